@@ -1,0 +1,77 @@
+//! The launch record, and what a caller must know of a compiled kernel.
+
+use std::ffi::{c_char, c_void};
+
+/// The alignment of the scratch memory, which is that of OpenCL's widest type.
+pub(crate) const SCRATCH_ALIGNMENT: u64 = 128;
+
+/// One launch. It starts with its own size, so that it can grow at its end.
+#[repr(C)]
+pub(crate) struct Launch {
+    pub size: u32,
+    pub dimensions: u32,
+    /// Past `dimensions`, offsets are 0 and sizes and counts are 1.
+    pub global_offset: [u64; 3],
+    pub global_size: [u64; 3],
+    /// The size of a whole group; the last one of a dimension may be smaller.
+    pub group_size: [u64; 3],
+    pub group_count: [u64; 3],
+    /// The block that holds the program's variables.
+    pub variables: *mut u8,
+    /// Formats one `printf`, and returns what that returns.
+    pub print: unsafe extern "C" fn(
+        sink: *mut c_void,
+        format: *const c_char,
+        arguments: *const PrintArgument,
+        count: u32,
+    ) -> i32,
+    pub sink: *mut c_void,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub(crate) enum PrintKind {
+    Int,
+    Float,
+    Pointer,
+}
+
+/// A scalar or a vector given to `printf`.
+#[repr(C)]
+pub(crate) struct PrintArgument {
+    pub kind: PrintKind,
+    /// The width of each component in the kernel.
+    pub bits: u32,
+    pub length: u32,
+    /// Integers and addresses zero-extended, floats as the bits of a double.
+    pub components: [u64; 16],
+}
+
+/// What a caller must know to launch a compiled kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Interface {
+    /// How many work-items run as the lanes of one gang.
+    pub width: u32,
+    pub sub_group_size: u32,
+    /// The group size to launch with, where the code is made for one. It differs from the size
+    /// asked for only if the kernel cannot tell.
+    pub group_size: Option<[u64; 3]>,
+    /// The kernel's own local variables, which are part of its scratch memory.
+    pub local_bytes: u64,
+    /// The private memory and context of one work-item.
+    pub private_bytes: u64,
+    pub fixed_scratch: u64,
+    pub scratch_per_gang: u64,
+}
+
+impl Interface {
+    /// The scratch memory that a thread needs. A `local` argument is an offset to more, after it.
+    pub fn scratch_bytes(&self, group_size: [u64; 3]) -> u64 {
+        let [x, y, z] = group_size;
+        let gangs = match self.group_size {
+            Some(_) => 0,
+            None => x.div_ceil(self.width.into()).saturating_mul(y).saturating_mul(z),
+        };
+        self.fixed_scratch.saturating_add(self.scratch_per_gang.saturating_mul(gangs))
+    }
+}

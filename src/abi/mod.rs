@@ -1,0 +1,16 @@
+//! What generated code and its callers share.
+//!
+//! A lowered kernel is one function, the same from the JIT and in an object file:
+//!
+//! ```c
+//! uint32_t run(const void *arguments, const Launch *launch, void *scratch,
+//!              uint64_t first_group, uint64_t end_group);
+//! ```
+//!
+//! It runs the groups `first_group..end_group`, counted with x fastest, and returns 0 on success.
+
+mod facts;
+mod launch;
+
+pub(crate) use facts::{ArgumentFact, Facts};
+pub(crate) use launch::{Interface, Launch, PrintArgument, PrintKind, SCRATCH_ALIGNMENT};

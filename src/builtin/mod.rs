@@ -1,0 +1,29 @@
+//! Built-in operations: what an instruction means where LLVM has no instruction for it.
+
+use spirv::{BuiltIn, FPRoundingMode, GlslStd450Op, Op, OpenclStd100Op, StorageClass};
+
+/// What a built-in does, by the name that SPIR-V gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Operation {
+    Core(Op),
+    OpenCl(OpenclStd100Op),
+    Glsl(GlslStd450Op),
+    /// Reads a built-in variable: a scalar whole, a vector one component at a time.
+    Variable(BuiltIn),
+}
+
+/// The meaning of a function that the native dialect declares, so that no stage reads its name.
+///
+/// The function takes the instruction's value operands in SPIR-V's order and at their own types.
+/// A vector [`Operation::Variable`] takes the component, as an `i32`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Builtin {
+    pub operation: Operation,
+    /// The instruction's literals, enumerants, scopes and memory semantics, in SPIR-V's order.
+    pub constants: Vec<u32>,
+    /// The storage class of the first operand that is a pointer.
+    pub storage: Option<StorageClass>,
+    /// The decorations of a conversion.
+    pub rounding: Option<FPRoundingMode>,
+    pub saturate: bool,
+}

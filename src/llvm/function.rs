@@ -1,0 +1,172 @@
+//! Functions, their blocks and their attributes.
+
+use std::iter;
+
+use super::{Context, Type, Value, c_name};
+
+handle! {
+    /// A basic block.
+    Block(LLVMBasicBlock)
+}
+
+handle! {
+    /// An attribute of a function, a result, a parameter or a call.
+    Attribute(LLVMOpaqueAttributeRef)
+}
+
+/// What an attribute describes.
+#[derive(Clone, Copy)]
+pub enum AttributePlace {
+    Function,
+    Result,
+    Parameter(u32),
+}
+
+impl AttributePlace {
+    fn index(self) -> u32 {
+        match self {
+            Self::Function => u32::MAX,
+            Self::Result => 0,
+            Self::Parameter(index) => index + 1,
+        }
+    }
+}
+
+fn attribute_kind(name: &str) -> u32 {
+    let kind = ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+    assert_ne!(kind, 0, "LLVM has no attribute {name}");
+    kind
+}
+
+impl Context {
+    /// One of LLVM's own attributes, with its number or 0.
+    pub fn attribute(&self, name: &str, value: u64) -> Attribute<'_> {
+        Attribute::new(ffi!(LLVMCreateEnumAttribute(self.raw(), attribute_kind(name), value)))
+    }
+
+    /// An attribute such as `byval(ty)`.
+    pub fn type_attribute<'c>(&'c self, name: &str, ty: Type<'c>) -> Attribute<'c> {
+        Attribute::new(ffi!(LLVMCreateTypeAttribute(self.raw(), attribute_kind(name), ty.raw())))
+    }
+
+    /// `"key"="value"`.
+    pub fn text_attribute(&self, key: &str, value: &str) -> Attribute<'_> {
+        Attribute::new(ffi!(LLVMCreateStringAttribute(
+            self.raw(),
+            key.as_ptr().cast(),
+            key.len() as u32,
+            value.as_ptr().cast(),
+            value.len() as u32,
+        )))
+    }
+
+    pub fn append_block<'c>(&'c self, function: Value<'c>, name: &str) -> Block<'c> {
+        let name = c_name(name);
+        Block::new(ffi!(LLVMAppendBasicBlockInContext(self.raw(), function.raw(), name.as_ptr())))
+    }
+}
+
+impl<'c> Attribute<'c> {
+    /// The type of an attribute such as `byval(ty)`.
+    pub fn ty(self) -> Type<'c> {
+        Type::new(ffi!(LLVMGetTypeAttributeValue(self.raw())))
+    }
+}
+
+impl<'c> Value<'c> {
+    pub fn is_function(self) -> bool {
+        !ffi!(LLVMIsAFunction(self.raw())).is_null()
+    }
+
+    pub fn parameter(self, index: u32) -> Self {
+        Self::new(ffi!(LLVMGetParam(self.raw(), index)))
+    }
+
+    pub fn parameters(self) -> impl Iterator<Item = Self> {
+        (0..ffi!(LLVMCountParams(self.raw()))).map(move |index| self.parameter(index))
+    }
+
+    pub fn blocks(self) -> impl Iterator<Item = Block<'c>> {
+        let first = Block::maybe(ffi!(LLVMGetFirstBasicBlock(self.raw())));
+        iter::successors(first, |block| Block::maybe(ffi!(LLVMGetNextBasicBlock(block.raw()))))
+    }
+
+    /// Every instruction of a function, block by block.
+    pub fn instructions(self) -> impl Iterator<Item = Self> {
+        self.blocks().flat_map(Block::instructions)
+    }
+
+    /// The name of an intrinsic without its type suffixes, such as `llvm.fma`.
+    pub fn intrinsic_name(self) -> Option<&'static str> {
+        let id = ffi!(LLVMGetIntrinsicID(self.raw()));
+        if id == 0 {
+            return None;
+        }
+        let mut length = 0;
+        let start = ffi!(LLVMIntrinsicGetName(id, &mut length));
+        // SAFETY: the name lies in LLVM's static table.
+        str::from_utf8(unsafe { std::slice::from_raw_parts(start.cast(), length) }).ok()
+    }
+
+    /// Sets the calling convention of a function or a call.
+    pub fn set_convention(self, convention: u32) {
+        if self.is_function() {
+            ffi!(LLVMSetFunctionCallConv(self.raw(), convention));
+        } else {
+            ffi!(LLVMSetInstructionCallConv(self.raw(), convention));
+        }
+    }
+
+    /// Adds an attribute to a function or a call.
+    pub fn add_attribute(self, place: AttributePlace, attribute: Attribute<'c>) {
+        if self.is_function() {
+            ffi!(LLVMAddAttributeAtIndex(self.raw(), place.index(), attribute.raw()));
+        } else {
+            ffi!(LLVMAddCallSiteAttribute(self.raw(), place.index(), attribute.raw()));
+        }
+    }
+
+    /// Removes one of LLVM's own attributes from a function or a call.
+    pub fn remove_attribute(self, place: AttributePlace, name: &str) {
+        let (index, kind) = (place.index(), attribute_kind(name));
+        if self.is_function() {
+            ffi!(LLVMRemoveEnumAttributeAtIndex(self.raw(), index, kind));
+        } else {
+            ffi!(LLVMRemoveCallSiteEnumAttribute(self.raw(), index, kind));
+        }
+    }
+
+    /// One of LLVM's own attributes of a function.
+    pub fn attribute(self, place: AttributePlace, name: &str) -> Option<Attribute<'c>> {
+        let (index, kind) = (place.index(), attribute_kind(name));
+        Attribute::maybe(ffi!(LLVMGetEnumAttributeAtIndex(self.raw(), index, kind)))
+    }
+
+    /// Removes an unused function.
+    pub fn erase_function(self) {
+        ffi!(LLVMDeleteFunction(self.raw()));
+    }
+}
+
+impl<'c> Block<'c> {
+    pub fn function(self) -> Value<'c> {
+        Value::new(ffi!(LLVMGetBasicBlockParent(self.raw())))
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = Value<'c>> {
+        let first = Value::maybe(ffi!(LLVMGetFirstInstruction(self.raw())));
+        iter::successors(first, |instruction| instruction.next())
+    }
+
+    pub fn terminator(self) -> Option<Value<'c>> {
+        Value::maybe(ffi!(LLVMGetBasicBlockTerminator(self.raw())))
+    }
+
+    pub fn name(self) -> String {
+        Value::new(ffi!(LLVMBasicBlockAsValue(self.raw()))).name()
+    }
+
+    pub fn move_after(self, earlier: Self) {
+        ffi!(LLVMMoveBasicBlockAfter(self.raw(), earlier.raw()));
+    }
+}

@@ -1,0 +1,63 @@
+//! Metadata.
+
+use inkwell::llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
+use inkwell::llvm_sys::prelude::LLVMValueRef;
+
+use super::{Context, Module, Value, array, c_name};
+
+handle! {
+    /// A metadata node, string or constant.
+    Metadata(LLVMOpaqueMetadata)
+}
+
+impl Context {
+    pub fn text(&self, text: &str) -> Metadata<'_> {
+        Metadata::new(ffi!(LLVMMDStringInContext2(self.raw(), text.as_ptr().cast(), text.len())))
+    }
+
+    pub fn node<'c>(&'c self, operands: &[Metadata<'c>]) -> Metadata<'c> {
+        Metadata::new(ffi!(LLVMMDNodeInContext2(self.raw(), array(operands), operands.len())))
+    }
+
+    /// `distinct !{!self, operands…}`, the form of a loop's id and of an alias scope.
+    pub fn self_referring_node<'c>(&'c self, operands: &[Metadata<'c>]) -> Metadata<'c> {
+        // SAFETY: the context is live and the list is empty.
+        let stand_in = unsafe { LLVMTemporaryMDNode(self.raw(), std::ptr::null_mut(), 0) };
+        let node = self.node(&[&[Metadata::new(stand_in)], operands].concat());
+        // SAFETY: the stand-in is temporary, as this call needs, and is not used after it is freed.
+        unsafe { LLVMMetadataReplaceAllUsesWith(stand_in, node.raw()) };
+        node
+    }
+
+    fn metadata_kind(&self, kind: &str) -> u32 {
+        ffi!(LLVMGetMDKindIDInContext(self.raw(), kind.as_ptr().cast(), kind.len() as u32))
+    }
+
+    fn wrap(&self, metadata: Metadata<'_>) -> LLVMValueRef {
+        ffi!(LLVMMetadataAsValue(self.raw(), metadata.raw()))
+    }
+
+    /// Attaches a node to an instruction, a function or a global variable.
+    pub fn attach<'c>(&'c self, to: Value<'c>, kind: &str, node: Metadata<'c>) {
+        let kind = self.metadata_kind(kind);
+        if to.opcode().is_some() {
+            ffi!(LLVMSetMetadata(to.raw(), kind, self.wrap(node)));
+        } else {
+            ffi!(LLVMGlobalSetMetadata(to.raw(), kind, node.raw()));
+        }
+    }
+}
+
+impl<'c> Value<'c> {
+    pub fn as_metadata(self) -> Metadata<'c> {
+        Metadata::new(ffi!(LLVMValueAsMetadata(self.raw())))
+    }
+}
+
+impl<'c> Module<'c> {
+    /// Appends a node to the module's list of that name.
+    pub fn add_metadata(&self, name: &str, node: Metadata<'c>) {
+        let node = self.context.wrap(node);
+        ffi!(LLVMAddNamedMetadataOperand(self.raw(), c_name(name).as_ptr(), node));
+    }
+}

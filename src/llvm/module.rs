@@ -1,0 +1,122 @@
+//! Contexts, modules and data layouts.
+
+use std::iter;
+use std::marker::PhantomData;
+
+use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
+use inkwell::llvm_sys::target;
+use inkwell::passes::PassBuilderOptions;
+
+use super::{Failure, Machine, Type, Value, c_name};
+
+/// Owns types, constants and metadata. One thread uses it at a time.
+pub struct Context(pub(super) inkwell::context::Context);
+
+impl Context {
+    pub fn new() -> Self {
+        Self(inkwell::context::Context::create())
+    }
+
+    pub(super) fn raw(&self) -> LLVMContextRef {
+        self.0.raw()
+    }
+
+    /// Drops the names of all but global values, which saves time when nobody reads the IR.
+    pub fn discard_names(&self) {
+        ffi!(LLVMContextSetDiscardValueNames(self.raw(), 1));
+    }
+}
+
+/// Functions, global variables and named metadata.
+pub struct Module<'c> {
+    pub context: &'c Context,
+    pub(super) inner: inkwell::module::Module<'c>,
+}
+
+impl<'c> Module<'c> {
+    pub fn new(context: &'c Context, name: &str, triple: &str, layout: &str) -> Self {
+        let module = Self { context, inner: context.0.create_module(name) };
+        ffi!(LLVMSetTarget(module.raw(), c_name(triple).as_ptr()));
+        ffi!(LLVMSetDataLayout(module.raw(), c_name(layout).as_ptr()));
+        module
+    }
+
+    pub(super) fn raw(&self) -> LLVMModuleRef {
+        self.inner.as_mut_ptr()
+    }
+
+    pub fn layout(&self) -> Layout<'_> {
+        // SAFETY: the module is live, and owns the layout.
+        Layout(unsafe { target::LLVMGetModuleDataLayout(self.raw()) }, PhantomData)
+    }
+
+    /// A new external function. LLVM adds a suffix to a name that is taken.
+    pub fn add_function(&self, name: &str, ty: Type<'c>) -> Value<'c> {
+        Value::new(ffi!(LLVMAddFunction(self.raw(), c_name(name).as_ptr(), ty.raw())))
+    }
+
+    pub fn function(&self, name: &str) -> Option<Value<'c>> {
+        Value::maybe(ffi!(LLVMGetNamedFunction(self.raw(), c_name(name).as_ptr())))
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
+        let first = Value::maybe(ffi!(LLVMGetFirstFunction(self.raw())));
+        iter::successors(first, |function| Value::maybe(ffi!(LLVMGetNextFunction(function.raw()))))
+    }
+
+    /// A new external variable. LLVM adds a suffix to a name that is taken.
+    pub fn add_global(&self, name: &str, ty: Type<'c>, space: u32) -> Value<'c> {
+        let name = c_name(name);
+        Value::new(ffi!(LLVMAddGlobalInAddressSpace(self.raw(), ty.raw(), name.as_ptr(), space)))
+    }
+
+    pub fn globals(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
+        let first = Value::maybe(ffi!(LLVMGetFirstGlobal(self.raw())));
+        iter::successors(first, |global| Value::maybe(ffi!(LLVMGetNextGlobal(global.raw()))))
+    }
+
+    pub fn verify(&self) -> Result<(), Failure> {
+        Ok(self.inner.verify()?)
+    }
+
+    /// Runs a pipeline in `opt`'s notation. Passes crash on a module that does not verify.
+    pub fn run_passes(&self, pipeline: &str, machine: &Machine) -> Result<(), Failure> {
+        Ok(self.inner.run_passes(pipeline, &machine.0, PassBuilderOptions::create())?)
+    }
+
+    pub fn text(&self) -> String {
+        self.inner.print_to_string().to_string_lossy().into_owned()
+    }
+}
+
+/// The sizes and alignments of a module's types.
+#[derive(Clone, Copy)]
+pub struct Layout<'m>(target::LLVMTargetDataRef, PhantomData<&'m ()>);
+
+impl Layout<'_> {
+    /// The distance between two of a sized type in an array.
+    pub fn size(self, ty: Type<'_>) -> u64 {
+        // SAFETY: both handles are live.
+        unsafe { target::LLVMABISizeOfType(self.0, ty.raw()) }
+    }
+
+    /// The bytes that a store of a sized type writes.
+    pub fn stored_size(self, ty: Type<'_>) -> u64 {
+        // SAFETY: both handles are live.
+        unsafe { target::LLVMStoreSizeOfType(self.0, ty.raw()) }
+    }
+
+    pub fn alignment(self, ty: Type<'_>) -> u32 {
+        // SAFETY: both handles are live.
+        unsafe { target::LLVMABIAlignmentOfType(self.0, ty.raw()) }
+    }
+
+    /// Where a member of a struct, an array or a vector starts.
+    pub fn member_offset(self, ty: Type<'_>, index: u32) -> u64 {
+        if ty.kind() != super::TypeKind::Struct {
+            return u64::from(index) * self.size(ty.element());
+        }
+        // SAFETY: both handles are live, and the type is a struct.
+        unsafe { target::LLVMOffsetOfElement(self.0, ty.raw(), index) }
+    }
+}
