@@ -7,3 +7,5 @@ mod llvm;
 mod abi;
 #[cfg(feature = "llvm")]
 mod builtin;
+#[cfg(feature = "llvm")]
+mod lower;

@@ -1,5 +1,7 @@
 //! Target machines.
 
+use std::sync::Once;
+
 use inkwell::OptimizationLevel;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode};
 use inkwell::targets::{Target, TargetMachine, TargetTriple};
@@ -12,17 +14,19 @@ pub struct Machine(pub(super) TargetMachine);
 impl Machine {
     /// The CPU that runs this process.
     pub fn host() -> Result<Self, Failure> {
-        Self::new(
-            &TargetMachine::get_default_triple().as_str().to_string_lossy(),
-            &TargetMachine::get_host_cpu_name().to_string_lossy(),
-            &TargetMachine::get_host_cpu_features().to_string_lossy(),
-        )
+        let (cpu, features) = Self::host_cpu();
+        Self::new(&TargetMachine::get_default_triple().as_str().to_string_lossy(), &cpu, &features)
+    }
+
+    /// The name of the CPU that runs this process, and its features as `+has,-lacks`.
+    pub fn host_cpu() -> (String, String) {
+        let (name, features) =
+            (TargetMachine::get_host_cpu_name(), TargetMachine::get_host_cpu_features());
+        (name.to_string_lossy().into_owned(), features.to_string_lossy().into_owned())
     }
 
     pub fn new(triple: &str, cpu: &str, features: &str) -> Result<Self, Failure> {
-        let config = InitializationConfig::default();
-        Target::initialize_x86(&config);
-        Target::initialize_aarch64(&config);
+        initialise_targets();
         let name = TargetTriple::create(triple);
         let (level, model) = (OptimizationLevel::Default, CodeModel::Small);
         Target::from_triple(&name)?
@@ -43,4 +47,14 @@ impl Machine {
     pub fn object(&self, module: &Module<'_>) -> Result<Vec<u8>, Failure> {
         Ok(self.0.write_to_memory_buffer(&module.inner, FileType::Object)?.as_slice().to_vec())
     }
+}
+
+/// Fills LLVM's registry of targets, which must not change while another thread reads it.
+pub(super) fn initialise_targets() {
+    static DONE: Once = Once::new();
+    DONE.call_once(|| {
+        let config = InitializationConfig::default();
+        Target::initialize_x86(&config);
+        Target::initialize_aarch64(&config);
+    });
 }

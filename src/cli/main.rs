@@ -1,0 +1,66 @@
+//! The `spirl` command. It uses only the library's public API.
+//!
+//! Status 0 is success, 1 a bad input or a failed check, 2 wrong usage.
+
+mod files;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+/// Translates SPIR-V to LLVM IR, and runs kernels and compute shaders on the CPU.
+#[derive(Parser)]
+#[command(name = "spirl", version)]
+enum Command {
+    /// Print a script that completes this command's options in a shell
+    #[command(after_help = "Example:\n  source <(spirl completions bash)")]
+    Completions {
+        /// The shell that will read the script
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    fn run(self) -> Result<()> {
+        match self {
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "spirl", &mut script);
+                files::print(&script)
+            }
+        }
+    }
+}
+
+/// Options that do not go together in a way that clap cannot see. It gives status 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Usage(String);
+
+/// Writes a message to standard error. Names from a module cannot steer the terminal through it.
+fn complain(error: &anyhow::Error) {
+    let mut message = String::new();
+    for character in format!("{error:#}").chars() {
+        if character.is_control() && character != '\n' {
+            message.extend(character.escape_default());
+        } else {
+            message.push(character);
+        }
+    }
+    // There is nowhere left to report a failure to.
+    let _ = writeln!(io::stderr(), "spirl: {message}");
+}
+
+fn main() -> ExitCode {
+    match Command::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has seen enough, as `head` has.
+        Err(error) if error.is::<files::ClosedPipe>() => ExitCode::SUCCESS,
+        Err(error) => {
+            complain(&error);
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The traits of a CPU that plans and library code depend on.
+
+use crate::llvm::{Failure, Machine};
+
+/// A CPU to compile for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Cpu {
+    /// LLVM's name for it.
+    pub name: String,
+    pub vector_bits: u32,
+    /// How many vector registers it has.
+    pub registers: u32,
+    /// Masks have their own registers, and any operation takes one.
+    pub has_masks: bool,
+    /// Loads and stores of 32- and 64-bit elements take a mask.
+    pub has_masked_memory: bool,
+    pub has_fma: bool,
+    /// `floor`, `ceil`, `trunc` and `rint` are instructions.
+    pub has_rounding: bool,
+    /// Conversions between half and float are instructions.
+    pub has_f16c: bool,
+    pub gather: Gather,
+    level: Level,
+    /// What it has beyond or lacks of what its name implies, in LLVM's notation.
+    features: String,
+}
+
+/// The price of a gather instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Gather {
+    Absent,
+    /// No cheaper than a load for each lane.
+    Slow,
+    Fast,
+}
+
+/// A family of CPUs with the same vector instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Level {
+    Sse2,
+    Sse4,
+    Avx2,
+    Avx512,
+    Neon,
+}
+
+const NAMED: &[(&str, Level, Gather)] = &[
+    ("x86-64", Level::Sse2, Gather::Absent),
+    ("x86-64-v2", Level::Sse4, Gather::Absent),
+    ("x86-64-v3", Level::Avx2, Gather::Slow),
+    ("x86-64-v4", Level::Avx512, Gather::Fast),
+    ("haswell", Level::Avx2, Gather::Slow),
+    ("skylake", Level::Avx2, Gather::Slow),
+    ("alderlake", Level::Avx2, Gather::Fast),
+    // The microcode that mitigates Gather Data Sampling slows the gathers of these three.
+    ("skylake-avx512", Level::Avx512, Gather::Slow),
+    ("cascadelake", Level::Avx512, Gather::Slow),
+    ("icelake-server", Level::Avx512, Gather::Slow),
+    ("sapphirerapids", Level::Avx512, Gather::Fast),
+    ("emeraldrapids", Level::Avx512, Gather::Fast),
+    ("graniterapids", Level::Avx512, Gather::Fast),
+    ("znver2", Level::Avx2, Gather::Slow),
+    ("znver3", Level::Avx2, Gather::Slow),
+    ("znver4", Level::Avx512, Gather::Slow),
+    ("znver5", Level::Avx512, Gather::Slow),
+    ("aarch64", Level::Neon, Gather::Absent),
+    ("neoverse-n1", Level::Neon, Gather::Absent),
+    ("neoverse-v2", Level::Neon, Gather::Absent),
+];
+
+impl Level {
+    /// The best level whose instructions are all among `features`.
+    fn of(features: &str) -> Self {
+        if cfg!(target_arch = "aarch64") {
+            return Self::Neon;
+        }
+        let has =
+            |names: &[&str]| names.iter().all(|name| features.split(',').any(|has| has == *name));
+        if !has(&["+sse4.2", "+popcnt"]) {
+            Self::Sse2
+        } else if !has(&["+avx2", "+fma", "+f16c", "+bmi2"]) {
+            Self::Sse4
+        } else if !has(&["+avx512f", "+avx512bw", "+avx512dq", "+avx512vl", "+avx512cd"]) {
+            Self::Avx2
+        } else {
+            Self::Avx512
+        }
+    }
+
+    fn runs_on(self, host: Self) -> bool {
+        (self == Self::Neon) == (host == Self::Neon) && self as u8 <= host as u8
+    }
+}
+
+impl Cpu {
+    /// The CPU that runs this process.
+    pub fn host() -> Self {
+        let (name, features) = Machine::host_cpu();
+        let level = Level::of(&features);
+        let row = NAMED.iter().find(|row| row.0 == name && row.1 == level);
+        let row = row.or_else(|| NAMED.iter().find(|row| row.1 == level));
+        Self::new(name, level, row.map_or(Gather::Absent, |row| row.2), features)
+    }
+
+    /// One of [`Cpu::names`]. LLVM ends the process on some names that it does not know.
+    pub fn named(name: &str) -> Option<Self> {
+        let &(name, level, gather) = NAMED.iter().find(|row| row.0 == name)?;
+        Some(Self::new(name.into(), level, gather, String::new()))
+    }
+
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        NAMED.iter().map(|row| row.0)
+    }
+
+    fn new(name: String, level: Level, gather: Gather, features: String) -> Self {
+        let (vector_bits, registers) = match level {
+            Level::Sse2 | Level::Sse4 => (128, 16),
+            Level::Avx2 => (256, 16),
+            Level::Avx512 => (512, 32),
+            Level::Neon => (128, 32),
+        };
+        let modern = !matches!(level, Level::Sse2 | Level::Sse4);
+        Self {
+            name,
+            vector_bits,
+            registers,
+            has_masks: level == Level::Avx512,
+            has_masked_memory: matches!(level, Level::Avx2 | Level::Avx512),
+            has_fma: modern,
+            has_rounding: level != Level::Sse2,
+            has_f16c: modern,
+            gather,
+            level,
+            features,
+        }
+    }
+
+    /// This CPU less the extensions that the host lacks, if the host has its vector instructions.
+    pub fn runnable(mut self) -> Option<Self> {
+        let (_, host) = Machine::host_cpu();
+        if self.features.is_empty() {
+            let lacking: Vec<_> = host.split(',').filter(|name| name.starts_with('-')).collect();
+            self.features = lacking.join(",");
+        }
+        self.level.runs_on(Level::of(&host)).then_some(self)
+    }
+
+    pub fn machine(&self) -> Result<Machine, Failure> {
+        let triple = match self.level {
+            Level::Neon => "aarch64-unknown-linux-gnu",
+            _ => "x86_64-unknown-linux-gnu",
+        };
+        let name = if self.name == "aarch64" { "generic" } else { &self.name };
+        Machine::new(triple, name, &self.features)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::llvm::{Context, Module};
+
+    #[test]
+    fn every_named_cpu_generates_code() {
+        for name in Cpu::names() {
+            let machine = Cpu::named(name).unwrap().machine().unwrap();
+            let context = Context::new();
+            let module = Module::new(&context, name, &machine.triple(), &machine.layout());
+            assert!(machine.object(&module).unwrap().starts_with(b"\x7fELF"), "{name}");
+        }
+    }
+
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    fn the_host_runs_its_own_level_and_lower_ones() {
+        let runs = |name| Cpu::named(name).unwrap().runnable().is_some();
+        assert!(runs("x86-64") && !runs("aarch64"));
+        assert_eq!(runs("x86-64-v3"), is_x86_feature_detected!("avx2"));
+        assert_eq!(runs("x86-64-v4"), is_x86_feature_detected!("avx512vl"));
+        assert_eq!(Cpu::host().has_masks, is_x86_feature_detected!("avx512vl"));
+    }
+}

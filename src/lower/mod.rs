@@ -1,0 +1,5 @@
+//! Expands a kernel into a vectorised work-group function.
+
+mod cpu;
+
+pub(crate) use cpu::{Cpu, Gather};

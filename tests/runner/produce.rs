@@ -1,0 +1,53 @@
+//! Builds a source file into a module, with the producers that users have.
+
+use std::path::Path;
+use std::process::Command;
+
+/// The name of the module in the test's folder.
+pub const MODULE: &str = "module.spv";
+
+const GLSL_STAGES: [&str; 14] = [
+    "comp", "frag", "vert", "geom", "tesc", "tese", "mesh", "task", "rgen", "rint", "rahit",
+    "rchit", "rmiss", "rcall",
+];
+
+fn suffix(path: &Path) -> &str {
+    path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default()
+}
+
+pub fn is_source(path: &Path) -> bool {
+    matches!(suffix(path), "spvasm" | "cl") || GLSL_STAGES.contains(&suffix(path))
+}
+
+/// Writes [`MODULE`] into `folder`. The flags follow the producer's defaults, and so override them.
+pub fn build(source: &Path, flags: &[String], folder: &Path) -> Result<(), String> {
+    let run = |command: &str, flags: &[String], input: &Path, output: &str| {
+        let mut words = command.split(' ');
+        let program = words.next().unwrap();
+        let result = Command::new(program)
+            .args(words)
+            .args(flags)
+            .arg(input)
+            .args(["-o", output])
+            .current_dir(folder)
+            .output()
+            .map_err(|error| format!("cannot start {program} ({error}); run scripts/setup"))?;
+        let errors = String::from_utf8_lossy(&result.stderr);
+        if result.status.success() { Ok(()) } else { Err(format!("{program}: {errors}")) }
+    };
+    match (suffix(source), flags) {
+        ("spvasm", _) => run("spirv-as --target-env spv1.2", flags, source, MODULE),
+        ("cl", [first, flags @ ..]) if first == "clang-22" => {
+            run("clang-22 -c --target=spirv64 -cl-std=CL2.0 -O2", flags, source, MODULE)
+        }
+        ("cl", _) => {
+            let (back, front): (Vec<_>, Vec<_>) =
+                flags.iter().cloned().partition(|flag| flag.starts_with("--spirv"));
+            let clang = "clang-15 -c -target spir64 -cl-std=CL2.0 -O2 -emit-llvm \
+                -Xclang -no-opaque-pointers -fno-discard-value-names";
+            run(clang, &front, source, "module.bc")?;
+            run("llvm-spirv-15", &back, Path::new("module.bc"), MODULE)
+        }
+        _ => run("glslc --target-env=vulkan1.1", flags, source, MODULE),
+    }
+}
