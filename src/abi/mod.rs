@@ -10,7 +10,9 @@
 //! It runs the groups `first_group..end_group`, counted with x fastest, and returns 0 on success.
 
 mod facts;
+mod image;
 mod launch;
 
 pub(crate) use facts::{ArgumentFact, Facts};
+pub(crate) use image::{Format, Image, Sampler, Source};
 pub(crate) use launch::{Interface, Launch, PrintArgument, PrintKind, SCRATCH_ALIGNMENT};

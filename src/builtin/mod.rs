@@ -1,6 +1,6 @@
 //! Built-in operations: what an instruction means where LLVM has no instruction for it.
 
-use spirv::{BuiltIn, FPRoundingMode, GlslStd450Op, Op, OpenclStd100Op, StorageClass};
+use spirv::{BuiltIn, Dim, FPRoundingMode, GlslStd450Op, Op, OpenclStd100Op, StorageClass};
 
 /// What a built-in does, by the name that SPIR-V gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,4 +26,14 @@ pub(crate) struct Builtin {
     /// The decorations of a conversion.
     pub rounding: Option<FPRoundingMode>,
     pub saturate: bool,
+    /// The type of the image that the instruction works on.
+    pub image: Option<ImageShape>,
+}
+
+/// What an image's type says of its coordinates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ImageShape {
+    pub dim: Dim,
+    pub arrayed: bool,
+    pub multisampled: bool,
 }

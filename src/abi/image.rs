@@ -1,0 +1,166 @@
+//! Images and samplers, as generated code reads them.
+//!
+//! An image is passed as the address of its [`Image`], a sampler as its [`Sampler::bits`] in 8
+//! bytes, and a combined one as both, in that order.
+
+use spirv::{ImageChannelDataType as Channel, ImageChannelOrder as Order};
+use spirv::{SamplerAddressingMode, SamplerFilterMode};
+
+/// One mip level of an image. Smaller levels follow it in an array.
+///
+/// It starts with its own size, so that it can grow at its end.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub(crate) struct Image {
+    pub size: u32,
+    /// [`Format::bits`].
+    pub format: u32,
+    /// The first texel. It and the pitches are aligned as one channel is.
+    pub texels: *mut u8,
+    /// Width, height and depth, each from 1 to [`Image::MAX_EXTENT`].
+    pub extent: [u32; 3],
+    /// At least 1. Each face of a cube counts as a layer.
+    pub layers: u32,
+    /// The bytes from one row to the next.
+    pub row_pitch: u64,
+    /// The bytes from one slice or layer to the next.
+    pub slice_pitch: u64,
+    /// How many levels there are, this one included.
+    pub levels: u32,
+}
+
+impl Image {
+    pub const MAX_EXTENT: u32 = 1 << 29;
+
+    /// An image of one level, with no gaps between its texels.
+    pub fn packed(texels: *mut u8, format: Format, extent: [u32; 3], layers: u32) -> Self {
+        let row_pitch = u64::from(extent[0]) * u64::from(format.texel_bytes());
+        Self {
+            size: size_of::<Self>() as u32,
+            format: format.bits(),
+            texels,
+            extent,
+            layers,
+            row_pitch,
+            slice_pitch: row_pitch * u64::from(extent[1]),
+            levels: 1,
+        }
+    }
+}
+
+/// A component of a colour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    /// The channel at this place in the texel.
+    Channel(u8),
+    Zero,
+    One,
+}
+
+/// How a texel is stored. One that exists is one that can be read and written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Format {
+    order: Order,
+    channel: Channel,
+}
+
+impl Format {
+    /// Each order, with where its red, green, blue and alpha come from.
+    pub const ORDERS: [(Order, [Source; 4]); 13] = {
+        use Source::{Channel as At, One, Zero};
+        [
+            (Order::R, [At(0), Zero, Zero, One]),
+            (Order::A, [Zero, Zero, Zero, At(0)]),
+            (Order::RG, [At(0), At(1), Zero, One]),
+            (Order::RA, [At(0), Zero, Zero, At(1)]),
+            (Order::RGBA, [At(0), At(1), At(2), At(3)]),
+            (Order::BGRA, [At(2), At(1), At(0), At(3)]),
+            (Order::ARGB, [At(1), At(2), At(3), At(0)]),
+            (Order::ABGR, [At(3), At(2), At(1), At(0)]),
+            (Order::Intensity, [At(0), At(0), At(0), At(0)]),
+            (Order::Luminance, [At(0), At(0), At(0), One]),
+            (Order::Depth, [At(0), Zero, Zero, One]),
+            (Order::sRGBA, [At(0), At(1), At(2), At(3)]),
+            (Order::sBGRA, [At(2), At(1), At(0), At(3)]),
+        ]
+    };
+
+    /// Each type of channel, with its size in bytes.
+    pub const CHANNELS: [(Channel, u32); 12] = [
+        (Channel::SnormInt8, 1),
+        (Channel::SnormInt16, 2),
+        (Channel::UnormInt8, 1),
+        (Channel::UnormInt16, 2),
+        (Channel::SignedInt8, 1),
+        (Channel::SignedInt16, 2),
+        (Channel::SignedInt32, 4),
+        (Channel::UnsignedInt8, 1),
+        (Channel::UnsignedInt16, 2),
+        (Channel::UnsignedInt32, 4),
+        (Channel::HalfFloat, 2),
+        (Channel::Float, 4),
+    ];
+
+    /// The format, if it is supported.
+    pub fn new(order: Order, channel: Channel) -> Option<Self> {
+        let listed = Self::ORDERS.iter().any(|row| row.0 == order)
+            && Self::CHANNELS.iter().any(|row| row.0 == channel);
+        let srgb = matches!(order, Order::sRGBA | Order::sBGRA);
+        (listed && (!srgb || channel == Channel::UnormInt8)).then_some(Self { order, channel })
+    }
+
+    /// SPIR-V's number for the order in the low byte, and for the channel type in the next.
+    pub fn bits(self) -> u32 {
+        self.order as u32 | (self.channel as u32) << 8
+    }
+
+    /// How many channels a texel of that order stores.
+    pub fn channel_count(order: Order) -> u32 {
+        match order {
+            Order::R | Order::A | Order::Intensity | Order::Luminance | Order::Depth => 1,
+            Order::RG | Order::RA => 2,
+            _ => 4,
+        }
+    }
+
+    pub fn texel_bytes(self) -> u32 {
+        let bytes = Self::CHANNELS.iter().find(|row| row.0 == self.channel).map_or(0, |row| row.1);
+        bytes * Self::channel_count(self.order)
+    }
+}
+
+/// How an image is sampled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Sampler {
+    pub addressing: SamplerAddressingMode,
+    /// Coordinates run from 0 to 1, not over the texels.
+    pub normalized: bool,
+    /// Between texels and between mip levels.
+    pub filter: SamplerFilterMode,
+}
+
+impl Sampler {
+    pub const NORMALIZED: u32 = 1;
+    /// Twice SPIR-V's number for the mode.
+    pub const ADDRESSING: u32 = 0xE;
+    pub const NEAREST: u32 = 0x10;
+    pub const LINEAR: u32 = 0x20;
+
+    /// The sampler of an `OpConstantSampler` with these literals.
+    pub fn from_spirv(addressing: u32, normalized: u32, filter: u32) -> Option<Self> {
+        Some(Self {
+            addressing: SamplerAddressingMode::from_u32(addressing)?,
+            normalized: normalized != 0,
+            filter: SamplerFilterMode::from_u32(filter)?,
+        })
+    }
+
+    /// The sampler as OpenCL C's `CLK_` constants spell it.
+    pub fn bits(self) -> u32 {
+        let filter = match self.filter {
+            SamplerFilterMode::Nearest => Self::NEAREST,
+            SamplerFilterMode::Linear => Self::LINEAR,
+        };
+        u32::from(self.normalized) | (self.addressing as u32) << 1 | filter
+    }
+}
