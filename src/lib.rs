@@ -1,5 +1,10 @@
 //! Translates SPIR-V to LLVM IR, and expands kernels into loops that run fast on a CPU.
 
+mod error;
+mod limits;
+mod model;
+mod parse;
+
 #[cfg(feature = "llvm")]
 mod llvm;
 
@@ -9,3 +14,8 @@ mod abi;
 mod builtin;
 #[cfg(feature = "llvm")]
 mod lower;
+
+pub use error::{Error, ErrorKind, Place, Result, SourcePosition};
+pub use limits::Limits;
+pub use model::Module;
+pub use parse::Specialization;

@@ -1,0 +1,61 @@
+//! Every limit on the size of an input, in one place.
+
+use std::fmt::Display;
+
+use crate::{Error, Result};
+
+/// How large a module may be. Past a limit it is refused with [`ErrorKind::Limit`](crate::ErrorKind).
+///
+/// The defaults are at or above the universal limits of the SPIR-V specification. A module keeps
+/// the limits that it was parsed with, and the later stages obey them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The size of the module, in bytes.
+    pub module_bytes: u64,
+    /// The largest id, plus one.
+    pub id_bound: u64,
+    /// How deeply types and constants nest. Later stages recurse this deep.
+    pub nesting_depth: u64,
+    /// The number of decorations, once decoration groups are expanded.
+    pub decorations: u64,
+    /// The size of a type, in bytes.
+    pub type_bytes: u64,
+    /// The number of scalars and composites in a value that an instruction takes or gives.
+    pub value_parts: u64,
+    /// How deeply calls nest in code that is lowered.
+    pub call_depth: u64,
+    /// The number of instructions in an entry point that is lowered, once its calls are inlined.
+    pub inlined_instructions: u64,
+    /// The private memory of one work-item, in bytes.
+    pub private_bytes: u64,
+    /// The local memory of one work-group, in bytes.
+    pub local_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            module_bytes: 256 << 20,
+            id_bound: 1 << 24,
+            nesting_depth: 256,
+            decorations: 1 << 24,
+            type_bytes: 1 << 40,
+            value_parts: 1 << 20,
+            call_depth: 1024,
+            inlined_instructions: 1 << 24,
+            private_bytes: 16 << 20,
+            local_bytes: 64 << 20,
+        }
+    }
+}
+
+impl Limits {
+    /// Refuses a `count` of `what` that is above `limit`.
+    pub(crate) fn check(what: impl Display, count: u64, limit: u64) -> Result<()> {
+        if count > limit {
+            return Err(Error::limit(format_args!("{what}, {count},"), limit));
+        }
+        Ok(())
+    }
+}

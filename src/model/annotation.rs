@@ -1,0 +1,109 @@
+//! Decorations, with groups expanded and repeats removed.
+
+use std::ops::Range;
+
+use spirv::{BuiltIn, Decoration, LinkageType};
+
+use super::{Id, Module, TypeId, decode_string};
+
+/// One decoration of one id or member.
+#[derive(Clone, Debug)]
+pub(crate) struct Annotation {
+    pub target: Id,
+    pub member: Option<u32>,
+    pub kind: Decoration,
+    /// Where its operands lie in the module's words.
+    pub operands: Range<u32>,
+}
+
+impl Module {
+    /// The decorations of `id` itself, with their operands.
+    pub(crate) fn decorations<T: Into<Id>>(
+        &self,
+        id: T,
+    ) -> impl Iterator<Item = (Decoration, &[u32])> + use<'_, T> {
+        self.annotated(id.into(), None)
+    }
+
+    pub(crate) fn member_decorations(
+        &self,
+        ty: TypeId,
+        member: u32,
+    ) -> impl Iterator<Item = (Decoration, &[u32])> {
+        self.annotated(ty.into(), Some(member))
+    }
+
+    /// The operands of the first decoration of this kind, of which there are as many as it needs.
+    pub(crate) fn decoration(&self, id: impl Into<Id>, kind: Decoration) -> Option<&[u32]> {
+        self.find_annotation(id.into(), None, kind)
+    }
+
+    pub(crate) fn member_decoration(
+        &self,
+        ty: TypeId,
+        member: u32,
+        kind: Decoration,
+    ) -> Option<&[u32]> {
+        self.find_annotation(ty.into(), Some(member), kind)
+    }
+
+    pub(crate) fn has_decoration(&self, id: impl Into<Id>, kind: Decoration) -> bool {
+        self.decoration(id, kind).is_some()
+    }
+
+    /// The number that a decoration such as `Binding` or `ArrayStride` gives.
+    pub(crate) fn decoration_value(&self, id: impl Into<Id>, kind: Decoration) -> Option<u32> {
+        self.decoration(id, kind)?.first().copied()
+    }
+
+    pub(crate) fn member_decoration_value(
+        &self,
+        ty: TypeId,
+        member: u32,
+        kind: Decoration,
+    ) -> Option<u32> {
+        self.member_decoration(ty, member, kind)?.first().copied()
+    }
+
+    pub(crate) fn built_in(&self, id: Id) -> Option<BuiltIn> {
+        BuiltIn::from_u32(self.decoration_value(id, Decoration::BuiltIn)?)
+    }
+
+    /// The symbol under which `id` is imported or exported.
+    pub(crate) fn linkage(&self, id: Id) -> Option<(String, LinkageType)> {
+        let (name, rest) = decode_string(self.decoration(id, Decoration::LinkageAttributes)?);
+        Some((name, LinkageType::from_u32(*rest.first()?)?))
+    }
+
+    pub(crate) fn annotation_operands(&self, annotation: &Annotation) -> &[u32] {
+        &self.words[annotation.operands.start as usize..annotation.operands.end as usize]
+    }
+
+    /// The annotations from the first of `id` that is not before `member` and `kind`.
+    fn annotations_from(&self, id: Id, member: Option<u32>, kind: u32) -> &[Annotation] {
+        let first = self.ids.get(id.index()).and_then(|record| record.annotations.checked_sub(1));
+        let Some(first) = first else { return &[] };
+        let rest = &self.annotations[first as usize..];
+        let is_before =
+            |a: &Annotation| a.target == id && (a.member, a.kind as u32) < (member, kind);
+        // Most ids have few decorations, so gallop: a search of all that follow would cost more.
+        let mut end = 1;
+        while rest.get(end - 1).is_some_and(is_before) {
+            end *= 2;
+        }
+        &rest[rest[..end.min(rest.len())].partition_point(is_before)..]
+    }
+
+    fn annotated(&self, id: Id, member: Option<u32>) -> impl Iterator<Item = (Decoration, &[u32])> {
+        self.annotations_from(id, member, 0)
+            .iter()
+            .take_while(move |annotation| (annotation.target, annotation.member) == (id, member))
+            .map(|annotation| (annotation.kind, self.annotation_operands(annotation)))
+    }
+
+    fn find_annotation(&self, id: Id, member: Option<u32>, kind: Decoration) -> Option<&[u32]> {
+        let found = self.annotations_from(id, member, kind as u32).first()?;
+        ((found.target, found.member, found.kind) == (id, member, kind))
+            .then(|| self.annotation_operands(found))
+    }
+}

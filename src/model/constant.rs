@@ -1,0 +1,76 @@
+//! Constants, after specialisation.
+
+use spirv::{Op, SamplerAddressingMode, SamplerFilterMode};
+
+use super::{Definition, Id, Instruction, Module, Type, TypeId};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Constant {
+    pub id: Id,
+    pub ty: TypeId,
+    pub value: ConstantValue,
+    /// Whether it is a specialisation constant or is made from one.
+    pub specializable: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ConstantValue {
+    Bool(bool),
+    /// The bits of an integer of up to 64 bits, extended with zeros.
+    Int(u64),
+    /// The bits of a wider integer, lowest first.
+    WideInt(Box<[u64]>),
+    /// The bits of a float, in its own format.
+    Float(u64),
+    /// Each part is an earlier constant, or a variable or function anywhere in the module.
+    Composite(Box<[Id]>),
+    /// A composite whose parts are all the same.
+    Replicated(Id),
+    Null,
+    Undef,
+    Sampler {
+        addressing: SamplerAddressingMode,
+        normalized: bool,
+        filter: SamplerFilterMode,
+    },
+    PipeStorage {
+        packet_size: u32,
+        packet_align: u32,
+        capacity: u32,
+    },
+    FunctionPointer(Id),
+    /// An `OpSpecConstantOp` that only the linker can fold: see [`Module::expression`].
+    Expression,
+}
+
+impl Module {
+    /// The constant `id`, if it is one.
+    pub(crate) fn constant(&self, id: Id) -> Option<&Constant> {
+        match self.definition(id) {
+            Definition::Constant(index) => Some(&self.constants[index as usize]),
+            _ => None,
+        }
+    }
+
+    /// The value of `id`, extended with zeros, if it is an integer constant.
+    pub(crate) fn constant_u64(&self, id: Id) -> Option<u64> {
+        let constant = self.constant(id)?;
+        match constant.value {
+            ConstantValue::Int(bits) => Some(bits),
+            ConstantValue::Null if matches!(self.ty(constant.ty), Type::Int { .. }) => Some(0),
+            _ => None,
+        }
+    }
+
+    /// The value of `id`, if it is an integer constant that fits.
+    pub(crate) fn constant_u32(&self, id: Id) -> Option<u32> {
+        self.constant_u64(id)?.try_into().ok()
+    }
+
+    /// The `OpSpecConstantOp` that defines `id`, seen as the ordinary instruction that it names.
+    pub(crate) fn expression(&self, id: Id) -> Option<Instruction<'_>> {
+        let instruction =
+            self.defining(id).filter(|instruction| instruction.op == Op::SpecConstantOp)?;
+        Some(Instruction { op: Op::from_u32(instruction.optional(0)?)?, ..instruction.skip(1) })
+    }
+}

@@ -1,0 +1,99 @@
+//! Entry points and their execution modes.
+
+use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel};
+
+use super::{ConstantValue, Id, Module};
+use crate::{Error, Result};
+
+#[derive(Clone, Debug)]
+pub(crate) struct EntryPoint {
+    pub name: String,
+    pub model: ExecutionModel,
+    pub function: Id,
+    /// Before SPIR-V 1.4 this lists inputs and outputs only.
+    pub interface: Vec<Id>,
+    /// Where its `OpEntryPoint` starts.
+    pub offset: u32,
+}
+
+/// An execution mode. One given by ids, such as `LocalSizeId`, has the kind and numbers of its plain form.
+#[derive(Clone, Debug)]
+pub(crate) struct Mode {
+    pub function: Id,
+    pub kind: ExecutionMode,
+    /// Numbers, but for the first of `FPFastMathDefault`, which is the id of a type.
+    pub values: Vec<u32>,
+    /// Where its instruction starts.
+    pub offset: u32,
+}
+
+impl Module {
+    /// The entry point called `name`, or the only one.
+    pub(crate) fn entry_point(&self, name: Option<&str>) -> Result<&EntryPoint> {
+        let mut matching =
+            self.entry_points.iter().filter(|entry| name.is_none_or(|name| entry.name == name));
+        let problem = match (matching.next(), matching.next(), name) {
+            (Some(entry), None, _) => return Ok(entry),
+            _ if self.entry_points.is_empty() => {
+                return Err(Error::usage("the module has no entry point"));
+            }
+            (None, _, Some(name)) => format!("no entry point is called {name:?}"),
+            (_, _, Some(name)) => {
+                // Stages may share a name; a compute shader is the one that can run.
+                let is_compute = |entry: &&EntryPoint| {
+                    entry.name == name && entry.model == ExecutionModel::GLCompute
+                };
+                match self.entry_points.iter().find(is_compute) {
+                    Some(entry) => return Ok(entry),
+                    None => format!("several entry points are called {name:?}"),
+                }
+            }
+            (_, _, None) => "the module has several entry points, so one must be named".to_owned(),
+        };
+        let names: Vec<_> = self.entry_points.iter().map(|entry| entry.name.as_str()).collect();
+        Err(Error::usage(format_args!("{problem}; it has: {}", names.join(", "))))
+    }
+
+    /// The execution modes of the entry points that have this function.
+    pub(crate) fn modes_of(&self, function: Id) -> &[Mode] {
+        let rest = &self.modes[self.modes.partition_point(|mode| mode.function < function)..];
+        &rest[..rest.partition_point(|mode| mode.function == function)]
+    }
+
+    /// The values of an execution mode, of which there are as many as it needs.
+    pub(crate) fn mode(&self, function: Id, kind: ExecutionMode) -> Option<&[u32]> {
+        let modes = self.modes_of(function);
+        let mode = modes.get(modes.partition_point(|mode| (mode.kind as u32) < kind as u32))?;
+        (mode.kind == kind).then_some(&mode.values)
+    }
+
+    /// The work-group size that an entry point requires. A `WorkgroupSize` constant overrides its mode.
+    pub(crate) fn group_size(&self, entry: &EntryPoint) -> Option<[u32; 3]> {
+        use ExecutionModel::{GLCompute, Kernel, MeshEXT, MeshNV, TaskEXT, TaskNV};
+        if !matches!(entry.model, Kernel | GLCompute | MeshEXT | MeshNV | TaskEXT | TaskNV) {
+            return None;
+        }
+        self.group_size_constant
+            .or_else(|| self.mode(entry.function, ExecutionMode::LocalSize)?.first_chunk().copied())
+    }
+
+    /// The value of the constant that is decorated as the built-in `WorkgroupSize`.
+    pub(crate) fn find_group_size_constant(&self) -> Option<[u32; 3]> {
+        let constant = self
+            .annotations
+            .iter()
+            .filter(|annotation| annotation.kind == Decoration::BuiltIn)
+            .filter(|annotation| {
+                self.annotation_operands(annotation) == [BuiltIn::WorkgroupSize as u32]
+            })
+            .find_map(|annotation| self.constant(annotation.target))?;
+        match constant.value {
+            ConstantValue::Composite(ref parts) => {
+                let [x, y, z] = parts.first_chunk()?.map(|part| self.constant_u32(part));
+                Some([x?, y?, z?])
+            }
+            ConstantValue::Replicated(part) => Some([self.constant_u32(part)?; 3]),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! A SPIR-V module in memory, for kernels and shaders alike.
+//!
+//! **The words stay.** Types, constants, variables and functions are decoded into tables. All other
+//! instructions are read on demand: an [`Instruction`] is a view of the words, whose operands are
+//! counted from after the result type and the result.
+//!
+//! **Everything is named by its SPIR-V id.** One dense table says what an [`Id`] is
+//! ([`Module::definition`]) and which type it has ([`Module::type_of`]). A [`TypeId`] is an id that
+//! is known to be a type. Types are not merged, since decorations hang on their ids;
+//! [`Module::same_type`] says whether values of two are interchangeable.
+//!
+//! **Validate once, then trust.** A `Module` exists only after validation, so lookups index without
+//! a `Result`, and a panic here is a gap in the validator. Non-semantic and debug instructions are
+//! the exception: they are unchecked, and their readers use the lookups that return an `Option`.
+//!
+//! **A module is always specialised.** Specialisation constants hold their default or the user's
+//! value, `OpSpecConstantOp` is folded unless it involves an address, and array lengths and
+//! execution modes are numbers. [`Constant::specializable`] marks what another value could change.
+//!
+//! To translate a function, visit [`Function::reachable_blocks`]: there every value is defined before
+//! it is used, except by a phi. Handlers return a bare [`Error`](crate::Error), and the one loop over
+//! instructions adds the place with [`Module::blame`].
+
+mod annotation;
+mod constant;
+mod disassemble;
+mod entry;
+mod expect;
+mod flow;
+mod function;
+pub(crate) mod grammar;
+mod id;
+mod instruction;
+mod operand;
+mod place;
+mod types;
+mod validate;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use spirv::{AddressingModel, Capability, MemoryModel, SourceLanguage, StorageClass};
+
+pub(crate) use annotation::Annotation;
+pub(crate) use constant::{Constant, ConstantValue};
+pub(crate) use entry::{EntryPoint, Mode};
+pub(crate) use function::{Block, Function};
+pub(crate) use id::{Definition, Id, IdRecord, TypeId};
+pub(crate) use instruction::{Extended, Instruction, InstructionSet, decode_string};
+pub(crate) use operand::Operand;
+pub(crate) use types::{Image, Layout, Type, TypeRecord};
+pub(crate) use validate::validate;
+
+use crate::Limits;
+
+/// A valid SPIR-V module.
+#[derive(Clone)]
+pub struct Module {
+    /// The whole module, header included, in the host's byte order.
+    pub(crate) words: Vec<u32>,
+    pub(crate) limits: Limits,
+    /// Those that the grammar knows. An instruction that needs another is refused where it stands.
+    pub(crate) capabilities: Vec<Capability>,
+    pub(crate) extensions: Vec<String>,
+    pub(crate) addressing: AddressingModel,
+    pub(crate) memory_model: MemoryModel,
+    /// The language and version of the first `OpSource`.
+    pub(crate) source: Option<(SourceLanguage, u32)>,
+    pub(crate) entry_points: Vec<EntryPoint>,
+    /// Sorted by function and kind.
+    pub(crate) modes: Vec<Mode>,
+    /// The value of the constant decorated `WorkgroupSize`.
+    pub(crate) group_size_constant: Option<[u32; 3]>,
+    /// Sorted by target, member and kind.
+    pub(crate) annotations: Vec<Annotation>,
+    pub(crate) ids: Vec<IdRecord>,
+    /// All names and strings, end to end.
+    pub(crate) text: String,
+    pub(crate) member_names: FxHashMap<(TypeId, u32), Range<u32>>,
+    pub(crate) types: Vec<TypeRecord>,
+    pub(crate) constants: Vec<Constant>,
+    pub(crate) variables: Vec<Variable>,
+    pub(crate) functions: Vec<Function>,
+    /// The offsets of the extended instructions outside functions, such as debug information.
+    pub(crate) global_extended: Vec<u32>,
+}
+
+/// A variable outside any function.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Variable {
+    pub id: Id,
+    pub storage: StorageClass,
+    /// The type of its contents, which only an untyped variable may lack.
+    pub contents: Option<TypeId>,
+    /// A constant or another variable.
+    pub initializer: Option<Id>,
+}
+
+impl Module {
+    /// The number of words before the first instruction.
+    pub(crate) const HEADER_WORDS: u32 = 5;
+
+    /// The major and minor version of SPIR-V that the module declares.
+    pub fn version(&self) -> (u8, u8) {
+        let [_, major, minor, _] = self.words[1].to_be_bytes();
+        (major, minor)
+    }
+
+    /// The producer's number in Khronos' registry, and its own version.
+    pub(crate) fn generator(&self) -> (u16, u16) {
+        ((self.words[2] >> 16) as u16, self.words[2] as u16)
+    }
+
+    pub(crate) fn has_capability(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
+    /// Whether this is an OpenCL module, and so not a shader.
+    pub(crate) fn is_kernel(&self) -> bool {
+        self.memory_model == MemoryModel::OpenCL
+    }
+
+    pub(crate) fn pointer_bytes(&self) -> u64 {
+        if self.addressing == AddressingModel::Physical32 { 4 } else { 8 }
+    }
+
+    /// The variable `id`, if it is one outside any function.
+    pub(crate) fn variable(&self, id: Id) -> Option<&Variable> {
+        match self.definition(id) {
+            Definition::Variable(index) => Some(&self.variables[index as usize]),
+            _ => None,
+        }
+    }
+}
+
+impl std::fmt::Debug for Module {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let entry_points: Vec<_> = self.entry_points.iter().map(|entry| &entry.name).collect();
+        f.debug_struct("Module")
+            .field("words", &self.words.len())
+            .field("entry_points", &entry_points)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,138 @@
+//! Routes the instructions that define types, constants, variables and functions.
+
+use rspirv::dr;
+use spirv::{ExecutionMode, Op, StorageClass};
+
+use super::constant::Constants;
+use super::preamble::check_parameter_count;
+use super::types::Types;
+use super::{Specialization, check_form, function, known};
+use crate::model::{Definition, Id, Instruction, Mode, Module, Type, TypeId, Variable};
+use crate::{Error, Result};
+
+/// Decodes the instructions at `offsets`, which the preamble has left.
+pub(super) fn read(
+    module: &mut Module,
+    offsets: &[u32],
+    specialization: &Specialization,
+) -> Result<()> {
+    let (mut types, mut constants) = (Types::default(), Constants::new(specialization));
+    let mut modes = Vec::new();
+    for &offset in offsets {
+        let instruction = module.instruction_at(offset);
+        let outcome = match instruction.op {
+            Op::ExecutionMode | Op::ExecutionModeId => {
+                modes.push(offset);
+                Ok(())
+            }
+            Op::Variable | Op::UntypedVariableKHR => variable(module, offset),
+            Op::Function => function::read(module, offset),
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => extended(module, offset),
+            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {
+                define(module, offset, Definition::Other);
+                Ok(())
+            }
+            Op::AsmTargetINTEL | Op::AsmINTEL => Err(Error::unsupported("inline assembly")),
+            op if Types::takes(op) => types.read(module, offset),
+            op if Constants::takes(op) => constants.read(module, offset),
+            Op::ConditionalExtensionINTEL
+            | Op::ConditionalEntryPointINTEL
+            | Op::ConditionalCapabilityINTEL
+            | Op::SamplerImageAddressingModeNV
+            | Op::GraphARM
+            | Op::GraphConstantARM
+            | Op::GraphEntryPointARM => Err(Error::unsupported("this instruction")),
+            _ => Err(Error::invalid("this instruction cannot stand outside a function")),
+        };
+        outcome.map_err(|error| module.blame(offset, error))?;
+    }
+    constants.finish()?;
+    for offset in modes {
+        let mode = mode(module, module.instruction_at(offset))
+            .map_err(|error| module.blame(offset, error))?;
+        module.modes.push(mode);
+    }
+    module.modes.sort_by_key(|mode| (mode.function, mode.kind as u32));
+    module.group_size_constant = module.find_group_size_constant();
+    Ok(())
+}
+
+/// Records what the result of the instruction at `offset` is.
+pub(super) fn define(module: &mut Module, offset: u32, definition: Definition) {
+    if let Some(id) = module.instruction_at(offset).result {
+        module.ids[id.index()].definition = definition;
+    }
+}
+
+/// The operands of the `continuation` instructions that follow the one at `offset`.
+pub(super) fn continued(
+    module: &Module,
+    offset: u32,
+    continuation: Op,
+) -> impl Iterator<Item = Id> {
+    module
+        .instructions_in(module.next_offset(offset)..module.words.len() as u32)
+        .take_while(move |next| next.op == continuation)
+        .flat_map(|next| next.ids(0))
+}
+
+fn variable(module: &mut Module, offset: u32) -> Result<()> {
+    let instruction = module.instruction_at(offset);
+    let storage = known(StorageClass::from_u32(instruction.word(0)));
+    let pointer = module.expect_type(instruction.ty().into())?;
+    let Type::Pointer { pointee, .. } = *module.ty(pointer) else {
+        return Err(Error::invalid(format_args!(
+            "its type is {}, expected a pointer",
+            module.describe(pointer)
+        )));
+    };
+    let (contents, initializer) = match instruction.op {
+        Op::Variable => (pointee, instruction.optional(1)),
+        _ => (instruction.optional(1).map(TypeId), instruction.optional(2)),
+    };
+    let variable = Variable {
+        id: instruction.result_id(),
+        storage,
+        contents,
+        initializer: initializer.map(Id),
+    };
+    define(module, offset, Definition::Variable(module.variables.len() as u32));
+    module.variables.push(variable);
+    Ok(())
+}
+
+fn extended(module: &mut Module, offset: u32) -> Result<()> {
+    let instruction = module.instruction_at(offset);
+    check_form(module, instruction)?;
+    if !module.is_non_semantic(instruction) {
+        return Err(Error::invalid(
+            "only non-semantic and debug instructions can stand outside a function",
+        ));
+    }
+    define(module, offset, Definition::Other);
+    module.global_extended.push(offset);
+    Ok(())
+}
+
+fn mode(module: &Module, instruction: Instruction) -> Result<Mode> {
+    let given = known(ExecutionMode::from_u32(instruction.word(1)));
+    let mut values = instruction.operands[2..].to_vec();
+    check_parameter_count(dr::Operand::ExecutionMode(given), values.len())?;
+    let kind = match given {
+        ExecutionMode::LocalSizeId => ExecutionMode::LocalSize,
+        ExecutionMode::LocalSizeHintId => ExecutionMode::LocalSizeHint,
+        ExecutionMode::SubgroupsPerWorkgroupId => ExecutionMode::SubgroupsPerWorkgroup,
+        ExecutionMode::MaximumRegistersIdINTEL => ExecutionMode::MaximumRegistersINTEL,
+        other => other,
+    };
+    let types = usize::from(kind == ExecutionMode::FPFastMathDefault);
+    if kind != given || types == 1 {
+        for &ty in &values[..types] {
+            module.expect_type(Id(ty))?;
+        }
+        for value in &mut values[types..] {
+            *value = module.expect_constant_u32(Id(*value))?;
+        }
+    }
+    Ok(Mode { function: instruction.id(0), kind, values, offset: instruction.offset })
+}

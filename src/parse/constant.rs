@@ -1,0 +1,159 @@
+//! Decodes constants, and gives specialisation constants their values.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{Decoration, Op, SamplerAddressingMode, SamplerFilterMode};
+
+use super::body::continued;
+use super::{Specialization, known};
+use crate::model::{
+    Constant, ConstantValue, Definition, Id, Instruction, Module, Operand, Type, TypeId,
+};
+use crate::{Error, Limits, Result};
+
+pub(super) struct Constants<'s> {
+    specialization: &'s Specialization,
+    /// The `SpecId`s met so far.
+    spec_ids: FxHashSet<u32>,
+    /// The depth of each constant that is made from others.
+    depths: FxHashMap<Id, u64>,
+}
+
+impl<'s> Constants<'s> {
+    pub fn new(specialization: &'s Specialization) -> Self {
+        Self { specialization, spec_ids: FxHashSet::default(), depths: FxHashMap::default() }
+    }
+
+    pub fn takes(op: Op) -> bool {
+        op.is_constant()
+            || matches!(op, Op::Undef | Op::ConstantPipeStorage | Op::ConstantFunctionPointerINTEL)
+    }
+
+    pub fn read(&mut self, module: &mut Module, offset: u32) -> Result<()> {
+        let instruction = module.instruction_at(offset);
+        // An instruction with no result continues a composite, which has taken its operands.
+        let Some(id) = instruction.result else { return Ok(()) };
+        let ty = module.expect_type(instruction.ty().into())?;
+        let mut value = decode(module, instruction, ty)?;
+        let mut specializable = matches!(
+            instruction.op,
+            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse
+        );
+        if specializable && let Some(spec_id) = module.decoration_value(id, Decoration::SpecId) {
+            self.spec_ids.insert(spec_id);
+            value = self.specialization.value(spec_id, module.ty(ty))?.unwrap_or(value);
+        }
+        let mut depth = 0;
+        for part in parts(module, instruction, &value) {
+            specializable |= module.constant(part).is_some_and(|part| part.specializable);
+            depth = depth.max(self.depth(module, part)?);
+        }
+        if value == ConstantValue::Expression {
+            value = super::fold::fold(module, id)?;
+        }
+        if matches!(
+            value,
+            ConstantValue::Composite(_) | ConstantValue::Replicated(_) | ConstantValue::Expression
+        ) {
+            Limits::check("the depth of a constant", depth + 1, module.limits.nesting_depth)?;
+            self.depths.insert(id, depth + 1);
+        }
+        module.ids[id.index()].definition = Definition::Constant(module.constants.len() as u32);
+        module.constants.push(Constant { id, ty, value, specializable });
+        Ok(())
+    }
+
+    /// Refuses a value for a specialisation constant that the module does not have.
+    pub fn finish(self) -> Result<()> {
+        self.specialization.check_ids(&self.spec_ids)
+    }
+
+    /// A part is an earlier constant, or an address: so constants form no cycle.
+    fn depth(&self, module: &Module, part: Id) -> Result<u64> {
+        let is_address = |part: Instruction| {
+            matches!(part.op, Op::Variable | Op::UntypedVariableKHR | Op::Function)
+        };
+        if module.constant(part).is_some()
+            || module.as_type(part).is_some()
+            || module.defining(part).is_some_and(is_address)
+        {
+            return Ok(self.depths.get(&part).copied().unwrap_or(0));
+        }
+        Err(module.unexpected(part, "a constant or a variable"))
+    }
+}
+
+/// The ids that a constant is made from.
+fn parts(module: &Module, instruction: Instruction, value: &ConstantValue) -> Vec<Id> {
+    match *value {
+        ConstantValue::Composite(ref parts) => parts.to_vec(),
+        ConstantValue::Replicated(part) => vec![part],
+        ConstantValue::Expression => module.operands(instruction).filter_map(Operand::id).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn decode(module: &Module, instruction: Instruction, ty: TypeId) -> Result<ConstantValue> {
+    let composite = |continuation| {
+        ConstantValue::Composite(
+            instruction.ids(0).chain(continued(module, instruction.offset, continuation)).collect(),
+        )
+    };
+    let wrong_type = |expected| {
+        Error::invalid(format_args!("its type is {}, expected {expected}", module.describe(ty)))
+    };
+    Ok(match instruction.op {
+        Op::ConstantTrue | Op::ConstantFalse | Op::SpecConstantTrue | Op::SpecConstantFalse => {
+            match module.ty(ty) {
+                Type::Bool => ConstantValue::Bool(matches!(
+                    instruction.op,
+                    Op::ConstantTrue | Op::SpecConstantTrue
+                )),
+                _ => return Err(wrong_type("bool")),
+            }
+        }
+        Op::Constant | Op::SpecConstant => match *module.ty(ty) {
+            Type::Int { width: width @ 65.., .. } => {
+                ConstantValue::WideInt(literal(instruction, width)?.collect())
+            }
+            Type::Int { width, .. } => ConstantValue::Int(literal(instruction, width)?.sum()),
+            Type::Float { width, .. } => ConstantValue::Float(literal(instruction, width)?.sum()),
+            _ => return Err(wrong_type("an integer or a float")),
+        },
+        Op::ConstantComposite => composite(Op::ConstantCompositeContinuedINTEL),
+        Op::SpecConstantComposite => composite(Op::SpecConstantCompositeContinuedINTEL),
+        Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+            ConstantValue::Replicated(instruction.id(0))
+        }
+        Op::ConstantNull => ConstantValue::Null,
+        Op::Undef => ConstantValue::Undef,
+        Op::ConstantSampler => ConstantValue::Sampler {
+            addressing: known(SamplerAddressingMode::from_u32(instruction.word(0))),
+            normalized: instruction.word(1) != 0,
+            filter: known(SamplerFilterMode::from_u32(instruction.word(2))),
+        },
+        Op::ConstantPipeStorage => ConstantValue::PipeStorage {
+            packet_size: instruction.word(0),
+            packet_align: instruction.word(1),
+            capacity: instruction.word(2),
+        },
+        Op::ConstantFunctionPointerINTEL => ConstantValue::FunctionPointer(instruction.id(0)),
+        Op::SpecConstantOp => ConstantValue::Expression,
+        _ => return Err(Error::unsupported("this kind of constant")),
+    })
+}
+
+/// The bits of a number in pieces of 64, without the copies of its sign that fill the last word.
+fn literal(instruction: Instruction<'_>, width: u32) -> Result<impl Iterator<Item = u64>> {
+    let (given, needed) = (instruction.operands.len(), width.div_ceil(32) as usize);
+    if given != needed {
+        return Err(Error::invalid(format_args!(
+            "a number of {width} bits takes {needed} words, not {given}"
+        )));
+    }
+    Ok(instruction.operands.chunks(2).zip((1..=width).rev().step_by(64)).map(
+        |(words, bits_left)| {
+            let bits = words.iter().rev().fold(0, |high, &word| high << 32 | u64::from(word));
+            bits & (u64::MAX >> (64 - bits_left.min(64)))
+        },
+    ))
+}

@@ -1,0 +1,89 @@
+//! Splits a function into its parameters and blocks.
+
+use rspirv::grammar::reflect::is_block_terminator;
+use spirv::{FunctionControl, Op};
+
+use super::{check_form, known};
+use crate::model::{Block, Definition, Function, Id, Instruction, Module, TypeId};
+use crate::{Error, Result};
+
+/// Reads the function whose `OpFunction` is at `start`.
+pub(super) fn read(module: &mut Module, start: u32) -> Result<()> {
+    let header = module.instruction_at(start);
+    let mut function = Function {
+        id: header.result_id(),
+        ty: TypeId(header.word(1)),
+        result: header.ty(),
+        control: known(FunctionControl::from_bits(header.word(0))),
+        parameters: Vec::new(),
+        blocks: Vec::new(),
+        order: Vec::new(),
+        callees: Vec::new(),
+        words: start..module.next_offset(start),
+    };
+    loop {
+        let offset = function.words.end;
+        if offset as usize == module.words.len() {
+            return Err(Error::invalid(
+                "the module is cut off before this function's OpFunctionEnd",
+            ));
+        }
+        function.words.end = module.next_offset(offset);
+        let instruction = module.instruction_at(offset);
+        let (op, result) = (instruction.op, instruction.result);
+        let definition =
+            add(module, &mut function, instruction).map_err(|error| module.blame(offset, error))?;
+        if let Some(id) = result {
+            module.ids[id.index()].definition = definition;
+        }
+        if op == Op::FunctionEnd {
+            break;
+        }
+    }
+    function.callees.sort_unstable();
+    function.callees.dedup();
+    module.ids[function.id.index()].definition =
+        Definition::Function(module.functions.len() as u32);
+    module.functions.push(function);
+    Ok(())
+}
+
+/// Adds an instruction to the end of `function`, and says what its result is.
+fn add(module: &Module, function: &mut Function, instruction: Instruction) -> Result<Definition> {
+    check_form(module, instruction)?;
+    let (end, count) = (function.words.end, function.blocks.len() as u32);
+    let open_block = function.blocks.last_mut().filter(|block| block.terminator == 0);
+    match (instruction.op, open_block) {
+        (Op::Label | Op::FunctionEnd | Op::Function, Some(block)) => {
+            Err(Error::invalid(format_args!("block {} has no terminator", block.label)))
+        }
+        (Op::FunctionEnd, None) => Ok(Definition::Other),
+        (Op::Label, None) => {
+            function.blocks.push(Block {
+                label: instruction.result_id(),
+                words: end..end,
+                terminator: 0,
+                reachable: false,
+            });
+            Ok(Definition::Block(count))
+        }
+        (Op::FunctionParameter, _) if count == 0 => {
+            function.parameters.push(instruction.result_id());
+            Ok(Definition::Parameter)
+        }
+        _ if module.is_non_semantic(instruction) => Ok(Definition::Other),
+        (_, None) => Err(Error::invalid("this instruction is not in a block")),
+        (op, Some(block)) => {
+            if op == Op::FunctionCall {
+                function.callees.push(Id(instruction.word(0)));
+            } else if is_block_terminator(op) {
+                (block.terminator, block.words.end) = (instruction.offset, end);
+            }
+            Ok(if instruction.result_type.is_some() {
+                Definition::Local(count - 1)
+            } else {
+                Definition::Other
+            })
+        }
+    }
+}

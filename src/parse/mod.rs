@@ -1,0 +1,98 @@
+//! Decodes bytes into a [`Module`].
+//!
+//! Three walks over the words: `index` splits them into instructions and finds where each id is
+//! defined, `preamble` collects names, decorations and entry points, and `body` decodes types,
+//! constants, variables and functions, which may then look anything up. Validation comes last.
+
+mod body;
+mod constant;
+mod fold;
+mod function;
+mod header;
+mod index;
+mod preamble;
+mod specialization;
+mod types;
+
+use rspirv::grammar::OperandKind;
+use spirv::{AddressingModel, MemoryModel};
+
+pub use specialization::Specialization;
+
+use crate::model::{Instruction, Module, Operand, grammar};
+use crate::{Error, Limits, Result};
+
+impl Module {
+    /// Reads and validates a module of SPIR-V 1.0 to 1.6, in either byte order.
+    ///
+    /// Specialisation constants take their default values.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        Self::parse_with(bytes, &Specialization::default(), &Limits::default())
+    }
+
+    /// Like [`Module::parse`], with values for specialisation constants and other limits.
+    pub fn parse_with(
+        bytes: &[u8],
+        specialization: &Specialization,
+        limits: &Limits,
+    ) -> Result<Self> {
+        decode(header::words(bytes, limits)?, specialization, limits)
+    }
+
+    /// The same module with other values for its specialisation constants.
+    ///
+    /// Constants that `specialization` leaves out take their defaults again.
+    pub fn specialize(&self, specialization: &Specialization) -> Result<Self> {
+        // A value can change the length of an array, and with it whether the module is valid.
+        decode(self.words.clone(), specialization, &self.limits)
+    }
+}
+
+fn decode(words: Vec<u32>, specialization: &Specialization, limits: &Limits) -> Result<Module> {
+    let mut module = Module {
+        ids: index::index(&words, limits)?,
+        words,
+        limits: limits.clone(),
+        capabilities: Vec::new(),
+        extensions: Vec::new(),
+        addressing: AddressingModel::Logical,
+        memory_model: MemoryModel::Simple,
+        source: None,
+        entry_points: Vec::new(),
+        modes: Vec::new(),
+        group_size_constant: None,
+        annotations: Vec::new(),
+        text: String::new(),
+        member_names: Default::default(),
+        types: Vec::new(),
+        constants: Vec::new(),
+        variables: Vec::new(),
+        functions: Vec::new(),
+        global_extended: Vec::new(),
+    };
+    let rest = preamble::read(&mut module)?;
+    body::read(&mut module, &rest, specialization)?;
+    crate::model::validate(&mut module)?;
+    Ok(module)
+}
+
+/// Checks an instruction against the grammar: the number of its operands, and its enumerants.
+fn check_form(module: &Module, instruction: Instruction) -> Result<()> {
+    let mut operands = module.operands(instruction);
+    for operand in operands.by_ref() {
+        match operand {
+            // A new language or capability changes nothing by being named.
+            Operand::Enumerant(OperandKind::SourceLanguage | OperandKind::Capability, _) => {}
+            Operand::Enumerant(kind, word) if !grammar::is_known(kind, word) => {
+                return Err(Error::unsupported(format_args!("the {kind:?} {word}")));
+            }
+            _ => {}
+        }
+    }
+    operands.finish()
+}
+
+/// An enumerant that [`check_form`] has seen.
+fn known<T>(enumerant: Option<T>) -> T {
+    enumerant.expect("enumerants are checked with the instruction's form")
+}

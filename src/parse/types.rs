@@ -1,0 +1,293 @@
+//! Decodes and checks type declarations.
+
+use rustc_hash::FxHashMap;
+use spirv::{AccessQualifier, Dim, FPEncoding, ImageFormat, Op, StorageClass};
+
+use super::body::continued;
+use super::{check_form, known};
+use crate::model::{Definition, Id, Image, Instruction, Module, Type, TypeId, TypeRecord};
+use crate::{Error, Limits, Result};
+
+const MOST_INTEGER_BITS: u32 = 1 << 16;
+const MOST_COMPONENTS: u32 = 1 << 16;
+
+#[derive(Default)]
+pub(super) struct Types {
+    /// The first type of each class, by what its members have in common.
+    classes: FxHashMap<Type, TypeId>,
+    nesting: FxHashMap<TypeId, Nesting>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Nesting {
+    /// How deep a walk goes that stops at each pointer to a struct.
+    depth: u64,
+    /// Whether it reaches a pointer that is only declared forward, with no struct between.
+    open: bool,
+}
+
+impl Types {
+    pub fn takes(op: Op) -> bool {
+        op.is_type() || is_vendor_type(op)
+    }
+
+    pub fn read(&mut self, module: &mut Module, offset: u32) -> Result<()> {
+        let instruction = module.instruction_at(offset);
+        match instruction.op {
+            Op::TypeStructContinuedINTEL => return Ok(()),
+            Op::TypeForwardPointer => return self.declare_forward(module, instruction.id(0)),
+            _ => {}
+        }
+        let id = TypeId(instruction.result_id().0);
+        let ty = decode(module, instruction)?;
+        let nesting = self.nesting_of(module, &ty);
+        Limits::check("the depth of a type", nesting.depth, module.limits.nesting_depth)?;
+        if module.as_type(id.into()).is_none() {
+            self.add(module, id, ty)?;
+        } else if nesting.open {
+            return Err(Error::invalid("a pointer that is declared forward must lead to a struct"));
+        }
+        self.nesting.insert(id, nesting);
+        Ok(())
+    }
+
+    /// Adds a pointer type ahead of its definition, where its pointee is checked.
+    fn declare_forward(&mut self, module: &mut Module, id: Id) -> Result<()> {
+        let is_pointer = |pointer: &Instruction| {
+            matches!(pointer.op, Op::TypePointer | Op::TypeUntypedPointerKHR)
+        };
+        let pointer = module
+            .defining(id)
+            .filter(is_pointer)
+            .ok_or_else(|| module.unexpected(id, "a pointer type"))?;
+        if module.as_type(id).is_some() {
+            return Ok(());
+        }
+        check_form(module, pointer)?;
+        let storage = known(StorageClass::from_u32(pointer.word(0)));
+        let pointee = pointer.optional(1).map(TypeId);
+        self.nesting.insert(TypeId(id.0), Nesting { depth: 1, open: true });
+        self.add(module, TypeId(id.0), Type::Pointer { storage, pointee })
+    }
+
+    fn add(&mut self, module: &mut Module, id: TypeId, ty: Type) -> Result<()> {
+        let layout = module.compute_layout(id, &ty);
+        let size = layout.map_or(0, |layout| layout.size);
+        Limits::check("the size of a type in bytes", size, module.limits.type_bytes)?;
+        let parts_of = |part| module.type_record(part).parts;
+        let inner = match (&ty, ty.part(0)) {
+            (Type::Struct { members }, _) => {
+                members.iter().copied().map(parts_of).fold(0, u64::saturating_add)
+            }
+            (_, Some(element)) => parts_of(element).saturating_mul(ty.part_count().unwrap_or(1)),
+            _ => 0,
+        };
+        let class = class_key(module, &ty).map_or(id, |key| *self.classes.entry(key).or_insert(id));
+        module.ids[id.index()].definition = Definition::Type(module.types.len() as u32);
+        module.types.push(TypeRecord { id, ty, class, layout, parts: inner.saturating_add(1) });
+        Ok(())
+    }
+
+    fn nesting_of(&self, module: &Module, ty: &Type) -> Nesting {
+        let inner: Vec<TypeId> = match *ty {
+            Type::Pointer { pointee: Some(pointee), .. } => match module.ty(pointee) {
+                Type::Struct { .. } => Vec::new(),
+                _ => vec![pointee],
+            },
+            Type::Struct { ref members } => members.to_vec(),
+            Type::Function { result, ref parameters } => {
+                parameters.iter().copied().chain([result]).collect()
+            }
+            _ => ty.part(0).into_iter().collect(),
+        };
+        let inner = inner.iter().map(|part| self.nesting[part]);
+        Nesting {
+            depth: 1 + inner.clone().map(|part| part.depth).max().unwrap_or(0),
+            open: !matches!(ty, Type::Struct { .. }) && inner.clone().any(|part| part.open),
+        }
+    }
+}
+
+/// The types of Intel's motion estimation, which the grammar does not class as types.
+fn is_vendor_type(op: Op) -> bool {
+    (Op::TypeVmeImageINTEL as u32..=Op::TypeAvcSicResultINTEL as u32).contains(&(op as u32))
+}
+
+/// What a type has in common with those that are the same as it. A struct has nothing.
+fn class_key(module: &Module, ty: &Type) -> Option<Type> {
+    let class = |part| module.type_record(part).class;
+    Some(match *ty {
+        Type::Struct { .. } | Type::Opaque { .. } => return None,
+        Type::Int { width, .. } => Type::Int { width, signed: false },
+        Type::Vector { element, count } => Type::Vector { element: class(element), count },
+        Type::Matrix { column, count } => Type::Matrix { column: class(column), count },
+        Type::Array { element, length, .. } => {
+            Type::Array { element: class(element), length, length_id: Id(0) }
+        }
+        Type::RuntimeArray { element } => Type::RuntimeArray { element: class(element) },
+        Type::Pointer { storage, .. } => Type::Pointer { storage, pointee: None },
+        Type::SampledImage { image } => Type::SampledImage { image: class(image) },
+        Type::Function { result, ref parameters } => Type::Function {
+            result: class(result),
+            parameters: parameters.iter().copied().map(class).collect(),
+        },
+        _ => ty.clone(),
+    })
+}
+
+fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
+    let part = |id, expected, accepts: fn(&Type) -> bool| {
+        module
+            .as_type(id)
+            .filter(|&ty| accepts(module.ty(ty)))
+            .ok_or_else(|| module.unexpected(id, expected))
+    };
+    let data = |id| {
+        part(id, "a type of data", |ty| {
+            !matches!(ty, Type::Void | Type::Function { .. } | Type::Opaque { .. })
+        })
+    };
+    let number = |index| module.expect_constant_u32(instruction.id(index));
+    Ok(match instruction.op {
+        Op::TypeVoid => Type::Void,
+        Op::TypeBool => Type::Bool,
+        Op::TypeInt => {
+            let width =
+                count("the width of an integer", instruction.word(0), 1, MOST_INTEGER_BITS)?;
+            Type::Int { width, signed: instruction.word(1) != 0 }
+        }
+        Op::TypeFloat => float(instruction)?,
+        Op::TypeVector | Op::TypeVectorIdEXT => {
+            let is_scalar = |ty: &Type| {
+                matches!(
+                    ty,
+                    Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Pointer { .. }
+                )
+            };
+            let components =
+                if instruction.op == Op::TypeVector { instruction.word(1) } else { number(1)? };
+            Type::Vector {
+                element: part(instruction.id(0), "a scalar type", is_scalar)?,
+                count: count("the number of components", components, 2, MOST_COMPONENTS)?,
+            }
+        }
+        Op::TypeMatrix => {
+            let column = part(instruction.id(0), "a vector type", |ty| {
+                matches!(ty, Type::Vector { count: 2..=4, .. })
+            })?;
+            part(module.components(column).0.into(), "a float type", |ty| {
+                matches!(ty, Type::Float { .. })
+            })?;
+            Type::Matrix {
+                column,
+                count: count("the number of columns", instruction.word(1), 2, 4)?,
+            }
+        }
+        Op::TypeArray => {
+            let length_id = instruction.id(1);
+            Type::Array {
+                element: data(instruction.id(0))?,
+                length: array_length(module, length_id)?,
+                length_id,
+            }
+        }
+        Op::TypeRuntimeArray => Type::RuntimeArray { element: data(instruction.id(0))? },
+        Op::TypeStruct => {
+            let members = instruction.ids(0).chain(continued(
+                module,
+                instruction.offset,
+                Op::TypeStructContinuedINTEL,
+            ));
+            Type::Struct { members: members.map(data).collect::<Result<_>>()? }
+        }
+        Op::TypeOpaque => Type::Opaque { name: instruction.string(0).0.into() },
+        Op::TypePointer | Op::TypeUntypedPointerKHR => Type::Pointer {
+            storage: known(StorageClass::from_u32(instruction.word(0))),
+            pointee: instruction.optional(1).map(|id| module.expect_type(Id(id))).transpose()?,
+        },
+        Op::TypeFunction => Type::Function {
+            result: part(instruction.id(0), "a type of data", |ty| {
+                !matches!(ty, Type::Function { .. } | Type::Opaque { .. })
+            })?,
+            parameters: instruction.ids(1).map(data).collect::<Result<_>>()?,
+        },
+        Op::TypeImage => {
+            let is_texel =
+                |ty: &Type| matches!(ty, Type::Void | Type::Int { .. } | Type::Float { .. });
+            Type::Image(image(
+                instruction,
+                part(instruction.id(0), "a number type or void", is_texel)?,
+            )?)
+        }
+        Op::TypeSampler => Type::Sampler,
+        Op::TypeSampledImage => Type::SampledImage {
+            image: part(instruction.id(0), "an image type", |ty| matches!(ty, Type::Image(_)))?,
+        },
+        Op::TypePipe => {
+            Type::Pipe { access: known(AccessQualifier::from_u32(instruction.word(0))) }
+        }
+        Op::TypeCooperativeMatrixKHR => Type::CooperativeMatrix {
+            element: part(instruction.id(0), "a number type", |ty| {
+                matches!(ty, Type::Int { .. } | Type::Float { .. })
+            })?,
+            scope: number(1)?,
+            rows: number(2)?,
+            columns: number(3)?,
+            usage: number(4)?,
+        },
+        op if instruction.operands.is_empty()
+            || matches!(op, Op::TypeVmeImageINTEL | Op::TypeBufferSurfaceINTEL) =>
+        {
+            Type::Handle(op)
+        }
+        _ => return Err(Error::unsupported("this type")),
+    })
+}
+
+fn count(what: &str, count: u32, least: u32, most: u32) -> Result<u32> {
+    if !(least..=most).contains(&count) {
+        return Err(Error::invalid(format_args!("{what} is {count}, expected {least} to {most}")));
+    }
+    Ok(count)
+}
+
+fn float(instruction: Instruction) -> Result<Type> {
+    let (width, encoding) = (
+        instruction.word(0),
+        instruction.optional(1).map(|word| known(FPEncoding::from_u32(word))),
+    );
+    match (width, encoding) {
+        (16 | 32 | 64, None) | (16, Some(FPEncoding::BFloat16KHR)) => {
+            Ok(Type::Float { width, encoding })
+        }
+        (_, None) => Err(Error::unsupported(format_args!("a float of {width} bits"))),
+        (_, Some(encoding)) => {
+            Err(Error::unsupported(format_args!("a {encoding:?} float of {width} bits")))
+        }
+    }
+}
+
+/// A length of 0 is not valid, but it is how producers write C's flexible array members.
+fn array_length(module: &Module, id: Id) -> Result<u64> {
+    let length =
+        module.constant_u64(id).ok_or_else(|| module.unexpected(id, "an integer constant"))?;
+    match *module.value_type(id) {
+        Type::Int { width: width @ ..=64, signed: true } if length >> (width - 1) != 0 => {
+            Err(Error::invalid(format_args!("the length {id} is negative")))
+        }
+        _ => Ok(length),
+    }
+}
+
+fn image(instruction: Instruction, sampled_type: TypeId) -> Result<Image> {
+    Ok(Image {
+        sampled_type,
+        dim: known(Dim::from_u32(instruction.word(1))),
+        depth: count("Depth", instruction.word(2), 0, 2)?,
+        arrayed: count("Arrayed", instruction.word(3), 0, 1)? == 1,
+        multisampled: count("MS", instruction.word(4), 0, 1)? == 1,
+        sampled: count("Sampled", instruction.word(5), 0, 2)?,
+        format: known(ImageFormat::from_u32(instruction.word(6))),
+        access: instruction.optional(7).map(|word| known(AccessQualifier::from_u32(word))),
+    })
+}
