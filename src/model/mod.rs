@@ -34,7 +34,7 @@ mod instruction;
 mod operand;
 mod place;
 mod types;
-mod validate;
+pub(crate) mod validate;
 
 use std::ops::Range;
 
@@ -49,7 +49,6 @@ pub(crate) use id::{Definition, Id, IdRecord, TypeId};
 pub(crate) use instruction::{Extended, Instruction, InstructionSet, decode_string};
 pub(crate) use operand::Operand;
 pub(crate) use types::{Image, Layout, Type, TypeRecord};
-pub(crate) use validate::validate;
 
 use crate::Limits;
 

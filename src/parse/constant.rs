@@ -4,9 +4,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Op, SamplerAddressingMode, SamplerFilterMode};
 
 use super::body::continued;
+use super::fold::Folder;
+use super::number::truncate;
 use super::{Specialization, known};
 use crate::model::{
-    Constant, ConstantValue, Definition, Id, Instruction, Module, Operand, Type, TypeId,
+    Constant, ConstantValue, Definition, Id, Instruction, Module, Operand, Type, TypeId, validate,
 };
 use crate::{Error, Limits, Result};
 
@@ -14,13 +16,19 @@ pub(super) struct Constants<'s> {
     specialization: &'s Specialization,
     /// The `SpecId`s met so far.
     spec_ids: FxHashSet<u32>,
-    /// The depth of each constant that is made from others.
+    /// The depth of each constant with an unfolded expression in it. Its type limits any other.
     depths: FxHashMap<Id, u64>,
+    parts_made: u64,
 }
 
 impl<'s> Constants<'s> {
     pub fn new(specialization: &'s Specialization) -> Self {
-        Self { specialization, spec_ids: FxHashSet::default(), depths: FxHashMap::default() }
+        Self {
+            specialization,
+            spec_ids: FxHashSet::default(),
+            depths: FxHashMap::default(),
+            parts_made: 0,
+        }
     }
 
     pub fn takes(op: Op) -> bool {
@@ -42,18 +50,19 @@ impl<'s> Constants<'s> {
             self.spec_ids.insert(spec_id);
             value = self.specialization.value(spec_id, module.ty(ty))?.unwrap_or(value);
         }
-        let mut depth = 0;
+        let (mut depth, mut looks_ahead) = (0, false);
         for part in parts(module, instruction, &value) {
             specializable |= module.constant(part).is_some_and(|part| part.specializable);
+            looks_ahead |= module.definition(part) == Definition::Undefined;
             depth = depth.max(self.depth(module, part)?);
         }
-        if value == ConstantValue::Expression {
-            value = super::fold::fold(module, id)?;
+        if value == ConstantValue::Expression && !looks_ahead {
+            validate::expression(module, id)?;
+            value = Folder { module, parts_made: &mut self.parts_made, specializable }.fold(id)?;
         }
-        if matches!(
-            value,
-            ConstantValue::Composite(_) | ConstantValue::Replicated(_) | ConstantValue::Expression
-        ) {
+        let is_composite =
+            matches!(value, ConstantValue::Composite(_) | ConstantValue::Replicated(_));
+        if value == ConstantValue::Expression || (is_composite && depth > 0) {
             Limits::check("the depth of a constant", depth + 1, module.limits.nesting_depth)?;
             self.depths.insert(id, depth + 1);
         }
@@ -69,13 +78,11 @@ impl<'s> Constants<'s> {
 
     /// A part is an earlier constant, or an address: so constants form no cycle.
     fn depth(&self, module: &Module, part: Id) -> Result<u64> {
-        let is_address = |part: Instruction| {
-            matches!(part.op, Op::Variable | Op::UntypedVariableKHR | Op::Function)
+        let is_allowed = |defining: Instruction| {
+            matches!(defining.op, Op::Variable | Op::UntypedVariableKHR | Op::Function)
+                || matches!(module.definition(part), Definition::Constant(_) | Definition::Type(_))
         };
-        if module.constant(part).is_some()
-            || module.as_type(part).is_some()
-            || module.defining(part).is_some_and(is_address)
-        {
+        if module.defining(part).is_some_and(is_allowed) {
             return Ok(self.depths.get(&part).copied().unwrap_or(0));
         }
         Err(module.unexpected(part, "a constant or a variable"))
@@ -153,7 +160,7 @@ fn literal(instruction: Instruction<'_>, width: u32) -> Result<impl Iterator<Ite
     Ok(instruction.operands.chunks(2).zip((1..=width).rev().step_by(64)).map(
         |(words, bits_left)| {
             let bits = words.iter().rev().fold(0, |high, &word| high << 32 | u64::from(word));
-            bits & (u64::MAX >> (64 - bits_left.min(64)))
+            truncate(bits, bits_left.min(64))
         },
     ))
 }

@@ -3,8 +3,10 @@
 use rspirv::grammar::reflect::is_block_terminator;
 use spirv::{FunctionControl, Op};
 
+use super::constant::Constants;
+use super::types::Types;
 use super::{check_form, known};
-use crate::model::{Block, Definition, Function, Id, Instruction, Module, TypeId};
+use crate::model::{Block, Definition, Function, Id, Instruction, Module};
 use crate::{Error, Result};
 
 /// Reads the function whose `OpFunction` is at `start`.
@@ -12,8 +14,8 @@ pub(super) fn read(module: &mut Module, start: u32) -> Result<()> {
     let header = module.instruction_at(start);
     let mut function = Function {
         id: header.result_id(),
-        ty: TypeId(header.word(1)),
-        result: header.ty(),
+        ty: module.expect_type(header.id(1))?,
+        result: module.expect_type(header.ty().into())?,
         control: known(FunctionControl::from_bits(header.word(0))),
         parameters: Vec::new(),
         blocks: Vec::new(),
@@ -36,8 +38,10 @@ pub(super) fn read(module: &mut Module, start: u32) -> Result<()> {
         if let Some(id) = result {
             module.ids[id.index()].definition = definition;
         }
-        if op == Op::FunctionEnd {
-            break;
+        match op {
+            Op::FunctionEnd => break,
+            Op::CooperativeMatrixLengthKHR => name_matrix_type(module, offset),
+            _ => {}
         }
     }
     function.callees.sort_unstable();
@@ -51,6 +55,10 @@ pub(super) fn read(module: &mut Module, start: u32) -> Result<()> {
 /// Adds an instruction to the end of `function`, and says what its result is.
 fn add(module: &Module, function: &mut Function, instruction: Instruction) -> Result<Definition> {
     check_form(module, instruction)?;
+    let is_semantic = !module.is_non_semantic(instruction);
+    if is_semantic && let Some(ty) = instruction.result_type {
+        module.expect_type(ty.into())?;
+    }
     let (end, count) = (function.words.end, function.blocks.len() as u32);
     let open_block = function.blocks.last_mut().filter(|block| block.terminator == 0);
     match (instruction.op, open_block) {
@@ -71,10 +79,12 @@ fn add(module: &Module, function: &mut Function, instruction: Instruction) -> Re
             function.parameters.push(instruction.result_id());
             Ok(Definition::Parameter)
         }
-        _ if module.is_non_semantic(instruction) => Ok(Definition::Other),
+        _ if !is_semantic => Ok(Definition::Other),
         (_, None) => Err(Error::invalid("this instruction is not in a block")),
         (op, Some(block)) => {
-            if op == Op::FunctionCall {
+            if is_declaration(op) {
+                return Err(Error::invalid("this instruction cannot stand in a block"));
+            } else if op == Op::FunctionCall {
                 function.callees.push(Id(instruction.word(0)));
             } else if is_block_terminator(op) {
                 (block.terminator, block.words.end) = (instruction.offset, end);
@@ -86,4 +96,30 @@ fn add(module: &Module, function: &mut Function, instruction: Instruction) -> Re
             })
         }
     }
+}
+
+/// Older versions of `llvm-spirv` give `OpCooperativeMatrixLengthKHR` a matrix in place of its type.
+fn name_matrix_type(module: &mut Module, offset: u32) {
+    let matrix = module.instruction_at(offset).id(0);
+    if let Some(ty) = module.defining(matrix).and_then(|matrix| matrix.result_type) {
+        module.words[offset as usize + 3] = ty.0;
+    }
+}
+
+fn is_declaration(op: Op) -> bool {
+    Types::takes(op)
+        || (Constants::takes(op) && op != Op::Undef)
+        || op.is_annotation()
+        || op.is_debug()
+        || matches!(
+            op,
+            Op::Capability
+                | Op::Extension
+                | Op::ExtInstImport
+                | Op::MemoryModel
+                | Op::EntryPoint
+                | Op::ExecutionMode
+                | Op::ExecutionModeId
+                | Op::FunctionParameter
+        )
 }

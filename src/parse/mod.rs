@@ -4,12 +4,14 @@
 //! defined, `preamble` collects names, decorations and entry points, and `body` decodes types,
 //! constants, variables and functions, which may then look anything up. Validation comes last.
 
+mod arithmetic;
 mod body;
 mod constant;
 mod fold;
 mod function;
 mod header;
 mod index;
+mod number;
 mod preamble;
 mod specialization;
 mod types;
@@ -19,7 +21,7 @@ use spirv::{AddressingModel, MemoryModel};
 
 pub use specialization::Specialization;
 
-use crate::model::{Instruction, Module, Operand, grammar};
+use crate::model::{Instruction, Module, Operand, grammar, validate};
 use crate::{Error, Limits, Result};
 
 impl Module {
@@ -72,7 +74,7 @@ fn decode(words: Vec<u32>, specialization: &Specialization, limits: &Limits) -> 
     };
     let rest = preamble::read(&mut module)?;
     body::read(&mut module, &rest, specialization)?;
-    crate::model::validate(&mut module)?;
+    validate::module(&mut module)?;
     Ok(module)
 }
 

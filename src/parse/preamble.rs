@@ -79,7 +79,13 @@ impl Preamble<'_> {
             }
             (Op::EntryPoint, _) => {
                 let (name, interface) = instruction.string(2);
-                let interface = interface.iter().copied().map(Id).collect();
+                // Like names, entries outlive the variables that an optimiser removes.
+                let interface = interface
+                    .iter()
+                    .copied()
+                    .map(Id)
+                    .filter(|&id| module.defining(id).is_some())
+                    .collect();
                 let model = known(ExecutionModel::from_u32(instruction.word(0)));
                 module.entry_points.push(EntryPoint {
                     name,

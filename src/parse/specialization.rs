@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use half::{bf16, f16};
 use rustc_hash::FxHashSet;
 
+use super::number::{Float, truncate};
 use crate::model::{ConstantValue, Type};
 use crate::{Error, Result};
 
@@ -45,7 +45,7 @@ impl Specialization {
                 )
             }
             Type::Float { width, encoding } => (
-                given.float(width, encoding.is_some()).map(ConstantValue::Float),
+                given.float(width, Float::new(width, encoding)).map(ConstantValue::Float),
                 format!("a {width}-bit float"),
             ),
             Type::Bool => (given.boolean().map(ConstantValue::Bool), "true or false".to_owned()),
@@ -107,31 +107,20 @@ impl Given {
             }
         };
         let end = 1 << (width - u32::from(signed && !is_pattern));
-        (-(1 << (width - 1))..end)
-            .contains(&value)
-            .then_some(value as u64 & (u64::MAX >> (64 - width)))
+        (-(1 << (width - 1))..end).contains(&value).then_some(truncate(value as u64, width))
     }
 
-    fn float(&self, width: u32, is_bfloat: bool) -> Option<u64> {
+    fn float(&self, width: u32, format: Float) -> Option<u64> {
         let text = match self {
             Self::Bits(_) => return self.integer(width, false),
             Self::Text(text) => text.trim(),
         };
-        let exact: f64 = text.parse().ok()?;
-        let (bits, is_infinite) = match width {
-            16 if is_bfloat => {
-                (bf16::from_f64(exact).to_bits().into(), bf16::from_f64(exact).is_infinite())
-            }
-            16 => (
-                f16::from_f64_const(exact).to_bits().into(),
-                f16::from_f64_const(exact).is_infinite(),
-            ),
-            32 => {
-                text.parse().ok().map(|value: f32| (value.to_bits().into(), value.is_infinite()))?
-            }
-            _ => (exact.to_bits(), exact.is_infinite()),
+        let bits = match format {
+            Float::Single => text.parse::<f32>().ok()?.to_bits().into(),
+            _ => format.encode(text.parse().ok()?),
         };
         // A number too large for the type is a mistake, and not a way to write infinity.
-        (!is_infinite || text.to_ascii_lowercase().contains("inf")).then_some(bits)
+        (!format.decode(bits).is_infinite() || text.to_ascii_lowercase().contains("inf"))
+            .then_some(bits)
     }
 }

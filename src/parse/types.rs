@@ -166,9 +166,10 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
             };
             let components =
                 if instruction.op == Op::TypeVector { instruction.word(1) } else { number(1)? };
+            // LLVM's SPIR-V back end writes vectors of one component.
             Type::Vector {
                 element: part(instruction.id(0), "a scalar type", is_scalar)?,
-                count: count("the number of components", components, 2, MOST_COMPONENTS)?,
+                count: count("the number of components", components, 1, MOST_COMPONENTS)?,
             }
         }
         Op::TypeMatrix => {
@@ -198,7 +199,16 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
                 instruction.offset,
                 Op::TypeStructContinuedINTEL,
             ));
-            Type::Struct { members: members.map(data).collect::<Result<_>>()? }
+            let members: Box<[_]> = members.map(data).collect::<Result<_>>()?;
+            if let Some(&unsized_member) =
+                members.iter().rev().skip(1).find(|&&ty| module.layout(ty).is_none())
+            {
+                return Err(module.unexpected(
+                    unsized_member.into(),
+                    "a type with a size, since it is not the last member",
+                ));
+            }
+            Type::Struct { members }
         }
         Op::TypeOpaque => Type::Opaque { name: instruction.string(0).0.into() },
         Op::TypePointer | Op::TypeUntypedPointerKHR => Type::Pointer {

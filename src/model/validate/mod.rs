@@ -1,15 +1,39 @@
-//! Checks everything that later stages rely on.
+//! Checks everything that later stages rely on, so that LLVM never sees wrong IR.
+//!
+//! This is not `spirv-val`. It checks no capabilities, no rules of Vulkan or OpenCL and no structured
+//! control flow, and it accepts what producers really emit: blocks before their dominators, repeated
+//! types and decorations, and a pointer to one type where a pointer to another is due.
+//!
+//! `operands` checks what each id is. The types of most instructions are then one row of `core`,
+//! `opencl` or `glsl`, in the language of `pattern`; the rest have a file for each family.
 
-use super::Module;
-use super::flow::Flow;
-use crate::Result;
+mod composite;
+mod control;
+mod core;
+mod function;
+mod global;
+mod glsl;
+mod image;
+mod memory;
+mod opencl;
+mod operands;
+mod pattern;
 
-pub(crate) fn validate(module: &mut Module) -> Result<()> {
+use spirv::Op;
+
+use super::{Extended, Id, Module};
+use crate::{Error, Result};
+use operands::Typed;
+
+/// Checks a decoded module, and records which blocks are reachable.
+pub(crate) fn module(module: &mut Module) -> Result<()> {
+    global::check(module)?;
+    for function in &module.functions {
+        function::check_signature(module, function)
+            .map_err(|error| module.blame_id(function.id, error))?;
+    }
     for index in 0..module.functions.len() {
-        if module.functions[index].blocks.is_empty() {
-            continue;
-        }
-        let order = Flow::of(module, &module.functions[index]).order;
+        let order = function::check_body(module, &module.functions[index])?;
         let function = &mut module.functions[index];
         for &block in &order {
             function.blocks[block as usize].reachable = true;
@@ -17,4 +41,40 @@ pub(crate) fn validate(module: &mut Module) -> Result<()> {
         function.order = order;
     }
     Ok(())
+}
+
+/// Checks the `OpSpecConstantOp` that defines `id`.
+pub(crate) fn expression(module: &Module, id: Id) -> Result<()> {
+    let instruction = module.expression(id).filter(|named| core::is_constant_operation(named.op));
+    let instruction =
+        instruction.ok_or_else(|| Error::invalid("a constant cannot be made by this operation"))?;
+    let mut values = Vec::new();
+    operands::collect(module, instruction, &mut values, |id| {
+        Err(module.unexpected(id, "a constant or a variable"))
+    })?;
+    check_types(&Typed { module, instruction, values: &values })
+}
+
+/// Checks the types of an instruction that does not depend on its place in a function.
+fn check_types(it: &Typed) -> Result<()> {
+    let signature = match it.instruction.op {
+        Op::ExtInst | Op::ExtInstWithForwardRefsKHR => match it.module.extended(it.instruction) {
+            Some(Extended::OpenCl(op)) => return opencl::check(it, op),
+            Some(Extended::Glsl(op)) => Some(glsl::signature(op)),
+            Some(Extended::Other(..)) => None,
+            None => {
+                return Err(Error::unsupported(format_args!(
+                    "extended instruction {}",
+                    it.instruction.word(1)
+                )));
+            }
+        },
+        op => core::signature(op),
+    };
+    if let Some(signature) = signature {
+        it.check(signature)?;
+    }
+    memory::check(it)?;
+    composite::check(it)?;
+    image::check(it)
 }

@@ -1,0 +1,235 @@
+//! Checks a function: its signature, its edges and phis, and that values dominate their uses.
+
+use spirv::{Decoration, FunctionParameterAttribute as Attribute, LinkageType, Op};
+
+use super::operands::{self, Typed, check_value_type, has_type};
+use super::{check_types, control, memory};
+use crate::model::flow::Flow;
+use crate::model::{Block, Definition, Function, Id, Instruction, Module, Type, TypeId};
+use crate::{Error, Result};
+
+pub(super) fn check_signature(module: &Module, function: &Function) -> Result<()> {
+    let Type::Function { result, ref parameters } = *module.ty(function.ty) else {
+        return Err(module.unexpected(function.ty.into(), "a function type"));
+    };
+    if !module.same_type(result, function.result) {
+        return Err(module.unexpected(function.result.into(), module.describe(result)));
+    }
+    check_result_type(module, result)?;
+    let (needed, given) = (parameters.len(), function.parameters.len());
+    if needed != given {
+        return Err(Error::invalid(format_args!(
+            "its type has {needed} parameters, but it declares {given}"
+        )));
+    }
+    for (&id, &ty) in function.parameters.iter().zip(parameters) {
+        parameter(module, id, ty).map_err(|error| module.blame_id(id, error))?;
+    }
+    let is_imported = matches!(module.linkage(function.id), Some((_, LinkageType::Import)));
+    if function.blocks.is_empty() && !is_imported {
+        return Err(Error::invalid("the function has no body and is not imported"));
+    }
+    Ok(())
+}
+
+fn parameter(module: &Module, id: Id, ty: TypeId) -> Result<()> {
+    has_type(module, id, ty)?;
+    check_value_type(module, ty)?;
+    let is_copied = |(kind, operands): (_, &[u32])| {
+        kind == Decoration::FuncParamAttr
+            && matches!(Attribute::from_u32(operands[0]), Some(Attribute::ByVal | Attribute::Sret))
+    };
+    if module.decorations(id).any(is_copied) {
+        let pointee = module.pointee(module.type_of(id));
+        memory::sized(
+            module,
+            pointee.ok_or_else(|| module.unexpected(id, "a typed pointer, for ByVal or Sret"))?,
+        )?;
+    }
+    Ok(())
+}
+
+fn check_result_type(module: &Module, ty: TypeId) -> Result<()> {
+    if *module.ty(ty) == Type::Void { Ok(()) } else { check_value_type(module, ty) }
+}
+
+/// Returns the reachable blocks in reverse post-order.
+pub(super) fn check_body(module: &Module, function: &Function) -> Result<Vec<u32>> {
+    if function.blocks.is_empty() {
+        return Ok(Vec::new());
+    }
+    for block in &function.blocks {
+        edges(module, function, block).map_err(|error| module.blame(block.terminator, error))?;
+    }
+    let flow = Flow::of(module, function);
+    let mut body = Body {
+        module,
+        function,
+        flow: &flow,
+        inputs: vec![Input::default(); function.blocks.len()],
+        values: Vec::new(),
+    };
+    for (block, index) in function.blocks.iter().zip(0..) {
+        body.block(block, index)?;
+    }
+    Ok(flow.order)
+}
+
+fn edges(module: &Module, function: &Function, block: &Block) -> Result<()> {
+    // The selector's type may not have been known when the form of a switch was first checked.
+    module.operands(module.instruction_at(block.terminator)).finish()?;
+    for target in module.successors(block) {
+        if label(module, function, target)? == 0 {
+            return Err(Error::invalid("it branches to the first block of its function"));
+        }
+    }
+    Ok(())
+}
+
+fn label(module: &Module, function: &Function, id: Id) -> Result<u32> {
+    match module.definition(id) {
+        Definition::Block(index) => own(module, function, id).map(|()| index),
+        _ => Err(module.unexpected(id, "a label")),
+    }
+}
+
+fn own(module: &Module, function: &Function, id: Id) -> Result<()> {
+    if function.words.contains(&module.ids[id.index()].offset) {
+        return Ok(());
+    }
+    Err(Error::invalid(format_args!("{id} belongs to another function")))
+}
+
+struct Body<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    flow: &'a Flow,
+    /// By block, so that a phi costs no more than its length.
+    inputs: Vec<Input>,
+    values: Vec<Id>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Input {
+    /// The label of the last block that this one was found to branch to.
+    leads_to: Option<Id>,
+    /// The offset of the last phi that named this block, and the value that it gave.
+    taken: Option<(u32, Id)>,
+}
+
+impl Body<'_> {
+    fn block(&mut self, block: &Block, index: u32) -> Result<()> {
+        let module = self.module;
+        let mut parents = 0;
+        for &parent in self.flow.predecessors.of(index) {
+            let is_new =
+                self.inputs[parent as usize].leads_to.replace(block.label) != Some(block.label);
+            parents += usize::from(is_new && self.flow.is_reachable(parent));
+        }
+        let mut at_start = index != 0;
+        for instruction in
+            module.instructions(block).filter(|&instruction| !module.is_non_semantic(instruction))
+        {
+            at_start &= instruction.op == Op::Phi;
+            let outcome = match instruction.op {
+                Op::Phi if at_start => self.phi(instruction, index, parents),
+                Op::Phi => Err(Error::invalid(
+                    "a phi must be at the start of a block that has predecessors",
+                )),
+                _ => self.instruction(instruction, index),
+            };
+            outcome.map_err(|error| module.blame(instruction.offset, error))?;
+        }
+        Ok(())
+    }
+
+    fn instruction(&mut self, instruction: Instruction, block: u32) -> Result<()> {
+        let (module, mut values) = (self.module, std::mem::take(&mut self.values));
+        if let Some(ty) = instruction.result_type {
+            check_result_type(module, ty)?;
+        }
+        let merges = match instruction.op {
+            Op::LoopMerge => 2,
+            Op::SelectionMerge => 1,
+            _ => 0,
+        };
+        for id in instruction.ids(0).take(merges) {
+            label(module, self.function, id)?;
+        }
+        operands::collect(module, instruction, &mut values, |id| {
+            self.in_reach(id, block, instruction.offset)
+        })?;
+        let it = Typed { module, instruction, values: &values };
+        check_types(&it)?;
+        control::check(&it, self.function)?;
+        self.values = values;
+        Ok(())
+    }
+
+    /// Checks that `id` has its value at `offset`, in `block`.
+    fn in_reach(&self, id: Id, block: u32, offset: u32) -> Result<()> {
+        own(self.module, self.function, id)?;
+        let Definition::Local(home) = self.module.definition(id) else { return Ok(()) };
+        if !self.flow.is_reachable(block) {
+            Ok(())
+        } else if home == block && self.module.ids[id.index()].offset >= offset {
+            Err(Error::invalid(format_args!("{id} is used before it is defined")))
+        } else if !self.flow.dominates(home, block) {
+            let [home, block] =
+                [home, block].map(|index| self.function.blocks[index as usize].label);
+            Err(Error::invalid(format_args!(
+                "{id} is defined in block {home}, which does not dominate block {block}"
+            )))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A parent may come twice with one value, since LLVM lists it once for each edge of a switch.
+    fn phi(&mut self, phi: Instruction, block: u32, parents: usize) -> Result<()> {
+        let (module, blocks) = (self.module, &self.function.blocks);
+        check_value_type(module, phi.ty())?;
+        let mut found = 0;
+        for (value, parent_label) in phi.incoming() {
+            let parent = label(module, self.function, parent_label)?;
+            operands::value(module, value, |id| self.in_reach(id, parent, u32::MAX))?;
+            has_type(module, value, phi.ty())?;
+            let input = &mut self.inputs[parent as usize];
+            if input.leads_to != Some(blocks[block as usize].label) {
+                return Err(Error::invalid(format_args!(
+                    "block {parent_label} does not branch here"
+                )));
+            }
+            match input
+                .taken
+                .replace((phi.offset, value))
+                .filter(|&(offset, _)| offset == phi.offset)
+            {
+                Some((_, earlier)) if earlier != value => {
+                    return Err(Error::invalid(format_args!(
+                        "it has two values for block {parent_label}"
+                    )));
+                }
+                Some(_) => {}
+                None => found += usize::from(self.flow.is_reachable(parent)),
+            }
+        }
+        if found == parents {
+            return Ok(());
+        }
+        let is_missing = |&&parent: &&u32| {
+            self.flow.is_reachable(parent)
+                && self.inputs[parent as usize].taken.is_none_or(|(offset, _)| offset != phi.offset)
+        };
+        let missing = self
+            .flow
+            .predecessors
+            .of(block)
+            .iter()
+            .find(is_missing)
+            .map(|&parent| blocks[parent as usize].label);
+        missing.map_or(Ok(()), |label| {
+            Err(Error::invalid(format_args!("it has no value for block {label}")))
+        })
+    }
+}

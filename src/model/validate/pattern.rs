@@ -1,0 +1,278 @@
+//! A small language for the types that an instruction takes and gives.
+
+use spirv::{Op, StorageClass};
+
+use super::operands::Typed;
+use crate::Result;
+use crate::model::{Type, TypeId};
+
+/// The result, then the value operands in order. Any beyond the list are not checked.
+pub(super) type Signature = &'static [Pattern];
+
+/// A position in a [`Signature`]: 0 for the result, 1 for the first value operand.
+pub(super) type Slot = usize;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Pattern {
+    /// A scalar or a vector.
+    Value(Component, Count),
+    Same(Slot),
+    /// A pointer to such a type, or an untyped one.
+    PointerTo(&'static Pattern),
+    /// A pointer in this storage class.
+    PointerIn(StorageClass),
+    /// What the pointer in this slot points at.
+    Pointee(Slot),
+    /// A struct of two members.
+    Pair(&'static Pattern, &'static Pattern),
+    Either(&'static Pattern, &'static Pattern),
+    Handle(Op),
+    /// A type that the function accepts, with its description.
+    Such(fn(&Type) -> bool, &'static str),
+    /// Any type with a size, or none where the instruction has no result.
+    Data,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Component {
+    Bool,
+    Int,
+    IntOf(u32),
+    /// An integer as wide as the components of a slot.
+    IntLike(Slot),
+    /// An integer half as wide as those.
+    IntHalf(Slot),
+    Float,
+    FloatOf(u32),
+    Number,
+    /// A number or a bool.
+    Plain,
+    Pointer,
+    /// The component type of a slot.
+    Like(Slot),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Count {
+    Exactly(u32),
+    Between(u32, u32),
+    Vector,
+    /// A scalar, or a vector of two components or more.
+    Any,
+    /// A scalar, any vector or a cooperative matrix.
+    OrCooperative,
+    /// As many as a slot has.
+    As(Slot),
+    OneOrAs(Slot),
+}
+
+use Component::{Bool, Float, FloatOf, Int, IntOf, Like, Number, Plain};
+use Count::{Any, As, Between, Exactly};
+use Pattern::{Same, Such, Value};
+
+pub(super) const ONE: Count = Exactly(1);
+pub(super) const VECTOR: Count = Between(2, 1 << 16);
+/// The type of the result.
+pub(super) const R: Pattern = Same(0);
+/// The type of the first value operand.
+pub(super) const A: Pattern = Same(1);
+/// The result of an instruction that has none.
+pub(super) const NONE: Pattern = Pattern::Data;
+pub(super) const VOID: Pattern = Such(|ty| *ty == Type::Void, "void");
+pub(super) const BOOL: Pattern = Value(Bool, ONE);
+pub(super) const BOOLS: Pattern = Value(Bool, Any);
+pub(super) const INT: Pattern = Value(Int, ONE);
+pub(super) const INTS: Pattern = Value(Int, Any);
+pub(super) const I32: Pattern = Value(IntOf(32), ONE);
+pub(super) const FLOAT: Pattern = Value(Float, ONE);
+pub(super) const FLOATS: Pattern = Value(Float, Any);
+pub(super) const F32: Pattern = Value(FloatOf(32), ONE);
+pub(super) const NUMBER: Pattern = Value(Number, ONE);
+pub(super) const NUMBERS: Pattern = Value(Number, Any);
+pub(super) const PLAINS: Pattern = Value(Plain, Any);
+pub(super) const POINTER: Pattern = Value(Component::Pointer, ONE);
+/// Integers, as many as the result has components.
+pub(super) const INTS_AS_R: Pattern = Value(Int, As(0));
+pub(super) const FLOATS_AS_R: Pattern = Value(Float, As(0));
+/// One component of the result.
+pub(super) const PART_OF_R: Pattern = Value(Like(0), ONE);
+pub(super) const MATRIX: Pattern = Such(|ty| matches!(ty, Type::Matrix { .. }), "a matrix");
+
+/// How many components a type has: a count, or the scope, rows and columns of a cooperative matrix.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    Count(u32),
+    /// A vector of one component, which is not a scalar and which no built-in takes.
+    Single,
+    Cooperative(u32, u32, u32),
+}
+
+impl Typed<'_> {
+    pub(super) fn check(&self, signature: Signature) -> Result<()> {
+        for (slot, pattern) in signature.iter().enumerate() {
+            self.check_slot(slot, pattern)?;
+        }
+        Ok(())
+    }
+
+    /// Checks one slot, unless it is left out.
+    pub(super) fn check_slot(&self, slot: Slot, pattern: &Pattern) -> Result<()> {
+        match self.slot(slot) {
+            Some(ty) if !self.fits(ty, pattern) => Err(match slot {
+                0 => self.wrong_result(self.describe(pattern)),
+                _ => self.wrong_operand(slot - 1, self.describe(pattern)),
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    fn slot(&self, slot: Slot) -> Option<TypeId> {
+        match slot {
+            0 => self.instruction.result_type,
+            _ => self.values.get(slot - 1).map(|&id| self.module.type_of(id)),
+        }
+    }
+
+    fn shape(&self, ty: TypeId) -> (TypeId, Extent) {
+        match *self.module.ty(ty) {
+            Type::Vector { element, count: 1 } => (element, Extent::Single),
+            Type::Vector { element, count } => (element, Extent::Count(count)),
+            Type::CooperativeMatrix { element, scope, rows, columns, .. } => {
+                (element, Extent::Cooperative(scope, rows, columns))
+            }
+            _ => (ty, Extent::Count(1)),
+        }
+    }
+
+    fn component_width(&self, slot: Slot) -> Option<u32> {
+        match *self.module.ty(self.shape(self.slot(slot)?).0) {
+            Type::Int { width, .. } | Type::Float { width, .. } => Some(width),
+            _ => None,
+        }
+    }
+
+    fn fits(&self, ty: TypeId, pattern: &Pattern) -> bool {
+        let module = self.module;
+        match (*pattern, module.ty(ty)) {
+            (Value(component, count), _) => {
+                let (element, extent) = self.shape(ty);
+                self.fits_component(element, component) && self.fits_count(extent, count)
+            }
+            (Same(slot), _) => self.slot(slot).is_some_and(|other| module.same_type(ty, other)),
+            (Pattern::PointerTo(inner), Type::Pointer { pointee, .. }) => {
+                pointee.is_none_or(|ty| self.fits(ty, inner))
+            }
+            (Pattern::PointerIn(wanted), &Type::Pointer { storage, .. }) => storage == wanted,
+            (Pattern::Pointee(slot), _) => self
+                .slot(slot)
+                .and_then(|pointer| module.pointee(pointer))
+                .is_none_or(|other| module.same_type(ty, other)),
+            (Pattern::Pair(first, second), Type::Struct { members }) => {
+                matches!(**members, [a, b] if self.fits(a, first) && self.fits(b, second))
+            }
+            (Pattern::Either(first, second), _) => self.fits(ty, first) || self.fits(ty, second),
+            (Pattern::Handle(wanted), &Type::Handle(op)) => op == wanted,
+            (Such(accepts, _), ty) => accepts(ty),
+            (Pattern::Data, _) => module.layout(ty).is_some(),
+            _ => false,
+        }
+    }
+
+    fn fits_component(&self, ty: TypeId, component: Component) -> bool {
+        match (component, self.module.ty(ty)) {
+            (Bool | Plain, Type::Bool)
+            | (Int | Number | Plain, Type::Int { .. })
+            | (Float | Number | Plain, Type::Float { .. })
+            | (Component::Pointer, Type::Pointer { .. }) => true,
+            (IntOf(wanted), &Type::Int { width, .. })
+            | (FloatOf(wanted), &Type::Float { width, encoding: None }) => width == wanted,
+            (Component::IntLike(slot), &Type::Int { width, .. }) => {
+                self.component_width(slot) == Some(width)
+            }
+            (Component::IntHalf(slot), &Type::Int { width, .. }) => {
+                self.component_width(slot) == Some(2 * width)
+            }
+            (Like(slot), _) => {
+                self.slot(slot).is_some_and(|other| self.module.same_type(ty, self.shape(other).0))
+            }
+            _ => false,
+        }
+    }
+
+    fn fits_count(&self, extent: Extent, count: Count) -> bool {
+        match (count, extent) {
+            (Exactly(wanted), Extent::Count(count)) => count == wanted,
+            (Between(least, most), Extent::Count(count)) => (least..=most).contains(&count),
+            (Count::Vector, Extent::Count(2..) | Extent::Single)
+            | (Any, Extent::Count(_))
+            | (Count::OrCooperative, _)
+            | (Count::OneOrAs(_), Extent::Count(1)) => true,
+            (As(slot) | Count::OneOrAs(slot), _) => {
+                self.slot(slot).is_some_and(|other| self.shape(other).1 == extent)
+            }
+            _ => false,
+        }
+    }
+
+    fn describe(&self, pattern: &Pattern) -> String {
+        let name = |ty: Option<TypeId>| {
+            ty.map_or_else(|| "another type".to_owned(), |ty| self.module.describe(ty))
+        };
+        match *pattern {
+            Value(component, count) => {
+                self.describe_value(&self.describe_component(component), count)
+            }
+            Same(slot) => name(self.slot(slot)),
+            Pattern::PointerTo(inner) => format!("a pointer to {}", self.describe(inner)),
+            Pattern::PointerIn(storage) => format!("a {storage:?} pointer"),
+            Pattern::Pointee(slot) => {
+                name(self.slot(slot).and_then(|pointer| self.module.pointee(pointer)))
+            }
+            Pattern::Pair(first, second) => {
+                format!("a struct of {} and {}", self.describe(first), self.describe(second))
+            }
+            Pattern::Either(first, second) => {
+                format!("{}, or {}", self.describe(first), self.describe(second))
+            }
+            Pattern::Handle(op) => format!("Op{op:?}"),
+            Such(_, description) => description.to_owned(),
+            Pattern::Data => "a type with a size".to_owned(),
+        }
+    }
+
+    fn describe_component(&self, component: Component) -> String {
+        let integer = |width: Option<u32>| {
+            width.map_or_else(|| "integer".to_owned(), |width| format!("i{width}"))
+        };
+        match component {
+            Bool => "bool".to_owned(),
+            Int => integer(None),
+            IntOf(width) => integer(Some(width)),
+            Component::IntLike(slot) => integer(self.component_width(slot)),
+            Component::IntHalf(slot) => integer(self.component_width(slot).map(|width| width / 2)),
+            Float => "float".to_owned(),
+            FloatOf(width) => format!("f{width}"),
+            Number => "number".to_owned(),
+            Plain => "number or bool".to_owned(),
+            Component::Pointer => "pointer".to_owned(),
+            Like(slot) => self
+                .slot(slot)
+                .map_or_else(String::new, |ty| self.module.describe(self.shape(ty).0)),
+        }
+    }
+
+    fn describe_value(&self, component: &str, count: Count) -> String {
+        match count {
+            Exactly(1) => format!("one {component}"),
+            Exactly(count) => format!("<{count} x {component}>"),
+            Count::Vector => format!("a vector of {component}"),
+            Between(least, most) => format!("<N x {component}> with N from {least} to {most}"),
+            Any | Count::OrCooperative => format!("one {component} or a vector of them"),
+            As(slot) | Count::OneOrAs(slot) => match self.slot(slot).map(|ty| self.shape(ty).1) {
+                Some(Extent::Count(count)) => self.describe_value(component, Exactly(count)),
+                Some(Extent::Single) => format!("<1 x {component}>"),
+                _ => format!("a cooperative matrix of {component} with the same shape"),
+            },
+        }
+    }
+}
