@@ -13,8 +13,16 @@ mod abi;
 #[cfg(feature = "llvm")]
 mod builtin;
 #[cfg(feature = "llvm")]
+mod codegen;
+#[cfg(feature = "llvm")]
 mod lower;
+#[cfg(feature = "llvm")]
+pub mod runtime;
 
+#[cfg(feature = "llvm")]
+pub use abi::{Binding, ImageAxes, Interface, Parameter, ParameterKind, Scalar};
+#[cfg(feature = "llvm")]
+pub use codegen::{CodeForm, Compiler, Lowering};
 pub use error::{Error, ErrorKind, Place, Result, SourcePosition};
 pub use limits::Limits;
 pub use model::Module;

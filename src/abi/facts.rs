@@ -11,21 +11,70 @@ pub(crate) struct Facts {
     pub group_size: Option<[u64; 3]>,
     /// The global size is a multiple of `group_size`.
     pub whole_groups: bool,
-    /// The caller leaves the group size to the compiler.
-    pub any_group_size: bool,
     /// By parameter; those past the end are unknown.
     pub arguments: Vec<ArgumentFact>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ArgumentFact {
     Unknown,
     /// The bits of a scalar.
     Scalar(u64),
+    /// The whole of a struct or of the push constants.
+    Bytes(Vec<u8>),
     Buffer {
         /// Its size, where that is promised.
         bytes: Option<u64>,
+        /// It has at most [`ArgumentFact::SMALL_BYTES`], so a 32-bit index into it cannot wrap.
+        small: bool,
         /// It overlaps no other argument.
         disjoint: bool,
     },
+}
+
+impl Facts {
+    /// What both promise.
+    pub fn common(&self, other: &Self) -> Self {
+        let group_size = agreed(self.group_size, other.group_size);
+        Self {
+            dimensions: agreed(self.dimensions, other.dimensions),
+            global_offset: agreed(self.global_offset, other.global_offset),
+            global_size: agreed(self.global_size, other.global_size),
+            small_grid: self.small_grid && other.small_grid,
+            group_size,
+            whole_groups: self.whole_groups && other.whole_groups && group_size.is_some(),
+            arguments: self
+                .arguments
+                .iter()
+                .zip(&other.arguments)
+                .map(|(a, b)| a.common(b))
+                .collect(),
+        }
+    }
+
+    /// Whether code that is compiled for `other` is right for every launch that these describe.
+    pub fn implies(&self, other: &Self) -> bool {
+        self == other || self.common(other) == *other
+    }
+}
+
+impl ArgumentFact {
+    pub const SMALL_BYTES: u64 = 1 << 30;
+
+    fn common(&self, other: &Self) -> Self {
+        match (self, other) {
+            (
+                &Self::Buffer { bytes, small, disjoint },
+                &Self::Buffer { bytes: b, small: s, disjoint: d },
+            ) => {
+                Self::Buffer { bytes: agreed(bytes, b), small: small && s, disjoint: disjoint && d }
+            }
+            _ if self == other => self.clone(),
+            _ => Self::Unknown,
+        }
+    }
+}
+
+fn agreed<T: PartialEq>(a: Option<T>, b: Option<T>) -> Option<T> {
+    if a == b { a } else { None }
 }

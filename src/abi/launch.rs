@@ -2,8 +2,12 @@
 
 use std::ffi::{c_char, c_void};
 
+use crate::{Error, Result};
+
 /// The alignment of the scratch memory, which is that of OpenCL's widest type.
 pub(crate) const SCRATCH_ALIGNMENT: u64 = 128;
+/// The most work-items in a group.
+pub(crate) const MAX_GROUP_ITEMS: u64 = 1 << 16;
 
 /// One launch. It starts with its own size, so that it can grow at its end.
 #[repr(C)]
@@ -49,9 +53,11 @@ pub(crate) struct PrintArgument {
 
 /// What a caller must know to launch a compiled kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Interface {
+#[non_exhaustive]
+pub struct Interface {
     /// How many work-items run as the lanes of one gang.
     pub width: u32,
+    /// The size of a whole sub-group, which is the same at every launch.
     pub sub_group_size: u32,
     /// The group size to launch with, where the code is made for one. It differs from the size
     /// asked for only if the kernel cannot tell.
@@ -60,8 +66,8 @@ pub(crate) struct Interface {
     pub local_bytes: u64,
     /// The private memory and context of one work-item.
     pub private_bytes: u64,
-    pub fixed_scratch: u64,
-    pub scratch_per_gang: u64,
+    pub(crate) fixed_scratch: u64,
+    pub(crate) scratch_per_gang: u64,
 }
 
 impl Interface {
@@ -73,5 +79,27 @@ impl Interface {
             None => x.div_ceil(self.width.into()).saturating_mul(y).saturating_mul(z),
         };
         self.fixed_scratch.saturating_add(self.scratch_per_gang.saturating_mul(gangs))
+    }
+}
+
+/// The group size that a caller gives or a module requires, once they are found to agree and to be in range.
+pub(crate) fn settle_group_size(
+    given: Option<[u64; 3]>,
+    required: Option<[u32; 3]>,
+) -> Result<Option<[u64; 3]>> {
+    let required = required.map(|size| size.map(u64::from));
+    let Some(size) = given.or(required) else { return Ok(None) };
+    if let Some(required) = required.filter(|&required| required != size) {
+        return Err(Error::usage(format_args!(
+            "the group size is {size:?}, and the module requires {required:?}"
+        )));
+    }
+    match size.into_iter().fold(1, u64::saturating_mul) {
+        0 => Err(Error::usage(format_args!("a group of {size:?} is empty"))),
+        1..=MAX_GROUP_ITEMS => Ok(Some(size)),
+        _ => Err(Error::limit(
+            format_args!("a group of {size:?}"),
+            format_args!("{MAX_GROUP_ITEMS} work-items"),
+        )),
     }
 }

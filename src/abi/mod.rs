@@ -12,7 +12,14 @@
 mod facts;
 mod image;
 mod launch;
+mod parameter;
+mod signature;
 
 pub(crate) use facts::{ArgumentFact, Facts};
 pub(crate) use image::{Format, Image, Sampler, Source};
-pub(crate) use launch::{Interface, Launch, PrintArgument, PrintKind, SCRATCH_ALIGNMENT};
+pub use launch::Interface;
+pub(crate) use launch::{
+    Launch, MAX_GROUP_ITEMS, PrintArgument, PrintKind, SCRATCH_ALIGNMENT, settle_group_size,
+};
+pub use parameter::{Binding, ImageAxes, Parameter, ParameterKind, Scalar};
+pub(crate) use signature::Signature;

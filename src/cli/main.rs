@@ -3,6 +3,18 @@
 //! Status 0 is success, 1 a bad input or a failed check, 2 wrong usage.
 
 mod files;
+mod module;
+
+#[cfg(feature = "llvm")]
+mod array;
+#[cfg(feature = "llvm")]
+mod compiler;
+#[cfg(feature = "llvm")]
+mod fault;
+#[cfg(feature = "llvm")]
+mod lower;
+#[cfg(feature = "llvm")]
+mod run;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -14,6 +26,10 @@ use clap::{CommandFactory, Parser};
 #[derive(Parser)]
 #[command(name = "spirl", version)]
 enum Command {
+    #[cfg(feature = "llvm")]
+    Lower(lower::Lower),
+    #[cfg(feature = "llvm")]
+    Run(run::Run),
     /// Print a script that completes this command's options in a shell
     #[command(after_help = "Example:\n  source <(spirl completions bash)")]
     Completions {
@@ -25,6 +41,10 @@ enum Command {
 impl Command {
     fn run(self) -> Result<()> {
         match self {
+            #[cfg(feature = "llvm")]
+            Self::Lower(command) => command.run(),
+            #[cfg(feature = "llvm")]
+            Self::Run(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "spirl", &mut script);

@@ -43,6 +43,12 @@ impl Machine {
         self.0.get_target_data().get_data_layout().as_str().to_string_lossy().into_owned()
     }
 
+    /// Assembly language, from a module that verifies.
+    pub fn assembly(&self, module: &Module<'_>) -> Result<Vec<u8>, Failure> {
+        let text = self.0.write_to_memory_buffer(&module.inner, FileType::Assembly)?;
+        Ok(text.as_slice().strip_suffix(&[0]).unwrap_or(text.as_slice()).to_vec())
+    }
+
     /// A relocatable object file, from a module that verifies.
     pub fn object(&self, module: &Module<'_>) -> Result<Vec<u8>, Failure> {
         Ok(self.0.write_to_memory_buffer(&module.inner, FileType::Object)?.as_slice().to_vec())

@@ -61,6 +61,7 @@ use std::ffi::{CString, c_char};
 pub use builder::Builder;
 pub use function::{Attribute, AttributePlace, Block};
 pub use inkwell::module::Linkage;
+pub use inkwell::support::get_llvm_version as version;
 pub use inkwell::values::InstructionOpcode as Opcode;
 pub use inkwell::{AtomicOrdering, AtomicRMWBinOp, FloatPredicate, IntPredicate};
 pub use instruction::FastMath;

@@ -13,7 +13,7 @@ pub(crate) struct Constant {
     pub specializable: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ConstantValue {
     Bool(bool),
     /// The bits of an integer of up to 64 bits, extended with zeros.

@@ -33,6 +33,7 @@ mod id;
 mod instruction;
 mod operand;
 mod place;
+mod resource;
 mod types;
 pub(crate) mod validate;
 

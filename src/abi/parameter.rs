@@ -1,0 +1,134 @@
+//! One parameter of a kernel, or one resource of a shader.
+
+use std::fmt;
+
+use crate::error::printable;
+use crate::model::Id;
+
+/// Something that a launch must be given.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    /// Its name in the module, or else its id.
+    pub name: String,
+    /// What stands for it in the argument block.
+    pub kind: ParameterKind,
+    /// Where that starts.
+    pub offset: u64,
+    /// The size of a value, or the least size of a shader's buffer.
+    pub bytes: u64,
+    /// The type of the numbers in a value, a buffer or a shader's image, if they all have one.
+    pub element: Option<Scalar>,
+    /// The length of a vector and 1 for a scalar, whether passed or pointed at. A struct has none.
+    pub components: Option<u32>,
+    /// Where a shader's resource is bound. Push constants and a kernel's parameters are not.
+    pub binding: Option<Binding>,
+    /// The kernel's parameter, or the shader's variable.
+    pub(crate) id: Id,
+}
+
+/// The kinds of [`Parameter`], each with its form in the argument block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ParameterKind {
+    /// An address, and then a size in bytes: 8 bytes each.
+    Buffer,
+    /// An offset into the scratch memory, and then a size in bytes: 8 bytes each.
+    Local,
+    /// The bytes of a scalar, a vector, a struct or a block of push constants.
+    Value,
+    /// The address of an image's descriptor.
+    Image(ImageAxes),
+    /// A sampler's bits, in 8 bytes.
+    Sampler,
+    /// An image and then a sampler.
+    SampledImage(ImageAxes),
+}
+
+/// The coordinates of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct ImageAxes {
+    /// From 1 to 3.
+    pub dimensions: u32,
+    /// Whether it has layers too, as an array or a cube does.
+    pub layered: bool,
+}
+
+/// A place in a shader's descriptor sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Binding {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding in that set.
+    pub binding: u32,
+}
+
+/// A type of number, with its width in bits. A kernel's integers have no sign, and count as signed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Scalar {
+    /// A two's-complement integer.
+    Signed(u32),
+    /// An unsigned integer.
+    Unsigned(u32),
+    /// An IEEE 754 number.
+    Float(u32),
+}
+
+impl Scalar {
+    /// Its width.
+    pub fn bits(self) -> u32 {
+        let (Self::Signed(bits) | Self::Unsigned(bits) | Self::Float(bits)) = self;
+        bits
+    }
+
+    /// Whether it is not an integer.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Float(_))
+    }
+}
+
+/// As Rust spells it: `i32`, `u8`, `f16`.
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Signed(bits) => write!(f, "i{bits}"),
+            Self::Unsigned(bits) => write!(f, "u{bits}"),
+            Self::Float(bits) => write!(f, "f{bits}"),
+        }
+    }
+}
+
+/// `SET.BINDING`.
+impl fmt::Display for Binding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.set, self.binding)
+    }
+}
+
+impl fmt::Display for ImageAxes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}D image{}", self.dimensions, if self.layered { " with layers" } else { "" })
+    }
+}
+
+/// The name and the type, such as `out (buffer of f32x4)`.
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let numbers = self.element.zip(self.components).map(|(element, count)| match count {
+            1 => element.to_string(),
+            _ => format!("{element}x{count}"),
+        });
+        let ty = match (self.kind, numbers) {
+            (ParameterKind::Buffer, Some(numbers)) => format!("buffer of {numbers}"),
+            (ParameterKind::Buffer, None) => "buffer".into(),
+            (ParameterKind::Local, _) => "local memory".into(),
+            (ParameterKind::Value, Some(numbers)) => numbers,
+            (ParameterKind::Value, None) => format!("struct of {} bytes", self.bytes),
+            (ParameterKind::Image(axes), _) => axes.to_string(),
+            (ParameterKind::Sampler, _) => "sampler".into(),
+            (ParameterKind::SampledImage(axes), _) => format!("sampled {axes}"),
+        };
+        write!(f, "{} ({ty})", printable(&self.name))
+    }
+}

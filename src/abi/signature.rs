@@ -1,0 +1,197 @@
+//! The layout of the argument block.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{Decoration, Dim, ExecutionModel, FunctionParameterAttribute, StorageClass};
+
+use super::{Binding, ImageAxes, Parameter, ParameterKind, SCRATCH_ALIGNMENT, Scalar};
+use crate::model::{EntryPoint, Id, Module, Type, TypeId, Variable};
+use crate::{Error, Result};
+
+const MAX_BLOCK_BYTES: u64 = 1 << 20;
+
+/// What an entry point takes, in a block that is aligned as the scratch memory is.
+///
+/// A shader takes the resources that it uses, in the order of their bindings, and then its push constants.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Signature {
+    pub parameters: Vec<Parameter>,
+    pub bytes: u64,
+}
+
+impl Signature {
+    pub fn new(module: &Module, entry: &EntryPoint) -> Result<Self> {
+        if module.pointer_bytes() != 8 {
+            return Err(Error::unsupported("running a module with 32-bit addresses"));
+        }
+        let parameters = match entry.model {
+            ExecutionModel::Kernel => {
+                let describe =
+                    |&id| argument(module, id).map_err(|error| module.blame_id(id, error));
+                module.function(entry.function).parameters.iter().map(describe).collect()
+            }
+            ExecutionModel::GLCompute => resources(module, entry),
+            model => {
+                Err(Error::unsupported(format_args!("running a {model:?} shader over a grid")))
+            }
+        };
+        let mut signature = Self::default();
+        parameters?.into_iter().try_for_each(|parameter| signature.push(parameter))?;
+        Ok(signature)
+    }
+
+    fn push(&mut self, parameter: Parameter) -> Result<()> {
+        let bytes = match parameter.kind {
+            ParameterKind::Value => parameter.bytes.min(MAX_BLOCK_BYTES + 1),
+            ParameterKind::Buffer | ParameterKind::Local | ParameterKind::SampledImage(_) => 16,
+            ParameterKind::Image(_) | ParameterKind::Sampler => 8,
+        };
+        // No type is aligned to more than its size.
+        let offset = self.bytes.next_multiple_of(bytes.next_power_of_two().min(SCRATCH_ALIGNMENT));
+        self.bytes = offset + bytes;
+        if self.bytes > MAX_BLOCK_BYTES {
+            return Err(Error::limit(
+                "the size of the arguments",
+                format_args!("{MAX_BLOCK_BYTES} bytes"),
+            ));
+        }
+        self.parameters.push(Parameter { offset, ..parameter });
+        Ok(())
+    }
+}
+
+fn argument(module: &Module, id: Id) -> Result<Parameter> {
+    use StorageClass::{CrossWorkgroup, Generic, UniformConstant, Workgroup};
+    let ty = module.type_of(id);
+    let by_value = (Decoration::FuncParamAttr, &[FunctionParameterAttribute::ByVal as u32][..]);
+    let value = |ty| {
+        let layout =
+            module.layout(ty).ok_or_else(|| Error::invalid("the parameter has no size"))?;
+        Ok(Parameter { bytes: layout.size, ..describe(module, id, ParameterKind::Value, Some(ty)) })
+    };
+    match *module.ty(ty) {
+        Type::Pointer { pointee: Some(pointee), .. }
+            if module.decorations(id).any(|has| has == by_value) =>
+        {
+            value(pointee)
+        }
+        Type::Pointer { storage: CrossWorkgroup | UniformConstant | Generic, pointee } => {
+            Ok(describe(module, id, ParameterKind::Buffer, pointee))
+        }
+        Type::Pointer { storage: Workgroup, pointee } => {
+            Ok(describe(module, id, ParameterKind::Local, pointee))
+        }
+        Type::Bool | Type::Int { .. } | Type::Float { .. } => value(ty),
+        Type::Vector { .. } | Type::Array { .. } | Type::Struct { .. } => value(ty),
+        _ => handle(module, id, ty),
+    }
+}
+
+fn resources(module: &Module, entry: &EntryPoint) -> Result<Vec<Parameter>> {
+    let (mut parameters, sizes) = (Vec::new(), module.explicit_sizes());
+    for variable in module.used_variables(entry) {
+        let found = resource(module, variable, &sizes);
+        parameters.extend(found.map_err(|error| module.blame_id(variable.id, error))?);
+    }
+    parameters.sort_by_key(|parameter| (parameter.binding.is_none(), parameter.binding));
+    Ok(parameters)
+}
+
+fn resource(
+    module: &Module,
+    variable: &Variable,
+    sizes: &FxHashMap<TypeId, u64>,
+) -> Result<Option<Parameter>> {
+    let Variable { id, storage, contents, .. } = *variable;
+    let is_block = contents.is_none_or(|ty| sizes.contains_key(&ty));
+    let block = |kind| {
+        let mut parameter = describe(module, id, kind, contents);
+        parameter.bytes = contents.map_or(0, |ty| sizes[&ty]);
+        // GLSL's blocks often have no name but their type's.
+        if let Some(name) = module.name(id).or_else(|| module.name(contents?)) {
+            parameter.name = name.into();
+        }
+        parameter
+    };
+    let parameter = match (storage, contents) {
+        (StorageClass::PushConstant, _) if is_block => {
+            return Ok(Some(block(ParameterKind::Value)));
+        }
+        (StorageClass::StorageBuffer | StorageClass::Uniform, _) if is_block => {
+            block(ParameterKind::Buffer)
+        }
+        (
+            StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant,
+            Some(ty),
+        ) => handle(module, id, ty)?,
+        _ => return Ok(None),
+    };
+    let number = |kind| module.decoration_value(id, kind);
+    let binding =
+        number(Decoration::Binding).ok_or_else(|| Error::invalid("the resource has no binding"))?;
+    let set = number(Decoration::DescriptorSet).unwrap_or(0);
+    Ok(Some(Parameter { binding: Some(Binding { set, binding }), ..parameter }))
+}
+
+/// An image, a sampler or both.
+fn handle(module: &Module, id: Id, ty: TypeId) -> Result<Parameter> {
+    let (image, kind): (_, fn(_) -> _) = match *module.ty(ty) {
+        Type::Sampler => return Ok(describe(module, id, ParameterKind::Sampler, None)),
+        Type::SampledImage { image } => (image, ParameterKind::SampledImage),
+        _ => (ty, ParameterKind::Image),
+    };
+    let refusal = || {
+        Error::unsupported(format_args!("running with an argument of type {}", module.describe(ty)))
+    };
+    let Type::Image(image) = *module.ty(image) else { return Err(refusal()) };
+    let dimensions = match image.dim {
+        Dim::Dim1D | Dim::DimBuffer => 1,
+        Dim::Dim2D | Dim::DimRect | Dim::DimCube => 2,
+        Dim::Dim3D => 3,
+        _ => return Err(refusal()),
+    };
+    let axes = ImageAxes { dimensions, layered: image.arrayed || image.dim == Dim::DimCube };
+    Ok(describe(module, id, kind(axes), Some(image.sampled_type)))
+}
+
+fn describe(module: &Module, id: Id, kind: ParameterKind, contents: Option<TypeId>) -> Parameter {
+    let components = contents.filter(|&ty| scalar(module, module.components(ty).0).is_some());
+    Parameter {
+        name: module.label(id),
+        kind,
+        offset: 0,
+        bytes: 0,
+        element: contents.and_then(|ty| common_scalar(module, ty)),
+        components: components.map(|ty| module.components(ty).1),
+        binding: None,
+        id,
+    }
+}
+
+fn scalar(module: &Module, ty: TypeId) -> Option<Scalar> {
+    match *module.ty(ty) {
+        Type::Bool => Some(Scalar::Unsigned(8)),
+        Type::Int { width, signed } if signed || module.is_kernel() => Some(Scalar::Signed(width)),
+        Type::Int { width, .. } => Some(Scalar::Unsigned(width)),
+        Type::Float { width, encoding: None } => Some(Scalar::Float(width)),
+        _ => None,
+    }
+}
+
+/// The type of every number in `ty`, if there is just one.
+fn common_scalar(module: &Module, ty: TypeId) -> Option<Scalar> {
+    let (mut common, mut seen, mut pending) = (None, FxHashSet::default(), vec![ty]);
+    while let Some(ty) = pending.pop() {
+        match (module.ty(ty), module.ty(ty).part(0)) {
+            _ if !seen.insert(ty) => {}
+            (Type::Struct { members }, _) => pending.extend(members),
+            (_, Some(element)) => pending.push(element),
+            (_, None) => {
+                let found = scalar(module, ty)?;
+                if *common.get_or_insert(found) != found {
+                    return None;
+                }
+            }
+        }
+    }
+    common
+}

@@ -1,0 +1,128 @@
+//! Arrays: the buffers that the command line reads, makes and saves.
+
+mod npy;
+mod number;
+mod png;
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use npyz::DType;
+use spirl::Scalar;
+use spirl::runtime::Memory;
+
+use crate::files;
+pub use number::{parse_integer, parse_numbers, parse_type};
+
+/// Elements in C order and in this machine's byte order.
+pub struct Array {
+    dtype: DType,
+    pub shape: Vec<u64>,
+    pub data: Memory,
+}
+
+impl Array {
+    fn zeroed(dtype: DType, shape: Vec<u64>) -> Result<Self> {
+        let element = dtype.num_bytes().context("its elements have no fixed size")?;
+        let bytes =
+            shape.iter().try_fold(element as u64, |bytes, &length| bytes.checked_mul(length));
+        let bytes = bytes.context("its size does not fit in 64 bits")?;
+        let data = Memory::zeroed(bytes as usize)
+            .with_context(|| format!("cannot allocate {bytes} bytes"))?;
+        Ok(Self { dtype, shape, data })
+    }
+
+    pub fn zeros(element: Scalar, shape: Vec<u64>) -> Result<Self> {
+        Self::zeroed(number::dtype(element), shape)
+    }
+
+    /// Reads a `.npy` or `.png` file, whatever its name says.
+    pub fn load(path: &Path) -> Result<Self> {
+        let array = if files::is_standard(path) {
+            Self::read(io::stdin().lock())
+        } else {
+            File::open(path).map_err(Into::into).and_then(|file| Self::read(BufReader::new(file)))
+        };
+        array.with_context(|| format!("cannot read {}", files::name(path)))
+    }
+
+    fn read(mut file: impl BufRead) -> Result<Self> {
+        let mut magic = Vec::new();
+        file.by_ref().take(4).read_to_end(&mut magic)?;
+        let whole = magic.as_slice().chain(file);
+        match magic.as_slice() {
+            b"\x93NUM" => npy::read(whole),
+            b"\x89PNG" => png::read(whole),
+            b"" => bail!("it is empty"),
+            [b'P', b'K', ..] => {
+                bail!("it is a zip or .npz archive; save one array with numpy.save")
+            }
+            _ => bail!("it is neither a .npy nor a .png file"),
+        }
+    }
+
+    /// Its memory, for a kernel to read and write.
+    pub fn bytes(&self) -> *mut [u8] {
+        std::ptr::slice_from_raw_parts_mut(self.data.address(), self.data.len())
+    }
+
+    /// A copy whose last dimension is cut to `channels`, or filled up to that with the element `fill`.
+    pub fn with_channels(&self, channels: u64, fill: &[u8]) -> Result<Self> {
+        let (&old, outer) = self.shape.split_last().context("it has no dimensions")?;
+        let mut copy = Self::zeroed(self.dtype.clone(), [outer, &[channels]].concat())?;
+        let row = |length: u64| (length as usize * self.dtype.num_bytes().unwrap_or(0)).max(1);
+        for (to, from) in copy.data.chunks_mut(row(channels)).zip(self.data.chunks(row(old))) {
+            to.iter_mut()
+                .zip(from.iter().chain(fill.iter().cycle()))
+                .for_each(|(to, from)| *to = *from);
+        }
+        Ok(copy)
+    }
+
+    /// The type of its numbers, unless its elements are records or text.
+    pub fn scalar(&self) -> Option<Scalar> {
+        number::scalar(&self.dtype)
+    }
+
+    /// Fails if [`Array::save`] would for the array's form, so that no run is wasted.
+    pub fn check_savable(&self, path: &Path) -> Result<()> {
+        if files::has_suffix(path, "png") {
+            return png::format(self).map(drop);
+        }
+        let is_npy = path.extension().is_none() || files::has_suffix(path, "npy");
+        ensure!(is_npy, "an array is saved as .npy or .png, or printed with -");
+        Ok(())
+    }
+
+    /// Writes a `.png` or `.npy` file, or prints the numbers for `-`.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        files::write_with(path, |out| {
+            if files::is_standard(path) {
+                self.print(out)
+            } else if files::has_suffix(path, "png") {
+                png::write(self, out)
+            } else {
+                npy::write(self, out)
+            }
+        })
+    }
+
+    /// Prints a line for each run of the last dimension, or for each record.
+    fn print(&self, out: &mut dyn Write) -> io::Result<()> {
+        let element = self.dtype.num_bytes().unwrap_or(0).max(1);
+        let columns = self.shape.last().filter(|_| matches!(self.dtype, DType::Plain(_)));
+        for row in self.data.chunks(element.saturating_mul(*columns.unwrap_or(&1) as usize).max(1))
+        {
+            let mut words = Vec::new();
+            for element in row.chunks(element) {
+                npy::visit(&self.dtype, 0, &mut |ty, offset| {
+                    words.extend(number::spell(ty, &element[offset..]));
+                });
+            }
+            writeln!(out, "{}", words.join(" "))?;
+        }
+        Ok(())
+    }
+}

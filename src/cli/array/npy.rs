@@ -1,0 +1,109 @@
+//! NumPy's `.npy` files.
+
+use std::io::{self, Read, Write};
+
+use anyhow::{Context, Result, ensure};
+use npyz::{DType, Endianness, Field, NpyHeader, Order, TypeChar, TypeStr};
+
+use super::Array;
+
+pub fn read(mut file: impl Read) -> Result<Array> {
+    let header = NpyHeader::from_reader(&mut file).context("its .npy header is damaged")?;
+    ensure!(!header.uses_pickled_array(), "it holds Python objects, not numbers");
+    let (stored, shape) = (header.dtype(), header.shape().to_vec());
+    let mut array = Array::zeroed(little_endian(&stored), shape)?;
+    let (bytes, element) = (array.data.len(), stored.num_bytes().unwrap_or(0));
+    if bytes == 0 {
+        return Ok(array);
+    }
+    let result = match header.order() {
+        Order::C => file.read_exact(&mut array.data),
+        Order::Fortran => read_transposed(file, &mut array, element),
+    };
+    result
+        .with_context(|| format!("it does not have the {bytes} bytes that its header promises"))?;
+    if stored != array.dtype {
+        array.data.chunks_mut(element).for_each(|element| swap_bytes(&stored, element));
+    }
+    Ok(array)
+}
+
+/// Reads elements whose first index changes fastest.
+fn read_transposed(mut file: impl Read, array: &mut Array, element: usize) -> io::Result<()> {
+    for number in 0..array.data.len() / element {
+        let (mut rest, mut place) = (number as u64, 0);
+        for length in &array.shape {
+            place = place * length + rest % length;
+            rest /= length;
+        }
+        file.read_exact(&mut array.data[place as usize * element..][..element])?;
+    }
+    Ok(())
+}
+
+fn little_endian(dtype: &DType) -> DType {
+    match dtype {
+        DType::Plain(ty) => {
+            DType::Plain(ty.to_string().replace('>', "<").parse().unwrap_or_else(|_| ty.clone()))
+        }
+        DType::Array(length, element) => DType::Array(*length, little_endian(element).into()),
+        DType::Record(fields) => {
+            let convert = |field: &Field| Field {
+                name: field.name.clone(),
+                dtype: little_endian(&field.dtype),
+            };
+            DType::Record(fields.iter().map(convert).collect())
+        }
+    }
+}
+
+fn swap_bytes(stored: &DType, element: &mut [u8]) {
+    visit(stored, 0, &mut |ty, offset| {
+        let bytes = ty.num_bytes().unwrap_or(0);
+        let word = match ty.type_char() {
+            TypeChar::Complex => bytes / 2,
+            TypeChar::UnicodeStr => 4,
+            TypeChar::ByteStr | TypeChar::RawData => 1,
+            _ => bytes,
+        };
+        if ty.endianness() == Endianness::Big {
+            element[offset..][..bytes].chunks_mut(word).for_each(<[u8]>::reverse);
+        }
+    });
+}
+
+/// Calls `each` with the type and offset of every plain part of an element.
+pub fn visit(dtype: &DType, mut offset: usize, each: &mut impl FnMut(&TypeStr, usize)) {
+    let size = |dtype: &DType| dtype.num_bytes().unwrap_or(0);
+    match dtype {
+        DType::Plain(ty) => each(ty, offset),
+        DType::Array(_, element) => {
+            for offset in (offset..offset + size(dtype)).step_by(size(element).max(1)) {
+                visit(element, offset, each);
+            }
+        }
+        DType::Record(fields) => {
+            for field in fields {
+                visit(&field.dtype, offset, each);
+                offset += size(&field.dtype);
+            }
+        }
+    }
+}
+
+/// Writes the oldest version that can hold the header, and then the bytes as they are.
+pub fn write(array: &Array, out: &mut dyn Write) -> io::Result<()> {
+    const ALIGNMENT: usize = 64;
+    let shape: String = array.shape.iter().map(|length| format!("{length}, ")).collect();
+    let descr = array.dtype.descr();
+    let header = format!("{{'descr': {descr}, 'fortran_order': False, 'shape': ({shape}), }}");
+    let is_short = header.is_ascii() && header.len() + ALIGNMENT <= u16::MAX.into();
+    let (start, length_bytes) =
+        if is_short { (b"\x93NUMPY\x01\0", 2) } else { (b"\x93NUMPY\x03\0", 4) };
+    let before = start.len() + length_bytes;
+    let length = (before + header.len() + 1).next_multiple_of(ALIGNMENT) - before;
+    out.write_all(start)?;
+    out.write_all(&length.to_le_bytes()[..length_bytes])?;
+    writeln!(out, "{header}{}", " ".repeat(length - header.len() - 1))?;
+    out.write_all(&array.data)
+}

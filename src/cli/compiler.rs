@@ -1,0 +1,52 @@
+//! The options of every command that expands a kernel.
+
+use anyhow::Result;
+use spirl::Compiler;
+
+use crate::Usage;
+use crate::array::parse_integer;
+
+#[derive(clap::Args)]
+pub struct CompilerOptions {
+    /// The entry point, if the module has several
+    #[arg(long, value_name = "NAME")]
+    pub entry: Option<String>,
+    /// The work-items in a group
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    pub local: Option<Size>,
+    /// The work-items that run as SIMD lanes, a power of two [default: the compiler's choice]
+    #[arg(long, value_name = "N")]
+    width: Option<u32>,
+    /// The CPU to compile for, such as x86-64-v3 or znver4 [default: native]
+    #[arg(long, value_name = "NAME", env = "SPIRL_CPU")]
+    cpu: Option<String>,
+}
+
+impl CompilerOptions {
+    pub fn compiler(&self) -> Result<Compiler> {
+        let cpu = self.cpu.as_deref().filter(|name| !name.is_empty()).unwrap_or("native");
+        let compiler = Compiler::for_cpu(cpu);
+        let compiler = match self.width {
+            Some(width) => compiler.and_then(|compiler| compiler.with_width(width)),
+            None => compiler,
+        };
+        Ok(compiler.map_err(|error| Usage(error.to_string()))?)
+    }
+}
+
+/// One to three lengths.
+#[derive(Clone)]
+pub struct Size(pub Vec<u64>);
+
+impl std::str::FromStr for Size {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let lengths: Option<Vec<_>> =
+            text.split(',').map(|word| parse_integer(word)?.try_into().ok()).collect();
+        lengths
+            .filter(|lengths| lengths.len() <= 3)
+            .map(Self)
+            .ok_or("expected one to three counts, with commas between")
+    }
+}

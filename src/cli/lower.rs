@@ -1,0 +1,59 @@
+//! `spirl lower`.
+
+use std::array;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use spirl::CodeForm;
+
+use crate::compiler::{CompilerOptions, Size};
+use crate::module::ModuleOptions;
+use crate::{Usage, files};
+
+/// Expand a kernel into a vectorised work-group function
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  spirl lower mandelbrot.spv --local 64,4 --cpu x86-64-v3 --explain"
+)]
+pub struct Lower {
+    #[command(flatten)]
+    module: ModuleOptions,
+    #[command(flatten)]
+    compiler: CompilerOptions,
+    /// Print the plan in words; the code is then written only with -o
+    #[arg(long)]
+    explain: bool,
+    /// The file for LLVM IR (.ll), assembly (.s) or an object (.o) [default: IR on standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Lower {
+    pub fn run(self) -> Result<()> {
+        let output = self.output.or_else(|| (!self.explain).then(|| "-".into()));
+        let form = output.as_deref().map_or(Ok(CodeForm::Ir), code_form)?;
+        let CompilerOptions { entry, local, .. } = &self.compiler;
+        let group_size =
+            local.as_ref().map(|Size(size)| array::from_fn(|axis| *size.get(axis).unwrap_or(&1)));
+        let lowering = self.compiler.compiler()?.lower(
+            &self.module.load()?,
+            entry.as_deref(),
+            group_size,
+            form,
+        )?;
+        if self.explain {
+            files::print(lowering.explanation.as_bytes())?;
+        }
+        output.map_or(Ok(()), |path| files::write(&path, &lowering.code))
+    }
+}
+
+/// What a file's suffix asks for.
+pub fn code_form(path: &Path) -> Result<CodeForm> {
+    let forms = [("ll", CodeForm::Ir), ("s", CodeForm::Assembly), ("o", CodeForm::Object)];
+    match forms.into_iter().find(|(suffix, _)| files::has_suffix(path, suffix)) {
+        Some((_, form)) => Ok(form),
+        None if path.extension().is_none() => Ok(CodeForm::Ir),
+        None => Err(Usage(format!("{} does not end in .ll, .s or .o", path.display())).into()),
+    }
+}

@@ -1,0 +1,173 @@
+//! From a module to machine code: the compiler's options, object files, and their cache.
+
+mod cache;
+mod pending;
+
+use std::hash::{Hash, Hasher};
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use self::pending as lower;
+use crate::abi::{Facts, Interface, Signature};
+use crate::llvm::{Context, Loaded};
+use crate::lower::Cpu;
+use crate::model::EntryPoint;
+use crate::{Error, Module, Result};
+pub(crate) use cache::Cache;
+
+/// The name of the work-group function.
+const SYMBOL: &str = "spirl_run";
+const MAX_WIDTH: u32 = 128;
+
+/// Expands kernels into work-group functions for one CPU.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Compiler {
+    cpu: Cpu,
+    width: Option<u32>,
+}
+
+/// The form in which a [`Compiler`] gives code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CodeForm {
+    /// LLVM IR, as text.
+    Ir,
+    /// The CPU's assembly language.
+    Assembly,
+    /// A relocatable ELF object.
+    Object,
+}
+
+/// A kernel, expanded into the function `spirl_run`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Lowering {
+    /// The code, in the form that was asked for.
+    pub code: Vec<u8>,
+    /// The plan in words: the width, the regions, and the reason for each slow access.
+    pub explanation: String,
+    /// What a caller must know to launch it.
+    pub interface: Interface,
+}
+
+/// One compilation.
+pub(crate) struct Job<'a> {
+    pub module: &'a Module,
+    pub entry: &'a EntryPoint,
+    pub signature: &'a Signature,
+    pub facts: &'a Facts,
+}
+
+/// For the CPU that runs this process.
+impl Default for Compiler {
+    fn default() -> Self {
+        Self { cpu: Cpu::host(), width: None }
+    }
+}
+
+impl Compiler {
+    /// Compiles for a CPU such as `x86-64-v3` or `znver4`, or `native`. The error lists the names.
+    pub fn for_cpu(name: &str) -> Result<Self> {
+        let cpu = if name == "native" { Some(Cpu::host()) } else { Cpu::named(name) };
+        cpu.map(|cpu| Self { cpu, width: None }).ok_or_else(|| {
+            let names = Cpu::names().collect::<Vec<_>>().join(", ");
+            Error::usage(format_args!("no CPU is called {name:?}; the names are native, {names}"))
+        })
+    }
+
+    /// Runs this many work-items as SIMD lanes, in place of the compiler's choice.
+    pub fn with_width(self, width: u32) -> Result<Self> {
+        if !width.is_power_of_two() || width > MAX_WIDTH {
+            return Err(Error::usage(format_args!(
+                "the width {width} is no power of two up to {MAX_WIDTH}"
+            )));
+        }
+        Ok(Self { width: Some(width), ..self })
+    }
+
+    /// Expands the entry point of that name, or the only one, for any launch with that group size.
+    pub fn lower(
+        &self,
+        module: &Module,
+        entry: Option<&str>,
+        group_size: Option<[u64; 3]>,
+        form: CodeForm,
+    ) -> Result<Lowering> {
+        let entry = module.entry_point(entry)?;
+        let signature = &Signature::new(module, entry)?;
+        let group_size = crate::abi::settle_group_size(group_size, module.group_size(entry))?;
+        self.compile(
+            &Job { module, entry, signature, facts: &Facts { group_size, ..Facts::default() } },
+            form,
+        )
+    }
+
+    pub(crate) fn compile(&self, job: &Job, form: CodeForm) -> Result<Lowering> {
+        let Job { module, entry, signature, facts } = *job;
+        let (context, machine) = (Context::new(), &self.cpu.machine().map_err(Error::internal)?);
+        let (width, cpu) = (self.width, &self.cpu);
+        let request =
+            lower::Request { entry, signature, facts, width, cpu, machine, symbol: SYMBOL };
+        let lower::Lowered { module, interface, explanation } =
+            lower::lower(&context, module, &request)?;
+        let code = match form {
+            CodeForm::Ir => Ok(module.text().into_bytes()),
+            CodeForm::Assembly => machine.assembly(&module),
+            CodeForm::Object => machine.object(&module),
+        };
+        Ok(Lowering { code: code.map_err(Error::internal)?, explanation, interface })
+    }
+
+    /// The same compiler, kept to instructions that this machine has.
+    pub(crate) fn runnable(self) -> Result<Self> {
+        let refusal =
+            Error::usage(format_args!("this machine cannot run code for {}", self.cpu.name));
+        Ok(Self { cpu: self.cpu.runnable().ok_or(refusal)?, ..self })
+    }
+
+    /// Loads a work-group function into this process, from the cache if it is there.
+    pub(crate) fn load(&self, job: &Job, cache: Option<&Cache>) -> Result<(Loaded, Interface)> {
+        let slot = cache.map(|cache| cache.slot(self.key(job)));
+        let (object, interface) = match slot.as_ref().and_then(cache::Slot::read) {
+            Some(found) => found,
+            None => {
+                let Lowering { code, interface, .. } = self.compile(job, CodeForm::Object)?;
+                slot.inspect(|slot| slot.write(&code, &interface));
+                (code, interface)
+            }
+        };
+        Ok((link(&object, SYMBOL)?, interface))
+    }
+
+    /// Loads a fresh block of the module's program-scope variables, if it has any.
+    pub(crate) fn load_variables(&self, module: &Module) -> Result<Option<Loaded>> {
+        let (context, machine) = (Context::new(), self.cpu.machine().map_err(Error::internal)?);
+        let load = |block| {
+            link(&machine.object(&block).map_err(Error::internal)?, lower::VARIABLES_SYMBOL)
+        };
+        lower::variables(&context, module, &machine)?.map(load).transpose()
+    }
+
+    /// A digest of all that the code depends on.
+    fn key(&self, job: &Job) -> u128 {
+        let mut hasher = Xxh3Default::new();
+        (env!("SPIRL_SOURCE_DIGEST"), crate::llvm::version(), self).hash(&mut hasher);
+        (&job.module.words, job.entry.offset, job.facts).hash(&mut hasher);
+        for constant in job.module.constants.iter().filter(|constant| constant.specializable) {
+            hasher.write_u32(constant.id.0);
+            constant.value.hash(&mut hasher);
+        }
+        hasher.digest128()
+    }
+}
+
+/// Loads an object, which can call the library's helpers and what LLVM turns copies into.
+fn link(object: &[u8], symbol: &str) -> Result<Loaded> {
+    let mut imports = vec![
+        ("memcpy", libc::memcpy as *const () as usize),
+        ("memmove", libc::memmove as *const () as usize),
+        ("memset", libc::memset as *const () as usize),
+    ];
+    imports.extend(lower::symbols());
+    Loaded::new(object, symbol, &imports).map_err(Error::internal)
+}

@@ -1,0 +1,203 @@
+//! Arguments: checking them, what they tell the compiler, and their block.
+
+use std::ops::Range;
+use std::ptr;
+
+use super::{Image, Kernel, Sampler};
+use crate::abi::{self, ArgumentFact, Parameter, ParameterKind, SCRATCH_ALIGNMENT, Signature};
+use crate::{Error, Result};
+
+/// What a launch gives for one [`Parameter`]. Memory is named by address, and is not touched before the run.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Argument<'a> {
+    /// A buffer, outside which the kernel does not reach through this parameter. It may be null and empty.
+    Buffer(*mut [u8]),
+    /// An address in memory of unknown extent, which may overlap any other. It costs some speed.
+    Pointer(*mut u8),
+    /// This many bytes of local memory for each group.
+    Local(u64),
+    /// The bytes of a scalar, a vector, a struct or the push constants. They are copied at once.
+    Value(&'a [u8]),
+    /// An image.
+    Image(Image),
+    /// A sampler.
+    Sampler(Sampler),
+    /// A shader's combined image and sampler.
+    SampledImage(Image, Sampler),
+}
+
+impl Argument<'_> {
+    /// A buffer of these elements.
+    pub fn buffer<T>(elements: &mut [T]) -> Self {
+        Self::Buffer(ptr::slice_from_raw_parts_mut(
+            elements.as_mut_ptr().cast(),
+            size_of_val(elements),
+        ))
+    }
+
+    fn image(&self) -> Option<&Image> {
+        match self {
+            Self::Image(image) | Self::SampledImage(image, _) => Some(image),
+            _ => None,
+        }
+    }
+
+    /// The addresses that a kernel can reach through it.
+    fn reach(&self) -> Range<usize> {
+        let range = |bytes: *mut [u8]| bytes.addr()..bytes.addr().saturating_add(bytes.len());
+        match *self {
+            Self::Buffer(bytes) => range(bytes),
+            Self::Pointer(_) => 0..usize::MAX,
+            _ => self.image().map_or(0..0, |image| range(image.texels)),
+        }
+    }
+
+    fn fits(&self, parameter: &Parameter) -> Result<(), String> {
+        let (given, needed) = match (*self, parameter.kind) {
+            (Self::Buffer(bytes), ParameterKind::Buffer) => (bytes.len() as u64, parameter.bytes),
+            (Self::Value(bytes), ParameterKind::Value) if bytes.len() as u64 != parameter.bytes => {
+                return Err(format!(
+                    "it takes {} bytes, and was given {}",
+                    parameter.bytes,
+                    bytes.len()
+                ));
+            }
+            (Self::Image(image), ParameterKind::Image(axes))
+            | (Self::SampledImage(image, _), ParameterKind::SampledImage(axes)) => {
+                let is_flat =
+                    image.extent[axes.dimensions as usize..].iter().all(|&length| length == 1);
+                if !is_flat || (image.layers != 1 && !axes.layered) {
+                    return Err("it was given an image of more dimensions".into());
+                }
+                return image.descriptor().map(drop);
+            }
+            (Self::Pointer(_), ParameterKind::Buffer)
+            | (Self::Local(_), ParameterKind::Local)
+            | (Self::Value(_), ParameterKind::Value)
+            | (Self::Sampler(_), ParameterKind::Sampler) => return Ok(()),
+            _ => return Err(format!("it was given {}", self.noun())),
+        };
+        if given < needed {
+            return Err(format!("it needs at least {needed} bytes, and was given {given}"));
+        }
+        Ok(())
+    }
+
+    fn noun(&self) -> &'static str {
+        match self {
+            Self::Buffer(_) | Self::Pointer(_) => "a buffer",
+            Self::Local(_) => "local memory",
+            Self::Value(_) => "a value",
+            Self::Image(_) => "an image",
+            Self::Sampler(_) => "a sampler",
+            Self::SampledImage(..) => "an image with a sampler",
+        }
+    }
+}
+
+pub(super) fn check(kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
+    let (given, wanted) = (arguments.len(), kernel.parameters().len());
+    if given != wanted {
+        return Err(Error::usage(format_args!(
+            "wrong number of arguments: {given} for {wanted}\n{kernel}"
+        )));
+    }
+    arguments.iter().zip(kernel.parameters()).try_for_each(|(argument, parameter)| {
+        argument
+            .fits(parameter)
+            .map_err(|problem| Error::usage(format_args!("{parameter}: {problem}\n{kernel}")))
+    })
+}
+
+/// All that is worth compiling for. Floats are left out: they seldom steer loops or addresses, and often change.
+pub(super) fn facts(signature: &Signature, arguments: &[Argument]) -> Vec<ArgumentFact> {
+    let fact = |(index, parameter): (usize, &Parameter)| match arguments[index] {
+        Argument::Buffer(bytes) => {
+            let (own, bytes) = (arguments[index].reach(), bytes.len() as u64);
+            let overlaps =
+                |other: Range<usize>| own.start.max(other.start) < own.end.min(other.end);
+            let disjoint = !(0..arguments.len())
+                .any(|other| other != index && overlaps(arguments[other].reach()));
+            ArgumentFact::Buffer {
+                bytes: Some(bytes),
+                small: bytes <= ArgumentFact::SMALL_BYTES,
+                disjoint,
+            }
+        }
+        Argument::Value(_) if parameter.element.is_some_and(abi::Scalar::is_float) => {
+            ArgumentFact::Unknown
+        }
+        Argument::Value(bytes) => match parameter.components {
+            Some(1) if bytes.len() <= 8 => ArgumentFact::Scalar(
+                bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+            ),
+            Some(_) => ArgumentFact::Unknown,
+            None => ArgumentFact::Bytes(bytes.to_vec()),
+        },
+        _ => ArgumentFact::Unknown,
+    };
+    signature.parameters.iter().enumerate().map(fact).collect()
+}
+
+/// The arguments as the kernel reads them.
+pub(super) struct Block {
+    lines: Vec<Line>,
+    /// The descriptors that the block points at.
+    _images: Vec<abi::Image>,
+    /// A thread's scratch memory, local arguments included.
+    pub scratch_bytes: u64,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, align(128))]
+struct Line([u8; SCRATCH_ALIGNMENT as usize]);
+
+impl Block {
+    /// Lays out checked arguments. Local ones follow the kernel's own `scratch_bytes`.
+    pub fn new(signature: &Signature, arguments: &[Argument], scratch_bytes: u64) -> Self {
+        let aligned =
+            |bytes: u64| bytes.checked_next_multiple_of(SCRATCH_ALIGNMENT).unwrap_or(u64::MAX);
+        let images: Vec<_> =
+            arguments.iter().filter_map(|argument| argument.image()?.descriptor().ok()).collect();
+        let lines = vec![Line([0; _]); signature.bytes.div_ceil(SCRATCH_ALIGNMENT) as usize];
+        let mut next_image = images.as_ptr();
+        let mut block = Self { lines, _images: images, scratch_bytes: aligned(scratch_bytes) };
+        for (argument, parameter) in arguments.iter().zip(&signature.parameters) {
+            let image = next_image.expose_provenance() as u64;
+            next_image = next_image.wrapping_add(argument.image().is_some().into());
+            let words: &[u64] = match *argument {
+                Argument::Buffer(bytes) => {
+                    &[bytes.cast::<u8>().expose_provenance() as u64, bytes.len() as u64]
+                }
+                Argument::Pointer(address) => {
+                    &[address.expose_provenance() as u64, i64::MAX as u64]
+                }
+                Argument::Local(bytes) => {
+                    let offset = block.scratch_bytes;
+                    block.scratch_bytes = aligned(offset.saturating_add(bytes));
+                    &[offset, bytes]
+                }
+                Argument::Value(bytes) => {
+                    block.write(parameter.offset, bytes.iter().copied());
+                    continue;
+                }
+                Argument::Image(_) => &[image],
+                Argument::Sampler(sampler) => &[sampler.bits()],
+                Argument::SampledImage(_, sampler) => &[image, sampler.bits()],
+            };
+            block.write(parameter.offset, words.iter().flat_map(|word| word.to_ne_bytes()));
+        }
+        block
+    }
+
+    fn write(&mut self, offset: u64, bytes: impl Iterator<Item = u8>) {
+        for (at, byte) in (offset as usize..).zip(bytes) {
+            self.lines[at / size_of::<Line>()].0[at % size_of::<Line>()] = byte;
+        }
+    }
+
+    pub fn address(&self) -> *const u8 {
+        self.lines.as_ptr().cast()
+    }
+}

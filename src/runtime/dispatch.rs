@@ -1,0 +1,191 @@
+//! A launch that is ready to run.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Instant;
+use std::{fmt, mem, ptr};
+
+use super::argument::{self, Argument, Block};
+use super::float_mode::StandardFloatMode;
+use super::grid::{Extent, Grid};
+use super::variants::{self, Variant};
+use super::{Kernel, Memory, lock, printf, schedule};
+use crate::abi::{Facts, Interface, Launch, SCRATCH_ALIGNMENT};
+use crate::{CodeForm, Error, Lowering, Result};
+
+const MAX_SCRATCH_BYTES: u64 = 1 << 30;
+
+type GroupFunction = unsafe extern "C" fn(*const u8, *const Launch, *mut u8, u64, u64) -> u32;
+
+/// Compiled code with its range and arguments. It can run any number of times.
+pub struct Dispatch {
+    kernel: Kernel,
+    variant: Arc<Variant>,
+    block: Block,
+    launch: Launch,
+}
+
+// SAFETY: the pointers are to what the kernel keeps alive, or to the caller's memory, which only the
+// unsafe `run` methods touch. Nothing in it changes after it is made.
+unsafe impl Send for Dispatch {}
+// SAFETY: as above.
+unsafe impl Sync for Dispatch {}
+
+impl Dispatch {
+    pub(super) fn new(kernel: &Kernel, grid: Grid, arguments: &[Argument]) -> Result<Self> {
+        argument::check(kernel, arguments)?;
+        let (state, runtime) = (&kernel.state, kernel.runtime());
+        let extent = grid.resolve(state.required_group_size)?;
+        if kernel.is_shader() && !extent.has_whole_groups() {
+            return Err(Error::usage(format_args!(
+                "a shader runs whole groups of {:?}",
+                extent.group_size
+            )));
+        }
+        let exact =
+            Facts { arguments: argument::facts(&state.signature, arguments), ..extent.facts() };
+        let least = if runtime.eager {
+            exact.clone()
+        } else {
+            variants::class(&exact, extent.has_own_group_size)
+        };
+        let variant = state.variants.choose(exact, least, |facts| kernel.load(facts))?;
+
+        let extent = Extent {
+            group_size: variant.interface.group_size.unwrap_or(extent.group_size),
+            ..extent
+        };
+        let block = Block::new(
+            &state.signature,
+            arguments,
+            variant.interface.scratch_bytes(extent.group_size),
+        );
+        if block.scratch_bytes > MAX_SCRATCH_BYTES {
+            return Err(Error::limit(
+                "a group's local and private memory",
+                format_args!("{MAX_SCRATCH_BYTES} bytes"),
+            ));
+        }
+        let variables = kernel.program.0.variables.as_ref();
+        let launch = Launch {
+            size: size_of::<Launch>() as u32,
+            dimensions: extent.dimensions,
+            global_offset: extent.offset,
+            global_size: extent.size,
+            group_size: extent.group_size,
+            group_count: extent.group_count(),
+            variables: variables.map_or(ptr::null_mut(), |block| block.address().as_ptr()),
+            print: printf::print,
+            sink: ptr::from_ref(&runtime.printer).cast_mut().cast(),
+        };
+        Ok(Self { kernel: kernel.clone(), variant, block, launch })
+    }
+
+    /// The width and the needs of the code that it runs.
+    pub fn interface(&self) -> &Interface {
+        &self.variant.interface
+    }
+
+    /// Compiles the code that it runs once more, to be read.
+    pub fn lowering(&self, form: CodeForm) -> Result<Lowering> {
+        self.kernel.runtime().compiler.compile(&self.kernel.job(&self.variant.facts), form)
+    }
+
+    /// Runs every group on the runtime's threads, and returns when all are done.
+    ///
+    /// # Safety
+    /// This runs the module as native code, with no checks. The memory that the arguments name must be
+    /// live and aligned for its parameter's type, the kernel must stay inside it and have no other
+    /// undefined behaviour, and nothing else may use what it writes, or write what it reads, meanwhile.
+    pub unsafe fn run(&self) -> Result<()> {
+        let (runtime, start) = (self.kernel.runtime(), Instant::now());
+        // A line between the threads' parts keeps the prefetcher of one out of the next.
+        let stride = self.scratch_bytes() + SCRATCH_ALIGNMENT as usize;
+        let bytes = stride * runtime.pool.threads();
+        let scratch = match lock(&runtime.spare_scratch).pop() {
+            Some(spare) if spare.len() >= bytes => spare,
+            _ => Memory::zeroed(bytes).map_err(|error| {
+                Error::system(format_args!("cannot allocate {bytes} bytes of scratch: {error}"))
+            })?,
+        };
+        let status = AtomicU32::new(0);
+        schedule::spread(&runtime.pool, self.groups(), &self.variant.pace, |thread, groups| {
+            if status.load(Relaxed) == 0 {
+                // SAFETY: the caller vouches for the kernel, and each thread has its own part of the scratch.
+                match unsafe { self.call(groups, scratch.address().add(thread * stride)) } {
+                    0 => {}
+                    failure => status.store(failure, Relaxed),
+                }
+            }
+        });
+        lock(&runtime.spare_scratch).push(scratch);
+        self.kernel.state.variants.record(start.elapsed());
+        self.outcome(status.into_inner())
+    }
+
+    /// How many groups there are for [`Dispatch::run_groups`]. A kernel that cannot tell may be
+    /// divided into other groups than were asked for.
+    pub fn groups(&self) -> u64 {
+        self.launch.group_count.iter().product()
+    }
+
+    /// The memory that each thread must give to [`Dispatch::run_groups`].
+    pub fn scratch_bytes(&self) -> usize {
+        self.block.scratch_bytes as usize
+    }
+
+    /// Runs some of the groups on this thread, for a caller that has threads of its own. `scratch` is
+    /// aligned to 128 bytes, as a [`Memory`] is.
+    ///
+    /// # Safety
+    /// As for [`Dispatch::run`], except that other threads may run other groups meanwhile.
+    pub unsafe fn run_groups(&self, groups: Range<u64>, scratch: &mut [u8]) -> Result<()> {
+        let needed = self.scratch_bytes();
+        let is_aligned = scratch.as_ptr().addr().is_multiple_of(SCRATCH_ALIGNMENT as usize);
+        if needed != 0 && (scratch.len() < needed || !is_aligned) {
+            return Err(Error::usage(format_args!(
+                "scratch must be {needed} bytes, aligned to {SCRATCH_ALIGNMENT}"
+            )));
+        }
+        if groups.end > self.groups() {
+            return Err(Error::usage(format_args!("the launch has only {} groups", self.groups())));
+        }
+        // SAFETY: the caller vouches for the kernel, and the rest is checked above.
+        self.outcome(unsafe { self.call(groups, scratch.as_mut_ptr()) })
+    }
+
+    /// # Safety
+    /// As for [`Dispatch::run_groups`], whose checks must hold.
+    unsafe fn call(&self, groups: Range<u64>, scratch: *mut u8) -> u32 {
+        if groups.is_empty() {
+            return 0;
+        }
+        let _mode = StandardFloatMode::enter();
+        // SAFETY: the variant is a work-group function, compiled for facts that this launch has.
+        unsafe {
+            let function =
+                mem::transmute::<*mut u8, GroupFunction>(self.variant.code.address().as_ptr());
+            function(self.block.address(), &self.launch, scratch, groups.start, groups.end)
+        }
+    }
+
+    fn outcome(&self, status: u32) -> Result<()> {
+        match status {
+            0 => Ok(()),
+            _ => Err(Error::invalid(format_args!(
+                "{} stopped with status {status}",
+                self.kernel.name()
+            ))),
+        }
+    }
+}
+
+impl fmt::Debug for Dispatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dispatch")
+            .field("kernel", &self.kernel)
+            .field("groups", &self.groups())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,156 @@
+//! Runs kernels and compute shaders on this machine's cores.
+//!
+//! A [`Runtime`] owns the threads, a [`Program`] a module and its variables, and a [`Kernel`] the code
+//! compiled for one entry point. All are cheap to clone, and any thread may use them.
+//!
+//! ```no_run
+//! use spirl::Module;
+//! use spirl::runtime::{Argument, Grid, Options, Program, Runtime};
+//!
+//! let module = Module::parse(&std::fs::read("spirv-samples/saxpy.spv")?)?;
+//! let runtime = Runtime::new(Options::default())?;
+//! let saxpy = Program::new(&runtime, module)?.kernel(None)?;
+//!
+//! let (mut x, mut y) = ([1.0_f32; 100], [2.0_f32; 100]);
+//! let a = 3.0_f32.to_ne_bytes();
+//! let arguments = [Argument::Value(&a), Argument::buffer(&mut x), Argument::buffer(&mut y)];
+//! // SAFETY: the kernel touches one element of each buffer for each work-item.
+//! unsafe { saxpy.prepare(Grid::items(&[100]), &arguments)?.run()? };
+//! assert_eq!(y, [5.0; 100]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![allow(unsafe_code)]
+
+mod argument;
+mod dispatch;
+mod float_mode;
+mod grid;
+mod image;
+mod memory;
+mod pool;
+mod printf;
+mod program;
+mod schedule;
+mod variants;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{env, fmt};
+
+pub use argument::Argument;
+pub use dispatch::Dispatch;
+pub use grid::Grid;
+pub use image::{Addressing, Filter, Image, ImageFormat, Sampler};
+pub use memory::Memory;
+pub use program::{Kernel, Program};
+
+use crate::codegen::Cache;
+use crate::{Compiler, Error, Result};
+use pool::Pool;
+
+const MAX_THREADS: usize = 1024;
+
+/// Takes the text of one `printf`, on whichever thread ran it. It must not launch a kernel.
+pub type Printer = Arc<dyn Fn(&[u8]) + Send + Sync>;
+
+/// How a [`Runtime`] works. By default it starts no thread, touches no file and prints nothing.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// The CPU to compile for, which this machine must be able to stand in for, and the width.
+    pub compiler: Compiler,
+    /// How many threads run a launch. The one that calls is one of them.
+    pub threads: usize,
+    /// Compiles for a launch's exact sizes and integers at once, and not only after they repeat.
+    /// This suits a process that makes one launch.
+    pub eager: bool,
+    /// A folder that keeps compiled code between processes.
+    pub cache: Option<PathBuf>,
+    /// The most that the cache holds.
+    pub cache_bytes: u64,
+    /// Where `printf` goes.
+    pub printer: Option<Printer>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let compiler = Compiler::default();
+        Self {
+            compiler,
+            threads: 1,
+            eager: false,
+            cache: None,
+            cache_bytes: 256 << 20,
+            printer: None,
+        }
+    }
+}
+
+impl Options {
+    /// What the user of an application expects: every core, and a cache in the folder
+    /// `SPIRL_CACHE` (unless that is `off`) or else in XDG's.
+    pub fn for_application() -> Self {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+        let xdg =
+            || variable("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+        let cache = match variable("SPIRL_CACHE") {
+            Some(folder) => (folder != "off").then(|| folder.into()),
+            None => xdg()
+                .or_else(|| Some(env::home_dir()?.join(".cache")))
+                .map(|base| base.join("spirl")),
+        };
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        Self { cache, threads, ..Self::default() }
+    }
+}
+
+/// Threads, and the options that programs are compiled with. The threads end with its last program.
+#[derive(Clone)]
+pub struct Runtime(Arc<Shared>);
+
+struct Shared {
+    compiler: Compiler,
+    eager: bool,
+    cache: Option<Cache>,
+    printer: Option<Printer>,
+    pool: Pool,
+    /// Scratch memory that no launch is using.
+    spare_scratch: Mutex<Vec<Memory>>,
+}
+
+impl Runtime {
+    /// Starts the threads.
+    pub fn new(options: Options) -> Result<Self> {
+        let Options { compiler, threads, eager, cache, cache_bytes: max_bytes, printer } = options;
+        if !(1..=MAX_THREADS).contains(&threads) {
+            return Err(Error::usage(format_args!(
+                "{threads} threads are not from 1 to {MAX_THREADS}"
+            )));
+        }
+        Ok(Self(Arc::new(Shared {
+            compiler: compiler.runnable()?,
+            eager,
+            cache: cache.map(|folder| Cache { folder, max_bytes }),
+            printer,
+            pool: Pool::new(threads)
+                .map_err(|error| Error::system(format_args!("cannot start a thread: {error}")))?,
+            spare_scratch: Mutex::default(),
+        })))
+    }
+
+    /// How many threads run a launch.
+    pub fn threads(&self) -> usize {
+        self.0.pool.threads()
+    }
+}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Runtime").field("threads", &self.threads()).finish_non_exhaustive()
+    }
+}
+
+/// Locks data that is whole between any two statements, so that a panic cannot have spoilt it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

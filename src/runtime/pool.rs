@@ -1,0 +1,153 @@
+//! Threads that stay between launches.
+//!
+//! A job is offered, not handed out: the caller works on it too, and waits only for the workers that
+//! joined while it was open. So a worker that is asleep or has no core delays nothing.
+
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Condvar, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+use std::{hint, io, ptr};
+
+use super::lock;
+
+/// Work that any number of threads share. Each passes its number; the caller's is 0.
+type Job<'a> = &'a (dyn Fn(usize) + Sync);
+
+/// How long a thread polls before it sleeps: a few times what waking it would take.
+const SPIN: Duration = Duration::from_micros(200);
+/// Private variables live on the stack. Only the pages that are used take memory.
+const STACK_BYTES: usize = 16 << 20;
+
+pub(super) struct Pool {
+    shared: Arc<Shared>,
+    workers: Vec<JoinHandle<()>>,
+    /// Held by the one caller whose job is on offer.
+    turn: Mutex<()>,
+}
+
+#[derive(Default)]
+struct Shared {
+    /// The open job, or null. It points into the stack of [`Pool::run`].
+    job: AtomicPtr<Job<'static>>,
+    /// Counts the jobs, so that a worker joins each only once.
+    epoch: AtomicUsize,
+    /// How many workers may hold the job.
+    joined: AtomicUsize,
+    stop: AtomicBool,
+    sleep: Mutex<()>,
+    all_left: Condvar,
+}
+
+impl Pool {
+    /// A pool of `threads`, of which the caller is one.
+    pub fn new(threads: usize) -> io::Result<Self> {
+        let mut pool = Self { shared: Arc::default(), workers: Vec::new(), turn: Mutex::default() };
+        for number in 1..threads {
+            let shared = Arc::clone(&pool.shared);
+            let builder = thread::Builder::new().name("spirl".into()).stack_size(STACK_BYTES);
+            pool.workers.push(builder.spawn(move || shared.serve(number))?);
+        }
+        Ok(pool)
+    }
+
+    pub fn threads(&self) -> usize {
+        self.workers.len() + 1
+    }
+
+    /// Runs `job` here and on whichever workers come in time. It must not unwind.
+    pub fn run(&self, job: Job<'_>) {
+        let _turn = lock(&self.turn);
+        let shared = &*self.shared;
+        shared.job.store(ptr::from_ref(&job).cast_mut().cast(), SeqCst);
+        self.wake();
+        job(0);
+        shared.job.store(ptr::null_mut(), SeqCst);
+        let is_busy = || shared.joined.load(SeqCst) != 0;
+        if !spin_while(is_busy) {
+            drop(shared.all_left.wait_while(lock(&shared.sleep), |()| is_busy()));
+        }
+    }
+
+    fn wake(&self) {
+        self.shared.epoch.fetch_add(1, SeqCst);
+        self.workers.iter().for_each(|worker| worker.thread().unpark());
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.shared.stop.store(true, SeqCst);
+        self.wake();
+        // Jobs do not unwind, so no worker has a panic to pass on.
+        self.workers.drain(..).for_each(|worker| drop(worker.join()));
+    }
+}
+
+impl Shared {
+    fn serve(&self, number: usize) {
+        let mut seen = 0;
+        while !self.stop.load(SeqCst) {
+            let is_idle = || self.epoch.load(SeqCst) == seen;
+            if !spin_while(is_idle) {
+                while is_idle() {
+                    thread::park();
+                }
+            }
+            seen = self.epoch.load(SeqCst);
+            self.join(number);
+        }
+    }
+
+    fn join(&self, number: usize) {
+        self.joined.fetch_add(1, SeqCst);
+        // SAFETY: `run` clears the pointer and then waits for `joined` to be zero. We counted
+        // ourselves before reading it, so a job that we see outlives this call.
+        if let Some(job) = unsafe { self.job.load(SeqCst).as_ref() } {
+            job(number);
+        }
+        if self.joined.fetch_sub(1, SeqCst) == 1 {
+            // Taking the lock keeps this from falling between the caller's test and its sleep.
+            drop(lock(&self.sleep));
+            self.all_left.notify_one();
+        }
+    }
+}
+
+/// Polls for a short time, and says whether the condition ended.
+fn spin_while(condition: impl Fn() -> bool) -> bool {
+    let start = Instant::now();
+    while start.elapsed() < SPIN {
+        for _ in 0..64 {
+            if !condition() {
+                return true;
+            }
+            hint::spin_loop();
+        }
+        // The thread that we wait for may need this core.
+        thread::yield_now();
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn sleeping_workers_join_and_are_waited_for() {
+        let pool = Pool::new(4).unwrap();
+        for _ in 0..5 {
+            thread::sleep(SPIN * 5);
+            let (all_here, finished) = (Barrier::new(4), AtomicUsize::new(0));
+            pool.run(&|number| {
+                all_here.wait();
+                thread::sleep(SPIN * number as u32);
+                finished.fetch_or(1 << number, SeqCst);
+            });
+            assert_eq!(finished.into_inner(), 0b1111);
+        }
+    }
+}

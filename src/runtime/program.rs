@@ -1,0 +1,156 @@
+//! Programs and their kernels.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+
+use super::variants::{Variant, Variants};
+use super::{Argument, Dispatch, Grid, Runtime, lock};
+use crate::abi::{Facts, Interface, Parameter, Signature};
+use crate::codegen::Job;
+use crate::llvm::Loaded;
+use crate::model::EntryPoint;
+use crate::{Module, Result};
+
+/// A module with one copy of its program-scope variables, which all of its kernels share.
+#[derive(Clone)]
+pub struct Program(pub(super) Arc<ProgramState>);
+
+pub(super) struct ProgramState {
+    pub runtime: Runtime,
+    pub module: Arc<Module>,
+    pub variables: Option<Loaded>,
+    /// By the offset of the entry point, so that asking twice compiles once.
+    kernels: Mutex<FxHashMap<u32, Arc<KernelState>>>,
+}
+
+/// An entry point of a [`Program`]. It is compiled when a launch is prepared, for that kind of launch.
+#[derive(Clone)]
+pub struct Kernel {
+    pub(super) program: Program,
+    pub(super) state: Arc<KernelState>,
+}
+
+pub(super) struct KernelState {
+    entry: EntryPoint,
+    pub signature: Signature,
+    pub required_group_size: Option<[u32; 3]>,
+    pub variants: Variants,
+}
+
+impl Program {
+    /// Gives the module's variables their first values.
+    pub fn new(runtime: &Runtime, module: impl Into<Arc<Module>>) -> Result<Self> {
+        let module = module.into();
+        let variables = runtime.0.compiler.load_variables(&module)?;
+        Ok(Self(Arc::new(ProgramState {
+            runtime: runtime.clone(),
+            module,
+            variables,
+            kernels: Mutex::default(),
+        })))
+    }
+
+    /// The module that it was made from.
+    pub fn module(&self) -> &Arc<Module> {
+        &self.0.module
+    }
+
+    /// The kernel or compute shader of that name, or the only entry point.
+    pub fn kernel(&self, name: Option<&str>) -> Result<Kernel> {
+        let module = self.module();
+        let entry = module.entry_point(name)?;
+        let fresh = KernelState {
+            entry: entry.clone(),
+            signature: Signature::new(module, entry)?,
+            required_group_size: module.group_size(entry),
+            variants: Variants::default(),
+        };
+        let state =
+            Arc::clone(lock(&self.0.kernels).entry(entry.offset).or_insert_with(|| fresh.into()));
+        Ok(Kernel { program: self.clone(), state })
+    }
+}
+
+impl Kernel {
+    /// The name of its entry point.
+    pub fn name(&self) -> &str {
+        &self.state.entry.name
+    }
+
+    /// Whether it is a compute shader, and not an OpenCL kernel.
+    pub fn is_shader(&self) -> bool {
+        self.state.entry.model != spirv::ExecutionModel::Kernel
+    }
+
+    /// What a launch takes. For a shader, these are the resources that it uses, in the order of
+    /// their bindings, and then its push constants.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.state.signature.parameters
+    }
+
+    /// The group size that the module demands.
+    pub fn required_group_size(&self) -> Option<[u64; 3]> {
+        self.state.required_group_size.map(|size| size.map(u64::from))
+    }
+
+    /// Its sub-group size and needs of memory. This compiles it, unless a launch has.
+    ///
+    /// The width and private memory may differ from launch to launch: see [`Dispatch::interface`].
+    pub fn interface(&self) -> Result<Interface> {
+        Ok(self.state.variants.any(|facts| self.load(facts))?.interface.clone())
+    }
+
+    /// Checks a launch, with an argument for each of [`Kernel::parameters`], and compiles for it if need be.
+    pub fn prepare(&self, grid: Grid, arguments: &[Argument]) -> Result<Dispatch> {
+        Dispatch::new(self, grid, arguments)
+    }
+
+    pub(super) fn runtime(&self) -> &super::Shared {
+        &self.program.0.runtime.0
+    }
+
+    pub(super) fn job<'a>(&'a self, facts: &'a Facts) -> Job<'a> {
+        Job {
+            module: self.program.module(),
+            entry: &self.state.entry,
+            signature: &self.state.signature,
+            facts,
+        }
+    }
+
+    pub(super) fn load(&self, facts: Facts) -> Result<Variant> {
+        let runtime = self.runtime();
+        let (code, interface) = runtime.compiler.load(&self.job(&facts), runtime.cache.as_ref())?;
+        Ok(Variant { facts, code, interface, pace: Default::default() })
+    }
+}
+
+/// The signature, with a line for each parameter.
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let nothing = if self.parameters().is_empty() { " nothing" } else { ":" };
+        write!(f, "{} takes{nothing}", crate::error::printable(self.name()))?;
+        for (index, parameter) in self.parameters().iter().enumerate() {
+            match parameter.binding {
+                Some(binding) => write!(f, "\n  {binding}: {parameter}")?,
+                None if self.is_shader() => write!(f, "\n  push constants: {parameter}")?,
+                None => write!(f, "\n  {index}: {parameter}")?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Kernel").field(&self.name()).finish()
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Program").field(self.module()).finish()
+    }
+}
