@@ -1,8 +1,20 @@
-.PHONY: build test lint
+SPIRL := target/release/spirl
+KERNELS := $(wildcard spirv-samples/*.cl)
+SHADERS := $(wildcard $(addprefix spirv-samples/*.,comp frag vert))
+
+.PHONY: build run test lint bench samples
 
 build:
 	scripts/setup build
 	cargo build --release
+
+run: build
+	$(SPIRL) translate spirv-samples/saxpy.spv
+	$(SPIRL) run spirv-samples/saxpy.spv --global 4 --arg f32:2 \
+		--arg spirv-samples/counting.npy --arg spirv-samples/counting.npy --save 2=-
+	$(SPIRL) run spirv-samples/mandelbrot.spv --global 1280,960 \
+		--arg zeros:u8:960x1280x4 --arg i32:500 --save 0=target/mandelbrot.png --json
+	@echo "Wrote target/mandelbrot.png"
 
 test:
 	scripts/setup test
@@ -15,3 +27,19 @@ lint:
 	cargo clippy --no-default-features --features cli -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --workspace --no-deps
 	shellcheck .ci/run scripts/*
+
+# `make bench ONLY=WORD` runs the cases with that word in their name.
+bench:
+	scripts/setup build
+	cargo bench --bench bench -- $(ONLY)
+
+# The modules are committed, so that running them needs no producer.
+samples:
+	scripts/setup test
+	mkdir -p target
+	set -e; for source in $(KERNELS); do \
+		clang-15 -c -target spir64 -cl-std=CL1.2 -O2 -Wall -Werror -cl-kernel-arg-info -emit-llvm \
+			-Xclang -no-opaque-pointers -fno-discard-value-names $$source -o target/sample.bc; \
+		llvm-spirv-15 --spirv-max-version=1.2 target/sample.bc -o $${source%.*}.spv; \
+	done
+	set -e; for source in $(SHADERS); do glslc --target-env=vulkan1.1 $$source -o $${source%.*}.spv; done

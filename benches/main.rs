@@ -1,0 +1,52 @@
+//! The benchmarks. `make bench ONLY=WORD` runs those with that word in their name.
+//!
+//! A module adds cases through [`Bench`], and is listed in `main`.
+
+mod kernels;
+
+use std::time::{Duration, Instant};
+use std::{env, fs};
+
+/// How long a case is repeated for.
+const BUDGET: Duration = Duration::from_millis(500);
+const LEAST_ROUNDS: usize = 5;
+
+struct Bench {
+    words: Vec<String>,
+}
+
+impl Bench {
+    /// Whether a case was asked for, so that the others need not be set up.
+    fn wants(&self, name: &str) -> bool {
+        self.words.iter().all(|word| name.contains(word))
+    }
+
+    /// Repeats `work`, prints its best and median times, and returns the best.
+    fn time(&self, name: &str, mut work: impl FnMut()) -> Option<Duration> {
+        if !self.wants(name) {
+            return None;
+        }
+        let (start, mut times) = (Instant::now(), Vec::new());
+        while times.len() < LEAST_ROUNDS || start.elapsed() < BUDGET {
+            let round = Instant::now();
+            work();
+            times.push(round.elapsed());
+        }
+        times.sort();
+        println!("{name:<32} {:>12.2?} {:>12.2?}", times[0], times[times.len() / 2]);
+        Some(times[0])
+    }
+}
+
+/// The bytes of `spirv-samples/NAME.spv`.
+fn sample(name: &str) -> Vec<u8> {
+    fs::read(format!("{}/spirv-samples/{name}.spv", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn main() {
+    // Cargo adds `--bench`.
+    let bench =
+        Bench { words: env::args().skip(1).filter(|word| !word.starts_with("--")).collect() };
+    println!("{:<32} {:>12} {:>12}", "", "best", "median");
+    kernels::run(&bench);
+}
