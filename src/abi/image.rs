@@ -6,16 +6,14 @@
 use spirv::{ImageChannelDataType as Channel, ImageChannelOrder as Order};
 use spirv::{SamplerAddressingMode, SamplerFilterMode};
 
-/// One mip level of an image. Smaller levels follow it in an array.
-///
-/// It starts with its own size, so that it can grow at its end.
+/// An image, which has one mip level. It starts with its own size, so that it can grow at its end.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub(crate) struct Image {
     pub size: u32,
     /// [`Format::bits`].
     pub format: u32,
-    /// The first texel. It and the pitches are aligned as one channel is.
+    /// The first texel. It and the pitches are multiples of 4, or of a smaller texel's size.
     pub texels: *mut u8,
     /// Width, height and depth, each from 1 to [`Image::MAX_EXTENT`].
     pub extent: [u32; 3],
@@ -25,14 +23,12 @@ pub(crate) struct Image {
     pub row_pitch: u64,
     /// The bytes from one slice or layer to the next.
     pub slice_pitch: u64,
-    /// How many levels there are, this one included.
-    pub levels: u32,
 }
 
 impl Image {
     pub const MAX_EXTENT: u32 = 1 << 29;
 
-    /// An image of one level, with no gaps between its texels.
+    /// An image with no gaps between its texels.
     pub fn packed(texels: *mut u8, format: Format, extent: [u32; 3], layers: u32) -> Self {
         let row_pitch = u64::from(extent[0]) * u64::from(format.texel_bytes());
         Self {
@@ -43,7 +39,6 @@ impl Image {
             layers,
             row_pitch,
             slice_pitch: row_pitch * u64::from(extent[1]),
-            levels: 1,
         }
     }
 }
@@ -135,7 +130,6 @@ pub(crate) struct Sampler {
     pub addressing: SamplerAddressingMode,
     /// Coordinates run from 0 to 1, not over the texels.
     pub normalized: bool,
-    /// Between texels and between mip levels.
     pub filter: SamplerFilterMode,
 }
 

@@ -3,7 +3,7 @@
 use inkwell::llvm_sys::prelude::LLVMBuilderRef;
 
 use super::{AtomicOrdering, AtomicRMWBinOp, FloatPredicate, IntPredicate, Opcode};
-use super::{Block, Context, Type, UNNAMED, Value, array};
+use super::{Block, Context, Type, UNNAMED, Value, array, c_name};
 
 /// Appends instructions, and folds those whose operands are constants.
 pub struct Builder<'c> {
@@ -239,6 +239,14 @@ impl<'c> Builder<'c> {
     pub fn call_pointer(&self, ty: Type<'c>, callee: Value<'c>, args: &[Value<'c>]) -> Value<'c> {
         let (start, count) = (array(args), args.len() as u32);
         Value::new(ffi!(LLVMBuildCall2(self.raw(), ty.raw(), callee.raw(), start, count, UNNAMED)))
+    }
+
+    /// The function of this name in the module being written, which is declared if it is new.
+    pub fn declare(&self, name: &str, ty: Type<'c>) -> Value<'c> {
+        let (module, name) =
+            (ffi!(LLVMGetGlobalParent(self.block().function().raw())), c_name(name));
+        Value::maybe(ffi!(LLVMGetNamedFunction(module, name.as_ptr())))
+            .unwrap_or_else(|| Value::new(ffi!(LLVMAddFunction(module, name.as_ptr(), ty.raw()))))
     }
 
     /// Calls an intrinsic, named without suffixes, at the types that it is overloaded on.

@@ -142,6 +142,14 @@ impl<'c> Value<'c> {
         Attribute::maybe(ffi!(LLVMGetEnumAttributeAtIndex(self.raw(), index, kind)))
     }
 
+    /// Whether a function's body passes LLVM's verifier.
+    pub fn is_valid_function(self) -> bool {
+        use inkwell::llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyFunction};
+        let quietly = LLVMVerifierFailureAction::LLVMReturnStatusAction;
+        // SAFETY: the handle is live, and the verifier only reads.
+        unsafe { LLVMVerifyFunction(self.raw(), quietly) == 0 }
+    }
+
     /// Removes an unused function.
     pub fn erase_function(self) {
         ffi!(LLVMDeleteFunction(self.raw()));

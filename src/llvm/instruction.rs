@@ -111,6 +111,11 @@ impl<'c> Value<'c> {
         ffi!(LLVMSetOrdering(self.raw(), ordering.into()));
     }
 
+    /// Says that an atomic instruction or a fence orders nothing for other threads.
+    pub fn set_single_thread(self) {
+        ffi!(LLVMSetAtomicSingleThread(self.raw(), 1));
+    }
+
     pub fn atomic_operation(self) -> AtomicRMWBinOp {
         ffi!(LLVMGetAtomicRMWBinOp(self.raw())).into()
     }

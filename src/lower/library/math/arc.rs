@@ -1,0 +1,45 @@
+//! The inverse trigonometric functions.
+
+use std::f64::consts::{FRAC_PI_2, PI};
+
+use super::Expr;
+use super::coefficients::{ASIN, ATAN};
+
+/// Whether |x| exceeds ½, and then half of acos |x|, or else asin |x|.
+fn arc(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
+    let size = x.abs();
+    let far = size.gt(0.5);
+    let square = far.select(size.mad(-0.5, 0.5), x * x);
+    (far, ASIN.odd(far.select(square.sqrt(), size), square))
+}
+
+pub fn asin(x: Expr<'_>) -> Expr<'_> {
+    let (far, angle) = arc(x);
+    angle.unless(far, angle.mad(-2.0, FRAC_PI_2)).copysign(x)
+}
+
+pub fn acos(x: Expr<'_>) -> Expr<'_> {
+    let (far, angle) = arc(x);
+    let from_end = x.lt(0.0).select(angle.mad(-2.0, PI), angle * 2.0);
+    far.select(from_end, FRAC_PI_2 - angle.copysign(x))
+}
+
+/// The angle in the first quadrant whose tangent is `ratio`, or its reciprocal if `steep`.
+fn first_quadrant<'a>(ratio: Expr<'a>, steep: Expr<'a>) -> Expr<'a> {
+    let angle = ATAN.odd(ratio, ratio * ratio);
+    angle.unless(steep, FRAC_PI_2 - angle)
+}
+
+pub fn atan(x: Expr<'_>) -> Expr<'_> {
+    let (size, steep) = (x.abs(), x.abs().gt(1.0));
+    first_quadrant(size.unless(steep, 1.0 / size), steep).copysign(x)
+}
+
+pub fn atan2([y, x]: [Expr<'_>; 2]) -> Expr<'_> {
+    let (rise, run) = (y.abs(), x.abs());
+    let steep = rise.gt(run);
+    let angle = first_quadrant(steep.select(run, rise) / steep.select(rise, run), steep);
+    // Two zeros or two infinities have no ratio.
+    let angle = angle.unless(rise.eq(run), rise.unless(rise.gt(0.0), PI / 4.0));
+    angle.unless(x.is_sign_negative(), PI - angle).copysign(y)
+}

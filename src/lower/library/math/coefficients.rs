@@ -1,0 +1,356 @@
+//! Polynomials, lowest power first, and split constants. `coefficients.py` writes this file.
+
+use super::Table;
+
+/// ln 2, in parts whose first has exact products with an exponent.
+pub const LN_2: Table =
+    Table { single: &[0x3f317000, 0x3805fdf4], double: &[0x3fe62e4300000000, 0xbe205c610ca86c39] };
+
+/// log₁₀ 2, likewise.
+pub const LOG10_2: Table =
+    Table { single: &[0x3e9a2000, 0x369a84fc], double: &[0x3fd3441350000000, 0x3e03ef3fde623e25] };
+
+/// 2 / ln 2, in two whole parts.
+pub const TWO_LOG2_E: Table =
+    Table { single: &[0x4038aa3b, 0x33257060], double: &[0x40071547652b82fe, 0x3c8777d0ffda0d24] };
+
+/// π, in three whole parts.
+pub const PI_FUSED: Table = Table {
+    single: &[0x40490fdb, 0xb3bbbd2e, 0xa7772ced],
+    double: &[0x400921fb54442d18, 0x3ca1a62633145c07, 0xb92f1976b7ed8fbc],
+};
+
+/// π, in parts whose products with a short integer are exact.
+pub const PI_SHORT: Table = Table {
+    single: &[0x40491000, 0xb7157000, 0xb0ef5000, 0x2a0c2000, 0x2353131a],
+    double: &[
+        0x400921fb58000000,
+        0xbe5dde9740000000,
+        0x3ca1a62630000000,
+        0x3af8a2e038000000,
+        0xb92f1976b7ed8fbc,
+    ],
+};
+
+/// `e^r = 1 + r P(r)` on [-0.35, 0.35], within 2^-23.4 and 2^-58.0.
+pub const EXP: Table = Table {
+    single: &[0x3f7ffffb, 0x3efffee2, 0x3e2aad36, 0x3d2b9d43, 0x3c07d406],
+    double: &[
+        0x3ff0000000000000,
+        0x3fe000000000000b,
+        0x3fc55555555554b3,
+        0x3fa5555555550169,
+        0x3f8111111112f937,
+        0x3f56c16c185646c7,
+        0x3f2a01a011194ddd,
+        0x3efa01997415789d,
+        0x3ec71df491013e2d,
+        0x3e928afb09a4430b,
+        0x3e5ad59519a0efc9,
+    ],
+};
+
+/// `2^r = 1 + r P(r)` on [-0.50, 0.50], within 2^-23.4 and 2^-58.0.
+pub const EXP2: Table = Table {
+    single: &[0x3f317215, 0x3e75fcde, 0x3d635baa, 0x3c1e755b, 0x3aaddcf0],
+    double: &[
+        0x3fe62e42fefa39ef,
+        0x3fcebfbdff82c5a4,
+        0x3fac6b08d7049fe7,
+        0x3f83b2ab6fba00fa,
+        0x3f55d87fe78cd809,
+        0x3f24309130edfbd0,
+        0x3eeffcbfba93f0a2,
+        0x3eb62bfc78a92cd0,
+        0x3e7b5267d3299cd8,
+        0x3e3e61b71ed59c1b,
+        0x3dfe79b86ebcf612,
+    ],
+};
+
+/// `2^r = 1 + r P(r)` on [0.00, 1.00], within 2^-23.5 and 2^-58.1.
+pub const EXP2_FRACTION: Table = Table {
+    single: &[0x3f31725d, 0x3e75edab, 0x3d648e73, 0x3c13bc28, 0x3af4ba89],
+    double: &[
+        0x3fe62e42fefa39f5,
+        0x3fcebfbdff82c04b,
+        0x3fac6b08d7065835,
+        0x3f83b2ab6f7341b4,
+        0x3f55d87ff4d21c84,
+        0x3f24308fa1ddf4bb,
+        0x3eeffcfc6a8198eb,
+        0x3eb628f359369ad3,
+        0x3e7b85f42152a7a5,
+        0x3e3c2c47de1af899,
+        0x3e05856679a1a953,
+    ],
+};
+
+/// `10^r = 1 + r P(r)` on [-0.15, 0.15], within 2^-28.9 and 2^-58.0.
+pub const EXP10: Table = Table {
+    single: &[0x40135d8e, 0x4029a925, 0x400237b4, 0x3f95eceb, 0x3f0ac23b, 0x3e5345e8],
+    double: &[
+        0x40026bb1bbb55516,
+        0x40053524c73cea77,
+        0x4000470591de2c29,
+        0x3ff2bd7609fd4f0c,
+        0x3fe1429ffd1f3b26,
+        0x3fca7ed70a1f2d3f,
+        0x3fb16e4df63ad526,
+        0x3f941165e4afcb84,
+        0x3f74898b4e1fdbc3,
+        0x3f52f74803c44d80,
+        0x3f2f99567940ee9c,
+    ],
+};
+
+/// `e^r - 1 = r + r² P(r)`, within 2^-26.2 and 2^-61.7.
+pub const EXPM1: Table = Table {
+    single: &[0x3effffff, 0x3e2aaa58, 0x3d2aab3a, 0x3c0913c3, 0x3ab5f5fd],
+    double: &[
+        0x3fe0000000000000,
+        0x3fc5555555555559,
+        0x3fa555555555553e,
+        0x3f8111111110f6d3,
+        0x3f56c16c16c1f0e6,
+        0x3f2a01a01afd6d47,
+        0x3efa01a017bad7c3,
+        0x3ec71ddf876b4efe,
+        0x3e927e5365357fe7,
+        0x3e5af5e83f1a9c08,
+        0x3e21ee85d144f732,
+    ],
+};
+
+/// `log(1 + f) = f P(f)`, within 2^-25.2 and 2^-56.8.
+pub const LOG: Table = Table {
+    single: &[
+        0x3f800000, 0xbefffffc, 0x3eaaabc9, 0xbe8002b9, 0x3e4c5ba5, 0xbe29993b, 0x3e191c5d,
+        0xbe131e53, 0x3db2a3e7,
+    ],
+    double: &[
+        0x3ff0000000000000,
+        0xbfe0000000000004,
+        0x3fd555555555550b,
+        0xbfcfffffffffd9bc,
+        0x3fc99999999a2496,
+        0xbfc5555555707409,
+        0x3fc249249223a401,
+        0xbfbfffffee6a3e39,
+        0x3fbc71c71c9939b1,
+        0xbfb9999caf303c2f,
+        0x3fb745d48a1b73c5,
+        0xbfb5550535cc0f69,
+        0x3fb3b0a7030e7694,
+        0xbfb24dd774d4909b,
+        0x3fb11dcb00d3b695,
+        0xbfafb66f251eb4a6,
+        0x3facf7baa5986795,
+        0xbfad1381feed8687,
+        0x3fb0b9bc7fee84de,
+        0xbfaec2bdbf0c1d84,
+        0x3f9aca7aeea46857,
+    ],
+};
+
+/// `log2(1 + f) = f P(f)`, within 2^-25.2 and 2^-56.8.
+pub const LOG2: Table = Table {
+    single: &[
+        0x3fb8aa3b, 0xbf38aa38, 0x3ef639eb, 0xbeb8ae28, 0x3e9369c3, 0xbe74add2, 0x3e5ce467,
+        0xbe543f40, 0x3e00dc98,
+    ],
+    double: &[
+        0x3ff71547652b82fe,
+        0xbfe71547652b8304,
+        0x3fdec709dc3a0393,
+        0xbfd71547652b6764,
+        0x3fd2776c50f00040,
+        0xbfcec709dc612432,
+        0x3fca61762a44c428,
+        0xbfc71547587c2e34,
+        0x3fc484b13d98773f,
+        0xbfc2776e8a80ed5b,
+        0x3fc0c9aa8341fb95,
+        0xbfbec6964455c4bc,
+        0x3fbc681fcbfe9539,
+        0xbfba683d8fe4246b,
+        0x3fb8b1974c10ddaa,
+        0xbfb6e0365ca7f61d,
+        0x3fb4e5515abd9e73,
+        0xbfb4f95b1bbf8dba,
+        0x3fb8213d614531c1,
+        0xbfb6306ccf2b8f8a,
+        0x3fa3535902270a22,
+    ],
+};
+
+/// `log10(1 + f) = f P(f)`, within 2^-27.9 and 2^-56.8.
+pub const LOG10: Table = Table {
+    single: &[
+        0x3ede5bd9, 0xbe5e5bd5, 0x3e143d39, 0xbdde5f75, 0x3db1e791, 0xbd93b9f6, 0x3d7c4691,
+        0xbd6b9546, 0x3d658fa6, 0xbd079378,
+    ],
+    double: &[
+        0x3fdbcb7b1526e50e,
+        0xbfcbcb7b1526e515,
+        0x3fc287a7636f431f,
+        0xbfbbcb7b1526c3d2,
+        0x3fb63c627752c991,
+        0xbfb287a76386d1ba,
+        0x3fafc3fa610fdfe2,
+        0xbfabcb7b05e0b7e6,
+        0x3fa8b4df2f614802,
+        0xbfa63c6525263aa3,
+        0x3fa436e7d49e57ab,
+        0xbfa28761cb57335e,
+        0x3fa11a414a1567de,
+        0xbf9fcc24015bf8c5,
+        0x3f9dbbf43ca90ed1,
+        0xbf9b8b951296de78,
+        0x3f9929386f1e4abd,
+        0xbf99415945f56ccb,
+        0x3f9d0e23496f29df,
+        0xbf9ab7e9cdc4b40f,
+        0x3f8745334132912b,
+    ],
+};
+
+/// `log(1 + f) = f + f² P(f)`, within 2^-27.9 and 2^-59.4.
+pub const LOG1P: Table = Table {
+    single: &[
+        0xbefffffc, 0x3eaaaaa8, 0xbe800213, 0x3e4cd1fa, 0xbe2a13b7, 0x3e1138ce, 0xbe079bb1,
+        0x3e04242f, 0xbd9c180c,
+    ],
+    double: &[
+        0xbfe0000000000000,
+        0x3fd5555555555571,
+        0xbfcffffffffffd4c,
+        0x3fc9999999994048,
+        0xbfc5555555573391,
+        0x3fc24924927b24c5,
+        0xbfbfffffff070833,
+        0x3fbc71c700ba38d4,
+        0xbfb99999af0defc0,
+        0x3fb745d5cd9638cf,
+        0xbfb555573a7fed07,
+        0x3fb3b0d308f90fa0,
+        0xbfb2489351b2ff7d,
+        0x3fb116cf7d56a971,
+        0xbfb00d2fdd387aef,
+        0x3fadc76819f724f0,
+        0xbfab42111b24c5f6,
+        0x3fabbf2cc8eab36b,
+        0xbfb016ee3383b181,
+        0x3fad2e4a8fe7d073,
+        0xbf98d0a77dd86b7f,
+    ],
+};
+
+/// `log2_ratio(x) = 2.885 x + x³ P(x²)` up to 0.17, within 2^-30.2 and 2^-59.5.
+pub const LOG2_RATIO: Table = Table {
+    single: &[0x3f763869, 0x3f13a62e, 0x3edca508],
+    double: &[
+        0x3feec709dc3a0455,
+        0x3fe2776c50ee73be,
+        0x3fda61762d1f5f7d,
+        0x3fd484afcfb73788,
+        0x3fd0ca11d5840d87,
+        0x3fcc479f3fef78df,
+        0x3fcb527386635f8c,
+    ],
+};
+
+/// `sin(x) = x + x³ P(x²)` up to 1.59, within 2^-27.1 and 2^-61.4.
+pub const SIN: Table = Table {
+    single: &[0xbe2aaaa5, 0x3c088758, 0xb94fb483, 0x362eab4d],
+    double: &[
+        0xbfc5555555555555,
+        0x3f811111111110b5,
+        0xbf2a01a01a013d77,
+        0x3ec71de3a523923b,
+        0xbe5ae6454a6c6bc9,
+        0x3de6123c1d7d8c05,
+        0xbd6ae40a9442f988,
+        0x3ce87e6c1563119e,
+    ],
+};
+
+/// `tan(x) = x + x³ P(x²)` up to 0.80, within 2^-25.2 and 2^-55.0.
+pub const TAN: Table = Table {
+    single: &[0x3eaaaa58, 0x3e089bae, 0x3d5a26aa, 0x3ccc8c91, 0x3b141670, 0x3c220f96],
+    double: &[
+        0x3fd555555555547c,
+        0x3fc111111111fda8,
+        0x3faba1ba1aed63bd,
+        0x3f9664f4aad40a91,
+        0x3f8226df65e28385,
+        0x3f6d6dd0cace84cd,
+        0x3f57d2dc088d5cb1,
+        0x3f4397136223e24a,
+        0x3f2c193aa98584a0,
+        0x3f2402015a46c7b5,
+        0xbf097d5e32cede42,
+        0x3f1cb104673a6533,
+        0xbf0d11b842c09b18,
+        0x3ef87c931525f087,
+    ],
+};
+
+/// `asin(x) = x + x³ P(x²)` up to 0.50, within 2^-27.6 and 2^-55.9.
+pub const ASIN: Table = Table {
+    single: &[0x3e2aaae4, 0x3d9980f2, 0x3d3a3f2c, 0x3cc613d0, 0x3d2cb6d8],
+    double: &[
+        0x3fc5555555555390,
+        0x3fb333333336e7fe,
+        0x3fa6db6db4279db2,
+        0x3f9f1c72c394fbc4,
+        0x3f96e89f43606a53,
+        0x3f91c6be24cc251e,
+        0x3f8c6fdb483195f4,
+        0x3f88ec3524d03491,
+        0x3f7abcc8bed3286d,
+        0x3f93ff6841c69cc9,
+        0xbf909d5efc0213ae,
+        0x3fa056e548e1336c,
+    ],
+};
+
+/// `atan(x) = x + x³ P(x²)` up to 1.00, within 2^-25.8 and 2^-57.6.
+pub const ATAN: Table = Table {
+    single: &[
+        0xbeaaaa6e, 0x3e4cbc7a, 0xbe11856f, 0x3dda709a, 0xbd9aab64, 0x3d30ff00, 0xbc86161e,
+        0x3b3f693c,
+    ],
+    double: &[
+        0xbfd5555555555526,
+        0x3fc9999999995546,
+        0xbfc249249237e1bc,
+        0x3fbc71c717f92a12,
+        0xbfb745d11aad14dd,
+        0x3fb3b13667484820,
+        0xbfb110e5011685bf,
+        0x3fae1bb9a9ca27a6,
+        0xbfaae5e420f3f64a,
+        0x3fa82da3d0f71627,
+        0xbfa59a2818042a8c,
+        0x3fa2c2b7b8bc8a8a,
+        0xbf9e9f158b6a44db,
+        0x3f9683289ef26221,
+        0xbf8c77d3a9b75673,
+        0x3f7d79fc2bac70ab,
+        0xbf67a20484f17064,
+        0x3f4b3d80e83264bd,
+        0xbf23f1900b59cc20,
+        0x3eebbbfd435ffc59,
+    ],
+};
+
+/// `erf(x) = 1.128 x + x³ P(x²)` up to 1.00, within 2^-24.4.
+pub const ERF: Table =
+    Table { single: &[0xbec09359, 0x3de7075d, 0xbcdaea9e, 0x3ba186d9, 0xba14c01c], double: &[] };
+
+/// `erfc(x) = 2^P(x)` on [1, 4], within 2^-25.4.
+pub const ERFC: Table = Table {
+    single: &[0xbb7ca0a2, 0xbfce5a01, 0xbf71b90a, 0xbe02f093, 0x3caea717, 0xbad988d4],
+    double: &[],
+};

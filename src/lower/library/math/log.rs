@@ -1,0 +1,50 @@
+//! Logarithms.
+
+use std::f64::consts::{self, FRAC_1_SQRT_2};
+
+use super::coefficients::{LN_2, LOG, LOG1P, LOG2, LOG10};
+use super::{Expr, Table};
+
+/// The integer `e` and an `m` in [√½, √2) with `x = 2^e m`, for a positive normal `x`.
+fn split_normal(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
+    let offset = x.bits() - x.constant(FRAC_1_SQRT_2).bits();
+    let exponent = offset & (-1_i64 << x.mantissa_bits());
+    (exponent >> x.mantissa_bits(), (x.bits() - exponent).as_float())
+}
+
+/// `e` and an `m` in [√½, √2) with `x = 2^e m`. Where `x` is not positive and finite, `e` is its
+/// logarithm and `m` is finite, so that the special cases need no more care.
+pub fn split(x: Expr<'_>, denormals: bool) -> (Expr<'_>, Expr<'_>) {
+    let (normal, shift) = if denormals { x.normalized() } else { (x, x.bits().constant(0)) };
+    let (exponent, m) = split_normal(normal);
+    let e = x.lt(f64::INFINITY).select((exponent - shift).to_int(32).to(x.ty()), x);
+    (e.unless(x.le(0.0), f64::NEG_INFINITY).unless(x.lt(0.0), f64::NAN), m)
+}
+
+/// The logarithm of `2^e m` to the base that `table` is for.
+pub fn combine<'a>((e, m): (Expr<'a>, Expr<'a>), table: &Table, log_of_two: f64) -> Expr<'a> {
+    let f = m - 1.0;
+    f.mad(table.at(f), e * log_of_two)
+}
+
+pub fn log(x: Expr<'_>) -> Expr<'_> {
+    combine(split(x, true), &LOG, consts::LN_2)
+}
+
+pub fn log2(x: Expr<'_>) -> Expr<'_> {
+    combine(split(x, true), &LOG2, 1.0)
+}
+
+pub fn log10(x: Expr<'_>) -> Expr<'_> {
+    combine(split(x, true), &LOG10, consts::LOG10_2)
+}
+
+pub fn log1p(x: Expr<'_>) -> Expr<'_> {
+    let sum = x + 1.0;
+    let (e, m) = split(sum, false);
+    // What the sum lost, as a change of the logarithm.
+    let lost = e.gt(1.0).select(1.0 - (sum - x), x - (sum - 1.0)) / sum;
+    let (f, ln_2) = (m - 1.0, LN_2.values(x));
+    let small = (f * f).mad(LOG1P.at(f), e.mad(ln_2[1], lost));
+    (e.mad(ln_2[0], f) + small).unless(!e.is_finite(), e).unless(x.eq(0.0), x)
+}

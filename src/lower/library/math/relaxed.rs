@@ -1,0 +1,41 @@
+//! Cheaper forms, within Vulkan's limits, for shaders and for OpenCL's `native_` functions.
+//!
+//! They may treat denormals as zero, and their error grows with the argument.
+
+use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
+
+use super::coefficients::{EXP2_FRACTION, LOG, LOG2, LOG10};
+use super::log::{combine, split};
+pub use super::trig::{moderate_cos as cos, moderate_sin as sin, moderate_tan as tan};
+use super::{Expr, Whole};
+
+pub fn exp2(x: Expr<'_>) -> Expr<'_> {
+    // The two ends give the exponent fields of zero and of infinity.
+    let x = x.clamp(-x.bias() as f64, (x.bias() + 1) as f64);
+    let (n, r) = (Whole::nearest(x.floor(), 1.0), x - x.floor());
+    EXP2_FRACTION.at(r).mad(r, 1.0) * n.power(0)
+}
+
+pub fn exp(x: Expr<'_>) -> Expr<'_> {
+    exp2(x * LOG2_E)
+}
+
+pub fn exp10(x: Expr<'_>) -> Expr<'_> {
+    exp2(x * LOG2_10)
+}
+
+pub fn log(x: Expr<'_>) -> Expr<'_> {
+    combine(split(x, false), &LOG, LN_2)
+}
+
+pub fn log2(x: Expr<'_>) -> Expr<'_> {
+    combine(split(x, false), &LOG2, 1.0)
+}
+
+pub fn log10(x: Expr<'_>) -> Expr<'_> {
+    combine(split(x, false), &LOG10, LOG10_2)
+}
+
+pub fn pow([x, y]: [Expr<'_>; 2]) -> Expr<'_> {
+    exp2(y * log2(x))
+}

@@ -1,0 +1,79 @@
+//! The bodies of built-ins, for one work-item.
+//!
+//! The vectoriser inlines and widens them with the rest of the kernel. So they select where others
+//! would branch, and a call of the C library, which runs once for each lane, is the last resort.
+//!
+//! `opencl`, `glsl` and `instruction` are tables with one row for each built-in. A row names a
+//! routine, written in `expr`'s notation, and the method of [`Call`] that feeds it its operands.
+
+mod atomic;
+mod body;
+mod call;
+mod convert;
+mod expr;
+mod float;
+mod geometry;
+mod glsl;
+mod half;
+mod image;
+mod instruction;
+mod integer;
+mod libm;
+mod math;
+mod matrix;
+mod opencl;
+mod vector;
+
+pub(crate) use half::define_half_conversions;
+pub(crate) use libm::symbols;
+
+use self::body::Body;
+use self::call::{Call, Refusal, require};
+use self::expr::Expr;
+use super::Cpu;
+use crate::builtin::{Builtin, Operation};
+use crate::llvm::{Linkage, Module, Value};
+use crate::{Error, Result};
+
+/// Gives a declared function the body of its built-in, and makes it internal.
+pub(crate) fn define<'c>(
+    module: &Module<'c>,
+    function: Value<'c>,
+    builtin: &Builtin,
+    cpu: &Cpu,
+) -> Result<()> {
+    let body = Body::new(module.context, function, cpu);
+    let operands: Vec<_> = function.parameters().map(|parameter| body.expr(parameter)).collect();
+    let result = function.value_type().result();
+    let call = Call { body: &body, builtin, operands: &operands, result };
+    function.set_linkage(Linkage::Internal);
+    write(call, function).map_err(|refusal| explain(refusal, builtin.operation, function))
+}
+
+fn write<'a>(call: Call<'a>, function: Value<'a>) -> Result<(), Refusal> {
+    let result = match call.builtin.operation {
+        Operation::Core(op) => instruction::define(call, op),
+        Operation::OpenCl(op) => opencl::define(call, op),
+        Operation::Glsl(op) => glsl::define(call, op),
+        Operation::Variable(_) => Err(Refusal::Unknown),
+    }?;
+    call.body.ir.ret((!call.result.is_void()).then_some(result.value));
+    // A row checks only the types that it would trip over, and leaves the others to LLVM.
+    require(function.is_valid_function())
+}
+
+fn explain(refusal: Refusal, operation: Operation, function: Value<'_>) -> Error {
+    let name = match operation {
+        Operation::Core(op) => format!("Op{op:?}"),
+        Operation::OpenCl(op) => format!("OpenCL.std {op:?}"),
+        Operation::Glsl(op) => format!("GLSL.std.450 {op:?}"),
+        Operation::Variable(variable) => format!("the built-in variable {variable:?}"),
+    };
+    match refusal {
+        Refusal::Unknown => Error::unsupported(format_args!("running {name}")),
+        Refusal::Feature(what) => Error::unsupported(format_args!("running {name} on {what}")),
+        Refusal::Types => {
+            Error::invalid(format_args!("{name} cannot have the type {:?}", function.value_type()))
+        }
+    }
+}
