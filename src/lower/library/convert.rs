@@ -31,7 +31,7 @@ fn truncate_saturating(x: Expr<'_>, bits: u32, signed: bool) -> Expr<'_> {
     let end = power_of_two(value_bits.into());
     let above_start = x.constant(if signed { -end } else { 0.0 }).max(x);
     let fitted = if i64::from(value_bits) <= x.mantissa_bits() {
-        above_start.min(end - 1.0).to_int(bits.max(32)).to_int(bits)
+        above_start.min(end - 1.0).with_sign(signed || bits < 32).to_int(bits.max(32)).to_int(bits)
     } else {
         let largest = (u64::MAX >> 64_u32.saturating_sub(value_bits)) as i64;
         above_start.with_sign(signed).to_int(bits).unless(x.ge(end), largest)

@@ -22,6 +22,8 @@ mod libm;
 mod math;
 mod matrix;
 mod opencl;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 pub(crate) use half::define_half_conversions;

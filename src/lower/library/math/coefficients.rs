@@ -68,6 +68,24 @@ pub const EXP2: Table = Table {
     ],
 };
 
+/// `2^r = 1 + r P(r)` on [-0.50, 0.50], within 2^-28.9 and 2^-58.0.
+pub const EXP2_PRECISE: Table = Table {
+    single: &[0x3f317218, 0x3e75fdee, 0x3d635774, 0x3c1d96a7, 0x3aaf9f40, 0x3920fdce],
+    double: &[
+        0x3fe62e42fefa39ef,
+        0x3fcebfbdff82c5a4,
+        0x3fac6b08d7049fe7,
+        0x3f83b2ab6fba00fa,
+        0x3f55d87fe78cd809,
+        0x3f24309130edfbd0,
+        0x3eeffcbfba93f0a2,
+        0x3eb62bfc78a92cd0,
+        0x3e7b5267d3299cd8,
+        0x3e3e61b71ed59c1b,
+        0x3dfe79b86ebcf612,
+    ],
+};
+
 /// `2^r = 1 + r P(r)` on [0.00, 1.00], within 2^-23.5 and 2^-58.1.
 pub const EXP2_FRACTION: Table = Table {
     single: &[0x3f31725d, 0x3e75edab, 0x3d648e73, 0x3c13bc28, 0x3af4ba89],

@@ -1,6 +1,6 @@
 //! Powers, as `2^(y log₂ x)` with the exponent in nearly twice the precision.
 
-use super::coefficients::{EXP2, LOG2_RATIO, TWO_LOG2_E};
+use super::coefficients::{EXP2_PRECISE, LOG2_RATIO, TWO_LOG2_E};
 use super::{Expr, Whole, exp, log};
 
 /// log₂ x as the sum of two floats. The first is right for every `x`.
@@ -30,7 +30,7 @@ fn power<'a>(x: Expr<'a>, y: Expr<'a>, y_low: Option<Expr<'a>>) -> Expr<'a> {
     let exponent = exp::saturate(product, 1.0);
     let n = Whole::nearest(exponent, 1.0);
     let r = exponent - n.value + exponent.eq(product).select(error, 0.0);
-    n.scale(EXP2.at(r).mad(r, 1.0))
+    n.scale(EXP2_PRECISE.at(r).mad(r, 1.0))
 }
 
 pub fn powr([x, y]: [Expr<'_>; 2]) -> Expr<'_> {
