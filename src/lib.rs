@@ -4,6 +4,7 @@ mod error;
 mod limits;
 mod model;
 mod parse;
+pub mod reflect;
 
 #[cfg(feature = "llvm")]
 mod llvm;

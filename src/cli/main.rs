@@ -3,6 +3,7 @@
 //! Status 0 is success, 1 a bad input or a failed check, 2 wrong usage.
 
 mod files;
+mod inspect;
 mod module;
 
 #[cfg(feature = "llvm")]
@@ -26,6 +27,7 @@ use clap::{CommandFactory, Parser};
 #[derive(Parser)]
 #[command(name = "spirl", version)]
 enum Command {
+    Inspect(inspect::Inspect),
     #[cfg(feature = "llvm")]
     Lower(lower::Lower),
     #[cfg(feature = "llvm")]
@@ -41,6 +43,7 @@ enum Command {
 impl Command {
     fn run(self) -> Result<()> {
         match self {
+            Self::Inspect(command) => command.run(),
             #[cfg(feature = "llvm")]
             Self::Lower(command) => command.run(),
             #[cfg(feature = "llvm")]
@@ -59,18 +62,18 @@ impl Command {
 #[error("{0}")]
 struct Usage(String);
 
-/// Writes a message to standard error. Names from a module cannot steer the terminal through it.
+/// Escapes control characters, so that names from a module cannot steer the terminal.
+fn printable(line: &str) -> String {
+    let escaped =
+        |it: char| if it.is_control() { it.escape_default().to_string() } else { it.into() };
+    line.chars().map(escaped).collect()
+}
+
+/// Writes a message to standard error.
 fn complain(error: &anyhow::Error) {
-    let mut message = String::new();
-    for character in format!("{error:#}").chars() {
-        if character.is_control() && character != '\n' {
-            message.extend(character.escape_default());
-        } else {
-            message.push(character);
-        }
-    }
+    let lines: Vec<_> = format!("{error:#}").split('\n').map(printable).collect();
     // There is nowhere left to report a failure to.
-    let _ = writeln!(io::stderr(), "spirl: {message}");
+    let _ = writeln!(io::stderr(), "spirl: {}", lines.join("\n"));
 }
 
 fn main() -> ExitCode {

@@ -31,8 +31,10 @@ mod function;
 pub(crate) mod grammar;
 mod id;
 mod instruction;
+pub(crate) mod number;
 mod operand;
 mod place;
+
 mod resource;
 mod types;
 pub(crate) mod validate;
@@ -49,7 +51,7 @@ pub(crate) use function::{Block, Function};
 pub(crate) use id::{Definition, Id, IdRecord, TypeId};
 pub(crate) use instruction::{Extended, Instruction, InstructionSet, decode_string};
 pub(crate) use operand::Operand;
-pub(crate) use types::{Image, Layout, Type, TypeRecord};
+pub(crate) use types::{Image, Type, TypeRecord};
 
 use crate::Limits;
 

@@ -3,29 +3,78 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Decoration;
 
-use super::{Definition, EntryPoint, Module, Type, TypeId, Variable};
+use super::{
+    ConstantValue, Definition, EntryPoint, Instruction, Module, Operand, Type, TypeId, Variable,
+};
 
 impl Module {
-    /// The variables that an entry point or its callees name, in the module's order.
+    /// The variables that an entry point reaches through calls, constants and initialisers, in the module's order.
     pub(crate) fn used_variables(&self, entry: &EntryPoint) -> Vec<&Variable> {
-        let (mut seen, mut pending) =
-            (FxHashSet::from_iter([entry.function]), vec![entry.function]);
-        while let Some(function) = pending.pop() {
-            let blocks = self.function(function).reachable_blocks();
-            let instructions = blocks.flat_map(|block| self.instructions(block));
-            for instruction in
-                instructions.filter(|&instruction| !self.is_non_semantic(instruction))
-            {
-                for id in self.operands(instruction).filter_map(|operand| operand.id()) {
-                    match self.definition(id) {
-                        Definition::Function(_) if seen.insert(id) => pending.push(id),
-                        Definition::Variable(_) => _ = seen.insert(id),
-                        _ => {}
+        let ids = |instruction: Instruction<'_>| {
+            self.operands(instruction).filter_map(Operand::id).collect::<Vec<_>>()
+        };
+        let (mut pending, mut seen, mut found) =
+            (vec![entry.function], FxHashSet::from_iter([entry.function]), Vec::new());
+        while let Some(id) = pending.pop() {
+            let mut visit = |id| {
+                let is_global = matches!(
+                    self.definition(id),
+                    Definition::Variable(_) | Definition::Constant(_) | Definition::Function(_)
+                );
+                if is_global && seen.insert(id) {
+                    pending.push(id);
+                }
+            };
+            if let Some(function) = self.as_function(id) {
+                let instructions =
+                    function.reachable_blocks().flat_map(|block| self.instructions(block));
+                instructions
+                    .flat_map(|instruction| self.operands(instruction))
+                    .filter_map(Operand::id)
+                    .for_each(visit);
+            } else if let Some(variable) = self.variable(id) {
+                found.push(variable);
+                variable.initializer.into_iter().for_each(visit);
+            } else if let Some(constant) = self.constant(id) {
+                match constant.value {
+                    ConstantValue::Composite(ref parts) => parts.iter().copied().for_each(visit),
+                    ConstantValue::Replicated(part) | ConstantValue::FunctionPointer(part) => {
+                        visit(part)
                     }
+                    ConstantValue::Expression => {
+                        self.expression(id).into_iter().flat_map(ids).for_each(visit)
+                    }
+                    _ => {}
                 }
             }
         }
-        self.variables.iter().filter(|variable| seen.contains(&variable.id)).collect()
+        found.sort_unstable_by_key(|variable| self.ids[variable.id.index()].offset);
+        found
+    }
+
+    /// The size that Vulkan gives a block: unlike `explicit_sizes`, it counts the last stride in full.
+    pub(crate) fn declared_size(&self, block: TypeId) -> u64 {
+        let members = self.members(block).iter().zip(0..);
+        let offset = |index| self.member_decoration_value(block, index, Decoration::Offset);
+        let last = members.filter_map(|(&ty, index)| Some((offset(index)?, index, ty))).max();
+        let Some((offset, index, ty)) = last else { return 0 };
+        let size = match *self.ty(ty) {
+            Type::Struct { .. } => self.declared_size(ty),
+            Type::Array { length, .. } => length.saturating_mul(
+                self.decoration_value(ty, Decoration::ArrayStride).unwrap_or(0).into(),
+            ),
+            Type::Matrix { column, count } => {
+                let by_rows = self.member_decoration(block, index, Decoration::RowMajor).is_some();
+                let stride = self.member_decoration_value(block, index, Decoration::MatrixStride);
+                u64::from(if by_rows { self.components(column).1 } else { count })
+                    * u64::from(stride.unwrap_or(0))
+            }
+            _ => {
+                let (element, count) = self.components(ty);
+                self.layout(element).map_or(0, |layout| layout.size * u64::from(count))
+            }
+        };
+        size.saturating_add(offset.into())
     }
 
     /// Where the last byte of each struct ends, by its offsets and strides. A runtime array counts as empty.

@@ -166,6 +166,14 @@ impl Module {
         self.ty(self.components(ty).0)
     }
 
+    /// The members of a struct. Any other type has none.
+    pub(crate) fn members(&self, ty: TypeId) -> &[TypeId] {
+        match self.ty(ty) {
+            Type::Struct { members } => members,
+            _ => &[],
+        }
+    }
+
     /// What a typed pointer points at.
     pub(crate) fn pointee(&self, ty: TypeId) -> Option<TypeId> {
         match *self.ty(ty) {

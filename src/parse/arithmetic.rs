@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::number::{Float, sign_extend, truncate};
+use crate::model::number::{Float, sign_extend, truncate};
 use crate::model::{ConstantValue, Type};
 
 /// A scalar operand: its type and its bits.

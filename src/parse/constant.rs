@@ -5,8 +5,8 @@ use spirv::{Decoration, Op, SamplerAddressingMode, SamplerFilterMode};
 
 use super::body::continued;
 use super::fold::Folder;
-use super::number::truncate;
 use super::{Specialization, known};
+use crate::model::number::truncate;
 use crate::model::{
     Constant, ConstantValue, Definition, Id, Instruction, Module, Operand, Type, TypeId, validate,
 };

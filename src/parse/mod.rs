@@ -11,7 +11,6 @@ mod fold;
 mod function;
 mod header;
 mod index;
-mod number;
 mod preamble;
 mod specialization;
 mod types;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::number::{Float, truncate};
+use crate::model::number::{Float, truncate};
 use crate::model::{ConstantValue, Type};
 use crate::{Error, Result};
 

@@ -22,6 +22,9 @@ const DEVICE_EVENT: Pattern = Handle(Op::TypeDeviceEvent);
 const QUEUE: Pattern = Handle(Op::TypeQueue);
 const RESERVATION: Pattern = Handle(Op::TypeReserveId);
 const PIPE: Pattern = Such(|ty| matches!(ty, Type::Pipe { .. }), "a pipe");
+/// Clang's SYCL takes the address of these, which were pointers before LLVM had types for them.
+const OBJECT: Pattern =
+    Such(|ty| matches!(ty, Type::Image(_) | Type::Sampler), "an image or a sampler");
 const SCENE: Pattern = Handle(Op::TypeAccelerationStructureKHR);
 const RAY_QUERY: Pattern = PointerTo(&Handle(Op::TypeRayQueryKHR));
 const COOPERATIVE: Pattern =
@@ -116,7 +119,7 @@ fn conversion(op: Op) -> Option<Signature> {
         SatConvertSToU | SatConvertUToS => &[INTS, INTS_AS_R],
         ConvertFToBF16INTEL => &[Value(IntOf(16), Count::Any), Value(FloatOf(32), As(0))],
         ConvertBF16ToFINTEL => &[Value(FloatOf(32), Count::Any), Value(IntOf(16), As(0))],
-        ConvertPtrToU => &[INTS, Value(Pointer, As(0))],
+        ConvertPtrToU => &[INTS, Either(&Value(Pointer, As(0)), &OBJECT)],
         ConvertUToPtr => &[POINTERS, INTS_AS_R],
         PtrCastToGeneric | GenericCastToPtr | PtrCastToCrossWorkgroupALTERA | CrossWorkgroupCastToPtrALTERA =>
             &[POINTERS, Value(Pointer, As(0))],

@@ -20,6 +20,7 @@ pub(super) fn check(it: &Typed) -> Result<()> {
         | InBoundsPtrAccessChain
         | UntypedPtrAccessChainKHR
         | UntypedInBoundsPtrAccessChainKHR => access_chain(it, true),
+        ConvertPtrToU if module.components(it.operand(0)).1 == 1 => it.check_slot(0, &INT),
         ArrayLength => array_length(it, module.pointee(it.operand(0)), it.instruction.word(1)),
         UntypedArrayLengthKHR => {
             array_length(it, Some(TypeId(it.instruction.word(0))), it.instruction.word(2))

@@ -3,17 +3,17 @@
 use half::{bf16, f16};
 
 /// The low `width` bits of `bits`, for a width of 1 to 64.
-pub(super) fn truncate(bits: u64, width: u32) -> u64 {
+pub(crate) fn truncate(bits: u64, width: u32) -> u64 {
     bits & (u64::MAX >> (64 - width))
 }
 
-pub(super) fn sign_extend(bits: u64, width: u32) -> i64 {
+pub(crate) fn sign_extend(bits: u64, width: u32) -> i64 {
     (bits << (64 - width)) as i64 >> (64 - width)
 }
 
 /// The formats that a float type can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Float {
+pub(crate) enum Float {
     Half,
     Brain,
     Single,

@@ -1,0 +1,139 @@
+//! Describes entry points.
+
+use spirv::{Decoration, FunctionParameterAttribute, StorageClass};
+
+use super::name;
+use super::resource::Structs;
+use super::spelling::spell;
+use crate::model::{self, Id, Module, Variable};
+
+/// A kernel, or a stage of a shader.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct EntryPoint {
+    /// The name that selects it.
+    pub name: String,
+    /// Its execution model, such as `Kernel`, `GLCompute` or `Fragment`.
+    pub stage: String,
+    /// A kernel's parameters.
+    pub parameters: Vec<Parameter>,
+    /// Its execution modes. One that is given by ids has the name and numbers of its plain form.
+    pub modes: Vec<Mode>,
+    /// The work-group size that it requires.
+    pub group_size: Option<[u32; 3]>,
+    /// The size of the work-group variables that it reaches, in their natural layout.
+    pub local_bytes: u64,
+    /// A shader's inputs.
+    pub inputs: Vec<InterfaceVariable>,
+    /// A shader's outputs.
+    pub outputs: Vec<InterfaceVariable>,
+}
+
+/// A parameter of a kernel.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// Its name in the source.
+    pub name: Option<String>,
+    /// Such as `global float*`. SPIR-V does not keep whether a kernel's integer is signed.
+    pub ty: String,
+}
+
+/// An execution mode.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Mode {
+    /// Such as `LocalSize`.
+    pub name: String,
+    /// Its operands.
+    pub values: Vec<u32>,
+}
+
+/// An input or output of a shader.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct InterfaceVariable {
+    /// Its name in the source.
+    pub name: Option<String>,
+    /// Such as `vec4`.
+    pub ty: String,
+    /// Its first location.
+    pub location: Option<u32>,
+    /// Its first component within that location.
+    pub component: Option<u32>,
+    /// The built-in that it is, such as `FragCoord`.
+    pub built_in: Option<String>,
+    /// Its struct, or that of its elements, as an index into [`Reflection::structs`](super::Reflection::structs).
+    pub structure: Option<usize>,
+}
+
+pub(super) fn describe(
+    module: &Module,
+    entry: &model::EntryPoint,
+    structs: &mut Structs,
+) -> EntryPoint {
+    let mut interface = |storage| {
+        let variables = entry.interface.iter().filter_map(|&id| module.variable(id));
+        (variables.filter(|variable| variable.storage == storage && !module.is_kernel()))
+            .filter_map(|variable| interface_variable(module, variable, structs))
+            .collect()
+    };
+    let mode =
+        |mode: &model::Mode| Mode { name: format!("{:?}", mode.kind), values: mode.values.clone() };
+    EntryPoint {
+        name: entry.name.clone(),
+        stage: format!("{:?}", entry.model),
+        parameters: parameters(module, entry.function),
+        modes: module.modes_of(entry.function).iter().map(mode).collect(),
+        group_size: module.group_size(entry),
+        local_bytes: local_bytes(module, entry),
+        inputs: interface(StorageClass::Input),
+        outputs: interface(StorageClass::Output),
+    }
+}
+
+fn parameters(module: &Module, function: Id) -> Vec<Parameter> {
+    let by_value = (Decoration::FuncParamAttr, &[FunctionParameterAttribute::ByVal as u32][..]);
+    let parameter = |&id: &Id| {
+        let ty = module.type_of(id);
+        let copied = module
+            .pointee(ty)
+            .filter(|_| module.decorations(id).any(|decoration| decoration == by_value));
+        Parameter { name: name(module, id), ty: spell(module, copied.unwrap_or(ty)) }
+    };
+    module.function(function).parameters.iter().map(parameter).collect()
+}
+
+fn local_bytes(module: &Module, entry: &model::EntryPoint) -> u64 {
+    let is_local = |variable: &Variable| variable.storage == StorageClass::Workgroup;
+    if !module.variables.iter().any(is_local) {
+        return 0;
+    }
+    let (mut separate, mut shared) = (0u64, 0);
+    for variable in module.used_variables(entry).into_iter().filter(|variable| is_local(variable)) {
+        let Some(ty) = variable.contents else { continue };
+        if module.has_decoration(ty, Decoration::Block) {
+            // Work-group blocks with an explicit layout all lie over one another.
+            shared = shared.max(module.declared_size(ty));
+        } else {
+            separate = separate.saturating_add(module.layout(ty).map_or(0, |layout| layout.size));
+        }
+    }
+    separate.saturating_add(shared)
+}
+
+fn interface_variable(
+    module: &Module,
+    variable: &Variable,
+    structs: &mut Structs,
+) -> Option<InterfaceVariable> {
+    let (id, ty) = (variable.id, variable.contents?);
+    Some(InterfaceVariable {
+        name: name(module, id),
+        ty: spell(module, ty),
+        location: module.decoration_value(id, Decoration::Location),
+        component: module.decoration_value(id, Decoration::Component),
+        built_in: module.built_in(id).map(|built_in| format!("{built_in:?}")),
+        structure: structs.index(ty),
+    })
+}
