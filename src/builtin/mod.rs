@@ -1,6 +1,15 @@
 //! Built-in operations: what an instruction means where LLVM has no instruction for it.
 
+mod mangle;
+mod row;
+mod table;
+
+use std::fmt;
+
 use spirv::{BuiltIn, Dim, FPRoundingMode, GlslStd450Op, Op, OpenclStd100Op, StorageClass};
+
+pub(crate) use mangle::{CType, Qualifiers, mangle};
+pub(crate) use row::{Effects, Form, Row, Sign, Signs};
 
 /// What a built-in does, by the name that SPIR-V gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -10,6 +19,17 @@ pub(crate) enum Operation {
     Glsl(GlslStd450Op),
     /// Reads a built-in variable: a scalar whole, a vector one component at a time.
     Variable(BuiltIn),
+}
+
+impl fmt::Display for Operation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Core(op) => write!(f, "Op{op:?}"),
+            Self::OpenCl(op) => write!(f, "{op:?}"),
+            Self::Glsl(op) => write!(f, "{op:?}"),
+            Self::Variable(variable) => write!(f, "{variable:?}"),
+        }
+    }
 }
 
 /// The meaning of a function that the native dialect declares, so that no stage reads its name.

@@ -1,0 +1,96 @@
+//! What the IR is written for. No other part of the translator holds such a number or name.
+
+use spirv::StorageClass;
+
+use crate::llvm::Machine;
+
+/// A triple with its data layout, address spaces and calling conventions.
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    pub triple: String,
+    pub layout: String,
+    /// The width of a pointer, and of OpenCL's `size_t`.
+    pub pointer_bits: u32,
+    pub spaces: Spaces,
+    pub kernel_convention: u32,
+    pub function_convention: u32,
+}
+
+/// The address space of each storage class.
+#[derive(Clone, Debug)]
+pub(crate) enum Spaces {
+    /// Everything is in address space 0.
+    Flat,
+    /// A storage class that is not listed is not supported.
+    Listed(Vec<(StorageClass, u32)>),
+}
+
+/// SPIR's numbers, with those that LLVM's SPIR-V target adds.
+const SPIR_SPACES: &[(StorageClass, u32)] = &[
+    (StorageClass::Function, 0),
+    (StorageClass::CodeSectionINTEL, 0),
+    (StorageClass::CrossWorkgroup, 1),
+    (StorageClass::UniformConstant, 2),
+    (StorageClass::Workgroup, 3),
+    (StorageClass::Generic, 4),
+    (StorageClass::DeviceOnlyALTERA, 5),
+    (StorageClass::HostOnlyALTERA, 6),
+    (StorageClass::Input, 7),
+    (StorageClass::Output, 8),
+    (StorageClass::Private, 10),
+    (StorageClass::StorageBuffer, 11),
+    (StorageClass::Uniform, 12),
+    (StorageClass::PushConstant, 13),
+];
+
+const SPIR_LAYOUT: &str = "i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-f32:32:32-f64:64:64-\
+    v16:16:16-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-v128:128:128-v192:256:256-\
+    v256:256:256-v512:512:512-v1024:1024:1024-G1";
+
+/// LLVM's numbers for calling conventions.
+const C_CONVENTION: u32 = 0;
+const SPIR_FUNC: u32 = 75;
+const SPIR_KERNEL: u32 = 76;
+
+impl Target {
+    /// `spir` or `spir64`, as OpenCL runtimes expect it.
+    pub fn spir(pointer_bits: u32) -> Self {
+        let architecture = if pointer_bits == 32 { "spir" } else { "spir64" };
+        Self {
+            triple: format!("{architecture}-unknown-unknown"),
+            layout: format!("e-p:{pointer_bits}:{pointer_bits}:{pointer_bits}-{SPIR_LAYOUT}"),
+            pointer_bits,
+            spaces: Spaces::Listed(SPIR_SPACES.to_vec()),
+            kernel_convention: SPIR_KERNEL,
+            function_convention: SPIR_FUNC,
+        }
+    }
+
+    /// A 64-bit CPU.
+    pub fn cpu(machine: &Machine) -> Self {
+        Self {
+            triple: machine.triple(),
+            layout: machine.layout(),
+            pointer_bits: 64,
+            spaces: Spaces::Flat,
+            kernel_convention: C_CONVENTION,
+            function_convention: C_CONVENTION,
+        }
+    }
+
+    pub fn space(&self, storage: StorageClass) -> Option<u32> {
+        match &self.spaces {
+            Spaces::Flat => Some(0),
+            Spaces::Listed(spaces) => find_space(spaces, storage),
+        }
+    }
+}
+
+/// The number that `kernel_arg_addr_space` gives a storage class on every target.
+pub(super) fn opencl_space(storage: StorageClass) -> u32 {
+    find_space(SPIR_SPACES, storage).unwrap_or_default()
+}
+
+fn find_space(spaces: &[(StorageClass, u32)], storage: StorageClass) -> Option<u32> {
+    spaces.iter().find(|&&(listed, _)| listed == storage).map(|&(_, space)| space)
+}
