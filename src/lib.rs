@@ -19,6 +19,8 @@ mod codegen;
 mod lower;
 #[cfg(feature = "llvm")]
 pub mod runtime;
+#[cfg(feature = "llvm")]
+mod translate;
 
 #[cfg(feature = "llvm")]
 pub use abi::{Binding, ImageAxes, Interface, Parameter, ParameterKind, Scalar};
@@ -28,3 +30,5 @@ pub use error::{Error, ErrorKind, Place, Result, SourcePosition};
 pub use limits::Limits;
 pub use model::Module;
 pub use parse::Specialization;
+#[cfg(feature = "llvm")]
+pub use translate::{Dialect, TranslateOptions, Translation};

@@ -2,13 +2,20 @@
 
 use std::fmt::Write;
 
+use super::Sign;
+
 /// The type of a parameter, as C sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum CType {
     Void,
     Bool,
-    Int { bits: u32, signed: bool },
-    Float { bits: u32 },
+    Int {
+        bits: u32,
+        signed: bool,
+    },
+    Float {
+        bits: u32,
+    },
     BrainFloat,
     Vector(Box<CType>, u32),
     Pointer(Box<CType>),
@@ -53,6 +60,32 @@ impl CType {
         match length {
             Some(length) => Self::Vector(self.into(), length),
             None => self,
+        }
+    }
+
+    /// The element of a vector; any other type is its own.
+    pub fn component(&self) -> &Self {
+        if let Self::Vector(element, _) = self { element } else { self }
+    }
+
+    /// Gives the integers in a type their sign, and a pointer its `const`.
+    pub fn with_sign(mut self, sign: Sign) -> Self {
+        let mut inner = &mut self;
+        while let Self::Vector(next, _) | Self::Pointer(next) | Self::Qualified(next, _) = inner {
+            inner = next;
+        }
+        if let Self::Int { signed, .. } = inner {
+            *signed = sign.signed;
+        }
+        match self {
+            Self::Pointer(pointee) if sign.constant => {
+                let (pointee, qualifiers) = match *pointee {
+                    Self::Qualified(pointee, qualifiers) => (*pointee, qualifiers),
+                    plain => (plain, Qualifiers::default()),
+                };
+                pointee.pointer(Qualifiers { constant: true, ..qualifiers })
+            }
+            _ => self,
         }
     }
 

@@ -90,7 +90,14 @@ impl Row {
             _ => Effects::Memory,
         };
         let signed = Signs("s");
-        Self { form, opencl, opencl_signs: signed, spirv_signs: signed, named_result: None, effects }
+        Self {
+            form,
+            opencl,
+            opencl_signs: signed,
+            spirv_signs: signed,
+            named_result: None,
+            effects,
+        }
     }
 
     pub(super) const fn signs(self, opencl: &'static str, spirv: &'static str) -> Self {

@@ -272,7 +272,9 @@ fn intel(op: Op) -> Option<Row> {
         SubgroupBlockWriteINTEL => write.unsigned(),
         SubgroupImageBlockReadINTEL => read,
         SubgroupImageBlockWriteINTEL => write.signs("ssu", "ssu"),
-        SubgroupImageMediaBlockReadINTEL => Row { opencl: "intel_sub_group_media_block_read", ..read },
+        SubgroupImageMediaBlockReadINTEL => {
+            Row { opencl: "intel_sub_group_media_block_read", ..read }
+        }
         SubgroupImageMediaBlockWriteINTEL => {
             Row { opencl: "intel_sub_group_media_block_write", ..write }.signs("sssus", "s")
         }
@@ -353,7 +355,9 @@ fn enqueue(op: Op) -> Option<Row> {
         }
         GetKernelNDrangeSubGroupCount => row("__get_kernel_sub_group_count_for_ndrange_impl"),
         GetKernelNDrangeMaxSubGroupSize => row("__get_kernel_max_sub_group_size_for_ndrange_impl"),
-        GetKernelLocalSizeForSubgroupCount | GetKernelMaxNumSubgroups => spirv_only(Effects::Memory),
+        GetKernelLocalSizeForSubgroupCount | GetKernelMaxNumSubgroups => {
+            spirv_only(Effects::Memory)
+        }
         _ => return None,
     })
 }

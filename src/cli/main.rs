@@ -16,6 +16,8 @@ mod fault;
 mod lower;
 #[cfg(feature = "llvm")]
 mod run;
+#[cfg(feature = "llvm")]
+mod translate;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -28,6 +30,8 @@ use clap::{CommandFactory, Parser};
 #[command(name = "spirl", version)]
 enum Command {
     Inspect(inspect::Inspect),
+    #[cfg(feature = "llvm")]
+    Translate(translate::Translate),
     #[cfg(feature = "llvm")]
     Lower(lower::Lower),
     #[cfg(feature = "llvm")]
@@ -44,6 +48,8 @@ impl Command {
     fn run(self) -> Result<()> {
         match self {
             Self::Inspect(command) => command.run(),
+            #[cfg(feature = "llvm")]
+            Self::Translate(command) => command.run(),
             #[cfg(feature = "llvm")]
             Self::Lower(command) => command.run(),
             #[cfg(feature = "llvm")]

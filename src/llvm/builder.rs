@@ -129,6 +129,22 @@ impl<'c> Builder<'c> {
         Value::new(ffi!(LLVMBuildExtractValue(self.raw(), composite.raw(), index, UNNAMED)))
     }
 
+    /// A member of a struct, taken from the `insertvalue` that put it there if there is one.
+    pub fn member(&self, whole: Value<'c>, index: u32) -> Value<'c> {
+        let mut earlier = whole;
+        for _ in 0..whole.ty().member_count() {
+            if earlier.opcode() != Some(Opcode::InsertValue) {
+                break;
+            }
+            match earlier.member_path()[..] {
+                [only] if only == index => return earlier.operand(1),
+                [_] => earlier = earlier.operand(0),
+                _ => break,
+            }
+        }
+        self.extract(whole, index)
+    }
+
     /// A vector, an array or a struct with one member replaced.
     pub fn insert(&self, composite: Value<'c>, new: Value<'c>, index: u32) -> Value<'c> {
         if composite.ty().lanes().is_some() {
@@ -145,6 +161,19 @@ impl<'c> Builder<'c> {
 
     pub fn alloca(&self, ty: Type<'c>) -> Value<'c> {
         Value::new(ffi!(LLVMBuildAlloca(self.raw(), ty.raw(), UNNAMED)))
+    }
+
+    /// Room for `count` values, allocated each time that the instruction runs.
+    pub fn alloca_array(&self, ty: Type<'c>, count: Value<'c>) -> Value<'c> {
+        Value::new(ffi!(LLVMBuildArrayAlloca(self.raw(), ty.raw(), count.raw(), UNNAMED)))
+    }
+
+    /// Starts or ends the lifetime of a whole allocation.
+    pub fn mark_lifetime(&self, allocation: Value<'c>, start: bool) -> Value<'c> {
+        let name = if start { "llvm.lifetime.start" } else { "llvm.lifetime.end" };
+        let arguments = [self.context.i64(-1), allocation];
+        let first = if cfg!(feature = "llvm19") { 0 } else { 1 };
+        self.intrinsic(name, &[allocation.ty()], &arguments[first..])
     }
 
     /// A load with the type's own alignment.
@@ -188,14 +217,22 @@ impl<'c> Builder<'c> {
 
     /// `llvm.memcpy`, with an alignment that both sides have.
     pub fn copy(&self, to: Value<'c>, from: Value<'c>, bytes: Value<'c>, align: u32) -> Value<'c> {
-        Value::new(ffi!(LLVMBuildMemCpy(
-            self.raw(),
-            to.raw(),
-            align,
-            from.raw(),
-            align,
-            bytes.raw()
-        )))
+        self.copy_between((to, align), (from, align), bytes, false)
+    }
+
+    /// `llvm.memcpy`, between pointers that each have an alignment.
+    pub fn copy_between(
+        &self,
+        (to, to_align): (Value<'c>, u32),
+        (from, from_align): (Value<'c>, u32),
+        bytes: Value<'c>,
+        volatile: bool,
+    ) -> Value<'c> {
+        let (to, from, bytes) = (to.raw(), from.raw(), bytes.raw());
+        let copy =
+            Value::new(ffi!(LLVMBuildMemCpy(self.raw(), to, to_align, from, from_align, bytes)));
+        copy.set_operand(3, self.context.bool(volatile));
+        copy
     }
 
     pub fn atomic_update(

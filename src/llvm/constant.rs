@@ -161,6 +161,10 @@ impl<'c> Value<'c> {
         ffi!(LLVMSetLinkage(self.raw(), linkage.into()));
     }
 
+    pub fn is_internal(self) -> bool {
+        Linkage::from(ffi!(LLVMGetLinkage(self.raw()))) == Linkage::Internal
+    }
+
     /// Whether a function has no body, or a global no initialiser.
     pub fn is_declaration(self) -> bool {
         ffi!(LLVMIsDeclaration(self.raw())) != 0

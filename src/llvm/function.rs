@@ -44,6 +44,11 @@ impl Context {
         Attribute::new(ffi!(LLVMCreateEnumAttribute(self.raw(), attribute_kind(name), value)))
     }
 
+    /// Says that a pointer parameter does not outlive the call.
+    pub fn no_capture(&self) -> Attribute<'_> {
+        self.attribute(if cfg!(feature = "llvm19") { "nocapture" } else { "captures" }, 0)
+    }
+
     /// An attribute such as `byval(ty)`.
     pub fn type_attribute<'c>(&'c self, name: &str, ty: Type<'c>) -> Attribute<'c> {
         Attribute::new(ffi!(LLVMCreateTypeAttribute(self.raw(), attribute_kind(name), ty.raw())))

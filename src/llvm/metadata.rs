@@ -19,6 +19,16 @@ impl Context {
         Metadata::new(ffi!(LLVMMDNodeInContext2(self.raw(), array(operands), operands.len())))
     }
 
+    /// An `i32`.
+    pub fn number(&self, number: u32) -> Metadata<'_> {
+        self.i32(number as i32).as_metadata()
+    }
+
+    /// A node of `i32`s.
+    pub fn numbers(&self, numbers: &[u32]) -> Metadata<'_> {
+        self.node(&numbers.iter().map(|&number| self.number(number)).collect::<Vec<_>>())
+    }
+
     /// `distinct !{!self, operands…}`, the form of a loop's id and of an alias scope.
     pub fn self_referring_node<'c>(&'c self, operands: &[Metadata<'c>]) -> Metadata<'c> {
         // SAFETY: the context is live and the list is empty.
@@ -55,6 +65,11 @@ impl<'c> Value<'c> {
 }
 
 impl<'c> Module<'c> {
+    /// Adds a list of that name with nothing in it.
+    pub fn add_empty_metadata(&self, name: &str) {
+        ffi!(LLVMGetOrInsertNamedMetadata(self.raw(), name.as_ptr().cast(), name.len()));
+    }
+
     /// Appends a node to the module's list of that name.
     pub fn add_metadata(&self, name: &str, node: Metadata<'c>) {
         let node = self.context.wrap(node);

@@ -50,9 +50,11 @@ mod constant;
 mod function;
 mod instruction;
 mod jit;
+mod loops;
 mod machine;
 mod metadata;
 mod module;
+mod owned;
 mod types;
 mod value;
 
@@ -66,9 +68,11 @@ pub use inkwell::values::InstructionOpcode as Opcode;
 pub use inkwell::{AtomicOrdering, AtomicRMWBinOp, FloatPredicate, IntPredicate};
 pub use instruction::FastMath;
 pub use jit::Loaded;
+pub use loops::LoopHints;
 pub use machine::Machine;
 pub use metadata::Metadata;
 pub use module::{Context, Layout, Module};
+pub use owned::OwnedModule;
 pub use types::{Type, TypeKind};
 pub use value::Value;
 

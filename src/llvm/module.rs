@@ -70,6 +70,12 @@ impl<'c> Module<'c> {
         Value::new(ffi!(LLVMAddGlobalInAddressSpace(self.raw(), ty.raw(), name.as_ptr(), space)))
     }
 
+    /// The function or the variable with this symbol.
+    pub fn symbol(&self, name: &str) -> Option<Value<'c>> {
+        let variable = || Value::maybe(ffi!(LLVMGetNamedGlobal(self.raw(), c_name(name).as_ptr())));
+        self.function(name).or_else(variable)
+    }
+
     pub fn globals(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
         let first = Value::maybe(ffi!(LLVMGetFirstGlobal(self.raw())));
         iter::successors(first, |global| Value::maybe(ffi!(LLVMGetNextGlobal(global.raw()))))
@@ -82,6 +88,18 @@ impl<'c> Module<'c> {
     /// Runs a pipeline in `opt`'s notation. Passes crash on a module that does not verify.
     pub fn run_passes(&self, pipeline: &str, machine: &Machine) -> Result<(), Failure> {
         Ok(self.inner.run_passes(pipeline, &machine.0, PassBuilderOptions::create())?)
+    }
+
+    pub fn bitcode(&self) -> Vec<u8> {
+        // SAFETY: the module is live. The buffer is read within its size, and then freed.
+        unsafe {
+            use inkwell::llvm_sys::{bit_writer, core};
+            let buffer = bit_writer::LLVMWriteBitcodeToMemoryBuffer(self.raw());
+            let (start, size) = (core::LLVMGetBufferStart(buffer), core::LLVMGetBufferSize(buffer));
+            let bytes = std::slice::from_raw_parts(start.cast(), size).to_vec();
+            core::LLVMDisposeMemoryBuffer(buffer);
+            bytes
+        }
     }
 
     pub fn text(&self) -> String {

@@ -44,6 +44,11 @@ impl Context {
         })
     }
 
+    /// `bfloat`.
+    pub fn brain_float(&self) -> Type<'_> {
+        Type::new(ffi!(LLVMBFloatTypeInContext(self.raw())))
+    }
+
     pub fn pointer(&self, space: u32) -> Type<'_> {
         Type::new(ffi!(LLVMPointerTypeInContext(self.raw(), space)))
     }
@@ -78,7 +83,7 @@ impl<'c> Type<'c> {
         match ffi!(LLVMGetTypeKind(raw)) {
             LLVMVoidTypeKind => TypeKind::Void,
             LLVMIntegerTypeKind => TypeKind::Int { bits: ffi!(LLVMGetIntTypeWidth(raw)) },
-            LLVMHalfTypeKind => TypeKind::Float { bits: 16 },
+            LLVMHalfTypeKind | LLVMBFloatTypeKind => TypeKind::Float { bits: 16 },
             LLVMFloatTypeKind => TypeKind::Float { bits: 32 },
             LLVMDoubleTypeKind => TypeKind::Float { bits: 64 },
             LLVMPointerTypeKind => {
@@ -106,6 +111,19 @@ impl<'c> Type<'c> {
 
     pub fn is_pointer(self) -> bool {
         matches!(self.kind(), TypeKind::Pointer { .. })
+    }
+
+    /// The address space of a pointer.
+    pub fn space(self) -> Option<u32> {
+        match self.kind() {
+            TypeKind::Pointer { space } => Some(space),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a `target(…)` type.
+    pub fn is_opaque(self) -> bool {
+        ffi!(LLVMGetTypeKind(self.raw())) == LLVMTypeKind::LLVMTargetExtTypeKind
     }
 
     pub fn is_aggregate(self) -> bool {

@@ -24,6 +24,12 @@ impl<'c> Value<'c> {
         borrow_text(start, length).into_owned()
     }
 
+    pub fn has_name(self) -> bool {
+        let mut length = 0;
+        ffi!(LLVMGetValueName2(self.raw(), &mut length));
+        length != 0
+    }
+
     pub fn set_name(self, name: &str) {
         ffi!(LLVMSetValueName2(self.raw(), name.as_ptr().cast(), name.len()));
     }

@@ -1,0 +1,78 @@
+//! The public face of translation.
+
+use std::fmt;
+
+use super::Spelling;
+use crate::llvm::OwnedModule;
+use crate::{Module, Result};
+
+/// How the IR spells built-in operations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// Calls of OpenCL C's functions, such as `_Z13get_global_idj`, with the atomics and barriers
+    /// of version 1.2.
+    #[default]
+    OpenCl12,
+    /// The same, with the atomics and barriers of version 2.0, which keep their scope and order.
+    OpenCl20,
+    /// Calls that are named for SPIR-V's instructions, such as `__spirv_ControlBarrier`, and
+    /// `target("spirv.*")` types.
+    Spirv,
+}
+
+impl Dialect {
+    pub(super) fn spelling(self) -> Spelling {
+        match self {
+            Self::OpenCl12 => Spelling::OpenCl { version: 1 },
+            Self::OpenCl20 => Spelling::OpenCl { version: 2 },
+            Self::Spirv => Spelling::Spirv,
+        }
+    }
+}
+
+/// What to translate, and how.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TranslateOptions {
+    /// The spelling of built-in operations.
+    pub dialect: Dialect,
+    /// Keeps only the entry point of this name, and what it reaches.
+    pub entry: Option<String>,
+}
+
+/// An LLVM module that has passed LLVM's verifier.
+pub struct Translation(OwnedModule);
+
+impl Translation {
+    /// The IR as text, as in an `.ll` file.
+    pub fn text(&self) -> String {
+        self.0.read(|module| module.text())
+    }
+
+    /// The IR as bitcode, as in a `.bc` file.
+    pub fn bitcode(&self) -> Vec<u8> {
+        self.0.read(|module| module.bitcode())
+    }
+}
+
+impl fmt::Debug for Translation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Translation").finish_non_exhaustive()
+    }
+}
+
+impl Module {
+    /// Translates the module into LLVM IR. The same module and options always give the same bytes.
+    ///
+    /// ```no_run
+    /// let module = spirl::Module::parse(&std::fs::read("kernel.spv")?)?;
+    /// let mut options = spirl::TranslateOptions::default();
+    /// options.dialect = spirl::Dialect::OpenCl20;
+    /// std::fs::write("kernel.bc", module.translate(&options)?.bitcode())?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn translate(&self, options: &TranslateOptions) -> Result<Translation> {
+        OwnedModule::build(|context| super::translate(context, self, options)).map(Translation)
+    }
+}

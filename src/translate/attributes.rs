@@ -1,0 +1,107 @@
+//! The attributes of functions, parameters and calls.
+
+use spirv::{Decoration, FunctionControl, FunctionParameterAttribute as Kind};
+
+use super::Translator;
+use crate::Result;
+use crate::llvm::{Attribute, AttributePlace, Value};
+use crate::model::{Function, Id, Module, Type};
+
+/// Whether a parameter or a function's result has an attribute.
+pub(super) fn has_attribute(source: &Module, id: Id, kind: Kind) -> bool {
+    source.decorations(id).any(|found| found == (Decoration::FuncParamAttr, &[kind as u32]))
+}
+
+impl<'c> Translator<'_, 'c> {
+    pub(super) fn describe_function(
+        &mut self,
+        value: Value<'c>,
+        function: &Function,
+    ) -> Result<()> {
+        self.out.mark(value, "nounwind");
+        self.describe_call(value, function)?;
+        self.describe_parameters(value, function)?;
+        if self.out.is_native() {
+            return Ok(());
+        }
+        // Any function may reach a barrier. LLVM drops this from those that do not.
+        self.out.mark(value, "convergent");
+        // `Pure` and `Const` are left out: functions that write to memory come with them.
+        if function.control.contains(FunctionControl::OPT_NONE_EXT) {
+            self.out.mark(value, "optnone");
+        }
+        if function.control.intersects(FunctionControl::DONT_INLINE | FunctionControl::OPT_NONE_EXT)
+        {
+            self.out.mark(value, "noinline");
+        } else if function.control.contains(FunctionControl::INLINE) {
+            self.out.mark(value, "alwaysinline");
+        }
+        Ok(())
+    }
+
+    /// Adds what a function and its calls must agree on.
+    pub(super) fn describe_call(&mut self, value: Value<'c>, function: &Function) -> Result<()> {
+        if let Some(extension) = self.extension(function.id, self.source.ty(function.result)) {
+            value.add_attribute(AttributePlace::Result, extension);
+        }
+        for (index, &id) in (0..).zip(&function.parameters) {
+            let add = |attribute| value.add_attribute(AttributePlace::Parameter(index), attribute);
+            let (source, context) = (self.source, self.out.context);
+            self.extension(id, source.value_type(id)).map(add);
+            let Some(pointee) = source.pointee(source.type_of(id)) else { continue };
+            let returns_here = index == 0 && *source.ty(function.result) == Type::Void;
+            if has_attribute(source, id, Kind::ByVal) {
+                add(context.type_attribute("byval", self.memory_type(pointee)?));
+                self.stated_alignment(id)?
+                    .map(|bytes| add(context.attribute("align", bytes.into())));
+            } else if returns_here && has_attribute(source, id, Kind::Sret) && !self.out.is_native()
+            {
+                add(context.type_attribute("sret", self.memory_type(pointee)?));
+            }
+        }
+        Ok(())
+    }
+
+    fn extension(&self, id: Id, ty: &Type) -> Option<Attribute<'c>> {
+        if !matches!(ty, Type::Int { .. } | Type::Bool) {
+            return None;
+        }
+        let names = [(Kind::Zext, "zeroext"), (Kind::Sext, "signext")];
+        let (_, name) = names.iter().find(|(kind, _)| has_attribute(self.source, id, *kind))?;
+        Some(self.out.context.attribute(name, 0))
+    }
+
+    /// Adds the names of the parameters, and what the module promises of the pointers among them.
+    pub(super) fn describe_parameters(&self, value: Value<'c>, function: &Function) -> Result<()> {
+        let (source, context) = (self.source, self.out.context);
+        for (index, &id) in (0..).zip(&function.parameters) {
+            let (place, parameter) = (AttributePlace::Parameter(index), value.parameter(index));
+            source.name(id).inspect(|name| parameter.set_name(name));
+            // Each promise is about one work-item, and lowering joins many.
+            if self.out.is_native() || source.storage(source.type_of(id)).is_none() {
+                continue;
+            }
+            let has = |kind| has_attribute(source, id, kind);
+            let add = |name, number: u32| {
+                value.add_attribute(place, context.attribute(name, number.into()))
+            };
+            if has(Kind::NoAlias) || source.has_decoration(id, Decoration::Restrict) {
+                add("noalias", 0);
+            }
+            if has(Kind::NoCapture) {
+                value.add_attribute(place, context.no_capture());
+            }
+            if has(Kind::NoReadWrite) {
+                value.remove_attribute(place, "readonly");
+                add("readnone", 0);
+            } else if has(Kind::NoWrite) && value.attribute(place, "readnone").is_none() {
+                add("readonly", 0);
+            }
+            self.stated_alignment(id)?.inspect(|&bytes| add("align", bytes));
+            let bytes =
+                self.decorated_number(id, Decoration::MaxByteOffset, Decoration::MaxByteOffsetId);
+            bytes.filter(|&bytes| bytes != 0).inspect(|&bytes| add("dereferenceable", bytes));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,165 @@
+//! Function bodies: blocks, branches and phis.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::Op;
+
+use super::Translator;
+use super::builtin_variable::BuiltinPlace;
+use crate::Result;
+use crate::llvm::{Block, Value};
+use crate::model::{Function, Id, Instruction};
+
+/// What is known of the function being written.
+#[derive(Default)]
+pub(super) struct Body<'m, 'c> {
+    /// By the block's index; an unreachable block has none.
+    blocks: Vec<Option<Block<'c>>>,
+    /// By the block's index.
+    pub terminators: Vec<Option<Value<'c>>>,
+    /// The index of the block being written.
+    pub current: usize,
+    /// With the index of the block that each is in.
+    phis: Vec<(Value<'c>, usize, Instruction<'m>)>,
+    /// The instructions that give a loop hints, with the index of the block that each is in.
+    pub loops: Vec<(usize, Instruction<'m>)>,
+    /// The constants whose values are instructions of this function.
+    pub computed_constants: Vec<Id>,
+    pub builtin_places: FxHashMap<Id, BuiltinPlace<'c>>,
+    /// The pointers that lead into a packed struct.
+    pub unaligned: FxHashSet<Id>,
+    /// Instructions to remove if nothing comes to use them.
+    pub scaffolding: Vec<Value<'c>>,
+}
+
+impl<'m, 'c> Translator<'m, 'c> {
+    pub(super) fn define_function(&mut self, function: &Function) -> Result<()> {
+        let (source, context, value) = (self.source, self.out.context, self.value(function.id)?);
+        for (id, parameter) in function.parameters.iter().zip(value.parameters()) {
+            self.values[id.index()] = Some(parameter);
+        }
+        let append = |label| context.append_block(value, source.name(label).unwrap_or_default());
+        self.body.blocks = function
+            .blocks
+            .iter()
+            .map(|block| block.reachable.then(|| append(block.label)))
+            .collect();
+        self.body.terminators = vec![None; function.blocks.len()];
+        self.out.enter(self.block(function.blocks[0].label));
+        for &index in &function.order {
+            let block = &function.blocks[index as usize];
+            self.body.current = index as usize;
+            self.out.builder.at_end(self.block(block.label));
+            for instruction in source.instructions(block) {
+                self.define(instruction)
+                    .map_err(|error| source.blame(instruction.offset, error))?;
+            }
+            self.body.terminators[index as usize] = self.out.builder.block().terminator();
+        }
+        self.complete_phis(function)?;
+        self.describe_loops(function)?;
+        let body = std::mem::take(&mut self.body);
+        body.computed_constants.iter().for_each(|id| self.values[id.index()] = None);
+        let unused = body.scaffolding.into_iter().rev().filter(|one| one.users().next().is_none());
+        unused.for_each(Value::erase);
+        Ok(())
+    }
+
+    /// Translates an instruction, and records its result under its id and name.
+    fn define(&mut self, instruction: Instruction<'m>) -> Result<()> {
+        let (Some(value), Some(id)) = (self.instruction(instruction)?, instruction.result) else {
+            return Ok(());
+        };
+        self.values[id.index()] = Some(value);
+        // A result may be a constant or an earlier value, which keep their own names.
+        if let Some(name) = self.source.name(id)
+            && value.opcode().is_some()
+            && !value.ty().is_void()
+            && !value.has_name()
+        {
+            value.set_name(name);
+        }
+        Ok(())
+    }
+
+    fn block(&self, label: Id) -> Block<'c> {
+        self.body.blocks[self.source.block_index(label)].expect("a branch leads to it")
+    }
+
+    pub(super) fn terminator(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+        let operand = match instruction.op {
+            Op::BranchConditional | Op::Switch | Op::ReturnValue => {
+                Some(self.value(instruction.id(0))?)
+            }
+            _ => None,
+        };
+        let (b, target) = (&self.out.builder, |at| self.block(instruction.id(at)));
+        Ok(match (instruction.op, operand) {
+            (Op::Branch, _) => b.jump(target(0)),
+            (Op::BranchConditional, Some(condition)) => {
+                let branch = b.branch(condition, target(1), target(2));
+                self.weigh(branch, &instruction.operands[3..]);
+                branch
+            }
+            (Op::Switch, Some(selector)) => {
+                let case = |(value, label)| (selector.ty().const_int(value), self.block(label));
+                b.switch(
+                    selector,
+                    target(1),
+                    &self.source.cases(instruction).map(case).collect::<Vec<_>>(),
+                )
+            }
+            (Op::Return | Op::ReturnValue, result) => b.ret(result),
+            _ => b.unreachable(),
+        })
+    }
+
+    fn weigh(&self, branch: Value<'c>, weights: &[u32]) {
+        let context = self.out.context;
+        if let &[yes, no] = weights {
+            let [yes, no] = [yes, no].map(|weight| context.number(weight));
+            context.attach(
+                branch,
+                "prof",
+                context.node(&[context.text("branch_weights"), yes, no]),
+            );
+        }
+    }
+
+    /// Its inputs may not exist yet, so they are added once the whole body does.
+    pub(super) fn phi(&mut self, instruction: Instruction<'m>) -> Result<Value<'c>> {
+        let ty = self.ty(instruction.ty())?;
+        let phi = self.out.builder.phi(ty, &[]);
+        self.body.phis.push((phi, self.body.current, instruction));
+        Ok(phi)
+    }
+
+    /// SPIR-V has one input for each parent block, and LLVM one for each edge.
+    fn complete_phis(&mut self, function: &Function) -> Result<()> {
+        let (source, phis) = (self.source, std::mem::take(&mut self.body.phis));
+        if phis.is_empty() {
+            return Ok(());
+        }
+        let mut edges = FxHashMap::<_, usize>::default();
+        for block in function.reachable_blocks() {
+            for target in source.successors(block) {
+                *edges.entry((block.label, source.block_index(target))).or_default() += 1;
+            }
+        }
+        let mut seen = FxHashSet::default();
+        for (phi, block, instruction) in phis {
+            seen.clear();
+            // Producers repeat a parent that has several edges.
+            for (id, parent) in instruction.incoming().filter(|&(_, parent)| seen.insert(parent)) {
+                let Some(from) = self.body.terminators[source.block_index(parent)] else {
+                    continue;
+                };
+                let value =
+                    self.value(id).map_err(|error| source.blame(instruction.offset, error))?;
+                for _ in 0..edges.get(&(parent, block)).copied().unwrap_or_default() {
+                    phi.add_incoming(value, from.block());
+                }
+            }
+        }
+        Ok(())
+    }
+}

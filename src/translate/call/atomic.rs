@@ -1,0 +1,145 @@
+//! Atomics, barriers and fences in OpenCL C, whose versions 1.2 and 2.0 differ only here.
+
+use spirv::{MemorySemantics, Op, Scope, StorageClass};
+
+use super::{Argument, Call, Operand};
+use crate::Result;
+use crate::builtin::{CType, Qualifiers, Row};
+use crate::llvm::{IntPredicate, Value};
+use crate::translate::{Output, Spelling};
+
+/// Each ordering's `memory_order`, the weakest first.
+const ORDERS: [(MemorySemantics, i32); 4] = [
+    (MemorySemantics::ACQUIRE, 2),
+    (MemorySemantics::RELEASE, 3),
+    (MemorySemantics::ACQUIRE_RELEASE, 4),
+    (MemorySemantics::SEQUENTIALLY_CONSISTENT, 5),
+];
+
+/// Each scope's `memory_scope`, where it is not the device's.
+const SCOPES: [(Scope, i32); 4] =
+    [(Scope::Invocation, 0), (Scope::Workgroup, 1), (Scope::CrossDevice, 3), (Scope::Subgroup, 4)];
+const DEVICE_SCOPE: i32 = 2;
+
+/// Scopes and semantics need not be constants, so they are converted by instructions, which fold.
+impl<'c> Output<'c> {
+    fn is_opencl2(&self) -> bool {
+        self.spelling == Spelling::OpenCl { version: 2 }
+    }
+
+    fn word(&self, operand: &Operand<'c>) -> Value<'c> {
+        self.builder.resize(operand.value, self.context.int(32), false)
+    }
+
+    fn memory_order(&self, semantics: &Operand<'c>) -> Argument<'c> {
+        let (b, c, semantics) = (&self.builder, self.context, self.word(semantics));
+        let order = ORDERS.iter().fold(c.i32(0), |weaker, &(bit, order)| {
+            b.select(self.truth(b.and(semantics, c.i32(bit.bits() as i32))), c.i32(order), weaker)
+        });
+        (order, CType::named("memory_order"))
+    }
+
+    fn memory_scope(&self, scope: &Operand<'c>) -> Argument<'c> {
+        let (b, c, scope) = (&self.builder, self.context, self.word(scope));
+        let scope = SCOPES.iter().fold(c.i32(DEVICE_SCOPE), |other, &(from, to)| {
+            b.select(b.icmp(IntPredicate::EQ, scope, c.i32(from as i32)), c.i32(to), other)
+        });
+        (scope, CType::named("memory_scope"))
+    }
+
+    /// Local, global and image memory are bits 8, 9 and 11 of the semantics, and 0 to 2 of the flags.
+    fn fence_flags(&self, semantics: &Operand<'c>) -> Argument<'c> {
+        let (b, c, semantics) = (&self.builder, self.context, self.word(semantics));
+        let field = |shift, mask| b.and(b.lshr(semantics, c.i32(shift)), c.i32(mask));
+        (b.or(field(8, 0b011), field(9, 0b100)), CType::UINT)
+    }
+
+    pub(super) fn barrier(&self, call: &Call<'c>, row: Row) -> Value<'c> {
+        let [.., scope, semantics] = &call.operands[..] else {
+            unreachable!("a barrier has a scope and semantics")
+        };
+        let is_fence = call.op() == Op::MemoryBarrier;
+        let mut arguments = vec![self.fence_flags(semantics)];
+        if self.is_opencl2() {
+            arguments.extend(is_fence.then(|| self.memory_order(semantics)));
+            arguments.push(self.memory_scope(scope));
+        }
+        let in_sub_group = call.operands[0].constant() == Some(Scope::Subgroup as u32);
+        let name = match call.op() {
+            Op::MemoryBarrier if self.is_opencl2() => "atomic_work_item_fence",
+            Op::ControlBarrier if in_sub_group => "sub_group_barrier",
+            Op::ControlBarrier if self.is_opencl2() => "work_group_barrier",
+            _ => row.opencl,
+        };
+        self.call_mangled(name, &arguments, call.result, row)
+    }
+
+    pub(super) fn atomic(&self, call: &Call<'c>, row: Row, name: &str) -> Result<Value<'c>> {
+        let ty = match call.op() {
+            Op::AtomicFlagTestAndSet | Op::AtomicFlagClear => CType::INT,
+            Op::AtomicStore => call.operands[3].ty.clone(),
+            _ => call.c_result.clone(),
+        };
+        let ty = ty.with_sign(row.opencl_signs.at(0));
+        if self.is_opencl2() {
+            self.explicit_atomic(call, row, &format!("atomic_{name}_explicit"), ty)
+        } else {
+            Ok(self.legacy_atomic(call, row, ty))
+        }
+    }
+
+    /// OpenCL 1.2 has no load, store or flag, so an update stands in for each.
+    fn legacy_atomic(&self, call: &Call<'c>, row: Row, ty: CType) -> Value<'c> {
+        let (pointer, operand) = (call.operands[0].value, |at: usize| call.operands[at].value);
+        let values = match call.op() {
+            Op::AtomicIIncrement | Op::AtomicIDecrement => vec![],
+            // Negative zero is the float whose addition changes nothing.
+            Op::AtomicLoad if call.result.is_float() => vec![call.result.const_float(-0.0)],
+            Op::AtomicLoad => vec![call.result.zero()],
+            Op::AtomicFlagTestAndSet => vec![self.context.i32(1)],
+            Op::AtomicFlagClear => vec![self.context.i32(0)],
+            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => {
+                vec![operand(5), operand(4)]
+            }
+            _ => vec![operand(3)],
+        };
+        let result = values.first().map_or(call.result, |value| value.ty());
+        let prefix = if matches!(ty, CType::Int { bits: 64, .. }) { "atom_" } else { "atomic_" };
+        let space = pointer.ty().space().unwrap_or_default();
+        let mut arguments = vec![(pointer, ty.clone().pointer(volatile(space)))];
+        arguments.extend(values.into_iter().map(|value| (value, ty.clone())));
+        let old = self.call_mangled(&format!("{prefix}{}", row.opencl), &arguments, result, row);
+        if call.op() == Op::AtomicFlagTestAndSet { self.truth(old) } else { old }
+    }
+
+    fn explicit_atomic(
+        &self,
+        call: &Call<'c>,
+        row: Row,
+        name: &str,
+        ty: CType,
+    ) -> Result<Value<'c>> {
+        let (operands, generic) = (&call.operands, self.space(StorageClass::Generic)?);
+        let object = CType::Atomic(ty.clone().into()).pointer(volatile(generic));
+        let mut arguments = vec![(self.to_generic(operands[0].value)?, object)];
+        let (order, scope) = (self.memory_order(&operands[2]), self.memory_scope(&operands[1]));
+        if let [.., unequal, new, comparator] = &operands[3..] {
+            let expected = self.spill(comparator.value);
+            arguments.push((self.to_generic(expected)?, ty.clone().pointer_in(generic)));
+            arguments.extend([(new.value, ty), order, self.memory_order(unequal), scope]);
+            self.call_mangled(name, &arguments, self.context.int(1), row);
+            // Equal or not, this now holds what the object held.
+            return Ok(self.builder.load(call.result, expected));
+        }
+        let steps = matches!(call.op(), Op::AtomicIIncrement | Op::AtomicIDecrement);
+        let value = operands.get(3).map(|operand| operand.value);
+        arguments
+            .extend(value.or_else(|| steps.then(|| call.result.const_int(1))).map(|v| (v, ty)));
+        arguments.extend([order, scope]);
+        Ok(self.call_mangled(name, &arguments, call.result, row))
+    }
+}
+
+fn volatile(space: u32) -> Qualifiers {
+    Qualifiers { space, volatile: true, constant: false }
+}

@@ -1,0 +1,155 @@
+//! Calls of built-in operations: decoded once into a [`Call`], and spelled in one of the dialects.
+
+mod atomic;
+mod decode;
+mod enqueue;
+mod group;
+mod image;
+mod import;
+mod native;
+mod opencl;
+mod spirv_ir;
+
+use spirv::{FPRoundingMode, Op, StorageClass};
+
+use super::opaque::Opaque;
+use super::{Output, Spelling};
+use crate::builtin::{CType, Effects, Form, Operation, Row, Signs, mangle};
+use crate::llvm::{Context, Type, Value};
+use crate::model::Image;
+use crate::{Error, Result};
+
+/// A use of a built-in operation.
+pub(super) struct Call<'c> {
+    pub operation: Operation,
+    /// In SPIR-V's order.
+    pub operands: Vec<Operand<'c>>,
+    pub result: Type<'c>,
+    pub c_result: CType,
+    pub rounding: Option<FPRoundingMode>,
+    pub saturate: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Operand<'c> {
+    pub value: Value<'c>,
+    /// With signed integers.
+    pub ty: CType,
+    pub role: Role,
+}
+
+/// What a dialect may need to know of an operand beside its type.
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    Value,
+    Pointer(StorageClass),
+    Opaque(Opaque),
+    /// A literal or an enumerant, as an `i32`.
+    Literal,
+    Scope,
+    Semantics,
+}
+
+/// An argument as C declares it.
+type Argument<'c> = (Value<'c>, CType);
+
+impl<'c> Operand<'c> {
+    pub fn int(value: Value<'c>) -> Self {
+        Self { value, ty: CType::INT, role: Role::Value }
+    }
+
+    pub fn literal(context: &'c Context, word: u32) -> Self {
+        Self { role: Role::Literal, ..Self::int(context.i32(word as i32)) }
+    }
+
+    /// The type of an image, with a sampler or without.
+    fn image(&self) -> Option<Image> {
+        if let Role::Opaque(opaque) = self.role { opaque.image() } else { None }
+    }
+
+    /// The value of a literal, or of an integer that is constant.
+    fn constant(&self) -> Option<u32> {
+        self.value.as_unsigned().map(|value| value as u32)
+    }
+
+    fn argument(&self) -> Argument<'c> {
+        (self.value, self.ty.clone())
+    }
+}
+
+impl<'c> Call<'c> {
+    /// A call whose name does not depend on its result.
+    pub fn new(operation: Operation, operands: Vec<Operand<'c>>, result: Type<'c>) -> Self {
+        Self { operation, operands, result, c_result: CType::Void, rounding: None, saturate: false }
+    }
+
+    /// The opcode, which for an extended instruction is `OpExtInst`.
+    fn op(&self) -> Op {
+        match self.operation {
+            Operation::Core(op) => op,
+            _ => Op::ExtInst,
+        }
+    }
+
+    /// What the decorations of a conversion add to its name.
+    fn conversion_suffix(&self) -> String {
+        let saturate = if self.saturate { "_sat" } else { "" };
+        format!("{saturate}{}", self.rounding.map_or("", rounding_suffix))
+    }
+}
+
+fn rounding_suffix(rounding: FPRoundingMode) -> &'static str {
+    match rounding {
+        FPRoundingMode::RTE => "_rte",
+        FPRoundingMode::RTZ => "_rtz",
+        FPRoundingMode::RTP => "_rtp",
+        FPRoundingMode::RTN => "_rtn",
+    }
+}
+
+/// Gives each argument its sign.
+fn signed<'c>(signs: Signs, all: impl IntoIterator<Item = Argument<'c>>) -> Vec<Argument<'c>> {
+    let sign = |(index, (value, ty)): (_, Argument<'c>)| (value, ty.with_sign(signs.at(index)));
+    all.into_iter().enumerate().map(sign).collect()
+}
+
+impl<'c> Output<'c> {
+    /// Writes a call in the module's dialect, and gives its result.
+    pub fn call_builtin(&self, call: &Call<'c>) -> Result<Value<'c>> {
+        let row = call.operation.row().ok_or_else(|| Error::unsupported(call.operation))?;
+        match self.spelling {
+            Spelling::Native => Ok(self.call_native(call, row)),
+            Spelling::OpenCl { .. } if row.form != Form::SpirvOnly => self.call_opencl(call, row),
+            _ => self.call_spirv(call, row),
+        }
+    }
+
+    /// Calls an overloaded function.
+    fn call_mangled(
+        &self,
+        name: &str,
+        arguments: &[Argument<'c>],
+        result: Type<'c>,
+        row: Row,
+    ) -> Value<'c> {
+        let symbol = mangle(name, arguments.iter().map(|(_, ty)| ty));
+        let values: Vec<_> = arguments.iter().map(|&(value, _)| value).collect();
+        self.call_plain(&symbol, &values, result, row.effects)
+    }
+
+    /// Calls a function whose symbol is its name.
+    fn call_plain(
+        &self,
+        symbol: &str,
+        arguments: &[Value<'c>],
+        result: Type<'c>,
+        effects: Effects,
+    ) -> Value<'c> {
+        self.call_library(symbol, signature(result, arguments), arguments, effects)
+    }
+}
+
+fn signature<'c>(result: Type<'c>, arguments: &[Value<'c>]) -> Type<'c> {
+    let parameters: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
+    result.function(&parameters, false)
+}

@@ -1,0 +1,63 @@
+//! The `spirv` dialect: a call is named for its instruction, and takes all of its operands.
+
+use std::fmt::Write;
+
+use spirv::{Op, StorageClass};
+
+use super::{Argument, Call, Operand, signed};
+use crate::Result;
+use crate::builtin::{CType, Form, Operation, Row, Sign};
+use crate::llvm::Value;
+use crate::translate::Output;
+
+impl<'c> Output<'c> {
+    pub(super) fn call_spirv(&self, call: &Call<'c>, row: Row) -> Result<Value<'c>> {
+        match call.op() {
+            Op::ConstantSampler => return Ok(self.constant_sampler(call)),
+            _ if row.form == Form::Enqueue => return self.enqueue_spirv(call, row),
+            _ => {}
+        }
+        let (b, name) = (&self.builder, spirv_name(call, row));
+        let arguments = call.operands.iter().map(|operand| self.spirv_argument(operand));
+        let arguments = signed(row.spirv_signs, arguments);
+        let result = match call.c_result {
+            CType::Vector(_, length) if call.result.bits() == Some(1) => {
+                self.context.int(8).vector(length)
+            }
+            _ => call.result,
+        };
+        let value = self.call_mangled(&name, &arguments, result, row);
+        Ok(if result == call.result { value } else { b.resize(value, call.result, false) })
+    }
+
+    /// C has no vector of `bool`, so it is one of `char`.
+    pub(super) fn spirv_argument(&self, operand: &Operand<'c>) -> Argument<'c> {
+        match operand.value.ty().lanes() {
+            Some(length) if operand.value.ty().bits() == Some(1) => {
+                let bytes =
+                    self.builder.resize(operand.value, self.context.int(8).vector(length), true);
+                (bytes, CType::CHAR.with_length(Some(length)))
+            }
+            _ => operand.argument(),
+        }
+    }
+}
+
+fn spirv_name(call: &Call<'_>, row: Row) -> String {
+    let mut name = call.operation.spirv_name();
+    if let Some(sign) = row.named_result {
+        let sign = if call.has_unsigned_texels() { Sign::UNSIGNED } else { sign };
+        let _ = write!(name, "_R{}", call.c_result.clone().with_sign(sign).opencl_name());
+    }
+    match call.operation {
+        Operation::Core(Op::GenericCastToPtrExplicit) => {
+            name + match call.cast_storage() {
+                Some(StorageClass::CrossWorkgroup) => "_ToGlobal",
+                Some(StorageClass::Workgroup) => "_ToLocal",
+                _ => "_ToPrivate",
+            }
+        }
+        Operation::Core(Op::SatConvertSToU | Op::SatConvertUToS) => name,
+        _ => name + &call.conversion_suffix(),
+    }
+}

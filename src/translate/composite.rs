@@ -1,0 +1,135 @@
+//! Building vectors, arrays and structs, and taking them apart.
+
+use std::iter;
+
+use spirv::Op;
+
+use super::Translator;
+use crate::llvm::{Type, Value};
+use crate::model::{self, Instruction, TypeId};
+use crate::{Error, Result};
+
+/// A component of a shuffle that may be anything.
+const UNDEFINED: u32 = u32::MAX;
+
+pub(super) fn is_composite(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Undef | CopyObject | CopyLogical | VectorShuffle)
+        || matches!(op, CompositeConstruct | CompositeConstructReplicateEXT)
+        || matches!(
+            op,
+            CompositeExtract | CompositeInsert | VectorExtractDynamic | VectorInsertDynamic
+        )
+}
+
+impl<'c> Translator<'_, 'c> {
+    pub(super) fn composite(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+        let (op, ty) = (instruction.op, self.ty(instruction.ty())?);
+        let value_count = match op {
+            Op::CompositeExtract => 1,
+            Op::CompositeInsert | Op::VectorShuffle => 2,
+            _ => instruction.operands.len(),
+        };
+        let values = self.values_of(instruction.ids(0).take(value_count))?;
+        let (b, literals) = (&self.out.builder, &instruction.operands[value_count..]);
+        Ok(match op {
+            Op::Undef => ty.undef(),
+            Op::CopyObject => values[0],
+            Op::CopyLogical => self.copy_logical(values[0], ty),
+            Op::VectorExtractDynamic => b.extract_element(values[0], values[1]),
+            Op::VectorInsertDynamic => b.insert_element(values[0], values[1], values[2]),
+            Op::VectorShuffle => self.shuffle(values[0], values[1], literals),
+            Op::CompositeExtract => self.walk(values[0], literals)?[literals.len()],
+            Op::CompositeInsert => {
+                let Some((_, outer)) = literals.split_last() else { return Ok(values[0]) };
+                let levels = self.walk(values[1], outer)?.into_iter().zip(literals).rev();
+                self.refuse_cooperative_matrix(instruction.ty())?;
+                levels.fold(values[0], |part, (whole, &index)| b.insert(whole, part, index))
+            }
+            _ => {
+                self.refuse_cooperative_matrix(instruction.ty())?;
+                self.construct(ty, values, op == Op::CompositeConstructReplicateEXT)
+            }
+        })
+    }
+
+    /// A composite, and each part on a path into it.
+    fn walk(&self, whole: Value<'c>, path: &[u32]) -> Result<Vec<Value<'c>>> {
+        let mut levels = vec![whole];
+        for (depth, &index) in path.iter().enumerate() {
+            if levels[depth].ty().is_opaque() {
+                return Err(Error::unsupported("a component of a cooperative matrix"));
+            }
+            levels.push(self.out.builder.extract(levels[depth], index));
+        }
+        Ok(levels)
+    }
+
+    fn construct(&self, ty: Type<'c>, parts: Vec<Value<'c>>, replicate: bool) -> Value<'c> {
+        let b = &self.out.builder;
+        if replicate {
+            return b.compose(ty, iter::repeat_n(parts[0], ty.member_count() as usize));
+        }
+        if ty.lanes().is_none() {
+            return b.compose(ty, parts);
+        }
+        // A vector may be made of shorter ones.
+        let components = parts.into_iter().flat_map(|part| match part.ty().lanes() {
+            Some(length) => (0..length).map(|at| b.extract(part, at)).collect(),
+            None => vec![part],
+        });
+        b.compose(ty, components)
+    }
+
+    fn copy_logical(&self, value: Value<'c>, to: Type<'c>) -> Value<'c> {
+        if value.ty() == to {
+            return value;
+        }
+        let b = &self.out.builder;
+        let part = |at| self.copy_logical(b.extract(value, at), to.member(at));
+        b.compose(to, (0..to.member_count() as u32).map(part))
+    }
+
+    /// LLVM shuffles vectors of one length, so the shorter is padded.
+    fn shuffle(&self, first: Value<'c>, second: Value<'c>, picks: &[u32]) -> Value<'c> {
+        let b = &self.out.builder;
+        let lengths = [first, second].map(|vector| vector.ty().member_count() as u32);
+        let longer = lengths[0].max(lengths[1]);
+        let pad = |vector: Value<'c>, length| {
+            let picks = (0..length).chain(iter::repeat(UNDEFINED)).take(longer as usize);
+            if length == longer {
+                vector
+            } else {
+                b.shuffle(vector, vector, &picks.collect::<Vec<_>>())
+            }
+        };
+        let pick = |&pick: &u32| match pick {
+            // Poison spreads further than an undefined value does, so code that runs gets a real one.
+            UNDEFINED if self.out.is_native() => 0,
+            _ if pick == UNDEFINED || pick < lengths[0] => pick,
+            _ => pick - lengths[0] + longer,
+        };
+        let picks: Vec<_> = picks.iter().map(pick).collect();
+        b.shuffle(pad(first, lengths[0]), pad(second, lengths[1]), &picks)
+    }
+
+    /// `OpSampledImage` and `OpImage`, where a sampled image is a pair.
+    pub(super) fn sampler_pair(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+        let (parts, ty) = (self.values_of(instruction.ids(0))?, self.ty(instruction.ty())?);
+        let b = &self.out.builder;
+        let [image, sampler] = parts[..] else { return Ok(b.member(parts[0], 0)) };
+        let half = b.insert(ty.poison(), image, 0);
+        let pair = b.insert(half, sampler, 1);
+        self.body.scaffolding.extend([half, pair].into_iter().filter(|step| !step.is_constant()));
+        Ok(pair)
+    }
+
+    pub(super) fn refuse_cooperative_matrix(&self, ty: TypeId) -> Result<()> {
+        match self.source.ty(ty) {
+            model::Type::CooperativeMatrix { .. } => {
+                Err(Error::unsupported("this instruction on a cooperative matrix"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

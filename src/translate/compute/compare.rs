@@ -1,0 +1,96 @@
+//! Comparisons and tests.
+
+use spirv::Op;
+
+use super::Computation;
+use crate::llvm::{FloatPredicate, IntPredicate, Opcode, Value};
+
+fn int_predicate(op: Op) -> Option<IntPredicate> {
+    use IntPredicate::*;
+    Some(match op {
+        Op::IEqual | Op::LogicalEqual | Op::PtrEqual => EQ,
+        Op::INotEqual | Op::LogicalNotEqual | Op::PtrNotEqual => NE,
+        Op::UGreaterThan => UGT,
+        Op::SGreaterThan => SGT,
+        Op::UGreaterThanEqual => UGE,
+        Op::SGreaterThanEqual => SGE,
+        Op::ULessThan => ULT,
+        Op::SLessThan => SLT,
+        Op::ULessThanEqual => ULE,
+        Op::SLessThanEqual => SLE,
+        _ => return None,
+    })
+}
+
+fn float_predicate(op: Op) -> Option<FloatPredicate> {
+    use FloatPredicate::*;
+    Some(match op {
+        Op::FOrdEqual => OEQ,
+        Op::FUnordEqual => UEQ,
+        Op::FOrdNotEqual | Op::LessOrGreater => ONE,
+        Op::FUnordNotEqual => UNE,
+        Op::FOrdLessThan => OLT,
+        Op::FUnordLessThan => ULT,
+        Op::FOrdGreaterThan => OGT,
+        Op::FUnordGreaterThan => UGT,
+        Op::FOrdLessThanEqual => OLE,
+        Op::FUnordLessThanEqual => ULE,
+        Op::FOrdGreaterThanEqual => OGE,
+        Op::FUnordGreaterThanEqual => UGE,
+        Op::Ordered => ORD,
+        Op::Unordered => UNO,
+        _ => return None,
+    })
+}
+
+impl<'c> Computation<'_, 'c> {
+    pub(super) fn compare(&self) -> Option<Value<'c>> {
+        let (b, operands) = (self.builder, self.operands);
+        if let Some(predicate) = int_predicate(self.op) {
+            return Some(b.icmp(predicate, operands[0], operands[1]));
+        }
+        if let Some(predicate) = float_predicate(self.op) {
+            return Some(self.flagged(b.fcmp(predicate, operands[0], operands[1])));
+        }
+        Some(match self.op {
+            Op::Select => self.flagged(b.select(operands[0], operands[1], operands[2])),
+            Op::Any => self.fold_truths(Opcode::Or),
+            Op::All => self.fold_truths(Opcode::And),
+            Op::IsNan => b.fcmp(FloatPredicate::UNO, operands[0], operands[0]),
+            Op::IsInf => self.compare_magnitude(FloatPredicate::OEQ, f64::INFINITY),
+            Op::IsFinite => self.compare_magnitude(FloatPredicate::OLT, f64::INFINITY),
+            Op::IsNormal => self.is_normal(),
+            Op::SignBitSet => self.sign_bit(operands[0]),
+            _ => return None,
+        })
+    }
+
+    /// clang also gives these integers, of which OpenCL C tests the sign bit.
+    fn fold_truths(&self, opcode: Opcode) -> Value<'c> {
+        let vector = self.operands[0];
+        let truths = if vector.ty().bits() == Some(1) { vector } else { self.sign_bit(vector) };
+        let fold = |so_far, next| self.builder.binary(opcode, so_far, next);
+        self.parts(truths).into_iter().reduce(fold).unwrap_or(truths)
+    }
+
+    fn compare_magnitude(&self, predicate: FloatPredicate, bound: f64) -> Value<'c> {
+        let magnitude = self.builder.apply("llvm.fabs", self.operands);
+        self.builder.fcmp(predicate, magnitude, magnitude.ty().const_float(bound))
+    }
+
+    fn is_normal(&self) -> Value<'c> {
+        let least = match self.operands[0].ty().bits() {
+            Some(16) => half::f16::MIN_POSITIVE.into(),
+            Some(32) => f32::MIN_POSITIVE.into(),
+            _ => f64::MIN_POSITIVE,
+        };
+        let finite = self.compare_magnitude(FloatPredicate::OLT, f64::INFINITY);
+        self.builder.and(finite, self.compare_magnitude(FloatPredicate::OGE, least))
+    }
+
+    fn sign_bit(&self, value: Value<'c>) -> Value<'c> {
+        let (b, ty) = (self.builder, value.ty());
+        let bits = b.context.int(ty.bits().unwrap_or(1)).shaped_like(ty);
+        b.icmp(IntPredicate::SLT, b.bitcast(value, bits), bits.zero())
+    }
+}

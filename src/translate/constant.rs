@@ -1,0 +1,68 @@
+//! Constants.
+
+use std::iter;
+
+use spirv::Op;
+
+use super::Translator;
+use super::call::{Call, Operand};
+use crate::builtin::Operation;
+use crate::llvm::{Type, Value};
+use crate::model::{Constant, ConstantValue};
+use crate::{Error, Limits, Result};
+
+impl<'c> Translator<'_, 'c> {
+    /// What LLVM has no constant for is computed at the start of each function that uses it.
+    pub(super) fn constant(&mut self, constant: &Constant) -> Result<Value<'c>> {
+        let ty = self.ty(constant.ty)?;
+        Ok(match constant.value {
+            ConstantValue::Bool(truth) => self.out.context.bool(truth),
+            ConstantValue::Int(bits) => ty.const_int(bits),
+            ConstantValue::WideInt(ref words) => ty.const_words(words),
+            ConstantValue::Float(bits) => ty.const_float_bits(bits),
+            ConstantValue::Null => ty.zero(),
+            ConstantValue::Undef => ty.undef(),
+            ConstantValue::FunctionPointer(function) => self.function_pointer(function, ty)?,
+            ConstantValue::PipeStorage { .. } => return Err(Error::unsupported("pipe storage")),
+            _ => {
+                let resume = self.out.visit_entry();
+                let value = self.computed_constant(constant, ty)?;
+                self.out.resume(resume);
+                if !value.is_constant() {
+                    self.body.computed_constants.push(constant.id);
+                }
+                value
+            }
+        })
+    }
+
+    fn computed_constant(&mut self, constant: &Constant, ty: Type<'c>) -> Result<Value<'c>> {
+        let parts = match constant.value {
+            ConstantValue::Composite(ref parts) => self.values_of(parts.iter().copied())?,
+            ConstantValue::Replicated(part) => {
+                let count = ty.member_count();
+                Limits::check("the length of a constant", count, self.source.limits.value_parts)?;
+                iter::repeat_n(self.value(part)?, count as usize).collect()
+            }
+            ConstantValue::Sampler { addressing, normalized, filter } => {
+                let literals = [addressing as u32, normalized.into(), filter as u32];
+                let operands = literals.map(|word| Operand::literal(self.out.context, word));
+                let operation = Operation::Core(Op::ConstantSampler);
+                return self.out.call_builtin(&Call::new(operation, operands.into(), ty));
+            }
+            _ => {
+                let expression = self.source.expression(constant.id);
+                let value =
+                    expression.map(|expression| self.instruction(expression)).transpose()?;
+                return value.flatten().ok_or_else(|| Error::unsupported("this constant"));
+            }
+        };
+        if ty.member_count() != parts.len() as u64 {
+            return Err(Error::unsupported("a constant of this type"));
+        }
+        if parts.iter().all(|part| part.is_constant()) {
+            return Ok(ty.const_composite(&parts));
+        }
+        Ok(self.out.builder.compose(ty, parts))
+    }
+}

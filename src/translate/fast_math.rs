@@ -1,0 +1,86 @@
+//! Which liberties LLVM may take with each floating-point operation.
+
+use spirv::{Capability, Decoration, ExecutionMode, FPFastMathMode as Mode};
+
+use crate::llvm::FastMath;
+use crate::model::{EntryPoint, Instruction, Module, Type, TypeId};
+
+const FLAGS: [(Mode, FastMath); 7] = [
+    (Mode::NOT_NAN, FastMath::NO_NANS),
+    (Mode::NOT_INF, FastMath::NO_INFINITIES),
+    (Mode::NSZ, FastMath::NO_SIGNED_ZEROS),
+    (Mode::ALLOW_RECIP, FastMath::RECIPROCAL),
+    (Mode::FAST, FastMath::ALL),
+    (Mode::ALLOW_CONTRACT, FastMath::CONTRACT),
+    (Mode::ALLOW_REASSOC, FastMath::REASSOCIATE),
+];
+
+const WIDTHS: [u32; 3] = [16, 32, 64];
+
+/// What the entry points allow where an instruction does not say.
+pub(super) struct FloatRules {
+    /// For each of [`WIDTHS`].
+    defaults: [Mode; 3],
+    /// What an `FPFastMathMode` decoration allows without saying so.
+    implied: Mode,
+}
+
+impl FloatRules {
+    /// Allows what all of `entries` do. A client learns of contraction from the module's metadata,
+    /// so it is a flag only where `flag_contraction`.
+    pub fn new(source: &Module, entries: &[&EntryPoint], flag_contraction: bool) -> Self {
+        let contracts = flag_contraction && may_contract(source, entries);
+        let usual = if contracts { Mode::ALLOW_CONTRACT } else { Mode::NONE };
+        let default = |entry: &EntryPoint, width| {
+            let modes = source.modes_of(entry.function).iter();
+            let mut stated =
+                modes.filter(|mode| mode.kind == ExecutionMode::FPFastMathDefault).peekable();
+            // An entry point that states one default allows nothing for the types that it leaves out.
+            let otherwise = if stated.peek().is_some() { Mode::NONE } else { usual };
+            stated
+                .find(|mode| float_width(source, TypeId(mode.values[0])) == Some(width))
+                .map_or(otherwise, |mode| Mode::from_bits_retain(mode.values[1]))
+        };
+        let common = |width| entries.iter().map(|entry| default(entry, width)).reduce(|a, b| a & b);
+        let is_explicit = source.has_capability(Capability::FloatControls2);
+        Self {
+            defaults: WIDTHS.map(|width| common(width).unwrap_or(Mode::NONE)),
+            implied: if is_explicit { Mode::NONE } else { usual },
+        }
+    }
+
+    /// The flags of an instruction that has a result.
+    pub fn flags(&self, source: &Module, instruction: Instruction) -> FastMath {
+        // A comparison's floats are its operands.
+        let operand = || source.ids.get(instruction.optional(0)? as usize).map(|id| TypeId(id.ty));
+        let width =
+            float_width(source, instruction.ty()).or_else(|| float_width(source, operand()?));
+        let Some(width) = WIDTHS.iter().position(|&listed| Some(listed) == width) else {
+            return FastMath::default();
+        };
+        let id = instruction.result_id();
+        if source.has_decoration(id, Decoration::NoContraction) {
+            return FastMath::default();
+        }
+        let stated = source.decoration_value(id, Decoration::FPFastMathMode);
+        let mode =
+            stated.map_or(self.defaults[width], |bits| Mode::from_bits_retain(bits) | self.implied);
+        let allowed = FLAGS.iter().filter(|(bit, _)| mode.contains(*bit));
+        allowed.fold(FastMath::default(), |flags, &(_, flag)| flags | flag)
+    }
+}
+
+pub(super) fn may_contract(source: &Module, entries: &[&EntryPoint]) -> bool {
+    entries.iter().all(|entry| source.mode(entry.function, ExecutionMode::ContractionOff).is_none())
+}
+
+/// The width of a float, or of those in a vector or a matrix.
+fn float_width(source: &Module, ty: TypeId) -> Option<u32> {
+    match *source.ty(source.as_type(ty.into())?) {
+        Type::Float { width, .. } => Some(width),
+        Type::Vector { element, .. } | Type::Matrix { column: element, .. } => {
+            float_width(source, element)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,202 @@
+//! Translates a module into LLVM IR.
+//!
+//! **Everything is made on first use.** Types and constants are built when an instruction needs
+//! them; a function or a variable is declared then, and defined from a list afterwards. A whole
+//! module and one entry point differ only in what is asked for at the start.
+//!
+//! **Two halves.** [`Translator`] knows SPIR-V's ids. [`Output`] knows LLVM, the [`Target`] and
+//! the dialect, and spells built-ins without seeing an id.
+//!
+//! **One `match` routes**, in `instruction.rs`, to a file for each family of instructions. A handler
+//! returns a bare error, and the loop over a block adds the place.
+
+mod alias;
+mod api;
+mod attributes;
+mod body;
+mod builtin_variable;
+mod call;
+mod composite;
+mod compute;
+mod constant;
+mod convert;
+mod fast_math;
+mod function;
+mod instruction;
+mod kernel_metadata;
+mod loops;
+mod memory;
+mod module_metadata;
+mod native;
+mod opaque;
+mod output;
+mod pointer;
+mod target;
+mod types;
+mod variable;
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+use spirv::LinkageType;
+
+pub use api::{Dialect, TranslateOptions, Translation};
+pub(crate) use native::{Native, Variable, native, native_variables};
+
+use crate::llvm::{self, Context, Metadata, Type, Value};
+use crate::model::{Definition, EntryPoint, Id, Module};
+use crate::{Error, Result};
+use body::Body;
+use fast_math::FloatRules;
+use output::Output;
+use target::Target;
+
+/// How built-ins are written: a [`Dialect`], or the native one that only lowering reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Spelling {
+    OpenCl { version: u8 },
+    Spirv,
+    Native,
+}
+
+struct Translator<'m, 'c> {
+    source: &'m Module,
+    out: Output<'c>,
+    /// By id.
+    types: Vec<Option<Type<'c>>>,
+    /// By id.
+    values: Vec<Option<Value<'c>>>,
+    /// The functions and variables that are declared and not yet defined.
+    pending: VecDeque<Id>,
+    /// The variables that are defined or imported.
+    variables: Vec<Variable<'c>>,
+    /// What the module exports, by symbol.
+    exports: FxHashMap<String, Id>,
+    alias_nodes: FxHashMap<Id, Metadata<'c>>,
+    float_rules: FloatRules,
+    body: Body<'m, 'c>,
+}
+
+impl<'m, 'c> Translator<'m, 'c> {
+    /// A translator whose code may run under any of `entries`.
+    fn new(source: &'m Module, entries: &[&EntryPoint], out: Output<'c>) -> Result<Self> {
+        if !source.is_kernel() {
+            return Err(Error::unsupported("a shader"));
+        }
+        let exported = |id| match source.linkage(id)? {
+            (_, LinkageType::Import) => None,
+            (symbol, _) => Some((symbol, id)),
+        };
+        Ok(Self {
+            source,
+            types: vec![None; source.id_count()],
+            values: vec![None; source.id_count()],
+            pending: VecDeque::new(),
+            variables: Vec::new(),
+            exports: symbols(source).filter_map(exported).collect(),
+            alias_nodes: FxHashMap::default(),
+            float_rules: FloatRules::new(source, entries, out.is_native()),
+            body: Body::default(),
+            out,
+        })
+    }
+
+    /// The value of an operand.
+    fn value(&mut self, id: Id) -> Result<Value<'c>> {
+        match self.values[id.index()] {
+            Some(value) => Ok(value),
+            None => self.make_value(id),
+        }
+    }
+
+    fn values_of(&mut self, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Value<'c>>> {
+        ids.into_iter().map(|id| self.value(id)).collect()
+    }
+
+    fn make_value(&mut self, id: Id) -> Result<Value<'c>> {
+        let source = self.source;
+        if self.builtin_place(id).is_some() {
+            return Err(Error::unsupported("any use of a built-in variable but to load from it"));
+        }
+        let value = match source.definition(id) {
+            Definition::Constant(index) => self.constant(&source.constants[index as usize]),
+            Definition::Variable(_) | Definition::Function(_) => self.symbol(id),
+            _ => return Err(source.unexpected(id, "a value")),
+        };
+        let value = value.map_err(|error| source.blame_id(id, error))?;
+        self.values[id.index()] = Some(value);
+        Ok(value)
+    }
+
+    /// Declares a function or a variable. An import that the module exports too is that export.
+    fn symbol(&mut self, id: Id) -> Result<Value<'c>> {
+        if let Some((symbol, LinkageType::Import)) = self.source.linkage(id) {
+            match self.exports.get(&symbol) {
+                Some(&export) => return self.value(export),
+                None if self.out.is_native() => {
+                    return Err(Error::usage(format_args!(
+                        "{symbol:?} is imported, and no module that defines it is linked"
+                    )));
+                }
+                None => {}
+            }
+        }
+        match self.source.variable(id) {
+            Some(variable) => self.declare_variable(variable),
+            None => self.declare_function(self.source.function(id)),
+        }
+    }
+
+    /// Defines all that has been declared, and all that this uses in turn.
+    fn define_pending(&mut self) -> Result<()> {
+        let source = self.source;
+        while let Some(id) = self.pending.pop_front() {
+            match source.variable(id) {
+                Some(variable) => self.define_variable(variable),
+                None => self.define_function(source.function(id)),
+            }
+            .map_err(|error| source.blame_id(id, error))?;
+        }
+        Ok(())
+    }
+}
+
+/// The ids of a module's variables and functions.
+fn symbols(source: &Module) -> impl Iterator<Item = Id> {
+    let variables = source.variables.iter().map(|variable| variable.id);
+    variables.chain(source.functions.iter().map(|function| function.id))
+}
+
+fn verified(module: llvm::Module<'_>) -> Result<llvm::Module<'_>> {
+    match module.verify() {
+        Ok(()) => Ok(module),
+        Err(failure) => Err(Error::internal(format_args!("LLVM rejects the IR: {failure}"))),
+    }
+}
+
+/// Translates a module, or one entry point and what it reaches, for a client's library.
+fn translate<'c>(
+    context: &'c Context,
+    source: &Module,
+    options: &TranslateOptions,
+) -> Result<llvm::Module<'c>> {
+    let entries: Vec<_> = match &options.entry {
+        Some(name) => vec![source.entry_point(Some(name))?],
+        None => source.entry_points.iter().collect(),
+    };
+    let target = Target::spir(8 * source.pointer_bytes() as u32);
+    let out = Output::new(context, target, options.dialect.spelling());
+    let mut translator = Translator::new(source, &entries, out)?;
+    let kernels = translator.declare_entries(&entries)?;
+    if options.entry.is_none() {
+        translator.declare_all(&entries)?;
+    }
+    translator.define_pending()?;
+    for (entry, kernel) in entries.iter().zip(kernels) {
+        translator
+            .describe_kernel(entry, kernel)
+            .map_err(|error| source.blame(entry.offset, error))?;
+    }
+    translator.describe_module(&entries);
+    verified(translator.out.module)
+}

@@ -1,0 +1,79 @@
+//! The metadata of the module as a whole, and decorations that LLVM has no other place for.
+
+use spirv::{Capability, Decoration, SourceLanguage};
+
+use super::Translator;
+use super::fast_math::may_contract;
+use crate::llvm::{Metadata, Value};
+use crate::model::{EntryPoint, Id, decode_string};
+
+/// The extensions of OpenCL C that a capability shows to be in use.
+const EXTENSIONS: &[(Capability, &str)] = &[
+    (Capability::Float16, "cl_khr_fp16"),
+    (Capability::Int64Atomics, "cl_khr_int64_base_atomics"),
+];
+const CORE_FEATURES: &[(Capability, &str)] =
+    &[(Capability::Float64, "cl_doubles"), (Capability::ImageBasic, "cl_images")];
+
+/// OpenCL C 1.2, as `OpSource` numbers it.
+const DEFAULT_VERSION: u32 = 102_000;
+
+impl<'c> Translator<'_, 'c> {
+    pub(super) fn describe_module(&self, entries: &[&EntryPoint]) {
+        let (source, context, module) = (self.source, self.out.context, &self.out.module);
+        let numbers = |name, numbers: &[u32]| module.add_metadata(name, context.numbers(numbers));
+        numbers("spirv.MemoryModel", &[source.addressing as u32, source.memory_model as u32]);
+        if may_contract(source, entries) {
+            module.add_empty_metadata("opencl.enable.FP_CONTRACT");
+        }
+        let (language, version) = source.source.unwrap_or((SourceLanguage::Unknown, 0));
+        numbers("spirv.Source", &[language as u32, version]);
+        let is_opencl = matches!(language, SourceLanguage::OpenCL_C | SourceLanguage::OpenCL_CPP);
+        let version = if is_opencl && version != 0 { version } else { DEFAULT_VERSION };
+        numbers("opencl.spir.version", if version <= DEFAULT_VERSION { &[1, 2] } else { &[2, 0] });
+        numbers("opencl.ocl.version", &[version / 100_000, version / 1000 % 100]);
+        for (name, table) in [
+            ("opencl.used.extensions", EXTENSIONS),
+            ("opencl.used.optional.core.features", CORE_FEATURES),
+        ] {
+            let used = table.iter().filter(|(capability, _)| source.has_capability(*capability));
+            let used: Vec<_> = used.map(|(_, name)| context.text(name)).collect();
+            module.add_metadata(name, context.node(&used));
+        }
+        let generator = <[u16; 2]>::from(source.generator());
+        let generator = generator.map(|half| context.int(16).const_int(half.into()).as_metadata());
+        module.add_metadata("spirv.Generator", context.node(&generator));
+    }
+
+    pub(super) fn describe_variable(&self, id: Id, global: Value<'c>) {
+        if !self.out.is_native() && self.source.decorations(id).next().is_some() {
+            self.out.context.attach(global, "spirv.Decorations", self.decorations_node(id));
+        }
+    }
+
+    /// A list of nodes, each a decoration's number and then its operands.
+    pub(super) fn decorations_node(&self, id: Id) -> Metadata<'c> {
+        let context = self.out.context;
+        let node = |(kind, operands): (Decoration, &[u32])| {
+            let mut node = vec![context.number(kind as u32)];
+            let mut numbers = operands;
+            match kind {
+                // An id means nothing outside its module.
+                Decoration::AlignmentId | Decoration::MaxByteOffsetId | Decoration::UniformId => {
+                    return None;
+                }
+                Decoration::LinkageAttributes
+                | Decoration::UserSemantic
+                | Decoration::UserTypeGOOGLE => {
+                    let text;
+                    (text, numbers) = decode_string(operands);
+                    node.push(context.text(&text));
+                }
+                _ => {}
+            }
+            node.extend(numbers.iter().map(|&number| context.number(number)));
+            Some(context.node(&node))
+        };
+        context.node(&self.source.decorations(id).filter_map(node).collect::<Vec<_>>())
+    }
+}

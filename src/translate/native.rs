@@ -1,0 +1,97 @@
+//! Translation for lowering: one entry point, on a CPU's layout, with built-ins that carry their meaning.
+
+use rustc_hash::FxHashMap;
+use spirv::StorageClass;
+
+use super::{Output, Spelling, Target, Translator, verified};
+use crate::builtin::Builtin;
+use crate::llvm::{self, Context, Machine, Value};
+use crate::model::{EntryPoint, Id, Module};
+use crate::{Error, Result};
+
+/// An entry point and all that it reaches. Every pointer is in address space 0.
+pub(crate) struct Native<'c> {
+    pub module: llvm::Module<'c>,
+    /// The only function that is defined and not internal.
+    pub entry: Value<'c>,
+    /// Every declared function that is no intrinsic, with its meaning.
+    pub builtins: Vec<(Value<'c>, Builtin)>,
+    pub variables: Vec<Variable<'c>>,
+}
+
+/// A variable outside any function, as a global with its initialiser and alignment.
+#[derive(Clone, Copy)]
+pub(crate) struct Variable<'c> {
+    pub global: Value<'c>,
+    pub id: Id,
+    pub storage: StorageClass,
+}
+
+pub(crate) fn native<'c>(
+    context: &'c Context,
+    source: &Module,
+    entry: &EntryPoint,
+    machine: &Machine,
+) -> Result<Native<'c>> {
+    refuse_recursion(source, entry.function)?;
+    let mut translator = translator(context, source, &[entry], machine)?;
+    let entry = translator.declare_entries(&[entry])?[0];
+    translator.define_pending()?;
+    let Translator { out, variables, .. } = translator;
+    Ok(Native { module: verified(out.module)?, entry, builtins: out.builtins.take(), variables })
+}
+
+/// A module of the variables that all of a program's kernels share, and of those that they point at.
+pub(crate) fn native_variables<'c>(
+    context: &'c Context,
+    source: &Module,
+    machine: &Machine,
+) -> Result<(llvm::Module<'c>, Vec<Variable<'c>>)> {
+    let mut translator = translator(context, source, &[], machine)?;
+    for variable in &source.variables {
+        if variable.storage == StorageClass::CrossWorkgroup && translator.has_memory(variable) {
+            translator.value(variable.id)?;
+        }
+    }
+    translator.define_pending()?;
+    Ok((verified(translator.out.module)?, translator.variables))
+}
+
+fn translator<'m, 'c>(
+    context: &'c Context,
+    source: &'m Module,
+    entries: &[&EntryPoint],
+    machine: &Machine,
+) -> Result<Translator<'m, 'c>> {
+    let target = Target::cpu(machine);
+    if 8 * source.pointer_bytes() != target.pointer_bits.into() {
+        return Err(Error::unsupported("running a module with 32-bit addresses"));
+    }
+    Translator::new(source, entries, Output::new(context, target, Spelling::Native))
+}
+
+/// Walks the calls depth first.
+fn refuse_recursion(source: &Module, entry: Id) -> Result<()> {
+    let callees = |id| source.function(id).callees.iter();
+    let mut is_running = FxHashMap::from_iter([(entry, true)]);
+    let mut stack = vec![(entry, callees(entry))];
+    while let Some((caller, rest)) = stack.last_mut() {
+        let Some(&callee) = rest.next() else {
+            is_running.insert(*caller, false);
+            stack.pop();
+            continue;
+        };
+        match is_running.get(&callee) {
+            Some(true) => {
+                let what = format!("recursion, as in {},", source.label(callee));
+                return Err(source.blame_id(callee, Error::unsupported(what)));
+            }
+            Some(false) => {}
+            None => {
+                is_running.insert(callee, true);
+                stack.push((callee, callees(callee)));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,169 @@
+//! Images, samplers, pipes, events and the other types whose contents belong to the client.
+
+use spirv::{AccessQualifier, Dim, Op, StorageClass};
+
+use super::{Output, Spelling, Translator};
+use crate::builtin::CType;
+use crate::llvm;
+use crate::model::{Image, Module, Type, TypeId};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy)]
+pub(super) enum Opaque {
+    Image(Image),
+    SampledImage(Image),
+    Sampler,
+    Pipe(AccessQualifier),
+    /// Its component, then its scope, rows, columns and use.
+    CooperativeMatrix(TypeId, [u32; 4]),
+    Handle(Op),
+}
+
+impl Opaque {
+    pub fn of(source: &Module, ty: TypeId) -> Option<Self> {
+        Some(match *source.ty(ty) {
+            Type::Image(image) => Self::Image(image),
+            Type::SampledImage { image } => Self::SampledImage(Self::of(source, image)?.image()?),
+            Type::Sampler => Self::Sampler,
+            Type::Pipe { access } => Self::Pipe(access),
+            Type::CooperativeMatrix { element, scope, rows, columns, usage } => {
+                Self::CooperativeMatrix(element, [scope, rows, columns, usage])
+            }
+            Type::Handle(op) => Self::Handle(op),
+            _ => return None,
+        })
+    }
+
+    pub fn image(self) -> Option<Image> {
+        match self {
+            Self::Image(image) | Self::SampledImage(image) => Some(image),
+            _ => None,
+        }
+    }
+
+    /// Where the object lives, for the dialects that hold it as a pointer.
+    pub fn storage(self) -> StorageClass {
+        match self {
+            Self::Image(_) | Self::SampledImage(_) | Self::Pipe(_) => StorageClass::CrossWorkgroup,
+            Self::CooperativeMatrix(..) | Self::Handle(Op::TypePipeStorage) => {
+                StorageClass::CrossWorkgroup
+            }
+            Self::Sampler => StorageClass::UniformConstant,
+            Self::Handle(_) => StorageClass::Function,
+        }
+    }
+
+    pub fn access(self) -> Option<AccessQualifier> {
+        match self {
+            Self::Pipe(access) => Some(access),
+            _ => Some(self.image()?.access.unwrap_or(AccessQualifier::ReadOnly)),
+        }
+    }
+
+    /// Its name in SPIR-V, with the type and the numbers that are its parameters.
+    fn spirv_form(self) -> (String, Option<TypeId>, Vec<u32>) {
+        let access = self.access().map(|access| access as u32);
+        let of_image = |name: &str, image: Image| {
+            let Image { dim, depth, arrayed, multisampled, sampled, format, .. } = image;
+            let numbers =
+                [dim as u32, depth, arrayed.into(), multisampled.into(), sampled, format as u32];
+            (name.into(), Some(image.sampled_type), numbers.into_iter().chain(access).collect())
+        };
+        match self {
+            Self::Image(image) => of_image("Image", image),
+            Self::SampledImage(image) => of_image("SampledImage", image),
+            Self::Sampler => ("Sampler".into(), None, Vec::new()),
+            Self::Pipe(_) => ("Pipe".into(), None, access.into_iter().collect()),
+            Self::CooperativeMatrix(element, numbers) => {
+                ("CooperativeMatrixKHR".into(), Some(element), numbers.into())
+            }
+            Self::Handle(op) => (format!("{op:?}").replacen("Type", "", 1), None, Vec::new()),
+        }
+    }
+
+    /// The name that clang mangles, if OpenCL C has the type.
+    pub fn opencl_c_type(self) -> Option<CType> {
+        let name = match self {
+            Self::Image(image) => {
+                let access = match self.access()? {
+                    AccessQualifier::ReadOnly => "ro",
+                    AccessQualifier::WriteOnly => "wo",
+                    AccessQualifier::ReadWrite => "rw",
+                };
+                return Some(CType::Named(format!("ocl_{}_{access}", image_name(image)?)));
+            }
+            Self::Sampler => "ocl_sampler",
+            Self::Pipe(_) => "ocl_pipe",
+            Self::Handle(Op::TypeEvent) => "ocl_event",
+            Self::Handle(Op::TypeDeviceEvent) => "ocl_clkevent",
+            Self::Handle(Op::TypeQueue) => "ocl_queue",
+            Self::Handle(Op::TypeReserveId) => "ocl_reserveid",
+            _ => return None,
+        };
+        Some(CType::named(name))
+    }
+}
+
+/// OpenCL C's name for an image type, less its `_t`.
+pub(super) fn image_name(image: Image) -> Option<String> {
+    let shape = match image.dim {
+        Dim::Dim1D => "image1d",
+        Dim::Dim2D => "image2d",
+        Dim::Dim3D => "image3d",
+        Dim::DimBuffer => "image1d_buffer",
+        _ => return None,
+    };
+    let traits =
+        [(image.arrayed, "_array"), (image.multisampled, "_msaa"), (image.depth == 1, "_depth")];
+    Some(
+        traits.iter().filter(|(has, _)| *has).fold(shape.to_owned(), |name, (_, word)| name + word),
+    )
+}
+
+impl Output<'_> {
+    /// Whether a sampled image is a struct of an image and a sampler.
+    pub fn pairs_samplers(&self) -> bool {
+        self.spelling != Spelling::Spirv
+    }
+}
+
+impl<'c> Translator<'_, 'c> {
+    fn opaque(&self, id: TypeId) -> Opaque {
+        Opaque::of(self.source, id).expect("every other type is told apart before")
+    }
+
+    pub(super) fn opaque_type(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
+        let (opaque, context) = (self.opaque(id), self.out.context);
+        let is_matrix = matches!(opaque, Opaque::CooperativeMatrix(..));
+        if is_matrix && self.out.is_native() {
+            return Err(Error::unsupported("running cooperative matrices"));
+        }
+        if is_matrix || self.out.spelling == Spelling::Spirv {
+            let (name, element, numbers) = opaque.spirv_form();
+            let element = element.map(|element| self.ty(element)).transpose()?;
+            return Ok(context.target_type(&format!("spirv.{name}"), element.as_slice(), &numbers));
+        }
+        let pointer = self.out.pointer(opaque.storage())?;
+        Ok(match opaque {
+            Opaque::SampledImage(_) => {
+                context.structure(&[pointer, self.out.pointer(Opaque::Sampler.storage())?], false)
+            }
+            _ => pointer,
+        })
+    }
+
+    pub(super) fn opaque_c_type(&self, id: TypeId) -> Result<CType> {
+        let opaque = self.opaque(id);
+        if let (Spelling::OpenCl { .. }, Some(ty)) = (self.out.spelling, opaque.opencl_c_type()) {
+            return Ok(ty);
+        }
+        let (name, element, numbers) = opaque.spirv_form();
+        let element = element.map(|element| self.c_type(element)).transpose()?;
+        let parameters = element.iter().map(CType::opencl_name);
+        let parameters = parameters.chain(numbers.iter().map(u32::to_string));
+        let parameters: String = parameters.flat_map(|word| ["_".into(), word]).collect();
+        let separator = if parameters.is_empty() { "" } else { "_" };
+        let name = CType::Named(format!("__spirv_{name}{separator}{parameters}"));
+        Ok(name.pointer_in(self.out.space(opaque.storage())?))
+    }
+}

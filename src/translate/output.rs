@@ -1,0 +1,175 @@
+//! The LLVM module being written, and the functions that it declares on demand.
+
+use std::cell::{Cell, RefCell};
+
+use rustc_hash::FxHashMap;
+use spirv::StorageClass;
+
+use super::{Spelling, Target};
+use crate::builtin::{Builtin, Effects};
+use crate::llvm::{AttributePlace, Block, Builder, Context, Module, Opcode, Type, Value};
+use crate::{Error, Result};
+
+/// Knows LLVM and the target, and nothing of SPIR-V's ids.
+pub(super) struct Output<'c> {
+    pub context: &'c Context,
+    pub module: Module<'c>,
+    pub builder: Builder<'c>,
+    pub target: Target,
+    pub spelling: Spelling,
+    /// The native dialect's declarations, in the order of their first use.
+    pub builtins: RefCell<Vec<(Value<'c>, Builtin)>>,
+    pub by_meaning: RefCell<FxHashMap<(Builtin, Type<'c>), Value<'c>>>,
+    /// Writes the allocations at the start of the current function.
+    allocator: Builder<'c>,
+    entry: Cell<Option<Block<'c>>>,
+    last_allocation: Cell<Option<Value<'c>>>,
+}
+
+impl<'c> Output<'c> {
+    pub fn new(context: &'c Context, target: Target, spelling: Spelling) -> Self {
+        Self {
+            context,
+            module: Module::new(context, "", &target.triple, &target.layout),
+            builder: Builder::new(context),
+            target,
+            spelling,
+            builtins: RefCell::default(),
+            by_meaning: RefCell::default(),
+            allocator: Builder::new(context),
+            entry: Cell::default(),
+            last_allocation: Cell::default(),
+        }
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.spelling == Spelling::Native
+    }
+
+    /// Starts a function's body at its first block.
+    pub fn enter(&self, entry: Block<'c>) {
+        self.entry.set(Some(entry));
+        self.last_allocation.set(None);
+        self.builder.at_end(entry);
+    }
+
+    /// Moves the builder to the end of the first block, and gives the block to [`Output::resume`] in.
+    pub fn visit_entry(&self) -> Block<'c> {
+        let (current, entry) = (self.builder.block(), self.entry());
+        self.resume(entry);
+        current
+    }
+
+    /// Writes at the end of a block, or before its terminator.
+    pub fn resume(&self, block: Block<'c>) {
+        match block.terminator() {
+            Some(terminator) => self.builder.before(terminator),
+            None => self.builder.at_end(block),
+        }
+    }
+
+    fn entry(&self) -> Block<'c> {
+        self.entry.get().expect("a function is being written")
+    }
+
+    /// Stack memory that lasts for the whole of the current function.
+    pub fn allocate(&self, ty: Type<'c>) -> Value<'c> {
+        let entry = self.entry();
+        let next = match self.last_allocation.get() {
+            Some(last) => last.next(),
+            None => entry.instructions().next(),
+        };
+        match next {
+            Some(next) => self.allocator.before(next),
+            None => self.allocator.at_end(entry),
+        }
+        let allocation = self.allocator.alloca(ty);
+        self.last_allocation.set(Some(allocation));
+        allocation
+    }
+
+    /// The address of a copy of a value.
+    pub fn spill(&self, value: Value<'c>) -> Value<'c> {
+        let copy = self.allocate(value.ty());
+        self.builder.store(value, copy);
+        copy
+    }
+
+    pub fn space(&self, storage: StorageClass) -> Result<u32> {
+        let space = self.target.space(storage);
+        space.ok_or_else(|| Error::unsupported(format!("the storage class {storage:?}")))
+    }
+
+    pub fn pointer(&self, storage: StorageClass) -> Result<Type<'c>> {
+        Ok(self.context.pointer(self.space(storage)?))
+    }
+
+    pub fn size_type(&self) -> Type<'c> {
+        self.context.int(self.target.pointer_bits)
+    }
+
+    pub fn to_generic(&self, pointer: Value<'c>) -> Result<Value<'c>> {
+        let generic = self.pointer(StorageClass::Generic)?;
+        Ok(self.builder.cast(Opcode::AddrSpaceCast, pointer, generic))
+    }
+
+    /// Gives a function one of LLVM's attributes that have no number.
+    pub fn mark(&self, function: Value<'c>, attribute: &str) {
+        function.add_attribute(AttributePlace::Function, self.context.attribute(attribute, 0));
+    }
+
+    /// The symbol for something that the module defines. LLVM reserves some names, and in code that
+    /// runs here none may meet one of the C library's.
+    pub fn own_symbol(&self, name: &str) -> String {
+        match name {
+            _ if self.is_native() => format!("spv.{name}"),
+            _ if name.starts_with("llvm.") => format!("spirv.{name}"),
+            _ => name.to_owned(),
+        }
+    }
+
+    /// Takes a symbol from what is private to the module, or else gives what holds it.
+    pub fn vacate(&self, symbol: &str) -> Option<Value<'c>> {
+        let holder = self.module.symbol(symbol)?;
+        if !holder.is_internal() {
+            return Some(holder);
+        }
+        holder.set_name(&format!("{symbol}.local"));
+        None
+    }
+
+    /// A new function that someone else defines.
+    pub fn declare(&self, symbol: &str, ty: Type<'c>, effects: Effects) -> Value<'c> {
+        let function = self.module.add_function(symbol, ty);
+        function.set_convention(self.target.function_convention);
+        self.mark(function, "nounwind");
+        match effects {
+            Effects::None => {
+                self.mark(function, "willreturn");
+                // Its number, 0, says that no memory is touched.
+                self.mark(function, "memory");
+            }
+            Effects::Memory => {}
+            Effects::Convergent => self.mark(function, "convergent"),
+        }
+        function
+    }
+
+    /// Calls a function of the client's library, which the module may have imported too.
+    pub fn call_library(
+        &self,
+        symbol: &str,
+        ty: Type<'c>,
+        arguments: &[Value<'c>],
+        effects: Effects,
+    ) -> Value<'c> {
+        let function = self.vacate(symbol).unwrap_or_else(|| self.declare(symbol, ty, effects));
+        self.call(ty, function, arguments)
+    }
+
+    pub fn call(&self, ty: Type<'c>, callee: Value<'c>, arguments: &[Value<'c>]) -> Value<'c> {
+        let call = self.builder.call_pointer(ty, callee, arguments);
+        call.set_convention(self.target.function_convention);
+        call
+    }
+}

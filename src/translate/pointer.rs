@@ -1,0 +1,113 @@
+//! Address arithmetic.
+
+use spirv::{Decoration, Op};
+
+use super::Translator;
+use crate::llvm::{self, Opcode, Value};
+use crate::model::{Id, Instruction, Module, Type, TypeId};
+use crate::{Error, Result};
+
+/// The operands of any of the eight access chains.
+pub(super) struct Chain<'m> {
+    /// The type that it starts in, unless that is not known.
+    pub ty: Option<TypeId>,
+    pub base: Id,
+    /// The index into the array that the base points into.
+    pub element: Option<Id>,
+    pub indices: &'m [u32],
+    in_bounds: bool,
+}
+
+/// Whether an access chain is untyped, has an element index, and stays in bounds.
+fn chain_kind(op: Op) -> Option<(bool, bool, bool)> {
+    Some(match op {
+        Op::AccessChain => (false, false, false),
+        Op::InBoundsAccessChain => (false, false, true),
+        Op::PtrAccessChain => (false, true, false),
+        Op::InBoundsPtrAccessChain => (false, true, true),
+        Op::UntypedAccessChainKHR => (true, false, false),
+        Op::UntypedInBoundsAccessChainKHR => (true, false, true),
+        Op::UntypedPtrAccessChainKHR => (true, true, false),
+        Op::UntypedInBoundsPtrAccessChainKHR => (true, true, true),
+        _ => return None,
+    })
+}
+
+pub(super) fn is_access_chain(op: Op) -> bool {
+    chain_kind(op).is_some()
+}
+
+impl<'m> Chain<'m> {
+    pub fn of(source: &Module, instruction: Instruction<'m>) -> Option<Self> {
+        let (untyped, has_element, in_bounds) = chain_kind(instruction.op)?;
+        let rest = instruction.skip(untyped.into());
+        let base = rest.id(0);
+        let ty = if untyped {
+            Some(TypeId(instruction.word(0)))
+        } else {
+            source.pointee(source.components(source.type_of(base)).0)
+        };
+        let indices = &rest.operands[1 + usize::from(has_element)..];
+        Some(Self { ty, base, element: has_element.then(|| rest.id(1)), indices, in_bounds })
+    }
+}
+
+impl<'c> Translator<'_, 'c> {
+    pub(super) fn access_chain(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+        let (source, context) = (self.source, self.out.context);
+        let chain = Chain::of(source, instruction).expect("only access chains come here");
+        let mut ty = chain.ty.ok_or_else(|| Error::invalid("its base has no type to index"))?;
+        let (whole, base) = (self.memory_type(ty)?, self.value(chain.base)?);
+        let mut indices = Vec::with_capacity(1 + chain.indices.len());
+        indices.push(chain.element.map_or(Ok(context.i32(0)), |element| self.value(element))?);
+        let mut unaligned = self.body.unaligned.contains(&chain.base);
+        for index in chain.indices.iter().copied().map(Id) {
+            let mut member = 0;
+            if let Type::Struct { .. } = source.ty(ty) {
+                member = source.expect_constant_u32(index)?;
+                unaligned |= source.has_decoration(ty, Decoration::CPacked);
+                indices.push(context.i32(member as i32));
+            } else {
+                indices.push(self.value(index)?);
+            }
+            self.refuse_cooperative_matrix(ty)?;
+            ty = source
+                .ty(ty)
+                .part(member.into())
+                .ok_or_else(|| Error::invalid("an index is out of range"))?;
+        }
+        if unaligned {
+            self.body.unaligned.insert(instruction.result_id());
+        }
+        let (result, b) = (self.ty(instruction.ty())?, &self.out.builder);
+        let pointer = if chain.in_bounds {
+            b.gep_in_bounds(whole, base, &indices)
+        } else {
+            b.gep(whole, base, &indices)
+        };
+        Ok(b.cast(Opcode::AddrSpaceCast, pointer, result))
+    }
+
+    /// What a pointer steps over; an untyped one steps over bytes.
+    pub(super) fn pointee_type(&mut self, pointer: TypeId) -> Result<llvm::Type<'c>> {
+        let byte = self.out.context.int(8);
+        self.source.pointee(pointer).map_or(Ok(byte), |pointee| self.memory_type(pointee))
+    }
+
+    fn pointee_size(&mut self, pointer: Id) -> Result<u64> {
+        let pointee = self.pointee_type(self.source.type_of(pointer))?;
+        Ok(self.out.module.layout().size(pointee))
+    }
+
+    pub(super) fn pointer_difference(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+        let (pointers, ty) = (self.values_of(instruction.ids(0))?, self.ty(instruction.ty())?);
+        let size = self.pointee_size(instruction.id(0))?.max(1);
+        let (b, address) = (&self.out.builder, self.out.size_type());
+        let [left, right] = [0, 1].map(|at| b.cast(Opcode::PtrToInt, pointers[at], address));
+        Ok(b.resize(b.binary(Opcode::SDiv, b.sub(left, right), address.const_int(size)), ty, true))
+    }
+
+    pub(super) fn size_of(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+        Ok(self.ty(instruction.ty())?.const_int(self.pointee_size(instruction.id(0))?))
+    }
+}

@@ -1,0 +1,111 @@
+//! Variables, in functions and outside them.
+
+use spirv::{Decoration, Op, StorageClass};
+
+use super::Translator;
+use crate::llvm::{Type, Value};
+use crate::model::{self, ConstantValue, Id, Instruction, TypeId};
+use crate::{Error, Result};
+
+impl<'c> Translator<'_, 'c> {
+    /// Whether a variable is a global in the IR. A load of any other becomes a call.
+    pub(super) fn has_memory(&self, variable: &model::Variable) -> bool {
+        self.builtin_place(variable.id).is_none() && self.held_sampler(variable.id).is_none()
+    }
+
+    /// The constant sampler that a variable is initialised with, which only a call can make.
+    pub(super) fn held_sampler(&self, variable: Id) -> Option<Id> {
+        let sampler = self.source.constant(self.source.variable(variable)?.initializer?)?;
+        matches!(sampler.value, ConstantValue::Sampler { .. }).then_some(sampler.id)
+    }
+
+    pub(super) fn declare_variable(&mut self, variable: &model::Variable) -> Result<Value<'c>> {
+        let &model::Variable { id, storage, contents, .. } = variable;
+        let contents = contents.ok_or_else(|| Error::unsupported("a variable without a type"))?;
+        let (ty, space) = (self.memory_type(contents)?, self.out.space(storage)?);
+        let global = self.link(id, |module, symbol| module.add_global(symbol, ty, space))?;
+        if !global.is_global_variable() || global.ty().space() != Some(space) {
+            return Err(Error::invalid("its symbol is imported twice, as different things"));
+        }
+        let read_only = storage == StorageClass::UniformConstant
+            || self.source.has_decoration(id, Decoration::Constant);
+        global.set_read_only(read_only);
+        // Equal strings may merge, as those of C do.
+        if read_only
+            && global.is_internal()
+            && ty == self.out.context.int(8).array(ty.member_count())
+        {
+            global.set_unnamed_address();
+        }
+        global.set_alignment(self.variable_alignment(id, ty)?);
+        if !self.is_import(id) {
+            self.pending.push_back(id);
+        }
+        self.describe_variable(id, global);
+        self.variables.push(super::Variable { global, id, storage });
+        Ok(global)
+    }
+
+    pub(super) fn define_variable(&mut self, variable: &model::Variable) -> Result<()> {
+        let global = self.value(variable.id)?;
+        let ty = global.value_type();
+        let initializer = match variable.initializer {
+            Some(initializer) => self.initializer(initializer)?,
+            None if variable.storage == StorageClass::Workgroup => ty.undef(),
+            None => ty.zero(),
+        };
+        global.set_initializer(initializer);
+        Ok(())
+    }
+
+    /// Folds a constant in a function that is thrown away, since the builder needs somewhere to write.
+    fn initializer(&mut self, id: Id) -> Result<Value<'c>> {
+        let context = self.out.context;
+        let scratch = self.out.module.add_function("", context.void().function(&[], false));
+        self.out.enter(context.append_block(scratch, ""));
+        let value = self.value(id)?;
+        if scratch.instructions().next().is_some() {
+            return Err(Error::unsupported("an initialiser that only running code can compute"));
+        }
+        scratch.erase_function();
+        Ok(value)
+    }
+
+    pub(super) fn local_variable(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+        let (contents, initializer) = match instruction.op {
+            Op::Variable => (self.source.pointee(instruction.ty()), instruction.optional(1)),
+            _ => (instruction.optional(1).map(TypeId), instruction.optional(2)),
+        };
+        let contents = contents.ok_or_else(|| Error::unsupported("a variable without a type"))?;
+        let ty = self.memory_type(contents)?;
+        let variable = self.out.allocate(ty);
+        variable.set_alignment(self.variable_alignment(instruction.result_id(), ty)?);
+        if let Some(initializer) = initializer {
+            let initializer = self.value(Id(initializer))?;
+            self.out.builder.store(initializer, variable);
+        }
+        Ok(variable)
+    }
+
+    /// An access that states no alignment counts on the type's own, so a variable has at least that.
+    fn variable_alignment(&self, id: Id, ty: Type<'c>) -> Result<u32> {
+        Ok(self.stated_alignment(id)?.unwrap_or(1).max(self.out.module.layout().alignment(ty)))
+    }
+
+    pub(super) fn stated_alignment(&self, id: Id) -> Result<Option<u32>> {
+        let stated = self.decorated_number(id, Decoration::Alignment, Decoration::AlignmentId);
+        stated.map_or(Ok(None), super::memory::alignment)
+    }
+
+    /// A number that one decoration gives as a literal, or another as a constant.
+    pub(super) fn decorated_number(
+        &self,
+        id: Id,
+        literal: Decoration,
+        by_id: Decoration,
+    ) -> Option<u32> {
+        let source = self.source;
+        let constant = || source.constant_u32(Id(source.decoration_value(id, by_id)?));
+        source.decoration_value(id, literal).or_else(constant)
+    }
+}
