@@ -49,6 +49,11 @@ use libtest_mimic::{Arguments, Failed, Trial};
 
 use script::{Script, Test};
 
+const SUFFIXES: &[&str] = &[
+    "spvasm", "cl", "comp", "frag", "vert", "geom", "tesc", "tese", "mesh", "task", "rgen", "rint",
+    "rahit", "rchit", "rmiss", "rcall",
+];
+
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
     let trial = |path: PathBuf| {
@@ -65,7 +70,7 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
         let path = entry.unwrap().path();
         if path.is_dir() {
             found.extend(sources(&path));
-        } else if produce::is_source(&path) {
+        } else if SUFFIXES.iter().any(|suffix| path.extension() == Some(suffix.as_ref())) {
             found.push(path);
         }
     }

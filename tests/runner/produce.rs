@@ -6,19 +6,6 @@ use std::process::Command;
 /// The name of the module in the test's folder.
 pub const MODULE: &str = "module.spv";
 
-const GLSL_STAGES: [&str; 14] = [
-    "comp", "frag", "vert", "geom", "tesc", "tese", "mesh", "task", "rgen", "rint", "rahit",
-    "rchit", "rmiss", "rcall",
-];
-
-fn suffix(path: &Path) -> &str {
-    path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default()
-}
-
-pub fn is_source(path: &Path) -> bool {
-    matches!(suffix(path), "spvasm" | "cl") || GLSL_STAGES.contains(&suffix(path))
-}
-
 /// Writes [`MODULE`] into `folder`. The flags follow the producer's defaults, and so override them.
 pub fn build(source: &Path, flags: &[String], folder: &Path) -> Result<(), String> {
     let run = |command: &str, flags: &[String], input: &Path, output: &str| {
@@ -35,7 +22,7 @@ pub fn build(source: &Path, flags: &[String], folder: &Path) -> Result<(), Strin
         let errors = String::from_utf8_lossy(&result.stderr);
         if result.status.success() { Ok(()) } else { Err(format!("{program}: {errors}")) }
     };
-    match (suffix(source), flags) {
+    match (source.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default(), flags) {
         ("spvasm", _) => run("spirv-as --target-env spv1.2", flags, source, MODULE),
         ("cl", [first, flags @ ..]) if first == "clang-22" => {
             run("clang-22 -c --target=spirv64 -cl-std=CL2.0 -O2", flags, source, MODULE)
