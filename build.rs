@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
+use std::process::Command;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
@@ -9,11 +10,19 @@ fn main() -> io::Result<()> {
     hash_tree(Path::new("src"), &mut hasher)?;
     println!("cargo::rerun-if-changed=src");
     println!("cargo::rustc-env=SPIRL_SOURCE_DIGEST={:x}", hasher.finish());
-    if env::var("TARGET").is_ok_and(|target| target.ends_with("linux-gnu")) {
-        // LLVM's tables are relocated at every start, which takes less time if they are packed.
+    if env::var("TARGET") == env::var("HOST") && glibc_version() >= Some((2, 36)) {
+        // LLVM's tables are relocated at every start, which takes less time if the relocations
+        // are packed. An older C library cannot load those.
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
     Ok(())
+}
+
+fn glibc_version() -> Option<(u32, u32)> {
+    let output = Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?.stdout;
+    let (major, minor) =
+        str::from_utf8(&output).ok()?.trim().strip_prefix("glibc ")?.split_once('.')?;
+    Some((major.parse().ok()?, minor.parse().ok()?))
 }
 
 fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {

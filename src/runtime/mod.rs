@@ -3,7 +3,7 @@
 //! A [`Runtime`] owns the threads, a [`Program`] a module and its variables, and a [`Kernel`] the code
 //! compiled for one entry point. All are cheap to clone, and any thread may use them.
 //!
-//! ```no_run
+//! ```
 //! use spirl::Module;
 //! use spirl::runtime::{Argument, Grid, Options, Program, Runtime};
 //!

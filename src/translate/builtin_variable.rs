@@ -79,7 +79,9 @@ impl<'c> Translator<'_, 'c> {
             Some(bytes) if bytes % component == 0 => int.const_int(bytes / component),
             None if step == component => b.resize(count, int, true),
             _ => {
-                return Err(Error::unsupported("a pointer into a component of a built-in variable"));
+                return Err(Error::unsupported(
+                    "a pointer into a component of a built-in variable",
+                ));
             }
         };
         Ok(BuiltinPlace {
