@@ -61,6 +61,7 @@ fn every_form_has_its_values_and_keeps_them_when_saved() {
         (npy(1, "'<f8'", false, "()", &0.1_f64.to_le_bytes()), "0.1\n"),
         (npy(1, "'<f4'", false, "(0, 3)", &[]), ""),
         (npy(3, record, false, "(1,)", &[1, 0, 9, 9, 2, 255]), "256 2 -1\n"),
+        (b"\x93NUMPY\x01\0\x3e\0{'descr': [('\xe9', '|u1')], 'fortran_order': False, 'shape': ()}\x05".to_vec(), "5\n"),
         (picture(ColorType::Grayscale, BitDepth::Eight, &[1, 2], &[]), "1 2\n"),
         (picture(ColorType::Grayscale, BitDepth::One, &[0x80], &[]), "255 0\n"),
         (
@@ -105,7 +106,8 @@ fn a_bad_file_is_refused_with_its_cause() {
         (Vec::new(), "it is empty"),
         (b"1,2,3\n".to_vec(), "neither a .npy nor a .png"),
         (b"PK\x03\x04".to_vec(), ".npz"),
-        (b"\x93NUMPY\x01\0\xff".to_vec(), "header is damaged"),
+        (b"\x93NUMPY\x01\0\xff".to_vec(), "header is not understood"),
+        (npy(1, &"[(".repeat(30), false, "(1,)", &[]), "nest more than"),
         (npy(1, "'|O'", false, "(1,)", &[0; 8]), "Python objects"),
         (npy(1, "'<f4'", false, "(3,)", &[0; 8]), "12 bytes"),
         (npy(1, "'<f4'", false, "(4294967296, 4294967296, 4294967296)", &[]), "in.npy"),

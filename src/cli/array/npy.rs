@@ -2,13 +2,17 @@
 
 use std::io::{self, Read, Write};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use npyz::{DType, Endianness, Field, NpyHeader, Order, TypeChar, TypeStr};
 
 use super::Array;
 
+const MAX_HEADER_BYTES: u32 = 1 << 20;
+/// The time that npyz takes to parse a header grows exponentially with its brackets' depth.
+const MAX_NESTING: i32 = 10;
+
 pub fn read(mut file: impl Read) -> Result<Array> {
-    let header = NpyHeader::from_reader(&mut file).context("its .npy header is damaged")?;
+    let header = read_header(&mut file).context("its .npy header is not understood")?;
     ensure!(!header.uses_pickled_array(), "it holds Python objects, not numbers");
     let (stored, shape) = (header.dtype(), header.shape().to_vec());
     let mut array = Array::zeroed(little_endian(&stored), shape)?;
@@ -26,6 +30,28 @@ pub fn read(mut file: impl Read) -> Result<Array> {
         array.data.chunks_mut(element).for_each(|element| swap_bytes(&stored, element));
     }
     Ok(array)
+}
+
+/// Hands npyz the header as version 3, since it takes the Latin-1 of older ones for UTF-8.
+fn read_header(mut file: impl Read) -> Result<NpyHeader> {
+    let (mut start, mut length) = ([0; 8], [0; 4]);
+    file.read_exact(&mut start)?;
+    let [.., version @ 1..=3, _] = start else { bail!("its version is not 1, 2 or 3") };
+    file.read_exact(&mut length[..if version == 1 { 2 } else { 4 }])?;
+    let length = u32::from_le_bytes(length);
+    ensure!(length <= MAX_HEADER_BYTES, "it is longer than {MAX_HEADER_BYTES} bytes");
+    let mut text = vec![0; length as usize];
+    file.read_exact(&mut text)?;
+    if version < 3 {
+        text = text.into_iter().map(char::from).collect::<String>().into_bytes();
+    }
+    let mut depth = 0;
+    for byte in &text {
+        depth += i32::from(b"([{".contains(byte)) - i32::from(depth > 0 && b")]}".contains(byte));
+        ensure!(depth <= MAX_NESTING, "its brackets nest more than {MAX_NESTING} deep");
+    }
+    let header = [&start[..6], &[3, 0], &(text.len() as u32).to_le_bytes(), &text].concat();
+    Ok(NpyHeader::from_reader(header.as_slice())?)
 }
 
 /// Reads elements whose first index changes fastest.
