@@ -20,11 +20,12 @@ test:
 	scripts/setup test
 	cargo test --workspace
 
+# Without LLVM, what only the later stages call is unused; the full build checks for dead code.
 lint:
 	scripts/setup test
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
-	cargo clippy --no-default-features --features cli -- -D warnings
+	cargo clippy --no-default-features --features cli -- -D warnings -A dead_code
 	RUSTDOCFLAGS='-D warnings' cargo doc --workspace --no-deps
 	shellcheck .ci/run scripts/*
 
