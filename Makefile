@@ -2,7 +2,7 @@ SPIRL := target/release/spirl
 KERNELS := $(wildcard spirv-samples/*.cl)
 SHADERS := $(wildcard $(addprefix spirv-samples/*.,comp frag vert))
 
-.PHONY: build run test lint bench samples
+.PHONY: build run test lint fuzz bench samples
 
 build:
 	scripts/setup build
@@ -28,6 +28,11 @@ lint:
 	cargo clippy --no-default-features --features cli -- -D warnings -A dead_code
 	RUSTDOCFLAGS='-D warnings' cargo doc --workspace --no-deps
 	shellcheck .ci/run scripts/*
+
+# `make fuzz FUZZ_SECONDS=600 FUZZ_SEED=7 FUZZ_DIR=more/modules`; each setting may be left out.
+fuzz:
+	scripts/setup test
+	cargo test --test api -- --ignored --nocapture fuzz::
 
 # `make bench ONLY=WORD` runs the cases with that word in their name.
 bench:

@@ -1,10 +1,17 @@
 //! The tests that need Rust. They are one binary, since each would link all of LLVM.
 
+mod assemble;
+mod mutate;
 #[path = "../runner/produce.rs"]
 mod produce;
 mod support;
 
 mod arrays;
 mod command;
+mod fuzz;
+mod limits;
+mod parse;
 mod runtime;
 mod samples;
+mod specialize;
+mod validate;

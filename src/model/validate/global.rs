@@ -1,7 +1,7 @@
 //! Checks what stands outside functions: constants, variables, entry points and decorations.
 
 use rustc_hash::FxHashSet;
-use spirv::{BuiltIn, Decoration, ExecutionModel, LinkageType, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionModel, LinkageType, StorageClass};
 
 use super::operands::{self, check_alignment, has_type};
 use super::{composite, memory};
@@ -20,6 +20,11 @@ pub(super) fn check(module: &Module) -> Result<()> {
     for annotation in &module.annotations {
         check_annotation(module, annotation)
             .map_err(|error| module.blame_id(annotation.target, error))?;
+    }
+    if module.entry_points.is_empty() && !module.has_capability(Capability::Linkage) {
+        return Err(Error::invalid(
+            "the module has no entry point and is not a library; it may be cut off",
+        ));
     }
     let mut names = FxHashSet::default();
     for entry in &module.entry_points {
@@ -170,6 +175,12 @@ fn check_annotation(module: &Module, annotation: &Annotation) -> Result<()> {
 }
 
 fn check_entry_point(module: &Module, entry: &EntryPoint, is_new: bool) -> Result<()> {
+    if module.defining(entry.function).is_none() {
+        return Err(Error::invalid(format_args!(
+            "{} is not defined; the module may be cut off",
+            entry.function
+        )));
+    }
     let function = module
         .as_function(entry.function)
         .ok_or_else(|| module.unexpected(entry.function, "a function"))?;

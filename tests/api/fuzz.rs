@@ -1,0 +1,125 @@
+//! Every mutant gets a result or an error: no panic, no abort in LLVM, and no IR that LLVM rejects.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::panic::catch_unwind;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use fastrand::Rng;
+use spirl::{CodeForm, Compiler, Dialect, ErrorKind, Module, TranslateOptions};
+
+use crate::assemble::assemble;
+use crate::mutate::Mutable;
+
+/// Larger modules make each mutant slow and find nothing more.
+const MOST_SEED_BYTES: usize = 32 << 10;
+
+/// Lowering takes far longer than the other stages, so it gets one mutant in this many.
+const LOWER_EVERY: u64 = 16;
+
+/// Takes mutant number `count` through the stages.
+fn exercise(bytes: &[u8], count: u64) -> spirl::Result<()> {
+    let module = Module::parse(bytes)?;
+    let entry_points = module.reflect().entry_points;
+    let mut options = TranslateOptions::default();
+    options.dialect = [Dialect::OpenCl12, Dialect::OpenCl20, Dialect::Spirv][count as usize % 3];
+    module.translate(&options)?;
+    if count.is_multiple_of(LOWER_EVERY)
+        && let Some(entry) = entry_points.last()
+    {
+        Compiler::for_cpu("x86-64-v3")?.lower(
+            &module,
+            Some(&entry.name),
+            None,
+            CodeForm::Object,
+        )?;
+    }
+    Ok(())
+}
+
+/// The valid modules and assembly files under `folder`.
+fn seeds(folder: &Path) -> Vec<Mutable> {
+    let mut paths: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let read = |path: PathBuf| {
+        let module = match path.extension().and_then(|suffix| suffix.to_str()) {
+            _ if path.is_dir() => return seeds(&path),
+            Some("spv") => fs::read(path).unwrap(),
+            Some("spvasm") => assemble(&fs::read_to_string(path).unwrap()),
+            _ => return Vec::new(),
+        };
+        let is_usable = module.len() <= MOST_SEED_BYTES
+            && module.starts_with(&[3])
+            && Module::parse(&module).is_ok();
+        Vec::from_iter(is_usable.then(|| Mutable::new(&module)))
+    };
+    paths.into_iter().flat_map(read).collect()
+}
+
+fn own_seeds() -> Vec<Mutable> {
+    ["spirv-samples", "tests"]
+        .iter()
+        .flat_map(|folder| seeds(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)))
+        .collect()
+}
+
+/// Runs mutants while `goes_on` says so, and fails with one saved example of each fault.
+fn fuzz(seeds: &[Mutable], seed: u64, goes_on: impl Fn(u64) -> bool) {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz");
+    fs::create_dir_all(&folder).unwrap();
+    // If LLVM ends the process, this file holds the module that made it.
+    let current = folder.join(format!("{seed}.spv"));
+    println!("seed {seed}, {} modules; the current mutant is {}", seeds.len(), current.display());
+    let (mut rng, mut faults) = (Rng::with_seed(seed), BTreeMap::new());
+    let (mut count, mut accepted) = (0, 0);
+    while goes_on(count) {
+        let mutant = rng.choice(seeds).unwrap().mutant(&mut rng);
+        fs::write(&current, &mutant).unwrap();
+        count += 1;
+        let fault = match catch_unwind(|| exercise(&mutant, count)) {
+            Ok(Ok(())) => {
+                accepted += 1;
+                continue;
+            }
+            Ok(Err(error)) if error.kind() != ErrorKind::Internal => continue,
+            Ok(Err(error)) => error.problem().to_owned(),
+            Err(panic) => {
+                panic.downcast_ref::<String>().cloned().unwrap_or_else(|| "panic".to_owned())
+            }
+        };
+        let kind: String =
+            fault.chars().take_while(|&it| it != '\n').filter(|it| !it.is_ascii_digit()).collect();
+        faults.entry(kind).or_insert_with(|| {
+            let saved = folder.join(format!("{seed}-{count}.spv"));
+            fs::write(&saved, &mutant).unwrap();
+            println!("{}: {fault}", saved.display());
+        });
+    }
+    fs::remove_file(current).unwrap();
+    println!("{count} mutants, of which {accepted} were accepted");
+    assert!(faults.is_empty(), "{} kinds of fault", faults.len());
+    assert!(
+        accepted > count / 20,
+        "too few mutants get past the validator to test what follows it"
+    );
+}
+
+#[test]
+fn mutants_get_a_result_or_an_error() {
+    fuzz(&own_seeds(), 1, |count| count < 3000);
+}
+
+#[test]
+#[ignore = "runs for as long as asked: make fuzz"]
+fn for_as_long_as_asked() {
+    let setting = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let number = |name| setting(name).map(|value| value.parse::<u64>().expect(name));
+    let mut all = own_seeds();
+    all.extend(setting("FUZZ_DIR").iter().flat_map(|folder| seeds(Path::new(folder))));
+    let seed =
+        number("FUZZ_SEED").unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs());
+    let end = Instant::now() + Duration::from_secs(number("FUZZ_SECONDS").unwrap_or(60));
+    fuzz(&all, seed, |_| Instant::now() < end);
+}
