@@ -264,17 +264,18 @@ pub const LOG1P: Table = Table {
     ],
 };
 
-/// `log2_ratio(x) = 2.885 x + x³ P(x²)` up to 0.17, within 2^-30.2 and 2^-59.5.
+/// `log2_ratio(x) = 2.885 x + x³ P(x²)` up to 0.17, within 2^-30.2 and 2^-66.7.
 pub const LOG2_RATIO: Table = Table {
     single: &[0x3f763869, 0x3f13a62e, 0x3edca508],
     double: &[
-        0x3feec709dc3a0455,
-        0x3fe2776c50ee73be,
-        0x3fda61762d1f5f7d,
-        0x3fd484afcfb73788,
-        0x3fd0ca11d5840d87,
-        0x3fcc479f3fef78df,
-        0x3fcb527386635f8c,
+        0x3feec709dc3a03fd,
+        0x3fe2776c50ef9f27,
+        0x3fda61762a719ba0,
+        0x3fd484b1440bcca7,
+        0x3fd0c9a5b820f5b3,
+        0x3fcc6a209af2b501,
+        0x3fc877ec66abdb1d,
+        0x3fc8782f2a795e10,
     ],
 };
 

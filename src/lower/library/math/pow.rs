@@ -12,10 +12,16 @@ fn precise_log2(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
     let (product, error) = s.two_product(f);
     let s_low = (s.mad(-2.0, f) - product - error) * inverse;
 
-    let (slope, square) = (TWO_LOG2_E.values(x), s * s);
-    let (first, error) = s.two_product(x.constant(slope[0]));
-    let small = s_low.mad(slope[0], s.mad(slope[1], error));
-    let rest = (s * square).mad(LOG2_RATIO.at(square), small);
+    let slope = TWO_LOG2_E.values(x);
+    let (first, first_low) = s.two_product(x.constant(slope[0]));
+    let (square, square_low) = s.two_product(s);
+    let (cube, cube_low) = s.two_product(square);
+    let mut shift = s_low.mad(square, s_low);
+    if x.width() == 64 {
+        // A double's exponents are large enough to magnify the cube's rounding errors too.
+        shift = s.mad(square_low, cube_low).mad(1.0 / 3.0, shift);
+    }
+    let rest = cube.mad(LOG2_RATIO.at(square), shift.mad(slope[0], s.mad(slope[1], first_low)));
 
     let sum = e + first;
     let high = sum + rest;

@@ -124,6 +124,21 @@ fn functions_keep_opencls_limits() {
     }
 }
 
+/// The error of a logarithm counts most where the base is near 1 and the result near an end of
+/// the range.
+#[test]
+fn extreme_powers_keep_opencls_limits() {
+    sweep(pow, "T T -> T", 16.0, |code, format| {
+        let mut random = Random(1);
+        let measure = |_| {
+            let x = format.round(0.5 + 1.5 * random.unit());
+            let y = format.round(f64::from(format.bias) * (2.1 * random.unit() - 1.05) / x.log2());
+            (error(format, code.call_floats(format, &[x, y])[0], x.powf(y)), vec![x, y])
+        };
+        (0..samples()).map(measure).collect()
+    });
+}
+
 #[test]
 fn integer_powers_and_roots_keep_opencls_limits() {
     let root: Reference = |x| match (x[0], x[1]) {
