@@ -122,6 +122,7 @@ fn arithmetic(op: Op) -> Option<Row> {
     Some(match op {
         Dot => plain("dot"),
         FmaKHR => plain("fma"),
+        FRem | FMod => spirv_only(Effects::None),
         BitCount => plain("popcount"),
         BitReverse => plain("bit_reverse"),
         BitFieldInsert => plain("bitfield_insert").signs("ssu", "s"),

@@ -19,6 +19,8 @@ pub(crate) struct Cpu {
     pub has_rounding: bool,
     /// Conversions between half and float are instructions.
     pub has_f16c: bool,
+    /// The instructions of `library::Avx512`.
+    pub has_avx512: bool,
     pub gather: Gather,
     level: Level,
     /// What it has beyond or lacks of what its name implies, in LLVM's notation.
@@ -129,6 +131,7 @@ impl Cpu {
             has_fma: modern,
             has_rounding: level != Level::Sse2,
             has_f16c: modern,
+            has_avx512: level == Level::Avx512,
             gather,
             level,
             features,

@@ -69,6 +69,10 @@ impl<'m, 'c> Translator<'m, 'c> {
     /// Arithmetic that a client's library has a function for is a call only for such a client.
     fn is_call(&self, op: Op) -> bool {
         use Op::{BitCount, BitFieldInsert, BitFieldSExtract, BitFieldUExtract, BitReverse};
+        if matches!(op, Op::FRem | Op::FMod) {
+            // On a CPU, `frem` calls the C library for each lane, which our own library avoids.
+            return self.out.is_native();
+        }
         Operation::Core(op).row().is_some_and(|row| {
             let is_arithmetic = matches!(row.form, Form::Relational | Form::IntegerDot)
                 || matches!(op, Op::Dot | Op::FmaKHR | BitCount | BitReverse)

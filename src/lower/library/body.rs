@@ -5,7 +5,7 @@ use crate::llvm::{Block, Builder, Context, Type, Value};
 use crate::lower::Cpu;
 
 /// Writes the body of one function for one CPU.
-pub struct Body<'a> {
+pub(crate) struct Body<'a> {
     pub ir: Builder<'a>,
     pub cpu: &'a Cpu,
 }

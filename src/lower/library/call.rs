@@ -123,14 +123,13 @@ impl<'a> Call<'a> {
         self.signed(|operands| routine(operands.map(Expr::unsigned)))
     }
 
-    /// A function with two results for each component, which it returns as a struct.
+    /// A function of floats with two results, which it returns as a struct.
     pub fn paired<const N: usize>(
         self,
-        floats: bool,
         routine: impl Fn([Expr<'a>; N]) -> [Expr<'a>; 2],
     ) -> Outcome<'a> {
         require(self.result.is_aggregate() && self.result.member_count() == 2)?;
-        let pairs = self.expect(floats, 0..N)?.map(routine)?;
+        let pairs = self.expect(true, 0..N)?.map(routine)?;
         let [first, second] = array::from_fn(|at| {
             self.gather(self.result.member(at as u32), pairs.iter().map(|pair| pair[at]))
         });

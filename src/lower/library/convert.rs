@@ -109,13 +109,6 @@ pub fn narrow(x: Expr<'_>, bits: u32, mode: FPRoundingMode) -> Expr<'_> {
     .as_float()
 }
 
-/// A float with a half's precision and range, and no denormals.
-pub fn quantize(x: Expr<'_>) -> Expr<'_> {
-    let half = x.to_float(16);
-    let rounded = half.to(x.ty());
-    rounded.unless(rounded.abs().lt(half.smallest_normal()), 0.0).copysign(x)
-}
-
 /// An integer that stands for a float in [0, 1], or in [-1, 1] if it is signed.
 #[derive(Clone, Copy)]
 pub struct Normalized {

@@ -9,7 +9,7 @@ use crate::llvm::{FloatPredicate, IntPredicate, Opcode, Type, Value};
 ///
 /// Nothing here sets a fast-math flag, so a result is the same at every vector width.
 #[derive(Clone, Copy)]
-pub struct Expr<'a> {
+pub(crate) struct Expr<'a> {
     pub body: &'a Body<'a>,
     pub value: Value<'a>,
     /// How an integer divides, shifts, compares and converts. A result inherits it from the left.
@@ -17,7 +17,7 @@ pub struct Expr<'a> {
 }
 
 /// An expression, or a literal that takes the type of the expression beside it.
-pub trait Operand<'a>: Copy {
+pub(crate) trait Operand<'a>: Copy {
     fn like(self, other: Expr<'a>) -> Expr<'a>;
 }
 

@@ -43,10 +43,6 @@ impl<'a> Expr<'a> {
         self.abs().lt(f64::INFINITY)
     }
 
-    pub fn is_normal(self) -> Self {
-        self.is_finite() & self.abs().ge(self.smallest_normal())
-    }
-
     pub fn is_sign_negative(self) -> Self {
         self.bits().with_sign(true).lt(0)
     }
@@ -212,14 +208,15 @@ pub fn nan([code]: [Expr<'_>; 1]) -> Expr<'_> {
 /// The remainder with the sign of the dividend.
 pub fn truncated_remainder([x, y]: [Expr<'_>; 2]) -> Expr<'_> {
     let general = || libm::call(libm::Function::Fmod, [x, y]);
-    if x.width() == 64 {
+    if !x.body.cpu.has_fma {
         return general();
     }
-    // In doubles, a small quotient has the right whole part, and its product is exact.
-    let (dividend, divisor) = (x.to_float(64), y.to_float(64));
-    let quotient = (dividend / divisor).trunc();
-    let small = quotient.abs().lt(power_of_two(27)) & y.is_finite();
-    x.body.rarely(!small, (dividend - quotient * divisor).to_float(32).copysign(x), general)
+    // A small quotient is right or one too large, and either way the remainder is exact.
+    let (dividend, divisor) = (x.abs(), y.abs());
+    let quotient = (dividend / divisor).floor();
+    let rest = (-quotient).mad(divisor, dividend);
+    let small = quotient.lt(power_of_two(x.mantissa_bits())) & y.is_finite();
+    x.body.rarely(!small, rest.unless(rest.lt(0.0), rest + divisor).copysign(x), general)
 }
 
 /// The remainder with the sign of the divisor.

@@ -21,7 +21,7 @@ pub fn sum_of_products<'a>(mut pairs: impl Iterator<Item = (Expr<'a>, Expr<'a>)>
     pairs.fold(x * y, |sum, (x, y)| x.mad(y, sum))
 }
 
-pub fn dot<'a>(p: Expr<'a>, q: Expr<'a>) -> Expr<'a> {
+fn dot<'a>(p: Expr<'a>, q: Expr<'a>) -> Expr<'a> {
     sum_of_products(p.members().into_iter().zip(q.members()))
 }
 

@@ -47,9 +47,9 @@ pub fn define(call: Call<'_>, op: GlslStd450Op) -> Outcome<'_> {
         InverseSqrt => call.real(math::rsqrt),
 
         Modf => call.with_output(float::modf),
-        ModfStruct => call.paired(true, float::modf),
+        ModfStruct => call.paired(float::modf),
         Frexp => call.with_output(float::frexp),
-        FrexpStruct => call.paired(true, float::frexp),
+        FrexpStruct => call.paired(float::frexp),
         Ldexp => call.real_and_int(float::ldexp),
 
         // Which operand a NaN gives is undefined. These drop one in `x`, as GPUs do and as

@@ -9,8 +9,8 @@ use crate::lower::Cpu;
 const ROUTINES: [(&str, u32, u32); 3] =
     [("__truncdfhf2", 64, 16), ("__truncsfhf2", 32, 16), ("__extendhfsf2", 16, 32)];
 
-/// Defines the routines that code generation may call. Passes would remove them, so this is last.
-pub fn define_half_conversions(module: &Module<'_>, cpu: &Cpu) {
+/// Defines the routines that code generation may call.
+pub fn define_conversions(module: &Module<'_>, cpu: &Cpu) {
     let context = module.context;
     let is_half = |value: Value<'_>| value.ty().scalar() == context.float(16);
     let mut instructions = module.functions().flat_map(Value::instructions);

@@ -2,48 +2,16 @@
 
 use spirv::Op;
 
-use super::call::{Call, Outcome, Refusal, require};
-use super::{Expr, atomic, convert, float, geometry, image, integer, matrix};
+use super::call::{Call, Outcome, Refusal};
+use super::{atomic, convert, float, image};
 use crate::llvm::AtomicRMWBinOp as Update;
 
 pub fn define(call: Call<'_>, op: Op) -> Outcome<'_> {
     use Op::*;
     match op {
-        Any => reduce(call, |x, y| x | y),
-        All => reduce(call, |x, y| x & y),
-        IsNan => call.floats(|[x]| x.is_nan()),
-        IsInf => call.floats(|[x]| x.is_infinite()),
-        IsFinite => call.floats(|[x]| x.is_finite()),
-        IsNormal => call.floats(|[x]| x.is_normal()),
-        SignBitSet => call.floats(|[x]| x.is_sign_negative()),
-        LessOrGreater => call.floats(|[x, y]| x.lt(y) | x.gt(y)),
-        Ordered => call.floats(|[x, y]| !(x.is_nan() | y.is_nan())),
-        Unordered => call.floats(|[x, y]| x.is_nan() | y.is_nan()),
-
         FMod => call.reals(float::modulo),
         FRem => call.reals(float::truncated_remainder),
-        SMod => call.signed(integer::modulo),
         FmaKHR => call.floats(float::fma),
-        Dot => call.geometric(|[p, q]| geometry::dot(p, q)),
-        Transpose => matrix::transpose(call),
-        OuterProduct => matrix::outer_product(call),
-        VectorTimesScalar => call.floats(|[x, factor]| x * factor),
-        MatrixTimesScalar => matrix::times_scalar(call),
-        MatrixTimesVector | MatrixTimesMatrix => matrix::times(call),
-        VectorTimesMatrix => matrix::vector_times(call),
-
-        BitCount => call.unsigned(|[x]| x.apply("llvm.ctpop", [])),
-        BitReverse => call.unsigned(|[x]| x.apply("llvm.bitreverse", [])),
-        BitFieldInsert => call.unsigned(integer::insert_field),
-        BitFieldSExtract => call.signed(integer::extract_field),
-        BitFieldUExtract => call.unsigned(integer::extract_field),
-        IAddCarry => call.paired(false, |[x, y]| [x + y, (x + y).unsigned().lt(x)]),
-        ISubBorrow => call.paired(false, |[x, y]| [x - y, x.unsigned().lt(y)]),
-        SMulExtended => call.paired(false, |[x, y]| [x * y, integer::mul_hi([x, y])]),
-        UMulExtended => call.paired(false, |[x, y]| [x * y, integer::mul_hi([x.unsigned(), y])]),
-        SDot | SDotAccSat => integer::dot(call, [true, true]),
-        UDot | UDotAccSat => integer::dot(call, [false, false]),
-        SUDot | SUDotAccSat => integer::dot(call, [true, false]),
 
         ConvertFToS => convert::float_to_int(call, true),
         ConvertFToU => convert::float_to_int(call, false),
@@ -54,7 +22,6 @@ pub fn define(call: Call<'_>, op: Op) -> Outcome<'_> {
         SatConvertSToU => convert::int_to_int(call, [true, false]),
         SatConvertUToS => convert::int_to_int(call, [false, true]),
         FConvert => convert::float_to_float(call),
-        QuantizeToF16 => call.real(convert::quantize),
 
         AtomicLoad => atomic::load(call),
         AtomicStore => atomic::store(call),
@@ -79,8 +46,6 @@ pub fn define(call: Call<'_>, op: Op) -> Outcome<'_> {
         MemoryBarrier => atomic::fence(call),
 
         ConstantSampler => image::constant_sampler(call),
-        SampledImage => call.take::<2>().map(|both| call.body.compose(call.result, &both)),
-        Image => call.take().map(|[sampled]| sampled.at(0)),
         ImageRead | ImageFetch => image::read(call),
         ImageWrite => image::write(call),
         ImageSampleImplicitLod | ImageSampleExplicitLod => image::sample(call, false),
@@ -94,10 +59,4 @@ pub fn define(call: Call<'_>, op: Op) -> Outcome<'_> {
         ImageQueryLevels | ImageQuerySamples => call.gather(call.result, [call.body.i32(1)]),
         _ => Err(Refusal::Unknown),
     }
-}
-
-fn reduce<'a>(call: Call<'a>, join: impl Fn(Expr<'a>, Expr<'a>) -> Expr<'a>) -> Outcome<'a> {
-    let [vector] = call.take()?;
-    require(vector.ty().bits() == Some(1))?;
-    vector.members().into_iter().reduce(join).ok_or(Refusal::Types)
 }

@@ -1,6 +1,5 @@
 //! Integer routines. Each is signed or unsigned as its first operand is.
 
-use super::call::{Call, Outcome, Refusal, require};
 use super::{Expr, convert};
 
 fn by_sign<'a>([x, y]: [Expr<'a>; 2], signed: &str, unsigned: &str) -> Expr<'a> {
@@ -82,37 +81,4 @@ pub fn join<'a>(fields: &[Expr<'a>], bits: u32) -> Expr<'a> {
 /// Cuts an integer into fields of this width, the lowest first.
 pub fn split(word: Expr<'_>, bits: u32) -> Vec<Expr<'_>> {
     (0..word.width() / bits).map(|index| (word >> i64::from(index * bits)).to_int(bits)).collect()
-}
-
-/// A count of bits, cut to the range in which shifting `x` by it is defined.
-fn shift_count<'a>(x: Expr<'a>, count: Expr<'a>) -> Expr<'a> {
-    count.to(x.ty()) & i64::from(x.width() - 1)
-}
-
-pub fn insert_field([base, new, offset, count]: [Expr<'_>; 4]) -> Expr<'_> {
-    let (offset, count) = (shift_count(base, offset), count.to(base.ty()));
-    let ones = base.constant(-1).unsigned() >> shift_count(base, -count);
-    let mask = ones.unless(count.eq(0), 0) << offset;
-    (base & !mask) | ((new << offset) & mask)
-}
-
-pub fn extract_field([base, offset, count]: [Expr<'_>; 3]) -> Expr<'_> {
-    let [offset, count] = [offset, count].map(|each| each.unsigned().to(base.ty()));
-    let at_top = base << shift_count(base, -(offset + count));
-    (at_top >> shift_count(base, -count)).unless(count.eq(0), 0)
-}
-
-/// The integer dot products, of vectors or of bytes packed in a word, with or without a sum to
-/// add to.
-pub fn dot(call: Call<'_>, signs: [bool; 2]) -> Outcome<'_> {
-    let [left, right, accumulator @ ..] = call.expect(false, 0..3)?.operands else {
-        return Err(Refusal::Types);
-    };
-    require(call.result.is_int() && left.ty() == right.ty() && left.width() >= 8)?;
-    let [left, right] = [(left, signs[0]), (right, signs[1])].map(|(vector, signed)| {
-        let parts = if vector.ty().is_int() { split(*vector, 8) } else { vector.members() };
-        parts.into_iter().map(move |part| part.with_sign(signed).to(call.result))
-    });
-    let sum = left.zip(right).map(|(x, y)| x * y).reduce(|x, y| x + y).ok_or(Refusal::Types)?;
-    Ok(accumulator.iter().fold(sum, |sum, &term| add_sat([sum, term])))
 }

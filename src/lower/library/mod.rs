@@ -7,6 +7,7 @@
 //! routine, written in `expr`'s notation, and the method of [`Call`] that feeds it its operands.
 
 mod atomic;
+mod avx512;
 mod body;
 mod call;
 mod convert;
@@ -26,7 +27,7 @@ mod opencl;
 mod tests;
 mod vector;
 
-pub(crate) use half::define_half_conversions;
+pub(crate) use avx512::Avx512;
 pub(crate) use libm::symbols;
 
 use self::body::Body;
@@ -50,6 +51,12 @@ pub(crate) fn define<'c>(
     let call = Call { body: &body, builtin, operands: &operands, result };
     function.set_linkage(Linkage::Internal);
     write(call, function).map_err(|refusal| explain(refusal, builtin.operation, function))
+}
+
+/// Supplies what the bodies and LLVM's code generator still need, after the last pass.
+pub(crate) fn finish(module: &Module<'_>, cpu: &Cpu) {
+    avx512::expand_scalars(module);
+    half::define_conversions(module, cpu);
 }
 
 fn write<'a>(call: Call<'a>, function: Value<'a>) -> Result<(), Refusal> {

@@ -2,8 +2,8 @@
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LOG2_10, LOG2_E};
 
-use super::coefficients::{ERF, ERFC, EXP, EXP2, EXP10, EXPM1, LN_2, LOG10_2};
-use super::{Expr, Whole, power_of_two};
+use super::coefficients::{ERF, ERFC, EXP, EXP2, EXP2_FRACTION, EXP10, EXPM1, LN_2, LOG10_2};
+use super::{Avx512, Expr, Whole, power_of_two};
 use crate::lower::library::libm;
 
 /// Clamps `x` to where `2^(x log2_base)` has just overflowed or vanished.
@@ -24,6 +24,10 @@ pub fn exp(x: Expr<'_>) -> Expr<'_> {
 }
 
 pub fn exp2(x: Expr<'_>) -> Expr<'_> {
+    if x.body.cpu.has_avx512 {
+        let r = Avx512::Fraction.apply([x]);
+        return Avx512::Scale.apply([EXP2_FRACTION.at(r).mad(r, 1.0), x]);
+    }
     let x = saturate(x, 1.0);
     let n = Whole::nearest(x, 1.0);
     let r = x - n.value;

@@ -3,7 +3,7 @@
 use std::f64::consts::{self, FRAC_1_SQRT_2};
 
 use super::coefficients::{LN_2, LOG, LOG1P, LOG2, LOG10};
-use super::{Expr, Table};
+use super::{Avx512, Expr, Table};
 
 /// The integer `e` and an `m` in [√½, √2) with `x = 2^e m`, for a positive normal `x`.
 fn split_normal(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
@@ -12,9 +12,14 @@ fn split_normal(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
     (exponent >> x.mantissa_bits(), (x.bits() - exponent).as_float())
 }
 
-/// `e` and an `m` in [√½, √2) with `x = 2^e m`. Where `x` is not positive and finite, `e` is its
-/// logarithm and `m` is finite, so that the special cases need no more care.
+/// `e` and an `m` in [√½, √2] with `x = 2^e m`. Where `x` is not positive and finite, `e + m` is
+/// its logarithm, so that the special cases need no more care.
 pub fn split(x: Expr<'_>, denormals: bool) -> (Expr<'_>, Expr<'_>) {
+    if x.body.cpu.has_avx512 {
+        let (e, m) = (Avx512::Exponent.apply([x]), Avx512::Significand.apply([x]));
+        let high = m.gt(consts::SQRT_2);
+        return (e.unless(high, e + 1.0), m.unless(high, m * 0.5));
+    }
     let (normal, shift) = if denormals { x.normalized() } else { (x, x.bits().constant(0)) };
     let (exponent, m) = split_normal(normal);
     let e = x.lt(f64::INFINITY).select((exponent - shift).to_int(32).to(x.ty()), x);
@@ -46,5 +51,5 @@ pub fn log1p(x: Expr<'_>) -> Expr<'_> {
     let lost = e.gt(1.0).select(1.0 - (sum - x), x - (sum - 1.0)) / sum;
     let (f, ln_2) = (m - 1.0, LN_2.values(x));
     let small = (f * f).mad(LOG1P.at(f), e.mad(ln_2[1], lost));
-    (e.mad(ln_2[0], f) + small).unless(!e.is_finite(), e).unless(x.eq(0.0), x)
+    (e.mad(ln_2[0], f) + small).unless(!e.is_finite(), e + m).unless(x.eq(0.0), x)
 }

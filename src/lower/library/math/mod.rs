@@ -19,8 +19,8 @@ pub use pow::{pow, pown, powr, rootn};
 pub use root::{cbrt, hypot, rsqrt};
 pub use trig::{cos, cospi, sin, sincos, sinpi, tan};
 
-use super::Expr;
 use super::float::power_of_two;
+use super::{Avx512, Expr};
 
 /// Constants for each precision, as their bits.
 pub struct Table {
@@ -86,8 +86,11 @@ impl<'a> Whole<'a> {
         ((self.bits + (offset - self.value.bias())) << self.value.mantissa_bits()).as_float()
     }
 
-    /// `x 2ⁿ` in two steps, so that it overflows and underflows as it should.
+    /// `x 2ⁿ`, which overflows and underflows as it should.
     fn scale(self, x: Expr<'a>) -> Expr<'a> {
+        if x.body.cpu.has_avx512 {
+            return Avx512::Scale.apply([x, self.value]);
+        }
         let first = (self.bits >> 1) << x.mantissa_bits();
         let second = (self.bits << x.mantissa_bits()) - first;
         x * first.as_float() * second.as_float()

@@ -10,6 +10,9 @@ pub use super::trig::{moderate_cos as cos, moderate_sin as sin, moderate_tan as 
 use super::{Expr, Whole};
 
 pub fn exp2(x: Expr<'_>) -> Expr<'_> {
+    if x.body.cpu.has_avx512 {
+        return super::exp2(x);
+    }
     // The two ends give the exponent fields of zero and of infinity.
     let x = x.clamp(-x.bias() as f64, (x.bias() + 1) as f64);
     let (n, r) = (Whole::nearest(x.floor(), 1.0), x - x.floor());

@@ -1,9 +1,17 @@
 //! Roots.
 
-use super::{Expr, power_of_two};
+use super::{Avx512, Expr, power_of_two};
 
 pub fn rsqrt(x: Expr<'_>) -> Expr<'_> {
-    1.0 / x.sqrt()
+    if !x.body.cpu.has_avx512 {
+        return 1.0 / x.sqrt();
+    }
+    // Each of Newton's steps doubles the right bits. For zero and infinity, whose estimates are
+    // exact, the error is a NaN that the minimum drops.
+    (0..x.by_precision(1, 2)).fold(Avx512::InverseRoot.apply([x]), |estimate, _| {
+        let error = x.constant(1.0).min((x * estimate).mad(-estimate, 1.0));
+        (estimate * 0.5).mad(error, estimate)
+    })
 }
 
 pub fn cbrt(x: Expr<'_>) -> Expr<'_> {

@@ -134,13 +134,6 @@ fn the_routine_from_double_to_half_rounds_once() {
 }
 
 #[test]
-fn quantizing_flushes_denormal_halves() {
-    let code = Compiled::new(Operation::Core(Op::QuantizeToF16), "f32x4 -> f32x4");
-    let got = code.call_floats(SINGLE, &[1.0001, -1e-5, 7e4, 2050.0]);
-    assert!(got.into_iter().zip([1.0, -0.0, f64::INFINITY, 2050.0]).all(|(x, y)| same(x, y)));
-}
-
-#[test]
 fn vectors_pack_and_unpack() {
     type Case = ([Glsl; 2], &'static [f64], u64, &'static [f64]);
     const CASES: &[Case] = &[

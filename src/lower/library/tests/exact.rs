@@ -6,16 +6,6 @@ use spirv::{GlslStd450Op as Glsl, Op};
 use super::Operation::{Core, Glsl as G, OpenCl as C};
 use super::*;
 
-#[allow(unsafe_code)]
-mod c {
-    unsafe extern "C" {
-        pub safe fn remainder(x: f64, y: f64) -> f64;
-        pub safe fn ldexp(x: f64, n: i32) -> f64;
-        pub safe fn frexp(x: f64, n: &mut i32) -> f64;
-        pub safe fn logb(x: f64) -> f64;
-    }
-}
-
 /// A result, or `None` where the specification leaves it open.
 type Reference = fn(&[f64]) -> Option<f64>;
 
@@ -112,32 +102,6 @@ fn functions_are_exact() {
                 }
             });
         }
-    }
-}
-
-#[test]
-fn classes_are_told_apart() {
-    type Test = fn(&[f64], Float) -> bool;
-    const TESTS: &[(Op, usize, Test)] = &[
-        (Op::IsNan, 1, |x, _| x[0].is_nan()),
-        (Op::IsInf, 1, |x, _| x[0].is_infinite()),
-        (Op::IsFinite, 1, |x, _| x[0].is_finite()),
-        (Op::IsNormal, 1, |x, f| x[0].is_finite() && x[0].abs() >= f.decode(1 << f.mantissa)),
-        (Op::SignBitSet, 1, |x, _| x[0].is_sign_negative()),
-        (Op::LessOrGreater, 2, |x, _| x[0].partial_cmp(&x[1]).is_some_and(|order| order.is_ne())),
-        (Op::Ordered, 2, |x, _| x[0].partial_cmp(&x[1]).is_some()),
-        (Op::Unordered, 2, |x, _| x[0].partial_cmp(&x[1]).is_none()),
-    ];
-    for &(op, count, test) in TESTS {
-        for_all(Core(op), &format!("{}-> i1", "T ".repeat(count)), |code, format| {
-            for x in format.operands(count) {
-                assert_eq!(
-                    code.call(&encoded(format, &x, &[])),
-                    [test(&x, format).into()],
-                    "{x:?}"
-                );
-            }
-        });
     }
 }
 

@@ -1,9 +1,9 @@
 //! Functions of vectors and matrices, on examples that were worked out from their definitions.
 
+use spirv::GlslStd450Op as Glsl;
 use spirv::OpenclStd100Op::*;
-use spirv::{GlslStd450Op as Glsl, Op};
 
-use super::Operation::{Core, Glsl as G, OpenCl as C};
+use super::Operation::{Glsl as G, OpenCl as C};
 use super::*;
 
 const INFINITY: f64 = f64::INFINITY;
@@ -19,7 +19,6 @@ const CASES: &[(&[Operation], &str, &[f64], &[f64])] = &[
         &[1., 5., 0., 2., 6.],
         &[0., 0.15625, 1.],
     ),
-    (&[Core(Op::Dot)], "Tx3 Tx3 -> T", &[1., 2., 3., 4., -5., 6.], &[12.]),
     (&[C(cross), G(Glsl::Cross)], "Tx3 Tx3 -> Tx3", &[1., 2., 3., 4., 5., 6.], &[-3., 6., -3.]),
     (&[C(cross)], "Tx4 Tx4 -> Tx4", &[1., 0., 0., 7., 0., 1., 0., 7.], &[0., 0., 1., 0.]),
     (&[C(length), C(fast_length), G(Glsl::Length)], "Tx3 -> T", &[2., -3., 6.], &[7.]),

@@ -291,13 +291,8 @@ fn queries_read_the_descriptor() {
 }
 
 #[test]
-fn samplers_are_opencls_constants_and_travel_with_their_image() {
+fn samplers_are_opencls_constants() {
     let constants = vec![Repeat as u32, 1, Linear as u32];
     let constant = Builtin { constants, ..builtin(Operation::Core(Op::ConstantSampler)) };
     assert_eq!(Compiled::on(&Cpu::host(), &constant, "-> p").call(&[]), [0x27]);
-    assert_eq!(
-        compile(Op::SampledImage, Dim::Dim2D, false, "p p -> p,p").call(&[8, 0x27]),
-        [8, 0x27]
-    );
-    assert_eq!(compile(Op::Image, Dim::Dim2D, false, "p,p -> p").call(&[8, 0x27]), [8]);
 }

@@ -10,19 +10,6 @@ use spirv::OpenclStd100Op::{self as OpenCl, *};
 
 use super::*;
 
-#[allow(unsafe_code)]
-mod c {
-    unsafe extern "C" {
-        pub safe fn acosh(x: f64) -> f64;
-        pub safe fn asinh(x: f64) -> f64;
-        pub safe fn atanh(x: f64) -> f64;
-        pub safe fn erf(x: f64) -> f64;
-        pub safe fn erfc(x: f64) -> f64;
-        pub safe fn tgamma(x: f64) -> f64;
-        pub safe fn lgamma(x: f64) -> f64;
-    }
-}
-
 type Reference = fn(&[f64]) -> f64;
 
 /// Each function, its count of operands, OpenCL's limit in ULPs and its reference.

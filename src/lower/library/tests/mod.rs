@@ -11,15 +11,34 @@ mod vector;
 
 use half::f16;
 
-use super::{Body, Expr, define, define_half_conversions, symbols};
+use super::{Body, Expr, define, finish, symbols};
 use crate::builtin::{Builtin, Operation};
 use crate::llvm::{Context, Loaded, Module, Opcode, Type};
 use crate::lower::Cpu;
 use crate::{ErrorKind, Result};
 
-/// The host, and a CPU without fused multiply-add, rounding or halves if the host can run one.
+/// References from the C library, which `libm` declares without signatures.
+#[allow(unsafe_code, clashing_extern_declarations)]
+mod c {
+    unsafe extern "C" {
+        pub safe fn acosh(x: f64) -> f64;
+        pub safe fn asinh(x: f64) -> f64;
+        pub safe fn atanh(x: f64) -> f64;
+        pub safe fn erf(x: f64) -> f64;
+        pub safe fn erfc(x: f64) -> f64;
+        pub safe fn frexp(x: f64, n: &mut i32) -> f64;
+        pub safe fn ldexp(x: f64, n: i32) -> f64;
+        pub safe fn lgamma(x: f64) -> f64;
+        pub safe fn logb(x: f64) -> f64;
+        pub safe fn remainder(x: f64, y: f64) -> f64;
+        pub safe fn tgamma(x: f64) -> f64;
+    }
+}
+
+/// The host, and those of the older CPUs that it can stand in for, which take other paths.
 fn cpus() -> Vec<Cpu> {
-    [Cpu::host()].into_iter().chain(Cpu::named("x86-64").and_then(Cpu::runnable)).collect()
+    let older = ["x86-64-v3", "x86-64"].into_iter().filter_map(|name| Cpu::named(name)?.runnable());
+    older.chain([Cpu::host()]).collect()
 }
 
 fn builtin(operation: Operation) -> Builtin {
@@ -110,7 +129,7 @@ impl Compiled {
         results.iter().enumerate().for_each(|(index, &result)| slot(index).store(result));
         body.ir.ret(None);
 
-        define_half_conversions(&module, cpu);
+        finish(&module, cpu);
         module.verify().unwrap();
         let code = Loaded::new(&machine.object(&module).unwrap(), "run", &symbols()).unwrap();
         Ok(Self { code, inputs, outputs: results.len() })
