@@ -1,0 +1,26 @@
+//! Masked memory accesses, whose operands differ between LLVM's versions.
+
+use super::{Builder, Type, Value};
+
+impl<'c> Builder<'c> {
+    /// Loads the live lanes of a vector from one pointer, or from a vector of pointers.
+    pub fn masked_load(&self, ty: Type<'c>, from: Value<'c>, mask: Value<'c>) -> Value<'c> {
+        let gathers = from.ty().lanes().is_some();
+        let name = if gathers { "llvm.masked.gather" } else { "llvm.masked.load" };
+        self.masked(name, ty, &[from], &[mask, ty.zero()])
+    }
+
+    /// Stores the live lanes of a vector, lowest first, through one pointer or a vector of them.
+    pub fn masked_store(&self, value: Value<'c>, to: Value<'c>, mask: Value<'c>) {
+        let scatters = to.ty().lanes().is_some();
+        let name = if scatters { "llvm.masked.scatter" } else { "llvm.masked.store" };
+        self.masked(name, value.ty(), &[value, to], &[mask]);
+    }
+
+    /// Promises no alignment: LLVM 19 says so by an operand after the pointer, LLVM 22 by silence.
+    fn masked(&self, name: &str, ty: Type<'c>, head: &[Value<'c>], tail: &[Value<'c>]) -> Value<'c> {
+        let alignment = [self.context.i32(1)];
+        let alignment = if cfg!(feature = "llvm19") { &alignment[..] } else { &[] };
+        self.intrinsic(name, &[ty, head[head.len() - 1].ty()], &[head, alignment, tail].concat())
+    }
+}

@@ -1,0 +1,17 @@
+//! Questions about a scalar function. Nothing here changes it.
+
+mod divergence;
+mod flow;
+mod graph;
+mod instruction;
+mod linear;
+mod liveness;
+mod shape;
+
+pub(super) use divergence::{Divergence, Extent};
+pub(super) use flow::{Exit, Flow};
+pub(super) use graph::{BlockId, Graph};
+pub(super) use instruction::{Effect, Elementwise, accessed, effect, elementwise, intrinsic, is_division};
+pub(super) use linear::{Linear, gep_terms};
+pub(super) use liveness::{LiveValues, live_values};
+pub(super) use shape::{Shape, Stride};
