@@ -66,3 +66,38 @@ impl Context {
         Attribute::new(ffi!(LLVMCreateConstantRangeAttribute(self.raw(), kind, bits, start, end)))
     }
 }
+
+impl<'c> Value<'c> {
+    /// The alignment that a call states for a pointer argument.
+    pub fn argument_alignment(self, index: u32) -> u64 {
+        let kind = ffi!(LLVMGetEnumAttributeKindForName(c"align".as_ptr(), 5));
+        let attribute = Attribute::maybe(ffi!(LLVMGetCallSiteEnumAttribute(self.raw(), index + 1, kind)));
+        attribute.map_or(1, |it| ffi!(LLVMGetEnumAttributeValue(it.raw())))
+    }
+}
+
+impl<'c> Builder<'c> {
+    /// An instruction's operation on other operands, scalars or vectors, without the flags that make
+    /// an overflow poison. A disjoint `or` becomes the addition that it stands for.
+    pub fn without_flags(&self, original: Value<'c>, operands: &[Value<'c>]) -> Value<'c> {
+        use Opcode::*;
+        let opcode = original.opcode().expect("it is an instruction");
+        let result = match (opcode, operands) {
+            (GetElementPtr, [base, indices @ ..]) => self.gep(original.source_type(), *base, indices),
+            (Or, &[left, right]) if original.is_disjoint() => self.add(left, right),
+            (ICmp, &[left, right]) => self.icmp(original.int_predicate(), left, right),
+            (FCmp, &[left, right]) => self.fcmp(original.float_predicate(), left, right),
+            (Select, &[condition, yes, no]) => self.select(condition, yes, no),
+            (FNeg, &[operand]) => self.fneg(operand),
+            (Freeze, &[operand]) => self.freeze(operand),
+            (Call, _) => self.copy_instruction(original, operands),
+            (_, &[left, right]) => self.binary(opcode, left, right),
+            _ => {
+                let to = operands[0].ty().lanes().map_or(original.ty(), |it| original.ty().vector(it));
+                self.cast(opcode, operands[0], to)
+            }
+        };
+        result.add_fast_math(original.fast_math());
+        result
+    }
+}

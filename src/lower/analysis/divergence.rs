@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{BlockId, Effect, Flow, Graph, Shape, Stride, effect, gep_terms, intrinsic};
+use super::{BlockId, Effect, Flow, Graph, Shape, Stride, effect, gep_terms, is_clamp};
 use crate::llvm::{Opcode, TypeKind, Value};
 use crate::lower::Job;
 use crate::lower::primitive::{Primitive, Span};
@@ -176,7 +176,6 @@ impl<'c> Rules<'_, 'c, '_> {
     fn likely_stride(&self, value: Value<'c>) -> Option<i64> {
         let stride = |index| self.operand(value, index).expected();
         let lanes = i64::from(self.job.lanes);
-        let is_clamp = |name| matches!(name, "llvm.smin" | "llvm.smax" | "llvm.umin" | "llvm.umax");
         let one_sided = || match (stride(0)?, stride(1)?) {
             (moving, 0) | (0, moving) => Some(moving),
             (left, right) => (left == right).then_some(left),
@@ -193,7 +192,7 @@ impl<'c> Rules<'_, 'c, '_> {
             Opcode::SExt | Opcode::ZExt | Opcode::Freeze => stride(0),
             Opcode::ICmp => one_sided().map(|_| 0),
             Opcode::Select if stride(0)? == 0 => one_of(stride(1)?, stride(2)?),
-            Opcode::Call if intrinsic(value).is_some_and(is_clamp) => one_sided(),
+            Opcode::Call if is_clamp(value) => one_sided(),
             Opcode::And | Opcode::Or | Opcode::Xor if let Some(bits) = constant() => {
                 let moving = (span()? as u64).checked_next_power_of_two()?.wrapping_sub(1) as i64;
                 let kept = if value.opcode()? == Opcode::And { bits } else { !bits } & moving;

@@ -143,7 +143,6 @@ impl<'a, 'c> Walk<'a, 'c> {
                 return to;
             }
             self.deferred[to] |= waiting.first().is_some_and(|&first| first <= to);
-            self.deferred[to] |= waiting.contains(&to);
             self.go(waiting.iter().copied().chain([to]).collect())
         };
         Exit::Together(successors.iter().map(target).collect())

@@ -17,7 +17,7 @@ pub(in crate::lower) enum Effect {
     /// An atomic update, with or without a comparison.
     Update,
     Fence,
-    /// A call that can do anything.
+    /// A call that can do anything, or a new variable.
     Unknown,
 }
 
@@ -31,6 +31,7 @@ pub(in crate::lower) fn effect(instruction: Value<'_>) -> Effect {
         Some(Opcode::Store) => Effect::Publish,
         Some(Opcode::AtomicRMW | Opcode::AtomicCmpXchg) => Effect::Update,
         Some(Opcode::Fence) => Effect::Fence,
+        Some(Opcode::Alloca) => Effect::Unknown,
         Some(Opcode::Call) if intrinsic(instruction).is_some_and(|name| HINTS.contains(&name)) => {
             Effect::Hint
         }
@@ -61,6 +62,11 @@ pub(in crate::lower) fn accessed(instruction: Value<'_>) -> Option<(u32, Type<'_
 pub(in crate::lower) fn intrinsic(value: Value<'_>) -> Option<&'static str> {
     let callee = (value.opcode() == Some(Opcode::Call)).then(|| value.callee())?;
     callee.is_function().then(|| callee.intrinsic_name())?
+}
+
+/// An integer minimum or maximum.
+pub(in crate::lower) fn is_clamp(value: Value<'_>) -> bool {
+    matches!(intrinsic(value), Some("llvm.smin" | "llvm.smax" | "llvm.umin" | "llvm.umax"))
 }
 
 pub(in crate::lower) fn is_division(instruction: Value<'_>) -> bool {

@@ -1,0 +1,123 @@
+//! What every step of one lowering shares.
+
+use super::Cpu;
+use super::plan::Geometry;
+use super::primitive::{Input, Primitives};
+use crate::abi::{ArgumentFact, Facts, Passing, Signature};
+use crate::llvm::{AttributePlace, Builder, Context, Machine, Module, Type, Value};
+use crate::{Error, Limits, Result};
+
+pub(super) struct Job<'c, 'm> {
+    pub context: &'c Context,
+    pub module: &'m Module<'c>,
+    pub primitives: &'m Primitives<'c, 'm>,
+    pub machine: &'m Machine,
+    pub cpu: &'m Cpu,
+    pub limits: &'m Limits,
+    pub signature: &'m Signature,
+    pub facts: &'m Facts,
+    pub geometry: Geometry,
+    /// The lanes of one vector, which is also the size of a sub-group.
+    pub lanes: u32,
+}
+
+/// A function of one work-item, with the meaning of each parameter.
+#[derive(Clone)]
+pub(super) struct Scalar<'c> {
+    pub function: Value<'c>,
+    pub inputs: Vec<Input>,
+}
+
+impl<'c> Scalar<'c> {
+    pub fn parameters(&self) -> impl Iterator<Item = (Input, Value<'c>)> {
+        self.inputs.iter().copied().zip(self.function.parameters())
+    }
+
+    pub fn signature(&self) -> Vec<(Input, Type<'c>)> {
+        self.parameters().map(|(input, parameter)| (input, parameter.ty())).collect()
+    }
+}
+
+/// What is known of the memory that an input points at.
+#[derive(Clone, Copy)]
+pub(super) struct Object {
+    /// It has at most 2³⁰ bytes, so the low 32 bits of an offset decide the place.
+    pub small: bool,
+    /// It overlaps no other object.
+    pub distinct: bool,
+}
+
+impl<'c> Job<'c, '_> {
+    pub fn builder(&self) -> Builder<'c> {
+        Builder::new(self.context)
+    }
+
+    pub fn pointer(&self) -> Type<'c> {
+        self.context.pointer(0)
+    }
+
+    pub fn run_passes(&self, pipeline: &str) -> Result<()> {
+        if cfg!(debug_assertions) {
+            self.module.verify().map_err(Error::internal)?;
+        }
+        self.module.run_passes(pipeline, self.machine).map_err(Error::internal)
+    }
+
+    pub fn fact(&self, argument: usize) -> &ArgumentFact {
+        self.facts.arguments.get(argument).unwrap_or(&ArgumentFact::Unknown)
+    }
+
+    pub fn object(&self, input: Input) -> Option<Object> {
+        let own = Object { small: true, distinct: true };
+        match input {
+            Input::Local(_) | Input::Private(_) => Some(own),
+            Input::Program(_) => Some(Object { small: false, ..own }),
+            Input::Argument(index) => match (self.signature.passing(index), self.fact(index)) {
+                (Passing::Buffer, &ArgumentFact::Buffer { small, disjoint, .. }) => {
+                    Some(Object { small, distinct: disjoint })
+                }
+                (Passing::Buffer, _) => Some(Object { small: false, distinct: false }),
+                (Passing::Local | Passing::InPlace, _) => Some(own),
+                (Passing::Value, _) => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Whether nothing writes the memory that an input points at while the kernel runs.
+    pub fn is_immutable(&self, input: Input) -> bool {
+        match input {
+            Input::Argument(index) => self.signature.passing(index) == Passing::InPlace,
+            _ => input == Input::Launch,
+        }
+    }
+
+    /// A function without a body, whose parameters say what is known of these inputs.
+    pub fn declare(&self, result: Type<'c>, signature: &[(Input, Type<'c>)]) -> Scalar<'c> {
+        let (inputs, types): (Vec<_>, Vec<_>) = signature.iter().copied().unzip();
+        let function = self.module.add_function("spirl.item", result.function(&types, false));
+        for (index, &(input, ty)) in (0..).zip(signature) {
+            let add = |attribute| function.add_attribute(AttributePlace::Parameter(index), attribute);
+            if let Some(range) = self.geometry.range(input) {
+                add(self.context.range_attribute(ty.bits().unwrap_or(64), range));
+                add(self.context.attribute("noundef", 0));
+            }
+            if self.is_immutable(input) {
+                add(self.context.attribute("noalias", 0));
+                add(self.context.attribute("readonly", 0));
+            }
+        }
+        Scalar { function, inputs }
+    }
+
+    /// Tells LLVM which parameters overlap no other. That lets it move accesses across any
+    /// synchronisation, so it is only for code in which none is left.
+    pub fn declare_distinct(&self, scalar: &Scalar<'c>) {
+        for (index, &input) in (0..).zip(&scalar.inputs) {
+            if self.object(input).is_some_and(|object| object.distinct) {
+                let attribute = self.context.attribute("noalias", 0);
+                scalar.function.add_attribute(AttributePlace::Parameter(index), attribute);
+            }
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Addresses in small objects as 32-bit offsets.
+//!
+//! An index that is affine in 32 bits need not be so in 64, since it may wrap between two lanes. But
+//! an access must lie within its object, so in one of at most 2³⁰ bytes the low 32 bits of the offset
+//! decide the place. Extensions then drop out, and with them every question of wrapping.
+
+use super::roots::{Offsets, Roots};
+use crate::llvm::Value;
+use crate::lower::analysis::{Divergence, Extent, Graph, Linear, Shape, accessed};
+use crate::lower::primitive::Primitive;
+use crate::lower::{Job, Scalar};
+
+/// A larger constant stays part of the offset, so that the two cannot overflow when added.
+const LARGEST_DISPLACEMENT: u32 = 1 << 28;
+
+/// Calls `rewrite` before each access to a small object at an address that differs in the group, with
+/// the access, the object and the offset. What it returns replaces the address.
+pub(super) fn rewrite_addresses<'c>(
+    job: &Job<'c, '_>,
+    scalar: &Scalar<'c>,
+    group_shapes: &[Shape],
+    mut rewrite: impl FnMut(&Offsets<'_, 'c, '_>, Value<'c>, Value<'c>, Linear<'c>) -> Value<'c>,
+) {
+    let graph = Graph::new(scalar.function);
+    let shapes = Divergence::new(job, &graph, group_shapes, Extent::Group);
+    let roots = Roots::new(job, scalar, &graph);
+    let offsets = Offsets::new(job, &graph, &roots);
+    for (_, access) in graph.instructions().collect::<Vec<_>>() {
+        let Some((operand, ty)) = accessed(access) else { continue };
+        let pointer = access.operand(operand);
+        if let Some(root) = roots.of(pointer).filter(|_| !shapes.shape(pointer).is_uniform()) {
+            offsets.builder.before(access);
+            access.set_operand(operand, rewrite(&offsets, access, root, offsets.sum(pointer)));
+            access.set_alignment(access.alignment().min(job.module.layout().alignment(ty)));
+        }
+    }
+}
+
+/// Makes each such address a [`Primitive::Address`], whose form no pass of LLVM can change.
+pub(in crate::lower) fn mark_addresses<'c>(job: &Job<'c, '_>, scalar: &Scalar<'c>, group_shapes: &[Shape]) {
+    rewrite_addresses(job, scalar, group_shapes, |offsets, _, root, mut offset| {
+        let constant = offset.constant as i32;
+        let displacement = if constant.unsigned_abs() < LARGEST_DISPLACEMENT { constant } else { 0 };
+        offset.constant = (constant - displacement).into();
+        let operands = [root, offsets.emit(&offset), job.context.i32(displacement)];
+        job.primitives.call(&offsets.builder, Primitive::Address, job.pointer(), &operands)
+    });
+}

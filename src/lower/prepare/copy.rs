@@ -1,0 +1,96 @@
+//! Copies code into another function, which LLVM's C API cannot.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::llvm::{Block, Builder, Opcode, Value};
+
+pub(super) struct Copier<'c> {
+    pub builder: Builder<'c>,
+    /// What stands for each value. An instruction that is here already is not copied.
+    pub values: FxHashMap<Value<'c>, Value<'c>>,
+}
+
+impl<'c> Copier<'c> {
+    /// Starts the body of a function.
+    pub fn new(builder: Builder<'c>, function: Value<'c>) -> Self {
+        builder.at_end(builder.context.append_block(function, ""));
+        Self { builder, values: FxHashMap::default() }
+    }
+
+    pub fn value(&self, original: Value<'c>) -> Value<'c> {
+        self.values.get(&original).copied().unwrap_or(original)
+    }
+
+    /// Copies an instruction that is neither a phi nor a branch.
+    pub fn instruction(&mut self, original: Value<'c>) -> Value<'c> {
+        let operands: Vec<_> = original.operands().map(|operand| self.value(operand)).collect();
+        let copy = self.builder.copy_instruction(original, &operands);
+        self.values.insert(original, copy);
+        copy
+    }
+
+    /// Copies blocks, given in reverse post-order, and jumps to the first. `intercept` sees each
+    /// instruction first, and may end its block instead.
+    pub fn blocks(&mut self, blocks: &[Block<'c>], mut intercept: impl FnMut(&mut Self, Value<'c>)) {
+        let copies: FxHashMap<_, _> = blocks.iter().map(|&it| (it, self.builder.new_block(""))).collect();
+        self.builder.jump(copies[&blocks[0]]);
+        let mut phis = Vec::new();
+        let mut branching = FxHashSet::default();
+        for &block in blocks {
+            self.builder.at_end(copies[&block]);
+            for original in block.instructions() {
+                intercept(self, original);
+                match original.opcode() {
+                    _ if copies[&block].terminator().is_some() => break,
+                    _ if self.values.contains_key(&original) => {}
+                    Some(Opcode::Phi) => {
+                        self.values.insert(original, self.builder.phi(original.ty(), &[]));
+                        phis.push(original);
+                    }
+                    Some(Opcode::Br) => {
+                        self.branch(original, &copies);
+                        branching.insert(block);
+                    }
+                    _ => _ = self.instruction(original),
+                }
+            }
+        }
+        for phi in phis {
+            for (value, from) in phi.incoming().filter(|(_, from)| branching.contains(from)) {
+                self.values[&phi].add_incoming(self.value(value), copies[&from]);
+            }
+        }
+    }
+
+    fn branch(&self, original: Value<'c>, copies: &FxHashMap<Block<'c>, Block<'c>>) {
+        match original.successors().map(|target| copies[&target]).collect::<Vec<_>>()[..] {
+            [yes, no] => self.builder.branch(self.value(original.operand(0)), yes, no),
+            ref only => self.builder.jump(only[0]),
+        };
+    }
+}
+
+/// The instructions that compute a value from parameters and constants alone, operands first, if
+/// there are at most `most` and all can run anywhere.
+pub(super) fn recipe(value: Value<'_>, most: usize) -> Option<Vec<Value<'_>>> {
+    fn collect<'c>(value: Value<'c>, steps: &mut Vec<Value<'c>>, budget: &mut usize) -> Option<()> {
+        if value.opcode().is_some() && !steps.contains(&value) {
+            *budget = budget.checked_sub(1).filter(|_| is_cheap_and_safe(value))?;
+            value.operands().try_for_each(|operand| collect(operand, steps, budget))?;
+            steps.push(value);
+        }
+        Some(())
+    }
+    let mut steps = Vec::new();
+    collect(value, &mut steps, &mut { most }).map(|()| steps)
+}
+
+fn is_cheap_and_safe(instruction: Value<'_>) -> bool {
+    use Opcode::*;
+    match instruction.opcode() {
+        Some(Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | ICmp | Select) => true,
+        Some(Trunc | ZExt | SExt | GetElementPtr) => true,
+        Some(UDiv | SDiv | URem | SRem) => instruction.operand(1).as_signed().is_some_and(|by| by > 0),
+        _ => crate::lower::analysis::is_clamp(instruction),
+    }
+}

@@ -1,0 +1,66 @@
+//! Rewrites the scalar code of one work-item into the form that the vectoriser reads.
+
+mod address;
+mod copy;
+mod interior;
+mod item;
+mod private;
+mod regions;
+mod relocate;
+mod roots;
+mod split;
+mod unroll;
+
+pub(super) use address::mark_addresses;
+pub(super) use interior::{Interior, interior};
+pub(super) use item::{Item, Source};
+pub(super) use private::Private;
+pub(super) use regions::{Cut, Handover};
+pub(super) use roots::Objects;
+
+use super::Job;
+use super::analysis::{Effect, effect};
+use super::primitive::Primitive;
+use crate::Result;
+use crate::llvm::{AtomicOrdering, Opcode, Value};
+
+/// Two-way branches, reducible loops with one latch and exits of their own, and loop-closed values.
+pub(super) const NORMALISE: &str = "lower-switch,fix-irreducible,loop-simplify,lcssa";
+pub(super) const SIMPLIFY: &str = "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+
+/// Inlines and simplifies a kernel, and cuts it at its barriers.
+pub(super) fn prepare<'c>(job: &Job<'c, '_>, source: Source<'c>) -> Result<(Item<'c>, Cut<'c>)> {
+    let item = Item::new(job, source)?;
+    let function = item.scalar.function;
+    job.run_passes(&format!("function(sroa,{SIMPLIFY},loop-mssa(loop-rotate),{NORMALISE})"))?;
+    unroll::ask_for_registers(job, function);
+    job.run_passes("function(loop(loop-instsimplify,loop-deletion,loop-unroll-full),sroa)")?;
+    if job.lanes > 1 {
+        split::composite_operations(job, function);
+        job.run_passes(&format!("function({},sroa)", crate::llvm::SCALARISE))?;
+    }
+    job.run_passes(&format!("function({SIMPLIFY},correlated-propagation,adce,{NORMALISE})"))?;
+
+    let hints = function.instructions().filter(|&it| effect(it) == Effect::Hint);
+    hints.collect::<Vec<_>>().into_iter().for_each(Value::erase);
+    let synchronises = function.instructions().any(|it| synchronises(job, it));
+    let privates = private::lay_out(job, &item.scalar)?;
+    let cut = Cut::new(job, &item.scalar, privates, synchronises)?;
+    job.run_passes(&format!("function(sroa,{SIMPLIFY},loop-mssa(licm),gvn,adce,{NORMALISE})"))?;
+    Ok((item, cut))
+}
+
+/// Whether an instruction orders memory between work-items other than by a barrier, or lets a buffer
+/// be reached other than through its argument.
+fn synchronises<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> bool {
+    let is_relaxed = || instruction.ordering() == AtomicOrdering::Monotonic;
+    match (effect(instruction), instruction.opcode()) {
+        (Effect::Update, Some(Opcode::AtomicRMW)) => !is_relaxed(),
+        (Effect::Observe | Effect::Publish | Effect::Update | Effect::Fence, _) => true,
+        (Effect::Load, _) => instruction.ty().is_pointer(),
+        (_, opcode) => {
+            opcode == Some(Opcode::IntToPtr)
+                || job.primitives.of(instruction) == Some(Primitive::Lockstep)
+        }
+    }
+}
