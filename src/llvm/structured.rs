@@ -4,11 +4,12 @@ use super::{Builder, IntPredicate, Value};
 
 impl<'c> Builder<'c> {
     pub fn when(&self, condition: Value<'c>, then: impl FnOnce()) {
-        let yes = || {
-            then();
-            Vec::new()
-        };
-        self.either(condition, yes, Vec::new);
+        self.choose(condition, then, || ());
+    }
+
+    pub fn choose(&self, condition: Value<'c>, yes: impl FnOnce(), no: impl FnOnce()) {
+        let nothing = |()| Vec::new();
+        self.either(condition, || nothing(yes()), || nothing(no()));
     }
 
     /// Runs one of two arms, and yields that arm's values. A constant condition writes only its arm.

@@ -24,3 +24,13 @@ impl<'c> Builder<'c> {
         self.intrinsic(name, &[ty, head[head.len() - 1].ty()], &[head, alignment, tail].concat())
     }
 }
+
+/// The pass that splits short vectors into components, their loads and stores too.
+pub const SCALARISE: &str = if cfg!(feature = "llvm19") { "scalarizer" } else { "scalarizer<load-store>" };
+
+impl Type<'_> {
+    /// A vector, an array or a struct.
+    pub fn is_composite(self) -> bool {
+        self.is_aggregate() || self.lanes().is_some()
+    }
+}

@@ -148,6 +148,11 @@ impl Cpu {
         self.level.runs_on(Level::of(&host)).then_some(self)
     }
 
+    /// Whether loads and stores of elements of this size take a mask.
+    pub fn masks_memory(&self, bytes: u64) -> bool {
+        self.has_masks || self.has_masked_memory && bytes >= 4
+    }
+
     pub fn machine(&self) -> Result<Machine, Failure> {
         let triple = match self.level {
             Level::Neon => "aarch64-unknown-linux-gnu",

@@ -56,6 +56,15 @@ impl<'c> Job<'c, '_> {
         self.context.pointer(0)
     }
 
+    /// The type that holds one value for each lane: a vector, or a struct of such.
+    pub fn widen(&self, ty: Type<'c>) -> Type<'c> {
+        if !ty.is_composite() {
+            return ty.vector(self.lanes);
+        }
+        let members = (0..ty.member_count() as u32).map(|index| self.widen(ty.member(index)));
+        self.context.structure(&members.collect::<Vec<_>>(), false)
+    }
+
     pub fn run_passes(&self, pipeline: &str) -> Result<()> {
         if cfg!(debug_assertions) {
             self.module.verify().map_err(Error::internal)?;

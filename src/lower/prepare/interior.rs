@@ -55,11 +55,12 @@ pub(in crate::lower) fn interior<'c>(
             }
         }
         let [left, right] = [0, 1].map(|index| copier.value(guard.instruction.operand(index)));
-        inside = copier.builder.and(inside, copier.builder.icmp(guard.predicate, left, right));
+        let holds = copier.builder.freeze(copier.builder.icmp(guard.predicate, left, right));
+        inside = copier.builder.and(inside, holds);
         // Where this guard fails, the later ones do not matter.
         copier.values.insert(guard.instruction, copier.value(guard.result));
     }
-    copier.builder.ret(Some(copier.builder.freeze(inside)));
+    copier.builder.ret(Some(inside));
 
     let (copy, mut copier) = start_copy(job, region, job.context.void());
     let results: FxHashMap<_, _> = guards.iter().map(|it| (it.instruction, it.result)).collect();

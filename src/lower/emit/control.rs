@@ -1,0 +1,161 @@
+//! The blocks of a region in vector form.
+//!
+//! Every mask and phi has a stack slot that the edges write, and LLVM's `sroa` rebuilds SSA from them.
+
+use rustc_hash::FxHashMap;
+
+use super::{Emitter, Parts};
+use crate::llvm::{Block, Opcode, Type, Value};
+use crate::lower::analysis::{BlockId, Exit};
+
+/// What is kept of a region's blocks while they are written.
+struct Blocks<'c> {
+    /// Where each starts, and last where the region ends.
+    starts: Vec<Block<'c>>,
+    /// For a block with lanes of its own: the slots that collect them, and then their values.
+    mask_slots: Vec<Parts<'c>>,
+    masks: Vec<Parts<'c>>,
+    phi_slots: FxHashMap<Value<'c>, Parts<'c>>,
+    /// For each block, those whose slots it clears.
+    gated: Vec<Vec<BlockId>>,
+}
+
+fn is_phi(instruction: &Value<'_>) -> bool {
+    instruction.opcode() == Some(Opcode::Phi)
+}
+
+impl<'c> Emitter<'_, 'c, '_> {
+    /// Writes the whole region, for a mask that is not empty.
+    pub(super) fn region(&mut self) {
+        let mut blocks = self.allocate();
+        self.builder.jump(blocks.starts[0]);
+        for (id, node) in self.version.graph.nodes.iter().enumerate() {
+            self.builder.at_end(blocks.starts[id]);
+            self.enter(&mut blocks, id);
+            for instruction in node.block.instructions().skip_while(is_phi) {
+                if instruction.next().is_some() {
+                    self.instruction(instruction);
+                }
+            }
+            self.exit(&blocks, id);
+        }
+        self.builder.at_end(blocks.starts[self.version.graph.end()]);
+    }
+
+    fn phis(&self, id: BlockId) -> impl Iterator<Item = Value<'c>> + use<'c> {
+        self.version.graph.nodes[id].block.instructions().take_while(is_phi)
+    }
+
+    fn held_type(&self, value: Value<'c>) -> Type<'c> {
+        if self.shape(value).exact().is_some() { value.ty() } else { self.job.widen(value.ty()) }
+    }
+
+    fn allocate(&self) -> Blocks<'c> {
+        let (graph, frame) = (&self.version.graph, &self.site.frame);
+        let mut blocks = Blocks {
+            starts: (0..=graph.end()).map(|_| self.builder.new_block("")).collect(),
+            mask_slots: vec![Vec::new(); graph.end()],
+            masks: vec![Vec::new(); graph.end()],
+            phi_slots: FxHashMap::default(),
+            gated: vec![Vec::new(); graph.end()],
+        };
+        blocks.masks[0] = self.mask.clone();
+        for id in 1..graph.end() {
+            if self.version.shapes.flow.steps[id].mask == id {
+                blocks.mask_slots[id] = self.mask.iter().map(|mask| frame.slot(mask.ty())).collect();
+            }
+            for phi in self.phis(id) {
+                let slots = self.held_parts(self.shape(phi)).map(|_| frame.slot(self.held_type(phi)));
+                blocks.phi_slots.insert(phi, slots.collect());
+            }
+            blocks.gated[graph.gate(id)].push(id);
+        }
+        blocks
+    }
+
+    fn enter(&mut self, blocks: &mut Blocks<'c>, id: BlockId) {
+        let (builder, mask_type) = (self.builder, self.site.full_mask().ty());
+        if !blocks.mask_slots[id].is_empty() {
+            blocks.masks[id] = blocks.mask_slots[id].iter().map(|&it| builder.load(mask_type, it)).collect();
+        }
+        self.mask = blocks.masks[self.version.shapes.flow.steps[id].mask].clone();
+        if let Some(skip) = self.version.guard(self.job, id) {
+            let body = builder.new_block("");
+            builder.branch(self.site.any(&self.mask), body, blocks.starts[skip]);
+            builder.at_end(body);
+        }
+        for phi in self.phis(id) {
+            let parts = blocks.phi_slots[&phi].iter().map(|&slot| builder.load(self.held_type(phi), slot));
+            self.values.insert(phi, parts.collect());
+        }
+        for &gated in &blocks.gated[id] {
+            blocks.mask_slots[gated].iter().for_each(|&slot| _ = builder.store(mask_type.zero(), slot));
+            // Else what they held in an earlier iteration would stay live.
+            for phi in self.phis(gated) {
+                let nothing = self.held_type(phi).poison();
+                blocks.phi_slots[&phi].iter().for_each(|&slot| _ = builder.store(nothing, slot));
+            }
+        }
+    }
+
+    fn exit(&self, blocks: &Blocks<'c>, id: BlockId) {
+        let (builder, graph) = (self.builder, &self.version.graph);
+        let successors = &graph.nodes[id].successors;
+        match (&self.version.shapes.flow.steps[id].exit, graph.condition(id)) {
+            (Exit::Together(targets), condition) => {
+                let mut arms = vec![builder.block()];
+                if let Some(condition) = condition {
+                    arms = vec![builder.new_block(""), builder.new_block("")];
+                    builder.branch(self.scalar(condition, 0), arms[0], arms[1]);
+                }
+                for ((&arm, &to), &target) in arms.iter().zip(successors).zip(targets) {
+                    builder.at_end(arm);
+                    self.edge(blocks, id, to, &self.mask);
+                    builder.jump(blocks.starts[target]);
+                }
+            }
+            (&(Exit::Apart(next) | Exit::Repeat(next)), condition) => {
+                let masks = self.part_ways(condition.expect("a divergent branch has a condition"));
+                successors.iter().zip(&masks).for_each(|(&to, mask)| self.edge(blocks, id, to, mask));
+                match successors.iter().zip(&masks).find(|&(&to, _)| to <= id) {
+                    Some((&header, staying)) => builder.branch(self.site.any(staying), blocks.starts[header], blocks.starts[next]),
+                    None => builder.jump(blocks.starts[next]),
+                };
+            }
+        }
+    }
+
+    /// The live lanes where a condition holds, and those where it does not.
+    fn part_ways(&self, condition: Value<'c>) -> [Parts<'c>; 2] {
+        // Where it is poison, as for a variable that was never set, a lane must still go one way.
+        let holds = |part| self.builder.freeze(self.vector(condition, part));
+        let ways = self.parts().map(|part| {
+            let (mask, holds) = (self.mask[part], holds(part));
+            (self.builder.and(mask, holds), self.builder.and(mask, self.builder.not(holds)))
+        });
+        let (yes, no) = ways.unzip();
+        [yes, no]
+    }
+
+    /// Sends `lanes` along an edge.
+    fn edge(&self, blocks: &Blocks<'c>, from: BlockId, to: BlockId, lanes: &[Value<'c>]) {
+        let (builder, graph) = (self.builder, &self.version.graph);
+        if to == graph.end() {
+            return;
+        }
+        let joins = self.version.shapes.flow.steps[to].joins;
+        for (&slot, &lanes) in blocks.mask_slots[to].iter().zip(lanes) {
+            builder.store(if joins { builder.or(builder.load(lanes.ty(), slot), lanes) } else { lanes }, slot);
+        }
+        for phi in self.phis(to) {
+            let incoming = phi.incoming().find(|edge| edge.1 == graph.nodes[from].block);
+            let Some((value, _)) = incoming.filter(|edge| !edge.0.is_undefined()) else { continue };
+            let new = self.held_as(value, self.shape(phi));
+            for ((&slot, new), &mask) in blocks.phi_slots[&phi].iter().zip(new).zip(&self.mask) {
+                // The block's mask will do: its other lanes write their own value if they come later.
+                let new = if joins { self.site.blend(mask, new, builder.load(new.ty(), slot)) } else { new };
+                builder.store(new, slot);
+            }
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! The exported function: unpacks the arguments and the launch, and loops over the groups.
+
+use std::mem::offset_of;
+
+use rustc_hash::FxHashMap;
+
+use super::Site;
+use super::frame::Frame;
+use super::sweep::Group;
+use crate::abi::{Launch, Passing};
+use crate::llvm::{AttributePlace, Builder, IntPredicate, Linkage, Type, Value};
+use crate::lower::Job;
+use crate::lower::plan::Plan;
+use crate::lower::primitive::Input;
+
+/// Defines `symbol` with the ABI that [`crate::abi`] describes.
+///
+/// It only finds the objects and calls a second function, since only a parameter can be `noalias`.
+pub(in crate::lower) fn work_group_function<'c>(job: &Job<'c, '_>, plan: &Plan<'c>, local_bytes: u64, symbol: &str) {
+    let (context, builder, pointer) = (job.context, job.builder(), job.pointer());
+    let ty = context.int(32).function(&[pointer, pointer, pointer, context.int(64), context.int(64)], false);
+    let run = job.module.add_function(symbol, ty);
+    let [arguments, launch, scratch, first, end] = [0, 1, 2, 3, 4].map(|index| run.parameter(index));
+    builder.at_end(context.append_block(run, ""));
+
+    let unpacker = Unpacker { job, builder: &builder, arguments, launch, scratch };
+    let inputs = used_inputs(plan).into_iter().filter_map(|(it, ty)| Some((it, unpacker.input(it, ty)?)));
+    let records = unpacker.at(scratch, Plan::records_offset(local_bytes));
+    let mut inputs: Vec<_> = inputs.collect();
+    inputs.extend([(Input::Launch, launch), (Input::PrivateStart, records)]);
+
+    let mut operands: Vec<_> = inputs.iter().map(|input| input.1).collect();
+    operands.extend([first, end]);
+    let types: Vec<_> = operands.iter().map(|operand| operand.ty()).collect();
+    let groups = job.module.add_function("spirl.groups", context.void().function(&types, false));
+    builder.call(groups, &operands);
+    builder.ret(Some(context.i32(0)));
+
+    let inputs: Vec<_> = inputs.iter().map(|input| input.0).collect();
+    describe(job, plan, groups, &inputs);
+    run.add_attribute(AttributePlace::Function, context.attribute("nounwind", 0));
+    loop_over_groups(job, plan, groups, inputs);
+}
+
+/// The inputs that any region reads, in the order of the parameters.
+fn used_inputs<'c>(plan: &Plan<'c>) -> Vec<(Input, Type<'c>)> {
+    let versions = plan.regions.iter().flat_map(|it| it.whole.iter().chain(&it.edge).chain(it.test.as_ref().map(|test| &test.0)));
+    let parameters = versions.flat_map(|version| version.scalar.parameters());
+    let used: rustc_hash::FxHashSet<_> = parameters.filter(|it| it.1.users().next().is_some()).map(|it| it.0).collect();
+    plan.cut.regions[0].signature().into_iter().filter(|it| used.contains(&it.0)).collect()
+}
+
+fn describe<'c>(job: &Job<'c, '_>, plan: &Plan<'c>, groups: Value<'c>, inputs: &[Input]) {
+    let context = job.context;
+    groups.set_linkage(Linkage::Internal);
+    for name in ["noinline", "nounwind"] {
+        groups.add_attribute(AttributePlace::Function, context.attribute(name, 0));
+    }
+    let bits = context.text_attribute("prefer-vector-width", &job.cpu.vector_bits.to_string());
+    groups.add_attribute(AttributePlace::Function, bits);
+    for (index, &input) in (0..).zip(inputs) {
+        let is_distinct = job.object(input).is_some_and(|object| object.distinct) || input == Input::PrivateStart;
+        if job.is_immutable(input) || is_distinct && !plan.cut.synchronises {
+            groups.add_attribute(AttributePlace::Parameter(index), context.attribute("noalias", 0));
+        }
+    }
+}
+
+struct Unpacker<'a, 'c, 'm> {
+    job: &'a Job<'c, 'm>,
+    builder: &'a Builder<'c>,
+    arguments: Value<'c>,
+    launch: Value<'c>,
+    scratch: Value<'c>,
+}
+
+impl<'c> Unpacker<'_, 'c, '_> {
+    fn at(&self, base: Value<'c>, offset: u64) -> Value<'c> {
+        self.builder.offset(base, self.job.context.i64(offset as i64))
+    }
+
+    /// An argument or a variable; `None` for any other input.
+    fn input(&self, input: Input, ty: Type<'c>) -> Option<Value<'c>> {
+        let (builder, signature) = (self.builder, self.job.signature);
+        let argument = |index: usize, extra| self.at(self.arguments, signature.parameters[index].offset + extra);
+        Some(match input {
+            Input::Argument(index) => match signature.passing(index) {
+                Passing::Buffer | Passing::Value => builder.load_aligned(ty, argument(index, 0), 1),
+                Passing::Local => builder.offset(self.scratch, builder.load(self.job.context.int(64), argument(index, 0))),
+                Passing::InPlace => argument(index, 0),
+            },
+            Input::ArgumentBytes(index) => builder.load(ty, argument(index, 8)),
+            Input::Local(offset) => self.at(self.scratch, offset),
+            Input::Program(offset) => {
+                self.at(builder.load(ty, self.at(self.launch, offset_of!(Launch, variables) as u64)), offset)
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn loop_over_groups<'c>(job: &Job<'c, '_>, plan: &Plan<'c>, function: Value<'c>, inputs: Vec<Input>) {
+    let (context, builder, wide) = (job.context, job.builder(), job.context.int(64));
+    builder.at_end(context.append_block(function, ""));
+    let frame = Frame::new(&builder);
+    let (next_region, shared) = (frame.slot(context.int(32)), plan.cut.slots.iter().map(|&ty| frame.slot(ty)).collect());
+    let site = Site { job, plan, builder, frame, next_region, shared };
+    let builder = &site.builder;
+
+    let [first, end] = [0, 1].map(|at| function.parameter(inputs.len() as u32 + at));
+    let mut inputs: FxHashMap<_, _> = inputs.into_iter().zip(function.parameters()).collect();
+    read_grid(&site, &mut inputs);
+    let counts = [0, 1, 2].map(|axis| inputs[&Input::GroupCount(axis)]);
+    // Counting the ids up spares each group three divisions.
+    let slots = counts.map(|_| site.frame.slot(wide));
+    builder.when(builder.icmp(IntPredicate::ULT, first, end), || {
+        slots.iter().zip(counts).fold(first, |rest, (&slot, count)| {
+            builder.store(builder.urem(rest, count), slot);
+            builder.udiv(rest, count)
+        });
+        builder.repeat(first, end, context.i64(1), |_| {
+            let ids = slots.map(|slot| builder.load(wide, slot));
+            site.run_group(&group(&site, inputs, ids));
+            (0..3).fold(context.bool(true), |carry, axis| {
+                let next = builder.add(ids[axis], builder.resize(carry, wide, false));
+                let wraps = builder.icmp(IntPredicate::EQ, next, counts[axis]);
+                builder.store(builder.select(wraps, wide.zero(), next), slots[axis]);
+                wraps
+            });
+        });
+    });
+    builder.ret(None);
+}
+
+/// Adds the launch's sizes to the inputs, as constants where they are known.
+fn read_grid<'c>(site: &Site<'_, 'c, '_>, inputs: &mut FxHashMap<Input, Value<'c>>) {
+    let (context, builder, launch) = (site.job.context, &site.builder, inputs[&Input::Launch]);
+    let mut read = |input, bits, offset: usize| {
+        let (ty, known) = (context.int(bits), site.job.geometry.known(input));
+        let load = || builder.load(ty, builder.offset(launch, context.i64(offset as i64)));
+        inputs.insert(input, known.map_or_else(load, |value| ty.const_int(value)));
+    };
+    read(Input::Dimensions, 32, offset_of!(Launch, dimensions));
+    for axis in 0..3 {
+        read(Input::GlobalOffset(axis), 64, offset_of!(Launch, global_offset) + 8 * axis);
+        read(Input::GlobalSize(axis), 64, offset_of!(Launch, global_size) + 8 * axis);
+        read(Input::GroupSize(axis), 64, offset_of!(Launch, group_size) + 8 * axis);
+        read(Input::GroupCount(axis), 64, offset_of!(Launch, group_count) + 8 * axis);
+    }
+}
+
+fn group<'c>(site: &Site<'_, 'c, '_>, mut inputs: FxHashMap<Input, Value<'c>>, ids: [Value<'c>; 3]) -> Group<'c> {
+    let (job, builder, context) = (site.job, &site.builder, site.job.context);
+    let starts = [0, 1, 2].map(|axis| builder.mul(ids[axis], inputs[&Input::GroupSize(axis)]));
+    let origin = [0, 1, 2].map(|axis| {
+        let origin = builder.add(starts[axis], inputs[&Input::GlobalOffset(axis)]);
+        builder.resize(origin, job.geometry.grid_type(context), false)
+    });
+    let sizes = [0, 1, 2].map(|axis| {
+        let left = || builder.sub(inputs[&Input::GlobalSize(axis)], starts[axis]);
+        let clipped = || builder.apply("llvm.umin", &[left(), inputs[&Input::GroupSize(axis)]]);
+        let known = job.geometry.known(Input::LocalSize(axis));
+        known.map_or_else(|| builder.resize(clipped(), context.int(32), false), |it| context.i32(it as i32))
+    });
+    inputs.extend((0..3).flat_map(|axis| [(Input::GroupId(axis), ids[axis]), (Input::LocalSize(axis), sizes[axis])]));
+    let extent = match job.geometry.linear {
+        true => [builder.mul(builder.mul(sizes[0], sizes[1]), sizes[2]), context.i32(1), context.i32(1)],
+        false => sizes,
+    };
+    let records = inputs[&Input::PrivateStart];
+    inputs.insert(Input::PrivateEnd, builder.offset(records, record_bytes(site, extent)));
+    Group { inputs, origin, extent, records }
+}
+
+/// The size of all the records that a group uses.
+fn record_bytes<'c>(site: &Site<'_, 'c, '_>, extent: [Value<'c>; 3]) -> Value<'c> {
+    let (builder, context, plan) = (&site.builder, site.job.context, site.plan);
+    let [along, rows, planes] = plan.axes.map(|axis| builder.resize(extent[axis], context.int(64), false));
+    let lanes = i64::from(site.job.lanes);
+    let per_row = builder.udiv(builder.add(along, context.i64(lanes - 1)), context.i64(lanes));
+    let count = match plan.has_barriers() {
+        true => builder.mul(per_row, builder.mul(rows, planes)),
+        false => context.i64(plan.widest().parts() as i64),
+    };
+    builder.mul(count, context.i64(plan.record.bytes as i64))
+}

@@ -1,0 +1,80 @@
+//! Writes the work-group function that a plan describes. The scalar code is only read.
+//!
+//! `entry` unpacks the launch and loops over groups, `sweep` loops over the gangs of one region, and
+//! the rest is the vector form of one region for one gang.
+
+mod atomic;
+mod control;
+mod entry;
+mod frame;
+mod lanes;
+mod mask;
+mod memory;
+mod operation;
+mod shuffle;
+mod sub_group;
+mod sweep;
+mod values;
+
+pub(super) use entry::work_group_function;
+
+use rustc_hash::FxHashMap;
+
+use self::frame::Frame;
+use super::Job;
+use super::analysis::{Effect, effect};
+use super::plan::{Plan, Version};
+use super::primitive::Primitive;
+use crate::llvm::{Builder, Value};
+
+/// One value for each part of a gang.
+type Parts<'c> = Vec<Value<'c>>;
+
+/// What all the code of one work-group function shares.
+struct Site<'a, 'c, 'm> {
+    job: &'a Job<'c, 'm>,
+    plan: &'a Plan<'c>,
+    builder: Builder<'c>,
+    frame: Frame<'c>,
+    /// Holds the number of the region that runs next.
+    next_region: Value<'c>,
+    /// A stack slot for each carried value, used by those that the whole group shares.
+    shared: Vec<Value<'c>>,
+}
+
+/// Writes one version of a region for one gang.
+struct Emitter<'a, 'c, 'm> {
+    site: &'a Site<'a, 'c, 'm>,
+    job: &'a Job<'c, 'm>,
+    builder: &'a Builder<'c>,
+    version: &'a Version<'c>,
+    /// For a varying value, a vector for each part. For an affine one, the value of lane 0: of each
+    /// part, or of the first alone if the steps to the others are known.
+    values: FxHashMap<Value<'c>, Parts<'c>>,
+    /// The live lanes of the current block.
+    mask: Parts<'c>,
+    records: &'a [Value<'c>],
+}
+
+impl<'c> Emitter<'_, 'c, '_> {
+    /// Anything but a phi or a terminator.
+    fn instruction(&mut self, instruction: Value<'c>) {
+        let parts = match (self.job.primitives.of(instruction), effect(instruction)) {
+            (Some(Primitive::Address), _) => self.address(instruction),
+            (Some(Primitive::Leave(handover)), _) => return self.leave(instruction, handover),
+            (Some(Primitive::Ballot), _) => self.ballot(instruction),
+            (Some(Primitive::Shuffle), _) => self.shuffle(instruction),
+            (Some(Primitive::Combine(combiner, span)), _) => self.combine(instruction, combiner, span),
+            (Some(Primitive::Lockstep), _) | (_, Effect::Hint) => return,
+            (Some(other), _) => unreachable!("{other:?} is gone before a region is emitted"),
+            (_, Effect::Pure) => self.operation(instruction),
+            (_, Effect::Load | Effect::Observe | Effect::Store | Effect::Publish) => {
+                return self.access(instruction);
+            }
+            (_, Effect::Update) => self.update(instruction),
+            (_, Effect::Fence) => vec![self.builder.copy_instruction(instruction, &[])],
+            (_, Effect::Unknown) => self.lane_by_lane(instruction),
+        };
+        self.values.insert(instruction, parts);
+    }
+}

@@ -1,0 +1,131 @@
+//! Instructions without effects.
+
+use super::{Emitter, Parts};
+use crate::llvm::{IntPredicate, Opcode, Value};
+use crate::lower::analysis::{Elementwise, elementwise, intrinsic, is_division};
+
+impl<'c> Emitter<'_, 'c, '_> {
+    pub(super) fn operation(&self, instruction: Value<'c>) -> Parts<'c> {
+        let shape = self.shape(instruction);
+        if shape.exact().is_some() {
+            return self.held_parts(shape).map(|part| self.scalar_operation(instruction, part)).collect();
+        }
+        let parts = self.parts().map(|part| self.vector_operation(instruction, part));
+        parts.collect::<Option<_>>().unwrap_or_else(|| self.lane_by_lane(instruction))
+    }
+
+    fn scalar_operation(&self, instruction: Value<'c>, part: usize) -> Value<'c> {
+        let mut operands: Vec<_> = instruction.operands().map(|it| self.scalar(it, part)).collect();
+        if is_division(instruction) {
+            operands[1] = self.safe_divisor(instruction, operands[0], operands[1]);
+        }
+        // Lane 0 may be dead, and its value may then have wrapped where the source promises not to.
+        let is_real = |it: Value<'c>| {
+            let shape = self.shape(it);
+            shape.is_uniform() || shape.exact() == Some(0) && self.shape(instruction).steps.is_none()
+        };
+        match instruction.operands().all(is_real) {
+            true => self.builder.copy_instruction(instruction, &operands),
+            false => self.builder.without_flags(instruction, &operands),
+        }
+    }
+
+    /// `None` for what has no vector form.
+    fn vector_operation(&self, instruction: Value<'c>, part: usize) -> Option<Value<'c>> {
+        let vector = |index| self.vector(instruction.operand(index), part);
+        let index = |operand| instruction.operand(operand).as_unsigned().map(|it| vec![it as u32]);
+        let fits = |path: &Vec<u32>| u64::from(path[0]) < instruction.operand(0).ty().member_count();
+        let has_composite = instruction.ty().is_composite() || instruction.operands().any(|it| it.ty().is_composite());
+        Some(match instruction.opcode()? {
+            Opcode::ExtractValue => self.extract(vector(0), &instruction.member_path()),
+            Opcode::InsertValue => self.insert(vector(0), vector(1), &instruction.member_path()),
+            Opcode::ExtractElement => self.extract(vector(0), &index(1).filter(fits)?),
+            Opcode::InsertElement => self.insert(vector(0), vector(1), &index(2).filter(fits)?),
+            Opcode::Select if !instruction.operand(0).ty().is_composite() => {
+                self.site.blend(self.least(instruction.operand(0), part), vector(1), vector(2))
+            }
+            Opcode::Freeze => self.builder.freeze(vector(0)),
+            Opcode::Call => self.vector_intrinsic(instruction, part)?,
+            _ if has_composite => return None,
+            Opcode::GetElementPtr => {
+                let operands: Vec<_> = instruction.operands().map(|it| self.least(it, part)).collect();
+                let pointers = self.builder.without_flags(instruction, &operands);
+                if pointers.ty().lanes().is_some() { pointers } else { self.site.broadcast(pointers) }
+            }
+            _ if is_division(instruction) => self.divide(instruction, vector(0), vector(1)),
+            _ => {
+                let operands: Vec<_> = (0..instruction.operand_count()).map(vector).collect();
+                self.builder.without_flags(instruction, &operands)
+            }
+        })
+    }
+
+    /// A scalar where the lanes agree, else a vector.
+    fn least(&self, value: Value<'c>, part: usize) -> Value<'c> {
+        if self.shape(value).exact() == Some(0) { self.scalar(value, part) } else { self.vector(value, part) }
+    }
+
+    fn extract(&self, composite: Value<'c>, path: &[u32]) -> Value<'c> {
+        path.iter().fold(composite, |outer, &index| self.builder.extract(outer, index))
+    }
+
+    fn insert(&self, composite: Value<'c>, new: Value<'c>, path: &[u32]) -> Value<'c> {
+        let [index, rest @ ..] = path else { return new };
+        let member = self.insert(self.builder.extract(composite, *index), new, rest);
+        self.builder.insert(composite, member, *index)
+    }
+
+    fn vector_intrinsic(&self, call: Value<'c>, part: usize) -> Option<Value<'c>> {
+        let kind = elementwise(call).filter(|_| !call.operand(0).ty().is_composite())?;
+        let mut arguments: Vec<_> = call.arguments().map(|it| self.vector(it, part)).collect();
+        let mut overloads = vec![arguments[0].ty()];
+        match kind {
+            Elementwise::Plain => {}
+            Elementwise::Flagged => arguments[1] = call.operand(1),
+            Elementwise::Converting => overloads.insert(0, self.job.widen(call.ty())),
+        }
+        let result = self.builder.intrinsic(intrinsic(call)?, &overloads, &arguments);
+        result.add_fast_math(call.fast_math());
+        Some(result)
+    }
+
+    /// No CPU divides vectors of integers, but doubles divide those of up to 32 bits exactly.
+    fn divide(&self, division: Value<'c>, dividend: Value<'c>, divisor: Value<'c>) -> Value<'c> {
+        let builder = self.builder;
+        let divisor = self.safe_divisor(division, dividend, divisor);
+        if divisor.is_constant() || division.ty().bits().is_none_or(|bits| bits > 32) {
+            return builder.without_flags(division, &[dividend, divisor]);
+        }
+        let (to_float, to_int) = match is_signed(division) {
+            true => (Opcode::SIToFP, Opcode::FPToSI),
+            false => (Opcode::UIToFP, Opcode::FPToUI),
+        };
+        let doubles = self.job.context.float(64).vector(self.job.lanes);
+        let [above, below] = [dividend, divisor].map(|it| builder.cast(to_float, it, doubles));
+        let quotient = builder.cast(to_int, builder.fdiv(above, below), dividend.ty());
+        match division.opcode() {
+            Some(Opcode::SDiv | Opcode::UDiv) => quotient,
+            _ => builder.sub(dividend, builder.mul(quotient, divisor)),
+        }
+    }
+
+    /// 1 in place of a divisor that would trap. The result is then undefined, but the launch goes on.
+    fn safe_divisor(&self, division: Value<'c>, dividend: Value<'c>, divisor: Value<'c>) -> Value<'c> {
+        if division.operand(1).as_signed().is_some_and(|by| by != 0 && by != -1) {
+            return divisor;
+        }
+        let (builder, ty) = (self.builder, divisor.ty());
+        let divisor = builder.freeze(divisor);
+        let mut traps = builder.icmp(IntPredicate::EQ, divisor, ty.zero());
+        if is_signed(division) {
+            let lowest = builder.shl(ty.const_int(1), ty.const_int(u64::from(ty.bits().unwrap_or(1) - 1)));
+            let is_lowest = builder.icmp(IntPredicate::EQ, builder.freeze(dividend), lowest);
+            traps = builder.or(traps, builder.and(is_lowest, builder.icmp(IntPredicate::EQ, divisor, ty.all_ones())));
+        }
+        builder.select(traps, ty.const_int(1), divisor)
+    }
+}
+
+fn is_signed(division: Value<'_>) -> bool {
+    matches!(division.opcode(), Some(Opcode::SDiv | Opcode::SRem))
+}

@@ -1,0 +1,141 @@
+//! How many work-items run a region at once.
+//!
+//! A gang is a block of *parts*, each one vector of lanes. More parts hide the latency of a loop that
+//! waits on its own results, and parts in different rows share what they load.
+
+use super::cost::weight;
+use crate::llvm::{Opcode, Value};
+use crate::lower::Job;
+use crate::lower::analysis::{Divergence, Effect, Extent, Graph, Shape, effect, live_values};
+use crate::lower::primitive::Input;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::lower) struct Gang {
+    /// Parts along the lanes' own axis.
+    pub columns: u32,
+    /// Parts along the next axis.
+    pub rows: u32,
+}
+
+/// The axes of the loops over a group: that of the lanes, that of the rows, and the last.
+pub(in crate::lower) type Axes = [usize; 3];
+
+/// The most vector instructions that more parts may grow a region to.
+const LARGEST_CODE: usize = 1200;
+/// A region without loops is too short below this to wait on anything.
+const SHORTEST_CHAIN: usize = 32;
+
+impl Gang {
+    pub const SINGLE: Self = Self { columns: 1, rows: 1 };
+
+    pub fn parts(self) -> usize {
+        (self.columns * self.rows) as usize
+    }
+
+    /// The column and the row of a part.
+    pub fn place(self, part: usize) -> [u32; 2] {
+        [part as u32 % self.columns, part as u32 / self.columns]
+    }
+
+    pub(super) fn extent(self) -> Extent {
+        if self == Self::SINGLE { Extent::Part } else { Extent::Parts }
+    }
+
+    /// The shape of an id.
+    pub(super) fn shape_of(self, job: &Job<'_, '_>, axes: Axes, input: Input) -> Shape {
+        let step = |count: u32, by: u32| if count > 1 { i64::from(by) } else { 0 };
+        let (stride, steps) = match job.geometry.axis_of(input) {
+            Some(axis) if axis == axes[0] => (1, [step(self.columns, job.lanes), 0]),
+            Some(axis) if axis == axes[1] => (0, [0, step(self.rows, 1)]),
+            _ => ((input == Input::Lane).into(), [0, 0]),
+        };
+        Shape { steps: Some(steps), ..Shape::per_part(stride) }
+    }
+}
+
+/// A region, analysed with its lanes along its own axis and along that of the rows.
+pub(super) struct Survey<'a, 'c> {
+    pub graph: &'a Graph<'c>,
+    pub along: &'a Divergence<'c>,
+    pub across: Option<&'a Divergence<'c>>,
+}
+
+impl<'c> Survey<'_, 'c> {
+    /// Volatile accesses promise the order of the work-items, which only a single part keeps.
+    pub fn is_ordered(&self) -> bool {
+        self.graph.instructions().any(|(_, it)| matches!(effect(it), Effect::Observe | Effect::Publish))
+    }
+
+    pub fn choose(&self, job: &Job<'c, '_>, axes: Axes) -> Gang {
+        let size = self.graph.instructions().filter(|&(_, it)| self.varies(it)).count();
+        let affordable = (LARGEST_CODE / size.max(1)) as u32;
+        let room = |axis: usize, step: u32| {
+            job.geometry.room(axes[axis]).map(|items| (items / u64::from(step)).min(64) as u32)
+        };
+        let most_columns = room(0, job.lanes).unwrap_or(4);
+        let most_rows = self.across.map_or(1, |_| room(1, 1).unwrap_or(4));
+        let fit = |wanted: u32, most: u32| 1 << wanted.min(most).max(1).ilog2();
+
+        let (carried, held) = self.pressure(job);
+        let registers = job.cpu.registers;
+        if self.shares_loads_between_rows() {
+            let parts = fit(registers / 2 / carried.max(1), affordable);
+            let columns = fit(parts.min(2), most_columns);
+            return Gang { columns, rows: fit((parts / columns).min(8), most_rows) };
+        }
+        let wanted = match carried {
+            0 if self.has_loop() => 4,
+            0 => 1 + u32::from(size >= SHORTEST_CHAIN),
+            _ => (registers / (carried + held / 2 + 1)).min(4),
+        };
+        let parts = fit(wanted, affordable);
+        // The items of a square agree on when to leave a loop more often than those of a line.
+        let prefers_rows = self.has_wayward_loop() && !self.loads_in_loop();
+        let rows = if prefers_rows { fit(parts, most_rows) } else { 1 };
+        let columns = fit(parts / rows, most_columns);
+        Gang { columns, rows: fit(parts / columns, most_rows) }
+    }
+
+    fn varies(&self, value: Value<'c>) -> bool {
+        self.along.shape(value).exact().is_none()
+    }
+
+    fn has_loop(&self) -> bool {
+        self.graph.nodes.iter().any(|node| node.latch.is_some())
+    }
+
+    fn has_wayward_loop(&self) -> bool {
+        (0..self.graph.end()).any(|header| super::cost::is_wayward(self.graph, self.along, header))
+    }
+
+    fn loads_in_loop(&self) -> bool {
+        let is_load = |it| effect(it) == Effect::Load && self.varies(it);
+        self.graph.instructions().any(|(id, it)| self.graph.nodes[id].depth > 0 && is_load(it))
+    }
+
+    /// The most registers that one part's loop carries round, and the most that it only reads.
+    fn pressure(&self, job: &Job<'c, '_>) -> (u32, u32) {
+        let registers = |value: Value<'c>| {
+            (value.ty().bits().unwrap_or(64) * job.lanes).div_ceil(job.cpu.vector_bits)
+        };
+        let live = live_values(self.graph, |it| self.varies(it));
+        let loops = self.graph.nodes.iter().zip(&live).filter(|(node, _)| node.latch.is_some());
+        loops.fold((0, 0), |(carried, held), (node, live)| {
+            let phis = node.block.instructions().take_while(|it| it.opcode() == Some(Opcode::Phi));
+            let own = phis.filter(|&it| self.varies(it)).map(registers).sum();
+            (carried.max(own), held.max(live.iter().copied().map(registers).sum()))
+        })
+    }
+
+    /// Whether much of the work is vector loads that the next row would repeat, as in a matrix product.
+    fn shares_loads_between_rows(&self) -> bool {
+        let Some(across) = self.across else { return false };
+        let (mut shared, mut work) = (0.0, 0.0);
+        for (id, value) in self.graph.instructions().filter(|&(_, it)| self.varies(it)) {
+            let is_shared = effect(value) == Effect::Load && across.shape(value).is_uniform();
+            shared += if is_shared { weight(self.graph, id) } else { 0.0 };
+            work += weight(self.graph, id);
+        }
+        shared > 0.0 && shared * 10.0 >= work
+    }
+}
