@@ -67,18 +67,18 @@ pub struct Interface {
     /// The private memory and context of one work-item.
     pub private_bytes: u64,
     pub(crate) fixed_scratch: u64,
-    pub(crate) scratch_per_gang: u64,
+    pub(crate) scratch_per_sub_group: u64,
 }
 
 impl Interface {
     /// The scratch memory that a thread needs. A `local` argument is an offset to more, after it.
     pub fn scratch_bytes(&self, group_size: [u64; 3]) -> u64 {
         let [x, y, z] = group_size;
-        let gangs = match self.group_size {
+        let sub_groups = match self.group_size {
             Some(_) => 0,
-            None => x.div_ceil(self.width.into()).saturating_mul(y).saturating_mul(z),
+            None => x.div_ceil(self.sub_group_size.into()).saturating_mul(y).saturating_mul(z),
         };
-        self.fixed_scratch.saturating_add(self.scratch_per_gang.saturating_mul(gangs))
+        self.fixed_scratch.saturating_add(self.scratch_per_sub_group.saturating_mul(sub_groups))
     }
 }
 

@@ -115,7 +115,7 @@ fn encode(interface: &Interface) -> [u64; INTERFACE_WORDS] {
         local_bytes,
         private_bytes,
         fixed_scratch,
-        scratch_per_gang,
+        scratch_per_sub_group,
     } = *interface;
     let [x, y, z] = group_size.unwrap_or_default();
     [
@@ -127,7 +127,7 @@ fn encode(interface: &Interface) -> [u64; INTERFACE_WORDS] {
         local_bytes,
         private_bytes,
         fixed_scratch,
-        scratch_per_gang,
+        scratch_per_sub_group,
     ]
 }
 
@@ -141,7 +141,7 @@ fn decode(words: [u64; INTERFACE_WORDS]) -> Interface {
         local_bytes,
         private_bytes,
         fixed_scratch,
-        scratch_per_gang,
+        scratch_per_sub_group,
     ] = words;
     let (width, sub_group_size, group_size) =
         (width as u32, sub_group_size as u32, (x != 0).then_some([x, y, z]));
@@ -152,7 +152,7 @@ fn decode(words: [u64; INTERFACE_WORDS]) -> Interface {
         local_bytes,
         private_bytes,
         fixed_scratch,
-        scratch_per_gang,
+        scratch_per_sub_group,
     }
 }
 

@@ -1,16 +1,14 @@
 //! From a module to machine code: the compiler's options, object files, and their cache.
 
 mod cache;
-mod pending;
 
 use std::hash::{Hash, Hasher};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use self::pending as lower;
 use crate::abi::{Facts, Interface, Signature};
 use crate::llvm::{Context, Loaded};
-use crate::lower::Cpu;
+use crate::lower::{self, Cpu};
 use crate::model::EntryPoint;
 use crate::{Error, Module, Result};
 pub(crate) use cache::Cache;

@@ -7,7 +7,8 @@ impl<'c> Builder<'c> {
     /// The builder is left at its end, to write its terminator.
     pub fn split_before(&self, instruction: Value<'c>) {
         let tail = instruction.block();
-        let head = ffi!(LLVMInsertBasicBlockInContext(self.context.raw(), tail.raw(), c"".as_ptr()));
+        let head =
+            ffi!(LLVMInsertBasicBlockInContext(self.context.raw(), tail.raw(), c"".as_ptr()));
         let [head_label, tail_label] =
             [head, tail.raw()].map(|block| Value::new(ffi!(LLVMBasicBlockAsValue(block))));
         for branch in tail_label.users().collect::<Vec<_>>() {
@@ -53,7 +54,8 @@ impl<'c> Value<'c> {
 
     /// Whether a function neither reads nor writes memory.
     pub fn is_pure_function(self) -> bool {
-        let effects = self.is_function().then(|| self.attribute(super::AttributePlace::Function, "memory"));
+        let effects =
+            self.is_function().then(|| self.attribute(super::AttributePlace::Function, "memory"));
         effects.flatten().is_some_and(|it| ffi!(LLVMGetEnumAttributeValue(it.raw())) == 0)
     }
 }
@@ -71,7 +73,8 @@ impl<'c> Value<'c> {
     /// The alignment that a call states for a pointer argument.
     pub fn argument_alignment(self, index: u32) -> u64 {
         let kind = ffi!(LLVMGetEnumAttributeKindForName(c"align".as_ptr(), 5));
-        let attribute = Attribute::maybe(ffi!(LLVMGetCallSiteEnumAttribute(self.raw(), index + 1, kind)));
+        let attribute =
+            Attribute::maybe(ffi!(LLVMGetCallSiteEnumAttribute(self.raw(), index + 1, kind)));
         attribute.map_or(1, |it| ffi!(LLVMGetEnumAttributeValue(it.raw())))
     }
 }
@@ -83,7 +86,9 @@ impl<'c> Builder<'c> {
         use Opcode::*;
         let opcode = original.opcode().expect("it is an instruction");
         let result = match (opcode, operands) {
-            (GetElementPtr, [base, indices @ ..]) => self.gep(original.source_type(), *base, indices),
+            (GetElementPtr, [base, indices @ ..]) => {
+                self.gep(original.source_type(), *base, indices)
+            }
             (Or, &[left, right]) if original.is_disjoint() => self.add(left, right),
             (ICmp, &[left, right]) => self.icmp(original.int_predicate(), left, right),
             (FCmp, &[left, right]) => self.fcmp(original.float_predicate(), left, right),
@@ -93,7 +98,8 @@ impl<'c> Builder<'c> {
             (Call, _) => self.copy_instruction(original, operands),
             (_, &[left, right]) => self.binary(opcode, left, right),
             _ => {
-                let to = operands[0].ty().lanes().map_or(original.ty(), |it| original.ty().vector(it));
+                let to =
+                    operands[0].ty().lanes().map_or(original.ty(), |it| original.ty().vector(it));
                 self.cast(opcode, operands[0], to)
             }
         };

@@ -47,6 +47,7 @@ macro_rules! handle {
 
 mod builder;
 mod constant;
+mod edit;
 mod function;
 mod instruction;
 mod jit;
@@ -55,8 +56,10 @@ mod machine;
 mod metadata;
 mod module;
 mod owned;
+mod structured;
 mod types;
 mod value;
+mod vector;
 
 use std::ffi::{CString, c_char};
 
@@ -75,6 +78,7 @@ pub use module::{Context, Layout, Module};
 pub use owned::OwnedModule;
 pub use types::{Type, TypeKind};
 pub use value::Value;
+pub use vector::SCALARISE;
 
 /// What LLVM said when it refused something.
 #[derive(Debug, thiserror::Error)]

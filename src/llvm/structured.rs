@@ -34,7 +34,13 @@ impl<'c> Builder<'c> {
     }
 
     /// `for (i = start; i < end; i += step)`, unsigned, where the addition does not wrap.
-    pub fn repeat(&self, start: Value<'c>, end: Value<'c>, step: Value<'c>, body: impl FnOnce(Value<'c>)) {
+    pub fn repeat(
+        &self,
+        start: Value<'c>,
+        end: Value<'c>,
+        step: Value<'c>,
+        body: impl FnOnce(Value<'c>),
+    ) {
         let bounds = start.as_unsigned().zip(end.as_unsigned()).zip(step.as_unsigned());
         if bounds.is_some_and(|((start, end), step)| start < end && end - start <= step) {
             return body(start);

@@ -18,7 +18,13 @@ impl<'c> Builder<'c> {
     }
 
     /// Promises no alignment: LLVM 19 says so by an operand after the pointer, LLVM 22 by silence.
-    fn masked(&self, name: &str, ty: Type<'c>, head: &[Value<'c>], tail: &[Value<'c>]) -> Value<'c> {
+    fn masked(
+        &self,
+        name: &str,
+        ty: Type<'c>,
+        head: &[Value<'c>],
+        tail: &[Value<'c>],
+    ) -> Value<'c> {
         let alignment = [self.context.i32(1)];
         let alignment = if cfg!(feature = "llvm19") { &alignment[..] } else { &[] };
         self.intrinsic(name, &[ty, head[head.len() - 1].ty()], &[head, alignment, tail].concat())
@@ -26,7 +32,8 @@ impl<'c> Builder<'c> {
 }
 
 /// The pass that splits short vectors into components, their loads and stores too.
-pub const SCALARISE: &str = if cfg!(feature = "llvm19") { "scalarizer" } else { "scalarizer<load-store>" };
+pub const SCALARISE: &str =
+    if cfg!(feature = "llvm19") { "scalarizer" } else { "scalarizer<load-store>" };
 
 impl Type<'_> {
     /// A vector, an array or a struct.

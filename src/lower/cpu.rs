@@ -4,7 +4,7 @@ use crate::llvm::{Failure, Machine};
 
 /// A CPU to compile for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Cpu {
+pub struct Cpu {
     /// LLVM's name for it.
     pub name: String,
     pub vector_bits: u32,
@@ -29,7 +29,7 @@ pub(crate) struct Cpu {
 
 /// The price of a gather instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Gather {
+pub enum Gather {
     Absent,
     /// No cheaper than a load for each lane.
     Slow,

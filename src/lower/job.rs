@@ -3,7 +3,7 @@
 use super::Cpu;
 use super::plan::Geometry;
 use super::primitive::{Input, Primitives};
-use crate::abi::{ArgumentFact, Facts, Passing, Signature};
+use crate::abi::{ArgumentFact, Facts, ParameterKind, Signature};
 use crate::llvm::{AttributePlace, Builder, Context, Machine, Module, Type, Value};
 use crate::{Error, Limits, Result};
 
@@ -15,10 +15,40 @@ pub(super) struct Job<'c, 'm> {
     pub cpu: &'m Cpu,
     pub limits: &'m Limits,
     pub signature: &'m Signature,
+    /// By parameter.
+    pub passing: Vec<Passing>,
+    /// The module is OpenCL's, and no shader.
+    pub is_kernel: bool,
     pub facts: &'m Facts,
     pub geometry: Geometry,
     /// The lanes of one vector, which is also the size of a sub-group.
     pub lanes: u32,
+}
+
+/// How the argument block holds what a kernel takes as a parameter, or a shader as a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Passing {
+    /// An address, and then a size.
+    Buffer,
+    /// An offset in the scratch memory, and then a size.
+    Local,
+    Value,
+    /// The code takes the address of the bytes in the block, and does not write them.
+    InPlace,
+}
+
+impl Passing {
+    pub fn of(signature: &Signature, entry: Value<'_>, is_kernel: bool) -> Vec<Self> {
+        let is_copied =
+            |index| entry.attribute(AttributePlace::Parameter(index), "byval").is_some();
+        let of = |(index, parameter): (u32, &crate::abi::Parameter)| match parameter.kind {
+            ParameterKind::Buffer => Self::Buffer,
+            ParameterKind::Local => Self::Local,
+            _ if is_kernel && !is_copied(index) => Self::Value,
+            _ => Self::InPlace,
+        };
+        (0..).zip(&signature.parameters).map(of).collect()
+    }
 }
 
 /// A function of one work-item, with the meaning of each parameter.
@@ -81,7 +111,7 @@ impl<'c> Job<'c, '_> {
         match input {
             Input::Local(_) | Input::Private(_) => Some(own),
             Input::Program(_) => Some(Object { small: false, ..own }),
-            Input::Argument(index) => match (self.signature.passing(index), self.fact(index)) {
+            Input::Argument(index) => match (self.passing[index], self.fact(index)) {
                 (Passing::Buffer, &ArgumentFact::Buffer { small, disjoint, .. }) => {
                     Some(Object { small, distinct: disjoint })
                 }
@@ -96,7 +126,7 @@ impl<'c> Job<'c, '_> {
     /// Whether nothing writes the memory that an input points at while the kernel runs.
     pub fn is_immutable(&self, input: Input) -> bool {
         match input {
-            Input::Argument(index) => self.signature.passing(index) == Passing::InPlace,
+            Input::Argument(index) => self.passing[index] == Passing::InPlace,
             _ => input == Input::Launch,
         }
     }
@@ -106,7 +136,8 @@ impl<'c> Job<'c, '_> {
         let (inputs, types): (Vec<_>, Vec<_>) = signature.iter().copied().unzip();
         let function = self.module.add_function("spirl.item", result.function(&types, false));
         for (index, &(input, ty)) in (0..).zip(signature) {
-            let add = |attribute| function.add_attribute(AttributePlace::Parameter(index), attribute);
+            let add =
+                |attribute| function.add_attribute(AttributePlace::Parameter(index), attribute);
             if let Some(range) = self.geometry.range(input) {
                 add(self.context.range_attribute(ty.bits().unwrap_or(64), range));
                 add(self.context.attribute("noundef", 0));

@@ -27,6 +27,8 @@ pub(super) enum Input {
     /// The place of the work-item in its sub-group.
     Lane,
     Launch,
+    /// The start of the scratch memory, where the local variables lie.
+    Scratch,
     /// The start of the thread's private memory, and the address past its end.
     PrivateStart,
     PrivateEnd,
@@ -110,6 +112,8 @@ pub(super) enum Span {
 pub(super) enum Primitive {
     /// `()`: stands for a parameter until everything is inlined.
     Input(Input),
+    /// `(pointer)`: stands likewise for the size of the buffer that starts there.
+    BytesOf,
     /// `()`: waits for the whole group.
     Barrier,
     /// `()`: waits for the sub-group, which in lockstep only keeps LLVM from reordering memory.
@@ -127,15 +131,11 @@ pub(super) enum Primitive {
 }
 
 impl Primitive {
-    pub fn involves_sub_group(self) -> bool {
-        matches!(self, Self::Lockstep | Self::Ballot | Self::Shuffle | Self::Combine(..))
-    }
-
     fn attributes(self) -> &'static [(&'static str, u64)] {
         /// `memory(inaccessiblemem: readwrite)`, in LLVM's encoding.
         const HIDDEN_EFFECT: u64 = 0b11 << 2;
         match self {
-            Self::Input(_) | Self::Address => {
+            Self::Input(_) | Self::BytesOf | Self::Address => {
                 &[("memory", 0), ("speculatable", 0), ("willreturn", 0)]
             }
             Self::Barrier | Self::Lockstep | Self::Leave(_) => &[("convergent", 0)],
@@ -168,7 +168,8 @@ impl<'c, 'm> Primitives<'c, 'm> {
         let parameters: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
         let ty = result.function(&parameters, false);
         let mut functions = self.functions.borrow_mut();
-        let function = functions.entry((primitive, ty)).or_insert_with(|| self.declare(primitive, ty));
+        let function =
+            functions.entry((primitive, ty)).or_insert_with(|| self.declare(primitive, ty));
         builder.call(*function, arguments)
     }
 

@@ -147,7 +147,9 @@ impl<'c> Rules<'_, 'c, '_> {
             Opcode::Sub => operand(0).plus(operand(1).times(-1)),
             Opcode::Xor if constant()? == -1 => operand(0).times(-1),
             Opcode::Mul => operand(0).times(constant()?),
-            Opcode::Shl => operand(0).times(1 << constant().filter(|by| (0..bits.into()).contains(by))?),
+            Opcode::Shl => {
+                operand(0).times(1 << constant().filter(|by| (0..bits.into()).contains(by))?)
+            }
             Opcode::Trunc | Opcode::PtrToInt => operand(0),
             Opcode::IntToPtr if value.operand(0).ty().bits() == Some(64) => operand(0),
             Opcode::Select if operand(0).is_uniform() => operand(1).join(operand(2)),

@@ -62,9 +62,17 @@ impl<'c> Graph<'c> {
     }
 
     /// The blocks reached from `start` without leaving one that `passes` refuses.
-    pub fn reverse_post_order(start: Block<'c>, passes: impl Fn(Block<'c>) -> bool) -> Vec<Block<'c>> {
+    pub fn reverse_post_order(
+        start: Block<'c>,
+        passes: impl Fn(Block<'c>) -> bool,
+    ) -> Vec<Block<'c>> {
         let targets = |block: Block<'c>| -> Vec<_> {
-            block.terminator().filter(|_| passes(block)).into_iter().flat_map(Value::successors).collect()
+            block
+                .terminator()
+                .filter(|_| passes(block))
+                .into_iter()
+                .flat_map(Value::successors)
+                .collect()
         };
         let mut seen = rustc_hash::FxHashSet::from_iter([start]);
         let mut path = vec![(start, targets(start))];
@@ -93,7 +101,16 @@ impl<'c> Graph<'c> {
                 successors.push(blocks.len());
             }
             let (predecessors, subtree_end) = (Vec::new(), id + 1);
-            Node { block, successors, predecessors, parent: 0, subtree_end, header: None, latch: None, depth: 0 }
+            Node {
+                block,
+                successors,
+                predecessors,
+                parent: 0,
+                subtree_end,
+                header: None,
+                latch: None,
+                depth: 0,
+            }
         };
         let mut nodes: Vec<_> = blocks.iter().enumerate().map(node).collect();
         for from in 0..nodes.len() {
@@ -146,9 +163,13 @@ impl<'c> Graph<'c> {
     /// Moves each block that is dominated from inside a loop that it is not in to that loop's header.
     fn lift(&self, mut parents: Vec<BlockId>, enclosing: &[Option<BlockId>]) -> Vec<BlockId> {
         for (id, parent) in parents.iter_mut().enumerate() {
-            let innermost = if self.is_header(*parent) { Some(*parent) } else { enclosing[*parent] };
+            let innermost =
+                if self.is_header(*parent) { Some(*parent) } else { enclosing[*parent] };
             let headers = std::iter::successors(innermost, |&header| enclosing[header]);
-            *parent = headers.take_while(|&header| Some(header) != enclosing[id]).last().unwrap_or(*parent);
+            *parent = headers
+                .take_while(|&header| Some(header) != enclosing[id])
+                .last()
+                .unwrap_or(*parent);
         }
         parents
     }
@@ -199,7 +220,11 @@ impl<'c> Graph<'c> {
 }
 
 /// A pre-order walk of the dominator tree that visits a header's own loop before what follows it.
-fn tree_order(parents: &[BlockId], enclosing: &[Option<BlockId>], draft: &Graph<'_>) -> Vec<BlockId> {
+fn tree_order(
+    parents: &[BlockId],
+    enclosing: &[Option<BlockId>],
+    draft: &Graph<'_>,
+) -> Vec<BlockId> {
     let mut children = vec![Vec::new(); parents.len()];
     for id in 1..parents.len() {
         children[parents[id]].push(id);

@@ -37,7 +37,8 @@ impl<'c> Linear<'c> {
             return self.add_term(value, factor);
         };
         let right = || value.operand(1).as_signed();
-        let mut expand = |operand: Value<'c>, by: i64| self.expand(operand, factor.wrapping_mul(by), depth - 1);
+        let mut expand =
+            |operand: Value<'c>, by: i64| self.expand(operand, factor.wrapping_mul(by), depth - 1);
         match opcode {
             Opcode::Add | Opcode::Or if opcode == Opcode::Add || value.is_disjoint() => {
                 value.operands().for_each(|operand| expand(operand, 1));
@@ -45,7 +46,9 @@ impl<'c> Linear<'c> {
             Opcode::Sub => value.operands().zip([1, -1]).for_each(|(it, by)| expand(it, by)),
             Opcode::Mul if let Some(by) = right() => expand(value.operand(0), by),
             Opcode::Shl if let Some(by @ 0..64) = right() => expand(value.operand(0), 1 << by),
-            Opcode::And if right().is_some_and(|mask| mask as i32 == -1) => expand(value.operand(0), 1),
+            Opcode::And if right().is_some_and(|mask| mask as i32 == -1) => {
+                expand(value.operand(0), 1)
+            }
             Opcode::Trunc | Opcode::ZExt | Opcode::SExt if is_wide(value.operand(0)) => {
                 expand(value.operand(0), 1);
             }

@@ -11,7 +11,9 @@ mod shape;
 pub(super) use divergence::{Divergence, Extent};
 pub(super) use flow::{Exit, Flow};
 pub(super) use graph::{BlockId, Graph};
-pub(super) use instruction::{Effect, Elementwise, accessed, effect, elementwise, intrinsic, is_clamp, is_division};
+pub(super) use instruction::{
+    Effect, Elementwise, accessed, effect, elementwise, intrinsic, is_clamp, is_division,
+};
 pub(super) use linear::{Linear, gep_terms};
-pub(super) use liveness::{LiveValues, live_values};
+pub(super) use liveness::live_values;
 pub(super) use shape::{Shape, Stride};

@@ -26,7 +26,9 @@ impl<'c> Emitter<'_, 'c, '_> {
         let shares_address = self.job.lanes > 1 && self.shape(update.operand(0)).exact() == Some(0);
         // A sum of floats in another order is not that of any order of the updates.
         match combiner(update).filter(|_| shares_address && update.ty().is_int()) {
-            Some(combiner) => self.parts().map(|part| self.update_once(update, combiner, part)).collect(),
+            Some(combiner) => {
+                self.parts().map(|part| self.update_once(update, combiner, part)).collect()
+            }
             None => self.in_each_lane(update, |operands| self.scalar_update(update, operands)),
         }
     }
@@ -35,12 +37,21 @@ impl<'c> Emitter<'_, 'c, '_> {
     fn update_once(&self, update: Value<'c>, combiner: Combiner, part: usize) -> Value<'c> {
         let values = self.vector(update.operand(1), part);
         let across = |span| self.site.across_lanes(values, self.mask[part], combiner, span);
-        let operands = [self.shared_address(update.operand(0), part), self.builder.extract(across(Span::All), 0)];
+        let operands = [
+            self.shared_address(update.operand(0), part),
+            self.builder.extract(across(Span::All), 0),
+        ];
         let old = self.site.broadcast(self.scalar_update(update, &operands));
         self.updated(update, combiner, old, across(Span::Exclusive))
     }
 
-    fn updated(&self, update: Value<'c>, combiner: Combiner, old: Value<'c>, operand: Value<'c>) -> Value<'c> {
+    fn updated(
+        &self,
+        update: Value<'c>,
+        combiner: Combiner,
+        old: Value<'c>,
+        operand: Value<'c>,
+    ) -> Value<'c> {
         match update.atomic_operation() {
             AtomicRMWBinOp::Sub => self.builder.sub(old, operand),
             _ => combiner.apply(self.builder, old, operand),

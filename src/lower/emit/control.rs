@@ -62,10 +62,12 @@ impl<'c> Emitter<'_, 'c, '_> {
         blocks.masks[0] = self.mask.clone();
         for id in 1..graph.end() {
             if self.version.shapes.flow.steps[id].mask == id {
-                blocks.mask_slots[id] = self.mask.iter().map(|mask| frame.slot(mask.ty())).collect();
+                blocks.mask_slots[id] =
+                    self.mask.iter().map(|mask| frame.slot(mask.ty())).collect();
             }
             for phi in self.phis(id) {
-                let slots = self.held_parts(self.shape(phi)).map(|_| frame.slot(self.held_type(phi)));
+                let slots =
+                    self.held_parts(self.shape(phi)).map(|_| frame.slot(self.held_type(phi)));
                 blocks.phi_slots.insert(phi, slots.collect());
             }
             blocks.gated[graph.gate(id)].push(id);
@@ -76,7 +78,8 @@ impl<'c> Emitter<'_, 'c, '_> {
     fn enter(&mut self, blocks: &mut Blocks<'c>, id: BlockId) {
         let (builder, mask_type) = (self.builder, self.site.full_mask().ty());
         if !blocks.mask_slots[id].is_empty() {
-            blocks.masks[id] = blocks.mask_slots[id].iter().map(|&it| builder.load(mask_type, it)).collect();
+            blocks.masks[id] =
+                blocks.mask_slots[id].iter().map(|&it| builder.load(mask_type, it)).collect();
         }
         self.mask = blocks.masks[self.version.shapes.flow.steps[id].mask].clone();
         if let Some(skip) = self.version.guard(self.job, id) {
@@ -85,11 +88,14 @@ impl<'c> Emitter<'_, 'c, '_> {
             builder.at_end(body);
         }
         for phi in self.phis(id) {
-            let parts = blocks.phi_slots[&phi].iter().map(|&slot| builder.load(self.held_type(phi), slot));
+            let parts =
+                blocks.phi_slots[&phi].iter().map(|&slot| builder.load(self.held_type(phi), slot));
             self.values.insert(phi, parts.collect());
         }
         for &gated in &blocks.gated[id] {
-            blocks.mask_slots[gated].iter().for_each(|&slot| _ = builder.store(mask_type.zero(), slot));
+            blocks.mask_slots[gated]
+                .iter()
+                .for_each(|&slot| _ = builder.store(mask_type.zero(), slot));
             // Else what they held in an earlier iteration would stay live.
             for phi in self.phis(gated) {
                 let nothing = self.held_type(phi).poison();
@@ -116,9 +122,16 @@ impl<'c> Emitter<'_, 'c, '_> {
             }
             (&(Exit::Apart(next) | Exit::Repeat(next)), condition) => {
                 let masks = self.part_ways(condition.expect("a divergent branch has a condition"));
-                successors.iter().zip(&masks).for_each(|(&to, mask)| self.edge(blocks, id, to, mask));
+                successors
+                    .iter()
+                    .zip(&masks)
+                    .for_each(|(&to, mask)| self.edge(blocks, id, to, mask));
                 match successors.iter().zip(&masks).find(|&(&to, _)| to <= id) {
-                    Some((&header, staying)) => builder.branch(self.site.any(staying), blocks.starts[header], blocks.starts[next]),
+                    Some((&header, staying)) => builder.branch(
+                        self.site.any(staying),
+                        blocks.starts[header],
+                        blocks.starts[next],
+                    ),
                     None => builder.jump(blocks.starts[next]),
                 };
             }
@@ -145,7 +158,10 @@ impl<'c> Emitter<'_, 'c, '_> {
         }
         let joins = self.version.shapes.flow.steps[to].joins;
         for (&slot, &lanes) in blocks.mask_slots[to].iter().zip(lanes) {
-            builder.store(if joins { builder.or(builder.load(lanes.ty(), slot), lanes) } else { lanes }, slot);
+            builder.store(
+                if joins { builder.or(builder.load(lanes.ty(), slot), lanes) } else { lanes },
+                slot,
+            );
         }
         for phi in self.phis(to) {
             let incoming = phi.incoming().find(|edge| edge.1 == graph.nodes[from].block);
@@ -153,7 +169,11 @@ impl<'c> Emitter<'_, 'c, '_> {
             let new = self.held_as(value, self.shape(phi));
             for ((&slot, new), &mask) in blocks.phi_slots[&phi].iter().zip(new).zip(&self.mask) {
                 // The block's mask will do: its other lanes write their own value if they come later.
-                let new = if joins { self.site.blend(mask, new, builder.load(new.ty(), slot)) } else { new };
+                let new = if joins {
+                    self.site.blend(mask, new, builder.load(new.ty(), slot))
+                } else {
+                    new
+                };
                 builder.store(new, slot);
             }
         }

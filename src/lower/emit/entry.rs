@@ -7,24 +7,34 @@ use rustc_hash::FxHashMap;
 use super::Site;
 use super::frame::Frame;
 use super::sweep::Group;
-use crate::abi::{Launch, Passing};
+use crate::abi::Launch;
 use crate::llvm::{AttributePlace, Builder, IntPredicate, Linkage, Type, Value};
 use crate::lower::Job;
+use crate::lower::job::Passing;
 use crate::lower::plan::Plan;
 use crate::lower::primitive::Input;
 
 /// Defines `symbol` with the ABI that [`crate::abi`] describes.
 ///
 /// It only finds the objects and calls a second function, since only a parameter can be `noalias`.
-pub(in crate::lower) fn work_group_function<'c>(job: &Job<'c, '_>, plan: &Plan<'c>, local_bytes: u64, symbol: &str) {
+pub(in crate::lower) fn work_group_function<'c>(
+    job: &Job<'c, '_>,
+    plan: &Plan<'c>,
+    local_bytes: u64,
+    symbol: &str,
+) {
     let (context, builder, pointer) = (job.context, job.builder(), job.pointer());
-    let ty = context.int(32).function(&[pointer, pointer, pointer, context.int(64), context.int(64)], false);
+    let ty = context
+        .int(32)
+        .function(&[pointer, pointer, pointer, context.int(64), context.int(64)], false);
     let run = job.module.add_function(symbol, ty);
-    let [arguments, launch, scratch, first, end] = [0, 1, 2, 3, 4].map(|index| run.parameter(index));
+    let [arguments, launch, scratch, first, end] =
+        [0, 1, 2, 3, 4].map(|index| run.parameter(index));
     builder.at_end(context.append_block(run, ""));
 
     let unpacker = Unpacker { job, builder: &builder, arguments, launch, scratch };
-    let inputs = used_inputs(plan).into_iter().filter_map(|(it, ty)| Some((it, unpacker.input(it, ty)?)));
+    let inputs =
+        used_inputs(plan).into_iter().filter_map(|(it, ty)| Some((it, unpacker.input(it, ty)?)));
     let records = unpacker.at(scratch, Plan::records_offset(local_bytes));
     let mut inputs: Vec<_> = inputs.collect();
     inputs.extend([(Input::Launch, launch), (Input::PrivateStart, records)]);
@@ -44,9 +54,13 @@ pub(in crate::lower) fn work_group_function<'c>(job: &Job<'c, '_>, plan: &Plan<'
 
 /// The inputs that any region reads, in the order of the parameters.
 fn used_inputs<'c>(plan: &Plan<'c>) -> Vec<(Input, Type<'c>)> {
-    let versions = plan.regions.iter().flat_map(|it| it.whole.iter().chain(&it.edge).chain(it.test.as_ref().map(|test| &test.0)));
+    let versions = plan
+        .regions
+        .iter()
+        .flat_map(|it| it.whole.iter().chain(&it.edge).chain(it.test.as_ref().map(|test| &test.0)));
     let parameters = versions.flat_map(|version| version.scalar.parameters());
-    let used: rustc_hash::FxHashSet<_> = parameters.filter(|it| it.1.users().next().is_some()).map(|it| it.0).collect();
+    let used: rustc_hash::FxHashSet<_> =
+        parameters.filter(|it| it.1.users().next().is_some()).map(|it| it.0).collect();
     plan.cut.regions[0].signature().into_iter().filter(|it| used.contains(&it.0)).collect()
 }
 
@@ -59,7 +73,8 @@ fn describe<'c>(job: &Job<'c, '_>, plan: &Plan<'c>, groups: Value<'c>, inputs: &
     let bits = context.text_attribute("prefer-vector-width", &job.cpu.vector_bits.to_string());
     groups.add_attribute(AttributePlace::Function, bits);
     for (index, &input) in (0..).zip(inputs) {
-        let is_distinct = job.object(input).is_some_and(|object| object.distinct) || input == Input::PrivateStart;
+        let is_distinct =
+            job.object(input).is_some_and(|object| object.distinct) || input == Input::PrivateStart;
         if job.is_immutable(input) || is_distinct && !plan.cut.synchronises {
             groups.add_attribute(AttributePlace::Parameter(index), context.attribute("noalias", 0));
         }
@@ -82,28 +97,41 @@ impl<'c> Unpacker<'_, 'c, '_> {
     /// An argument or a variable; `None` for any other input.
     fn input(&self, input: Input, ty: Type<'c>) -> Option<Value<'c>> {
         let (builder, signature) = (self.builder, self.job.signature);
-        let argument = |index: usize, extra| self.at(self.arguments, signature.parameters[index].offset + extra);
+        let argument = |index: usize, extra| {
+            self.at(self.arguments, signature.parameters[index].offset + extra)
+        };
         Some(match input {
-            Input::Argument(index) => match signature.passing(index) {
+            Input::Argument(index) => match self.job.passing[index] {
                 Passing::Buffer | Passing::Value => builder.load_aligned(ty, argument(index, 0), 1),
-                Passing::Local => builder.offset(self.scratch, builder.load(self.job.context.int(64), argument(index, 0))),
+                Passing::Local => builder.offset(
+                    self.scratch,
+                    builder.load(self.job.context.int(64), argument(index, 0)),
+                ),
                 Passing::InPlace => argument(index, 0),
             },
             Input::ArgumentBytes(index) => builder.load(ty, argument(index, 8)),
+            Input::Scratch => self.scratch,
             Input::Local(offset) => self.at(self.scratch, offset),
-            Input::Program(offset) => {
-                self.at(builder.load(ty, self.at(self.launch, offset_of!(Launch, variables) as u64)), offset)
-            }
+            Input::Program(offset) => self.at(
+                builder.load(ty, self.at(self.launch, offset_of!(Launch, variables) as u64)),
+                offset,
+            ),
             _ => return None,
         })
     }
 }
 
-fn loop_over_groups<'c>(job: &Job<'c, '_>, plan: &Plan<'c>, function: Value<'c>, inputs: Vec<Input>) {
+fn loop_over_groups<'c>(
+    job: &Job<'c, '_>,
+    plan: &Plan<'c>,
+    function: Value<'c>,
+    inputs: Vec<Input>,
+) {
     let (context, builder, wide) = (job.context, job.builder(), job.context.int(64));
     builder.at_end(context.append_block(function, ""));
     let frame = Frame::new(&builder);
-    let (next_region, shared) = (frame.slot(context.int(32)), plan.cut.slots.iter().map(|&ty| frame.slot(ty)).collect());
+    let (next_region, shared) =
+        (frame.slot(context.int(32)), plan.cut.slots.iter().map(|&ty| frame.slot(ty)).collect());
     let site = Site { job, plan, builder, frame, next_region, shared };
     let builder = &site.builder;
 
@@ -149,7 +177,11 @@ fn read_grid<'c>(site: &Site<'_, 'c, '_>, inputs: &mut FxHashMap<Input, Value<'c
     }
 }
 
-fn group<'c>(site: &Site<'_, 'c, '_>, mut inputs: FxHashMap<Input, Value<'c>>, ids: [Value<'c>; 3]) -> Group<'c> {
+fn group<'c>(
+    site: &Site<'_, 'c, '_>,
+    mut inputs: FxHashMap<Input, Value<'c>>,
+    ids: [Value<'c>; 3],
+) -> Group<'c> {
     let (job, builder, context) = (site.job, &site.builder, site.job.context);
     let starts = [0, 1, 2].map(|axis| builder.mul(ids[axis], inputs[&Input::GroupSize(axis)]));
     let origin = [0, 1, 2].map(|axis| {
@@ -160,11 +192,18 @@ fn group<'c>(site: &Site<'_, 'c, '_>, mut inputs: FxHashMap<Input, Value<'c>>, i
         let left = || builder.sub(inputs[&Input::GlobalSize(axis)], starts[axis]);
         let clipped = || builder.apply("llvm.umin", &[left(), inputs[&Input::GroupSize(axis)]]);
         let known = job.geometry.known(Input::LocalSize(axis));
-        known.map_or_else(|| builder.resize(clipped(), context.int(32), false), |it| context.i32(it as i32))
+        known.map_or_else(
+            || builder.resize(clipped(), context.int(32), false),
+            |it| context.i32(it as i32),
+        )
     });
-    inputs.extend((0..3).flat_map(|axis| [(Input::GroupId(axis), ids[axis]), (Input::LocalSize(axis), sizes[axis])]));
+    inputs.extend((0..3).flat_map(|axis| {
+        [(Input::GroupId(axis), ids[axis]), (Input::LocalSize(axis), sizes[axis])]
+    }));
     let extent = match job.geometry.linear {
-        true => [builder.mul(builder.mul(sizes[0], sizes[1]), sizes[2]), context.i32(1), context.i32(1)],
+        true => {
+            [builder.mul(builder.mul(sizes[0], sizes[1]), sizes[2]), context.i32(1), context.i32(1)]
+        }
         false => sizes,
     };
     let records = inputs[&Input::PrivateStart];
@@ -175,7 +214,8 @@ fn group<'c>(site: &Site<'_, 'c, '_>, mut inputs: FxHashMap<Input, Value<'c>>, i
 /// The size of all the records that a group uses.
 fn record_bytes<'c>(site: &Site<'_, 'c, '_>, extent: [Value<'c>; 3]) -> Value<'c> {
     let (builder, context, plan) = (&site.builder, site.job.context, site.plan);
-    let [along, rows, planes] = plan.axes.map(|axis| builder.resize(extent[axis], context.int(64), false));
+    let [along, rows, planes] =
+        plan.axes.map(|axis| builder.resize(extent[axis], context.int(64), false));
     let lanes = i64::from(site.job.lanes);
     let per_row = builder.udiv(builder.add(along, context.i64(lanes - 1)), context.i64(lanes));
     let count = match plan.has_barriers() {

@@ -9,7 +9,11 @@ use crate::llvm::{IntPredicate, Type, Value};
 /// A widened value in memory, where a lane can be read and written by its number.
 pub(super) enum Spilled<'c> {
     /// Narrow and odd integers are stored as the next whole power of two.
-    Scalars { array: Value<'c>, stored: Type<'c>, ty: Type<'c> },
+    Scalars {
+        array: Value<'c>,
+        stored: Type<'c>,
+        ty: Type<'c>,
+    },
     Members(Type<'c>, Vec<Spilled<'c>>),
 }
 
@@ -27,12 +31,21 @@ impl<'a, 'c, 'm> Spiller<'a, 'c, 'm> {
     /// Room for a value of the scalar type `ty` in each lane.
     pub fn reserve(&self, ty: Type<'c>) -> Spilled<'c> {
         if ty.is_composite() {
-            return Spilled::Members(ty, (0..ty.member_count() as u32).map(|at| self.reserve(ty.member(at))).collect());
+            return Spilled::Members(
+                ty,
+                (0..ty.member_count() as u32).map(|at| self.reserve(ty.member(at))).collect(),
+            );
         }
         let job = self.site.job;
-        let whole = ty.bits().filter(|_| ty.is_int()).map(|bits| job.context.int(bits.next_power_of_two().max(8)));
+        let whole = ty
+            .bits()
+            .filter(|_| ty.is_int())
+            .map(|bits| job.context.int(bits.next_power_of_two().max(8)));
         let stored = whole.unwrap_or(ty);
-        let array = self.site.frame.spill(stored.vector(job.lanes), self.count.replace(self.count.get() + 1));
+        let array = self
+            .site
+            .frame
+            .spill(stored.vector(job.lanes), self.count.replace(self.count.get() + 1));
         Spilled::Scalars { array, stored, ty }
     }
 
@@ -43,7 +56,11 @@ impl<'a, 'c, 'm> Spiller<'a, 'c, 'm> {
     }
 
     fn convert(&self, value: Value<'c>, to: Type<'c>) -> Value<'c> {
-        if to.is_int() { self.site.builder.resize(value, to.shaped_like(value.ty()), false) } else { value }
+        if to.is_int() {
+            self.site.builder.resize(value, to.shaped_like(value.ty()), false)
+        } else {
+            value
+        }
     }
 
     fn place(&self, array: Value<'c>, stored: Type<'c>, lane: Option<Value<'c>>) -> Value<'c> {
@@ -58,7 +75,9 @@ impl<'a, 'c, 'm> Spiller<'a, 'c, 'm> {
                 builder.store(self.convert(value, stored), self.place(array, stored, lane));
             }
             Spilled::Members(_, members) => {
-                (0..).zip(members).for_each(|(at, it)| self.write(it, lane, builder.extract(value, at)));
+                (0..)
+                    .zip(members)
+                    .for_each(|(at, it)| self.write(it, lane, builder.extract(value, at)));
             }
         }
     }
@@ -83,11 +102,19 @@ impl<'c> Site<'_, 'c, '_> {
     pub(super) fn each_lane(&self, mask: Value<'c>, body: impl FnOnce(Value<'c>)) {
         let (builder, context) = (&self.builder, self.job.context);
         if is_full(mask) {
-            return builder.repeat(context.i32(0), context.i32(self.job.lanes as i32), context.i32(1), body);
+            return builder.repeat(
+                context.i32(0),
+                context.i32(self.job.lanes as i32),
+                context.i32(1),
+                body,
+            );
         }
         let all = builder.resize(self.bits(mask), context.int(self.job.lanes.max(32)), false);
-        let (before, first, after) = (builder.block(), builder.new_block(""), builder.new_block(""));
-        let go_on = |bits: Value<'c>| builder.branch(builder.icmp(IntPredicate::NE, bits, bits.ty().zero()), first, after);
+        let (before, first, after) =
+            (builder.block(), builder.new_block(""), builder.new_block(""));
+        let go_on = |bits: Value<'c>| {
+            builder.branch(builder.icmp(IntPredicate::NE, bits, bits.ty().zero()), first, after)
+        };
         go_on(all);
         builder.at_end(first);
         let left = builder.phi(all.ty(), &[(all, before)]);
@@ -101,17 +128,28 @@ impl<'c> Site<'_, 'c, '_> {
 
 impl<'c> Emitter<'_, 'c, '_> {
     pub(super) fn lane_by_lane(&self, instruction: Value<'c>) -> Parts<'c> {
-        self.in_each_lane(instruction, |operands| self.builder.copy_instruction(instruction, operands))
+        self.in_each_lane(instruction, |operands| {
+            self.builder.copy_instruction(instruction, operands)
+        })
     }
 
     /// Runs `scalar` on each live lane's operands of an instruction.
-    pub(super) fn in_each_lane(&self, instruction: Value<'c>, scalar: impl Fn(&[Value<'c>]) -> Value<'c>) -> Parts<'c> {
+    pub(super) fn in_each_lane(
+        &self,
+        instruction: Value<'c>,
+        scalar: impl Fn(&[Value<'c>]) -> Value<'c>,
+    ) -> Parts<'c> {
         if self.job.lanes == 1 {
-            return vec![scalar(&instruction.operands().map(|it| self.scalar(it, 0)).collect::<Vec<_>>())];
+            return vec![scalar(
+                &instruction.operands().map(|it| self.scalar(it, 0)).collect::<Vec<_>>(),
+            )];
         }
         let of_part = |part| {
             let spiller = Spiller::new(self.site);
-            let spill = |it| (self.shape(it).exact() != Some(0)).then(|| spiller.spill(self.vector(it, part), it.ty()));
+            let spill = |it| {
+                (self.shape(it).exact() != Some(0))
+                    .then(|| spiller.spill(self.vector(it, part), it.ty()))
+            };
             let spilled: Vec<_> = instruction.operands().map(spill).collect();
             let results = (!instruction.ty().is_void()).then(|| spiller.reserve(instruction.ty()));
             self.site.each_lane(self.mask[part], |lane| {
@@ -119,7 +157,8 @@ impl<'c> Emitter<'_, 'c, '_> {
                     Some(spilled) => spiller.read(spilled, Some(lane)),
                     None => self.scalar(operand, part),
                 };
-                let result = scalar(&instruction.operands().zip(&spilled).map(read).collect::<Vec<_>>());
+                let result =
+                    scalar(&instruction.operands().zip(&spilled).map(read).collect::<Vec<_>>());
                 results.iter().for_each(|results| spiller.write(results, Some(lane), result));
             });
             results.map(|results| spiller.read(&results, None))

@@ -14,7 +14,11 @@ impl<'c> Site<'_, 'c, '_> {
 
     /// The lanes of a mask where a condition holds. A `select`, as dead lanes may hold poison.
     pub(super) fn restrict(&self, mask: Value<'c>, condition: Value<'c>) -> Value<'c> {
-        if is_full(mask) { condition } else { self.builder.select(mask, condition, mask.ty().zero()) }
+        if is_full(mask) {
+            condition
+        } else {
+            self.builder.select(mask, condition, mask.ty().zero())
+        }
     }
 
     /// An integer with a bit for each lane.
@@ -29,7 +33,8 @@ impl<'c> Site<'_, 'c, '_> {
     }
 
     pub(super) fn all(&self, masks: &[Value<'c>]) -> Value<'c> {
-        let bits = self.bits(masks[1..].iter().fold(masks[0], |all, &it| self.builder.and(all, it)));
+        let bits =
+            self.bits(masks[1..].iter().fold(masks[0], |all, &it| self.builder.and(all, it)));
         self.builder.icmp(IntPredicate::EQ, bits, bits.ty().all_ones())
     }
 

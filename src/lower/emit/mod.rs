@@ -64,7 +64,9 @@ impl<'c> Emitter<'_, 'c, '_> {
             (Some(Primitive::Leave(handover)), _) => return self.leave(instruction, handover),
             (Some(Primitive::Ballot), _) => self.ballot(instruction),
             (Some(Primitive::Shuffle), _) => self.shuffle(instruction),
-            (Some(Primitive::Combine(combiner, span)), _) => self.combine(instruction, combiner, span),
+            (Some(Primitive::Combine(combiner, span)), _) => {
+                self.combine(instruction, combiner, span)
+            }
             (Some(Primitive::Lockstep), _) | (_, Effect::Hint) => return,
             (Some(other), _) => unreachable!("{other:?} is gone before a region is emitted"),
             (_, Effect::Pure) => self.operation(instruction),

@@ -8,7 +8,10 @@ impl<'c> Emitter<'_, 'c, '_> {
     pub(super) fn operation(&self, instruction: Value<'c>) -> Parts<'c> {
         let shape = self.shape(instruction);
         if shape.exact().is_some() {
-            return self.held_parts(shape).map(|part| self.scalar_operation(instruction, part)).collect();
+            return self
+                .held_parts(shape)
+                .map(|part| self.scalar_operation(instruction, part))
+                .collect();
         }
         let parts = self.parts().map(|part| self.vector_operation(instruction, part));
         parts.collect::<Option<_>>().unwrap_or_else(|| self.lane_by_lane(instruction))
@@ -22,7 +25,8 @@ impl<'c> Emitter<'_, 'c, '_> {
         // Lane 0 may be dead, and its value may then have wrapped where the source promises not to.
         let is_real = |it: Value<'c>| {
             let shape = self.shape(it);
-            shape.is_uniform() || shape.exact() == Some(0) && self.shape(instruction).steps.is_none()
+            shape.is_uniform()
+                || shape.exact() == Some(0) && self.shape(instruction).steps.is_none()
         };
         match instruction.operands().all(is_real) {
             true => self.builder.copy_instruction(instruction, &operands),
@@ -34,8 +38,10 @@ impl<'c> Emitter<'_, 'c, '_> {
     fn vector_operation(&self, instruction: Value<'c>, part: usize) -> Option<Value<'c>> {
         let vector = |index| self.vector(instruction.operand(index), part);
         let index = |operand| instruction.operand(operand).as_unsigned().map(|it| vec![it as u32]);
-        let fits = |path: &Vec<u32>| u64::from(path[0]) < instruction.operand(0).ty().member_count();
-        let has_composite = instruction.ty().is_composite() || instruction.operands().any(|it| it.ty().is_composite());
+        let fits =
+            |path: &Vec<u32>| u64::from(path[0]) < instruction.operand(0).ty().member_count();
+        let has_composite = instruction.ty().is_composite()
+            || instruction.operands().any(|it| it.ty().is_composite());
         Some(match instruction.opcode()? {
             Opcode::ExtractValue => self.extract(vector(0), &instruction.member_path()),
             Opcode::InsertValue => self.insert(vector(0), vector(1), &instruction.member_path()),
@@ -48,9 +54,14 @@ impl<'c> Emitter<'_, 'c, '_> {
             Opcode::Call => self.vector_intrinsic(instruction, part)?,
             _ if has_composite => return None,
             Opcode::GetElementPtr => {
-                let operands: Vec<_> = instruction.operands().map(|it| self.least(it, part)).collect();
+                let operands: Vec<_> =
+                    instruction.operands().map(|it| self.least(it, part)).collect();
                 let pointers = self.builder.without_flags(instruction, &operands);
-                if pointers.ty().lanes().is_some() { pointers } else { self.site.broadcast(pointers) }
+                if pointers.ty().lanes().is_some() {
+                    pointers
+                } else {
+                    self.site.broadcast(pointers)
+                }
             }
             _ if is_division(instruction) => self.divide(instruction, vector(0), vector(1)),
             _ => {
@@ -62,7 +73,11 @@ impl<'c> Emitter<'_, 'c, '_> {
 
     /// A scalar where the lanes agree, else a vector.
     fn least(&self, value: Value<'c>, part: usize) -> Value<'c> {
-        if self.shape(value).exact() == Some(0) { self.scalar(value, part) } else { self.vector(value, part) }
+        if self.shape(value).exact() == Some(0) {
+            self.scalar(value, part)
+        } else {
+            self.vector(value, part)
+        }
     }
 
     fn extract(&self, composite: Value<'c>, path: &[u32]) -> Value<'c> {
@@ -110,7 +125,12 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     /// 1 in place of a divisor that would trap. The result is then undefined, but the launch goes on.
-    fn safe_divisor(&self, division: Value<'c>, dividend: Value<'c>, divisor: Value<'c>) -> Value<'c> {
+    fn safe_divisor(
+        &self,
+        division: Value<'c>,
+        dividend: Value<'c>,
+        divisor: Value<'c>,
+    ) -> Value<'c> {
         if division.operand(1).as_signed().is_some_and(|by| by != 0 && by != -1) {
             return divisor;
         }
@@ -118,9 +138,13 @@ impl<'c> Emitter<'_, 'c, '_> {
         let divisor = builder.freeze(divisor);
         let mut traps = builder.icmp(IntPredicate::EQ, divisor, ty.zero());
         if is_signed(division) {
-            let lowest = builder.shl(ty.const_int(1), ty.const_int(u64::from(ty.bits().unwrap_or(1) - 1)));
+            let lowest =
+                builder.shl(ty.const_int(1), ty.const_int(u64::from(ty.bits().unwrap_or(1) - 1)));
             let is_lowest = builder.icmp(IntPredicate::EQ, builder.freeze(dividend), lowest);
-            traps = builder.or(traps, builder.and(is_lowest, builder.icmp(IntPredicate::EQ, divisor, ty.all_ones())));
+            traps = builder.or(
+                traps,
+                builder.and(is_lowest, builder.icmp(IntPredicate::EQ, divisor, ty.all_ones())),
+            );
         }
         builder.select(traps, ty.const_int(1), divisor)
     }

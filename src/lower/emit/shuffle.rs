@@ -6,12 +6,22 @@ fn length(vector: Value<'_>) -> u32 {
     vector.ty().lanes().unwrap_or(1)
 }
 
-fn pick<'c>(builder: &Builder<'c>, from: [Value<'c>; 2], count: u32, index: impl Fn(u32) -> u32) -> Value<'c> {
+fn pick<'c>(
+    builder: &Builder<'c>,
+    from: [Value<'c>; 2],
+    count: u32,
+    index: impl Fn(u32) -> u32,
+) -> Value<'c> {
     builder.shuffle(from[0], from[1], &(0..count).map(index).collect::<Vec<_>>())
 }
 
 /// `count` elements of a vector; an index of `u32::MAX` gives poison.
-pub(super) fn permute<'c>(builder: &Builder<'c>, vector: Value<'c>, count: u32, index: impl Fn(u32) -> u32) -> Value<'c> {
+pub(super) fn permute<'c>(
+    builder: &Builder<'c>,
+    vector: Value<'c>,
+    count: u32,
+    index: impl Fn(u32) -> u32,
+) -> Value<'c> {
     pick(builder, [vector, vector.ty().poison()], count, index)
 }
 
@@ -35,10 +45,13 @@ pub(super) fn deinterleave<'c>(builder: &Builder<'c>, chunks: &[Value<'c>]) -> V
     }
     if fields % 2 == 1 {
         let all = concatenate(builder, chunks);
-        return (0..fields).map(|field| permute(builder, all, lanes, |lane| lane * fields + field)).collect();
+        return (0..fields)
+            .map(|field| permute(builder, all, lanes, |lane| lane * fields + field))
+            .collect();
     }
     let [even, odd] = [0, 1].map(|parity| {
-        let halve = |pair: &[Value<'c>]| pick(builder, [pair[0], pair[1]], lanes, |at| 2 * at + parity);
+        let halve =
+            |pair: &[Value<'c>]| pick(builder, [pair[0], pair[1]], lanes, |at| 2 * at + parity);
         deinterleave(builder, &chunks.chunks(2).map(halve).collect::<Vec<_>>())
     });
     even.into_iter().zip(odd).flat_map(|(even, odd)| [even, odd]).collect()
@@ -53,13 +66,16 @@ pub(super) fn interleave<'c>(builder: &Builder<'c>, fields: &[Value<'c>]) -> Vec
     if count % 2 == 1 {
         let all = concatenate(builder, fields);
         let source = |at: u32| at % count * lanes + at / count;
-        return (0..count).map(|chunk| permute(builder, all, lanes, |at| source(chunk * lanes + at))).collect();
+        return (0..count)
+            .map(|chunk| permute(builder, all, lanes, |at| source(chunk * lanes + at)))
+            .collect();
     }
     let [even, odd] = [0, 1].map(|parity| {
         interleave(builder, &fields.iter().copied().skip(parity).step_by(2).collect::<Vec<_>>())
     });
     let zip = |(even, odd)| {
-        [0, lanes / 2].map(|start| pick(builder, [even, odd], lanes, |at| at % 2 * lanes + start + at / 2))
+        [0, lanes / 2]
+            .map(|start| pick(builder, [even, odd], lanes, |at| at % 2 * lanes + start + at / 2))
     };
     even.into_iter().zip(odd).flat_map(zip).collect()
 }

@@ -7,16 +7,25 @@ use crate::lower::primitive::{Combiner, Span};
 
 impl<'c> Site<'_, 'c, '_> {
     /// Gives each lane the combination of the live lanes in its span, in a logarithmic number of steps.
-    pub(super) fn across_lanes(&self, values: Value<'c>, mask: Value<'c>, combiner: Combiner, span: Span) -> Value<'c> {
+    pub(super) fn across_lanes(
+        &self,
+        values: Value<'c>,
+        mask: Value<'c>,
+        combiner: Combiner,
+        span: Span,
+    ) -> Value<'c> {
         let (builder, lanes) = (&self.builder, self.job.lanes);
         let identity = combiner.identity(values.ty());
         let values = self.blend(mask, values, identity);
         let distances = |reach: u32| (0..reach.min(lanes).ilog2()).map(|step| 1u32 << step);
         let shifted = |vector, by: u32| {
-            let picks: Vec<_> = (0..lanes).map(|lane| lane.checked_sub(by).unwrap_or(lanes)).collect();
+            let picks: Vec<_> =
+                (0..lanes).map(|lane| lane.checked_sub(by).unwrap_or(lanes)).collect();
             builder.shuffle(vector, identity, &picks)
         };
-        let scan = |start| distances(lanes).fold(start, |all, by| combiner.apply(builder, shifted(all, by), all));
+        let scan = |start| {
+            distances(lanes).fold(start, |all, by| combiner.apply(builder, shifted(all, by), all))
+        };
         let butterfly = |reach| {
             let partners = |vector, by: u32| permute(builder, vector, lanes, |lane| lane ^ by);
             distances(reach).fold(values, |all, by| combiner.apply(builder, all, partners(all, by)))
@@ -33,27 +42,42 @@ impl<'c> Site<'_, 'c, '_> {
 impl<'c> Emitter<'_, 'c, '_> {
     pub(super) fn ballot(&self, call: Value<'c>) -> Parts<'c> {
         let (site, builder) = (self.site, self.builder);
-        let votes = |part| site.restrict(self.mask[part], builder.freeze(self.vector(call.operand(0), part)));
+        let votes = |part| {
+            site.restrict(self.mask[part], builder.freeze(self.vector(call.operand(0), part)))
+        };
         self.parts().map(|part| builder.resize(site.bits(votes(part)), call.ty(), false)).collect()
     }
 
     pub(super) fn combine(&self, call: Value<'c>, combiner: Combiner, span: Span) -> Parts<'c> {
-        let of_part = |part| self.site.across_lanes(self.vector(call.operand(0), part), self.mask[part], combiner, span);
+        let of_part = |part| {
+            self.site.across_lanes(
+                self.vector(call.operand(0), part),
+                self.mask[part],
+                combiner,
+                span,
+            )
+        };
         self.narrowed(call, self.parts().map(of_part))
     }
 
     /// The result is undefined for a dead or absent lane, but it is no poison.
     pub(super) fn shuffle(&self, call: Value<'c>) -> Parts<'c> {
         let (builder, lanes) = (self.builder, self.job.lanes);
-        let in_range = |source: Value<'c>| builder.and(source, source.ty().const_int((lanes - 1).into()));
+        let in_range =
+            |source: Value<'c>| builder.and(source, source.ty().const_int((lanes - 1).into()));
         let of_part = |part| {
             let values = builder.freeze(self.vector(call.operand(0), part));
             if self.shape(call).exact().is_some() {
-                return builder.extract_element(values, in_range(self.scalar(call.operand(1), part)));
+                return builder
+                    .extract_element(values, in_range(self.scalar(call.operand(1), part)));
             }
             // LLVM recognises this as one variable permute.
             let sources = in_range(self.vector(call.operand(1), part));
-            builder.compose(values.ty(), (0..lanes).map(|lane| builder.extract_element(values, builder.extract(sources, lane))))
+            builder.compose(
+                values.ty(),
+                (0..lanes)
+                    .map(|lane| builder.extract_element(values, builder.extract(sources, lane))),
+            )
         };
         self.parts().map(of_part).collect()
     }

@@ -36,14 +36,16 @@ struct Sweep<'a, 'c, 'm> {
 impl<'a, 'c, 'm> Site<'a, 'c, 'm> {
     pub(super) fn run_group(&'a self, group: &'a Group<'c>) {
         let (builder, context, regions) = (&self.builder, self.job.context, &self.plan.regions);
-        let starts: Vec<_> = (0..regions.len()).map(|at| builder.new_block(&format!("region{at}"))).collect();
+        let starts: Vec<_> =
+            (0..regions.len()).map(|at| builder.new_block(&format!("region{at}"))).collect();
         let done = builder.new_block("done");
         builder.jump(starts[0]);
         for (index, region) in regions.iter().enumerate() {
             builder.at_end(starts[index]);
             builder.store(context.i32(FINISHED), self.next_region);
             Sweep::new(self, group, index).run();
-            let cases: Vec<_> = region.successors.iter().map(|&it| (context.i32(it as i32), starts[it])).collect();
+            let cases: Vec<_> =
+                region.successors.iter().map(|&it| (context.i32(it as i32), starts[it])).collect();
             let (default, cases) = match cases.split_last() {
                 Some((last, others)) if !region.finishes => (last.1, others),
                 _ => (done, &cases[..]),
@@ -67,7 +69,11 @@ impl<'a, 'c, 'm> Site<'a, 'c, 'm> {
     }
 
     fn write_field(&self, record: Value<'c>, offset: u64, value: Value<'c>) {
-        self.builder.store_aligned(value, self.field(record, offset), self.field_alignment(value.ty()));
+        self.builder.store_aligned(
+            value,
+            self.field(record, offset),
+            self.field_alignment(value.ty()),
+        );
     }
 }
 
@@ -96,7 +102,9 @@ impl<'a, 'c, 'm> Sweep<'a, 'c, 'm> {
 
     fn run(&self) {
         let (builder, [columns, rows]) = (&self.site.builder, self.tile());
-        let count = |at: usize, step, body: &dyn Fn(Value<'c>)| builder.repeat(self.int(0), self.extent[at], self.int(step), body);
+        let count = |at: usize, step, body: &dyn Fn(Value<'c>)| {
+            builder.repeat(self.int(0), self.extent[at], self.int(step), body)
+        };
         count(2, 1, &|z| count(1, rows, &|y| count(0, columns, &|x| self.gang([x, y, z]))));
     }
 
@@ -111,7 +119,11 @@ impl<'a, 'c, 'm> Sweep<'a, 'c, 'm> {
         let fits = |at: usize| {
             let end = builder.add(start[at], self.int(self.tile()[at]));
             let always = site.job.geometry.is_multiple(site.plan.axes[at], self.tile()[at]);
-            if always { site.job.context.bool(true) } else { builder.icmp(IntPredicate::ULE, end, self.extent[at]) }
+            if always {
+                site.job.context.bool(true)
+            } else {
+                builder.icmp(IntPredicate::ULE, end, self.extent[at])
+            }
         };
         let is_inside = || {
             let records = self.records(whole.gang, start);
@@ -121,7 +133,9 @@ impl<'a, 'c, 'm> Sweep<'a, 'c, 'm> {
             }
             vec![site.all(&masks)]
         };
-        let is_whole = builder.either(builder.and(fits(0), fits(1)), is_inside, || vec![site.job.context.bool(false)]);
+        let is_whole = builder.either(builder.and(fits(0), fits(1)), is_inside, || {
+            vec![site.job.context.bool(false)]
+        });
         builder.choose(is_whole[0], run_whole, || self.edges(start));
     }
 
@@ -133,16 +147,26 @@ impl<'a, 'c, 'm> Sweep<'a, 'c, 'm> {
             if self.tile()[at] == step {
                 return body(start[at]);
             }
-            let end = builder.apply("llvm.umin", &[builder.add(start[at], self.int(self.tile()[at])), self.extent[at]]);
+            let end = builder.apply(
+                "llvm.umin",
+                &[builder.add(start[at], self.int(self.tile()[at])), self.extent[at]],
+            );
             builder.repeat(start[at], end, self.int(step), body);
         };
         let part = |position: Position<'c>| {
             let mut mask = self.alive(self.records(Gang::SINGLE, position)[0]);
             if !site.job.geometry.is_multiple(site.plan.axes[0], lanes) {
                 let left = site.broadcast(builder.sub(self.extent[0], position[0]));
-                mask = site.restrict(mask, builder.icmp(IntPredicate::SLT, site.ramp(left.ty().scalar(), 0, 1), left));
+                mask = site.restrict(
+                    mask,
+                    builder.icmp(IntPredicate::SLT, site.ramp(left.ty().scalar(), 0, 1), left),
+                );
             }
-            let is_live = if site.plan.record.alive.is_some() { site.any(&[mask]) } else { site.job.context.bool(true) };
+            let is_live = if site.plan.record.alive.is_some() {
+                site.any(&[mask])
+            } else {
+                site.job.context.bool(true)
+            };
             builder.when(is_live, || self.run_version(edge, position, vec![mask]));
         };
         count(1, 1, &|y| count(0, lanes, &|x| part([x, y, start[2]])));
@@ -152,23 +176,36 @@ impl<'a, 'c, 'm> Sweep<'a, 'c, 'm> {
     fn alive(&self, record: Value<'c>) -> Value<'c> {
         let (site, full) = (self.site, self.site.full_mask());
         let read = |offset| site.read_field(record, offset, site.job.context.int(site.job.lanes));
-        site.plan.record.alive.filter(|_| !self.is_first).map_or(full, |it| site.builder.bitcast(read(it), full.ty()))
+        site.plan
+            .record
+            .alive
+            .filter(|_| !self.is_first)
+            .map_or(full, |it| site.builder.bitcast(read(it), full.ty()))
     }
 
     /// Without barriers no record outlives its gang, so every gang uses the first ones.
     fn records(&self, gang: Gang, [x, y, z]: Position<'c>) -> Parts<'c> {
         let (site, builder, lanes) = (self.site, &self.site.builder, self.site.job.lanes);
-        let per_row = builder.udiv(builder.add(self.extent[0], self.int(lanes - 1)), self.int(lanes));
+        let per_row =
+            builder.udiv(builder.add(self.extent[0], self.int(lanes - 1)), self.int(lanes));
         let row = builder.add(builder.mul(z, self.extent[1]), y);
         let first = builder.add(builder.mul(row, per_row), builder.udiv(x, self.int(lanes)));
         let record = |index| {
             let index = builder.resize(index, site.job.context.int(64), false);
             builder.mul(index, index.ty().const_int(site.plan.record.bytes))
         };
-        let start = if site.plan.has_barriers() { builder.offset(self.group.records, record(first)) } else { self.group.records };
+        let start = if site.plan.has_barriers() {
+            builder.offset(self.group.records, record(first))
+        } else {
+            self.group.records
+        };
         let of_part = |part: usize| {
             let [column, row] = gang.place(part).map(|it| self.int(it));
-            let index = if site.plan.has_barriers() { builder.add(builder.mul(row, per_row), column) } else { self.int(part as u32) };
+            let index = if site.plan.has_barriers() {
+                builder.add(builder.mul(row, per_row), column)
+            } else {
+                self.int(part as u32)
+            };
             builder.offset(start, record(index))
         };
         (0..gang.parts()).map(of_part).collect()
@@ -183,27 +220,45 @@ impl<'a, 'c, 'm> Sweep<'a, 'c, 'm> {
         self.emitter(version, start, mask, &records).region();
     }
 
-    fn emitter<'e>(&'e self, version: &'e Version<'c>, start: Position<'c>, mask: Parts<'c>, records: &'e [Value<'c>]) -> Emitter<'e, 'c, 'm> {
+    fn emitter<'e>(
+        &'e self,
+        version: &'e Version<'c>,
+        start: Position<'c>,
+        mask: Parts<'c>,
+        records: &'e [Value<'c>],
+    ) -> Emitter<'e, 'c, 'm> {
         let used = version.scalar.parameters().filter(|(_, it)| it.users().next().is_some());
-        let values = used.map(|(input, it)| (it, self.input(input, it.ty(), start, records))).collect();
+        let values =
+            used.map(|(input, it)| (it, self.input(input, it.ty(), start, records))).collect();
         let site = self.site;
         Emitter { site, job: site.job, builder: &site.builder, version, values, mask, records }
     }
 
-    fn input(&self, input: Input, ty: Type<'c>, start: Position<'c>, records: &[Value<'c>]) -> Parts<'c> {
+    fn input(
+        &self,
+        input: Input,
+        ty: Type<'c>,
+        start: Position<'c>,
+        records: &[Value<'c>],
+    ) -> Parts<'c> {
         let (site, builder, plan) = (self.site, &self.site.builder, self.site.plan);
         let along = |axis| start[plan.axes.iter().position(|&it| it == axis).unwrap_or(0)];
-        let fields = |offset, ty| records.iter().map(|&record| site.read_field(record, offset, ty)).collect();
+        let fields = |offset, ty| {
+            records.iter().map(|&record| site.read_field(record, offset, ty)).collect()
+        };
         match input {
             Input::Lane => vec![ty.zero()],
             Input::LocalIndex => vec![along(0)],
             Input::LocalId(axis) => vec![along(axis)],
             Input::GlobalId(axis) => {
-                let id = builder.add(self.group.origin[axis], builder.resize(along(axis), ty, false));
+                let id =
+                    builder.add(self.group.origin[axis], builder.resize(along(axis), ty, false));
                 id.set_no_wrap(ty.bits() == Some(32), true);
                 vec![id]
             }
-            Input::Private(index) => records.iter().map(|&it| site.field(it, plan.record.privates[index])).collect(),
+            Input::Private(index) => {
+                records.iter().map(|&it| site.field(it, plan.record.privates[index])).collect()
+            }
             Input::Carried(slot) => match plan.record.slots[slot] {
                 Slot::Shared => vec![self.shared[&slot]],
                 Slot::Affine { offset, .. } => fields(offset, ty),
@@ -235,11 +290,18 @@ impl<'c> Emitter<'_, 'c, '_> {
                 match plan.record.slots[slot] {
                     Slot::Shared if self.shape(value).is_uniform() => share(),
                     Slot::Shared => builder.when(site.any(&[self.mask[part]]), share),
-                    Slot::Affine { stride, offset } => site.write_field(record, offset, self.base(value, part, stride)),
-                    Slot::Varying { offset, .. } => site.write_field(record, offset, self.vector(value, part)),
+                    Slot::Affine { stride, offset } => {
+                        site.write_field(record, offset, self.base(value, part, stride))
+                    }
+                    Slot::Varying { offset, .. } => {
+                        site.write_field(record, offset, self.vector(value, part))
+                    }
                 }
             }
-            plan.record.alive.into_iter().for_each(|it| site.write_field(record, it, site.bits(self.mask[part])));
+            plan.record
+                .alive
+                .into_iter()
+                .for_each(|it| site.write_field(record, it, site.bits(self.mask[part])));
         }
     }
 }

@@ -21,7 +21,8 @@ impl<'c> Site<'_, 'c, '_> {
 
     /// The constant `start + stride * lane`.
     pub(super) fn ramp(&self, ty: Type<'c>, start: i64, stride: i64) -> Value<'c> {
-        let at = |lane: u32| ty.const_int(start.wrapping_add(stride.wrapping_mul(lane.into())) as u64);
+        let at =
+            |lane: u32| ty.const_int(start.wrapping_add(stride.wrapping_mul(lane.into())) as u64);
         ty.vector(self.job.lanes).const_composite(&(0..self.job.lanes).map(at).collect::<Vec<_>>())
     }
 
@@ -34,7 +35,9 @@ impl<'c> Site<'_, 'c, '_> {
         if !scalar.ty().is_composite() {
             return self.builder.splat(scalar, self.job.lanes);
         }
-        self.members(self.job.widen(scalar.ty()), |index| self.broadcast(self.builder.extract(scalar, index)))
+        self.members(self.job.widen(scalar.ty()), |index| {
+            self.broadcast(self.builder.extract(scalar, index))
+        })
     }
 
     /// One lane of a widened value of type `ty`.
@@ -42,7 +45,9 @@ impl<'c> Site<'_, 'c, '_> {
         if !ty.is_composite() {
             return self.builder.extract_element(wide, lane);
         }
-        self.members(ty, |index| self.lane(self.builder.extract(wide, index), ty.member(index), lane))
+        self.members(ty, |index| {
+            self.lane(self.builder.extract(wide, index), ty.member(index), lane)
+        })
     }
 
     /// `select` between widened values.
@@ -82,7 +87,9 @@ impl<'c> Emitter<'_, 'c, '_> {
     pub(super) fn scalar(&self, value: Value<'c>, part: usize) -> Value<'c> {
         match self.held(value, part) {
             (held, 0) => held,
-            (held, by) => self.site.advance(held, self.site.distance_type(held.ty()).const_int(by as u64)),
+            (held, by) => {
+                self.site.advance(held, self.site.distance_type(held.ty()).const_int(by as u64))
+            }
         }
     }
 
@@ -91,7 +98,10 @@ impl<'c> Emitter<'_, 'c, '_> {
         match self.shape(value).exact() {
             None => held,
             Some(0) if start == 0 => site.broadcast(held),
-            Some(stride) => site.advance(site.broadcast(held), site.ramp(site.distance_type(held.ty()), start, stride)),
+            Some(stride) => site.advance(
+                site.broadcast(held),
+                site.ramp(site.distance_type(held.ty()), start, stride),
+            ),
         }
     }
 
@@ -113,12 +123,24 @@ impl<'c> Emitter<'_, 'c, '_> {
             return live;
         }
         let ty = site.distance_type(value.ty());
-        site.advance(live, builder.mul(builder.resize(lane, ty, false), ty.const_int(stride.wrapping_neg() as u64)))
+        site.advance(
+            live,
+            builder
+                .mul(builder.resize(lane, ty, false), ty.const_int(stride.wrapping_neg() as u64)),
+        )
     }
 
     /// Holds a result that was computed as vectors in the way that its shape asks.
-    pub(super) fn narrowed(&self, result: Value<'c>, vectors: impl Iterator<Item = Value<'c>>) -> Parts<'c> {
+    pub(super) fn narrowed(
+        &self,
+        result: Value<'c>,
+        vectors: impl Iterator<Item = Value<'c>>,
+    ) -> Parts<'c> {
         let first = |vector| self.site.lane(vector, result.ty(), self.job.context.i32(0));
-        if self.shape(result).exact().is_some() { vectors.map(first).collect() } else { vectors.collect() }
+        if self.shape(result).exact().is_some() {
+            vectors.map(first).collect()
+        } else {
+            vectors.collect()
+        }
     }
 }

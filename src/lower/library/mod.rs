@@ -15,6 +15,7 @@ mod expr;
 mod float;
 mod geometry;
 mod glsl;
+pub(super) mod group;
 mod half;
 mod image;
 mod instruction;

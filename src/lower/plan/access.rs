@@ -67,7 +67,8 @@ impl<'c> Touch<'c> {
         let Some((a, b)) = self.place.zip(other.place) else { return true };
         let overlaps = match a.object.zip(b.object) {
             _ if a.key == b.key => {
-                a.displacement < b.displacement + b.size as i64 && b.displacement < a.displacement + a.size as i64
+                a.displacement < b.displacement + b.size as i64
+                    && b.displacement < a.displacement + a.size as i64
             }
             Some((first, second)) => first == second,
             None => true,
@@ -83,18 +84,27 @@ struct Planner<'a, 'c, 'm> {
 }
 
 /// Bundles every plain access of a scalar whose address differs between lanes.
-pub(super) fn bundle<'c>(job: &Job<'c, '_>, scalar: &Scalar<'c>, graph: &Graph<'c>, shapes: &Divergence<'c>) -> Bundles<'c> {
+pub(super) fn bundle<'c>(
+    job: &Job<'c, '_>,
+    scalar: &Scalar<'c>,
+    graph: &Graph<'c>,
+    shapes: &Divergence<'c>,
+) -> Bundles<'c> {
     let planner = Planner { job, shapes, objects: Objects::new(job, scalar) };
     let mut bundles = Bundles::default();
     for node in &graph.nodes {
         let touching = node.block.instructions().filter(|&it| effect(it) != Effect::Pure);
-        let mut touches: Vec<_> = touching.enumerate().map(|(at, it)| planner.touch(it, at)).collect();
+        let mut touches: Vec<_> =
+            touching.enumerate().map(|(at, it)| planner.touch(it, at)).collect();
         // Stores sink to their last member and loads rise to their first, so loads look last.
         for writes in [true, false] {
             for members in planner.gather_members(&touches, writes) {
                 let leader = members[if writes { members.len() - 1 } else { 0 }];
                 bundles.extend(members.iter().map(|&at| (touches[at].instruction, None)));
-                bundles.insert(touches[leader].instruction, planner.describe(&touches, &members, leader));
+                bundles.insert(
+                    touches[leader].instruction,
+                    planner.describe(&touches, &members, leader),
+                );
                 members.iter().for_each(|&at| touches[at].position = leader);
             }
         }
@@ -116,7 +126,8 @@ impl<'c> Planner<'_, 'c, '_> {
     }
 
     fn place(&self, mut pointer: Value<'c>, size: u64) -> Place<'c> {
-        let base = |it: &Value<'c>| (it.opcode() == Some(Opcode::GetElementPtr)).then(|| it.operand(0));
+        let base =
+            |it: &Value<'c>| (it.opcode() == Some(Opcode::GetElementPtr)).then(|| it.operand(0));
         let mut displacement = 0;
         while let Some(inner) = base(&pointer) {
             let step = gep_terms(pointer, self.job.module.layout());
@@ -142,7 +153,8 @@ impl<'c> Planner<'_, 'c, '_> {
     /// The place of an access that vectors can hold.
     fn candidate(&self, touch: &Touch<'c>) -> Option<Place<'c>> {
         let (_, ty) = accessed(touch.instruction)?;
-        let fits = ty.is_pointer() || !ty.is_composite() && matches!(ty.bits(), Some(8 | 16 | 32 | 64));
+        let fits =
+            ty.is_pointer() || !ty.is_composite() && matches!(ty.bits(), Some(8 | 16 | 32 | 64));
         touch.place.filter(|_| fits && self.stride(touch) != Stride::Exact(0))
     }
 
@@ -153,8 +165,11 @@ impl<'c> Planner<'_, 'c, '_> {
             if touch.writes != writes || self.candidate(touch).is_none() {
                 continue;
             }
-            let mut recent = bundles.iter_mut().rev().take(HORIZON).filter(|members| at - members[0] <= HORIZON);
-            match recent.find(|members| self.fits(touches, members, at) && can_move(touches, members, at)) {
+            let mut recent =
+                bundles.iter_mut().rev().take(HORIZON).filter(|members| at - members[0] <= HORIZON);
+            match recent
+                .find(|members| self.fits(touches, members, at) && can_move(touches, members, at))
+            {
                 Some(members) => members.push(at),
                 None => bundles.push(vec![at]),
             }
@@ -163,20 +178,32 @@ impl<'c> Planner<'_, 'c, '_> {
     }
 
     fn fits(&self, touches: &[Touch<'c>], members: &[usize], new: usize) -> bool {
-        let Some((first, place)) = touches[members[0]].place.zip(touches[new].place) else { return false };
+        let Some((first, place)) = touches[members[0]].place.zip(touches[new].place) else {
+            return false;
+        };
         let is_sibling = first.key == place.key
             && first.size == place.size
             && (first.displacement - place.displacement) % place.size as i64 == 0;
         let stride = self.stride(&touches[new]).expected().map(i64::unsigned_abs);
-        let window = stride.filter(|&it| it != 0 && it <= MOST_FIELDS * 4.max(place.size)).unwrap_or(ROW_BYTES);
+        let window = stride
+            .filter(|&it| it != 0 && it <= MOST_FIELDS * 4.max(place.size))
+            .unwrap_or(ROW_BYTES);
         let mut places = members.iter().filter_map(|&at| touches[at].place);
-        is_sibling && places.all(|it| it.displacement.abs_diff(place.displacement) + place.size <= window)
+        is_sibling
+            && places.all(|it| it.displacement.abs_diff(place.displacement) + place.size <= window)
     }
 
-    fn describe(&self, touches: &[Touch<'c>], members: &[usize], leader: usize) -> Option<Bundle<'c>> {
-        let places = || members.iter().filter_map(|&at| Some((touches[at].instruction, touches[at].place?)));
+    fn describe(
+        &self,
+        touches: &[Touch<'c>],
+        members: &[usize],
+        leader: usize,
+    ) -> Option<Bundle<'c>> {
+        let places =
+            || members.iter().filter_map(|&at| Some((touches[at].instruction, touches[at].place?)));
         let start = places().map(|(_, place)| place.displacement).min()?;
-        let members: Vec<_> = places().map(|(it, place)| (it, place.displacement.abs_diff(start))).collect();
+        let members: Vec<_> =
+            places().map(|(it, place)| (it, place.displacement.abs_diff(start))).collect();
         let Place { size, displacement, .. } = touches[leader].place?;
         let bytes = members.iter().map(|member| member.1 + size).max()?;
 
@@ -185,7 +212,9 @@ impl<'c> Planner<'_, 'c, '_> {
         let fills_words = |word: &u64| {
             let word_start = |member: &(_, u64)| member.1 / word * word;
             let fills = |start: u64| (start..start + word).step_by(size as usize).all(covers);
-            *word > size && members.iter().map(word_start).all(fills) && stride.expected().is_none_or(|it| it % *word as i64 == 0)
+            *word > size
+                && members.iter().map(word_start).all(fills)
+                && stride.expected().is_none_or(|it| it % *word as i64 == 0)
         };
         let field_bytes = [4, 2].into_iter().find(fills_words).unwrap_or(size);
 
@@ -205,7 +234,8 @@ impl<'c> Planner<'_, 'c, '_> {
             Stride::Likely(0) if !touches[leader].writes => Form::Likely(0),
             _ => Form::Scattered,
         };
-        let (pointer, pointer_offset) = (pointer_of(touches[leader].instruction), displacement.abs_diff(start));
+        let (pointer, pointer_offset) =
+            (pointer_of(touches[leader].instruction), displacement.abs_diff(start));
         Some(Bundle { members, pointer, pointer_offset, field_bytes, bytes, form })
     }
 }

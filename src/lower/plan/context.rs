@@ -37,7 +37,8 @@ impl<'c> Shapes<'c> {
         shape_of: impl Fn(Input) -> Shape,
     ) -> Self {
         let mut slots: Vec<Option<Shape>> = vec![None; cut.slots.len()];
-        let mut analysed: Vec<Option<(Vec<Shape>, Divergence<'c>)>> = graphs.iter().map(|_| None).collect();
+        let mut analysed: Vec<Option<(Vec<Shape>, Divergence<'c>)>> =
+            graphs.iter().map(|_| None).collect();
         let mut settled = false;
         while !std::mem::replace(&mut settled, true) {
             for ((region, graph), last) in cut.regions.iter().zip(graphs).zip(&mut analysed) {
@@ -71,8 +72,14 @@ pub(in crate::lower) enum Slot {
     /// One scalar for the whole group.
     Shared,
     /// The value of lane 0, at an offset in the record.
-    Affine { stride: i64, offset: u64 },
-    Varying { likely: Option<i64>, offset: u64 },
+    Affine {
+        stride: i64,
+        offset: u64,
+    },
+    Varying {
+        likely: Option<i64>,
+        offset: u64,
+    },
 }
 
 pub(in crate::lower) struct Record {
@@ -108,7 +115,9 @@ impl Record {
         let slot = |(slot, &ty): (usize, &_)| match in_part[slot].exact() {
             _ if in_group[slot].is_uniform() => Slot::Shared,
             Some(stride) => Slot::Affine { stride, offset: place(ty) },
-            None => Slot::Varying { likely: in_part[slot].expected(), offset: place(job.widen(ty)) },
+            None => {
+                Slot::Varying { likely: in_part[slot].expected(), offset: place(job.widen(ty)) }
+            }
         };
         let slots = cut.slots.iter().enumerate().map(slot).collect();
         let alive = loses_lanes.then(|| place(job.context.int(job.lanes)));

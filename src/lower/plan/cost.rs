@@ -24,7 +24,10 @@ pub(super) struct Cost {
 
 impl std::iter::Sum for Cost {
     fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
-        costs.fold(Self::default(), |a, b| Self { vector: a.vector + b.vector, scalar: a.scalar + b.scalar })
+        costs.fold(Self::default(), |a, b| Self {
+            vector: a.vector + b.vector,
+            scalar: a.scalar + b.scalar,
+        })
     }
 }
 
@@ -35,10 +38,12 @@ pub(super) fn weight(graph: &Graph<'_>, id: BlockId) -> f64 {
 
 /// Whether the lanes leave a loop at unrelated times, and not just at the edge of their data.
 pub(super) fn is_wayward<'c>(graph: &Graph<'c>, shapes: &Divergence<'c>, header: BlockId) -> bool {
-    let Some(latch) = graph.nodes[header].latch.filter(|_| shapes.flow.divergent_loops[header]) else {
+    let Some(latch) = graph.nodes[header].latch.filter(|_| shapes.flow.divergent_loops[header])
+    else {
         return false;
     };
-    let exiting = (header..=latch).filter(|&id| graph.nodes[id].successors.iter().any(|&to| to > latch));
+    let exiting =
+        (header..=latch).filter(|&id| graph.nodes[id].successors.iter().any(|&to| to > latch));
     exiting.filter_map(|id| graph.condition(id)).any(|it| shapes.shape(it).expected().is_none())
 }
 
@@ -74,7 +79,9 @@ fn of_instruction<'c>(job: &Job<'c, '_>, shapes: &Divergence<'c>, instruction: V
             let varies = instruction.operands().any(|it| shapes.shape(it).expected().is_none());
             if varies { (1.0, SURPRISE) } else { (SCALAR_OPERATION, SCALAR_OPERATION) }
         }
-        (Effect::Pure, _) if shapes.shape(instruction).exact().is_some() => (SCALAR_OPERATION, SCALAR_OPERATION),
+        (Effect::Pure, _) if shapes.shape(instruction).exact().is_some() => {
+            (SCALAR_OPERATION, SCALAR_OPERATION)
+        }
         (Effect::Pure, _) if is_division(instruction) => (2.0 * lanes, 4.0),
         (Effect::Pure, _) => {
             let bits = instruction.ty().bits().unwrap_or(32).max(32) * job.lanes;

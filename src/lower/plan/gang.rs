@@ -63,7 +63,9 @@ pub(super) struct Survey<'a, 'c> {
 impl<'c> Survey<'_, 'c> {
     /// Volatile accesses promise the order of the work-items, which only a single part keeps.
     pub fn is_ordered(&self) -> bool {
-        self.graph.instructions().any(|(_, it)| matches!(effect(it), Effect::Observe | Effect::Publish))
+        self.graph
+            .instructions()
+            .any(|(_, it)| matches!(effect(it), Effect::Observe | Effect::Publish))
     }
 
     pub fn choose(&self, job: &Job<'c, '_>, axes: Axes) -> Gang {

@@ -2,12 +2,9 @@
 
 use std::ops::Range;
 
-use crate::abi::Facts;
+use crate::abi::{Facts, MAX_GROUP_ITEMS};
 use crate::llvm::{Context, Type};
 use crate::lower::primitive::Input;
-
-/// The runtime launches no larger group.
-const MOST_ITEMS: u64 = 1 << 16;
 
 /// What a kernel can see of the way that its work-items are grouped.
 #[derive(Clone, Copy, Default)]
@@ -62,18 +59,28 @@ impl Geometry {
             Input::GlobalSize(axis) => facts.global_size.map(|size| size[axis]),
             Input::GlobalOffset(axis) if is_unused(axis) => Some(0),
             Input::GlobalOffset(axis) => facts.global_offset.map(|offset| offset[axis]),
-            Input::GroupSize(axis) if self.sight.groups && let Some(size) = facts.group_size => Some(size[axis]),
-            Input::GroupSize(axis) => (is_unused(axis) || !self.sight.groups && is_one(Input::GlobalSize(axis))).then_some(1),
+            Input::GroupSize(axis)
+                if self.sight.groups
+                    && let Some(size) = facts.group_size =>
+            {
+                Some(size[axis])
+            }
+            Input::GroupSize(axis) => (is_unused(axis)
+                || !self.sight.groups && is_one(Input::GlobalSize(axis)))
+            .then_some(1),
             Input::LocalSize(axis) => self.known(Input::GroupSize(axis)).filter(|&size| {
-                let divides = self.known(Input::GlobalSize(axis)).is_some_and(|all| all % size == 0);
+                let divides =
+                    self.known(Input::GlobalSize(axis)).is_some_and(|all| all % size == 0);
                 facts.whole_groups || size == 1 || divides
             }),
-            Input::GroupCount(axis) => {
-                Some(self.known(Input::GlobalSize(axis))?.div_ceil(self.known(Input::GroupSize(axis))?))
-            }
+            Input::GroupCount(axis) => Some(
+                self.known(Input::GlobalSize(axis))?.div_ceil(self.known(Input::GroupSize(axis))?),
+            ),
             Input::LocalId(axis) => is_one(Input::GroupSize(axis)).then_some(0),
             Input::GroupId(axis) => is_one(Input::GroupCount(axis)).then_some(0),
-            Input::GlobalId(axis) => self.known(Input::GlobalOffset(axis)).filter(|_| is_one(Input::GlobalSize(axis))),
+            Input::GlobalId(axis) => {
+                self.known(Input::GlobalOffset(axis)).filter(|_| is_one(Input::GlobalSize(axis)))
+            }
             Input::Lane => (self.lanes == 1).then_some(0),
             _ => None,
         }
@@ -81,18 +88,19 @@ impl Geometry {
 
     /// The values that an input can have, where that says more than its type.
     pub fn range(&self, input: Input) -> Option<Range<u64>> {
-        let most_items = |axis| self.known(Input::GroupSize(axis)).unwrap_or(MOST_ITEMS);
+        let most_items = |axis| self.known(Input::GroupSize(axis)).unwrap_or(MAX_GROUP_ITEMS);
         let grid = |end: Option<u64>| end.or(self.facts.small_grid.then_some(1 << 31));
         let range = match input {
             Input::LocalId(axis) => 0..most_items(axis),
             Input::LocalSize(axis) | Input::GroupSize(axis) => 1..most_items(axis) + 1,
-            Input::LocalIndex => 0..self.items(Input::GroupSize).unwrap_or(MOST_ITEMS),
+            Input::LocalIndex => 0..self.items(Input::GroupSize).unwrap_or(MAX_GROUP_ITEMS),
             Input::Lane => 0..self.lanes.into(),
             Input::GroupId(axis) => 0..grid(self.known(Input::GroupCount(axis)))?,
             Input::GlobalId(axis) => {
                 let start = self.known(Input::GlobalOffset(axis));
                 let size = self.known(Input::GlobalSize(axis));
-                start.unwrap_or(0)..grid(start.zip(size).and_then(|(start, size)| start.checked_add(size)))?
+                start.unwrap_or(0)
+                    ..grid(start.zip(size).and_then(|(start, size)| start.checked_add(size)))?
             }
             _ => return None,
         };
@@ -147,7 +155,8 @@ impl Geometry {
 
     /// Whether one of the loops over a group always ends on a multiple of `step`.
     pub fn is_multiple(&self, axis: usize, step: u32) -> bool {
-        let items = self.along(axis, if self.sight.groups { Input::LocalSize } else { Input::GlobalSize });
+        let items =
+            self.along(axis, if self.sight.groups { Input::LocalSize } else { Input::GlobalSize });
         step == 1 || items.is_some_and(|items| items % u64::from(step) == 0)
     }
 

@@ -85,14 +85,19 @@ impl<'a, 'c, 'm> Draft<'a, 'c, 'm> {
         let mut this = Self { job, cut, graphs, orientations: Vec::new() };
         let mut axes: Vec<_> = (0..3).filter(|&axis| this.counts_along(axis)).take(2).collect();
         // Sub-groups follow x, and so does the count of records where the group size is unknown.
-        let keeps_x = job.lanes == 1 || job.geometry.sight.sub_groups || job.geometry.room(0).is_none();
+        let keeps_x =
+            job.lanes == 1 || job.geometry.sight.sub_groups || job.geometry.room(0).is_none();
         if axes.is_empty() || keeps_x && axes[0] != 0 {
             axes.insert(0, 0);
         }
-        let other = |axis: usize| axes.iter().take(2).copied().chain(0..3).find(|&it| it != axis).unwrap_or(1);
+        let other = |axis: usize| {
+            axes.iter().take(2).copied().chain(0..3).find(|&it| it != axis).unwrap_or(1)
+        };
         let orient = |&axis: &usize| this.orient([axis, other(axis), 3 - axis - other(axis)]);
-        let mut orientations: Vec<_> = axes.iter().take(if job.lanes == 1 { 1 } else { 2 }).map(orient).collect();
-        if matches!(&orientations[..], [first, second] if !keeps_x && second.cost.vector < 0.7 * first.cost.vector) {
+        let mut orientations: Vec<_> =
+            axes.iter().take(if job.lanes == 1 { 1 } else { 2 }).map(orient).collect();
+        if matches!(&orientations[..], [first, second] if !keeps_x && second.cost.vector < 0.7 * first.cost.vector)
+        {
             orientations.reverse();
         }
         this.orientations = orientations;
@@ -102,30 +107,44 @@ impl<'a, 'c, 'm> Draft<'a, 'c, 'm> {
     /// Whether a group has several work-items along an axis, as far as the facts or the kernel tell.
     fn counts_along(&self, axis: usize) -> bool {
         let reads_id = |region: &Scalar<'c>| {
-            let mut ids = region.parameters().filter(|it| self.job.geometry.axis_of(it.0) == Some(axis));
+            let mut ids =
+                region.parameters().filter(|it| self.job.geometry.axis_of(it.0) == Some(axis));
             ids.any(|(_, id)| id.users().next().is_some())
         };
-        self.job.geometry.room(axis).map_or_else(|| self.cut.regions.iter().any(reads_id), |items| items > 1)
+        self.job
+            .geometry
+            .room(axis)
+            .map_or_else(|| self.cut.regions.iter().any(reads_id), |items| items > 1)
     }
 
     fn orient(&self, axes: Axes) -> Orientation<'c> {
         let (job, cut) = (self.job, &self.cut);
         let shape_of = |input| shape_of(job, cut, None, axes, Gang::SINGLE, input);
         let shapes = Shapes::new(job, cut, &self.graphs, Extent::Part, shape_of);
-        let mut cost: Cost = self.graphs.iter().zip(&shapes.regions).map(|(it, shapes)| cost(job, it, shapes)).sum();
-        cost.vector /= job.geometry.room(axes[0]).map_or(1.0, |items| geometry::utilisation(items.max(1), job.lanes));
+        let mut cost: Cost =
+            self.graphs.iter().zip(&shapes.regions).map(|(it, shapes)| cost(job, it, shapes)).sum();
+        cost.vector /= job
+            .geometry
+            .room(axes[0])
+            .map_or(1.0, |items| geometry::utilisation(items.max(1), job.lanes));
         Orientation { axes, shapes, cost }
     }
 
     /// `columns` fixes the size of the gangs.
     pub fn finish(self, columns: Option<u32>) -> Result<Plan<'c>> {
         let (job, cut, chosen) = (self.job, &self.cut, &self.orientations[0]);
-        let varies = |input| if job.geometry.varies(input) { Shape::VARYING } else { Shape::UNIFORM };
+        let varies =
+            |input| if job.geometry.varies(input) { Shape::VARYING } else { Shape::UNIFORM };
         let in_group = Shapes::new(job, cut, &self.graphs, Extent::Group, varies);
-        let loses_lanes = (0..cut.regions.len()).any(|it| self.loses_lanes(it, &in_group.regions[it]));
+        let loses_lanes =
+            (0..cut.regions.len()).any(|it| self.loses_lanes(it, &in_group.regions[it]));
         let record = Record::new(job, cut, [&chosen.shapes.slots, &in_group.slots], loses_lanes);
         let parameters = |scalar: &Scalar<'c>, gang| -> Vec<Shape> {
-            scalar.inputs.iter().map(|&it| shape_of(job, cut, Some(&record), chosen.axes, gang, it)).collect()
+            scalar
+                .inputs
+                .iter()
+                .map(|&it| shape_of(job, cut, Some(&record), chosen.axes, gang, it))
+                .collect()
         };
 
         let outline = |index| self.outline(index, columns, loses_lanes, &parameters);
@@ -136,18 +155,29 @@ impl<'a, 'c, 'm> Draft<'a, 'c, 'm> {
                 _ => varies(input),
             })?;
         }
-        let version = |scalar: Scalar<'c>, gang| Version::new(job, scalar.clone(), gang, &parameters(&scalar, gang));
+        let version = |scalar: Scalar<'c>, gang| {
+            Version::new(job, scalar.clone(), gang, &parameters(&scalar, gang))
+        };
         let region = |Outline { gang, whole, test, edge }| {
-            let (whole, edge) = (whole.map(|it| version(it, gang)), edge.map(|it| version(it, Gang::SINGLE)));
+            let (whole, edge) =
+                (whole.map(|it| version(it, gang)), edge.map(|it| version(it, Gang::SINGLE)));
             let graphs = || whole.iter().chain(&edge).map(|version| &version.graph);
-            let mut successors: Vec<_> = graphs().flat_map(|it| leaves(job, cut, it)).map(|it| it.2.region).collect();
+            let mut successors: Vec<_> =
+                graphs().flat_map(|it| leaves(job, cut, it)).map(|it| it.2.region).collect();
             successors.sort_unstable();
             successors.dedup();
             let finishes = graphs().any(|graph| finishes(job, cut, graph));
-            Region { test: test.map(|(it, guards)| (version(it, gang), guards)), whole, edge, successors, finishes }
+            Region {
+                test: test.map(|(it, guards)| (version(it, gang), guards)),
+                whole,
+                edge,
+                successors,
+                finishes,
+            }
         };
         let regions = outlines.into_iter().map(region).collect();
-        let (axes, cost) = (chosen.axes, if job.lanes > 1 { chosen.cost.vector } else { chosen.cost.scalar });
+        let (axes, cost) =
+            (chosen.axes, if job.lanes > 1 { chosen.cost.vector } else { chosen.cost.scalar });
         Ok(Plan { cut: self.cut, axes, record, regions, cost })
     }
 
@@ -155,7 +185,8 @@ impl<'a, 'c, 'm> Draft<'a, 'c, 'm> {
     fn loses_lanes(&self, region: usize, in_group: &Divergence<'c>) -> bool {
         let graph = &self.graphs[region];
         let mut leaves = leaves(self.job, &self.cut, graph);
-        leaves.any(|(id, ..)| in_group.flow.steps[id].mask != 0) && finishes(self.job, &self.cut, graph)
+        leaves.any(|(id, ..)| in_group.flow.steps[id].mask != 0)
+            && finishes(self.job, &self.cut, graph)
     }
 
     fn outline(
@@ -166,9 +197,12 @@ impl<'a, 'c, 'm> Draft<'a, 'c, 'm> {
         parameters: &impl Fn(&Scalar<'c>, Gang) -> Vec<Shape>,
     ) -> Outline<'c> {
         let (job, graph, region) = (self.job, &self.graphs[index], &self.cut.regions[index]);
-        let shapes = |orientation: usize| self.orientations.get(orientation).map(|it| &it.shapes.regions[index]);
+        let shapes = |orientation: usize| {
+            self.orientations.get(orientation).map(|it| &it.shapes.regions[index])
+        };
         let axes = self.orientations[0].axes;
-        let survey = Survey { graph, along: &self.orientations[0].shapes.regions[index], across: shapes(1) };
+        let survey =
+            Survey { graph, along: &self.orientations[0].shapes.regions[index], across: shapes(1) };
         let gang = match columns {
             _ if job.lanes == 1 || survey.is_ordered() => Gang::SINGLE,
             Some(columns) => Gang { columns, rows: 1 },
@@ -184,16 +218,29 @@ impl<'a, 'c, 'm> Draft<'a, 'c, 'm> {
             && job.geometry.is_multiple(axes[1], gang.rows);
         let same = || Some(region.clone());
         match interior.flatten() {
-            Some(it) => Outline { gang, whole: Some(it.region), test: Some((it.test, it.guards)), edge: same() },
-            None if tiles && !loses_lanes => Outline { gang, whole: same(), test: None, edge: None },
-            None if may_copy || gang != Gang::SINGLE => Outline { gang, whole: same(), test: None, edge: same() },
+            Some(it) => Outline {
+                gang,
+                whole: Some(it.region),
+                test: Some((it.test, it.guards)),
+                edge: same(),
+            },
+            None if tiles && !loses_lanes => {
+                Outline { gang, whole: same(), test: None, edge: None }
+            }
+            None if may_copy || gang != Gang::SINGLE => {
+                Outline { gang, whole: same(), test: None, edge: same() }
+            }
             None => Outline { gang, whole: None, test: None, edge: same() },
         }
     }
 }
 
 /// Simplifies the interiors, and gives every function the form of addresses that is emitted.
-fn tidy<'c>(job: &Job<'c, '_>, outlines: &[Outline<'c>], in_group: impl Fn(Input) -> Shape) -> Result<()> {
+fn tidy<'c>(
+    job: &Job<'c, '_>,
+    outlines: &[Outline<'c>],
+    in_group: impl Fn(Input) -> Shape,
+) -> Result<()> {
     if outlines.iter().any(|outline| outline.test.is_some()) {
         job.run_passes(&format!("function({SIMPLIFY},adce,{NORMALISE})"))?;
     }
@@ -201,15 +248,29 @@ fn tidy<'c>(job: &Job<'c, '_>, outlines: &[Outline<'c>], in_group: impl Fn(Input
         let mut scalars: Vec<_> = outline.whole.iter().chain(&outline.edge).collect();
         scalars.dedup_by_key(|scalar| scalar.function);
         for scalar in scalars {
-            mark_addresses(job, scalar, &scalar.inputs.iter().map(|&it| in_group(it)).collect::<Vec<_>>());
+            mark_addresses(
+                job,
+                scalar,
+                &scalar.inputs.iter().map(|&it| in_group(it)).collect::<Vec<_>>(),
+            );
         }
     }
     job.run_passes(&format!("function(early-cse,adce,{NORMALISE})"))
 }
 
 /// The shape of an input in a gang. That of a carried value needs the record.
-fn shape_of<'c>(job: &Job<'c, '_>, cut: &Cut<'c>, record: Option<&Record>, axes: Axes, gang: Gang, input: Input) -> Shape {
-    let per_part = |stride| Shape { steps: (gang == Gang::SINGLE).then_some([0, 0]), ..Shape::per_part(stride) };
+fn shape_of<'c>(
+    job: &Job<'c, '_>,
+    cut: &Cut<'c>,
+    record: Option<&Record>,
+    axes: Axes,
+    gang: Gang,
+    input: Input,
+) -> Shape {
+    let per_part = |stride| Shape {
+        steps: (gang == Gang::SINGLE).then_some([0, 0]),
+        ..Shape::per_part(stride)
+    };
     match (input, record) {
         _ if job.lanes == 1 => Shape::UNIFORM,
         (Input::Private(index), _) => per_part(cut.privates[index].stride as i64),

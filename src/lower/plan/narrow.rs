@@ -24,7 +24,9 @@ impl fmt::Display for Narrow {
         f.write_str(match self {
             Self::Requested => "it was asked for",
             Self::GroupOfOne => "a group has one work-item",
-            Self::Waits => "a loop waits on an atomic, and lanes in lockstep could wait for each other",
+            Self::Waits => {
+                "a loop waits on an atomic, and lanes in lockstep could wait for each other"
+            }
             Self::Cheaper => "gathers and idle lanes would cost more than vectors save",
         })
     }
@@ -37,7 +39,9 @@ impl Draft<'_, '_, '_> {
         match () {
             () if self.job.lanes == 1 || self.job.geometry.sight.sub_groups => None,
             () if self.graphs.iter().any(waits) => Some(Narrow::Waits),
-            () => (!width_is_fixed && cost.scalar * MARGIN < cost.vector).then_some(Narrow::Cheaper),
+            () => {
+                (!width_is_fixed && cost.scalar * MARGIN < cost.vector).then_some(Narrow::Cheaper)
+            }
         }
     }
 }
@@ -45,7 +49,8 @@ impl Draft<'_, '_, '_> {
 /// Whether a branch in a loop depends on what that loop reads of other work-items' progress.
 fn waits(graph: &Graph<'_>) -> bool {
     let in_loop = |it: &Value<'_>| graph.id(it.block()).is_some_and(|id| graph.nodes[id].depth > 0);
-    let mut pending: Vec<_> = graph.instructions().map(|(_, it)| it).filter(|it| polls(*it) && in_loop(it)).collect();
+    let mut pending: Vec<_> =
+        graph.instructions().map(|(_, it)| it).filter(|it| polls(*it) && in_loop(it)).collect();
     let mut seen = FxHashSet::default();
     while let Some(value) = pending.pop() {
         if value.opcode() == Some(Opcode::Br) {

@@ -19,7 +19,12 @@ pub(in crate::lower) struct Version<'c> {
 }
 
 impl<'c> Version<'c> {
-    pub(super) fn new(job: &Job<'c, '_>, scalar: Scalar<'c>, gang: Gang, parameters: &[Shape]) -> Self {
+    pub(super) fn new(
+        job: &Job<'c, '_>,
+        scalar: Scalar<'c>,
+        gang: Gang,
+        parameters: &[Shape],
+    ) -> Self {
         let graph = Graph::new(scalar.function);
         let shapes = Divergence::new(job, &graph, parameters, gang.extent());
         let bundles = bundle(job, &scalar, &graph, &shapes);
@@ -34,7 +39,9 @@ impl<'c> Version<'c> {
             return None;
         }
         let only_goes_on = !matches!(&step.exit, Exit::Together(to) if to.len() > 1 || to[0] <= id);
-        let is_work = |it: &Value<'c>| self.shapes.shape(*it).exact().is_none() && it.opcode() != Some(Opcode::Phi);
+        let is_work = |it: &Value<'c>| {
+            self.shapes.shape(*it).exact().is_none() && it.opcode() != Some(Opcode::Phi)
+        };
         let is_cheap = node.subtree_end == id + 1
             && node.block.instructions().filter(is_work).count() <= LONGEST_UNGUARDED
             && node.block.instructions().all(|it| self.is_harmless(job, it));
@@ -47,7 +54,9 @@ impl<'c> Version<'c> {
                 elementwise(instruction).is_some() || job.primitives.of(instruction).is_some()
             }
             (Effect::Pure, _) => !is_division(instruction),
-            (Effect::Load, Some(Some(bundle))) => bundle.form == Form::Run(bundle.field_bytes as i64),
+            (Effect::Load, Some(Some(bundle))) => {
+                bundle.form == Form::Run(bundle.field_bytes as i64)
+            }
             _ => false,
         }
     }

@@ -37,10 +37,15 @@ pub(super) fn rewrite_addresses<'c>(
 }
 
 /// Makes each such address a [`Primitive::Address`], whose form no pass of LLVM can change.
-pub(in crate::lower) fn mark_addresses<'c>(job: &Job<'c, '_>, scalar: &Scalar<'c>, group_shapes: &[Shape]) {
+pub(in crate::lower) fn mark_addresses<'c>(
+    job: &Job<'c, '_>,
+    scalar: &Scalar<'c>,
+    group_shapes: &[Shape],
+) {
     rewrite_addresses(job, scalar, group_shapes, |offsets, _, root, mut offset| {
         let constant = offset.constant as i32;
-        let displacement = if constant.unsigned_abs() < LARGEST_DISPLACEMENT { constant } else { 0 };
+        let displacement =
+            if constant.unsigned_abs() < LARGEST_DISPLACEMENT { constant } else { 0 };
         offset.constant = (constant - displacement).into();
         let operands = [root, offsets.emit(&offset), job.context.i32(displacement)];
         job.primitives.call(&offsets.builder, Primitive::Address, job.pointer(), &operands)

@@ -31,8 +31,13 @@ impl<'c> Copier<'c> {
 
     /// Copies blocks, given in reverse post-order, and jumps to the first. `intercept` sees each
     /// instruction first, and may end its block instead.
-    pub fn blocks(&mut self, blocks: &[Block<'c>], mut intercept: impl FnMut(&mut Self, Value<'c>)) {
-        let copies: FxHashMap<_, _> = blocks.iter().map(|&it| (it, self.builder.new_block(""))).collect();
+    pub fn blocks(
+        &mut self,
+        blocks: &[Block<'c>],
+        mut intercept: impl FnMut(&mut Self, Value<'c>),
+    ) {
+        let copies: FxHashMap<_, _> =
+            blocks.iter().map(|&it| (it, self.builder.new_block(""))).collect();
         self.builder.jump(copies[&blocks[0]]);
         let mut phis = Vec::new();
         let mut branching = FxHashSet::default();
@@ -90,7 +95,9 @@ fn is_cheap_and_safe(instruction: Value<'_>) -> bool {
     match instruction.opcode() {
         Some(Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | ICmp | Select) => true,
         Some(Trunc | ZExt | SExt | GetElementPtr) => true,
-        Some(UDiv | SDiv | URem | SRem) => instruction.operand(1).as_signed().is_some_and(|by| by > 0),
+        Some(UDiv | SDiv | URem | SRem) => {
+            instruction.operand(1).as_signed().is_some_and(|by| by > 0)
+        }
         _ => crate::lower::analysis::is_clamp(instruction),
     }
 }

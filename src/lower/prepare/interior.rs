@@ -76,14 +76,22 @@ pub(in crate::lower) fn interior<'c>(
     Some(Interior { region: copy, test, guards: guards.len() })
 }
 
-fn start_copy<'c>(job: &Job<'c, '_>, region: &Scalar<'c>, result: crate::llvm::Type<'c>) -> (Scalar<'c>, Copier<'c>) {
+fn start_copy<'c>(
+    job: &Job<'c, '_>,
+    region: &Scalar<'c>,
+    result: crate::llvm::Type<'c>,
+) -> (Scalar<'c>, Copier<'c>) {
     let copy = job.declare(result, &region.signature());
     let mut copier = Copier::new(job.builder(), copy.function);
     copier.values.extend(region.function.parameters().zip(copy.function.parameters()));
     (copy, copier)
 }
 
-fn find_guards<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, shapes: &Divergence<'c>) -> Vec<Guard<'c>> {
+fn find_guards<'c>(
+    job: &Job<'c, '_>,
+    graph: &Graph<'c>,
+    shapes: &Divergence<'c>,
+) -> Vec<Guard<'c>> {
     // The values that are affine in the interior, though not elsewhere.
     let mut straightened = FxHashSet::default();
     let mut guards = Vec::new();
@@ -91,7 +99,8 @@ fn find_guards<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, shapes: &Divergence<'c>
         let is_uniform = |index| shapes.shape(instruction.operand(index)).is_uniform();
         let follows_id = |index| {
             let shape = shapes.shape(instruction.operand(index));
-            shape.exact().is_some() && !shape.is_uniform() || straightened.contains(&instruction.operand(index))
+            shape.exact().is_some() && !shape.is_uniform()
+                || straightened.contains(&instruction.operand(index))
         };
         let moving = || (0..2).find(|&index| follows_id(index) && is_uniform(1 - index));
         let assumed = match instruction.opcode() {
@@ -107,7 +116,9 @@ fn find_guards<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, shapes: &Divergence<'c>
             }
             _ => None,
         };
-        let Some((predicate, result)) = assumed.filter(|_| guards.len() < MOST_GUARDS) else { continue };
+        let Some((predicate, result)) = assumed.filter(|_| guards.len() < MOST_GUARDS) else {
+            continue;
+        };
         if let Some(mut recipe) = recipe(instruction, LONGEST_RECIPE) {
             recipe.pop();
             straightened.extend(is_clamp(instruction).then_some(instruction));
@@ -118,7 +129,11 @@ fn find_guards<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, shapes: &Divergence<'c>
 }
 
 /// `side` is the operand that follows an id.
-fn assume_comparison<'c>(job: &Job<'c, '_>, comparison: Value<'c>, side: u32) -> (IntPredicate, Value<'c>) {
+fn assume_comparison<'c>(
+    job: &Job<'c, '_>,
+    comparison: Value<'c>,
+    side: u32,
+) -> (IntPredicate, Value<'c>) {
     use IntPredicate::*;
     let id_is_above = comparison.operand(1 - side).as_signed().is_some_and(|it| it <= NEAR_START);
     let left_is_above = id_is_above == (side == 0);

@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 use spirv::StorageClass;
 
 use super::relocate::relocate;
-use crate::abi::{ArgumentFact, Passing, SCRATCH_ALIGNMENT};
+use crate::abi::{ArgumentFact, SCRATCH_ALIGNMENT};
 use crate::llvm::{AttributePlace, Builder, Linkage, Opcode, Type, Value};
+use crate::lower::job::Passing;
 use crate::lower::primitive::{Input, Primitive};
 use crate::lower::{Job, Scalar};
 use crate::{Error, Limits, Result};
@@ -13,8 +14,16 @@ use crate::{Error, Limits, Result};
 /// A kernel whose built-ins are all defined.
 pub(in crate::lower) struct Source<'c> {
     pub entry: Value<'c>,
-    /// The variables outside functions that are not constants.
-    pub variables: Vec<(Value<'c>, StorageClass, Option<Input>)>,
+    pub variables: Vec<Variable<'c>>,
+}
+
+/// A variable outside any function that is no constant.
+#[derive(Clone, Copy)]
+pub(in crate::lower) struct Variable<'c> {
+    pub global: Value<'c>,
+    pub storage: StorageClass,
+    /// Its address, unless it is local or private.
+    pub input: Option<Input>,
 }
 
 pub(in crate::lower) struct Item<'c> {
@@ -28,23 +37,31 @@ impl<'c> Item<'c> {
     pub(super) fn new(job: &Job<'c, '_>, source: Source<'c>) -> Result<Self> {
         let (places, local_bytes) = place_variables(job, &source)?;
         let mut signature = job.geometry.inputs(job.context);
-        let pointers = [Input::Launch, Input::PrivateStart, Input::PrivateEnd];
+        let pointers = [Input::Launch, Input::Scratch, Input::PrivateStart, Input::PrivateEnd];
         signature.extend(pointers.map(|input| (input, job.pointer())));
         for index in 0..job.signature.parameters.len() {
-            let by_value = job.signature.passing(index) == Passing::Value;
-            let ty = if by_value { source.entry.parameter(index as u32).ty() } else { job.pointer() };
+            let by_value = job.passing[index] == Passing::Value;
+            let ty =
+                if by_value { source.entry.parameter(index as u32).ty() } else { job.pointer() };
             signature.push((Input::Argument(index), ty));
             signature.push((Input::ArgumentBytes(index), job.context.int(64)));
         }
         let own = places.iter().filter_map(|&(_, input)| input);
-        signature.extend(own.filter(|it| !matches!(it, Input::Argument(_))).map(|it| (it, job.pointer())));
+        signature.extend(
+            own.filter(|it| !matches!(it, Input::Argument(_))).map(|it| (it, job.pointer())),
+        );
 
         let scalar = job.declare(job.context.void(), &signature);
         let builder = job.builder();
         builder.at_end(job.context.append_block(scalar.function, ""));
         let parameters = (0..).zip(source.entry.parameters());
         let arguments = parameters.map(|(index, parameter)| {
-            job.primitives.call(&builder, Primitive::Input(Input::Argument(index)), parameter.ty(), &[])
+            job.primitives.call(
+                &builder,
+                Primitive::Input(Input::Argument(index)),
+                parameter.ty(),
+                &[],
+            )
         });
         builder.call(source.entry, &arguments.collect::<Vec<_>>());
         builder.ret(None);
@@ -59,6 +76,8 @@ impl<'c> Item<'c> {
         let places = places.iter().map(place).collect();
         relocate(&builder, scalar.function, places)?;
         inputs.replace_stand_ins(scalar.function);
+        job.run_passes("function(sroa,instsimplify)")?;
+        replace_sizes(job, &scalar)?;
         Ok(Self { scalar, local_bytes })
     }
 }
@@ -70,20 +89,49 @@ fn place_variables<'c>(job: &Job<'c, '_>, source: &Source<'c>) -> Result<(Places
     let layout = job.module.layout();
     let mut local_bytes = 0u64;
     let mut places = Vec::new();
-    for &(global, storage, mut input) in &source.variables {
+    for &Variable { global, storage, mut input } in &source.variables {
         if storage == StorageClass::Workgroup {
-            let alignment = u64::from(global.alignment().max(layout.alignment(global.value_type())));
+            let alignment =
+                u64::from(global.alignment().max(layout.alignment(global.value_type())));
             Limits::check("the alignment of a local variable", alignment, SCRATCH_ALIGNMENT)?;
             // A vector that starts a cache line is one access, not two.
             let bytes = layout.size(global.value_type()).max(1);
-            let offset = local_bytes.next_multiple_of(alignment.max(bytes.min(64).next_power_of_two()));
+            let offset =
+                local_bytes.next_multiple_of(alignment.max(bytes.min(64).next_power_of_two()));
             local_bytes = offset.saturating_add(bytes);
-            Limits::check("the local memory in bytes", local_bytes, job.limits.local_bytes.min(1 << 30))?;
+            Limits::check(
+                "the local memory in bytes",
+                local_bytes,
+                job.limits.local_bytes.min(1 << 30),
+            )?;
             input = Some(Input::Local(offset));
         }
         places.push((global, input));
     }
     Ok((places, local_bytes))
+}
+
+/// Finds the buffer of each [`Primitive::BytesOf`], once its pointer is no longer passed around.
+fn replace_sizes<'c>(job: &Job<'c, '_>, item: &Scalar<'c>) -> Result<()> {
+    let calls = item
+        .function
+        .instructions()
+        .filter(|&it| job.primitives.of(it) == Some(Primitive::BytesOf));
+    for call in calls.collect::<Vec<_>>() {
+        let Some((Input::Argument(index), _)) =
+            item.parameters().find(|it| it.1 == call.operand(0))
+        else {
+            return Err(Error::unsupported(
+                "the length of an array in a buffer that is chosen at run time",
+            ));
+        };
+        let parameter = item.parameters().find(|it| it.0 == Input::ArgumentBytes(index));
+        call.replace_by(match job.fact(index) {
+            &ArgumentFact::Buffer { bytes: Some(bytes), .. } => job.context.i64(bytes as i64),
+            _ => parameter.expect("every argument has a size").1,
+        });
+    }
+    Ok(())
 }
 
 fn own_copy<'c>(builder: &Builder<'c>, global: Value<'c>) -> Value<'c> {
@@ -120,7 +168,9 @@ fn inlined_size<'c>(job: &Job<'c, '_>, item: Value<'c>) -> Result<u64> {
     let mut total = 0;
     while let Some((_, instructions, size)) = path.last_mut() {
         match instructions.next().map(|it| callee(it).filter(|&it| is_inlined(it))) {
-            Some(Some(callee)) if let Some(&known) = sizes.get(&callee) => *size = size.saturating_add(known),
+            Some(Some(callee)) if let Some(&known) = sizes.get(&callee) => {
+                *size = size.saturating_add(known)
+            }
             Some(Some(callee)) => {
                 if path.len() as u64 > job.limits.call_depth {
                     return Err(Error::limit("the depth of calls", job.limits.call_depth));
@@ -131,7 +181,9 @@ fn inlined_size<'c>(job: &Job<'c, '_>, item: Value<'c>) -> Result<u64> {
             None => {
                 total = *size;
                 sizes.extend(path.pop().map(|(function, ..)| (function, total)));
-                path.last_mut().into_iter().for_each(|caller| caller.2 = caller.2.saturating_add(total));
+                path.last_mut()
+                    .into_iter()
+                    .for_each(|caller| caller.2 = caller.2.saturating_add(total));
             }
         }
     }
@@ -151,15 +203,14 @@ impl<'c> Inputs<'_, 'c, '_> {
         for index in 0..job.signature.parameters.len() {
             let ty = self.values[&Input::Argument(index)].ty();
             let known = match job.fact(index) {
-                &ArgumentFact::Scalar(bits) if ty.is_int() => (Input::Argument(index), ty.const_int(bits)),
+                &ArgumentFact::Scalar(bits) if ty.is_int() => {
+                    (Input::Argument(index), ty.const_int(bits))
+                }
                 &ArgumentFact::Scalar(bits) if ty.is_float() => {
                     (Input::Argument(index), ty.const_float_bits(bits))
                 }
                 ArgumentFact::Bytes(bytes) if job.is_immutable(Input::Argument(index)) => {
                     (Input::Argument(index), self.constant(bytes))
-                }
-                &ArgumentFact::Buffer { bytes: Some(bytes), .. } => {
-                    (Input::ArgumentBytes(index), job.context.i64(bytes as i64))
                 }
                 _ => continue,
             };
@@ -203,12 +254,15 @@ impl<'c> Inputs<'_, 'c, '_> {
         };
         match input {
             Input::LocalIndex => (0..3).rev().fold(int.zero(), |index, axis| {
-                let [size, id] = [Input::LocalSize(axis), Input::LocalId(axis)].map(|it| self.number(it, int));
+                let [size, id] =
+                    [Input::LocalSize(axis), Input::LocalId(axis)].map(|it| self.number(it, int));
                 multiply_add(index, size, id)
             }),
             Input::LocalId(axis) => {
                 let index = self.number(Input::LocalIndex, int);
-                let row = (0..axis).fold(index, |row, inner| builder.udiv(row, self.number(Input::LocalSize(inner), int)));
+                let row = (0..axis).fold(index, |row, inner| {
+                    builder.udiv(row, self.number(Input::LocalSize(inner), int))
+                });
                 builder.urem(row, self.number(Input::LocalSize(axis), int))
             }
             Input::GlobalId(axis) => {
@@ -229,7 +283,8 @@ impl<'c> Inputs<'_, 'c, '_> {
         });
         let mut replaced = Vec::new();
         for (call, input) in stand_ins.collect::<Vec<_>>() {
-            let value = if call.ty().is_int() { self.number(input, call.ty()) } else { self.value(input) };
+            let value =
+                if call.ty().is_int() { self.number(input, call.ty()) } else { self.value(input) };
             replaced.push((call, value));
         }
         // The builder may stand before one of these calls until all values are made.

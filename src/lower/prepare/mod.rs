@@ -12,8 +12,8 @@ mod split;
 mod unroll;
 
 pub(super) use address::mark_addresses;
-pub(super) use interior::{Interior, interior};
-pub(super) use item::{Item, Source};
+pub(super) use interior::interior;
+pub(super) use item::{Item, Source, Variable};
 pub(super) use private::Private;
 pub(super) use regions::{Cut, Handover};
 pub(super) use roots::Objects;

@@ -37,7 +37,12 @@ pub(super) fn lay_out<'c>(job: &Job<'c, '_>, item: &Scalar<'c>) -> Result<Vec<Pr
         let limit = job.limits.private_bytes.min((1 << 29) / u64::from(job.lanes));
         Limits::check("the private memory of a work-item in bytes", total, limit)?;
         let bytes = bytes.max(1).next_multiple_of(alignment);
-        privates.push(Private { variable, bytes, alignment, stride: word(variable).unwrap_or(bytes) });
+        privates.push(Private {
+            variable,
+            bytes,
+            alignment,
+            stride: word(variable).unwrap_or(bytes),
+        });
     }
     if job.lanes > 1 {
         scale_offsets(job, item, word);
@@ -56,7 +61,8 @@ fn word_sizes<'c>(job: &Job<'c, '_>, item: &Scalar<'c>) -> FxHashMap<Value<'c>, 
             let needed = match accessed(user).filter(|&(operand, _)| operand == index) {
                 Some((_, ty)) => Some(job.module.layout().stored_size(ty))
                     .filter(|&size| size.is_power_of_two() && size <= user.alignment().into()),
-                None => (roots.of(user) == Some(root) || user.opcode() == Some(Opcode::ICmp)).then_some(1),
+                None => (roots.of(user) == Some(root) || user.opcode() == Some(Opcode::ICmp))
+                    .then_some(1),
             };
             let word = words.entry(root).or_insert(Some(1));
             *word = word.zip(needed).map(|(word, needed): (u64, u64)| word.max(needed));
@@ -67,16 +73,25 @@ fn word_sizes<'c>(job: &Job<'c, '_>, item: &Scalar<'c>) -> FxHashMap<Value<'c>, 
 
 /// Also leaves every other address as an object plus an offset, so that no pointer into a known
 /// object has to outlive a barrier and lose its root.
-fn scale_offsets<'c>(job: &Job<'c, '_>, item: &Scalar<'c>, word: impl Fn(Value<'c>) -> Option<u64>) {
+fn scale_offsets<'c>(
+    job: &Job<'c, '_>,
+    item: &Scalar<'c>,
+    word: impl Fn(Value<'c>) -> Option<u64>,
+) {
     let int = job.context.int(32);
-    let shape = |input: &_| if job.geometry.varies(*input) { Shape::VARYING } else { Shape::UNIFORM };
+    let shape =
+        |input: &_| if job.geometry.varies(*input) { Shape::VARYING } else { Shape::UNIFORM };
     let shapes: Vec<_> = item.inputs.iter().map(shape).collect();
     rewrite_addresses(job, item, &shapes, |offsets, access, root, offset| {
         let builder = &offsets.builder;
         let mut offset = offsets.emit(&offset);
         if let Some(word) = word(root) {
             let size = accessed(access).map_or(word, |(_, ty)| job.module.layout().stored_size(ty));
-            let within = if size == word { int.zero() } else { builder.and(offset, int.const_int(word - 1)) };
+            let within = if size == word {
+                int.zero()
+            } else {
+                builder.and(offset, int.const_int(word - 1))
+            };
             let scaled = builder.mul(builder.sub(offset, within), int.const_int(job.lanes.into()));
             offset = builder.add(scaled, within);
         }

@@ -68,7 +68,14 @@ impl<'c> Cut<'c> {
         let privates = privates.filter(|private| alive.contains(&private.variable)).collect();
         let (regions, handovers, slots) = Default::default();
         let cut = Self { regions, handovers, slots, privates, synchronises };
-        let mut cutter = Cutter { job, item, cut, barriers: FxHashMap::default(), starts: Vec::new(), survivors: Vec::new() };
+        let mut cutter = Cutter {
+            job,
+            item,
+            cut,
+            barriers: FxHashMap::default(),
+            starts: Vec::new(),
+            survivors: Vec::new(),
+        };
         cutter.find_starts();
         let mut size = 0;
         for region in 0..cutter.starts.len() {
@@ -103,7 +110,11 @@ impl<'c> Cutter<'_, 'c, '_> {
 
     fn find_starts(&mut self) {
         let (builder, function) = (self.job.builder(), self.item.function);
-        let barriers = Graph::new(function).instructions().map(|(_, it)| it).filter(|&it| self.is_barrier(it)).collect::<Vec<_>>();
+        let barriers = Graph::new(function)
+            .instructions()
+            .map(|(_, it)| it)
+            .filter(|&it| self.is_barrier(it))
+            .collect::<Vec<_>>();
         for &barrier in &barriers {
             let rest = barrier.block();
             builder.split_before(barrier.next().expect("a block ends in a terminator"));
@@ -112,11 +123,14 @@ impl<'c> Cutter<'_, 'c, '_> {
 
         let graph = Graph::new(function);
         self.starts.push(Start { block: graph.nodes[0].block, survivors: Vec::new() });
-        let live = live_values(&graph, |it| !barriers.is_empty() && it.opcode() != Some(Opcode::Alloca));
+        let live =
+            live_values(&graph, |it| !barriers.is_empty() && it.opcode() != Some(Opcode::Alloca));
         let mut numbers = FxHashMap::default();
         for barrier in barriers {
             let id = graph.nodes[graph.id(barrier.block()).expect("it was reached")].successors[0];
-            let number = |&value: &Value<'c>| *numbers.entry(value).or_insert_with(|| self.survivor(&builder, value));
+            let number = |&value: &Value<'c>| {
+                *numbers.entry(value).or_insert_with(|| self.survivor(&builder, value))
+            };
             let survivors = live[id].iter().map(number).collect();
             self.barriers.insert(barrier.block(), self.starts.len());
             self.starts.push(Start { block: graph.nodes[id].block, survivors });
@@ -126,7 +140,9 @@ impl<'c> Cutter<'_, 'c, '_> {
 
     fn survivor(&mut self, builder: &Builder<'c>, value: Value<'c>) -> usize {
         let origin = match recipe(value, LONGEST_RECIPE) {
-            Some(steps) => Origin::Recipe(steps.iter().map(|&it| (it, it.operands().collect())).collect()),
+            Some(steps) => {
+                Origin::Recipe(steps.iter().map(|&it| (it, it.operands().collect())).collect())
+            }
             None => {
                 self.cut.slots.push(value.ty());
                 Origin::Slot(self.cut.slots.len() - 1)
@@ -139,7 +155,9 @@ impl<'c> Cutter<'_, 'c, '_> {
 
     fn declare_region(&self, start: &Start<'c>) -> Scalar<'c> {
         let mut signature = self.item.signature();
-        signature.extend((0..self.cut.privates.len()).map(|it| (Input::Private(it), self.job.pointer())));
+        signature.extend(
+            (0..self.cut.privates.len()).map(|it| (Input::Private(it), self.job.pointer())),
+        );
         for &survivor in &start.survivors {
             if let Origin::Slot(slot) = self.survivors[survivor].origin {
                 signature.push((Input::Carried(slot), self.cut.slots[slot]));
@@ -181,7 +199,9 @@ impl<'c> Cutter<'_, 'c, '_> {
         let survivors = self.starts[region].survivors.iter().map(|&it| &self.survivors[it]);
         let changed = survivors.filter(|it| within.contains(&it.value.block()));
         let carried = changed.filter_map(|it| match it.origin {
-            Origin::Slot(slot) => Some((slot, copier.builder.load(it.value.ty(), copier.value(it.cell)))),
+            Origin::Slot(slot) => {
+                Some((slot, copier.builder.load(it.value.ty(), copier.value(it.cell))))
+            }
             Origin::Recipe(_) => None,
         });
         let (slots, values): (Vec<_>, Vec<_>) = carried.unzip();
@@ -196,7 +216,9 @@ impl<'c> Cutter<'_, 'c, '_> {
 fn cook<'c>(copier: &Copier<'c>, steps: &[(Value<'c>, Vec<Value<'c>>)]) -> Value<'c> {
     let mut cooked: Vec<(Value<'c>, Value<'c>)> = Vec::new();
     for (step, operands) in steps {
-        let find = |&it: &Value<'c>| cooked.iter().find(|done| done.0 == it).map_or(copier.value(it), |done| done.1);
+        let find = |&it: &Value<'c>| {
+            cooked.iter().find(|done| done.0 == it).map_or(copier.value(it), |done| done.1)
+        };
         let operands: Vec<_> = operands.iter().map(find).collect();
         cooked.push((*step, copier.builder.copy_instruction(*step, &operands)));
     }
@@ -216,7 +238,8 @@ impl<'c> Survivor<'c> {
                 continue;
             }
             let mut loads = FxHashMap::default();
-            for (index, (_, from)) in (0..).zip(user.incoming()).filter(|(_, edge)| edge.0 == value) {
+            for (index, (_, from)) in (0..).zip(user.incoming()).filter(|(_, edge)| edge.0 == value)
+            {
                 let end = from.terminator().expect("the function is complete");
                 user.set_operand(index, *loads.entry(from).or_insert_with(|| load_before(end)));
             }

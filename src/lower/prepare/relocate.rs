@@ -52,9 +52,10 @@ impl<'c> Relocation<'_, 'c> {
                 self.builder.gep(value.source_type(), *base, indices)
             }
             (Some(cast), &[operand]) => self.builder.cast(cast, operand, value.ty()),
-            (Some(binary @ (Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Xor)), &[left, right]) => {
-                self.builder.binary(binary, left, right)
-            }
+            (
+                Some(binary @ (Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Xor)),
+                &[left, right],
+            ) => self.builder.binary(binary, left, right),
             (Some(other), _) => {
                 return Err(Error::unsupported(format_args!("a constant {other:?} of an address")));
             }

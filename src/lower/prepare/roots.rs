@@ -62,9 +62,11 @@ impl<'c> Roots<'c> {
             Opcode::Phi => 0..pointer.operand_count(),
             _ => return None,
         };
-        let is_pending = |it: Value<'c>| hopeful && it.opcode().is_some() && !self.roots.contains_key(&it);
+        let is_pending =
+            |it: Value<'c>| hopeful && it.opcode().is_some() && !self.roots.contains_key(&it);
         let sources = sources.map(|index| pointer.operand(index));
-        let mut roots = sources.filter(|&it| !is_pending(it) && !it.is_undefined()).map(|it| self.of(it));
+        let mut roots =
+            sources.filter(|&it| !is_pending(it) && !it.is_undefined()).map(|it| self.of(it));
         let first = roots.next()??;
         roots.all(|root| root == Some(first)).then_some(first)
     }
@@ -96,7 +98,8 @@ impl<'a, 'c, 'm> Offsets<'a, 'c, 'm> {
         let instructions: Vec<_> = graph.instructions().map(|(_, it)| it).collect();
         let order = function.parameters().chain(instructions.iter().copied()).zip(0..).collect();
         let mut this = Self { job, builder: job.builder(), sums: FxHashMap::default(), order };
-        let rooted = instructions.into_iter().filter(|&it| it.ty().is_pointer() && roots.of(it).is_some());
+        let rooted =
+            instructions.into_iter().filter(|&it| it.ty().is_pointer() && roots.of(it).is_some());
         let rooted: Vec<_> = rooted.collect();
         rooted.iter().for_each(|&pointer| this.follow(pointer));
         for &phi in rooted.iter().filter(|it| it.opcode() == Some(Opcode::Phi)) {

@@ -25,7 +25,11 @@ impl<'c> Splitter<'_, 'c, '_> {
         let operand = |index| instruction.operand(index);
         match (effect(instruction), intrinsic(instruction)) {
             (Effect::Load, _) if instruction.ty().is_aggregate() => {
-                instruction.replace_by(self.load(instruction.ty(), operand(0), instruction.alignment()));
+                instruction.replace_by(self.load(
+                    instruction.ty(),
+                    operand(0),
+                    instruction.alignment(),
+                ));
             }
             (Effect::Store, _) if operand(0).ty().is_aggregate() => {
                 self.store(operand(0), operand(1), instruction.alignment());
@@ -45,7 +49,13 @@ impl<'c> Splitter<'_, 'c, '_> {
     }
 
     /// The address and the alignment of a member.
-    fn member(&self, ty: Type<'c>, index: u32, pointer: Value<'c>, alignment: u32) -> (Value<'c>, u32) {
+    fn member(
+        &self,
+        ty: Type<'c>,
+        index: u32,
+        pointer: Value<'c>,
+        alignment: u32,
+    ) -> (Value<'c>, u32) {
         let offset = self.job.module.layout().member_offset(ty, index);
         let alignment = 1 << (offset | u64::from(alignment)).trailing_zeros();
         (self.builder.offset(pointer, self.job.context.i64(offset as i64)), alignment)
@@ -91,7 +101,9 @@ impl<'c> Splitter<'_, 'c, '_> {
             builder.store_aligned(value, builder.offset(to, offset), unit);
         };
         match bytes.as_unsigned().filter(|bytes| bytes / u64::from(unit) <= MOST_UNROLLED_UNITS) {
-            Some(bytes) => (0..bytes as i64).step_by(unit as usize).for_each(|at| transfer(context.i64(at))),
+            Some(bytes) => {
+                (0..bytes as i64).step_by(unit as usize).for_each(|at| transfer(context.i64(at)))
+            }
             None => {
                 let bytes = builder.resize(bytes, context.int(64), false);
                 let rest = call.block();
@@ -119,7 +131,8 @@ impl<'c> Splitter<'_, 'c, '_> {
             builder.resize(builder.lshr(component(index), old.const_int(shift.into())), new, false)
         };
         let mut components = (0..to.lanes().unwrap_or(1)).map(|index| {
-            let shifted = |at: u32| builder.shl(piece(index * new_bits + at), new.const_int(at.into()));
+            let shifted =
+                |at: u32| builder.shl(piece(index * new_bits + at), new.const_int(at.into()));
             let pieces = (0..new_bits).step_by(old_bits as usize).map(shifted);
             builder.bitcast(pieces.fold(new.zero(), |all, it| builder.or(all, it)), to.scalar())
         });

@@ -14,16 +14,23 @@ pub(super) fn ask_for_registers<'c>(job: &Job<'c, '_>, function: Value<'c>) {
     let mut indexes_array = vec![false; graph.end()];
     for (_, gep) in graph.instructions().filter(|&(_, it)| steps_through_small_array(job, it)) {
         let mut sum = Linear::default();
-        gep_terms(gep, job.module.layout()).terms.iter().for_each(|term| sum.add_low_word(term.0, 1));
+        gep_terms(gep, job.module.layout())
+            .terms
+            .iter()
+            .for_each(|term| sum.add_low_word(term.0, 1));
         let counters = sum.terms.iter().filter(|term| term.0.opcode() == Some(Opcode::Phi));
-        counters.filter_map(|term| graph.id(term.0.block())).for_each(|id| indexes_array[id] = true);
+        counters
+            .filter_map(|term| graph.id(term.0.block()))
+            .for_each(|id| indexes_array[id] = true);
     }
 
     let full = job.context.node(&[job.context.text("llvm.loop.unroll.full")]);
     for (header, node) in graph.nodes.iter().enumerate().filter(|&(id, _)| indexes_array[id]) {
         let Some(latch) = node.latch else { continue };
         let mut body = graph.nodes[header..=latch].iter().flat_map(|it| it.block.instructions());
-        if let (None, Some(branch)) = (body.nth(LARGEST_BODY), graph.nodes[latch].block.terminator()) {
+        if let (None, Some(branch)) =
+            (body.nth(LARGEST_BODY), graph.nodes[latch].block.terminator())
+        {
             job.context.attach(branch, "llvm.loop", job.context.self_referring_node(&[full]));
         }
     }

@@ -35,6 +35,12 @@ impl<'c> Translator<'_, 'c> {
                 model::Operand::String(_) => unreachable!("no built-in takes a string"),
             });
         }
+        if instruction.op == Op::GroupAsyncCopy && self.out.is_native() {
+            // A native pointer does not say what it points at, so this takes the untyped form.
+            let element =
+                source.pointee(source.type_of(instruction.id(1))).and_then(|ty| source.layout(ty));
+            operands.insert(1, Operand::int(context.i32(element.map_or(1, |it| it.size) as i32)));
+        }
         let mut call = self.call_of(operation, operands, instruction)?;
         let Some(id) = instruction.result else { return self.out.call_builtin(&call) };
         if is_conversion(instruction.op) {

@@ -34,7 +34,9 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
     pub(super) fn address(&self, call: Value<'c>) -> Parts<'c> {
         let shape = self.shape(call);
         let [object, offset] = [0, 1].map(|index| self.held_as(call.operand(index), shape));
-        let place = |(object, offset)| self.builder.offset(self.builder.offset(object, offset), call.operand(2));
+        let place = |(object, offset)| {
+            self.builder.offset(self.builder.offset(object, offset), call.operand(2))
+        };
         object.into_iter().zip(offset).map(place).collect()
     }
 
@@ -55,7 +57,11 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
     /// An address that all lanes of a part share, or a harmless one if the part has none.
     pub(super) fn shared_address(&self, pointer: Value<'c>, part: usize) -> Value<'c> {
         let address = self.scalar(pointer, part);
-        if self.parts().len() == 1 { address } else { self.site.if_any_lane(self.mask[part], address) }
+        if self.parts().len() == 1 {
+            address
+        } else {
+            self.site.if_any_lane(self.mask[part], address)
+        }
     }
 
     fn fits_dummy(&self, access: Value<'c>) -> bool {
@@ -69,7 +75,11 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
             true => copy(self.shared_address(pointer, part)),
             false => {
                 let live = self.site.any(&[self.mask[part]]);
-                builder.either(live, || vec![copy(self.scalar(pointer, part))], || vec![load.ty().poison()])[0]
+                builder.either(
+                    live,
+                    || vec![copy(self.scalar(pointer, part))],
+                    || vec![load.ty().poison()],
+                )[0]
             }
         };
         match self.shape(pointer).is_uniform() {
@@ -87,7 +97,11 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         }
         for part in self.parts() {
             let mask = self.mask[part];
-            let live = if self.parts().len() == 1 { self.job.context.bool(true) } else { site.any(&[mask]) };
+            let live = if self.parts().len() == 1 {
+                self.job.context.bool(true)
+            } else {
+                site.any(&[mask])
+            };
             self.builder.when(live, || {
                 let last = match self.shape(value).exact() {
                     Some(0) => self.scalar(value, part),
@@ -105,12 +119,21 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         let keeps_type = first.is_float() && first.bits() == int.bits() && field_bytes >= 4;
         let mut used = vec![false; (bundle.bytes / field_bytes) as usize];
         bundle.members.iter().for_each(|member| used[(member.1 / field_bytes) as usize] = true);
-        Transfer { site: self.site, ty: if keeps_type { first } else { int }, field_bytes, used, mask: self.mask[part] }
+        Transfer {
+            site: self.site,
+            ty: if keeps_type { first } else { int },
+            field_bytes,
+            used,
+            mask: self.mask[part],
+        }
     }
 
     /// The first byte of lane 0's data, for an affine pointer.
     fn start(&self, bundle: &Bundle<'c>, part: usize) -> Value<'c> {
-        self.builder.offset(self.scalar(bundle.pointer, part), self.job.context.i64(-(bundle.pointer_offset as i64)))
+        self.builder.offset(
+            self.scalar(bundle.pointer, part),
+            self.job.context.i64(-(bundle.pointer_offset as i64)),
+        )
     }
 
     fn addresses(&self, bundle: &Bundle<'c>, part: usize) -> Addresses<'c> {
@@ -123,16 +146,28 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         let is_marked = self.job.primitives.of(pointer) == Some(Primitive::Address);
         let object = is_marked.then(|| pointer.operand(0));
         if let Some((object, stride)) = object.and_then(|it| Some((it, self.shape(it).exact()?))) {
-            let offsets = builder.add(self.vector(pointer.operand(1), part), self.site.ramp(context.int(32), 0, stride));
+            let offsets = builder.add(
+                self.vector(pointer.operand(1), part),
+                self.site.ramp(context.int(32), 0, stride),
+            );
             let displacement = pointer.operand(2).as_signed().unwrap_or(0) + back;
             return Addresses { base: Some(self.scalar(object, part)), offsets, displacement };
         }
-        let offsets = builder.cast(Opcode::PtrToInt, self.vector(pointer, part), context.int(64).vector(self.job.lanes));
+        let offsets = builder.cast(
+            Opcode::PtrToInt,
+            self.vector(pointer, part),
+            context.int(64).vector(self.job.lanes),
+        );
         Addresses { base: None, offsets, displacement: back }
     }
 
     /// Whether the live lanes' addresses lie `stride` apart, and where lane 0's then is.
-    fn test_stride(&self, addresses: &Addresses<'c>, stride: i64, mask: Value<'c>) -> (Value<'c>, Value<'c>) {
+    fn test_stride(
+        &self,
+        addresses: &Addresses<'c>,
+        stride: i64,
+        mask: Value<'c>,
+    ) -> (Value<'c>, Value<'c>) {
         let (site, builder) = (self.site, self.builder);
         let offsets = builder.freeze(addresses.offsets);
         let first = builder.extract(offsets, 0);
@@ -151,14 +186,19 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
                 Form::Likely(stride) => {
                     let addresses = addresses();
                     let (holds, start) = self.test_stride(&addresses, stride, transfer.mask);
-                    self.builder.either(holds, || transfer.load_run(start, stride), || transfer.gather_rarely(&addresses))
+                    self.builder.either(
+                        holds,
+                        || transfer.load_run(start, stride),
+                        || transfer.gather_rarely(&addresses),
+                    )
                 }
             }
         };
         let fields: Vec<_> = self.parts().map(of_part).collect();
         for &(load, offset) in &bundle.members {
             let (field, shift) = (offset / bundle.field_bytes, offset % bundle.field_bytes * 8);
-            let parts = fields.iter().map(|fields| self.unpack(fields[field as usize], shift, load.ty()));
+            let parts =
+                fields.iter().map(|fields| self.unpack(fields[field as usize], shift, load.ty()));
             self.values.insert(load, parts.collect());
         }
     }
@@ -169,7 +209,11 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
             let mut fields: Fields<'c> = vec![None; transfer.used.len()];
             for &(store, offset) in &bundle.members {
                 let field = &mut fields[(offset / bundle.field_bytes) as usize];
-                let piece = self.pack(self.vector(store.operand(0), part), offset % bundle.field_bytes * 8, transfer.ty);
+                let piece = self.pack(
+                    self.vector(store.operand(0), part),
+                    offset % bundle.field_bytes * 8,
+                    transfer.ty,
+                );
                 *field = Some(field.map_or(piece, |others| self.builder.or(others, piece)));
             }
             match bundle.form {
@@ -193,7 +237,8 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
             return field;
         }
         let word = builder.bitcast(field, int(field.ty().bits()));
-        let bits = builder.resize(builder.lshr(word, word.ty().const_int(shift)), int(ty.bits()), false);
+        let bits =
+            builder.resize(builder.lshr(word, word.ty().const_int(shift)), int(ty.bits()), false);
         builder.cast(if ty.is_pointer() { Opcode::IntToPtr } else { Opcode::BitCast }, bits, to)
     }
 
@@ -204,7 +249,8 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         if member.ty() == to {
             return member;
         }
-        let opcode = if member.ty().scalar().is_pointer() { Opcode::PtrToInt } else { Opcode::BitCast };
+        let opcode =
+            if member.ty().scalar().is_pointer() { Opcode::PtrToInt } else { Opcode::BitCast };
         // One undefined member must not poison its neighbours.
         let bits = builder.freeze(builder.cast(opcode, member, int(member.ty().bits())));
         let word = builder.resize(bits, int(ty.bits()), false);
@@ -214,7 +260,11 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
 
 impl<'c> Site<'_, 'c, '_> {
     fn if_any_lane(&self, mask: Value<'c>, address: Value<'c>) -> Value<'c> {
-        if is_full(mask) { address } else { self.builder.select(self.any(&[mask]), address, self.frame.dummy) }
+        if is_full(mask) {
+            address
+        } else {
+            self.builder.select(self.any(&[mask]), address, self.frame.dummy)
+        }
     }
 }
 
@@ -225,6 +275,8 @@ impl<'c> Transfer<'_, 'c, '_> {
 
     /// A pointer moved by a count of fields.
     fn step(&self, pointer: Value<'c>, fields: i64) -> Value<'c> {
-        self.site.builder.offset(pointer, self.site.job.context.i64(fields * self.field_bytes as i64))
+        self.site
+            .builder
+            .offset(pointer, self.site.job.context.i64(fields * self.field_bytes as i64))
     }
 }

@@ -14,14 +14,16 @@ impl<'c> Transfer<'_, 'c, '_> {
         let site = self.site;
         if stride == 0 {
             let start = site.if_any_lane(self.mask, start);
-            let load = |field| site.builder.load_aligned(self.ty, self.step(start, field as i64), 1);
+            let load =
+                |field| site.builder.load_aligned(self.ty, self.step(start, field as i64), 1);
             return (0..self.used.len()).map(|field| site.broadcast(load(field))).collect();
         }
         if is_full(self.mask) || site.job.cpu.masks_memory(self.field_bytes) {
             return self.load_vectors(start, stride, self.mask);
         }
         let whole = || self.load_vectors(start, stride, site.full_mask());
-        site.builder.either(site.all(&[self.mask]), whole, || self.load_each(&self.ramp(start, stride)))
+        site.builder
+            .either(site.all(&[self.mask]), whole, || self.load_each(&self.ramp(start, stride)))
     }
 
     pub(super) fn store_run(&self, start: Value<'c>, stride: i64, fields: &Fields<'c>) {
@@ -30,7 +32,9 @@ impl<'c> Transfer<'_, 'c, '_> {
             return self.store_vectors(start, stride, fields, self.mask);
         }
         let whole = || self.store_vectors(start, stride, fields, site.full_mask());
-        site.builder.choose(site.all(&[self.mask]), whole, || self.store_each(&self.ramp(start, stride), fields));
+        site.builder.choose(site.all(&[self.mask]), whole, || {
+            self.store_each(&self.ramp(start, stride), fields)
+        });
     }
 
     fn ramp(&self, start: Value<'c>, stride: i64) -> Addresses<'c> {
@@ -41,13 +45,20 @@ impl<'c> Transfer<'_, 'c, '_> {
     /// The lowest address, and the number of fields from one lane to the next.
     fn span(&self, start: Value<'c>, stride: i64) -> (Value<'c>, u32) {
         let fields = stride / self.field_bytes as i64;
-        (self.step(start, fields.min(0) * i64::from(self.site.job.lanes - 1)), fields.unsigned_abs() as u32)
+        (
+            self.step(start, fields.min(0) * i64::from(self.site.job.lanes - 1)),
+            fields.unsigned_abs() as u32,
+        )
     }
 
     /// Lanes in the order of their addresses.
     fn ascending(&self, vector: Value<'c>, stride: i64) -> Value<'c> {
         let lanes = self.site.job.lanes;
-        if stride > 0 { vector } else { permute(&self.site.builder, vector, lanes, |lane| lanes - 1 - lane) }
+        if stride > 0 {
+            vector
+        } else {
+            permute(&self.site.builder, vector, lanes, |lane| lanes - 1 - lane)
+        }
     }
 
     /// Which elements of a chunk of memory belong to a used field of a live lane.
@@ -69,7 +80,9 @@ impl<'c> Transfer<'_, 'c, '_> {
             let at = |back: u32| self.step(lowest, i64::from(chunk * lanes) - i64::from(back));
             // The last lane's data may end its buffer, so the last chunk starts early.
             match if chunk + 1 == fields { fields - self.used.len() as u32 } else { 0 } {
-                _ if !is_full => builder.masked_load(ty, at(0), self.chunk_mask(mask, chunk, fields)),
+                _ if !is_full => {
+                    builder.masked_load(ty, at(0), self.chunk_mask(mask, chunk, fields))
+                }
                 0 => builder.load_aligned(ty, at(0), 1),
                 gap => {
                     let shifted = |at: u32| if at + gap < lanes { at + gap } else { u32::MAX };
@@ -89,7 +102,9 @@ impl<'c> Transfer<'_, 'c, '_> {
             Some(&Some(vector)) => self.ascending(vector, stride),
             _ => self.vector_type().poison(),
         };
-        for (chunk, vector) in (0..).zip(interleave(builder, &(0..fields).map(field).collect::<Vec<_>>())) {
+        for (chunk, vector) in
+            (0..).zip(interleave(builder, &(0..fields).map(field).collect::<Vec<_>>()))
+        {
             let address = self.step(lowest, i64::from(chunk * lanes));
             match self.chunk_mask(mask, chunk, fields) {
                 mask if is_full(mask) => _ = builder.store_aligned(vector, address, 1),

@@ -22,7 +22,10 @@ impl<'c> Addresses<'c> {
         let (builder, displacement) = (&site.builder, site.job.context.i64(self.displacement));
         match self.base {
             Some(base) => builder.offset(builder.offset(base, displacement), offset),
-            None => builder.offset(builder.cast(Opcode::IntToPtr, offset, site.job.pointer().shaped_like(offset.ty())), displacement),
+            None => builder.offset(
+                builder.cast(Opcode::IntToPtr, offset, site.job.pointer().shaped_like(offset.ty())),
+                displacement,
+            ),
         }
     }
 
@@ -52,8 +55,13 @@ impl<'c> Transfer<'_, 'c, '_> {
     fn gather_fields(&self, addresses: &Addresses<'c>) -> Vec<Value<'c>> {
         let field = |(field, &used): (usize, &bool)| {
             let displacement = addresses.displacement + field as i64 * self.field_bytes as i64;
-            let pointers = Addresses { displacement, ..*addresses }.pointer(self.site, addresses.offsets);
-            if used { self.site.builder.masked_load(self.vector_type(), pointers, self.mask) } else { self.vector_type().poison() }
+            let pointers =
+                Addresses { displacement, ..*addresses }.pointer(self.site, addresses.offsets);
+            if used {
+                self.site.builder.masked_load(self.vector_type(), pointers, self.mask)
+            } else {
+                self.vector_type().poison()
+            }
         };
         self.used.iter().enumerate().map(field).collect()
     }
@@ -71,11 +79,14 @@ impl<'c> Transfer<'_, 'c, '_> {
         }
         let padded = fields.next_power_of_two();
         let row = |lane| {
-            let row = builder.load_aligned(self.ty.vector(fields), addresses.of_lane(site, lane), 1);
+            let row =
+                builder.load_aligned(self.ty.vector(fields), addresses.of_lane(site, lane), 1);
             permute(builder, row, padded, |at| if at < fields { at } else { u32::MAX })
         };
         let all = concatenate(builder, &(0..lanes).map(row).collect::<Vec<_>>());
-        let chunks: Vec<_> = (0..padded).map(|chunk| permute(builder, all, lanes, |at| chunk * lanes + at)).collect();
+        let chunks: Vec<_> = (0..padded)
+            .map(|chunk| permute(builder, all, lanes, |at| chunk * lanes + at))
+            .collect();
         deinterleave(builder, &chunks)[..fields as usize].to_vec()
     }
 
@@ -91,7 +102,11 @@ impl<'c> Transfer<'_, 'c, '_> {
         site.each_lane(self.mask, |lane| {
             let start = addresses.pointer(site, spiller.read(&offsets, Some(lane)));
             for (at, field) in (0..).zip(&fields) {
-                spiller.write(field, Some(lane), site.builder.load_aligned(self.ty, self.step(start, at), 1));
+                spiller.write(
+                    field,
+                    Some(lane),
+                    site.builder.load_aligned(self.ty, self.step(start, at), 1),
+                );
             }
         });
         fields.iter().map(|field| spiller.read(field, None)).collect()
@@ -104,7 +119,8 @@ impl<'c> Transfer<'_, 'c, '_> {
                 builder.masked_store(only, addresses.pointer(site, addresses.offsets), self.mask);
             }
             Some(fields) if is_full(self.mask) => {
-                let (all, count) = (concatenate(builder, &interleave(builder, fields)), fields.len() as u32);
+                let (all, count) =
+                    (concatenate(builder, &interleave(builder, fields)), fields.len() as u32);
                 for lane in 0..lanes {
                     let row = permute(builder, all, count, |at| lane * count + at);
                     builder.store_aligned(row, addresses.of_lane(site, lane), 1);
@@ -117,12 +133,17 @@ impl<'c> Transfer<'_, 'c, '_> {
     pub(super) fn store_each(&self, addresses: &Addresses<'c>, fields: &Fields<'c>) {
         let (site, spiller) = (self.site, Spiller::new(self.site));
         let offsets = spiller.spill(addresses.offsets, addresses.offsets.ty().scalar());
-        let spill = |(at, field): (i64, &Option<_>)| field.map(|it| (at, spiller.spill(it, self.ty)));
+        let spill =
+            |(at, field): (i64, &Option<_>)| field.map(|it| (at, spiller.spill(it, self.ty)));
         let fields: Vec<_> = (0..).zip(fields).filter_map(spill).collect();
         site.each_lane(self.mask, |lane| {
             let start = addresses.pointer(site, spiller.read(&offsets, Some(lane)));
             for (at, field) in &fields {
-                site.builder.store_aligned(spiller.read(field, Some(lane)), self.step(start, *at), 1);
+                site.builder.store_aligned(
+                    spiller.read(field, Some(lane)),
+                    self.step(start, *at),
+                    1,
+                );
             }
         });
     }

@@ -1,0 +1,219 @@
+//! The built-ins that involve the launch or other work-items, in terms of the vectoriser's primitives.
+
+mod ballot;
+mod copy;
+mod print;
+mod space;
+mod sub_group;
+mod variable;
+mod work_group;
+
+use std::cell::RefCell;
+
+use spirv::{BuiltIn, Op, OpenclStd100Op, Scope, StorageClass};
+
+use super::call::Refusal;
+use crate::Result;
+use crate::builtin::{Builtin, Operation};
+use crate::llvm::{Builder, Type, Value};
+use crate::lower::Job;
+use crate::lower::plan::Sight;
+use crate::lower::prepare::Variable;
+use crate::lower::primitive::{Combiner, Input, Primitive};
+
+/// What a built-in returns, if anything.
+type Outcome<'c> = Result<Option<Value<'c>>, Refusal>;
+
+/// Writes the body of one built-in.
+struct Writer<'a, 'c, 'm> {
+    job: &'a Job<'c, 'm>,
+    builder: Builder<'c>,
+    builtin: &'a Builtin,
+    operands: Vec<Value<'c>>,
+    result: Type<'c>,
+    /// The kernel's variables, to which collectives add theirs.
+    variables: RefCell<&'a mut Vec<Variable<'c>>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Family {
+    Variable(BuiltIn),
+    Print,
+    Barrier,
+    Copy,
+    Space(Op),
+    ArrayLength,
+    /// An operation across a sub-group or a work-group.
+    Collective(Op, Scope),
+}
+
+fn family(builtin: &Builtin) -> Option<Family> {
+    use Op::*;
+    let op = match builtin.operation {
+        Operation::Variable(variable) => return Some(Family::Variable(variable)),
+        Operation::OpenCl(OpenclStd100Op::printf) => return Some(Family::Print),
+        Operation::Core(op) => op,
+        _ => return None,
+    };
+    let scope = builtin.constants.first().and_then(|&word| Scope::from_u32(word));
+    Some(match op {
+        ControlBarrier | GroupWaitEvents => Family::Barrier,
+        GroupAsyncCopy | UntypedGroupAsyncCopyKHR => Family::Copy,
+        GenericCastToPtrExplicit | GenericPtrMemSemantics => Family::Space(op),
+        ArrayLength => Family::ArrayLength,
+        _ if format!("{op:?}").starts_with("Group") => Family::Collective(op, scope?),
+        _ if format!("{op:?}").starts_with("Subgroup") => Family::Collective(op, Scope::Subgroup),
+        _ => return None,
+    })
+}
+
+/// What a kernel that uses these built-ins can tell of its groups.
+pub(in crate::lower) fn sight<'a>(builtins: impl Iterator<Item = &'a Builtin>) -> Sight {
+    builtins.fold(Sight::default(), |sight, builtin| {
+        let in_sub_group = builtin.constants.first() == Some(&(Scope::Subgroup as u32));
+        let (groups, sub_groups) = match family(builtin) {
+            Some(Family::Variable(variable)) => variable::sight(variable),
+            Some(Family::Barrier | Family::Copy) => (true, in_sub_group),
+            Some(Family::Collective(..)) => (true, true),
+            _ => (false, false),
+        };
+        Sight { groups: sight.groups || groups, sub_groups: sight.sub_groups || sub_groups }
+    })
+}
+
+/// Gives a declared function the body of its built-in, from here or from the rest of the library.
+pub(in crate::lower) fn define<'c>(
+    job: &Job<'c, '_>,
+    function: Value<'c>,
+    builtin: &Builtin,
+    variables: &mut Vec<Variable<'c>>,
+) -> Result<()> {
+    let Some(family) = family(builtin) else {
+        return super::define(job.module, function, builtin, job.cpu);
+    };
+    let (operands, result) = (function.parameters().collect(), function.value_type().result());
+    let writer = Writer {
+        job,
+        builder: job.builder(),
+        builtin,
+        operands,
+        result,
+        variables: variables.into(),
+    };
+    writer.builder.at_end(job.context.append_block(function, ""));
+    // What the declaration promised of the built-in need not hold of the code that implements it.
+    function.remove_attribute(crate::llvm::AttributePlace::Function, "memory");
+    let outcome = match family {
+        Family::Variable(variable) => writer.variable(variable),
+        Family::Print => writer.print(),
+        Family::Barrier => writer.control_barrier(),
+        Family::Copy => writer.copy(),
+        Family::Space(op) => writer.space(op),
+        Family::ArrayLength => writer.array_length(),
+        Family::Collective(op, Scope::Subgroup) => writer.sub_group(op),
+        Family::Collective(op, Scope::Workgroup) => writer.work_group(op),
+        Family::Collective(_, scope) => Err(Refusal::Feature(format!("the scope {scope:?}"))),
+    };
+    let finish = |result| {
+        writer.builder.ret(result);
+        super::call::require(function.is_valid_function())
+    };
+    outcome.and_then(finish).map_err(|refusal| super::explain(refusal, builtin.operation, function))
+}
+
+/// The operation that a group instruction folds its operands with.
+fn combiner(op: Op) -> Option<Combiner> {
+    use Op::*;
+    Some(match op {
+        GroupIAdd | GroupNonUniformIAdd => Combiner::Add,
+        GroupFAdd | GroupNonUniformFAdd => Combiner::FloatAdd,
+        GroupIMulKHR | GroupNonUniformIMul => Combiner::Multiply,
+        GroupFMulKHR | GroupNonUniformFMul => Combiner::FloatMultiply,
+        GroupSMin | GroupNonUniformSMin => Combiner::SignedMin,
+        GroupSMax | GroupNonUniformSMax => Combiner::SignedMax,
+        GroupUMin | GroupNonUniformUMin => Combiner::UnsignedMin,
+        GroupUMax | GroupNonUniformUMax => Combiner::UnsignedMax,
+        GroupFMin | GroupNonUniformFMin => Combiner::FloatMin,
+        GroupFMax | GroupNonUniformFMax => Combiner::FloatMax,
+        GroupBitwiseAndKHR
+        | GroupLogicalAndKHR
+        | GroupNonUniformBitwiseAnd
+        | GroupNonUniformLogicalAnd => Combiner::And,
+        GroupBitwiseOrKHR
+        | GroupLogicalOrKHR
+        | GroupNonUniformBitwiseOr
+        | GroupNonUniformLogicalOr => Combiner::Or,
+        GroupBitwiseXorKHR
+        | GroupLogicalXorKHR
+        | GroupNonUniformBitwiseXor
+        | GroupNonUniformLogicalXor => Combiner::Xor,
+        _ => return None,
+    })
+}
+
+impl<'c> Writer<'_, 'c, '_> {
+    fn take<const N: usize>(&self) -> Result<[Value<'c>; N], Refusal> {
+        self.operands.get(..N).and_then(|first| first.try_into().ok()).ok_or(Refusal::Types)
+    }
+
+    fn constant(&self, index: usize) -> Result<u32, Refusal> {
+        self.builtin.constants.get(index).copied().ok_or(Refusal::Types)
+    }
+
+    fn primitive(
+        &self,
+        primitive: Primitive,
+        result: Type<'c>,
+        arguments: &[Value<'c>],
+    ) -> Value<'c> {
+        self.job.primitives.call(&self.builder, primitive, result, arguments)
+    }
+
+    fn input(&self, input: Input, ty: Type<'c>) -> Value<'c> {
+        self.primitive(Primitive::Input(input), ty, &[])
+    }
+
+    /// A position or a size within a group.
+    fn count(&self, input: Input) -> Value<'c> {
+        self.input(input, self.job.context.int(32))
+    }
+
+    fn int(&self, value: u32) -> Value<'c> {
+        self.job.context.i32(value as i32)
+    }
+
+    fn to_int(&self, value: Value<'c>) -> Value<'c> {
+        self.builder.resize(value, self.job.context.int(32), false)
+    }
+
+    /// The work-items of this group, or of a whole one.
+    fn items(&self, size: fn(usize) -> Input) -> Value<'c> {
+        (0..3).fold(self.int(1), |all, axis| self.builder.mul(all, self.count(size(axis))))
+    }
+
+    /// Applies a function of a scalar to each component of a vector, or to a scalar itself.
+    fn each_component(&self, value: Value<'c>, of: impl Fn(Value<'c>) -> Value<'c>) -> Value<'c> {
+        match value.ty().lanes() {
+            Some(count) => self
+                .builder
+                .compose(value.ty(), (0..count).map(|at| of(self.builder.extract(value, at)))),
+            None => of(value),
+        }
+    }
+
+    fn components(&self, value: Value<'c>) -> Vec<Value<'c>> {
+        value.ty().lanes().map_or(vec![value], |count| {
+            (0..count).map(|at| self.builder.extract(value, at)).collect()
+        })
+    }
+
+    fn new_local(&self, ty: Type<'c>) -> Value<'c> {
+        let global = self.job.module.add_global("spirl.collective", ty, 0);
+        self.variables.borrow_mut().push(Variable {
+            global,
+            storage: StorageClass::Workgroup,
+            input: None,
+        });
+        global
+    }
+}
