@@ -6,7 +6,6 @@ use spirv::GlslStd450Op;
 
 use super::call::{Call, Outcome, Refusal, require};
 use super::convert::Normalized;
-use super::libm::{self, Function};
 use super::math::{self, relaxed};
 use super::{Expr, float, geometry, integer, matrix};
 
@@ -35,9 +34,9 @@ pub fn define(call: Call<'_>, op: GlslStd450Op) -> Outcome<'_> {
         Sinh => call.real(math::sinh),
         Cosh => call.real(math::cosh),
         Tanh => call.real(math::tanh),
-        Asinh => call.reals(|[x]| libm::call(Function::Asinh, [x])),
-        Acosh => call.reals(|[x]| libm::call(Function::Acosh, [x])),
-        Atanh => call.reals(|[x]| libm::call(Function::Atanh, [x])),
+        Asinh => call.real(math::asinh),
+        Acosh => call.real(math::acosh),
+        Atanh => call.real(math::atanh),
         Pow => call.reals(relaxed::pow),
         Exp => call.real(relaxed::exp),
         Exp2 => call.real(relaxed::exp2),

@@ -38,12 +38,7 @@ macro_rules! functions {
 }
 
 functions! {
-    Acosh acoshf acosh,
-    Asinh asinhf asinh,
-    Atanh atanhf atanh,
     Cos cosf cos,
-    Erf erff erf,
-    Erfc erfcf erfc,
     Fmod fmodf fmod,
     Lgamma lgammaf_r lgamma_r,
     Remainder remainderf remainder,

@@ -1,6 +1,7 @@
-"""Derives the library's polynomials and split constants: `python coefficients.py > coefficients.rs`.
+"""Derives the library's polynomials and split constants.
 
-Needs mpmath. Each polynomial is a weighted minimax fit, found by Remez's exchange on a grid.
+Run `python coefficients.py | rustfmt > coefficients.rs`, with mpmath installed.
+Each polynomial is a weighted minimax fit, found by Remez's exchange on a grid.
 """
 
 import math
@@ -16,16 +17,22 @@ Function = Callable[[Real], Real]
 GRID = 1200
 
 
-def remez(target: Function, weight: Function, span: tuple[Real, Real], terms: int) -> tuple[list[Real], Real]:
+def remez(
+    target: Function, weight: Function, span: tuple[Real, Real], terms: int
+) -> tuple[list[Real], Real]:
     """The polynomial P that minimises the largest `weight * (P - target)`, and that error."""
     middle, radius = (span[0] + span[1]) / 2, (span[1] - span[0]) / 2
     xs = [middle - radius * mp.cospi((i + Real(0.5)) / GRID) for i in range(GRID)]
     ys, ws = [target(x) for x in xs], [abs(weight(x)) for x in xs]
     nodes = [int((i + 0.4) * GRID / (terms + 1)) for i in range(terms + 1)]
     for _ in range(12):
-        rows = [[xs[i] ** k for k in range(terms)] + [(-1) ** j / ws[i]] for j, i in enumerate(nodes)]
+        rows = [
+            [xs[i] ** k for k in range(terms)] + [(-1) ** j / ws[i]] for j, i in enumerate(nodes)
+        ]
         *fit, level = mp.lu_solve(mp.matrix(rows), mp.matrix([ys[i] for i in nodes]))
-        errors = [w * (mp.fsum(c * x**k for k, c in enumerate(fit)) - y) for x, y, w in zip(xs, ys, ws)]
+        errors = [
+            w * (mp.fsum(c * x**k for k, c in enumerate(fit)) - y) for x, y, w in zip(xs, ys, ws)
+        ]
         sizes = [abs(error) for error in errors]
         runs = groupby(range(GRID), key=[error > 0 for error in errors].__getitem__)
         nodes = [max(run, key=sizes.__getitem__) for _, run in runs]
@@ -41,6 +48,7 @@ def single(value: Real) -> float:
 
 def emit(name: str, doc: str, singles: list[float], doubles: list[float]) -> None:
     """Prints one table. Bits, unlike decimals, are exact and short."""
+
     def words(values: list[float], code: str) -> str:
         return ", ".join("0x" + struct.pack(">" + code, value).hex() for value in values)
 
@@ -48,15 +56,31 @@ def emit(name: str, doc: str, singles: list[float], doubles: list[float]) -> Non
     print(f"    single: &[{words(singles, 'f')}],\n    double: &[{words(doubles, 'd')}],\n}};")
 
 
-def polynomial(name: str, form: str, target: Function, weight: Function, span: tuple[Real, Real], terms: tuple[int, int]) -> None:
+def polynomial(
+    name: str,
+    form: str,
+    target: Function,
+    weight: Function,
+    span: tuple[Real, Real],
+    terms: tuple[int, int],
+) -> None:
     """Prints the fits for float and for double; one of no terms is left empty."""
-    fits = [remez(target, weight, (Real(span[0]), Real(span[1])), count) if count else ([], 0) for count in terms]
+    fits = [
+        remez(target, weight, (Real(span[0]), Real(span[1])), count) if count else ([], 0)
+        for count in terms
+    ]
     errors = " and ".join(f"2^{float(mp.log(error, 2)):.1f}" for fit, error in fits if fit)
-    emit(name, f"{form}, within {errors}.", [single(c) for c in fits[0][0]], [float(c) for c in fits[1][0]])
+    emit(
+        name,
+        f"{form}, within {errors}.",
+        [single(c) for c in fits[0][0]],
+        [float(c) for c in fits[1][0]],
+    )
 
 
 def parts(name: str, doc: str, value: Real, short: int) -> None:
     """Prints a sum: `short` parts of half the precision and a whole one, or `-short` whole ones."""
+
     def split(precision: int) -> list[float]:
         rest, found = value, []
         for bits in [precision // 2] * short + [precision] * max(1, -short):
@@ -76,10 +100,13 @@ def exponential(name: str, base: Real, span: tuple[Real, Real], terms: tuple[int
 
 def logarithm(name: str, base: Real, terms: tuple[int, int]) -> None:
     """Fits the logarithm of a number within a factor √2 of 1."""
+
     def target(f: Real) -> Real:
         return mp.log(1 + f, base) / f
 
-    polynomial(name, f"`{name.lower()}(1 + f) = f P(f)`", target, lambda f: 1 / target(f), NEAR_ONE, terms)
+    polynomial(
+        name, f"`{name.lower()}(1 + f) = f P(f)`", target, lambda f: 1 / target(f), NEAR_ONE, terms
+    )
 
 
 def odd(name: str, function: Function, slope: Real, end: Real, terms: tuple[int, int]) -> None:
@@ -95,10 +122,18 @@ def odd(name: str, function: Function, slope: Real, end: Real, terms: tuple[int,
     )
 
 
+def scaled_erfc(q: Real) -> Real:
+    """A multiple of erfc(x) that hardly varies, as a function of q = (x - 3) / (x + 3)."""
+    x = 3 * (1 + q) / (1 - q)
+    return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x)
+
+
 NEAR_ONE = (mp.sqrt(0.5) - 1, mp.sqrt(2) - 1)
 HALF_LN2 = mp.ln2 * 0.5001
 
-print("//! Polynomials, lowest power first, and split constants. `coefficients.py` writes this file.")
+print(
+    "//! Polynomials, lowest power first, and split constants. `coefficients.py` writes this file."
+)
 print("\nuse super::Table;")
 parts("LN_2", "ln 2, in parts whose first has exact products with an exponent.", mp.ln2, 1)
 parts("LOG10_2", "log₁₀ 2, likewise.", mp.log10(2), 1)
@@ -110,15 +145,39 @@ exponential("EXP2", 2, (-0.5001, 0.5001), (5, 11))
 exponential("EXP2_PRECISE", 2, (-0.5001, 0.5001), (6, 11))
 exponential("EXP2_FRACTION", 2, (0, 1), (5, 11))
 exponential("EXP10", 10, (-HALF_LN2 / mp.ln10, HALF_LN2 / mp.ln10), (6, 11))
-polynomial("EXPM1", "`e^r - 1 = r + r² P(r)`", lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / mp.expm1(r), (-HALF_LN2, HALF_LN2), (5, 11))
+polynomial(
+    "EXPM1",
+    "`e^r - 1 = r + r² P(r)`",
+    lambda r: (mp.expm1(r) - r) / r**2,
+    lambda r: r**2 / mp.expm1(r),
+    (-HALF_LN2, HALF_LN2),
+    (5, 11),
+)
 logarithm("LOG", mp.e, (9, 21))
 logarithm("LOG2", 2, (9, 21))
 logarithm("LOG10", 10, (10, 21))
-polynomial("LOG1P", "`log(1 + f) = f + f² P(f)`", lambda f: (mp.log1p(f) - f) / f**2, lambda f: f**2 / mp.log1p(f), NEAR_ONE, (9, 21))
+polynomial(
+    "LOG1P",
+    "`log(1 + f) = f + f² P(f)`",
+    lambda f: (mp.log1p(f) - f) / f**2,
+    lambda f: f**2 / mp.log1p(f),
+    NEAR_ONE,
+    (9, 21),
+)
 odd("LOG2_RATIO", lambda s: mp.log((1 + s) / (1 - s), 2), 2 / mp.ln2, 3 - 2 * mp.sqrt(2), (3, 8))
 odd("SIN", mp.sin, 1, mp.pi * 0.505, (4, 8))
 odd("TAN", mp.tan, 1, mp.pi * 0.256, (6, 14))
 odd("ASIN", mp.asin, 1, 0.5, (5, 12))
 odd("ATAN", mp.atan, 1, 1, (8, 20))
-odd("ERF", mp.erf, 2 / mp.sqrt(mp.pi), 1, (5, 0))
-polynomial("ERFC", "`erfc(x) = 2^P(x)` on [1, 4]", lambda x: mp.log(mp.erfc(x), 2), mp.erfc, (1, 4), (6, 0))
+odd("ERF", mp.erf, 2 / mp.sqrt(mp.pi), 1, (5, 12))
+polynomial(
+    "ERFC", "`erfc(x) = 2^P(x)` on [1, 4]", lambda x: mp.log(mp.erfc(x), 2), mp.erfc, (1, 4), (6, 0)
+)
+polynomial(
+    "ERFC_SCALED",
+    "`(1 + 2x) e^(x²) erfc(x) = P((x - 3) / (x + 3))` up to 27.5",
+    scaled_erfc,
+    lambda q: 1 / scaled_erfc(q),
+    (-1, 24.5 / 30.5),
+    (10, 22),
+)

@@ -364,12 +364,59 @@ pub const ATAN: Table = Table {
     ],
 };
 
-/// `erf(x) = 1.128 x + x³ P(x²)` up to 1.00, within 2^-24.4.
-pub const ERF: Table =
-    Table { single: &[0xbec09359, 0x3de7075d, 0xbcdaea9e, 0x3ba186d9, 0xba14c01c], double: &[] };
+/// `erf(x) = 1.128 x + x³ P(x²)` up to 1.00, within 2^-24.4 and 2^-62.7.
+pub const ERF: Table = Table {
+    single: &[0xbec09359, 0x3de7075d, 0xbcdaea9e, 0x3ba186d9, 0xba14c01c],
+    double: &[
+        0xbfd812746b0379e6,
+        0x3fbce2f21a042b45,
+        0xbf9b82ce312851c3,
+        0x3f7565bcd0dc073c,
+        0xbf4c02db3db6eae1,
+        0x3f1f9a321e19e5a6,
+        0xbeef4d1e394eb81a,
+        0x3ebb9df24aa756f9,
+        0xbe85f1ec651ac979,
+        0x3e4f7b3b4bea24e3,
+        0xbe13898112eb3bae,
+        0x3dd05ed43ababe27,
+    ],
+};
 
 /// `erfc(x) = 2^P(x)` on [1, 4], within 2^-25.4.
 pub const ERFC: Table = Table {
     single: &[0xbb7ca0a2, 0xbfce5a01, 0xbf71b90a, 0xbe02f093, 0x3caea717, 0xbad988d4],
     double: &[],
+};
+
+/// `(1 + 2x) e^(x²) erfc(x) = P((x - 3) / (x + 3))` up to 27.5, within 2^-23.1 and 2^-52.4.
+pub const ERFC_SCALED: Table = Table {
+    single: &[
+        0x3fa06291, 0xbe0adfde, 0xbd42cf72, 0x3e04b99f, 0xbdf44d1c, 0x3d8c4167, 0xbcc22c0b,
+        0x3b0ba15d, 0x3ae51124, 0xb9d481af,
+    ],
+    double: &[
+        0x3ff40c522d7e4988,
+        0xbfc15c084bb9e857,
+        0xbfa85a15c58aba91,
+        0x3fc098366a5b08cc,
+        0xbfbe88b803a29642,
+        0x3fb17ca2878dd551,
+        0xbf98574c414fc861,
+        0x3f64b884c9f42742,
+        0x3f5ef1be27a087c9,
+        0xbf498db1caecc29f,
+        0xbf1b9140eb84f229,
+        0x3f206563bdaafbd0,
+        0x3ed4c6a350ee9a91,
+        0xbef50d8db18c90ce,
+        0xbea8b057c1e13ddc,
+        0x3eccbf297673a33f,
+        0x3e97b5f8c01927ef,
+        0xbea2cb6dc7baed55,
+        0xbe80d395ce89f4c9,
+        0x3e7074ce8e69b8fb,
+        0x3e58dd103a429ce7,
+        0x3dff6e102438f288,
+    ],
 };

@@ -1,10 +1,9 @@
-//! Exponentials, and the functions that are made of them.
+//! Exponentials, and the hyperbolic functions.
 
-use std::f64::consts::{FRAC_2_SQRT_PI, LOG2_10, LOG2_E};
+use std::f64::consts::{LOG2_10, LOG2_E};
 
-use super::coefficients::{ERF, ERFC, EXP, EXP2, EXP2_FRACTION, EXP10, EXPM1, LN_2, LOG10_2};
-use super::{Avx512, Expr, Whole, power_of_two};
-use crate::lower::library::libm;
+use super::coefficients::{EXP, EXP2, EXP10, EXPM1, LN_2, LOG10_2};
+use super::{Expr, Whole, power_of_two};
 
 /// Clamps `x` to where `2^(x log2_base)` has just overflowed or vanished.
 pub fn saturate(x: Expr<'_>, log2_base: f64) -> Expr<'_> {
@@ -18,16 +17,18 @@ fn reduce(x: Expr<'_>) -> (Whole<'_>, Expr<'_>) {
     (n, LN_2.subtract(x, n.value, 1.0))
 }
 
+/// `n` and `m` with `e^x = 2ⁿ m`, for an `x` that is [`saturate`]d.
+pub(super) fn parts(x: Expr<'_>) -> (Whole<'_>, Expr<'_>) {
+    let (n, r) = reduce(x);
+    (n, EXP.at(r).mad(r, 1.0))
+}
+
 pub fn exp(x: Expr<'_>) -> Expr<'_> {
-    let (n, r) = reduce(saturate(x, LOG2_E));
-    n.scale(EXP.at(r).mad(r, 1.0))
+    let (n, fraction) = parts(saturate(x, LOG2_E));
+    n.scale(fraction)
 }
 
 pub fn exp2(x: Expr<'_>) -> Expr<'_> {
-    if x.body.cpu.has_avx512 {
-        let r = Avx512::Fraction.apply([x]);
-        return Avx512::Scale.apply([EXP2_FRACTION.at(r).mad(r, 1.0), x]);
-    }
     let x = saturate(x, 1.0);
     let n = Whole::nearest(x, 1.0);
     let r = x - n.value;
@@ -82,17 +83,4 @@ pub fn cosh(x: Expr<'_>) -> Expr<'_> {
 pub fn tanh(x: Expr<'_>) -> Expr<'_> {
     let e = less_one(reduce_less_one((x.abs() * 2.0).min(MODERATE)));
     (e / (e + 2.0)).copysign(x)
-}
-
-pub fn erf(x: Expr<'_>) -> Expr<'_> {
-    if x.width() == 64 {
-        return libm::call(libm::Function::Erf, [x]);
-    }
-    let (size, square) = (x.abs().min(4.0), x * x);
-    let near = size * ERF.at(square).mad(square, FRAC_2_SQRT_PI);
-    let exponent = ERFC.at(size);
-    let n = Whole::nearest(exponent, 1.0);
-    let r = exponent - n.value;
-    let far = EXP2.at(r).mad(r, 1.0).mad(-n.power(0), 1.0);
-    size.gt(1.0).select(far, near).copysign(x)
 }

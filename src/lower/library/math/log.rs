@@ -1,9 +1,9 @@
-//! Logarithms.
+//! Logarithms, and the inverse hyperbolic functions.
 
 use std::f64::consts::{self, FRAC_1_SQRT_2};
 
 use super::coefficients::{LN_2, LOG, LOG1P, LOG2, LOG10};
-use super::{Avx512, Expr, Table};
+use super::{Avx512, Expr, Table, power_of_two};
 
 /// The integer `e` and an `m` in [√½, √2) with `x = 2^e m`, for a positive normal `x`.
 fn split_normal(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
@@ -52,4 +52,25 @@ pub fn log1p(x: Expr<'_>) -> Expr<'_> {
     let (f, ln_2) = (m - 1.0, LN_2.values(x));
     let small = (f * f).mad(LOG1P.at(f), e.mad(ln_2[1], lost));
     (e.mad(ln_2[0], f) + small).unless(!e.is_finite(), e + m).unless(x.eq(0.0), x)
+}
+
+/// `log(1 + excess)`, or `log 2x` for an `x` so large that its square could overflow.
+fn area<'a>(x: Expr<'a>, excess: Expr<'a>) -> Expr<'a> {
+    let huge = x.gt(power_of_two(28));
+    let logarithm = log1p(excess.unless(huge, x - 1.0));
+    logarithm.unless(huge, logarithm + consts::LN_2)
+}
+
+pub fn asinh(x: Expr<'_>) -> Expr<'_> {
+    area(x.abs(), x.abs() + x * x / (x.mad(x, 1.0).sqrt() + 1.0)).copysign(x)
+}
+
+pub fn acosh(x: Expr<'_>) -> Expr<'_> {
+    let t = x - 1.0;
+    area(x, t + t.mad(t, t * 2.0).sqrt()).unless(x.lt(1.0), f64::NAN)
+}
+
+pub fn atanh(x: Expr<'_>) -> Expr<'_> {
+    let size = x.abs();
+    (log1p(size * 2.0 / (1.0 - size)) * 0.5).copysign(x)
 }

@@ -5,6 +5,7 @@
 
 mod arc;
 mod coefficients;
+mod erf;
 mod exp;
 mod log;
 mod pow;
@@ -13,8 +14,9 @@ mod root;
 mod trig;
 
 pub use arc::{acos, asin, atan, atan2};
-pub use exp::{cosh, erf, exp, exp2, exp10, expm1, sinh, tanh};
-pub use log::{log, log1p, log2, log10};
+pub use erf::{erf, erfc};
+pub use exp::{cosh, exp, exp2, exp10, expm1, sinh, tanh};
+pub use log::{acosh, asinh, atanh, log, log1p, log2, log10};
 pub use pow::{pow, pown, powr, rootn};
 pub use root::{cbrt, hypot, rsqrt};
 pub use trig::{cos, cospi, sin, sincos, sinpi, tan};

@@ -7,11 +7,12 @@ use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
 use super::coefficients::{EXP2_FRACTION, LOG, LOG2, LOG10};
 use super::log::{combine, split};
 pub use super::trig::{moderate_cos as cos, moderate_sin as sin, moderate_tan as tan};
-use super::{Expr, Whole};
+use super::{Avx512, Expr, Whole};
 
 pub fn exp2(x: Expr<'_>) -> Expr<'_> {
     if x.body.cpu.has_avx512 {
-        return super::exp2(x);
+        let r = Avx512::Fraction.apply([x]);
+        return Avx512::Scale.apply([EXP2_FRACTION.at(r).mad(r, 1.0), x]);
     }
     // The two ends give the exponent fields of zero and of infinity.
     let x = x.clamp(-x.bias() as f64, (x.bias() + 1) as f64);
