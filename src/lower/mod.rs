@@ -196,6 +196,6 @@ fn finish(job: &Job<'_, '_>, symbol: &str) -> Result<()> {
     }
     job.module.verify().map_err(Error::internal)?;
     job.run_passes(CLEAN_UP)?;
-    library::define_half_conversions(job.module, job.cpu);
+    library::finish(job.module, job.cpu);
     Ok(())
 }

@@ -64,7 +64,7 @@ fn translator<'m, 'c>(
     machine: &Machine,
 ) -> Result<Translator<'m, 'c>> {
     let target = Target::cpu(machine);
-    if 8 * source.pointer_bytes() != target.pointer_bits.into() {
+    if 8 * source.pointer_bytes() != u64::from(target.pointer_bits) {
         return Err(Error::unsupported("running a module with 32-bit addresses"));
     }
     Translator::new(source, entries, Output::new(context, target, Spelling::Native))

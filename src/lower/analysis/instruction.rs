@@ -1,6 +1,7 @@
 //! What an instruction does, as far as the vectoriser cares.
 
 use crate::llvm::{AtomicOrdering, Opcode, Type, Value};
+use crate::lower::library::Avx512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::lower) enum Effect {
@@ -82,6 +83,8 @@ pub(in crate::lower) enum Elementwise {
     Flagged,
     /// By its result and its first operand.
     Converting,
+    /// It is no intrinsic, but an instruction of the CPU that the library declares.
+    Avx512(Avx512),
 }
 
 pub(in crate::lower) fn elementwise(instruction: Value<'_>) -> Option<Elementwise> {
@@ -89,6 +92,9 @@ pub(in crate::lower) fn elementwise(instruction: Value<'_>) -> Option<Elementwis
         fshl fshr maximum maximumnum maxnum minimum minimumnum minnum nearbyint rint round roundeven \
         sadd.sat sadd.with.overflow smax smin smul.with.overflow sqrt ssub.sat ssub.with.overflow \
         trunc uadd.sat uadd.with.overflow umax umin umul.with.overflow usub.sat usub.with.overflow";
+    if let Some(operation) = Avx512::of(instruction) {
+        return Some(Elementwise::Avx512(operation));
+    }
     match intrinsic(instruction)?.strip_prefix("llvm.")? {
         "abs" | "ctlz" | "cttz" | "is.fpclass" => Some(Elementwise::Flagged),
         "fptosi.sat" | "fptoui.sat" | "lrint" | "scmp" | "ucmp" => Some(Elementwise::Converting),

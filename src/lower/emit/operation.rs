@@ -95,6 +95,9 @@ impl<'c> Emitter<'_, 'c, '_> {
         let mut arguments: Vec<_> = call.arguments().map(|it| self.vector(it, part)).collect();
         let mut overloads = vec![arguments[0].ty()];
         match kind {
+            Elementwise::Avx512(operation) => {
+                return Some(operation.emit(self.builder, &arguments));
+            }
             Elementwise::Plain => {}
             Elementwise::Flagged => arguments[1] = call.operand(1),
             Elementwise::Converting => overloads.insert(0, self.job.widen(call.ty())),
