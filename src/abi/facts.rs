@@ -30,6 +30,17 @@ pub(crate) enum ArgumentFact {
         /// It overlaps no other argument.
         disjoint: bool,
     },
+    /// An image, whose texels are `small` and `disjoint` as a buffer is.
+    Image {
+        /// [`Format::bits`](super::Format::bits).
+        format: u32,
+        /// The bits of the sampler that it is combined with.
+        sampler: Option<u32>,
+        small: bool,
+        disjoint: bool,
+    },
+    /// [`Sampler::bits`](super::Sampler::bits).
+    Sampler(u32),
 }
 
 impl Facts {

@@ -110,6 +110,10 @@ impl<'c> Job<'c, '_> {
         let own = Object { small: true, distinct: true };
         match input {
             Input::Local(_) | Input::Private(_) => Some(own),
+            Input::Texels(index) => Some(match *self.fact(index) {
+                ArgumentFact::Image { small, disjoint, .. } => Object { small, distinct: disjoint },
+                _ => Object { small: false, distinct: false },
+            }),
             Input::Program(_) => Some(Object { small: false, ..own }),
             Input::Argument(index) => match (self.passing[index], self.fact(index)) {
                 (Passing::Buffer, &ArgumentFact::Buffer { small, disjoint, .. }) => {

@@ -35,6 +35,8 @@ pub(super) enum Input {
     /// A parameter of the kernel, and the size of the memory that it points at.
     Argument(usize),
     ArgumentBytes(usize),
+    /// The first texel of the image that is this parameter.
+    Texels(usize),
     /// A local variable, by its offset in the scratch memory.
     Local(u64),
     /// A program-scope variable, by its offset in the program's block.

@@ -112,19 +112,27 @@ pub(super) fn check(kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
 
 /// All that is worth compiling for. Floats are left out: they seldom steer loops or addresses, and often change.
 pub(super) fn facts(signature: &Signature, arguments: &[Argument]) -> Vec<ArgumentFact> {
+    let is_small = |bytes: *mut [u8]| bytes.len() as u64 <= ArgumentFact::SMALL_BYTES;
+    let is_disjoint = |index: usize| {
+        let own = arguments[index].reach();
+        let overlaps = |other: Range<usize>| own.start.max(other.start) < own.end.min(other.end);
+        !(0..arguments.len()).any(|other| other != index && overlaps(arguments[other].reach()))
+    };
+    let of_image = |index, image: Image, sampler: Option<Sampler>| ArgumentFact::Image {
+        format: image.format.bits(),
+        sampler: sampler.map(Sampler::bits),
+        small: is_small(image.texels),
+        disjoint: is_disjoint(index),
+    };
     let fact = |(index, parameter): (usize, &Parameter)| match arguments[index] {
-        Argument::Buffer(bytes) => {
-            let (own, bytes) = (arguments[index].reach(), bytes.len() as u64);
-            let overlaps =
-                |other: Range<usize>| own.start.max(other.start) < own.end.min(other.end);
-            let disjoint = !(0..arguments.len())
-                .any(|other| other != index && overlaps(arguments[other].reach()));
-            ArgumentFact::Buffer {
-                bytes: Some(bytes),
-                small: bytes <= ArgumentFact::SMALL_BYTES,
-                disjoint,
-            }
-        }
+        Argument::Buffer(bytes) => ArgumentFact::Buffer {
+            bytes: Some(bytes.len() as u64),
+            small: is_small(bytes),
+            disjoint: is_disjoint(index),
+        },
+        Argument::Image(image) => of_image(index, image, None),
+        Argument::SampledImage(image, sampler) => of_image(index, image, Some(sampler)),
+        Argument::Sampler(sampler) => ArgumentFact::Sampler(sampler.bits()),
         Argument::Value(_) if parameter.element.is_some_and(abi::Scalar::is_float) => {
             ArgumentFact::Unknown
         }
@@ -183,8 +191,8 @@ impl Block {
                     continue;
                 }
                 Argument::Image(_) => &[image],
-                Argument::Sampler(sampler) => &[sampler.bits()],
-                Argument::SampledImage(_, sampler) => &[image, sampler.bits()],
+                Argument::Sampler(sampler) => &[sampler.bits().into()],
+                Argument::SampledImage(_, sampler) => &[image, sampler.bits().into()],
             };
             block.write(parameter.offset, words.iter().flat_map(|word| word.to_ne_bytes()));
         }

@@ -38,6 +38,10 @@ impl ImageFormat {
     pub fn texel_bytes(self) -> u32 {
         self.0.texel_bytes()
     }
+
+    pub(super) fn bits(self) -> u32 {
+        self.0.bits()
+    }
 }
 
 /// Reads a name in GLSL's style: `rgba8`, `srgba8`, `bgra8_snorm`, `rg16ui`, `r32f`.
@@ -164,7 +168,7 @@ impl Sampler {
         Self { filter, addressing, normalized }
     }
 
-    pub(super) fn bits(self) -> u64 {
+    pub(super) fn bits(self) -> u32 {
         let filter = match self.filter {
             Filter::Nearest => SamplerFilterMode::Nearest,
             Filter::Linear => SamplerFilterMode::Linear,
@@ -176,6 +180,6 @@ impl Sampler {
             Addressing::Repeat => SamplerAddressingMode::Repeat,
             Addressing::Mirror => SamplerAddressingMode::RepeatMirrored,
         };
-        abi::Sampler { addressing, normalized: self.normalized, filter }.bits().into()
+        abi::Sampler { addressing, normalized: self.normalized, filter }.bits()
     }
 }

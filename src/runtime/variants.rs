@@ -113,6 +113,7 @@ pub(super) fn class(exact: &Facts, has_own_group_size: bool) -> Facts {
         ArgumentFact::Buffer { small, disjoint, .. } => {
             ArgumentFact::Buffer { bytes: None, small, disjoint }
         }
+        ArgumentFact::Image { .. } | ArgumentFact::Sampler(_) => fact.clone(),
         _ => ArgumentFact::Unknown,
     };
     Facts {

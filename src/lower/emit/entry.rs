@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Site;
 use super::frame::Frame;
 use super::sweep::Group;
-use crate::abi::Launch;
+use crate::abi::{Image, Launch};
 use crate::llvm::{AttributePlace, Builder, IntPredicate, Linkage, Type, Value};
 use crate::lower::Job;
 use crate::lower::job::Passing;
@@ -110,6 +110,10 @@ impl<'c> Unpacker<'_, 'c, '_> {
                 Passing::InPlace => argument(index, 0),
             },
             Input::ArgumentBytes(index) => builder.load(ty, argument(index, 8)),
+            Input::Texels(index) => {
+                let descriptor = builder.load(ty, argument(index, 0));
+                builder.load(ty, self.at(descriptor, offset_of!(Image, texels) as u64))
+            }
             Input::Scratch => self.scratch,
             Input::Local(offset) => self.at(self.scratch, offset),
             Input::Program(offset) => self.at(

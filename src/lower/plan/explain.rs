@@ -206,7 +206,7 @@ impl<'c> Version<'c> {
         };
         let root = std::iter::successors(Some(pointer), base).last().unwrap_or(pointer);
         match self.scalar.parameters().find(|it| it.1 == root).map(|it| it.0) {
-            Some(Input::Argument(index)) => format!("argument {index}"),
+            Some(Input::Argument(index) | Input::Texels(index)) => format!("argument {index}"),
             Some(Input::Local(_)) => "local memory".into(),
             Some(Input::Private(_)) => "private memory".into(),
             Some(Input::Program(_)) => "a program variable".into(),

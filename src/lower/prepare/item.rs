@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 use spirv::StorageClass;
 
+use super::images;
 use super::relocate::relocate;
-use crate::abi::{ArgumentFact, SCRATCH_ALIGNMENT};
+use crate::abi::{ArgumentFact, ParameterKind, SCRATCH_ALIGNMENT};
 use crate::llvm::{AttributePlace, Builder, Linkage, Opcode, Type, Value};
 use crate::lower::job::Passing;
 use crate::lower::primitive::{Input, Primitive};
@@ -45,6 +46,10 @@ impl<'c> Item<'c> {
                 if by_value { source.entry.parameter(index as u32).ty() } else { job.pointer() };
             signature.push((Input::Argument(index), ty));
             signature.push((Input::ArgumentBytes(index), job.context.int(64)));
+            let kind = job.signature.parameters[index].kind;
+            if matches!(kind, ParameterKind::Image(_) | ParameterKind::SampledImage(_)) {
+                signature.push((Input::Texels(index), job.pointer()));
+            }
         }
         let own = places.iter().filter_map(|&(_, input)| input);
         signature.extend(
@@ -212,10 +217,18 @@ impl<'c> Inputs<'_, 'c, '_> {
                 ArgumentFact::Bytes(bytes) if job.is_immutable(Input::Argument(index)) => {
                     (Input::Argument(index), self.constant(bytes))
                 }
+                _ if let Some(handle) = self.image_or_sampler(index) => {
+                    (Input::Argument(index), handle)
+                }
                 _ => continue,
             };
             self.values.extend([known]);
         }
+    }
+
+    fn image_or_sampler(&self, index: usize) -> Option<Value<'c>> {
+        let texels = self.values.get(&Input::Texels(index)).copied();
+        images::rebuild(self.job, self.builder, index, self.values[&Input::Argument(index)], texels)
     }
 
     fn constant(&self, bytes: &[u8]) -> Value<'c> {

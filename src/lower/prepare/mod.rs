@@ -2,6 +2,7 @@
 
 mod address;
 mod copy;
+mod images;
 mod interior;
 mod item;
 mod private;

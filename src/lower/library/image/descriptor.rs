@@ -57,9 +57,7 @@ impl<'a> Descriptor<'a> {
         require(handle.ty().is_pointer())?;
         let context = body.context();
         let field = |ty: Type<'a>, offset: usize| {
-            let load = body.ir.load(ty, handle.step(context.int(8), body.i32(offset as i32)).value);
-            context.attach(load, "invariant.load", context.node(&[]));
-            body.expr(load)
+            handle.step(context.int(8), body.i32(offset as i32)).load(ty)
         };
         let (int, long) = (context.int(32), context.int(64));
 
