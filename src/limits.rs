@@ -17,11 +17,11 @@ pub struct Limits {
     pub id_bound: u64,
     /// How deeply types and constants nest. Later stages recurse this deep.
     pub nesting_depth: u64,
-    /// The number of decorations, once decoration groups are expanded.
-    pub decorations: u64,
+    /// The number of decorations that decoration groups give to their targets.
+    pub group_decorations: u64,
     /// The size of a type, in bytes.
     pub type_bytes: u64,
-    /// The number of scalars and composites in a value that an instruction takes or gives.
+    /// The number of scalars and composites in the result of an instruction, and in all folded constants.
     pub value_parts: u64,
     /// How deeply calls nest in code that is lowered.
     pub call_depth: u64,
@@ -37,9 +37,9 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             module_bytes: 256 << 20,
-            id_bound: 1 << 24,
+            id_bound: 1 << 23,
             nesting_depth: 256,
-            decorations: 1 << 24,
+            group_decorations: 1 << 20,
             type_bytes: 1 << 40,
             value_parts: 1 << 20,
             call_depth: 1024,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use spirv::{BuiltIn, Decoration, LinkageType};
+use spirv::{BuiltIn, Decoration, FunctionParameterAttribute, LinkageType};
 
 use super::{Id, Module, TypeId, decode_string};
 
@@ -63,6 +63,11 @@ impl Module {
         kind: Decoration,
     ) -> Option<u32> {
         self.member_decoration(ty, member, kind)?.first().copied()
+    }
+
+    /// Whether a parameter or a function has this `FuncParamAttr`.
+    pub(crate) fn has_attribute(&self, id: Id, attribute: FunctionParameterAttribute) -> bool {
+        self.decorations(id).any(|found| found == (Decoration::FuncParamAttr, &[attribute as u32]))
     }
 
     pub(crate) fn built_in(&self, id: Id) -> Option<BuiltIn> {

@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use rspirv::grammar::{self, ExtInstOp, InstructionTable, LogicalOperand, OperandKind};
+use rspirv::grammar::{
+    self, ExtInstOp, InstructionTable, LogicalOperand, OperandKind, OperandQuantifier,
+};
 use spirv::{ImageOperands, LoopControl, MemoryAccess, Op};
 
 /// The form of an instruction.
@@ -13,6 +15,8 @@ pub(crate) struct Form {
     pub has_result: bool,
     /// What follows the result type and the result.
     pub operands: &'static [LogicalOperand],
+    /// How many of those, from the first, are one plain id each.
+    pub leading_ids: usize,
 }
 
 impl Form {
@@ -39,7 +43,13 @@ pub(crate) fn form(opcode: u32) -> Option<&'static Form> {
             let (has_type, has_result) =
                 (has(OperandKind::IdResultType), has(OperandKind::IdResult));
             let operands = &entry.operands[usize::from(has_type) + usize::from(has_result)..];
-            (entry.opcode as u32, Form { op: entry.opcode, has_type, has_result, operands })
+            let id =
+                LogicalOperand { kind: OperandKind::IdRef, quantifier: OperandQuantifier::One };
+            let leading_ids = operands.iter().take_while(|&operand| *operand == id).count();
+            (
+                entry.opcode as u32,
+                Form { op: entry.opcode, has_type, has_result, operands, leading_ids },
+            )
         }))
     });
     FORMS.get(opcode as usize)?.as_ref()

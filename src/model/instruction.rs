@@ -121,6 +121,7 @@ pub(crate) enum Extended {
 
 impl Module {
     /// The instruction that starts at `offset`.
+    #[inline]
     pub(crate) fn instruction_at(&self, offset: u32) -> Instruction<'_> {
         let words = &self.words[offset as usize..];
         let words = &words[..(words[0] >> 16) as usize];

@@ -40,6 +40,8 @@ const IDS: &[LogicalOperand] = &[any_number_of(OperandKind::IdRef)];
 pub(crate) struct Operands<'m> {
     module: &'m Module,
     instruction: Instruction<'m>,
+    /// The ids that come first, which are most operands and need no look at the grammar.
+    ids: std::slice::Iter<'m, u32>,
     words: &'m [u32],
     expected: &'static [LogicalOperand],
     /// The rest of a pair, or the parameters of an enumerant.
@@ -51,12 +53,17 @@ pub(crate) struct Operands<'m> {
 
 impl Module {
     /// The operands of a whole instruction. Those of `OpExtInst` start with its set and number.
+    #[inline]
     pub(crate) fn operands<'m>(&'m self, instruction: Instruction<'m>) -> Operands<'m> {
+        let form = grammar::form(instruction.op as u32).expect("the grammar has every `Op`");
+        let (ids, words) =
+            instruction.operands.split_at(form.leading_ids.min(instruction.operands.len()));
         Operands {
             module: self,
             instruction,
-            words: instruction.operands,
-            expected: grammar::form(instruction.op as u32).map_or(LITERALS, |form| form.operands),
+            ids: ids.iter(),
+            words,
+            expected: &form.operands[ids.len()..],
             queue: &[],
             mask: (OperandKind::LiteralInteger, 0),
             malformed: None,
@@ -74,6 +81,38 @@ impl<'m> Operands<'m> {
             (None, 0) => Ok(()),
             (None, _) => Err(Error::invalid("it has too many operands")),
         }
+    }
+
+    fn next_by_grammar(&mut self) -> Option<Operand<'m>> {
+        use OperandKind as Kind;
+        if self.malformed.is_some() {
+            return None;
+        }
+        let kind = self.next_kind()?;
+        let length = if kind == Kind::LiteralString { string_words(self.words) } else { Some(1) };
+        let Some((words, rest)) = length.and_then(|length| self.words.split_at_checked(length))
+        else {
+            self.malformed = Some(kind);
+            return None;
+        };
+        self.words = rest;
+        let word = words[0];
+        if kind == Kind::IdRef {
+            return Some(Operand::Id(Id(word)));
+        }
+        self.look_ahead(kind, word);
+        Some(match kind {
+            Kind::PairIdRefIdRef | Kind::PairIdRefLiteralInteger => Operand::Id(Id(word)),
+            Kind::IdScope | Kind::IdMemorySemantics => Operand::Scope(Id(word)),
+            Kind::LiteralString => Operand::String(words),
+            Kind::LiteralInteger
+            | Kind::LiteralFloat
+            | Kind::LiteralContextDependentNumber
+            | Kind::LiteralExtInstInteger
+            | Kind::LiteralSpecConstantOpInteger
+            | Kind::PairLiteralIntegerIdRef => Operand::Literal(word),
+            _ => Operand::Enumerant(kind, word),
+        })
     }
 
     fn next_kind(&mut self) -> Option<OperandKind> {
@@ -155,35 +194,12 @@ fn decoration_parameters(decoration: Decoration) -> &'static [OperandKind] {
 impl<'m> Iterator for Operands<'m> {
     type Item = Operand<'m>;
 
+    #[inline]
     fn next(&mut self) -> Option<Operand<'m>> {
-        use OperandKind as Kind;
-        if self.malformed.is_some() {
-            return None;
+        match self.ids.next() {
+            Some(&id) => Some(Operand::Id(Id(id))),
+            None if self.expected.is_empty() && self.queue.is_empty() && self.mask.1 == 0 => None,
+            None => self.next_by_grammar(),
         }
-        let kind = self.next_kind()?;
-        let length = if kind == Kind::LiteralString { string_words(self.words) } else { Some(1) };
-        let Some((words, rest)) = length.and_then(|length| self.words.split_at_checked(length))
-        else {
-            self.malformed = Some(kind);
-            return None;
-        };
-        self.words = rest;
-        let word = words[0];
-        if kind == Kind::IdRef {
-            return Some(Operand::Id(Id(word)));
-        }
-        self.look_ahead(kind, word);
-        Some(match kind {
-            Kind::PairIdRefIdRef | Kind::PairIdRefLiteralInteger => Operand::Id(Id(word)),
-            Kind::IdScope | Kind::IdMemorySemantics => Operand::Scope(Id(word)),
-            Kind::LiteralString => Operand::String(words),
-            Kind::LiteralInteger
-            | Kind::LiteralFloat
-            | Kind::LiteralContextDependentNumber
-            | Kind::LiteralExtInstInteger
-            | Kind::LiteralSpecConstantOpInteger
-            | Kind::PairLiteralIntegerIdRef => Operand::Literal(word),
-            _ => Operand::Enumerant(kind, word),
-        })
     }
 }

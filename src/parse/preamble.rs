@@ -1,5 +1,6 @@
 //! Collects what describes other instructions: capabilities, entry points, names and decorations.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use rspirv::dr;
@@ -145,10 +146,13 @@ impl Preamble<'_> {
             let decorations = groups.get(&group).map_or(&[][..], Vec::as_slice);
             let targets = instruction.operands[1..]
                 .chunks(if instruction.op == Op::GroupDecorate { 1 } else { 2 });
-            let count =
-                module.annotations.len() + expanded.len() + targets.len() * decorations.len();
-            Limits::check("the number of decorations", count as u64, module.limits.decorations)
-                .map_err(|error| module.blame(offset, error))?;
+            let count = expanded.len() + targets.len() * decorations.len();
+            Limits::check(
+                "the number of decorations from groups",
+                count as u64,
+                module.limits.group_decorations,
+            )
+            .map_err(|error| module.blame(offset, error))?;
             for target in targets {
                 let (target, member) = (Id(target[0]), target.get(1).copied());
                 expanded.extend(decorations.iter().map(|&one| Annotation {
@@ -197,11 +201,7 @@ fn decorate(module: &mut Module, offset: u32) -> Result<()> {
     check_parameter_count(dr::Operand::Decoration(kind), operands.len())?;
     let target = instruction.id(0);
     module.annotations.push(Annotation { target, member, kind, operands });
-    Limits::check(
-        "the number of decorations",
-        module.annotations.len() as u64,
-        module.limits.decorations,
-    )
+    Ok(())
 }
 
 /// Drops repeats and the decorations of undefined ids, and tells each id where its own start.
@@ -210,9 +210,14 @@ fn sort_annotations(module: &mut Module) {
     annotations.retain(|annotation| module.defining(annotation.target).is_some());
     let key = |a: &Annotation| (a.target, a.member, a.kind as u32);
     let operands = |annotation: &Annotation| module.annotation_operands(annotation);
-    annotations
-        .sort_unstable_by(|a, b| key(a).cmp(&key(b)).then_with(|| operands(a).cmp(operands(b))));
-    annotations.dedup_by(|a, b| key(a) == key(b) && operands(a) == operands(b));
+    // The copies that a group makes share their operands, which may be long.
+    let order = |a: &Annotation, b: &Annotation| {
+        key(a).cmp(&key(b)).then_with(|| {
+            if a.operands == b.operands { Ordering::Equal } else { operands(a).cmp(operands(b)) }
+        })
+    };
+    annotations.sort_unstable_by(order);
+    annotations.dedup_by(|a, b| order(a, b).is_eq());
     for (index, annotation) in annotations.iter().enumerate().rev() {
         module.ids[annotation.target.index()].annotations = index as u32 + 1;
     }

@@ -93,12 +93,11 @@ pub(super) fn describe(
 }
 
 fn parameters(module: &Module, function: Id) -> Vec<Parameter> {
-    let by_value = (Decoration::FuncParamAttr, &[FunctionParameterAttribute::ByVal as u32][..]);
     let parameter = |&id: &Id| {
         let ty = module.type_of(id);
         let copied = module
             .pointee(ty)
-            .filter(|_| module.decorations(id).any(|decoration| decoration == by_value));
+            .filter(|_| module.has_attribute(id, FunctionParameterAttribute::ByVal));
         Parameter { name: name(module, id), ty: spell(module, copied.unwrap_or(ty)) }
     };
     module.function(function).parameters.iter().map(parameter).collect()

@@ -42,7 +42,7 @@ fn limits_can_be_changed() {
     let module = kernel(group, "");
     let fields: [(fn(&mut Limits) -> &mut u64, _); 3] = [
         (|limits| &mut limits.module_bytes, module.len() as u64),
-        (|limits| &mut limits.decorations, 6),
+        (|limits| &mut limits.group_decorations, 4),
         (|limits| &mut limits.nesting_depth, 3),
     ];
     for (field, needed) in fields {

@@ -76,7 +76,13 @@ impl Mutable {
 
     fn change(&mut self, rng: &mut Rng) -> Option<()> {
         let count = self.instructions.len();
+        // Names and decorations can outnumber the instructions that matter most.
+        let is_dull = |index: usize| {
+            Op::from_u32(self.instructions[index][0])
+                .is_some_and(|op| op.is_debug() || op.is_annotation() || op == Op::Capability)
+        };
         let index = rng.choice(0..count)?;
+        let index = if is_dull(index) { rng.usize(..count) } else { index };
         let near = (index + rng.usize(..9)).saturating_sub(4).min(count - 1);
         match rng.u8(..20) {
             0 => drop(self.instructions.remove(index)),

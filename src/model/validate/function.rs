@@ -1,6 +1,6 @@
 //! Checks a function: its signature, its edges and phis, and that values dominate their uses.
 
-use spirv::{Decoration, FunctionParameterAttribute as Attribute, LinkageType, Op};
+use spirv::{FunctionParameterAttribute as Attribute, LinkageType, Op};
 
 use super::operands::{self, Typed, check_value_type, has_type};
 use super::{check_types, control, memory};
@@ -35,11 +35,7 @@ pub(super) fn check_signature(module: &Module, function: &Function) -> Result<()
 fn parameter(module: &Module, id: Id, ty: TypeId) -> Result<()> {
     has_type(module, id, ty)?;
     check_value_type(module, ty)?;
-    let is_copied = |(kind, operands): (_, &[u32])| {
-        kind == Decoration::FuncParamAttr
-            && matches!(Attribute::from_u32(operands[0]), Some(Attribute::ByVal | Attribute::Sret))
-    };
-    if module.decorations(id).any(is_copied) {
+    if module.has_attribute(id, Attribute::ByVal) || module.has_attribute(id, Attribute::Sret) {
         let pointee = module.pointee(module.type_of(id));
         memory::sized(
             module,

@@ -1,7 +1,10 @@
 //! Checks what stands outside functions: constants, variables, entry points and decorations.
 
 use rustc_hash::FxHashSet;
-use spirv::{BuiltIn, Capability, Decoration, ExecutionModel, LinkageType, StorageClass};
+use spirv::{
+    BuiltIn, Capability, Decoration, ExecutionModel, FunctionParameterAttribute, LinkageType,
+    StorageClass,
+};
 
 use super::operands::{self, check_alignment, has_type};
 use super::{composite, memory};
@@ -190,6 +193,13 @@ fn check_entry_point(module: &Module, entry: &EntryPoint, is_new: bool) -> Resul
         () if entry.name.is_empty() => "an entry point needs a name",
         () if function.blocks.is_empty() => "an entry point needs a body",
         () if *module.ty(function.result) != Type::Void => "an entry point must return void",
+        () if function
+            .parameters
+            .iter()
+            .any(|&id| module.has_attribute(id, FunctionParameterAttribute::Sret)) =>
+        {
+            "an entry point has no result for an Sret parameter to hold"
+        }
         () if !is_kernel && !function.parameters.is_empty() => {
             "a shader's entry point cannot have parameters"
         }
