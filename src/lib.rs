@@ -2,6 +2,7 @@
 
 mod error;
 mod limits;
+mod link;
 mod model;
 mod parse;
 pub mod reflect;

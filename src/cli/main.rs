@@ -9,6 +9,8 @@ mod module;
 #[cfg(feature = "llvm")]
 mod array;
 #[cfg(feature = "llvm")]
+mod batch;
+#[cfg(feature = "llvm")]
 mod compiler;
 #[cfg(feature = "llvm")]
 mod fault;

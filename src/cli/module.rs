@@ -16,7 +16,7 @@ pub struct ModuleOptions {
     pub spec: SpecOptions,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct SpecOptions {
     /// The value of a specialisation constant
     #[arg(long = "spec", value_name = "ID=VALUE", value_parser = assignment)]
@@ -30,12 +30,16 @@ impl ModuleOptions {
 }
 
 impl SpecOptions {
-    pub fn load(&self, path: &Path) -> Result<Module> {
+    pub fn specialization(&self) -> Specialization {
         let mut specialization = Specialization::default();
         for (id, value) in &self.values {
             specialization.set(*id, value);
         }
-        Module::parse_with(&files::read(path)?, &specialization, &Limits::default())
+        specialization
+    }
+
+    pub fn load(&self, path: &Path) -> Result<Module> {
+        Module::parse_with(&files::read(path)?, &self.specialization(), &Limits::default())
             .with_context(|| files::name(path))
     }
 }

@@ -3,20 +3,35 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use spirl::{Dialect, TranslateOptions};
+use spirl::{Dialect, Module, TranslateOptions, Translation};
 
-use crate::files;
-use crate::module::ModuleOptions;
+use crate::module::SpecOptions;
+use crate::{Usage, batch, files};
 
-/// Translate a module into LLVM IR
+/// Translate modules into LLVM IR
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  spirl translate kernel.spv --builtins opencl2.0 -o kernel.bc")]
+#[command(after_help = "Example:
+  spirl translate kernel.spv --builtins opencl2.0 -o kernel.bc
+  spirl translate kernel.spv library.spv --link
+  spirl translate modules/ --out-dir ir/")]
 pub struct Translate {
+    /// SPIR-V modules, folders of them, or - for standard input
+    #[arg(value_name = "IN.spv", required = true)]
+    inputs: Vec<PathBuf>,
     #[command(flatten)]
-    module: ModuleOptions,
+    spec: SpecOptions,
     /// Where to write: bitcode for a name that ends in .bc, otherwise text [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Translate each module to a file in this folder, on all cores
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "link"])]
+    out_dir: Option<PathBuf>,
+    /// What to write, whatever the output is called
+    #[arg(long, value_name = "FORM")]
+    emit: Option<Form>,
+    /// Link the modules into one. An output that ends in .spv gets it as SPIR-V
+    #[arg(long)]
+    link: bool,
     /// How to spell built-in operations
     #[arg(long, value_name = "DIALECT", default_value = "opencl1.2")]
     builtins: Builtins,
@@ -37,26 +52,75 @@ enum Builtins {
     Spirv,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Form {
+    /// Text
+    Ll,
+    /// Bitcode
+    Bc,
+}
+
+impl Form {
+    fn suffix(self) -> &'static str {
+        match self {
+            Self::Ll => "ll",
+            Self::Bc => "bc",
+        }
+    }
+
+    fn bytes(self, translation: &Translation) -> Vec<u8> {
+        match self {
+            Self::Ll => translation.text().into_bytes(),
+            Self::Bc => translation.bitcode(),
+        }
+    }
+}
+
 impl Translate {
     pub fn run(self) -> Result<()> {
+        if let Some(folder) = &self.out_dir {
+            let form = self.emit.unwrap_or(Form::Ll);
+            return batch::convert(&self.inputs, folder, form.suffix(), |input| {
+                let translation = self.translate(&self.spec.load(input)?, &files::name(input))?;
+                Ok(form.bytes(&translation))
+            });
+        }
+        let names: Vec<_> = self.inputs.iter().map(|input| files::name(input)).collect();
+        let name = names.join(" + ");
+        let module = match &self.inputs[..] {
+            _ if self.link => self.linked(&name)?,
+            [input] if !input.is_dir() => self.spec.load(input)?,
+            _ => return Err(Usage("several modules need --out-dir or --link".into()).into()),
+        };
+        let output = self.output.as_deref().unwrap_or(Path::new("-"));
+        if self.link && self.emit.is_none() && files::has_suffix(output, "spv") {
+            // Linking again writes the values of `--spec` as the defaults.
+            return files::write(output, &Module::link(&[module])?.to_bytes());
+        }
+        let translation = self.translate(&module, &name)?;
+        let by_name = if files::has_suffix(output, "bc") { Form::Bc } else { Form::Ll };
+        let bytes = self.emit.unwrap_or(by_name).bytes(&translation);
+        // The process ends now, which frees the IR faster than LLVM does.
+        std::mem::forget(translation);
+        files::write(output, &bytes)
+    }
+
+    fn linked(&self, name: &str) -> Result<Module> {
+        let load = |input: &PathBuf| SpecOptions::default().load(input);
+        let modules = self.inputs.iter().map(load).collect::<Result<Vec<_>>>()?;
+        Module::link(&modules)
+            .and_then(|linked| linked.specialize(&self.spec.specialization()))
+            .with_context(|| name.to_owned())
+    }
+
+    fn translate(&self, module: &Module, name: &str) -> Result<Translation> {
         let mut options = TranslateOptions::default();
-        options.entry = self.entry;
+        options.entry = self.entry.clone();
         options.dialect = match self.builtins {
             Builtins::OpenCl12 => Dialect::OpenCl12,
             Builtins::OpenCl20 => Dialect::OpenCl20,
             Builtins::Spirv => Dialect::Spirv,
         };
-        let translation = self
-            .module
-            .load()?
-            .translate(&options)
-            .with_context(|| files::name(&self.module.input))?;
-        let output = self.output.as_deref().unwrap_or(Path::new("-"));
-        let is_bitcode = files::has_suffix(output, "bc");
-        let bytes =
-            if is_bitcode { translation.bitcode() } else { translation.text().into_bytes() };
-        // The process ends now, which frees the IR faster than LLVM does.
-        std::mem::forget(translation);
-        files::write(output, &bytes)
+        module.translate(&options).with_context(|| name.to_owned())
     }
 }

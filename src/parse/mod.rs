@@ -37,7 +37,7 @@ impl Module {
         specialization: &Specialization,
         limits: &Limits,
     ) -> Result<Self> {
-        decode(header::words(bytes, limits)?, specialization, limits)
+        from_words(header::words(bytes, limits)?, specialization, limits)
     }
 
     /// The same module with other values for its specialisation constants.
@@ -45,11 +45,16 @@ impl Module {
     /// Constants that `specialization` leaves out take their defaults again.
     pub fn specialize(&self, specialization: &Specialization) -> Result<Self> {
         // A value can change the length of an array, and with it whether the module is valid.
-        decode(self.words.clone(), specialization, &self.limits)
+        from_words(self.words.clone(), specialization, &self.limits)
     }
 }
 
-fn decode(words: Vec<u32>, specialization: &Specialization, limits: &Limits) -> Result<Module> {
+/// Decodes words in the host's byte order, whose header is good.
+pub(crate) fn from_words(
+    words: Vec<u32>,
+    specialization: &Specialization,
+    limits: &Limits,
+) -> Result<Module> {
     let mut module = Module {
         ids: index::index(&words, limits)?,
         words,

@@ -7,9 +7,11 @@ mod produce;
 mod support;
 
 mod arrays;
+mod batch;
 mod command;
 mod fuzz;
 mod limits;
+mod link;
 mod parse;
 mod runtime;
 mod samples;

@@ -1,0 +1,138 @@
+//! Writes what equal inputs must share: capabilities, instruction sets, strings, types and constants.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::Op;
+
+use super::renumber::{Input, Numbers, id_positions, takes_ids};
+use super::{Linker, Section};
+use crate::model::{ConstantValue, Definition, Instruction, Module, Type, TypeId};
+
+/// An instruction without its result, and its decorations. Equal ones are interchangeable.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    op: Op,
+    ty: Option<u32>,
+    operands: Vec<u32>,
+    decorations: Vec<(Option<u32>, u32, Vec<u32>)>,
+}
+
+impl Linker<'_> {
+    pub(super) fn merge(&mut self) {
+        let Self { inputs, numbers, sections } = self;
+        let (mut results, mut statements) = (FxHashMap::default(), FxHashSet::default());
+        for input in inputs {
+            let module = input.module;
+            for instruction in module.all_instructions() {
+                let Some(section) = section(input, instruction) else { continue };
+                let key = key(input, instruction, numbers);
+                let (op, ty, operands) = (key.op, key.ty, key.operands.clone());
+                let Some(id) = instruction.result else {
+                    if statements.insert(key) {
+                        sections.push(section, op, &operands);
+                    }
+                    continue;
+                };
+                input.merged.insert(id);
+                // A pointer that is declared forward is in use before it can be compared.
+                if input.numbers[id.index()] == 0 && is_self_contained(module, instruction) {
+                    let first = *results.entry(key).or_insert(numbers.bound());
+                    if first != numbers.bound() {
+                        input.numbers[id.index()] = first;
+                        input.replaced.insert(id);
+                        continue;
+                    }
+                }
+                let head = ty.into_iter().chain([input.number(id, numbers)]);
+                sections.push(section, op, &head.chain(operands).collect::<Vec<_>>());
+                for next in continuations(module, instruction) {
+                    sections.push(section, next.op, &input.renumber(next, numbers));
+                }
+            }
+        }
+    }
+}
+
+/// Where an instruction goes, if it is of a kind that merges.
+fn section(input: &Input, instruction: Instruction) -> Option<Section> {
+    let holds_no_address = || {
+        let mut positions = id_positions(input.module, instruction).into_iter();
+        positions.all(|position| input.merged.contains(&instruction.id(position)))
+    };
+    match (instruction.op, instruction.result.map(|id| input.module.definition(id))) {
+        (Op::Capability, _) => Some(Section::Capabilities),
+        (Op::Extension, _) => Some(Section::Extensions),
+        (Op::ExtInstImport, _) => Some(Section::InstructionSets),
+        (Op::MemoryModel, _) => Some(Section::MemoryModel),
+        (Op::String, _) => Some(Section::Sources),
+        (Op::TypeForwardPointer, _) | (_, Some(Definition::Type(_))) => Some(Section::Merged),
+        (_, Some(Definition::Constant(_))) if holds_no_address() => Some(Section::Merged),
+        _ => None,
+    }
+}
+
+/// The instructions that hold the rest of a long one's operands.
+pub(super) fn continuations<'m>(
+    module: &'m Module,
+    instruction: Instruction,
+) -> impl Iterator<Item = Instruction<'m>> + use<'m> {
+    let rest = module.next_offset(instruction.offset)..module.words.len() as u32;
+    module.instructions_in(rest).take_while(|next| {
+        matches!(
+            next.op,
+            Op::TypeStructContinuedINTEL
+                | Op::ConstantCompositeContinuedINTEL
+                | Op::SpecConstantCompositeContinuedINTEL
+        )
+    })
+}
+
+/// Whether its [`Key`] says all there is to say of an instruction.
+fn is_self_contained(module: &Module, instruction: Instruction) -> bool {
+    continuations(module, instruction).next().is_none()
+        && !module.decorations(instruction.result_id()).any(|(kind, _)| takes_ids(kind))
+}
+
+fn key(input: &mut Input, instruction: Instruction, numbers: &mut Numbers) -> Key {
+    let module = input.module;
+    let (op, operands) = specialized(module, instruction)
+        .unwrap_or_else(|| (instruction.op, input.renumber_operands(instruction, numbers)));
+    let mut decorations = Vec::new();
+    if let Some(id) = instruction.result {
+        let own = module.decorations(id);
+        decorations.extend(own.map(|(kind, words)| (None, kind as u32, words.to_vec())));
+        let members = module.as_type(id).map_or(0, |ty| module.members(ty).len() as u32);
+        for member in 0..members {
+            let of_member = module.member_decorations(TypeId(id.0), member);
+            decorations
+                .extend(of_member.map(|(kind, words)| (Some(member), kind as u32, words.to_vec())));
+        }
+    }
+    Key {
+        op,
+        ty: instruction.result_type.map(|ty| input.number(ty, numbers)),
+        operands,
+        decorations,
+    }
+}
+
+/// A scalar specialisation constant, with its present value as its default.
+fn specialized(module: &Module, instruction: Instruction) -> Option<(Op, Vec<u32>)> {
+    if !matches!(instruction.op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse) {
+        return None;
+    }
+    let id = instruction.result?;
+    let bits = match (&module.constant(id)?.value, module.value_type(id)) {
+        (ConstantValue::Bool(true), _) => return Some((Op::SpecConstantTrue, Vec::new())),
+        (ConstantValue::Bool(false), _) => return Some((Op::SpecConstantFalse, Vec::new())),
+        // The sign of a narrow integer fills its word.
+        (&ConstantValue::Int(bits), &Type::Int { width, signed: true }) => {
+            ((bits << (64 - width)).cast_signed() >> (64 - width)).cast_unsigned()
+        }
+        (&(ConstantValue::Int(bits) | ConstantValue::Float(bits)), _) => bits,
+        _ => return None,
+    };
+    Some((
+        Op::SpecConstant,
+        [bits as u32, (bits >> 32) as u32][..instruction.operands.len()].to_vec(),
+    ))
+}

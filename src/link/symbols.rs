@@ -1,0 +1,221 @@
+//! Chooses the one function or variable that holds each symbol, and points the others at it.
+
+use rustc_hash::FxHashMap;
+use spirv::{Decoration, FunctionParameterAttribute, LinkageType, Op};
+
+use super::{Linker, Section};
+use crate::model::{Id, Module, Type, TypeId};
+use crate::{Error, Result};
+
+/// A function or a variable that is imported or exported.
+#[derive(Clone, Copy)]
+struct Symbol {
+    input: usize,
+    id: Id,
+    linkage: LinkageType,
+}
+
+impl Symbol {
+    /// The strongest holds the name, and the first among equals.
+    fn strength(self) -> u8 {
+        match self.linkage {
+            LinkageType::Import => 0,
+            LinkageType::LinkOnceODR => 1,
+            LinkageType::Export => 2,
+        }
+    }
+}
+
+impl Linker<'_> {
+    pub(super) fn resolve_symbols(&mut self) -> Result<()> {
+        let modules: Vec<_> = self.inputs.iter().map(|input| input.module).collect();
+        check_entry_points(&modules)?;
+        let symbols = symbols(&modules);
+        let mut holders = FxHashMap::<&str, Symbol>::default();
+        for (name, symbol) in &symbols {
+            let holder = holders.entry(name).or_insert(*symbol);
+            if symbol.strength() > holder.strength() {
+                *holder = *symbol;
+            } else if symbol.linkage == LinkageType::Export && holder.input != symbol.input {
+                return Err(defined_twice(name, holder.input, symbol.input));
+            }
+        }
+        let shapes = Shapes::new(&modules);
+        for (name, symbol) in &symbols {
+            let holder = holders[name.as_str()];
+            if holder.input != symbol.input && self.replace(*symbol, holder, &shapes).is_none() {
+                let [given, held] = [*symbol, holder].map(|Symbol { input, id, .. }| {
+                    format!("{} in module {}", describe(modules[input], id), input + 1)
+                });
+                return Err(Error::usage(format_args!("{name:?} is {given}, but {held}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives `None` if the types do not agree.
+    fn replace(&mut self, symbol: Symbol, holder: Symbol, shapes: &Shapes) -> Option<()> {
+        let module = self.inputs[symbol.input].module;
+        let (own_types, held_types) = (self.new_types(symbol), self.new_types(holder));
+        let mut number = self.inputs[holder.input].number(holder.id, &mut self.numbers);
+        let input = &mut self.inputs[symbol.input];
+        if let Some(function) = module.as_function(symbol.id) {
+            shapes.agree_as_functions(symbol, holder)?;
+            // A call casts what differs, and there is no cast of an aggregate.
+            let pairs = own_types.iter().zip(&held_types).zip(signature(module, symbol.id));
+            let mut differing = pairs.filter(|((own, held), _)| own != held);
+            differing.all(|(_, ty)| can_cast(module, ty)).then_some(())?;
+            let inner = module.instructions_in(function.words.clone());
+            input.replaced.extend(inner.filter_map(|instruction| instruction.result));
+            input.signatures.insert(symbol.id, held_types);
+        } else {
+            shapes.agree_as_variables(symbol, holder)?;
+            if own_types != held_types {
+                module.is_kernel().then_some(())?;
+                let operands = [own_types[0], self.numbers.fresh(), Op::Bitcast as u32, number];
+                self.sections.push(Section::Dependents, Op::SpecConstantOp, &operands);
+                number = operands[1];
+            }
+            input.replaced.insert(symbol.id);
+        }
+        input.numbers[symbol.id.index()] = number;
+        Some(())
+    }
+
+    fn new_types(&mut self, symbol: Symbol) -> Vec<u32> {
+        let input = &mut self.inputs[symbol.input];
+        let types = signature(input.module, symbol.id).into_iter();
+        types.map(|ty| input.number(ty, &mut self.numbers)).collect()
+    }
+}
+
+/// The result and parameter types of a function, or the pointer type of a variable.
+pub(super) fn signature(module: &Module, id: Id) -> Vec<TypeId> {
+    let parameters = module.as_function(id).map_or(&[][..], |function| &function.parameters);
+    [id].iter().chain(parameters).map(|&one| module.type_of(one)).collect()
+}
+
+fn can_cast(module: &Module, ty: TypeId) -> bool {
+    match module.scalar(ty) {
+        Type::Pointer { .. } => module.is_kernel(),
+        other => matches!(other, Type::Int { .. }),
+    }
+}
+
+fn symbols(modules: &[&Module]) -> Vec<(String, Symbol)> {
+    let mut symbols = Vec::new();
+    for (input, module) in modules.iter().enumerate() {
+        let variables = module.variables.iter().map(|variable| variable.id);
+        for id in variables.chain(module.functions.iter().map(|function| function.id)) {
+            let linked = module.linkage(id);
+            symbols.extend(linked.map(|(name, linkage)| (name, Symbol { input, id, linkage })));
+        }
+    }
+    symbols
+}
+
+fn check_entry_points(modules: &[&Module]) -> Result<()> {
+    let mut owners = FxHashMap::default();
+    for (input, module) in modules.iter().enumerate() {
+        for entry in &module.entry_points {
+            if let Some(first) = owners.insert((entry.model, &entry.name), input) {
+                return Err(defined_twice(&entry.name, first, input));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn defined_twice(name: &str, first: usize, second: usize) -> Error {
+    let (first, second) = (first + 1, second + 1);
+    Error::usage(format_args!("{name:?} is defined twice, in modules {first} and {second}"))
+}
+
+fn describe(module: &Module, id: Id) -> String {
+    let types: Vec<_> = signature(module, id).into_iter().map(|ty| module.describe(ty)).collect();
+    match module.as_function(id) {
+        Some(_) => format!("a function from ({}) to {}", types[1..].join(", "), types[0]),
+        None => format!("a variable of type {}", types[0]),
+    }
+}
+
+/// Numbers the types of all inputs, so that those with the same representation have the same number.
+///
+/// It ignores pointees: a producer that starts from LLVM's pointers has to guess those of an import.
+struct Shapes<'m> {
+    modules: &'m [&'m Module],
+    numbers: FxHashMap<(usize, TypeId), TypeId>,
+}
+
+impl<'m> Shapes<'m> {
+    fn new(modules: &'m [&'m Module]) -> Self {
+        let (mut numbers, mut known) = (FxHashMap::default(), FxHashMap::default());
+        for (input, module) in modules.iter().enumerate() {
+            for record in &module.types {
+                let shape = shape(&record.ty, |part| numbers[&(input, part)]);
+                let (size, next) = (record.layout.map(|it| it.size), TypeId(known.len() as u32));
+                numbers.insert((input, record.id), *known.entry((shape, size)).or_insert(next));
+            }
+        }
+        Self { modules, numbers }
+    }
+
+    fn of(&self, symbol: Symbol, ty: TypeId) -> TypeId {
+        self.numbers[&(symbol.input, ty)]
+    }
+
+    fn agree_as_functions(&self, symbol: Symbol, holder: Symbol) -> Option<()> {
+        let by_value = [FunctionParameterAttribute::ByVal as u32];
+        let [own, held] = [symbol, holder].map(|one| {
+            let module = self.modules[one.input];
+            let function = module.as_function(one.id)?;
+            let copied_size = |&parameter: &Id| {
+                let mut decorations = module.decorations(parameter);
+                decorations.find(|&it| it == (Decoration::FuncParamAttr, &by_value))?;
+                Some(module.layout(module.pointee(module.type_of(parameter))?)?.size)
+            };
+            let copies: Vec<_> = function.parameters.iter().map(copied_size).collect();
+            Some((self.of(one, function.ty), copies))
+        });
+        (own? == held?).then_some(())
+    }
+
+    fn agree_as_variables(&self, symbol: Symbol, holder: Symbol) -> Option<()> {
+        let (own_module, held_module) = (self.modules[symbol.input], self.modules[holder.input]);
+        let (own, held) = (own_module.variable(symbol.id)?, held_module.variable(holder.id)?);
+        let same = |own, held| self.of(symbol, own) == self.of(holder, held);
+        let contents_agree = own.contents.zip(held.contents).is_none_or(|(own, held)| {
+            match (own_module.ty(own), held_module.ty(held)) {
+                // C may declare a variable before its type is complete.
+                (Type::Opaque { .. }, _) | (_, Type::Opaque { .. }) => true,
+                (
+                    &Type::Array { element: own, length: own_length, .. },
+                    &Type::Array { element: held, length: held_length, .. },
+                ) if own_length.min(held_length) == 0 => same(own, held),
+                _ => same(own, held),
+            }
+        });
+        (own.storage == held.storage && contents_agree).then_some(())
+    }
+}
+
+fn shape(ty: &Type, part: impl Fn(TypeId) -> TypeId) -> Type {
+    let mut shape = ty.clone();
+    match &mut shape {
+        Type::Int { signed, .. } => *signed = false,
+        Type::Pointer { pointee, .. } => *pointee = None,
+        Type::Array { element, length_id, .. } => (*element, *length_id) = (part(*element), Id(0)),
+        Type::Vector { element, .. }
+        | Type::Matrix { column: element, .. }
+        | Type::RuntimeArray { element }
+        | Type::SampledImage { image: element }
+        | Type::CooperativeMatrix { element, .. } => *element = part(*element),
+        Type::Image(image) => image.sampled_type = part(image.sampled_type),
+        Type::Struct { members } => members.iter_mut().for_each(|one| *one = part(*one)),
+        Type::Function { result, parameters } => {
+            parameters.iter_mut().chain([result]).for_each(|one| *one = part(*one));
+        }
+        _ => {}
+    }
+    shape
+}

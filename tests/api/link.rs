@@ -1,0 +1,96 @@
+//! Linking modules.
+
+use std::process::Command;
+
+use spirl::{Module, Specialization};
+
+use crate::support::{Folder, opencl, with_status};
+
+const KERNEL: &str = "
+    struct Node { global struct Node *next; int value; };
+    extern global int table[3];
+    extern global struct Node head;
+    global int *global second = &table[1];
+    int scale(int x);
+    global struct Node *after(global struct Node *node);
+    kernel void fill(global int *out) {
+        out[get_global_id(0)] = scale(get_global_id(0)) + *second + after(&head)->value;
+    }";
+
+const LIBRARY: &str = "
+    struct Node { global struct Node *next; int value; };
+    global int table[3] = {100, 200, 300};
+    global struct Node tail = {0, 4000}, head = {&tail, 5000};
+    int scale(int x) { return x * 10 + get_global_id(0); }
+    global struct Node *after(global struct Node *node) { return node->next; }";
+
+fn folder_with(sources: [&str; 2]) -> Folder {
+    let folder = Folder::new();
+    for (name, source) in ["a.spv", "b.spv"].into_iter().zip(sources) {
+        folder.write(name, opencl(source).to_bytes());
+    }
+    folder
+}
+
+#[test]
+fn the_linked_module_is_valid_and_has_no_imports() {
+    let folder = folder_with([KERNEL, LIBRARY]);
+    for order in ["a.spv b.spv", "b.spv a.spv"] {
+        folder.succeed(&format!("translate {order} --link -o linked.spv"));
+        with_status(Command::new("spirv-val").arg(folder.path("linked.spv")), 0);
+        assert!(Module::parse(&folder.read("linked.spv")).unwrap().reflect().imports.is_empty());
+        let text = folder.succeed(&format!("translate {order} --link"));
+        assert!(text.contains("define spir_func i32 @scale("), "{text}");
+    }
+}
+
+#[test]
+fn the_linked_module_runs() {
+    let folder = folder_with([KERNEL, LIBRARY]);
+    folder.succeed("translate a.spv b.spv --link -o linked.spv");
+    let printed = folder.succeed("run linked.spv --global 3 --arg zeros:i32:3 --save 0=-");
+    assert_eq!(printed, "4200 4211 4222\n");
+}
+
+#[test]
+fn an_import_that_nobody_exports_stays() {
+    let user = |name| opencl(&format!("int far(int); int {name}(int x) {{ return far(x); }}"));
+    let imports = Module::link(&[user("first"), user("second")]).unwrap().reflect().imports;
+    assert_eq!(imports.iter().map(|symbol| &symbol.name[..]).collect::<Vec<_>>(), ["far"]);
+}
+
+#[test]
+fn a_conflict_names_its_symbol() {
+    const CALLER: &str = "int f(int); int g(void) { return f(1); }";
+    const ENTRY: &str = "kernel void k(void) {}";
+    for (sources, expected) in [
+        (["int f(void) { return 1; }"; 2], r#""f" is defined twice, in modules 1 and 2"#),
+        ([ENTRY; 2], r#""k" is defined twice, in modules 1 and 2"#),
+        (
+            [CALLER, "int f(float x) { return x; }"],
+            r#""f" is a function from (i32) to i32 in module 1, but a function from (f32) to i32"#,
+        ),
+        ([CALLER, "global int f = 3;"], "in module 1, but a variable"),
+        (
+            ["extern global int v; int g(void) { return v; }", "global long v = 3;"],
+            r#""v" is a variable"#,
+        ),
+    ] {
+        let message = folder_with(sources).fail("translate a.spv b.spv --link");
+        assert!(message.starts_with("spirl: a.spv + b.spv: "), "{message}");
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn each_module_keeps_its_specialisation() {
+    let source = r#"OpCapability Addresses OpCapability Kernel OpCapability Linkage
+        OpMemoryModel Physical64 OpenCL
+        OpDecorate %size SpecId 4
+        %int = OpTypeInt 32 0
+        %size = OpSpecConstant %int 1"#;
+    let plain = Module::parse(&Folder::with_module("spvasm", source).read("module.spv")).unwrap();
+    let special = plain.specialize(Specialization::default().set(4, 9)).unwrap();
+    let constants = Module::link(&[&plain, &special, &plain]).unwrap().reflect().spec_constants;
+    assert_eq!(constants.iter().map(|it| &it.value[..]).collect::<Vec<_>>(), ["1", "9"]);
+}
