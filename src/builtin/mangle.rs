@@ -21,8 +21,13 @@ pub(crate) enum CType {
     Pointer(Box<CType>),
     Qualified(Box<CType>, Qualifiers),
     Atomic(Box<CType>),
-    /// A struct, an enum or one of OpenCL's opaque types.
+    /// A struct or an enum.
     Named(String),
+    /// An image, an event or the like: a name in OpenCL C, and another type in `__spirv_` functions.
+    Opaque {
+        opencl: String,
+        spirv: Box<CType>,
+    },
     /// `void (^)(void)`.
     Block,
 }
@@ -133,7 +138,8 @@ impl CType {
 
 /// The symbol of an overloaded function.
 pub(crate) fn mangle<'t>(name: &str, parameters: impl IntoIterator<Item = &'t CType>) -> String {
-    let mut mangler = Mangler { symbol: format!("_Z{}{name}", name.len()), seen: Vec::new() };
+    let (symbol, is_spirv) = (format!("_Z{}{name}", name.len()), name.starts_with("__spirv_"));
+    let mut mangler = Mangler { symbol, seen: Vec::new(), is_spirv };
     let bare = mangler.symbol.len();
     parameters.into_iter().for_each(|parameter| mangler.write(parameter));
     if mangler.symbol.len() == bare {
@@ -146,12 +152,16 @@ struct Mangler<'t> {
     symbol: String,
     /// The types written so far, which later ones refer to by their place here.
     seen: Vec<&'t CType>,
+    is_spirv: bool,
 }
 
 impl<'t> Mangler<'t> {
     fn write(&mut self, ty: &'t CType) {
         if let Some(code) = ty.fundamental_code() {
             return self.symbol.push_str(code);
+        }
+        if let (CType::Opaque { spirv, .. }, true) = (ty, self.is_spirv) {
+            return self.write(spirv);
         }
         if let Some(place) = self.seen.iter().position(|&seen| seen == ty) {
             return self.refer(place);
@@ -164,7 +174,7 @@ impl<'t> Mangler<'t> {
             CType::Pointer(pointee) => self.wrap("P", pointee),
             CType::Atomic(value) => self.wrap("U7_Atomic", value),
             CType::Qualified(pointee, qualifiers) => self.wrap(&qualifiers.code(), pointee),
-            CType::Named(name) => {
+            CType::Named(name) | CType::Opaque { opencl: name, .. } => {
                 let _ = write!(self.symbol, "{}{name}", name.len());
             }
             _ => {

@@ -100,6 +100,11 @@ impl Row {
         }
     }
 
+    /// The row of an operation that OpenCL C has no function for.
+    pub const fn spirv_only(effects: Effects) -> Self {
+        Self::new(Form::SpirvOnly, "").effects(effects)
+    }
+
     pub(super) const fn signs(self, opencl: &'static str, spirv: &'static str) -> Self {
         Self { opencl_signs: Signs(opencl), spirv_signs: Signs(spirv), ..self }
     }

@@ -19,6 +19,11 @@ impl Operation {
         }
     }
 
+    /// Whether this is arithmetic that has a row, though LLVM may be able to express it.
+    pub fn is_library_arithmetic(self) -> bool {
+        matches!(self, Self::Core(op) if arithmetic(op).is_some())
+    }
+
     /// The name in the `spirv` dialect, before any suffix.
     pub fn spirv_name(self) -> String {
         match self {
@@ -48,10 +53,6 @@ const fn plain(name: &'static str) -> Row {
     Row::new(Form::Plain, name)
 }
 
-const fn spirv_only(effects: Effects) -> Row {
-    Row::new(Form::SpirvOnly, "").effects(effects)
-}
-
 fn opencl_std(op: OpenclStd100Op) -> Row {
     use OpenclStd100Op::*;
     let name = rspirv::grammar::OPENCL_STD_100_INSTRUCTION_TABLE
@@ -64,9 +65,7 @@ fn opencl_std(op: OpenclStd100Op) -> Row {
         fmax_common => plain("max"),
         fmin_common => plain("min"),
         fract | frexp | lgamma_r | modf | remquo | sincos => plain(name).effects(Effects::Memory),
-        nan => plain(name).signs("u", "s"),
-        shuffle => plain(name).signs("su", "s"),
-        shuffle2 => plain(name).signs("ssu", "s"),
+        nan | shuffle | shuffle2 => plain(name).signs("u", "s"),
         s_upsample => plain("upsample").signs("su", "su"),
         prefetch => plain(name).signs("Su", "s").effects(Effects::Memory),
         printf => Row::new(Form::Printf, name),
@@ -109,7 +108,7 @@ fn builtin_variable(variable: BuiltIn) -> Row {
         SubgroupGtMask => "get_sub_group_gt_mask",
         SubgroupLeMask => "get_sub_group_le_mask",
         SubgroupLtMask => "get_sub_group_lt_mask",
-        _ => return spirv_only(Effects::None),
+        _ => return Row::spirv_only(Effects::None),
     };
     plain(name).signs("u", "s")
 }
@@ -122,9 +121,8 @@ fn arithmetic(op: Op) -> Option<Row> {
     Some(match op {
         Dot => plain("dot"),
         FmaKHR => plain("fma"),
-        FRem | FMod => spirv_only(Effects::None),
+        FRem | FMod => Row::spirv_only(Effects::None),
         BitCount => plain("popcount"),
-        BitReverse => plain("bit_reverse"),
         BitFieldInsert => plain("bitfield_insert").signs("ssu", "s"),
         BitFieldSExtract => plain("bitfield_extract_signed").signs("su", "s"),
         BitFieldUExtract => plain("bitfield_extract_unsigned").signs("su", "s"),
@@ -179,7 +177,7 @@ fn atomic(op: Op) -> Option<Row> {
         MemoryBarrier => Row::new(Form::Barrier, "mem_fence").effects(Effects::Memory),
         ControlBarrierArriveINTEL => Row::new(Form::Barrier, "intel_work_group_barrier_arrive"),
         ControlBarrierWaitINTEL => Row::new(Form::Barrier, "intel_work_group_barrier_wait"),
-        NamedBarrierInitialize | MemoryNamedBarrier => spirv_only(Effects::Convergent),
+        NamedBarrierInitialize | MemoryNamedBarrier => Row::spirv_only(Effects::Convergent),
         _ => return None,
     })
 }
@@ -214,7 +212,7 @@ fn group(op: Op) -> Option<Row> {
         | SubgroupAnyKHR
         | SubgroupAllEqualKHR
         | GroupNonUniformQuadBroadcast
-        | GroupNonUniformQuadSwap => spirv_only(Effects::Convergent),
+        | GroupNonUniformQuadSwap => Row::spirv_only(Effects::Convergent),
         _ => return None,
     })
 }
@@ -285,15 +283,32 @@ fn intel(op: Op) -> Option<Row> {
         | Subgroup2DBlockLoadTransposeINTEL
         | Subgroup2DBlockPrefetchINTEL
         | Subgroup2DBlockStoreINTEL
-        | SubgroupMatrixMultiplyAccumulateINTEL => spirv_only(Effects::Convergent),
+        | SubgroupMatrixMultiplyAccumulateINTEL => Row::spirv_only(Effects::Convergent),
         ConvertFToBF16INTEL | ConvertBF16ToFINTEL | RoundFToTF32INTEL | BitwiseFunctionINTEL => {
-            spirv_only(Effects::None)
+            Row::spirv_only(Effects::None)
         }
-        UntypedPrefetchKHR => spirv_only(Effects::Memory),
-        CooperativeMatrixLoadKHR => spirv_only(Effects::Convergent).result(Sign::SIGNED),
-        CooperativeMatrixStoreKHR | CooperativeMatrixMulAddKHR => spirv_only(Effects::Convergent),
+        UntypedPrefetchKHR => Row::spirv_only(Effects::Memory),
+        FPGARegALTERA => Row::spirv_only(Effects::None),
+        _ if is_between(op, VmeImageINTEL, SubgroupAvcSicGetInterRawSadsINTEL)
+            && !is_between(op, TypeVmeImageINTEL, TypeAvcSicResultINTEL) =>
+        {
+            Row::spirv_only(Effects::Convergent)
+        }
+        _ if is_between(op, ArbitraryFloatSinCosPiALTERA, ArbitraryFloatPowNINTEL)
+            || is_between(op, FixedSqrtALTERA, FixedExpALTERA) =>
+        {
+            Row::spirv_only(Effects::None)
+        }
+        CooperativeMatrixLoadKHR => Row::spirv_only(Effects::Convergent).result(Sign::SIGNED),
+        CooperativeMatrixStoreKHR | CooperativeMatrixMulAddKHR => {
+            Row::spirv_only(Effects::Convergent)
+        }
         _ => return None,
     })
+}
+
+fn is_between(op: Op, first: Op, last: Op) -> bool {
+    (first as u32..=last as u32).contains(&(op as u32))
 }
 
 /// Images and pipes.
@@ -304,7 +319,7 @@ fn opaque(op: Op) -> Option<Row> {
     let pipe = |name| Row::new(Form::Pipe, name);
     let group_pipe = |name| pipe(name).effects(Effects::Convergent);
     Some(match op {
-        SampledImage | Image | ConstantSampler => spirv_only(Effects::None),
+        SampledImage | Image | ConstantSampler => Row::spirv_only(Effects::None),
         ImageRead | ImageSampleExplicitLod => image("read_image").result(Sign::SIGNED),
         ImageWrite => image("write_image"),
         ImageQuerySize | ImageQuerySizeLod => query("get_image_dim").result(Sign::SIGNED),
@@ -329,7 +344,7 @@ fn opaque(op: Op) -> Option<Row> {
         GroupCommitReadPipe => group_pipe("commit_read_pipe"),
         GroupCommitWritePipe => group_pipe("commit_write_pipe"),
         IsValidReserveId => plain("is_valid_reserve_id"),
-        CreatePipeFromPipeStorage => spirv_only(Effects::Memory),
+        CreatePipeFromPipeStorage => Row::spirv_only(Effects::Memory),
         _ => return None,
     })
 }
@@ -357,7 +372,7 @@ fn enqueue(op: Op) -> Option<Row> {
         GetKernelNDrangeSubGroupCount => row("__get_kernel_sub_group_count_for_ndrange_impl"),
         GetKernelNDrangeMaxSubGroupSize => row("__get_kernel_max_sub_group_size_for_ndrange_impl"),
         GetKernelLocalSizeForSubgroupCount | GetKernelMaxNumSubgroups => {
-            spirv_only(Effects::Memory)
+            Row::spirv_only(Effects::Memory)
         }
         _ => return None,
     })

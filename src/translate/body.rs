@@ -70,6 +70,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             return Ok(());
         };
         self.values[id.index()] = Some(value);
+        self.describe_result(id, value);
         // A result may be a constant or an earlier value, which keep their own names.
         if let Some(name) = self.source.name(id)
             && value.opcode().is_some()

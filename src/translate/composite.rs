@@ -6,7 +6,7 @@ use spirv::Op;
 
 use super::Translator;
 use crate::llvm::{Type, Value};
-use crate::model::{self, Instruction, TypeId};
+use crate::model::Instruction;
 use crate::{Error, Result};
 
 /// A component of a shuffle that may be anything.
@@ -42,14 +42,12 @@ impl<'c> Translator<'_, 'c> {
             Op::CompositeExtract => self.walk(values[0], literals)?[literals.len()],
             Op::CompositeInsert => {
                 let Some((_, outer)) = literals.split_last() else { return Ok(values[0]) };
-                let levels = self.walk(values[1], outer)?.into_iter().zip(literals).rev();
-                self.refuse_cooperative_matrix(instruction.ty())?;
+                let levels = self.walk(values[1], outer)?;
+                refuse_opaque(levels[outer.len()])?;
+                let levels = levels.into_iter().zip(literals).rev();
                 levels.fold(values[0], |part, (whole, &index)| b.insert(whole, part, index))
             }
-            _ => {
-                self.refuse_cooperative_matrix(instruction.ty())?;
-                self.construct(ty, values, op == Op::CompositeConstructReplicateEXT)
-            }
+            _ => self.construct(ty, values, op == Op::CompositeConstructReplicateEXT),
         })
     }
 
@@ -57,9 +55,7 @@ impl<'c> Translator<'_, 'c> {
     fn walk(&self, whole: Value<'c>, path: &[u32]) -> Result<Vec<Value<'c>>> {
         let mut levels = vec![whole];
         for (depth, &index) in path.iter().enumerate() {
-            if levels[depth].ty().is_opaque() {
-                return Err(Error::unsupported("a component of a cooperative matrix"));
-            }
+            refuse_opaque(levels[depth])?;
             levels.push(self.out.builder.extract(levels[depth], index));
         }
         Ok(levels)
@@ -123,13 +119,13 @@ impl<'c> Translator<'_, 'c> {
         self.body.scaffolding.extend([half, pair].into_iter().filter(|step| !step.is_constant()));
         Ok(pair)
     }
+}
 
-    pub(super) fn refuse_cooperative_matrix(&self, ty: TypeId) -> Result<()> {
-        match self.source.ty(ty) {
-            model::Type::CooperativeMatrix { .. } => {
-                Err(Error::unsupported("this instruction on a cooperative matrix"))
-            }
-            _ => Ok(()),
-        }
+fn refuse_opaque(composite: Value<'_>) -> Result<()> {
+    if composite.ty().is_opaque() {
+        return Err(Error::unsupported(
+            "a path of indices that leads through a cooperative matrix",
+        ));
     }
+    Ok(())
 }

@@ -38,6 +38,14 @@ impl<'c> Translator<'_, 'c> {
 
     fn computed_constant(&mut self, constant: &Constant, ty: Type<'c>) -> Result<Value<'c>> {
         let parts = match constant.value {
+            ConstantValue::Composite(ref parts)
+                if self.is_cooperative(constant.ty) && parts.len() == 1 =>
+            {
+                return self.filled_matrix(parts[0], constant.ty);
+            }
+            ConstantValue::Replicated(part) if self.is_cooperative(constant.ty) => {
+                return self.filled_matrix(part, constant.ty);
+            }
             ConstantValue::Composite(ref parts) => self.values_of(parts.iter().copied())?,
             ConstantValue::Replicated(part) => {
                 let count = ty.member_count();

@@ -2,7 +2,7 @@
 
 use spirv::{Decoration, Op};
 
-use super::Translator;
+use super::{Spelling, Translator};
 use crate::builtin::Operation;
 use crate::llvm::{Opcode, Type, Value};
 use crate::model::Instruction;
@@ -48,19 +48,18 @@ pub(super) fn is_conversion(op: Op) -> bool {
 
 impl<'c> Translator<'_, 'c> {
     pub(super) fn convert(&mut self, instruction: Instruction) -> Result<Value<'c>> {
-        self.refuse_cooperative_matrix(instruction.ty())?;
         let (value, to) = (self.value(instruction.id(0))?, self.ty(instruction.ty())?);
         let has = |decoration| self.source.has_decoration(instruction.result_id(), decoration);
-        let is_plain = !has(Decoration::SaturatedConversion) && !has(Decoration::FPRoundingMode);
+        let is_plain = !has(Decoration::SaturatedConversion)
+            && !has(Decoration::FPRoundingMode)
+            && !self.has_convert_function(value.ty(), to);
         let b = &self.out.builder;
         Ok(match conversion(instruction.op) {
             Some(Conversion::Number(opcode)) if is_plain => b.cast(opcode, value, to),
             Some(Conversion::Resize { signed }) if is_plain => b.resize(value, to, signed),
             Some(Conversion::Float) if is_plain => self.resize_float(value, to),
             Some(Conversion::Address(opcode)) => {
-                if !(value.ty().scalar().is_pointer() || value.ty().scalar().is_int())
-                    || to.is_opaque()
-                {
+                if value.ty().is_opaque() {
                     return Err(Error::unsupported(
                         "the address of an opaque object in this dialect",
                     ));
@@ -70,6 +69,18 @@ impl<'c> Translator<'_, 'c> {
             Some(Conversion::Bits) => self.bitcast(value, to)?,
             _ => self.builtin(Operation::Core(instruction.op), instruction)?,
         })
+    }
+
+    /// OpenCL C has no casts of vectors, so its compilers may expect none.
+    fn has_convert_function(&self, from: Type<'c>, to: Type<'c>) -> bool {
+        let is_opencl = |ty: Type<'c>| {
+            matches!((ty.bits(), ty.lanes()), (Some(8 | 16 | 32 | 64), Some(2 | 3 | 4 | 8 | 16)))
+                && ty.scalar() != self.out.context.brain_float()
+        };
+        matches!(self.out.spelling, Spelling::OpenCl { .. })
+            && from != to
+            && is_opencl(from)
+            && is_opencl(to)
     }
 
     fn resize_float(&self, value: Value<'c>, to: Type<'c>) -> Value<'c> {

@@ -1,13 +1,75 @@
 //! Routes each instruction to its family.
 
-use spirv::{Decoration, Op};
+use spirv::{Decoration, FPRoundingMode, Op};
 
-use super::Translator;
-use super::compute::Computation;
-use crate::builtin::{Form, Operation};
+use super::compute::{self, Computation, Rule};
+use super::{Translator, composite, convert, pointer};
+use crate::builtin::Operation;
 use crate::llvm::Value;
-use crate::model::{Extended, Id, Instruction, Operand};
+use crate::model::{self, Extended, Instruction};
 use crate::{Error, Result};
+
+/// The instructions that one handler takes.
+#[derive(Clone, Copy)]
+pub(super) enum Family {
+    /// Says nothing that the IR does not.
+    Skipped,
+    LoopControl,
+    Hint,
+    Extended,
+    Terminator,
+    Phi,
+    FunctionCall,
+    IndirectCall,
+    Variable,
+    Load,
+    Store,
+    Copy,
+    Stack,
+    AccessChain,
+    PointerDifference,
+    SizeOf,
+    Conversion,
+    Composite,
+    SampledImage,
+    MatrixLength,
+    /// Plain LLVM, unless the client's library has a function for it.
+    Computation(Rule),
+    Builtin,
+}
+
+/// The family of an instruction in a function, if it is supported.
+pub(super) fn family(op: Op) -> Option<Family> {
+    use Op::*;
+    Some(match op {
+        Nop | Line | NoLine | SelectionMerge => Family::Skipped,
+        LoopMerge | LoopControlINTEL => Family::LoopControl,
+        LifetimeStart | LifetimeStop | AssumeTrueKHR => Family::Hint,
+        ExtInst | ExtInstWithForwardRefsKHR => Family::Extended,
+        Branch | BranchConditional | Switch | Return | ReturnValue | Unreachable => {
+            Family::Terminator
+        }
+        Phi => Family::Phi,
+        FunctionCall => Family::FunctionCall,
+        FunctionPointerCallINTEL => Family::IndirectCall,
+        Variable | UntypedVariableKHR => Family::Variable,
+        Load => Family::Load,
+        Store => Family::Store,
+        CopyMemory | CopyMemorySized => Family::Copy,
+        VariableLengthArrayINTEL | SaveMemoryINTEL | RestoreMemoryINTEL => Family::Stack,
+        PtrDiff => Family::PointerDifference,
+        SizeOf => Family::SizeOf,
+        SampledImage | Image => Family::SampledImage,
+        CooperativeMatrixLengthKHR => Family::MatrixLength,
+        _ if pointer::is_access_chain(op) => Family::AccessChain,
+        _ if convert::is_conversion(op) => Family::Conversion,
+        _ if composite::is_composite(op) => Family::Composite,
+        _ => match compute::rule(op) {
+            Some(rule) => Family::Computation(rule),
+            None => Operation::Core(op).row().map(|_| Family::Builtin)?,
+        },
+    })
+}
 
 impl<'m, 'c> Translator<'m, 'c> {
     /// Writes an instruction, and gives its result if it has a value.
@@ -15,37 +77,39 @@ impl<'m, 'c> Translator<'m, 'c> {
         &mut self,
         instruction: Instruction<'m>,
     ) -> Result<Option<Value<'c>>> {
-        use Op::*;
-        let value = match instruction.op {
-            Nop | Line | NoLine | SelectionMerge => return Ok(None),
-            LoopMerge | LoopControlINTEL => {
+        let op = instruction.op;
+        let value = match family(op).ok_or_else(|| Error::unsupported(format_args!("Op{op:?}")))? {
+            Family::Skipped => return Ok(None),
+            Family::LoopControl => {
                 self.body.loops.push((self.body.current, instruction));
                 return Ok(None);
             }
-            LifetimeStart | LifetimeStop | AssumeTrueKHR => return self.hint(instruction),
-            ExtInst | ExtInstWithForwardRefsKHR => return self.extended(instruction),
+            Family::Hint => return self.hint(instruction),
+            Family::Extended => return self.extended(instruction),
             _ if self.derive_builtin_place(instruction)? => return Ok(None),
-            Branch | BranchConditional | Switch | Return | ReturnValue | Unreachable => {
-                self.terminator(instruction)
+            _ if self.opens_matrix(instruction) => self.matrix_instruction(instruction),
+            Family::Terminator => self.terminator(instruction),
+            Family::Phi => self.phi(instruction),
+            Family::FunctionCall => self.function_call(instruction),
+            Family::IndirectCall => self.indirect_call(instruction),
+            Family::Variable => self.local_variable(instruction),
+            Family::Load => self.load(instruction),
+            Family::Store => self.store(instruction),
+            Family::Copy => self.copy_memory(instruction),
+            Family::Stack => self.stack(instruction),
+            Family::AccessChain => self.access_chain(instruction),
+            Family::PointerDifference => self.pointer_difference(instruction),
+            Family::SizeOf => self.size_of(instruction),
+            Family::Conversion => self.convert(instruction),
+            Family::Composite => self.composite(instruction),
+            Family::MatrixLength => self.matrix_length(instruction),
+            Family::SampledImage if self.out.pairs_samplers() => self.sampler_pair(instruction),
+            Family::Computation(rule) if !self.is_library_arithmetic(op) => {
+                self.compute(rule, instruction)
             }
-            Phi => self.phi(instruction),
-            FunctionCall => self.function_call(instruction),
-            FunctionPointerCallINTEL => self.indirect_call(instruction),
-            Variable | UntypedVariableKHR => self.local_variable(instruction),
-            Load => self.load(instruction),
-            Store => self.store(instruction),
-            CopyMemory | CopyMemorySized => self.copy_memory(instruction),
-            VariableLengthArrayINTEL | SaveMemoryINTEL | RestoreMemoryINTEL => {
-                self.stack(instruction)
+            Family::SampledImage | Family::Computation(_) | Family::Builtin => {
+                self.builtin(Operation::Core(op), instruction)
             }
-            op if super::pointer::is_access_chain(op) => self.access_chain(instruction),
-            PtrDiff => self.pointer_difference(instruction),
-            SizeOf => self.size_of(instruction),
-            op if super::convert::is_conversion(op) => self.convert(instruction),
-            op if super::composite::is_composite(op) => self.composite(instruction),
-            SampledImage | Image if self.out.pairs_samplers() => self.sampler_pair(instruction),
-            op if self.is_call(op) => self.builtin(Operation::Core(op), instruction),
-            _ => self.compute(instruction),
         };
         value.map(Some)
     }
@@ -66,36 +130,76 @@ impl<'m, 'c> Translator<'m, 'c> {
         self.builtin(operation, instruction).map(Some)
     }
 
-    /// Arithmetic that a client's library has a function for is a call only for such a client.
-    fn is_call(&self, op: Op) -> bool {
-        use Op::{BitCount, BitFieldInsert, BitFieldSExtract, BitFieldUExtract, BitReverse};
-        if matches!(op, Op::FRem | Op::FMod) {
+    /// Whether an instruction that LLVM could express is a call of a library.
+    fn is_library_arithmetic(&self, op: Op) -> bool {
+        match op {
             // On a CPU, `frem` calls the C library for each lane, which our own library avoids.
-            return self.out.is_native();
+            Op::FRem | Op::FMod => self.out.is_native(),
+            _ => !self.out.is_native() && Operation::Core(op).is_library_arithmetic(),
         }
-        Operation::Core(op).row().is_some_and(|row| {
-            let is_arithmetic = matches!(row.form, Form::Relational | Form::IntegerDot)
-                || matches!(op, Op::Dot | Op::FmaKHR | BitCount | BitReverse)
-                || matches!(op, BitFieldInsert | BitFieldSExtract | BitFieldUExtract);
-            !(is_arithmetic && self.out.is_native())
-        })
     }
 
-    fn compute(&mut self, instruction: Instruction) -> Result<Value<'c>> {
-        let (source, op) = (self.source, instruction.op);
-        let unsupported = || Error::unsupported(format_args!("Op{op:?}"));
-        let (ty, id) = instruction.result_type.zip(instruction.result).ok_or_else(unsupported)?;
-        self.refuse_cooperative_matrix(ty)?;
-        let is_value = |&id: &Id| source.as_type(source.type_of(id).into()).is_some();
-        let ids = source.operands(instruction).filter_map(Operand::id).filter(is_value);
-        let operands = &self.values_of(ids)?;
-        let (ty, flags) = (self.ty(ty)?, self.float_rules.flags(source, instruction));
-        let computation = Computation { builder: &self.out.builder, op, ty, operands, flags };
-        let value = computation.emit().ok_or_else(unsupported)?;
+    fn compute(&mut self, rule: Rule, instruction: Instruction) -> Result<Value<'c>> {
+        let (source, op, id) = (self.source, instruction.op, instruction.result_id());
+        let rounding = || source.decoration_value(id, Decoration::FPRoundingMode);
+        if self.out.is_native() && rounding().is_some_and(|mode| mode != FPRoundingMode::RTE as u32)
+        {
+            return Err(Error::unsupported("running arithmetic with a rounding mode"));
+        }
+        let operands =
+            &self.values_of(source.operands(instruction).filter_map(model::Operand::id))?;
+        let (ty, flags) = (self.ty(instruction.ty())?, self.float_rules.flags(source, instruction));
+        let value = rule(&Computation { builder: &self.out.builder, op, ty, operands, flags });
         if matches!(op, Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical | Op::SNegate) {
             let has = |decoration| source.has_decoration(id, decoration);
             value.set_no_wrap(has(Decoration::NoSignedWrap), has(Decoration::NoUnsignedWrap));
         }
         Ok(value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The rows of the table in `docs/supported.md`: what they become, and their instructions.
+    fn documented() -> Vec<(&'static str, &'static str)> {
+        let rows =
+            include_str!("../../docs/supported.md").lines().filter(|line| line.starts_with('|'));
+        let instructions = |row: &'static str| {
+            let cells: Vec<_> = row.split('|').map(str::trim).collect();
+            cells[3]
+                .split('`')
+                .skip(1)
+                .step_by(2)
+                .map(move |name| (cells[2], name))
+                .collect::<Vec<_>>()
+        };
+        rows.flat_map(instructions).collect()
+    }
+
+    fn names(pattern: &str, op: Op) -> bool {
+        let name = format!("{op:?}");
+        pattern.strip_suffix('*').map_or(name == pattern, |prefix| name.starts_with(prefix))
+    }
+
+    #[test]
+    fn the_table_of_what_is_supported_is_true() {
+        let table = documented();
+        let all =
+            || rspirv::grammar::INSTRUCTION_TABLE.iter().map(|instruction| instruction.opcode);
+        for op in all() {
+            let expected = family(op).map(|family| match (family, Operation::Core(op).row()) {
+                (Family::Builtin | Family::Extended | Family::MatrixLength, _) => "call",
+                (_, Some(_)) => "call or LLVM",
+                (Family::Skipped, _) => "nothing",
+                _ => "LLVM",
+            });
+            let found = table.iter().find(|(_, pattern)| names(pattern, op)).map(|&(form, _)| form);
+            assert_eq!(found, expected, "Op{op:?}");
+        }
+        for (_, pattern) in &table {
+            assert!(all().any(|op| names(pattern, op)), "{pattern} names no instruction");
+        }
     }
 }

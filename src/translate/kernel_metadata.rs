@@ -132,7 +132,8 @@ impl<'c> Translator<'_, 'c> {
                 self.type_name(pointee, Sign::SIGNED) + "*"
             }
             Type::Pointer { pointee: None, .. } => "void*".into(),
-            Type::Array { .. } | Type::RuntimeArray { .. } | Type::Matrix { .. } => "array".into(),
+            Type::Array { .. } | Type::RuntimeArray { .. } => "array".into(),
+            Type::Matrix { column, count } => format!("{}{count}", self.type_name(column, sign)),
             Type::Struct { .. } => match self.source.name(ty).unwrap_or_default() {
                 name if name.starts_with("struct.") || name.starts_with("union.") => {
                     name.replacen('.', " ", 1)

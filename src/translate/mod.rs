@@ -20,6 +20,7 @@ mod composite;
 mod compute;
 mod constant;
 mod convert;
+mod cooperative;
 mod fast_math;
 mod function;
 mod instruction;

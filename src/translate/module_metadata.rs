@@ -15,6 +15,18 @@ const EXTENSIONS: &[(Capability, &str)] = &[
 const CORE_FEATURES: &[(Capability, &str)] =
     &[(Capability::Float64, "cl_doubles"), (Capability::ImageBasic, "cl_images")];
 
+/// The decorations of an instruction that become flags, alignments or other metadata.
+const EXPRESSED: &[Decoration] = &[
+    Decoration::Alignment,
+    Decoration::AlignmentId,
+    Decoration::NoSignedWrap,
+    Decoration::NoUnsignedWrap,
+    Decoration::FPFastMathMode,
+    Decoration::SaturatedConversion,
+    Decoration::AliasScopeINTEL,
+    Decoration::NoAliasINTEL,
+];
+
 /// OpenCL C 1.2, as `OpSource` numbers it.
 const DEFAULT_VERSION: u32 = 102_000;
 
@@ -45,9 +57,17 @@ impl<'c> Translator<'_, 'c> {
         module.add_metadata("spirv.Generator", context.node(&generator));
     }
 
-    pub(super) fn describe_variable(&self, id: Id, global: Value<'c>) {
+    pub(super) fn keep_decorations(&self, id: Id, value: Value<'c>) {
         if !self.out.is_native() && self.source.decorations(id).next().is_some() {
-            self.out.context.attach(global, "spirv.Decorations", self.decorations_node(id));
+            self.out.context.attach(value, "spirv.Decorations", self.decorations_node(id));
+        }
+    }
+
+    /// Keeps an instruction's decorations, if it has one that the IR does not express.
+    pub(super) fn describe_result(&self, id: Id, value: Value<'c>) {
+        let is_lost = |(kind, _)| !EXPRESSED.contains(&kind);
+        if self.source.decorations(id).any(is_lost) && value.opcode().is_some() {
+            self.keep_decorations(id, value);
         }
     }
 
@@ -59,7 +79,11 @@ impl<'c> Translator<'_, 'c> {
             let mut numbers = operands;
             match kind {
                 // An id means nothing outside its module.
-                Decoration::AlignmentId | Decoration::MaxByteOffsetId | Decoration::UniformId => {
+                Decoration::AlignmentId
+                | Decoration::MaxByteOffsetId
+                | Decoration::UniformId
+                | Decoration::AliasScopeINTEL
+                | Decoration::NoAliasINTEL => {
                     return None;
                 }
                 Decoration::LinkageAttributes

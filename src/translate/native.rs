@@ -1,12 +1,12 @@
 //! Translation for lowering: one entry point, on a CPU's layout, with built-ins that carry their meaning.
 
 use rustc_hash::FxHashMap;
-use spirv::StorageClass;
+use spirv::{ExecutionMode, StorageClass};
 
 use super::{Output, Spelling, Target, Translator, verified};
 use crate::builtin::Builtin;
 use crate::llvm::{self, Context, Machine, Value};
-use crate::model::{EntryPoint, Id, Module};
+use crate::model::{EntryPoint, Id, Mode, Module};
 use crate::{Error, Result};
 
 /// An entry point and all that it reaches. Every pointer is in address space 0.
@@ -33,6 +33,7 @@ pub(crate) fn native<'c>(
     entry: &EntryPoint,
     machine: &Machine,
 ) -> Result<Native<'c>> {
+    refuse_float_modes(source, entry)?;
     refuse_recursion(source, entry.function)?;
     let mut translator = translator(context, source, &[entry], machine)?;
     let entry = translator.declare_entries(&[entry])?[0];
@@ -68,6 +69,25 @@ fn translator<'m, 'c>(
         return Err(Error::unsupported("running a module with 32-bit addresses"));
     }
     Translator::new(source, entries, Output::new(context, target, Spelling::Native))
+}
+
+/// Code runs in the CPU's usual state, which rounds to nearest and keeps subnormal numbers.
+fn refuse_float_modes(source: &Module, entry: &EntryPoint) -> Result<()> {
+    use ExecutionMode::*;
+    let is_other = |mode: &&Mode| {
+        matches!(
+            mode.kind,
+            DenormFlushToZero
+                | RoundingModeRTZ
+                | RoundingModeRTPINTEL
+                | RoundingModeRTNINTEL
+                | FloatingPointModeALTINTEL
+        )
+    };
+    source.modes_of(entry.function).iter().find(is_other).map_or(Ok(()), |mode| {
+        let error = Error::unsupported(format_args!("running with the mode {:?}", mode.kind));
+        Err(source.blame(mode.offset, error))
+    })
 }
 
 /// Walks the calls depth first.

@@ -3,7 +3,7 @@
 use spirv::{AccessQualifier, Dim, Op, StorageClass};
 
 use super::{Output, Spelling, Translator};
-use crate::builtin::CType;
+use crate::builtin::{CType, Sign};
 use crate::llvm;
 use crate::model::{Image, Module, Type, TypeId};
 use crate::{Error, Result};
@@ -82,7 +82,7 @@ impl Opaque {
     }
 
     /// The name that clang mangles, if OpenCL C has the type.
-    pub fn opencl_c_type(self) -> Option<CType> {
+    pub fn opencl_name(self) -> Option<String> {
         let name = match self {
             Self::Image(image) => {
                 let access = match self.access()? {
@@ -90,7 +90,7 @@ impl Opaque {
                     AccessQualifier::WriteOnly => "wo",
                     AccessQualifier::ReadWrite => "rw",
                 };
-                return Some(CType::Named(format!("ocl_{}_{access}", image_name(image)?)));
+                return Some(format!("ocl_{}_{access}", image_name(image)?));
             }
             Self::Sampler => "ocl_sampler",
             Self::Pipe(_) => "ocl_pipe",
@@ -100,7 +100,7 @@ impl Opaque {
             Self::Handle(Op::TypeReserveId) => "ocl_reserveid",
             _ => return None,
         };
-        Some(CType::named(name))
+        Some(name.into())
     }
 }
 
@@ -154,16 +154,18 @@ impl<'c> Translator<'_, 'c> {
 
     pub(super) fn opaque_c_type(&self, id: TypeId) -> Result<CType> {
         let opaque = self.opaque(id);
-        if let (Spelling::OpenCl { .. }, Some(ty)) = (self.out.spelling, opaque.opencl_c_type()) {
-            return Ok(ty);
-        }
         let (name, element, numbers) = opaque.spirv_form();
         let element = element.map(|element| self.c_type(element)).transpose()?;
-        let parameters = element.iter().map(CType::opencl_name);
+        let parameters =
+            element.map(|element| element.with_sign(Sign::UNSIGNED).opencl_name()).into_iter();
         let parameters = parameters.chain(numbers.iter().map(u32::to_string));
         let parameters: String = parameters.flat_map(|word| ["_".into(), word]).collect();
         let separator = if parameters.is_empty() { "" } else { "_" };
         let name = CType::Named(format!("__spirv_{name}{separator}{parameters}"));
-        Ok(name.pointer_in(self.out.space(opaque.storage())?))
+        let spirv = name.pointer_in(self.out.space(opaque.storage())?);
+        Ok(match opaque.opencl_name() {
+            Some(opencl) => CType::Opaque { opencl, spirv: spirv.into() },
+            None => spirv,
+        })
     }
 }

@@ -20,6 +20,8 @@ pub(super) struct Output<'c> {
     /// The native dialect's declarations, in the order of their first use.
     pub builtins: RefCell<Vec<(Value<'c>, Builtin)>>,
     pub by_meaning: RefCell<FxHashMap<(Builtin, Type<'c>), Value<'c>>>,
+    /// The functions that differ from a namesake in their result alone.
+    variants: RefCell<FxHashMap<(Value<'c>, Type<'c>), Value<'c>>>,
     /// Writes the allocations at the start of the current function.
     allocator: Builder<'c>,
     entry: Cell<Option<Block<'c>>>,
@@ -36,6 +38,7 @@ impl<'c> Output<'c> {
             spelling,
             builtins: RefCell::default(),
             by_meaning: RefCell::default(),
+            variants: RefCell::default(),
             allocator: Builder::new(context),
             entry: Cell::default(),
             last_allocation: Cell::default(),
@@ -109,6 +112,9 @@ impl<'c> Output<'c> {
     }
 
     pub fn to_generic(&self, pointer: Value<'c>) -> Result<Value<'c>> {
+        if !pointer.ty().is_pointer() {
+            return Err(Error::invalid("an operand that must be a pointer is none"));
+        }
         let generic = self.pointer(StorageClass::Generic)?;
         Ok(self.builder.cast(Opcode::AddrSpaceCast, pointer, generic))
     }
@@ -163,7 +169,16 @@ impl<'c> Output<'c> {
         arguments: &[Value<'c>],
         effects: Effects,
     ) -> Value<'c> {
-        let function = self.vacate(symbol).unwrap_or_else(|| self.declare(symbol, ty, effects));
+        let function = match self.vacate(symbol) {
+            Some(known) if known.value_type() == ty => known,
+            // Mangling does not tell results apart, so LLVM gives this one a suffix.
+            Some(known) if ty.result().is_opaque() => {
+                let mut variants = self.variants.borrow_mut();
+                *variants.entry((known, ty)).or_insert_with(|| self.declare(symbol, ty, effects))
+            }
+            Some(imported) => imported,
+            None => self.declare(symbol, ty, effects),
+        };
         self.call(ty, function, arguments)
     }
 

@@ -61,7 +61,12 @@ impl<'c> Translator<'_, 'c> {
         let mut indices = Vec::with_capacity(1 + chain.indices.len());
         indices.push(chain.element.map_or(Ok(context.i32(0)), |element| self.value(element))?);
         let mut unaligned = self.body.unaligned.contains(&chain.base);
+        let mut matrix_index = None;
         for index in chain.indices.iter().copied().map(Id) {
+            if self.is_cooperative(ty) {
+                matrix_index = Some(index);
+                break;
+            }
             let mut member = 0;
             if let Type::Struct { .. } = source.ty(ty) {
                 member = source.expect_constant_u32(index)?;
@@ -70,7 +75,6 @@ impl<'c> Translator<'_, 'c> {
             } else {
                 indices.push(self.value(index)?);
             }
-            self.refuse_cooperative_matrix(ty)?;
             ty = source
                 .ty(ty)
                 .part(member.into())
@@ -85,7 +89,10 @@ impl<'c> Translator<'_, 'c> {
         } else {
             b.gep(whole, base, &indices)
         };
-        Ok(b.cast(Opcode::AddrSpaceCast, pointer, result))
+        match matrix_index {
+            Some(index) => self.matrix_component((pointer, ty), index, instruction.ty()),
+            None => Ok(b.cast(Opcode::AddrSpaceCast, pointer, result)),
+        }
     }
 
     /// What a pointer steps over; an untyped one steps over bytes.

@@ -41,7 +41,7 @@ impl<'c> Translator<'_, 'c> {
         if !self.is_import(id) {
             self.pending.push_back(id);
         }
-        self.describe_variable(id, global);
+        self.keep_decorations(id, global);
         self.variables.push(super::Variable { global, id, storage });
         Ok(global)
     }

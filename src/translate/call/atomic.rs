@@ -23,7 +23,7 @@ const DEVICE_SCOPE: i32 = 2;
 
 /// Scopes and semantics need not be constants, so they are converted by instructions, which fold.
 impl<'c> Output<'c> {
-    fn is_opencl2(&self) -> bool {
+    pub(super) fn is_opencl2(&self) -> bool {
         self.spelling == Spelling::OpenCl { version: 2 }
     }
 

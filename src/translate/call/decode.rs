@@ -7,7 +7,7 @@ use super::{Call, Operand, Role};
 use crate::Result;
 use crate::builtin::Operation;
 use crate::llvm::Value;
-use crate::model::{self, Id, Instruction, grammar};
+use crate::model::{self, Id, Instruction, TypeId, grammar};
 use crate::translate::Translator;
 use crate::translate::convert::is_conversion;
 use crate::translate::opaque::Opaque;
@@ -19,6 +19,22 @@ impl<'c> Translator<'_, 'c> {
         operation: Operation,
         instruction: Instruction,
     ) -> Result<Value<'c>> {
+        let value =
+            self.decode(operation, instruction).and_then(|call| self.out.call_builtin(&call))?;
+        if instruction
+            .result
+            .is_some_and(|id| self.source.has_decoration(id, Decoration::FPFastMathMode))
+        {
+            value.add_fast_math(self.float_rules.flags(self.source, instruction));
+        }
+        Ok(value)
+    }
+
+    pub(in crate::translate) fn decode(
+        &mut self,
+        operation: Operation,
+        instruction: Instruction,
+    ) -> Result<Call<'c>> {
         let (source, context) = (self.source, self.out.context);
         // An extended instruction starts with its set and its number.
         let skipped = if matches!(operation, Operation::Core(_)) { 0 } else { 2 };
@@ -41,29 +57,24 @@ impl<'c> Translator<'_, 'c> {
                 source.pointee(source.type_of(instruction.id(1))).and_then(|ty| source.layout(ty));
             operands.insert(1, Operand::int(context.i32(element.map_or(1, |it| it.size) as i32)));
         }
-        let mut call = self.call_of(operation, operands, instruction)?;
-        let Some(id) = instruction.result else { return self.out.call_builtin(&call) };
+        let mut call = self.call_of(operation, operands, instruction.result_type)?;
         if is_conversion(instruction.op) {
+            let id = instruction.result_id();
             let rounding = source.decoration_value(id, Decoration::FPRoundingMode);
             call.rounding = rounding.and_then(FPRoundingMode::from_u32);
             call.saturate = source.has_decoration(id, Decoration::SaturatedConversion)
                 || matches!(instruction.op, Op::SatConvertSToU | Op::SatConvertUToS);
         }
-        let value = self.out.call_builtin(&call)?;
-        if source.has_decoration(id, Decoration::FPFastMathMode) {
-            value.add_fast_math(self.float_rules.flags(source, instruction));
-        }
-        Ok(value)
+        Ok(call)
     }
 
-    /// A call with the result type of `instruction`.
-    pub(super) fn call_of(
+    pub(in crate::translate) fn call_of(
         &mut self,
         operation: Operation,
         operands: Vec<Operand<'c>>,
-        instruction: Instruction,
+        result: Option<TypeId>,
     ) -> Result<Call<'c>> {
-        Ok(match instruction.result_type {
+        Ok(match result {
             Some(ty) => {
                 Call { c_result: self.c_type(ty)?, ..Call::new(operation, operands, self.ty(ty)?) }
             }
@@ -71,8 +82,16 @@ impl<'c> Translator<'_, 'c> {
         })
     }
 
-    pub(super) fn operand(&mut self, id: Id) -> Result<Operand<'c>> {
-        let (value, ty) = (self.value(id)?, self.source.type_of(id));
+    pub(in crate::translate) fn operand(&mut self, id: Id) -> Result<Operand<'c>> {
+        let value = self.value(id)?;
+        self.typed_operand(value, self.source.type_of(id))
+    }
+
+    pub(in crate::translate) fn typed_operand(
+        &self,
+        value: Value<'c>,
+        ty: TypeId,
+    ) -> Result<Operand<'c>> {
         let role = match (self.source.storage(ty), Opaque::of(self.source, ty)) {
             (Some(storage), _) => Role::Pointer(storage),
             (_, Some(opaque)) => Role::Opaque(opaque),

@@ -15,7 +15,8 @@ impl<'c> Output<'c> {
     pub(super) fn enqueue_opencl(&self, call: &Call<'c>, row: Row) -> Result<Value<'c>> {
         match call.op() {
             Op::BuildNDRange => Ok(self.build_range(call, row, row.opencl, row.opencl_signs)),
-            Op::EnqueueKernel => self.enqueue_kernel(call, row),
+            Op::EnqueueKernel if self.is_opencl2() => self.enqueue_kernel(call, row),
+            Op::EnqueueKernel => self.enqueue_spirv(call, row),
             Op::CaptureEventProfilingInfo => {
                 let mut operands = call.operands.clone();
                 operands[2].ty = CType::Void.pointer_in(self.space(StorageClass::CrossWorkgroup)?);

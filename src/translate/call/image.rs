@@ -57,8 +57,9 @@ impl<'c> Output<'c> {
         let (image, arguments) = match first.role {
             Role::Opaque(Opaque::Image(image)) => (image, vec![first.argument()]),
             Role::Opaque(Opaque::SampledImage(image)) => {
-                let part =
-                    |at, part: Opaque| Some((b.member(first.value, at), part.opencl_c_type()?));
+                let part = |at, part: Opaque| {
+                    Some((b.member(first.value, at), CType::Named(part.opencl_name()?)))
+                };
                 let parts = [part(0, Opaque::Image(image)), part(1, Opaque::Sampler)];
                 (image, parts.into_iter().flatten().collect())
             }

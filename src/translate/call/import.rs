@@ -56,7 +56,7 @@ impl<'c> Translator<'_, 'c> {
         let Some((op, operands)) = self.recognise(&symbol, arguments, result) else {
             return Ok(None);
         };
-        let call = self.call_of(Operation::Core(op), operands, instruction)?;
+        let call = self.call_of(Operation::Core(op), operands, instruction.result_type)?;
         let value = self.out.call_builtin(&call)?;
         Ok(Some(
             first_enumerant(op)

@@ -4,7 +4,7 @@ use spirv::{AccessQualifier, FPRoundingMode, Op, Scope, StorageClass};
 
 use super::group::scope_prefix;
 use super::{Argument, Call, Operand, Role, rounding_suffix, signed};
-use crate::builtin::{CType, Form, Qualifiers, Row, Sign};
+use crate::builtin::{CType, Form, Qualifiers, Row, Sign, Signs};
 use crate::llvm::{IntPredicate, Type, Value};
 use crate::translate::Output;
 use crate::translate::opaque::Opaque;
@@ -59,8 +59,16 @@ impl<'c> Output<'c> {
         self.truth(self.call_mangled(row.opencl, &[self.spirv_argument(operand)], result, row))
     }
 
-    fn convert(&self, call: &Call<'c>, row: Row) -> Value<'c> {
-        let to = call.c_result.clone().with_sign(row.named_result.unwrap_or(Sign::SIGNED));
+    fn convert(&self, call: &Call<'c>, mut row: Row) -> Value<'c> {
+        let mut sign = row.named_result.unwrap_or(Sign::SIGNED);
+        // Without saturation, a sign only matters to the integer that is extended.
+        if call.op() == Op::UConvert && call.conversion_suffix().is_empty() {
+            sign = Sign::SIGNED;
+            if call.result.bits() < call.operands[0].value.ty().bits() {
+                row.opencl_signs = Signs("s");
+            }
+        }
+        let to = call.c_result.clone().with_sign(sign);
         let name = format!("{}{}{}", row.opencl, to.opencl_name(), call.conversion_suffix());
         self.call_with(&name, &call.operands, call.result, row)
     }

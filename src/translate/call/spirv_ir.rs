@@ -6,7 +6,7 @@ use spirv::{Op, StorageClass};
 
 use super::{Argument, Call, Operand, signed};
 use crate::Result;
-use crate::builtin::{CType, Form, Operation, Row, Sign};
+use crate::builtin::{CType, Effects, Form, Operation, Row, Sign, Signs, mangle};
 use crate::llvm::Value;
 use crate::translate::Output;
 
@@ -19,7 +19,9 @@ impl<'c> Output<'c> {
         }
         let (b, name) = (&self.builder, spirv_name(call, row));
         let arguments = call.operands.iter().map(|operand| self.spirv_argument(operand));
-        let arguments = signed(row.spirv_signs, arguments);
+        let writes_unsigned = call.op() == Op::ImageWrite && call.has_unsigned_texels();
+        let arguments =
+            signed(if writes_unsigned { Signs("ssus") } else { row.spirv_signs }, arguments);
         let result = match call.c_result {
             CType::Vector(_, length) if call.result.bits() == Some(1) => {
                 self.context.int(8).vector(length)
@@ -28,6 +30,11 @@ impl<'c> Output<'c> {
         };
         let value = self.call_mangled(&name, &arguments, result, row);
         Ok(if result == call.result { value } else { b.resize(value, call.result, false) })
+    }
+
+    /// An instruction that is plain LLVM on any other type.
+    pub fn call_on_matrix(&self, call: &Call<'c>) -> Result<Value<'c>> {
+        self.call_spirv(call, Row::spirv_only(Effects::Convergent))
     }
 
     /// C has no vector of `bool`, so it is one of `char`.
@@ -47,7 +54,13 @@ fn spirv_name(call: &Call<'_>, row: Row) -> String {
     let mut name = call.operation.spirv_name();
     if let Some(sign) = row.named_result {
         let sign = if call.has_unsigned_texels() { Sign::UNSIGNED } else { sign };
-        let _ = write!(name, "_R{}", call.c_result.clone().with_sign(sign).opencl_name());
+        let _ = match call.c_result.clone().with_sign(sign) {
+            // A type that OpenCL C has no name for stands as it is mangled.
+            opaque @ CType::Pointer(_) => {
+                write!(name, "_R{}", &mangle("", [&opaque])["_Z0".len()..])
+            }
+            number => write!(name, "_R{}", number.opencl_name()),
+        };
     }
     match call.operation {
         Operation::Core(Op::GenericCastToPtrExplicit) => {

@@ -2,31 +2,33 @@
 
 use spirv::Op;
 
-use super::Computation;
+use super::{Computation, Rule};
 use crate::llvm::{IntPredicate, Opcode, Value};
 
+pub(super) fn rule(op: Op) -> Option<Rule> {
+    Some(match op {
+        Op::BitwiseAnd | Op::LogicalAnd => |it| it.binary(Opcode::And),
+        Op::BitwiseOr | Op::LogicalOr => |it| it.binary(Opcode::Or),
+        Op::BitwiseXor => |it| it.binary(Opcode::Xor),
+        Op::Not | Op::LogicalNot => |it| it.builder.not(it.operands[0]),
+        Op::ShiftLeftLogical => |it| it.builder.shl(it.operands[0], it.amount(1)),
+        Op::ShiftRightLogical => |it| it.builder.lshr(it.operands[0], it.amount(1)),
+        Op::ShiftRightArithmetic => |it| it.builder.ashr(it.operands[0], it.amount(1)),
+        Op::BitCount => |it| it.builder.resize(it.intrinsic("llvm.ctpop"), it.ty, false),
+        Op::BitReverse => |it| it.intrinsic("llvm.bitreverse"),
+        Op::UCountLeadingZerosINTEL => |it| it.count_zeros("llvm.ctlz"),
+        Op::UCountTrailingZerosINTEL => |it| it.count_zeros("llvm.cttz"),
+        Op::BitFieldInsert => |it| it.insert_field(),
+        Op::BitFieldSExtract => |it| it.extract_field(Opcode::AShr),
+        Op::BitFieldUExtract => |it| it.extract_field(Opcode::LShr),
+        Op::ExpectKHR => |it| it.expect(),
+        _ => return None,
+    })
+}
+
 impl<'c> Computation<'_, 'c> {
-    pub(super) fn bits(&self) -> Option<Value<'c>> {
-        let (b, operands) = (self.builder, self.operands);
-        let count_zeros = |name| b.apply(name, &[operands[0], b.context.bool(false)]);
-        Some(match self.op {
-            Op::BitwiseAnd | Op::LogicalAnd => self.binary(Opcode::And),
-            Op::BitwiseOr | Op::LogicalOr => self.binary(Opcode::Or),
-            Op::BitwiseXor => self.binary(Opcode::Xor),
-            Op::Not | Op::LogicalNot => b.not(operands[0]),
-            Op::ShiftLeftLogical => b.shl(operands[0], self.amount(1)),
-            Op::ShiftRightLogical => b.lshr(operands[0], self.amount(1)),
-            Op::ShiftRightArithmetic => b.ashr(operands[0], self.amount(1)),
-            Op::BitCount => b.resize(b.apply("llvm.ctpop", operands), self.ty, false),
-            Op::BitReverse => b.apply("llvm.bitreverse", operands),
-            Op::UCountLeadingZerosINTEL => count_zeros("llvm.ctlz"),
-            Op::UCountTrailingZerosINTEL => count_zeros("llvm.cttz"),
-            Op::BitFieldInsert => self.insert_field(),
-            Op::BitFieldSExtract => self.extract_field(Opcode::AShr),
-            Op::BitFieldUExtract => self.extract_field(Opcode::LShr),
-            Op::ExpectKHR => self.expect(),
-            _ => return None,
-        })
+    fn count_zeros(&self, intrinsic: &str) -> Value<'c> {
+        self.builder.apply(intrinsic, &[self.operands[0], self.builder.context.bool(false)])
     }
 
     /// An operand that counts bits, which may have any width, at the result's type.

@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::Computation;
+use super::{Computation, Rule};
 use crate::llvm::{FloatPredicate, IntPredicate, Opcode, Value};
 
 fn int_predicate(op: Op) -> Option<IntPredicate> {
@@ -43,26 +43,29 @@ fn float_predicate(op: Op) -> Option<FloatPredicate> {
     })
 }
 
+pub(super) fn rule(op: Op) -> Option<Rule> {
+    Some(match op {
+        Op::Select => {
+            |it| it.flagged(it.builder.select(it.operands[0], it.operands[1], it.operands[2]))
+        }
+        Op::Any => |it| it.fold_truths(Opcode::Or),
+        Op::All => |it| it.fold_truths(Opcode::And),
+        Op::IsNan => |it| it.builder.fcmp(FloatPredicate::UNO, it.operands[0], it.operands[0]),
+        Op::IsInf => |it| it.compare_magnitude(FloatPredicate::OEQ, f64::INFINITY),
+        Op::IsFinite => |it| it.compare_magnitude(FloatPredicate::OLT, f64::INFINITY),
+        Op::IsNormal => |it| it.is_normal(),
+        Op::SignBitSet => |it| it.sign_bit(it.operands[0]),
+        _ if int_predicate(op).is_some() || float_predicate(op).is_some() => |it| it.compare(),
+        _ => return None,
+    })
+}
+
 impl<'c> Computation<'_, 'c> {
-    pub(super) fn compare(&self) -> Option<Value<'c>> {
-        let (b, operands) = (self.builder, self.operands);
-        if let Some(predicate) = int_predicate(self.op) {
-            return Some(b.icmp(predicate, operands[0], operands[1]));
-        }
-        if let Some(predicate) = float_predicate(self.op) {
-            return Some(self.flagged(b.fcmp(predicate, operands[0], operands[1])));
-        }
-        Some(match self.op {
-            Op::Select => self.flagged(b.select(operands[0], operands[1], operands[2])),
-            Op::Any => self.fold_truths(Opcode::Or),
-            Op::All => self.fold_truths(Opcode::And),
-            Op::IsNan => b.fcmp(FloatPredicate::UNO, operands[0], operands[0]),
-            Op::IsInf => self.compare_magnitude(FloatPredicate::OEQ, f64::INFINITY),
-            Op::IsFinite => self.compare_magnitude(FloatPredicate::OLT, f64::INFINITY),
-            Op::IsNormal => self.is_normal(),
-            Op::SignBitSet => self.sign_bit(operands[0]),
-            _ => return None,
-        })
+    fn compare(&self) -> Value<'c> {
+        let (b, left, right) = (self.builder, self.operands[0], self.operands[1]);
+        let ints = int_predicate(self.op).map(|predicate| b.icmp(predicate, left, right));
+        let floats = || Some(self.flagged(b.fcmp(float_predicate(self.op)?, left, right)));
+        ints.or_else(floats).expect("the instruction has a predicate")
     }
 
     /// clang also gives these integers, of which OpenCL C tests the sign bit.

@@ -2,29 +2,28 @@
 
 use spirv::Op;
 
-use super::Computation;
+use super::{Computation, Rule};
 use crate::llvm::{FloatPredicate, Opcode, Value};
 
-impl<'c> Computation<'_, 'c> {
-    pub(super) fn float(&self) -> Option<Value<'c>> {
-        let (b, operands) = (self.builder, self.operands);
-        Some(match self.op {
-            Op::FAdd => self.flagged(self.binary(Opcode::FAdd)),
-            Op::FSub => self.flagged(self.binary(Opcode::FSub)),
-            Op::FMul => self.flagged(self.binary(Opcode::FMul)),
-            Op::FDiv => self.flagged(self.binary(Opcode::FDiv)),
-            Op::FRem => self.flagged(self.binary(Opcode::FRem)),
-            Op::FNegate => self.flagged(b.fneg(operands[0])),
-            Op::FMod => self.float_modulo(),
-            Op::FmaKHR => self.flagged(b.apply("llvm.fma", operands)),
-            Op::ArithmeticFenceEXT => b.apply("llvm.arithmetic.fence", operands),
-            Op::VectorTimesScalar => self.product(operands[0], operands[1]),
-            Op::Dot => self.dot(operands[0], operands[1]),
-            Op::QuantizeToF16 => self.quantize(),
-            _ => return None,
-        })
-    }
+pub(super) fn rule(op: Op) -> Option<Rule> {
+    Some(match op {
+        Op::FAdd => |it| it.flagged(it.binary(Opcode::FAdd)),
+        Op::FSub => |it| it.flagged(it.binary(Opcode::FSub)),
+        Op::FMul => |it| it.flagged(it.binary(Opcode::FMul)),
+        Op::FDiv => |it| it.flagged(it.binary(Opcode::FDiv)),
+        Op::FRem => |it| it.flagged(it.binary(Opcode::FRem)),
+        Op::FNegate => |it| it.flagged(it.builder.fneg(it.operands[0])),
+        Op::FMod => |it| it.float_modulo(),
+        Op::FmaKHR => |it| it.flagged(it.intrinsic("llvm.fma")),
+        Op::ArithmeticFenceEXT => |it| it.intrinsic("llvm.arithmetic.fence"),
+        Op::VectorTimesScalar => |it| it.product(it.operands[0], it.operands[1]),
+        Op::Dot => |it| it.dot(it.operands[0], it.operands[1]),
+        Op::QuantizeToF16 => |it| it.quantize(),
+        _ => return None,
+    })
+}
 
+impl<'c> Computation<'_, 'c> {
     /// The right factor may be a scalar where the left is a vector.
     pub(super) fn product(&self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         self.flagged(self.builder.fmul(left, self.spread(right, left.ty())))

@@ -2,45 +2,48 @@
 
 use spirv::Op;
 
-use super::Computation;
+use super::{Computation, Rule};
 use crate::llvm::{IntPredicate, Opcode, Value};
 
-impl<'c> Computation<'_, 'c> {
-    pub(super) fn integer(&self) -> Option<Value<'c>> {
-        let (b, operands) = (self.builder, self.operands);
-        Some(match self.op {
-            Op::IAdd => self.binary(Opcode::Add),
-            Op::ISub => self.binary(Opcode::Sub),
-            Op::IMul => self.binary(Opcode::Mul),
-            Op::UDiv => self.binary(Opcode::UDiv),
-            Op::SDiv => self.binary(Opcode::SDiv),
-            Op::UMod => self.binary(Opcode::URem),
-            Op::SRem => self.binary(Opcode::SRem),
-            Op::SMod => self.signed_modulo(),
-            Op::SNegate => b.sub(self.ty.zero(), operands[0]),
-            Op::IAddCarry => self.with_carry("llvm.uadd.with.overflow"),
-            Op::ISubBorrow => self.with_carry("llvm.usub.with.overflow"),
-            Op::UMulExtended => self.wide_product(false),
-            Op::SMulExtended => self.wide_product(true),
-            Op::SDot | Op::SDotAccSat => self.integer_dot([true, true]),
-            Op::UDot | Op::UDotAccSat => self.integer_dot([false, false]),
-            Op::SUDot | Op::SUDotAccSat => self.integer_dot([true, false]),
-            Op::IAddSatINTEL => b.apply("llvm.sadd.sat", operands),
-            Op::UAddSatINTEL => b.apply("llvm.uadd.sat", operands),
-            Op::ISubSatINTEL => b.apply("llvm.ssub.sat", operands),
-            Op::USubSatINTEL => b.apply("llvm.usub.sat", operands),
-            Op::AbsISubINTEL => self.distance("llvm.smax", "llvm.smin"),
-            Op::AbsUSubINTEL => self.distance("llvm.umax", "llvm.umin"),
-            Op::IAverageINTEL => self.average(Opcode::AShr, false),
-            Op::UAverageINTEL => self.average(Opcode::LShr, false),
-            Op::IAverageRoundedINTEL => self.average(Opcode::AShr, true),
-            Op::UAverageRoundedINTEL => self.average(Opcode::LShr, true),
-            Op::IMul32x16INTEL => self.short_product(true),
-            Op::UMul32x16INTEL => self.short_product(false),
-            _ => return None,
-        })
-    }
+pub(super) fn rule(op: Op) -> Option<Rule> {
+    Some(match op {
+        Op::IAdd => |it| it.binary(Opcode::Add),
+        Op::ISub => |it| it.binary(Opcode::Sub),
+        Op::IMul => |it| it.binary(Opcode::Mul),
+        Op::UDiv => |it| it.binary(Opcode::UDiv),
+        Op::SDiv => |it| it.binary(Opcode::SDiv),
+        Op::UMod => |it| it.binary(Opcode::URem),
+        Op::SRem => |it| it.binary(Opcode::SRem),
+        Op::SMod => |it| it.signed_modulo(),
+        Op::SNegate => |it| it.builder.sub(it.ty.zero(), it.operands[0]),
+        Op::IAddCarry => |it| it.with_carry("llvm.uadd.with.overflow"),
+        Op::ISubBorrow => |it| it.with_carry("llvm.usub.with.overflow"),
+        Op::UMulExtended => |it| it.wide_product(false),
+        Op::SMulExtended => |it| it.wide_product(true),
+        Op::SDot | Op::SDotAccSat => |it| it.integer_dot([true, true]),
+        Op::UDot | Op::UDotAccSat => |it| it.integer_dot([false, false]),
+        Op::SUDot | Op::SUDotAccSat => |it| it.integer_dot([true, false]),
+        Op::IAddSatINTEL => |it| it.intrinsic("llvm.sadd.sat"),
+        Op::UAddSatINTEL => |it| it.intrinsic("llvm.uadd.sat"),
+        Op::ISubSatINTEL => |it| it.intrinsic("llvm.ssub.sat"),
+        Op::USubSatINTEL => |it| it.intrinsic("llvm.usub.sat"),
+        Op::AbsISubINTEL => {
+            |it| it.builder.sub(it.intrinsic("llvm.smax"), it.intrinsic("llvm.smin"))
+        }
+        Op::AbsUSubINTEL => {
+            |it| it.builder.sub(it.intrinsic("llvm.umax"), it.intrinsic("llvm.umin"))
+        }
+        Op::IAverageINTEL => |it| it.average(Opcode::AShr, false),
+        Op::UAverageINTEL => |it| it.average(Opcode::LShr, false),
+        Op::IAverageRoundedINTEL => |it| it.average(Opcode::AShr, true),
+        Op::UAverageRoundedINTEL => |it| it.average(Opcode::LShr, true),
+        Op::IMul32x16INTEL => |it| it.short_product(true),
+        Op::UMul32x16INTEL => |it| it.short_product(false),
+        _ => return None,
+    })
+}
 
+impl<'c> Computation<'_, 'c> {
     /// The remainder with the sign of the divisor.
     fn signed_modulo(&self) -> Value<'c> {
         let (b, divisor, zero) = (self.builder, self.operands[1], self.ty.zero());
@@ -81,11 +84,6 @@ impl<'c> Computation<'_, 'c> {
         let sum = products.reduce(|sum, product| b.add(sum, product)).unwrap_or(self.ty.zero());
         let saturating_add = if signed[0] { "llvm.sadd.sat" } else { "llvm.uadd.sat" };
         self.operands.get(2).map_or(sum, |&start| b.apply(saturating_add, &[sum, start]))
-    }
-
-    fn distance(&self, max: &str, min: &str) -> Value<'c> {
-        let b = self.builder;
-        b.sub(b.apply(max, self.operands), b.apply(min, self.operands))
     }
 
     /// Halves the bits that differ, so that nothing overflows.

@@ -2,31 +2,30 @@
 
 use spirv::Op;
 
-use super::Computation;
+use super::{Computation, Rule};
 use crate::llvm::Value;
 
+pub(super) fn rule(op: Op) -> Option<Rule> {
+    Some(match op {
+        Op::MatrixTimesScalar => |it| it.map(0, |column| it.product(column, it.operands[1])),
+        Op::VectorTimesMatrix => |it| it.map(1, |column| it.dot(it.operands[0], column)),
+        Op::OuterProduct => |it| it.map(1, |factor| it.product(it.operands[0], factor)),
+        Op::MatrixTimesVector => |it| it.combine(&it.parts(it.operands[0]), it.operands[1]),
+        Op::MatrixTimesMatrix => |it| it.matrix_product(),
+        Op::Transpose => |it| it.transpose(),
+        _ => return None,
+    })
+}
+
 impl<'c> Computation<'_, 'c> {
-    pub(super) fn matrix(&self) -> Option<Value<'c>> {
-        let operands = self.operands;
-        Some(match self.op {
-            Op::MatrixTimesScalar => {
-                self.map(operands[0], |column| self.product(column, operands[1]))
-            }
-            Op::VectorTimesMatrix => self.map(operands[1], |column| self.dot(operands[0], column)),
-            Op::OuterProduct => self.map(operands[1], |factor| self.product(operands[0], factor)),
-            Op::MatrixTimesVector => self.combine(&self.parts(operands[0]), operands[1]),
-            Op::MatrixTimesMatrix => {
-                let columns = self.parts(operands[0]);
-                self.map(operands[1], |weights| self.combine(&columns, weights))
-            }
-            Op::Transpose => self.transpose(),
-            _ => return None,
-        })
+    fn matrix_product(&self) -> Value<'c> {
+        let columns = self.parts(self.operands[0]);
+        self.map(1, |weights| self.combine(&columns, weights))
     }
 
-    /// The result, with one part for each part of `whole`.
-    fn map(&self, whole: Value<'c>, part: impl Fn(Value<'c>) -> Value<'c>) -> Value<'c> {
-        self.builder.compose(self.ty, self.parts(whole).into_iter().map(part))
+    /// The result, with one part for each part of an operand.
+    fn map(&self, operand: usize, part: impl Fn(Value<'c>) -> Value<'c>) -> Value<'c> {
+        self.builder.compose(self.ty, self.parts(self.operands[operand]).into_iter().map(part))
     }
 
     fn combine(&self, columns: &[Value<'c>], weights: Value<'c>) -> Value<'c> {

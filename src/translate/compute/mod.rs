@@ -21,11 +21,19 @@ pub(super) struct Computation<'a, 'c> {
     pub flags: FastMath,
 }
 
+/// Writes one kind of instruction.
+pub(super) type Rule = for<'c> fn(&Computation<'_, 'c>) -> Value<'c>;
+
+pub(super) fn rule(op: Op) -> Option<Rule> {
+    [integer::rule, bits::rule, float::rule, compare::rule, matrix::rule]
+        .iter()
+        .find_map(|rule| rule(op))
+}
+
 impl<'c> Computation<'_, 'c> {
-    /// The result, or `None` for an instruction of another kind.
-    pub fn emit(&self) -> Option<Value<'c>> {
-        let families = [Self::integer, Self::compare, Self::float, Self::bits, Self::matrix];
-        families.iter().find_map(|family| family(self))
+    /// An intrinsic that takes the operands as they are.
+    fn intrinsic(&self, name: &str) -> Value<'c> {
+        self.builder.apply(name, self.operands)
     }
 
     fn binary(&self, opcode: Opcode) -> Value<'c> {

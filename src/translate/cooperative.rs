@@ -1,0 +1,98 @@
+//! Cooperative matrices. Only the client knows how one is held, so whatever looks inside is a call.
+
+use spirv::Op;
+
+use super::Translator;
+use super::call::Operand;
+use crate::builtin::Operation;
+use crate::llvm::Value;
+use crate::model::{Id, Instruction, Type, TypeId};
+use crate::{Error, Result};
+
+impl<'c> Translator<'_, 'c> {
+    pub(super) fn is_cooperative(&self, ty: TypeId) -> bool {
+        matches!(self.source.ty(ty), Type::CooperativeMatrix { .. })
+    }
+
+    /// Whether an instruction works on the components of a matrix, where others move one whole.
+    pub(super) fn opens_matrix(&self, instruction: Instruction) -> bool {
+        use Op::*;
+        match instruction.op {
+            CompositeExtract => self.is_cooperative(self.source.type_of(instruction.id(0))),
+            CompositeConstruct
+            | CompositeConstructReplicateEXT
+            | CompositeInsert
+            | MatrixTimesScalar
+            | Bitcast
+            | SNegate
+            | IAdd
+            | ISub
+            | IMul
+            | UDiv
+            | SDiv
+            | FNegate
+            | FAdd
+            | FSub
+            | FMul
+            | FDiv
+            | ConvertFToU
+            | ConvertFToS
+            | ConvertSToF
+            | ConvertUToF
+            | UConvert
+            | SConvert
+            | FConvert => self.is_cooperative(instruction.ty()),
+            _ => false,
+        }
+    }
+
+    pub(super) fn matrix_instruction(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+        let call = self.decode(Operation::Core(instruction.op), instruction)?;
+        self.out.call_on_matrix(&call)
+    }
+
+    /// The instruction names a type, for which a matrix of that type stands. Older producers name a matrix.
+    pub(super) fn matrix_length(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+        let id = instruction.id(0);
+        let ty = self.source.as_type(id).unwrap_or_else(|| self.source.type_of(id));
+        if self.source.as_type(ty.into()).is_none_or(|ty| !self.is_cooperative(ty)) {
+            return Err(self.source.unexpected(id, "a cooperative matrix type"));
+        }
+        let zero = self.ty(ty)?.zero();
+        let matrix = self.typed_operand(zero, ty)?;
+        self.matrix_call(instruction.op, vec![matrix], instruction.ty())
+    }
+
+    /// A constant matrix, all of whose components are `component`.
+    pub(super) fn filled_matrix(&mut self, component: Id, ty: TypeId) -> Result<Value<'c>> {
+        let component = self.operand(component)?;
+        self.matrix_call(Op::CompositeConstruct, vec![component], ty)
+    }
+
+    /// A pointer to a component of the matrix that `matrix` points at.
+    pub(super) fn matrix_component(
+        &mut self,
+        (matrix, ty): (Value<'c>, TypeId),
+        index: Id,
+        result: TypeId,
+    ) -> Result<Value<'c>> {
+        let space = matrix
+            .ty()
+            .space()
+            .ok_or_else(|| Error::unsupported("a vector of pointers to matrices"))?;
+        let mut pointer = self.typed_operand(matrix, ty)?;
+        pointer.ty = pointer.ty.pointer_in(space);
+        let operands = vec![pointer, self.operand(index)?];
+        self.matrix_call(Op::AccessChain, operands, result)
+    }
+
+    fn matrix_call(
+        &mut self,
+        op: Op,
+        operands: Vec<Operand<'c>>,
+        result: TypeId,
+    ) -> Result<Value<'c>> {
+        let call = self.call_of(Operation::Core(op), operands, Some(result))?;
+        self.out.call_on_matrix(&call)
+    }
+}
