@@ -2,6 +2,7 @@
 
 mod mangle;
 mod row;
+mod shader;
 mod table;
 
 use std::fmt;

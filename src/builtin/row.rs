@@ -49,6 +49,10 @@ pub(crate) enum Form {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Effects {
     None,
+    /// Reads memory, and writes none.
+    Reads,
+    /// Also takes values from the invocations of the neighbouring pixels.
+    Quad,
     Memory,
     /// Also depends on which other invocations execute it.
     Convergent,

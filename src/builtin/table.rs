@@ -2,19 +2,30 @@
 
 use spirv::{BuiltIn, Op, OpenclStd100Op};
 
-use super::Operation;
 use super::row::{Effects, Form, Row, Sign};
+use super::{Operation, shader};
 
 impl Operation {
     /// The row of an operation that may become a call.
     pub fn row(self) -> Option<Row> {
         match self {
             Self::Core(op) => {
-                let families = [arithmetic, atomic, group, non_uniform, intel, opaque, enqueue];
+                let families = [
+                    arithmetic,
+                    atomic,
+                    group,
+                    non_uniform,
+                    intel,
+                    opaque,
+                    enqueue,
+                    shader::stage,
+                    shader::image,
+                    shader::ray,
+                ];
                 families.iter().find_map(|family| family(op))
             }
             Self::OpenCl(op) => Some(opencl_std(op)),
-            Self::Glsl(_) => None,
+            Self::Glsl(op) => Some(shader::glsl(op)),
             Self::Variable(variable) => Some(builtin_variable(variable)),
         }
     }
@@ -320,7 +331,8 @@ fn opaque(op: Op) -> Option<Row> {
     let group_pipe = |name| pipe(name).effects(Effects::Convergent);
     Some(match op {
         SampledImage | Image | ConstantSampler => Row::spirv_only(Effects::None),
-        ImageRead | ImageSampleExplicitLod => image("read_image").result(Sign::SIGNED),
+        ImageRead => image("read_image").result(Sign::SIGNED),
+        ImageSampleExplicitLod => image("read_image").result(Sign::SIGNED).effects(Effects::Reads),
         ImageWrite => image("write_image"),
         ImageQuerySize | ImageQuerySizeLod => query("get_image_dim").result(Sign::SIGNED),
         ImageQueryFormat => query("get_image_channel_data_type"),

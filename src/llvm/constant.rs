@@ -157,6 +157,16 @@ impl<'c> Value<'c> {
         ffi!(LLVMSetUnnamedAddress(self.raw(), LLVMGlobalUnnamedAddr));
     }
 
+    /// Says that a global may hold other than its initialiser when the code starts.
+    pub fn set_externally_initialized(self) {
+        ffi!(LLVMSetExternallyInitialized(self.raw(), 1));
+    }
+
+    /// A constant pointer in another address space.
+    pub fn const_pointer_cast(self, to: Type<'c>) -> Self {
+        Self::new(ffi!(LLVMConstPointerCast(self.raw(), to.raw())))
+    }
+
     pub fn set_linkage(self, linkage: Linkage) {
         ffi!(LLVMSetLinkage(self.raw(), linkage.into()));
     }

@@ -49,6 +49,11 @@ impl Context {
         self.attribute(if cfg!(feature = "llvm19") { "nocapture" } else { "captures" }, 0)
     }
 
+    /// `memory(read)`: the lower of two bits for each kind of memory that LLVM tells apart.
+    pub fn only_reads(&self) -> Attribute<'_> {
+        self.attribute("memory", if cfg!(feature = "llvm19") { 0x15 } else { 0x555 })
+    }
+
     /// An attribute such as `byval(ty)`.
     pub fn type_attribute<'c>(&'c self, name: &str, ty: Type<'c>) -> Attribute<'c> {
         Attribute::new(ffi!(LLVMCreateTypeAttribute(self.raw(), attribute_kind(name), ty.raw())))

@@ -90,6 +90,17 @@ impl<'c> Module<'c> {
         Ok(self.inner.run_passes(pipeline, &machine.0, PassBuilderOptions::create())?)
     }
 
+    /// Keeps these globals from being removed, though nothing uses them. A module has one such list.
+    pub fn keep_globals(&self, globals: &[Value<'c>]) {
+        let pointer = self.context.pointer(0);
+        let pointers: Vec<_> = globals.iter().map(|one| one.const_pointer_cast(pointer)).collect();
+        let ty = pointer.array(pointers.len() as u64);
+        let list = self.add_global("llvm.compiler.used", ty, 0);
+        list.set_initializer(ty.const_composite(&pointers));
+        list.set_linkage(super::Linkage::Appending);
+        ffi!(LLVMSetSection(list.raw(), c"llvm.metadata".as_ptr()));
+    }
+
     pub fn bitcode(&self) -> Vec<u8> {
         // SAFETY: the module is live. The buffer is read within its size, and then freed.
         unsafe {

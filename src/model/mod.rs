@@ -36,6 +36,7 @@ mod operand;
 mod place;
 
 mod resource;
+mod spelling;
 mod types;
 pub(crate) mod validate;
 
@@ -51,6 +52,7 @@ pub(crate) use function::{Block, Function};
 pub(crate) use id::{Definition, Id, IdRecord, TypeId};
 pub(crate) use instruction::{Extended, Instruction, InstructionSet, decode_string};
 pub(crate) use operand::Operand;
+pub(crate) use spelling::spell;
 pub(crate) use types::{Image, Type, TypeRecord};
 
 use crate::Limits;

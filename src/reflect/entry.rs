@@ -4,7 +4,7 @@ use spirv::{Decoration, FunctionParameterAttribute, StorageClass};
 
 use super::name;
 use super::resource::Structs;
-use super::spelling::spell;
+use crate::model::spell;
 use crate::model::{self, Id, Module, Variable};
 
 /// A kernel, or a stage of a shader.

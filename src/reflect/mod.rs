@@ -6,7 +6,6 @@
 
 mod entry;
 mod resource;
-mod spelling;
 
 use spirv::{Decoration, LinkageType};
 
@@ -168,7 +167,7 @@ fn symbols(module: &Module, imported: bool) -> Vec<Symbol> {
         let (name, linkage) = module.linkage(id)?;
         ((linkage == LinkageType::Import) == imported).then(|| Symbol {
             name,
-            ty: spelling::spell(module, ty),
+            ty: crate::model::spell(module, ty),
             is_function,
         })
     };

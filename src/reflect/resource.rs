@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, Dim, Op, StorageClass};
 
 use super::name;
-use super::spelling::spell;
+use crate::model::spell;
 use crate::model::{Image, Module, Type, TypeId, Variable};
 
 /// A descriptor, an array of descriptors or a block of push constants.

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
 use super::Translator;
+use super::address::Provenance;
 use super::builtin_variable::BuiltinPlace;
 use crate::Result;
 use crate::llvm::{Block, Value};
@@ -25,6 +26,7 @@ pub(super) struct Body<'m, 'c> {
     /// The constants whose values are instructions of this function.
     pub computed_constants: Vec<Id>,
     pub builtin_places: FxHashMap<Id, BuiltinPlace<'c>>,
+    pub provenance: FxHashMap<Id, Provenance>,
     /// The pointers that lead into a packed struct.
     pub unaligned: FxHashSet<Id>,
     /// Instructions to remove if nothing comes to use them.
@@ -56,6 +58,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             self.body.terminators[index as usize] = self.out.builder.block().terminator();
         }
         self.complete_phis(function)?;
+        self.refuse_lost_layouts(function)?;
         self.describe_loops(function)?;
         let body = std::mem::take(&mut self.body);
         body.computed_constants.iter().for_each(|id| self.values[id.index()] = None);

@@ -34,8 +34,11 @@ impl<'c> Translator<'_, 'c> {
         let (b, literals) = (&self.out.builder, &instruction.operands[value_count..]);
         Ok(match op {
             Op::Undef => ty.undef(),
-            Op::CopyObject => values[0],
-            Op::CopyLogical => self.copy_logical(values[0], ty),
+            Op::CopyObject => {
+                self.body.copy_provenance(instruction.id(0), instruction.result_id());
+                values[0]
+            }
+            Op::CopyLogical => self.reshape(values[0], ty),
             Op::VectorExtractDynamic => b.extract_element(values[0], values[1]),
             Op::VectorInsertDynamic => b.insert_element(values[0], values[1], values[2]),
             Op::VectorShuffle => self.shuffle(values[0], values[1], literals),
@@ -75,15 +78,6 @@ impl<'c> Translator<'_, 'c> {
             None => vec![part],
         });
         b.compose(ty, components)
-    }
-
-    fn copy_logical(&self, value: Value<'c>, to: Type<'c>) -> Value<'c> {
-        if value.ty() == to {
-            return value;
-        }
-        let b = &self.out.builder;
-        let part = |at| self.copy_logical(b.extract(value, at), to.member(at));
-        b.compose(to, (0..to.member_count() as u32).map(part))
     }
 
     /// LLVM shuffles vectors of one length, so the shorter is padded.

@@ -14,9 +14,11 @@ impl<'m, 'c> Translator<'m, 'c> {
         let source = self.source;
         let entries: FxHashSet<_> = entries.iter().map(|entry| entry.function).collect();
         for id in symbols(source).filter(|id| !entries.contains(id)) {
-            if source.variable(id).is_none_or(|variable| self.has_memory(variable)) {
-                self.value(id)?;
-            }
+            match source.variable(id) {
+                Some(variable) if !source.is_kernel() => self.shader_global(variable)?,
+                Some(variable) if !self.has_memory(variable) => continue,
+                _ => self.value(id)?,
+            };
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use spirv::{Decoration, FPRoundingMode, Op};
 
 use super::compute::{self, Computation, Rule};
-use super::{Translator, composite, convert, pointer};
+use super::{Translator, composite, convert, pointer, shader};
 use crate::builtin::Operation;
 use crate::llvm::Value;
 use crate::model::{self, Extended, Instruction};
@@ -18,6 +18,7 @@ pub(super) enum Family {
     Hint,
     Extended,
     Terminator,
+    EndInvocation,
     Phi,
     FunctionCall,
     IndirectCall,
@@ -27,6 +28,7 @@ pub(super) enum Family {
     Copy,
     Stack,
     AccessChain,
+    ArrayLength,
     PointerDifference,
     SizeOf,
     Conversion,
@@ -57,10 +59,12 @@ pub(super) fn family(op: Op) -> Option<Family> {
         Store => Family::Store,
         CopyMemory | CopyMemorySized => Family::Copy,
         VariableLengthArrayINTEL | SaveMemoryINTEL | RestoreMemoryINTEL => Family::Stack,
+        ArrayLength | UntypedArrayLengthKHR => Family::ArrayLength,
         PtrDiff => Family::PointerDifference,
         SizeOf => Family::SizeOf,
         SampledImage | Image => Family::SampledImage,
         CooperativeMatrixLengthKHR => Family::MatrixLength,
+        _ if shader::ends_invocation(op) => Family::EndInvocation,
         _ if pointer::is_access_chain(op) => Family::AccessChain,
         _ if convert::is_conversion(op) => Family::Conversion,
         _ if composite::is_composite(op) => Family::Composite,
@@ -89,12 +93,14 @@ impl<'m, 'c> Translator<'m, 'c> {
             _ if self.derive_builtin_place(instruction)? => return Ok(None),
             _ if self.opens_matrix(instruction) => self.matrix_instruction(instruction),
             Family::Terminator => self.terminator(instruction),
+            Family::EndInvocation => self.end_invocation(instruction),
+            Family::ArrayLength => self.array_length(instruction),
             Family::Phi => self.phi(instruction),
             Family::FunctionCall => self.function_call(instruction),
             Family::IndirectCall => self.indirect_call(instruction),
             Family::Variable => self.local_variable(instruction),
             Family::Load => self.load(instruction),
-            Family::Store => self.store(instruction),
+            Family::Store => return self.store(instruction).map(|()| None),
             Family::Copy => self.copy_memory(instruction),
             Family::Stack => self.stack(instruction),
             Family::AccessChain => self.access_chain(instruction),
@@ -104,6 +110,9 @@ impl<'m, 'c> Translator<'m, 'c> {
             Family::Composite => self.composite(instruction),
             Family::MatrixLength => self.matrix_length(instruction),
             Family::SampledImage if self.out.pairs_samplers() => self.sampler_pair(instruction),
+            Family::Computation(_) if matches!(op, Op::FRem | Op::FMod) && self.runs_shader() => {
+                self.compute(|it| it.quick_remainder(), instruction)
+            }
             Family::Computation(rule) if !self.is_library_arithmetic(op) => {
                 self.compute(rule, instruction)
             }
@@ -117,7 +126,7 @@ impl<'m, 'c> Translator<'m, 'c> {
     fn extended(&mut self, instruction: Instruction) -> Result<Option<Value<'c>>> {
         let operation = match self.source.extended(instruction) {
             Some(Extended::OpenCl(op)) => Operation::OpenCl(op),
-            Some(Extended::Glsl(op)) => Operation::Glsl(op),
+            Some(Extended::Glsl(op)) => return self.glsl(op, instruction).map(Some),
             _ if self.source.is_non_semantic(instruction) => return Ok(None),
             _ => {
                 let set = self.source.name(instruction.id(0)).unwrap_or_default();
@@ -130,9 +139,14 @@ impl<'m, 'c> Translator<'m, 'c> {
         self.builtin(operation, instruction).map(Some)
     }
 
+    fn runs_shader(&self) -> bool {
+        self.out.is_native() && !self.source.is_kernel()
+    }
+
     /// Whether an instruction that LLVM could express is a call of a library.
     fn is_library_arithmetic(&self, op: Op) -> bool {
         match op {
+            _ if !self.source.is_kernel() => false,
             // On a CPU, `frem` calls the C library for each lane, which our own library avoids.
             Op::FRem | Op::FMod => self.out.is_native(),
             _ => !self.out.is_native() && Operation::Core(op).is_library_arithmetic(),
@@ -191,6 +205,7 @@ mod tests {
         for op in all() {
             let expected = family(op).map(|family| match (family, Operation::Core(op).row()) {
                 (Family::Builtin | Family::Extended | Family::MatrixLength, _) => "call",
+                (Family::EndInvocation | Family::ArrayLength, _) => "call",
                 (_, Some(_)) => "call or LLVM",
                 (Family::Skipped, _) => "nothing",
                 _ => "LLVM",

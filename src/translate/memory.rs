@@ -1,17 +1,20 @@
 //! Loads, stores, copies and the stack.
 
-use spirv::{Decoration, MemoryAccess, Op};
+use spirv::{MemoryAccess, Op};
 
 use super::Translator;
+use super::address::Address;
 use crate::llvm::{Opcode, Value};
 use crate::model::{Id, Instruction};
 use crate::{Error, Result};
 
 /// An instruction's memory operands.
 #[derive(Clone, Copy)]
-struct Access {
+pub(super) struct Access {
     mask: MemoryAccess,
     alignment: Option<u32>,
+    /// Those to whom a store is made available, or whose stores a load sees.
+    scope: Option<Id>,
     alias_scopes: Option<Id>,
     no_alias: Option<Id>,
 }
@@ -22,11 +25,15 @@ impl Access {
         let mask = MemoryAccess::from_bits_retain(words.next().unwrap_or_default());
         let mut parameter = |bit| if mask.contains(bit) { words.next() } else { None };
         let alignment = parameter(MemoryAccess::ALIGNED).map_or(Ok(None), alignment)?;
-        parameter(MemoryAccess::MAKE_POINTER_AVAILABLE);
-        parameter(MemoryAccess::MAKE_POINTER_VISIBLE);
+        let available = parameter(MemoryAccess::MAKE_POINTER_AVAILABLE);
+        let scope = parameter(MemoryAccess::MAKE_POINTER_VISIBLE).or(available).map(Id);
         let alias_scopes = parameter(MemoryAccess::ALIAS_SCOPE_INTEL_MASK).map(Id);
         let no_alias = parameter(MemoryAccess::NO_ALIAS_INTEL_MASK).map(Id);
-        Ok(Self { mask, alignment, alias_scopes, no_alias })
+        Ok(Self { mask, alignment, scope, alias_scopes, no_alias })
+    }
+
+    pub fn parse(words: &[u32]) -> Result<Self> {
+        Self::read(&mut words.iter().copied())
     }
 
     fn is_volatile(self) -> bool {
@@ -52,34 +59,72 @@ impl<'c> Translator<'_, 'c> {
         if let Some(sampler) = self.held_sampler(from) {
             return self.value(sampler);
         }
-        let pointer = self.value(from)?;
-        self.qualify(self.out.builder.load(ty, pointer), from, &instruction.operands[1..])
+        let address = self.accessed(from, instruction.ty())?;
+        self.load_at(address, from, Access::parse(&instruction.operands[1..])?)
     }
 
-    pub(super) fn store(&mut self, instruction: Instruction) -> Result<Value<'c>> {
-        let (pointer, value) = (self.value(instruction.id(0))?, self.value(instruction.id(1))?);
-        let store = self.out.builder.store(value, pointer);
-        self.qualify(store, instruction.id(0), &instruction.operands[2..])
+    fn load_at(&mut self, address: Address<'c>, pointer: Id, access: Access) -> Result<Value<'c>> {
+        let mut loads = Vec::new();
+        let value = self.read(address, &mut loads)?;
+        self.qualify_all(&loads, pointer, access)?;
+        Ok(value)
     }
 
-    /// Gives a load or a store what its memory operands and its pointer say.
-    fn qualify(&mut self, value: Value<'c>, pointer: Id, operands: &[u32]) -> Result<Value<'c>> {
-        let (access, context) = (Access::read(&mut operands.iter().copied())?, self.out.context);
-        self.access_alignment(access, pointer).inspect(|&bytes| value.set_alignment(bytes));
-        if access.is_volatile() || self.is_volatile_variable(pointer) {
+    pub(super) fn store(&mut self, instruction: Instruction) -> Result<()> {
+        let (to, object) = (instruction.id(0), instruction.id(1));
+        let (address, value) =
+            (self.accessed(to, self.source.type_of(object))?, self.value(object)?);
+        self.store_at(address, value, to, Access::parse(&instruction.operands[2..])?)
+    }
+
+    pub(super) fn store_at(
+        &mut self,
+        address: Address<'c>,
+        value: Value<'c>,
+        pointer: Id,
+        access: Access,
+    ) -> Result<()> {
+        let mut stores = Vec::new();
+        self.write(address, value, &mut stores)?;
+        self.qualify_all(&stores, pointer, access)
+    }
+
+    /// The alignment of the whole says of its parts only that they may have less than their own.
+    fn qualify_all(
+        &mut self,
+        parts: &[(Value<'c>, bool)],
+        pointer: Id,
+        access: Access,
+    ) -> Result<()> {
+        let alignment = self.access_alignment(access, pointer);
+        for &(part, is_volatile) in parts {
+            let most = if parts.len() == 1 { u32::MAX } else { part.alignment() };
+            alignment.inspect(|&bytes| part.set_alignment(bytes.min(most)));
+            part.set_volatile(is_volatile);
+            self.qualify(part, access)?;
+        }
+        Ok(())
+    }
+
+    /// Gives a load or a store what its memory operands say.
+    fn qualify(&mut self, value: Value<'c>, access: Access) -> Result<()> {
+        let context = self.out.context;
+        let shares = access.scope.filter(|_| !self.out.is_native());
+        if access.is_volatile() || shares.is_some() {
             value.set_volatile(true);
+        }
+        if let Some(scope) = shares {
+            let scope = self.source.expect_constant_u32(scope)?;
+            context.attach(
+                value,
+                "spirv.MemoryAccess",
+                context.numbers(&[access.mask.bits(), scope]),
+            );
         }
         if access.mask.contains(MemoryAccess::NONTEMPORAL) && !self.out.is_native() {
             context.attach(value, "nontemporal", context.node(&[context.number(1)]));
         }
-        self.attach_aliasing(value, access.alias_scopes, access.no_alias)?;
-        Ok(value)
-    }
-
-    /// A parameter's `Volatile` only records how OpenCL C declared it; its accesses say so themselves.
-    fn is_volatile_variable(&self, pointer: Id) -> bool {
-        self.source.variable(pointer).is_some()
-            && self.source.has_decoration(pointer, Decoration::Volatile)
+        self.attach_aliasing(value, access.alias_scopes, access.no_alias)
     }
 
     /// The alignment of an access, where it is not that of its type.
@@ -90,21 +135,25 @@ impl<'c> Translator<'_, 'c> {
     /// A second set of memory operands is the source's; one alone is for both sides.
     pub(super) fn copy_memory(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (source, ids) = (self.source, [instruction.id(0), instruction.id(1)]);
-        let (bytes, operands) = if instruction.op == Op::CopyMemorySized {
-            (self.value(instruction.id(2))?, &instruction.operands[3..])
-        } else {
-            let pointee = ids.iter().find_map(|&id| source.pointee(source.type_of(id)));
-            let ty = self.memory_type(
-                pointee.ok_or_else(|| Error::invalid("neither pointer has a type"))?,
-            )?;
-            (
-                self.out.size_type().const_int(self.out.module.layout().size(ty)),
-                &instruction.operands[2..],
-            )
-        };
-        let mut words = operands.iter().copied().peekable();
+        let is_sized = instruction.op == Op::CopyMemorySized;
+        let mut words =
+            instruction.operands[2 + usize::from(is_sized)..].iter().copied().peekable();
         let write = Access::read(&mut words)?;
         let read = if words.peek().is_some() { Access::read(&mut words)? } else { write };
+        let bytes = if is_sized {
+            self.value(instruction.id(2))?
+        } else {
+            let pointee = ids.iter().find_map(|&id| source.pointee(source.type_of(id)));
+            let pointee = pointee.ok_or_else(|| Error::invalid("neither pointer has a type"))?;
+            if !source.is_kernel() {
+                // The two sides may be laid out differently.
+                let (to, from) = (self.accessed(ids[0], pointee)?, self.accessed(ids[1], pointee)?);
+                let value = self.load_at(from, ids[1], read)?;
+                return self.store_at(to, value, ids[0], write).map(|()| value);
+            }
+            let ty = self.memory_type(pointee)?;
+            self.out.size_type().const_int(self.out.module.layout().size(ty))
+        };
         let mut side = |id, access| {
             Ok::<_, Error>((self.value(id)?, self.access_alignment(access, id).unwrap_or(1)))
         };

@@ -10,6 +10,7 @@
 //! **One `match` routes**, in `instruction.rs`, to a file for each family of instructions. A handler
 //! returns a bare error, and the loop over a block adds the place.
 
+mod address;
 mod alias;
 mod api;
 mod attributes;
@@ -25,6 +26,7 @@ mod fast_math;
 mod function;
 mod instruction;
 mod kernel_metadata;
+mod layout;
 mod loops;
 mod memory;
 mod module_metadata;
@@ -32,6 +34,7 @@ mod native;
 mod opaque;
 mod output;
 mod pointer;
+mod shader;
 mod target;
 mod types;
 mod variable;
@@ -49,14 +52,20 @@ use crate::model::{Definition, EntryPoint, Id, Module};
 use crate::{Error, Result};
 use body::Body;
 use fast_math::FloatRules;
+use layout::Shapes;
 use output::Output;
+use shader::Shader;
 use target::Target;
 
 /// How built-ins are written: a [`Dialect`], or the native one that only lowering reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Spelling {
-    OpenCl { version: u8 },
+    OpenCl {
+        version: u8,
+    },
     Spirv,
+    /// As `Spirv`, but free of what only C needs.
+    Shader,
     Native,
 }
 
@@ -75,15 +84,16 @@ struct Translator<'m, 'c> {
     exports: FxHashMap<String, Id>,
     alias_nodes: FxHashMap<Id, Metadata<'c>>,
     float_rules: FloatRules,
+    shapes: Shapes<'c>,
+    /// How many parts the loads and stores of composites have been split into.
+    split_parts: u64,
+    shader: Shader<'c>,
     body: Body<'m, 'c>,
 }
 
 impl<'m, 'c> Translator<'m, 'c> {
     /// A translator whose code may run under any of `entries`.
     fn new(source: &'m Module, entries: &[&EntryPoint], out: Output<'c>) -> Result<Self> {
-        if !source.is_kernel() {
-            return Err(Error::unsupported("a shader"));
-        }
         let exported = |id| match source.linkage(id)? {
             (_, LinkageType::Import) => None,
             (symbol, _) => Some((symbol, id)),
@@ -96,7 +106,10 @@ impl<'m, 'c> Translator<'m, 'c> {
             variables: Vec::new(),
             exports: symbols(source).filter_map(exported).collect(),
             alias_nodes: FxHashMap::default(),
-            float_rules: FloatRules::new(source, entries, out.is_native()),
+            float_rules: FloatRules::new(source, entries, out.is_native() || out.is_shader()),
+            shapes: Shapes::default(),
+            split_parts: 0,
+            shader: Shader::new(source),
             body: Body::default(),
             out,
         })
@@ -143,9 +156,30 @@ impl<'m, 'c> Translator<'m, 'c> {
             }
         }
         match self.source.variable(id) {
-            Some(variable) => self.declare_variable(variable),
+            Some(variable) if self.source.is_kernel() => self.declare_variable(variable),
+            Some(variable) => self.shader_variable(variable),
             None => self.declare_function(self.source.function(id)),
         }
+    }
+
+    /// Adds the metadata of the entry points, which are these functions, and of the module.
+    fn describe(&mut self, entries: &[&EntryPoint], functions: Vec<Value<'c>>) -> Result<()> {
+        let source = self.source;
+        for (entry, function) in entries.iter().zip(functions) {
+            match source.is_kernel() {
+                true => self.describe_kernel(entry, function),
+                false => self.describe_stage(entry, function),
+            }
+            .map_err(|error| source.blame(entry.offset, error))?;
+        }
+        // A stage's interface may have variables that its code does not use.
+        self.define_pending()?;
+        if source.is_kernel() {
+            self.describe_module(entries)
+        } else {
+            self.describe_shader_module()
+        }
+        Ok(())
     }
 
     /// Defines all that has been declared, and all that this uses in turn.
@@ -185,19 +219,20 @@ fn translate<'c>(
         Some(name) => vec![source.entry_point(Some(name))?],
         None => source.entry_points.iter().collect(),
     };
-    let target = Target::spir(8 * source.pointer_bytes() as u32);
-    let out = Output::new(context, target, options.dialect.spelling());
+    let out = match source.is_kernel() {
+        true => Output::new(
+            context,
+            Target::spir(8 * source.pointer_bytes() as u32),
+            options.dialect.spelling(),
+        ),
+        false => Output::new(context, Target::vulkan(), Spelling::Shader),
+    };
     let mut translator = Translator::new(source, &entries, out)?;
     let kernels = translator.declare_entries(&entries)?;
     if options.entry.is_none() {
         translator.declare_all(&entries)?;
     }
     translator.define_pending()?;
-    for (entry, kernel) in entries.iter().zip(kernels) {
-        translator
-            .describe_kernel(entry, kernel)
-            .map_err(|error| source.blame(entry.offset, error))?;
-    }
-    translator.describe_module(&entries);
+    translator.describe(&entries, kernels)?;
     verified(translator.out.module)
 }

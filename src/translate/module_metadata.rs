@@ -73,6 +73,13 @@ impl<'c> Translator<'_, 'c> {
 
     /// A list of nodes, each a decoration's number and then its operands.
     pub(super) fn decorations_node(&self, id: Id) -> Metadata<'c> {
+        self.decoration_list(self.source.decorations(id))
+    }
+
+    pub(super) fn decoration_list<'w>(
+        &self,
+        all: impl Iterator<Item = (Decoration, &'w [u32])>,
+    ) -> Metadata<'c> {
         let context = self.out.context;
         let node = |(kind, operands): (Decoration, &[u32])| {
             let mut node = vec![context.number(kind as u32)];
@@ -98,6 +105,6 @@ impl<'c> Translator<'_, 'c> {
             node.extend(numbers.iter().map(|&number| context.number(number)));
             Some(context.node(&node))
         };
-        context.node(&self.source.decorations(id).filter_map(node).collect::<Vec<_>>())
+        context.node(&all.filter_map(node).collect::<Vec<_>>())
     }
 }

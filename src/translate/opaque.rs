@@ -61,13 +61,19 @@ impl Opaque {
     }
 
     /// Its name in SPIR-V, with the type and the numbers that are its parameters.
-    fn spirv_form(self) -> (String, Option<TypeId>, Vec<u32>) {
-        let access = self.access().map(|access| access as u32);
+    fn spirv_form(self, source: &Module) -> (String, Option<TypeId>, Vec<u32>) {
+        let access = self.access().filter(|_| source.is_kernel()).map(|access| access as u32);
         let of_image = |name: &str, image: Image| {
             let Image { dim, depth, arrayed, multisampled, sampled, format, .. } = image;
             let numbers =
                 [dim as u32, depth, arrayed.into(), multisampled.into(), sampled, format as u32];
-            (name.into(), Some(image.sampled_type), numbers.into_iter().chain(access).collect())
+            // LLVM's integers have no sign, and so the name has.
+            let is_signed = matches!(source.ty(image.sampled_type), Type::Int { signed: true, .. });
+            (
+                format!("{}{name}", if is_signed { "Signed" } else { "" }),
+                Some(image.sampled_type),
+                numbers.into_iter().chain(access).collect(),
+            )
         };
         match self {
             Self::Image(image) => of_image("Image", image),
@@ -123,7 +129,7 @@ pub(super) fn image_name(image: Image) -> Option<String> {
 impl Output<'_> {
     /// Whether a sampled image is a struct of an image and a sampler.
     pub fn pairs_samplers(&self) -> bool {
-        self.spelling != Spelling::Spirv
+        !matches!(self.spelling, Spelling::Spirv | Spelling::Shader)
     }
 }
 
@@ -138,8 +144,8 @@ impl<'c> Translator<'_, 'c> {
         if is_matrix && self.out.is_native() {
             return Err(Error::unsupported("running cooperative matrices"));
         }
-        if is_matrix || self.out.spelling == Spelling::Spirv {
-            let (name, element, numbers) = opaque.spirv_form();
+        if is_matrix || !self.out.pairs_samplers() {
+            let (name, element, numbers) = opaque.spirv_form(self.source);
             let element = element.map(|element| self.ty(element)).transpose()?;
             return Ok(context.target_type(&format!("spirv.{name}"), element.as_slice(), &numbers));
         }
@@ -154,7 +160,7 @@ impl<'c> Translator<'_, 'c> {
 
     pub(super) fn opaque_c_type(&self, id: TypeId) -> Result<CType> {
         let opaque = self.opaque(id);
-        let (name, element, numbers) = opaque.spirv_form();
+        let (name, element, numbers) = opaque.spirv_form(self.source);
         let element = element.map(|element| self.c_type(element)).transpose()?;
         let parameters =
             element.map(|element| element.with_sign(Sign::UNSIGNED).opencl_name()).into_iter();

@@ -49,6 +49,10 @@ impl<'c> Output<'c> {
         self.spelling == Spelling::Native
     }
 
+    pub fn is_shader(&self) -> bool {
+        self.spelling == Spelling::Shader
+    }
+
     /// Starts a function's body at its first block.
     pub fn enter(&self, entry: Block<'c>) {
         self.entry.set(Some(entry));
@@ -129,7 +133,9 @@ impl<'c> Output<'c> {
     pub fn own_symbol(&self, name: &str) -> String {
         match name {
             _ if self.is_native() => format!("spv.{name}"),
-            _ if name.starts_with("llvm.") => format!("spirv.{name}"),
+            _ if name.starts_with("llvm.") || self.is_shader() && name.contains("__spirv_") => {
+                format!("spirv.{name}")
+            }
             _ => name.to_owned(),
         }
     }
@@ -155,6 +161,13 @@ impl<'c> Output<'c> {
                 // Its number, 0, says that no memory is touched.
                 self.mark(function, "memory");
             }
+            Effects::Reads | Effects::Quad => {
+                self.mark(function, "willreturn");
+                function.add_attribute(AttributePlace::Function, self.context.only_reads());
+                if effects == Effects::Quad {
+                    self.mark(function, "convergent");
+                }
+            }
             Effects::Memory => {}
             Effects::Convergent => self.mark(function, "convergent"),
         }
@@ -172,7 +185,7 @@ impl<'c> Output<'c> {
         let function = match self.vacate(symbol) {
             Some(known) if known.value_type() == ty => known,
             // Mangling does not tell results apart, so LLVM gives this one a suffix.
-            Some(known) if ty.result().is_opaque() => {
+            Some(known) if ty.result().is_opaque() || self.is_shader() => {
                 let mut variants = self.variants.borrow_mut();
                 *variants.entry((known, ty)).or_insert_with(|| self.declare(symbol, ty, effects))
             }

@@ -3,6 +3,7 @@
 use spirv::{Decoration, Op};
 
 use super::Translator;
+use super::layout::{Padding, Rules, Stored, array_stride};
 use crate::llvm::{self, Opcode, Value};
 use crate::model::{Id, Instruction, Module, Type, TypeId};
 use crate::{Error, Result};
@@ -56,43 +57,47 @@ impl<'c> Translator<'_, 'c> {
     pub(super) fn access_chain(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (source, context) = (self.source, self.out.context);
         let chain = Chain::of(source, instruction).expect("only access chains come here");
-        let mut ty = chain.ty.ok_or_else(|| Error::invalid("its base has no type to index"))?;
-        let (whole, base) = (self.memory_type(ty)?, self.value(chain.base)?);
-        let mut indices = Vec::with_capacity(1 + chain.indices.len());
-        indices.push(chain.element.map_or(Ok(context.i32(0)), |element| self.value(element))?);
+        let ty = chain.ty.ok_or_else(|| Error::invalid("its base has no type to index"))?;
+        let mut address = self.address(chain.base, ty)?;
+        address.in_bounds = chain.in_bounds;
+        if let Some(element) = chain.element {
+            let (step, count) = (self.step(chain.base, address.stored)?, self.value(element)?);
+            self.step_over(&mut address, step, count);
+        }
         let mut unaligned = self.body.unaligned.contains(&chain.base);
-        let mut matrix_index = None;
         for index in chain.indices.iter().copied().map(Id) {
+            let ty = address.stored.ty;
             if self.is_cooperative(ty) {
-                matrix_index = Some(index);
-                break;
+                return self.matrix_component(
+                    (self.resolve(&mut address), ty),
+                    index,
+                    instruction.ty(),
+                );
             }
-            let mut member = 0;
-            if let Type::Struct { .. } = source.ty(ty) {
-                member = source.expect_constant_u32(index)?;
-                unaligned |= source.has_decoration(ty, Decoration::CPacked);
-                indices.push(context.i32(member as i32));
-            } else {
-                indices.push(self.value(index)?);
-            }
-            ty = source
-                .ty(ty)
-                .part(member.into())
-                .ok_or_else(|| Error::invalid("an index is out of range"))?;
+            let index = match source.ty(ty) {
+                Type::Struct { .. } => {
+                    unaligned |= source.has_decoration(ty, Decoration::CPacked);
+                    context.i32(source.expect_constant_u32(index)? as i32)
+                }
+                _ => self.value(index)?,
+            };
+            self.descend(&mut address, index)?;
         }
         if unaligned {
             self.body.unaligned.insert(instruction.result_id());
         }
-        let (result, b) = (self.ty(instruction.ty())?, &self.out.builder);
-        let pointer = if chain.in_bounds {
-            b.gep_in_bounds(whole, base, &indices)
-        } else {
-            b.gep(whole, base, &indices)
-        };
-        match matrix_index {
-            Some(index) => self.matrix_component((pointer, ty), index, instruction.ty()),
-            None => Ok(b.cast(Opcode::AddrSpaceCast, pointer, result)),
-        }
+        self.record_address(instruction.result_id(), &address);
+        let result = self.ty(instruction.ty())?;
+        Ok(self.out.builder.cast(Opcode::AddrSpaceCast, self.resolve(&mut address), result))
+    }
+
+    /// One element of the array that a pointer points into. In a buffer the pointer's type has the stride.
+    fn step(&mut self, pointer: Id, pointee: Stored) -> Result<(llvm::Type<'c>, Padding)> {
+        let (ty, pointer) = (self.shape(pointee)?.ty, self.source.type_of(pointer));
+        Ok(match pointee.rules {
+            Rules::Natural | Rules::Table(_) => (ty, Padding::None),
+            _ => self.padded(ty, array_stride(self.source, pointer)?),
+        })
     }
 
     /// What a pointer steps over; an untyped one steps over bytes.
@@ -102,7 +107,11 @@ impl<'c> Translator<'_, 'c> {
     }
 
     fn pointee_size(&mut self, pointer: Id) -> Result<u64> {
-        let pointee = self.pointee_type(self.source.type_of(pointer))?;
+        let (source, ty) = (self.source, self.source.type_of(pointer));
+        let Some((pointee, storage)) = source.pointee(ty).zip(source.storage(ty)) else {
+            return Ok(1);
+        };
+        let (pointee, _) = self.step(pointer, self.stored(pointee, storage))?;
         Ok(self.out.module.layout().size(pointee))
     }
 

@@ -43,6 +43,25 @@ const SPIR_SPACES: &[(StorageClass, u32)] = &[
     (StorageClass::PushConstant, 13),
 ];
 
+/// LLVM has no numbers for these.
+const VULKAN_SPACES: &[(StorageClass, u32)] = &[
+    (StorageClass::PhysicalStorageBuffer, 1),
+    (StorageClass::Image, 20),
+    (StorageClass::AtomicCounter, 21),
+    (StorageClass::TileImageEXT, 22),
+    (StorageClass::TaskPayloadWorkgroupEXT, 23),
+    (StorageClass::RayPayloadKHR, 24),
+    (StorageClass::IncomingRayPayloadKHR, 25),
+    (StorageClass::HitAttributeKHR, 26),
+    (StorageClass::CallableDataKHR, 27),
+    (StorageClass::IncomingCallableDataKHR, 28),
+    (StorageClass::ShaderRecordBufferKHR, 29),
+    (StorageClass::HitObjectAttributeNV, 30),
+    (StorageClass::HitObjectAttributeEXT, 31),
+];
+
+const VULKAN_LAYOUT: &str = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G10";
+
 const SPIR_LAYOUT: &str = "i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-f32:32:32-f64:64:64-\
     v16:16:16-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-v128:128:128-v192:256:256-\
     v256:256:256-v512:512:512-v1024:1024:1024-G1";
@@ -63,6 +82,18 @@ impl Target {
             spaces: Spaces::Listed(SPIR_SPACES.to_vec()),
             kernel_convention: SPIR_KERNEL,
             function_convention: SPIR_FUNC,
+        }
+    }
+
+    /// The target that LLVM has for Vulkan, with room in a pointer for a buffer's address.
+    pub fn vulkan() -> Self {
+        Self {
+            triple: "spirv-unknown-vulkan".into(),
+            layout: VULKAN_LAYOUT.into(),
+            pointer_bits: 64,
+            spaces: Spaces::Listed([SPIR_SPACES, VULKAN_SPACES].concat()),
+            kernel_convention: C_CONVENTION,
+            function_convention: C_CONVENTION,
         }
     }
 

@@ -3,6 +3,7 @@
 use spirv::{Decoration, FPEncoding};
 
 use super::Translator;
+use super::layout::{Rules, Stored};
 use crate::builtin::CType;
 use crate::llvm;
 use crate::model::{Type, TypeId};
@@ -19,11 +20,9 @@ impl<'c> Translator<'_, 'c> {
         Ok(ty)
     }
 
-    /// The type of the memory that holds a value. A kernel's memory holds the value as it is, and
-    /// what has no size is addressed by the byte.
-    pub(super) fn memory_type(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
-        let ty = self.ty(id)?;
-        Ok(if ty.is_sized() { ty } else { self.out.context.int(8) })
+    /// The type of the memory that holds a value, where no layout is prescribed.
+    pub(super) fn memory_type(&mut self, ty: TypeId) -> Result<llvm::Type<'c>> {
+        Ok(self.shape(Stored { ty, rules: Rules::Natural })?.ty)
     }
 
     fn make_type(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {

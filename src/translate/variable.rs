@@ -3,6 +3,7 @@
 use spirv::{Decoration, Op, StorageClass};
 
 use super::Translator;
+use super::layout::Rules;
 use crate::llvm::{Type, Value};
 use crate::model::{self, ConstantValue, Id, Instruction, TypeId};
 use crate::{Error, Result};
@@ -47,11 +48,15 @@ impl<'c> Translator<'_, 'c> {
     }
 
     pub(super) fn define_variable(&mut self, variable: &model::Variable) -> Result<()> {
-        let global = self.value(variable.id)?;
+        let is_kernel = self.source.is_kernel();
+        let global =
+            if is_kernel { self.value(variable.id) } else { self.shader_global(variable) }?;
         let ty = global.value_type();
         let initializer = match variable.initializer {
-            Some(initializer) => self.initializer(initializer)?,
-            None if variable.storage == StorageClass::Workgroup => ty.undef(),
+            Some(initializer) => self.initializer(initializer, variable)?,
+            None if variable.storage == StorageClass::Workgroup || self.out.is_shader() => {
+                ty.undef()
+            }
             None => ty.zero(),
         };
         global.set_initializer(initializer);
@@ -59,11 +64,18 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Folds a constant in a function that is thrown away, since the builder needs somewhere to write.
-    fn initializer(&mut self, id: Id) -> Result<Value<'c>> {
+    fn initializer(&mut self, id: Id, variable: &model::Variable) -> Result<Value<'c>> {
         let context = self.out.context;
         let scratch = self.out.module.add_function("", context.void().function(&[], false));
         self.out.enter(context.append_block(scratch, ""));
         let value = self.value(id)?;
+        let stored =
+            self.stored(variable.contents.unwrap_or(self.source.type_of(id)), variable.storage);
+        if stored.rules != Rules::Natural && !value.is_zero() {
+            return Err(Error::unsupported("an initialiser of a buffer"));
+        }
+        let ty = self.shape(stored)?.ty;
+        let value = self.reshape(value, ty);
         if scratch.instructions().next().is_some() {
             return Err(Error::unsupported("an initialiser that only running code can compute"));
         }
@@ -82,13 +94,13 @@ impl<'c> Translator<'_, 'c> {
         variable.set_alignment(self.variable_alignment(instruction.result_id(), ty)?);
         if let Some(initializer) = initializer {
             let initializer = self.value(Id(initializer))?;
-            self.out.builder.store(initializer, variable);
+            self.out.builder.store(self.reshape(initializer, ty), variable);
         }
         Ok(variable)
     }
 
     /// An access that states no alignment counts on the type's own, so a variable has at least that.
-    fn variable_alignment(&self, id: Id, ty: Type<'c>) -> Result<u32> {
+    pub(super) fn variable_alignment(&self, id: Id, ty: Type<'c>) -> Result<u32> {
         Ok(self.stated_alignment(id)?.unwrap_or(1).max(self.out.module.layout().alignment(ty)))
     }
 

@@ -23,7 +23,7 @@ impl<'c> Output<'c> {
         let arguments =
             signed(if writes_unsigned { Signs("ssus") } else { row.spirv_signs }, arguments);
         let result = match call.c_result {
-            CType::Vector(_, length) if call.result.bits() == Some(1) => {
+            CType::Vector(_, length) if call.result.bits() == Some(1) && !self.is_shader() => {
                 self.context.int(8).vector(length)
             }
             _ => call.result,
@@ -40,7 +40,7 @@ impl<'c> Output<'c> {
     /// C has no vector of `bool`, so it is one of `char`.
     pub(super) fn spirv_argument(&self, operand: &Operand<'c>) -> Argument<'c> {
         match operand.value.ty().lanes() {
-            Some(length) if operand.value.ty().bits() == Some(1) => {
+            Some(length) if operand.value.ty().bits() == Some(1) && !self.is_shader() => {
                 let bytes =
                     self.builder.resize(operand.value, self.context.int(8).vector(length), true);
                 (bytes, CType::CHAR.with_length(Some(length)))

@@ -50,6 +50,14 @@ impl<'c> Computation<'_, 'c> {
         b.select(b.fcmp(FloatPredicate::ONE, remainder, signed), adjusted, signed)
     }
 
+    /// A remainder by the formula whose precision Vulkan asks for, which needs no loop.
+    pub(in crate::translate) fn quick_remainder(&self) -> Value<'c> {
+        let round = if self.op == Op::FMod { "llvm.floor" } else { "llvm.trunc" };
+        let times = self.builder.apply(round, &[self.binary(Opcode::FDiv)]);
+        let whole = self.product(times, self.operands[1]);
+        self.flagged(self.builder.binary(Opcode::FSub, self.operands[0], whole))
+    }
+
     /// Rounds to half precision, where what is too small for a normal number is zero.
     fn quantize(&self) -> Value<'c> {
         let (b, value) = (self.builder, self.operands[0]);

@@ -4,7 +4,7 @@ use spirv::{AccessQualifier, Dim, Op, StorageClass};
 
 use crate::model::{Image, Module, Type, TypeId};
 
-pub(super) fn spell(module: &Module, ty: TypeId) -> String {
+pub(crate) fn spell(module: &Module, ty: TypeId) -> String {
     let mut lengths = String::new();
     let mut element = ty;
     while let array @ (&Type::Array { element: inner, .. }

@@ -1,0 +1,290 @@
+//! A pointer that knows how its pointee is laid out, and the loads and stores that convert values.
+
+use spirv::{Decoration, Op};
+
+use super::Translator;
+use super::body::Body;
+use super::layout::{Member, Padding, Parts, Rules, Stored};
+use crate::llvm::{self, Value};
+use crate::model::{Function, Id, Operand, Type, TypeId};
+use crate::{Error, Limits, Result};
+
+/// An address, as a `getelementptr` that is still taking indices.
+#[derive(Clone)]
+pub(super) struct Address<'c> {
+    base: Value<'c>,
+    /// The type that the indices go into; there are none yet without it.
+    whole: Option<llvm::Type<'c>>,
+    indices: Vec<Value<'c>>,
+    pub in_bounds: bool,
+    pub stored: Stored,
+    /// Whether other invocations, or the system, may change the memory between two accesses.
+    pub volatile: bool,
+}
+
+/// What the way to a pointer says of its pointee, and its type does not.
+#[derive(Clone, Copy)]
+pub(super) struct Provenance {
+    rules: Rules,
+    volatile: bool,
+}
+
+impl Body<'_, '_> {
+    pub(super) fn copy_provenance(&mut self, from: Id, to: Id) {
+        let known = self.provenance.get(&from).copied();
+        self.provenance.extend(known.map(|provenance| (to, provenance)));
+    }
+}
+
+impl<'c> Address<'c> {
+    pub fn new(base: Value<'c>, stored: Stored) -> Self {
+        Self { base, whole: None, indices: Vec::new(), in_bounds: false, stored, volatile: false }
+    }
+}
+
+impl<'c> Translator<'_, 'c> {
+    /// The address of a `ty` that `pointer` points at.
+    pub(super) fn address(&mut self, pointer: Id, ty: TypeId) -> Result<Address<'c>> {
+        let source = self.source;
+        let storage = source.storage(source.components(source.type_of(pointer)).0);
+        let storage = storage.ok_or_else(|| source.unexpected(pointer, "a pointer"))?;
+        let mut address = Address::new(self.value(pointer)?, self.stored(ty, storage));
+        if let Some(provenance) = self.body.provenance.get(&pointer) {
+            address.volatile = provenance.volatile;
+            if let Rules::Matrix { .. } = provenance.rules {
+                address.stored.rules = provenance.rules;
+            }
+        } else if source.variable(pointer).is_some() || !source.is_kernel() {
+            // A kernel's parameter only records how OpenCL C declared it.
+            address.volatile = self.is_volatile(source.decorations(pointer));
+        }
+        Ok(address)
+    }
+
+    /// The address of what a load or a store of a `ty` accesses.
+    pub(super) fn accessed(&mut self, pointer: Id, ty: TypeId) -> Result<Address<'c>> {
+        // The two types may differ in their strides.
+        self.address(pointer, self.source.pointee(self.source.type_of(pointer)).unwrap_or(ty))
+    }
+
+    /// A CPU's caches are coherent, so code that runs here needs nothing for `Coherent`.
+    fn is_volatile<'w>(&self, mut all: impl Iterator<Item = (Decoration, &'w [u32])>) -> bool {
+        all.any(|(kind, _)| {
+            kind == Decoration::Volatile || kind == Decoration::Coherent && !self.out.is_native()
+        })
+    }
+
+    /// Notes what later uses of `pointer` must know of `address`.
+    pub(super) fn record_address(&mut self, pointer: Id, address: &Address<'c>) {
+        let (rules, volatile) = (address.stored.rules, address.volatile);
+        if volatile || matches!(rules, Rules::Matrix { .. }) {
+            self.body.provenance.insert(pointer, Provenance { rules, volatile });
+        }
+    }
+
+    /// A matrix's layout is known only along access chains, so a pointer to one may go nowhere else.
+    pub(super) fn refuse_lost_layouts(&self, function: &Function) -> Result<()> {
+        use Op::{FunctionCall, Phi, ReturnValue, Select};
+        let (source, known) = (self.source, &self.body.provenance);
+        let has_layout =
+            |id| matches!(known.get(&id), Some(Provenance { rules: Rules::Matrix { .. }, .. }));
+        if known.is_empty() {
+            return Ok(());
+        }
+        let lost = function
+            .reachable_blocks()
+            .flat_map(|block| source.instructions(block))
+            .filter(|one| matches!(one.op, FunctionCall | Phi | ReturnValue | Select | Op::Store))
+            .find(|&one| {
+                let passed = source.operands(one).skip((one.op == Op::Store).into());
+                passed.filter_map(Operand::id).any(has_layout)
+            });
+        lost.map_or(Ok(()), |instruction| {
+            let error = Error::unsupported("a variable pointer into a matrix in a buffer");
+            Err(source.blame(instruction.offset, error))
+        })
+    }
+
+    /// The pointer itself.
+    pub(super) fn resolve(&self, address: &mut Address<'c>) -> Value<'c> {
+        let b = &self.out.builder;
+        if let Some(whole) = address.whole.take() {
+            let gep =
+                if address.in_bounds { llvm::Builder::gep_in_bounds } else { llvm::Builder::gep };
+            address.base = gep(b, whole, address.base, &address.indices);
+            address.indices.clear();
+        }
+        address.base
+    }
+
+    /// Moves an address by `count` objects, each of which is a `ty` with this padding.
+    pub(super) fn step_over(
+        &self,
+        address: &mut Address<'c>,
+        (ty, padding): (llvm::Type<'c>, Padding),
+        count: Value<'c>,
+    ) {
+        self.resolve(address);
+        address.whole = Some(ty);
+        address.indices.push(count);
+        self.skip_padding(address, padding);
+    }
+
+    fn skip_padding(&self, address: &mut Address<'c>, padding: Padding) {
+        match padding {
+            Padding::None => {}
+            Padding::After => address.indices.push(self.out.context.i32(0)),
+            Padding::Overlap => drop(self.resolve(address)),
+        }
+    }
+
+    /// Moves an address to a part of its object. The index of a member is a constant.
+    pub(super) fn descend(&mut self, address: &mut Address<'c>, index: Value<'c>) -> Result<()> {
+        let (source, context, whole) = (self.source, self.out.context, address.stored);
+        let (shape, zero) = (self.shape(whole)?, context.i32(0));
+        let is_struct = matches!(source.ty(whole.ty), Type::Struct { .. });
+        let member = if is_struct { index.as_unsigned().unwrap_or(u64::MAX) as u32 } else { 0 };
+        address.stored = whole.part(source, member)?;
+        address.volatile |=
+            is_struct && self.is_volatile(source.member_decorations(whole.ty, member));
+        if address.whole.is_none() {
+            self.step_over(address, (shape.ty, Padding::None), zero);
+        }
+        match shape.parts {
+            Parts::Direct => address.indices.push(index),
+            Parts::Elements(padding) => {
+                address.indices.push(index);
+                self.skip_padding(address, padding);
+            }
+            Parts::Rows(Padding::Overlap) => {
+                return Err(Error::invalid("the rows of a matrix overlap"));
+            }
+            Parts::Rows(padding) => {
+                address.indices.push(zero);
+                self.skip_padding(address, padding);
+                address.indices.push(index);
+                self.resolve(address);
+            }
+            Parts::Members(members) => match members[member as usize] {
+                Member::Field(field) => address.indices.push(context.i32(field as i32)),
+                Member::Tucked(offset) => {
+                    let byte = (context.int(8), Padding::Overlap);
+                    self.step_over(address, byte, context.i64(offset.into()));
+                }
+            },
+        }
+        if let (Rules::Table(storage), Type::Struct { .. }) =
+            (whole.rules, source.ty(address.stored.ty))
+        {
+            let entry = self.resolve(address);
+            address.base = self.out.builder.load(self.out.pointer(storage)?, entry);
+            address.stored.rules = Rules::Explicit;
+        }
+        Ok(())
+    }
+
+    /// Loads a value, and lists the loads that this took.
+    pub(super) fn read(
+        &mut self,
+        mut address: Address<'c>,
+        loads: &mut Vec<(Value<'c>, bool)>,
+    ) -> Result<Value<'c>> {
+        let ty = self.ty(address.stored.ty)?;
+        let Some(held) = self.accessed_whole(address.stored, ty)? else {
+            let mut parts = Vec::new();
+            for part in self.part_addresses(address, ty)? {
+                parts.push(self.read(part, loads)?);
+            }
+            return Ok(self.out.builder.compose(ty, parts));
+        };
+        let load = self.out.builder.load(held, self.resolve(&mut address));
+        self.list_access(load, &address, held, loads);
+        Ok(self.reshape(load, ty))
+    }
+
+    /// Stores a value, and lists the stores that this took.
+    pub(super) fn write(
+        &mut self,
+        mut address: Address<'c>,
+        value: Value<'c>,
+        stores: &mut Vec<(Value<'c>, bool)>,
+    ) -> Result<()> {
+        let Some(held) = self.accessed_whole(address.stored, value.ty())? else {
+            for (index, part) in (0..).zip(self.part_addresses(address, value.ty())?) {
+                self.write(part, self.out.builder.extract(value, index), stores)?;
+            }
+            return Ok(());
+        };
+        let (pointer, value) = (self.resolve(&mut address), self.reshape(value, held));
+        self.list_access(self.out.builder.store(value, pointer), &address, held, stores);
+        Ok(())
+    }
+
+    /// The type of the one access that moves a value of type `ty`, if one does.
+    fn accessed_whole(
+        &mut self,
+        stored: Stored,
+        ty: llvm::Type<'c>,
+    ) -> Result<Option<llvm::Type<'c>>> {
+        let shape = self.shape(stored)?;
+        Ok(match (stored.rules, shape.parts) {
+            (Rules::Table(_), _) => None,
+            (Rules::Natural, _) => Some(shape.ty),
+            // A vector of three is accessed as three, though LLVM gives it room for four.
+            (_, Parts::Direct) if ty.lanes().is_some() => Some(shape.ty.element().shaped_like(ty)),
+            (_, Parts::Direct) => Some(shape.ty),
+            (_, Parts::Elements(_)) => Some(ty).filter(|&ty| ty == shape.ty),
+            _ => None,
+        })
+    }
+
+    fn part_addresses(
+        &mut self,
+        mut whole: Address<'c>,
+        ty: llvm::Type<'c>,
+    ) -> Result<Vec<Address<'c>>> {
+        self.split_parts += ty.member_count();
+        let limit = self.source.limits.inlined_instructions;
+        Limits::check("the number of parts that are loaded and stored", self.split_parts, limit)?;
+        self.resolve(&mut whole);
+        let part = |index| {
+            let mut part = whole.clone();
+            self.descend(&mut part, self.out.context.i32(index as i32)).map(|()| part)
+        };
+        (0..ty.member_count()).map(part).collect()
+    }
+
+    /// No explicit layout promises more than the alignment of a scalar.
+    fn list_access(
+        &self,
+        access: Value<'c>,
+        address: &Address<'c>,
+        mut ty: llvm::Type<'c>,
+        list: &mut Vec<(Value<'c>, bool)>,
+    ) {
+        if address.stored.rules != Rules::Natural {
+            while ty.is_aggregate() {
+                ty = ty.element();
+            }
+            access.set_alignment(self.out.module.layout().alignment(ty.scalar()));
+        }
+        list.push((access, address.volatile));
+    }
+
+    /// The same value as another type with the same parts. A buffer holds a `bool` as an integer.
+    pub(super) fn reshape(&self, value: Value<'c>, to: llvm::Type<'c>) -> Value<'c> {
+        let (b, from) = (&self.out.builder, value.ty());
+        if from == to {
+            value
+        } else if value.is_zero() {
+            to.zero()
+        } else if from.is_aggregate() || to.is_aggregate() {
+            let part = |at| self.reshape(b.extract(value, at), to.member(at));
+            b.compose(to, (0..to.member_count() as u32).map(part))
+        } else if to.bits() == Some(1) {
+            b.icmp(llvm::IntPredicate::NE, value, from.zero())
+        } else {
+            b.resize(value, to, false)
+        }
+    }
+}

@@ -1,0 +1,275 @@
+//! How values lie in memory, which in a shader need not be how LLVM would lay out their types.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use spirv::{Decoration, StorageClass};
+
+use super::Translator;
+use crate::llvm;
+use crate::model::{Module, Type, TypeId};
+use crate::{Error, Limits, Result};
+
+/// A type, with the rules that place its parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Stored {
+    pub ty: TypeId,
+    pub rules: Rules,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Rules {
+    /// LLVM's own, where no one outside sees the memory.
+    Natural,
+    /// The type's `Offset` and `ArrayStride` decorations.
+    Explicit,
+    /// Those, and what a struct says of the matrices in one of its members.
+    Matrix { stride: u32, by_rows: bool },
+    /// The blocks of an array lie apart, so their memory holds a pointer to each.
+    Table(StorageClass),
+}
+
+/// The LLVM type of some memory, and the way to its parts.
+#[derive(Clone)]
+pub(super) struct Shape<'c> {
+    pub ty: llvm::Type<'c>,
+    pub parts: Parts,
+}
+
+#[derive(Clone)]
+pub(super) enum Parts {
+    /// SPIR-V's indices are LLVM's.
+    Direct,
+    Elements(Padding),
+    /// The rows of a matrix, so a column is spread over all of them.
+    Rows(Padding),
+    /// By SPIR-V's index.
+    Members(Rc<[Member]>),
+}
+
+/// How an element fills its stride.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Padding {
+    None,
+    /// It is the first field of a struct.
+    After,
+    /// Its own padding reaches past the stride, so the element's type is just bytes.
+    Overlap,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Member {
+    Field(u32),
+    /// It lies at this offset, in the padding of another member, as HLSL packs them.
+    Tucked(u32),
+}
+
+pub(super) type Shapes<'c> = FxHashMap<Stored, Shape<'c>>;
+
+pub(super) fn is_block(source: &Module, ty: TypeId) -> bool {
+    source.has_decoration(ty, Decoration::Block)
+        || source.has_decoration(ty, Decoration::BufferBlock)
+}
+
+/// What an array holds, through any number of dimensions. Any other type is its own.
+pub(super) fn innermost(source: &Module, mut ty: TypeId) -> TypeId {
+    while let Type::Array { element, .. } | Type::RuntimeArray { element } = *source.ty(ty) {
+        ty = element;
+    }
+    ty
+}
+
+impl Stored {
+    /// A part that is no member of a struct.
+    pub fn with(self, ty: TypeId) -> Self {
+        Self { ty, ..self }
+    }
+
+    pub fn part(self, source: &Module, index: u32) -> Result<Self> {
+        let whole = source.ty(self.ty);
+        let ty =
+            whole.part(index.into()).ok_or_else(|| Error::invalid("an index is out of range"))?;
+        let has = |kind| source.member_decoration(self.ty, index, kind).is_some();
+        let rules = match (self.rules, whole) {
+            (Rules::Natural | Rules::Table(_), _) => self.rules,
+            (_, Type::Struct { .. }) => {
+                let holds_matrices =
+                    matches!(source.ty(innermost(source, ty)), Type::Matrix { .. });
+                match source.member_decoration_value(self.ty, index, Decoration::MatrixStride) {
+                    Some(stride) if holds_matrices => {
+                        Rules::Matrix { stride, by_rows: has(Decoration::RowMajor) }
+                    }
+                    _ => Rules::Explicit,
+                }
+            }
+            (Rules::Matrix { by_rows: false, .. }, Type::Matrix { .. })
+            | (_, Type::Vector { .. }) => Rules::Explicit,
+            _ => self.rules,
+        };
+        Ok(Self { ty, rules })
+    }
+}
+
+impl<'c> Translator<'_, 'c> {
+    /// How a type lies in a storage class, unless it is part of a matrix.
+    pub(super) fn stored(&self, ty: TypeId, storage: StorageClass) -> Stored {
+        use StorageClass::*;
+        let inner = innermost(self.source, ty);
+        let rules = match storage {
+            Uniform | StorageBuffer if inner != ty && is_block(self.source, inner) => {
+                Rules::Table(storage)
+            }
+            Uniform
+            | StorageBuffer
+            | PushConstant
+            | PhysicalStorageBuffer
+            | ShaderRecordBufferKHR => Rules::Explicit,
+            Workgroup if self.shader.has_shared_blocks => Rules::Explicit,
+            _ => Rules::Natural,
+        };
+        Stored { ty, rules }
+    }
+
+    pub(super) fn shape(&mut self, stored: Stored) -> Result<Shape<'c>> {
+        if self.source.is_kernel() {
+            // What has no size is addressed by the byte.
+            let ty = self.ty(stored.ty)?;
+            let ty = if ty.is_sized() { ty } else { self.out.context.int(8) };
+            return Ok(Shape { ty, parts: Parts::Direct });
+        }
+        if let Some(known) = self.shapes.get(&stored) {
+            return Ok(known.clone());
+        }
+        let shape = match stored.rules {
+            Rules::Natural | Rules::Table(_) => {
+                self.natural_type(stored).map(|ty| Shape { ty, parts: Parts::Direct })
+            }
+            Rules::Explicit | Rules::Matrix { .. } => self.explicit_shape(stored),
+        };
+        let shape = shape.map_err(|error| self.source.blame_id(stored.ty, error))?;
+        self.shapes.insert(stored, shape.clone());
+        Ok(shape)
+    }
+
+    /// The type of the value, but that a vector of `bool` is an array: LLVM would pack it into bits,
+    /// which have no address.
+    fn natural_type(&mut self, stored: Stored) -> Result<llvm::Type<'c>> {
+        let (source, context) = (self.source, self.out.context);
+        let mut part = |ty| self.shape(stored.with(ty)).map(|shape| shape.ty);
+        Ok(match (source.ty(stored.ty), stored.rules) {
+            (&Type::Array { element, length, .. }, _) => part(element)?.array(length),
+            (&Type::RuntimeArray { element }, _) => part(element)?.array(0),
+            (_, Rules::Table(storage)) => self.out.pointer(storage)?,
+            (&Type::Vector { element, count }, _) if *source.ty(element) == Type::Bool => {
+                part(element)?.array(count.into())
+            }
+            (Type::Struct { members }, _) => {
+                let fields = members.iter().map(|&ty| part(ty)).collect::<Result<Vec<_>>>()?;
+                let value = self.ty(stored.ty)?;
+                let is_same = (0..).zip(&fields).all(|(at, &field)| value.member(at) == field);
+                if is_same { value } else { context.structure(&fields, false) }
+            }
+            _ => Some(self.ty(stored.ty)?).filter(|ty| ty.is_sized()).unwrap_or(context.int(8)),
+        })
+    }
+
+    fn explicit_shape(&mut self, stored: Stored) -> Result<Shape<'c>> {
+        let (source, context) = (self.source, self.out.context);
+        let direct = |ty| Ok(Shape { ty, parts: Parts::Direct });
+        let plain = |ty| Stored { ty, rules: Rules::Explicit };
+        let (element, count, stride) = match (source.ty(stored.ty), stored.rules) {
+            (Type::Bool, _) => return direct(context.int(32)),
+            (Type::Int { .. } | Type::Float { .. } | Type::Pointer { .. }, _) => {
+                return direct(self.ty(stored.ty)?);
+            }
+            (Type::Struct { members }, _) => return self.struct_shape(stored, members.len()),
+            (&Type::Vector { element, count }, Rules::Matrix { stride, .. }) => {
+                (self.shape(plain(element))?.ty, count.into(), stride)
+            }
+            (&Type::Vector { element, count }, _) => {
+                return direct(tight_vector(self.shape(plain(element))?.ty, count));
+            }
+            (&Type::Matrix { column, count }, Rules::Matrix { stride, by_rows: true }) => {
+                let (scalar, rows) = source.components(column);
+                let row = tight_vector(self.ty(scalar)?, count);
+                let (row, padding) = self.padded(row, stride);
+                return Ok(Shape { ty: row.array(rows.into()), parts: Parts::Rows(padding) });
+            }
+            (&Type::Matrix { column, count }, Rules::Matrix { stride, .. }) => {
+                (self.shape(plain(column))?.ty, count.into(), stride)
+            }
+            (Type::Matrix { .. }, _) => {
+                return Err(Error::unsupported("a matrix in a buffer without its MatrixStride"));
+            }
+            (array @ (&Type::Array { element, .. } | &Type::RuntimeArray { element }), _) => {
+                let element = self.shape(stored.with(element))?.ty;
+                (element, array.part_count().unwrap_or(0), array_stride(source, stored.ty)?)
+            }
+            _ => {
+                let ty = source.describe(stored.ty);
+                return Err(Error::unsupported(format_args!("{ty} in a buffer")));
+            }
+        };
+        let bytes = count.saturating_mul(stride.into());
+        Limits::check("the size of a type", bytes, source.limits.type_bytes)?;
+        let (element, padding) = self.padded(element, stride);
+        Ok(Shape { ty: element.array(count), parts: Parts::Elements(padding) })
+    }
+
+    /// A packed struct of the members in the order of their offsets, with bytes in the gaps.
+    fn struct_shape(&mut self, stored: Stored, count: usize) -> Result<Shape<'c>> {
+        let (source, context) = (self.source, self.out.context);
+        let place = |index| Ok((member_offset(source, stored.ty, index)?, index));
+        let mut order = (0..count as u32).map(place).collect::<Result<Vec<_>>>()?;
+        order.sort_unstable();
+        let (mut fields, mut members, mut end) = (Vec::new(), vec![Member::Field(0); count], 0);
+        for (offset, index) in order {
+            let ty = self.shape(stored.part(source, index)?)?.ty;
+            let Some(gap) = u64::from(offset).checked_sub(end) else {
+                members[index as usize] = Member::Tucked(offset);
+                let reach = u64::from(offset) + self.out.module.layout().size(ty);
+                fields.extend((reach > end).then(|| context.int(8).array(reach - end)));
+                end = end.max(reach);
+                continue;
+            };
+            fields.extend((gap != 0).then(|| context.int(8).array(gap)));
+            members[index as usize] = Member::Field(fields.len() as u32);
+            fields.push(ty);
+            end = u64::from(offset) + self.out.module.layout().size(ty);
+        }
+        let suffix = if is_block(source, stored.ty) { "" } else { ".layout" };
+        let name = format!("{}{suffix}", source.name(stored.ty).unwrap_or("block"));
+        let ty = context.named_structure(&name);
+        ty.set_fields(&fields, true);
+        Ok(Shape { ty, parts: Parts::Members(members.into()) })
+    }
+
+    /// A type whose size is `stride`, and which starts with `ty`.
+    pub(super) fn padded(&self, ty: llvm::Type<'c>, stride: u32) -> (llvm::Type<'c>, Padding) {
+        let (context, size) = (self.out.context, self.out.module.layout().size(ty));
+        match u64::from(stride).checked_sub(size) {
+            Some(0) => (ty, Padding::None),
+            Some(gap) => {
+                (context.structure(&[ty, context.int(8).array(gap)], true), Padding::After)
+            }
+            None => (context.int(8).array(stride.into()), Padding::Overlap),
+        }
+    }
+}
+
+/// LLVM rounds the size of a vector up to a power of two, so one of another length is an array.
+fn tight_vector(component: llvm::Type<'_>, count: u32) -> llvm::Type<'_> {
+    if count.is_power_of_two() { component.vector(count) } else { component.array(count.into()) }
+}
+
+/// The stride of an array, or of the array that a pointer points into.
+pub(super) fn array_stride(source: &Module, ty: TypeId) -> Result<u32> {
+    let stride = source.decoration_value(ty, Decoration::ArrayStride);
+    stride.ok_or_else(|| Error::invalid(format_args!("{ty} is in a buffer and has no ArrayStride")))
+}
+
+pub(super) fn member_offset(source: &Module, ty: TypeId, member: u32) -> Result<u32> {
+    source.member_decoration_value(ty, member, Decoration::Offset).ok_or_else(|| {
+        Error::invalid(format_args!("member {member} of {ty} is in a buffer and has no Offset"))
+    })
+}

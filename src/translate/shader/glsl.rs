@@ -1,0 +1,116 @@
+//! The instruction set GLSL.std.450: LLVM's intrinsics where it has them, and otherwise calls.
+
+use spirv::{Decoration, GlslStd450Op};
+
+use crate::Result;
+use crate::builtin::Operation;
+use crate::llvm::Value;
+use crate::model::Instruction;
+use crate::translate::Translator;
+use crate::translate::call::Call;
+use crate::translate::memory::Access;
+
+/// The intrinsic that takes the first two operands, and the one that takes that result and a third.
+fn intrinsics(op: GlslStd450Op) -> Option<(&'static str, Option<&'static str>)> {
+    use GlslStd450Op::*;
+    let name = match op {
+        Round | RoundEven => "llvm.roundeven",
+        Trunc => "llvm.trunc",
+        Floor => "llvm.floor",
+        Ceil => "llvm.ceil",
+        FAbs => "llvm.fabs",
+        Sin => "llvm.sin",
+        Cos => "llvm.cos",
+        Tan => "llvm.tan",
+        Asin => "llvm.asin",
+        Acos => "llvm.acos",
+        Atan => "llvm.atan",
+        Sinh => "llvm.sinh",
+        Cosh => "llvm.cosh",
+        Tanh => "llvm.tanh",
+        Pow => "llvm.pow",
+        Exp => "llvm.exp",
+        Exp2 => "llvm.exp2",
+        Log => "llvm.log",
+        Log2 => "llvm.log2",
+        Sqrt => "llvm.sqrt",
+        FMin | NMin => "llvm.minnum",
+        FMax | NMax => "llvm.maxnum",
+        UMin => "llvm.umin",
+        UMax => "llvm.umax",
+        SMin => "llvm.smin",
+        SMax => "llvm.smax",
+        FClamp | NClamp => return Some(("llvm.maxnum", Some("llvm.minnum"))),
+        UClamp => return Some(("llvm.umax", Some("llvm.umin"))),
+        SClamp => return Some(("llvm.smax", Some("llvm.smin"))),
+        _ => return None,
+    };
+    Some((name, None))
+}
+
+impl<'c> Translator<'_, 'c> {
+    pub(in crate::translate) fn glsl(
+        &mut self,
+        op: GlslStd450Op,
+        instruction: Instruction,
+    ) -> Result<Value<'c>> {
+        let value = match op {
+            GlslStd450Op::Modf => self.with_output(GlslStd450Op::ModfStruct, instruction)?,
+            GlslStd450Op::Frexp => self.with_output(GlslStd450Op::FrexpStruct, instruction)?,
+            _ => match self.plain_glsl(op, instruction)? {
+                Some(value) => value,
+                None => self.builtin(Operation::Glsl(op), instruction)?,
+            },
+        };
+        if !self.out.is_native() {
+            value.add_fast_math(self.float_rules.flags(self.source, instruction));
+        }
+        Ok(value)
+    }
+
+    /// Code that runs takes every instruction from the library, whose routines widen.
+    fn plain_glsl(
+        &mut self,
+        op: GlslStd450Op,
+        instruction: Instruction,
+    ) -> Result<Option<Value<'c>>> {
+        use GlslStd450Op::{Fma, PackDouble2x32, SAbs, UnpackDouble2x32};
+        if self.out.is_native() {
+            return Ok(None);
+        }
+        let (operands, ty) = (self.values_of(instruction.ids(2))?, self.ty(instruction.ty())?);
+        let b = &self.out.builder;
+        Ok(Some(match (op, intrinsics(op)) {
+            (_, Some((name, None))) => b.apply(name, &operands),
+            (_, Some((low, Some(high)))) => {
+                b.apply(high, &[b.apply(low, &operands[..2]), operands[2]])
+            }
+            (SAbs, _) => b.apply("llvm.abs", &[operands[0], self.out.context.bool(false)]),
+            (PackDouble2x32 | UnpackDouble2x32, _) => b.bitcast(operands[0], ty),
+            // A precise `fma` must give the same wherever it stands.
+            (Fma, _)
+                if self
+                    .source
+                    .has_decoration(instruction.result_id(), Decoration::NoContraction) =>
+            {
+                b.apply("llvm.fma", &operands)
+            }
+            (Fma, _) => b.apply("llvm.fmuladd", &operands),
+            _ => return Ok(None),
+        }))
+    }
+
+    /// An instruction that stores its second result, as the one that gives both and a store.
+    fn with_output(&mut self, pair: GlslStd450Op, instruction: Instruction) -> Result<Value<'c>> {
+        let (source, pointer) = (self.source, instruction.id(3));
+        let x = self.operand(instruction.id(2))?;
+        let second = source.pointee(source.type_of(pointer));
+        let second = second.ok_or_else(|| source.unexpected(pointer, "a typed pointer"))?;
+        let fields = [x.value.ty(), self.ty(second)?];
+        let ty = self.out.context.structure(&fields, false);
+        let both = self.out.call_builtin(&Call::new(Operation::Glsl(pair), vec![x], ty))?;
+        let address = self.address(pointer, second)?;
+        self.store_at(address, self.out.builder.extract(both, 1), pointer, Access::parse(&[])?)?;
+        Ok(self.out.builder.extract(both, 0))
+    }
+}
