@@ -31,8 +31,10 @@ pub struct Cpu {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Gather {
     Absent,
-    /// No cheaper than a load for each lane.
+    /// Dearer than a load for each lane.
     Slow,
+    /// As dear as a load for each lane, and much less code.
+    Even,
     Fast,
 }
 
@@ -49,22 +51,21 @@ enum Level {
 const NAMED: &[(&str, Level, Gather)] = &[
     ("x86-64", Level::Sse2, Gather::Absent),
     ("x86-64-v2", Level::Sse4, Gather::Absent),
-    ("x86-64-v3", Level::Avx2, Gather::Slow),
+    ("x86-64-v3", Level::Avx2, Gather::Even),
     ("x86-64-v4", Level::Avx512, Gather::Fast),
     ("haswell", Level::Avx2, Gather::Slow),
-    ("skylake", Level::Avx2, Gather::Slow),
+    ("skylake", Level::Avx2, Gather::Fast),
     ("alderlake", Level::Avx2, Gather::Fast),
-    // The microcode that mitigates Gather Data Sampling slows the gathers of these three.
-    ("skylake-avx512", Level::Avx512, Gather::Slow),
-    ("cascadelake", Level::Avx512, Gather::Slow),
-    ("icelake-server", Level::Avx512, Gather::Slow),
+    ("skylake-avx512", Level::Avx512, Gather::Fast),
+    ("cascadelake", Level::Avx512, Gather::Fast),
+    ("icelake-server", Level::Avx512, Gather::Fast),
     ("sapphirerapids", Level::Avx512, Gather::Fast),
     ("emeraldrapids", Level::Avx512, Gather::Fast),
     ("graniterapids", Level::Avx512, Gather::Fast),
     ("znver2", Level::Avx2, Gather::Slow),
-    ("znver3", Level::Avx2, Gather::Slow),
-    ("znver4", Level::Avx512, Gather::Slow),
-    ("znver5", Level::Avx512, Gather::Slow),
+    ("znver3", Level::Avx2, Gather::Even),
+    ("znver4", Level::Avx512, Gather::Even),
+    ("znver5", Level::Avx512, Gather::Even),
     ("aarch64", Level::Neon, Gather::Absent),
     ("neoverse-n1", Level::Neon, Gather::Absent),
     ("neoverse-v2", Level::Neon, Gather::Absent),
@@ -94,6 +95,13 @@ impl Level {
     }
 }
 
+/// The mitigation of Gather Data Sampling makes a gather several times as dear, and no name tells.
+fn microcode_slows_gathers() -> bool {
+    let state =
+        std::fs::read_to_string("/sys/devices/system/cpu/vulnerabilities/gather_data_sampling");
+    state.is_ok_and(|state| state.starts_with("Mitigation: Microcode"))
+}
+
 impl Cpu {
     /// The CPU that runs this process.
     pub fn host() -> Self {
@@ -101,7 +109,13 @@ impl Cpu {
         let level = Level::of(&features);
         let row = NAMED.iter().find(|row| row.0 == name && row.1 == level);
         let row = row.or_else(|| NAMED.iter().find(|row| row.1 == level));
-        Self::new(name, level, row.map_or(Gather::Absent, |row| row.2), features)
+        let gather = row.map_or(Gather::Absent, |row| row.2);
+        Self::new(
+            name,
+            level,
+            if microcode_slows_gathers() { Gather::Slow } else { gather },
+            features,
+        )
     }
 
     /// One of [`Cpu::names`]. LLVM ends the process on some names that it does not know.

@@ -124,6 +124,8 @@ pub(super) enum Primitive {
     Leave(usize),
     /// `(object, i32 offset, i32 constant)`: a place in a small object that is about to be accessed.
     Address,
+    /// `(i1)`: true only if it is so for every live work-item of the gang, and then nearly always.
+    All,
     /// `(i1)`: an `i64` with a bit for each live lane of the sub-group that gave true.
     Ballot,
     /// `(value, i32 lane)`: the value of another lane of the sub-group.
@@ -141,7 +143,7 @@ impl Primitive {
                 &[("memory", 0), ("speculatable", 0), ("willreturn", 0)]
             }
             Self::Barrier | Self::Lockstep | Self::Leave(_) => &[("convergent", 0)],
-            Self::Ballot | Self::Shuffle | Self::Combine(..) => {
+            Self::All | Self::Ballot | Self::Shuffle | Self::Combine(..) => {
                 &[("convergent", 0), ("memory", HIDDEN_EFFECT), ("willreturn", 0)]
             }
         }

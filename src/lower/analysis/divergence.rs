@@ -126,6 +126,7 @@ impl<'c> Rules<'_, 'c, '_> {
                 trusted.map_or(Shape::VARYING, |_| Shape { steps, ..place })
             }
             _ if self.extent == Extent::Group => Shape::VARYING,
+            Primitive::All => Shape::UNIFORM,
             Primitive::Ballot | Primitive::Combine(_, Span::All) => Shape::per_part(0),
             Primitive::Shuffle if self.operand(call, 1).exact() == Some(0) => Shape::per_part(0),
             _ => Shape::VARYING,

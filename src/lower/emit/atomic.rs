@@ -1,8 +1,11 @@
 //! Atomic updates. Lanes may collide, so they go in order unless they can be combined.
 
+use super::mask::is_full;
 use super::{Emitter, Parts};
 use crate::llvm::{AtomicRMWBinOp, IntPredicate, Opcode, Value};
 use crate::lower::primitive::{Combiner, Span};
+
+const MOST_UNROLLED: u32 = 16;
 
 /// How the operands of several updates combine into that of one.
 fn combiner(update: Value<'_>) -> Option<Combiner> {
@@ -29,8 +32,29 @@ impl<'c> Emitter<'_, 'c, '_> {
             Some(combiner) => {
                 self.parts().map(|part| self.update_once(update, combiner, part)).collect()
             }
+            None if update.is_thread_local_atomic() && self.is_unmasked() => {
+                self.parts().map(|part| self.update_unrolled(update, part)).collect()
+            }
             None => self.in_each_lane(update, |operands| self.scalar_update(update, operands)),
         }
+    }
+
+    fn is_unmasked(&self) -> bool {
+        (2..=MOST_UNROLLED).contains(&self.job.lanes) && self.mask.iter().all(|&mask| is_full(mask))
+    }
+
+    /// An update without a lock is so short that a loop around it would double its cost.
+    fn update_unrolled(&self, update: Value<'c>, part: usize) -> Value<'c> {
+        let addresses = self.addresses_of(update.operand(0), 0, part);
+        let values: Vec<_> = update.operands().skip(1).map(|it| self.vector(it, part)).collect();
+        let results = (0..self.job.lanes).map(|lane| {
+            let values = values.iter().map(|&it| self.builder.extract(it, lane));
+            self.scalar_update(
+                update,
+                &[addresses.of_lane(self.site, lane)].into_iter().chain(values).collect::<Vec<_>>(),
+            )
+        });
+        self.site.assemble(update.ty(), &results.collect::<Vec<_>>())
     }
 
     /// One update for a whole part, from whose result each lane's follows by a scan.

@@ -151,7 +151,7 @@ impl<'c> Emitter<'_, 'c, '_> {
                     .then(|| spiller.spill(self.vector(it, part), it.ty()))
             };
             let spilled: Vec<_> = instruction.operands().map(spill).collect();
-            let results = (!instruction.ty().is_void()).then(|| spiller.reserve(instruction.ty()));
+            let results = instruction.users().next().map(|_| spiller.reserve(instruction.ty()));
             self.site.each_lane(self.mask[part], |lane| {
                 let read = |(operand, spilled): (_, &Option<_>)| match spilled {
                     Some(spilled) => spiller.read(spilled, Some(lane)),

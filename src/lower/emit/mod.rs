@@ -15,6 +15,7 @@ mod shuffle;
 mod sub_group;
 mod sweep;
 mod values;
+mod vote;
 
 pub(super) use entry::work_group_function;
 
@@ -62,6 +63,7 @@ impl<'c> Emitter<'_, 'c, '_> {
         let parts = match (self.job.primitives.of(instruction), effect(instruction)) {
             (Some(Primitive::Address), _) => self.address(instruction),
             (Some(Primitive::Leave(handover)), _) => return self.leave(instruction, handover),
+            (Some(Primitive::All), _) => vec![self.holds_for_all(instruction.operand(0))],
             (Some(Primitive::Ballot), _) => self.ballot(instruction),
             (Some(Primitive::Shuffle), _) => self.shuffle(instruction),
             (Some(Primitive::Combine(combiner, span)), _) => {

@@ -127,11 +127,11 @@ impl<'a, 'c, 'm> Sweep<'a, 'c, 'm> {
         };
         let is_inside = || {
             let records = self.records(whole.gang, start);
-            let mut masks: Parts<'c> = records.iter().map(|&record| self.alive(record)).collect();
-            if let Some((test, _)) = &self.region.test {
-                masks.extend(self.emitter(test, start, full.clone(), &records).test());
-            }
-            vec![site.all(&masks)]
+            let all_alive =
+                site.all(&records.iter().map(|&record| self.alive(record)).collect::<Vec<_>>());
+            let test =
+                |(test, _): &(_, _)| self.emitter(test, start, full.clone(), &records).test();
+            vec![self.region.test.iter().map(test).fold(all_alive, |all, it| builder.and(all, it))]
         };
         let is_whole = builder.either(builder.and(fits(0), fits(1)), is_inside, || {
             vec![site.job.context.bool(false)]
@@ -272,11 +272,11 @@ impl<'a, 'c, 'm> Sweep<'a, 'c, 'm> {
 
 impl<'c> Emitter<'_, 'c, '_> {
     /// Evaluates a function of one block that returns a condition.
-    fn test(mut self) -> Parts<'c> {
+    fn test(mut self) -> Value<'c> {
         let mut instructions: Vec<_> = self.version.graph.nodes[0].block.instructions().collect();
         let result = instructions.pop().expect("a block ends in a terminator").operand(0);
         instructions.into_iter().for_each(|instruction| self.instruction(instruction));
-        self.parts().map(|part| self.vector(result, part)).collect()
+        self.scalar(result, 0)
     }
 
     /// Every lane that is still alive is here, so no store needs a mask.

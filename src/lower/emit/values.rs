@@ -40,6 +40,16 @@ impl<'c> Site<'_, 'c, '_> {
         })
     }
 
+    /// The widened value whose lanes these are.
+    pub(super) fn assemble(&self, ty: Type<'c>, lanes: &[Value<'c>]) -> Value<'c> {
+        if !ty.is_composite() {
+            return self.builder.compose(self.job.widen(ty), lanes.iter().copied());
+        }
+        let member =
+            |index| lanes.iter().map(|&lane| self.builder.extract(lane, index)).collect::<Vec<_>>();
+        self.members(self.job.widen(ty), |index| self.assemble(ty.member(index), &member(index)))
+    }
+
     /// One lane of a widened value of type `ty`.
     pub(super) fn lane(&self, wide: Value<'c>, ty: Type<'c>, lane: Value<'c>) -> Value<'c> {
         if !ty.is_composite() {

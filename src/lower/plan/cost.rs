@@ -1,6 +1,6 @@
 //! Rough prices of a region, in cycles for one work-item, as vector code and as scalar code.
 
-use crate::llvm::Value;
+use crate::llvm::{Opcode, Value};
 use crate::lower::analysis::{BlockId, Divergence, Effect, Graph, accessed, effect, is_division};
 use crate::lower::{Gather, Job};
 
@@ -60,6 +60,15 @@ pub(super) fn cost<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, shapes: &Divergence
     graph.instructions().map(of).sum()
 }
 
+/// What becomes part of an address or of the choice of registers.
+fn is_free(instruction: Value<'_>) -> bool {
+    use Opcode::*;
+    matches!(
+        instruction.opcode(),
+        Some(Phi | GetElementPtr | SExt | ZExt | Trunc | BitCast | Freeze)
+    )
+}
+
 /// Here the vector's price is that of a whole part.
 fn of_instruction<'c>(job: &Job<'c, '_>, shapes: &Divergence<'c>, instruction: Value<'c>) -> Cost {
     let lanes = f64::from(job.lanes);
@@ -69,7 +78,7 @@ fn of_instruction<'c>(job: &Job<'c, '_>, shapes: &Divergence<'c>, instruction: V
             let vector = match shapes.shape(instruction.operand(pointer)).expected() {
                 Some(stride) if stride.unsigned_abs() <= size => 1.0,
                 Some(stride) if stride.unsigned_abs() <= 8 * size => 3.0,
-                _ if job.cpu.gather == Gather::Fast => 0.7 * lanes,
+                _ if job.cpu.gather == Gather::Fast => 0.9 * lanes,
                 _ => 1.2 * lanes,
             };
             (vector, SCALAR_ACCESS)
@@ -82,6 +91,7 @@ fn of_instruction<'c>(job: &Job<'c, '_>, shapes: &Divergence<'c>, instruction: V
         (Effect::Pure, _) if shapes.shape(instruction).exact().is_some() => {
             (SCALAR_OPERATION, SCALAR_OPERATION)
         }
+        (Effect::Pure, _) if is_free(instruction) => (0.0, 0.0),
         (Effect::Pure, _) if is_division(instruction) => (2.0 * lanes, 4.0),
         (Effect::Pure, _) => {
             let bits = instruction.ty().bits().unwrap_or(32).max(32) * job.lanes;

@@ -20,7 +20,7 @@ use self::context::{Shapes, leaves};
 use self::cost::{Cost, cost};
 use self::gang::Survey;
 use super::analysis::{Divergence, Extent, Graph, Shape};
-use super::prepare::{Cut, NORMALISE, SIMPLIFY, interior, mark_addresses};
+use super::prepare::{Cut, NORMALISE, SIMPLIFY, interior, mark_addresses, run_loops_in_unison};
 use super::primitive::Input;
 use super::{Job, Scalar};
 use crate::Result;
@@ -150,7 +150,7 @@ impl<'a, 'c, 'm> Draft<'a, 'c, 'm> {
         let outline = |index| self.outline(index, columns, loses_lanes, &parameters);
         let outlines: Vec<_> = (0..cut.regions.len()).map(outline).collect();
         if job.lanes > 1 {
-            tidy(job, &outlines, |input| match input {
+            tidy(job, &outlines, &parameters, |input| match input {
                 Input::Carried(slot) => in_group.slots[slot],
                 _ => varies(input),
             })?;
@@ -239,11 +239,21 @@ impl<'a, 'c, 'm> Draft<'a, 'c, 'm> {
 fn tidy<'c>(
     job: &Job<'c, '_>,
     outlines: &[Outline<'c>],
+    parameters: &impl Fn(&Scalar<'c>, Gang) -> Vec<Shape>,
     in_group: impl Fn(Input) -> Shape,
 ) -> Result<()> {
     if outlines.iter().any(|outline| outline.test.is_some()) {
         job.run_passes(&format!("function({SIMPLIFY},adce,{NORMALISE})"))?;
     }
+    for (whole, gang) in outlines.iter().filter_map(|it| Some((it.whole.as_ref()?, it.gang))) {
+        let graph = Graph::new(whole.function);
+        run_loops_in_unison(
+            job,
+            &graph,
+            &Divergence::new(job, &graph, &parameters(whole, gang), gang.extent()),
+        );
+    }
+    job.run_passes(&format!("function({NORMALISE})"))?;
     for outline in outlines {
         let mut scalars: Vec<_> = outline.whole.iter().chain(&outline.edge).collect();
         scalars.dedup_by_key(|scalar| scalar.function);

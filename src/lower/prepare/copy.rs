@@ -8,13 +8,20 @@ pub(super) struct Copier<'c> {
     pub builder: Builder<'c>,
     /// What stands for each value. An instruction that is here already is not copied.
     pub values: FxHashMap<Value<'c>, Value<'c>>,
+    /// Where the copy goes in place of a block that is not copied.
+    pub elsewhere: FxHashMap<Block<'c>, Block<'c>>,
 }
 
 impl<'c> Copier<'c> {
     /// Starts the body of a function.
     pub fn new(builder: Builder<'c>, function: Value<'c>) -> Self {
         builder.at_end(builder.context.append_block(function, ""));
-        Self { builder, values: FxHashMap::default() }
+        Self::continuing(builder)
+    }
+
+    /// Goes on where a builder stands.
+    pub fn continuing(builder: Builder<'c>) -> Self {
+        Self { builder, values: FxHashMap::default(), elsewhere: FxHashMap::default() }
     }
 
     pub fn value(&self, original: Value<'c>) -> Value<'c> {
@@ -68,7 +75,8 @@ impl<'c> Copier<'c> {
     }
 
     fn branch(&self, original: Value<'c>, copies: &FxHashMap<Block<'c>, Block<'c>>) {
-        match original.successors().map(|target| copies[&target]).collect::<Vec<_>>()[..] {
+        let copy = |target| copies.get(&target).copied().unwrap_or_else(|| self.elsewhere[&target]);
+        match original.successors().map(copy).collect::<Vec<_>>()[..] {
             [yes, no] => self.builder.branch(self.value(original.operand(0)), yes, no),
             ref only => self.builder.jump(only[0]),
         };

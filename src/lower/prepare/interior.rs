@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::copy::{Copier, recipe};
 use crate::llvm::{IntPredicate, Opcode, Value};
 use crate::lower::analysis::{Divergence, Graph, intrinsic, is_clamp};
+use crate::lower::primitive::{Input, Primitive};
 use crate::lower::{Job, Scalar};
 
 const MOST_GUARDS: usize = 32;
@@ -18,7 +19,7 @@ const NEAR_START: i64 = 16;
 
 pub(in crate::lower) struct Interior<'c> {
     pub region: Scalar<'c>,
-    /// Returns whether a work-item is in the interior. It has the region's parameters.
+    /// Returns whether the gang is in the interior. It has the region's parameters.
     pub test: Scalar<'c>,
     pub guards: usize,
 }
@@ -40,7 +41,9 @@ pub(in crate::lower) fn interior<'c>(
     shapes: &Divergence<'c>,
     distinct: bool,
 ) -> Option<Interior<'c>> {
-    let guards = find_guards(job, graph, shapes);
+    let mut guards = find_guards(job, graph, shapes);
+    let has_loop = graph.nodes.iter().any(|node| node.latch.is_some());
+    guards.retain(|guard| !singles_out(guard, region, has_loop));
     if guards.is_empty() {
         return None;
     }
@@ -55,7 +58,8 @@ pub(in crate::lower) fn interior<'c>(
             }
         }
         let [left, right] = [0, 1].map(|index| copier.value(guard.instruction.operand(index)));
-        let holds = copier.builder.freeze(copier.builder.icmp(guard.predicate, left, right));
+        let holds = copier.builder.icmp(guard.predicate, left, right);
+        let holds = job.primitives.call(&copier.builder, Primitive::All, holds.ty(), &[holds]);
         inside = copier.builder.and(inside, holds);
         // Where this guard fails, the later ones do not matter.
         copier.values.insert(guard.instruction, copier.value(guard.result));
@@ -74,6 +78,21 @@ pub(in crate::lower) fn interior<'c>(
         job.declare_distinct(&copy);
     }
     Some(Interior { region: copy, test, guards: guards.len() })
+}
+
+/// Whether a guard such as `local_id == 0` picks a few work-items of every group. A gang that holds one
+/// would run all of the region as an edge, loops included.
+fn singles_out<'c>(guard: &Guard<'c>, region: &Scalar<'c>, has_loop: bool) -> bool {
+    let steps = || guard.recipe.iter().chain([&guard.instruction]);
+    let reads = |is: fn(Input) -> bool| {
+        region.parameters().any(|(input, value)| {
+            is(input) && steps().any(|it| it.operands().any(|it| it == value))
+        })
+    };
+    let is_local =
+        !reads(|it| matches!(it, Input::GlobalId(_) | Input::GroupId(_) | Input::Carried(_)));
+    let is_bound = matches!(guard.predicate, IntPredicate::ULT | IntPredicate::SLT);
+    reads(|it| it == Input::Lane) || has_loop && is_local && !is_bound
 }
 
 fn start_copy<'c>(

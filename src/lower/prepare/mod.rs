@@ -10,6 +10,7 @@ mod regions;
 mod relocate;
 mod roots;
 mod split;
+mod unison;
 mod unroll;
 
 pub(super) use address::mark_addresses;
@@ -18,6 +19,7 @@ pub(super) use item::{Item, Source, Variable};
 pub(super) use private::Private;
 pub(super) use regions::{Cut, Handover};
 pub(super) use roots::Objects;
+pub(super) use unison::run_loops_in_unison;
 
 use super::Job;
 use super::analysis::{Effect, effect};

@@ -137,11 +137,19 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
     }
 
     fn addresses(&self, bundle: &Bundle<'c>, part: usize) -> Addresses<'c> {
-        let (builder, context, pointer) = (self.builder, self.job.context, bundle.pointer);
-        let back = -(bundle.pointer_offset as i64);
+        self.addresses_of(bundle.pointer, -(bundle.pointer_offset as i64), part)
+    }
+
+    /// The lanes of a pointer, each moved by `back`.
+    pub(super) fn addresses_of(&self, pointer: Value<'c>, back: i64, part: usize) -> Addresses<'c> {
+        let (builder, context) = (self.builder, self.job.context);
         if let Some(stride) = self.shape(pointer).exact().filter(|_| is_full(self.mask[part])) {
             let offsets = self.site.ramp(context.int(64), 0, stride);
-            return Addresses { base: Some(self.start(bundle, part)), offsets, displacement: 0 };
+            return Addresses {
+                base: Some(self.scalar(pointer, part)),
+                offsets,
+                displacement: back,
+            };
         }
         let is_marked = self.job.primitives.of(pointer) == Some(Primitive::Address);
         let object = is_marked.then(|| pointer.operand(0));

@@ -9,7 +9,7 @@ use crate::lower::emit::mask::is_full;
 use crate::lower::emit::shuffle::{concatenate, deinterleave, interleave, permute};
 
 /// Where each lane's data starts.
-pub(super) struct Addresses<'c> {
+pub(in crate::lower::emit) struct Addresses<'c> {
     /// Without one, the offsets are whole addresses.
     pub base: Option<Value<'c>>,
     pub offsets: Value<'c>,
@@ -42,7 +42,7 @@ impl<'c> Addresses<'c> {
         Self { base: self.base, offsets: builder.select(mask, offsets, harmless), displacement: 0 }
     }
 
-    fn of_lane(&self, site: &Site<'_, 'c, '_>, lane: u32) -> Value<'c> {
+    pub fn of_lane(&self, site: &Site<'_, 'c, '_>, lane: u32) -> Value<'c> {
         self.pointer(site, site.builder.extract(self.offsets, lane))
     }
 }
@@ -69,7 +69,7 @@ impl<'c> Transfer<'_, 'c, '_> {
     pub(super) fn gather(&self, addresses: &Addresses<'c>) -> Vec<Value<'c>> {
         let (site, builder, lanes) = (self.site, &self.site.builder, self.site.job.lanes);
         let fields = self.used.len() as u32;
-        if fields == 1 && self.has_gather() && site.job.cpu.gather == Gather::Fast {
+        if fields == 1 && self.has_gather() && site.job.cpu.gather != Gather::Slow {
             return self.gather_fields(addresses);
         }
         let addresses = addresses.made_safe(site, self.mask);
