@@ -19,11 +19,14 @@ fn a_module_comes_from_standard_input() {
 
 #[test]
 fn a_closed_pipe_is_no_failure_and_a_full_disk_is() {
-    let (folder, (_, closed)) = (Folder::new(), io::pipe().unwrap());
-    assert_eq!(with_status(folder.command("completions bash").stdout(closed), 0).stderr, b"");
-    let full = File::options().write(true).open("/dev/full").unwrap();
-    let message = with_status(folder.command("completions bash").stdout(full), 1).stderr;
-    assert!(String::from_utf8_lossy(&message).contains("cannot write standard output"));
+    let folder = Folder::with_module("cl", r#"kernel void hello(void) { printf("hello\n"); }"#);
+    for line in ["completions bash", "run module.spv --global 3"] {
+        let (_, closed) = io::pipe().unwrap();
+        assert_eq!(with_status(folder.command(line).stdout(closed), 0).stderr, b"");
+        let full = File::options().write(true).open("/dev/full").unwrap();
+        let message = with_status(folder.command(line).stdout(full), 1).stderr;
+        assert!(String::from_utf8_lossy(&message).contains("cannot write standard output"));
+    }
 }
 
 #[test]

@@ -4,9 +4,8 @@ mod inputs;
 mod spelling;
 mod texture;
 
-use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use anyhow::Result;
@@ -83,7 +82,8 @@ pub struct Run {
 impl Run {
     pub fn run(self) -> Result<()> {
         let mut compile_ms = 0.0;
-        let runtime = timed(&mut compile_ms, || self.runtime())?;
+        let (report_failure, print_failure) = mpsc::sync_channel(1);
+        let runtime = timed(&mut compile_ms, || self.runtime(report_failure))?;
         let module = timed(&mut compile_ms, || self.module.load())?;
         let kernel = timed(&mut compile_ms, || {
             Program::new(&runtime, module)?.kernel(self.compiler.entry.as_deref())
@@ -100,23 +100,25 @@ impl Run {
         let (printed, written): (Vec<_>, Vec<_>) =
             self.save.iter().partition(|(_, path)| files::is_standard(path));
         written.iter().chain(&printed).try_for_each(|(slot, path)| inputs.save(*slot, path))?;
+        print_failure.try_recv().map_or(Ok(()), Err)?;
         let report = serde_json::json!({
             "compile_ms": compile_ms,
             "run_ms": run_ms,
             "simd_width": dispatch.interface().width,
             "threads": runtime.threads(),
         });
-        // This also flushes what `printf` left after its last line.
-        files::print(if self.json { format!("{report}\n") } else { String::new() }.as_bytes())
+        if self.json { files::print(format!("{report}\n").as_bytes()) } else { Ok(()) }
     }
 
-    fn runtime(&self) -> Result<Runtime> {
+    fn runtime(&self, failures: mpsc::SyncSender<anyhow::Error>) -> Result<Runtime> {
         let mut options = Options::for_application();
         options.compiler = self.compiler.compiler()?;
         options.threads = self.threads.map_or(options.threads, |threads| threads as usize);
         options.eager = true;
-        // A failure to write shows at the last flush.
-        options.printer = Some(Arc::new(|text| drop(io::stdout().write_all(text))));
+        options.printer = Some(Arc::new(move |text| {
+            // The channel keeps the first failure, and has no room for the rest.
+            let _ = files::print(text).map_err(|error| failures.try_send(error));
+        }));
         Ok(Runtime::new(options)?)
     }
 
