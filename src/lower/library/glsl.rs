@@ -40,8 +40,8 @@ pub fn define(call: Call<'_>, op: GlslStd450Op) -> Outcome<'_> {
         Pow => call.reals(relaxed::pow),
         Exp => call.real(relaxed::exp),
         Exp2 => call.real(relaxed::exp2),
-        Log => call.real(relaxed::log),
-        Log2 => call.real(relaxed::log2),
+        Log => call.real(math::log),
+        Log2 => call.real(math::log2),
         Sqrt => call.real(Expr::sqrt),
         InverseSqrt => call.real(math::rsqrt),
 

@@ -129,7 +129,9 @@ def scaled_erfc(q: Real) -> Real:
 
 
 NEAR_ONE = (mp.sqrt(0.5) - 1, mp.sqrt(2) - 1)
+# A reduction rounds its quotient, so the rest can lie a little past its bound.
 HALF_LN2 = mp.ln2 * 0.5001
+EIGHTH_TURN = mp.pi * 0.256
 
 print(
     "//! Polynomials, lowest power first, and split constants. `coefficients.py` writes this file."
@@ -165,8 +167,16 @@ polynomial(
     (9, 21),
 )
 odd("LOG2_RATIO", lambda s: mp.log((1 + s) / (1 - s), 2), 2 / mp.ln2, 3 - 2 * mp.sqrt(2), (3, 8))
-odd("SIN", mp.sin, 1, mp.pi * 0.505, (4, 8))
-odd("TAN", mp.tan, 1, mp.pi * 0.256, (6, 14))
+odd("SIN", mp.sin, 1, EIGHTH_TURN, (3, 6))
+polynomial(
+    "COS",
+    "`cos(x) = 1 + x² P(x²)` up to 0.80",
+    lambda z: (mp.cos(mp.sqrt(z)) - 1) / z,
+    lambda z: z / mp.cos(mp.sqrt(z)),
+    (0, EIGHTH_TURN**2),
+    (3, 7),
+)
+odd("TAN", mp.tan, 1, EIGHTH_TURN, (6, 14))
 odd("ASIN", mp.asin, 1, 0.5, (5, 12))
 odd("ATAN", mp.atan, 1, 1, (8, 20))
 odd("ERF", mp.erf, 2 / mp.sqrt(mp.pi), 1, (5, 12))

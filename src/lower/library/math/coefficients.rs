@@ -279,18 +279,30 @@ pub const LOG2_RATIO: Table = Table {
     ],
 };
 
-/// `sin(x) = x + x³ P(x²)` up to 1.59, within 2^-27.1 and 2^-61.4.
+/// `sin(x) = x + x³ P(x²)` up to 0.80, within 2^-27.7 and 2^-57.5.
 pub const SIN: Table = Table {
-    single: &[0xbe2aaaa5, 0x3c088758, 0xb94fb483, 0x362eab4d],
+    single: &[0xbe2aaaa1, 0x3c088320, 0xb94c777e],
     double: &[
-        0xbfc5555555555555,
-        0x3f811111111110b5,
-        0xbf2a01a01a013d77,
-        0x3ec71de3a523923b,
-        0xbe5ae6454a6c6bc9,
-        0x3de6123c1d7d8c05,
-        0xbd6ae40a9442f988,
-        0x3ce87e6c1563119e,
+        0xbfc5555555555544,
+        0x3f8111111110f106,
+        0xbf2a01a019b21512,
+        0x3ec71de34a669a17,
+        0xbe5ae5dc1f2fad18,
+        0x3de5d6356a127fdd,
+    ],
+};
+
+/// `cos(x) = 1 + x² P(x²)` up to 0.80, within 2^-24.3 and 2^-63.9.
+pub const COS: Table = Table {
+    single: &[0xbeffffd3, 0x3d2a9e16, 0xbab1f598],
+    double: &[
+        0xbfe0000000000000,
+        0x3fa555555555552f,
+        0xbf56c16c16c12e75,
+        0x3efa01a019a2220f,
+        0xbe927e4f6810186e,
+        0x3e21ee9025228b3a,
+        0xbda8f417562f84f1,
     ],
 };
 

@@ -3,12 +3,13 @@
 use std::f64::consts::{LOG2_10, LOG2_E};
 
 use super::coefficients::{EXP, EXP2, EXP10, EXPM1, LN_2, LOG10_2};
-use super::{Expr, Whole, power_of_two};
+use super::{Expr, Whole, power_of_two, vanishing};
 
 /// Clamps `x` to where `2^(x log2_base)` has just overflowed or vanished.
 pub fn saturate(x: Expr<'_>, log2_base: f64) -> Expr<'_> {
-    let (low, high) = (-x.bias() - x.mantissa_bits() - 2, x.bias() + 3);
-    x.clamp(low as f64 / log2_base, high as f64 / log2_base)
+    let bounded = x.min((x.bias() + 3) as f64 / log2_base);
+    // AVX-512 scales a zero by any exponent.
+    if x.body.cpu.has_avx512 { bounded } else { bounded.max((vanishing(x) - 1.0) / log2_base) }
 }
 
 /// `n` and a small `r` with `e^x = 2ⁿ e^r`.

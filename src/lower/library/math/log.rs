@@ -5,48 +5,54 @@ use std::f64::consts::{self, FRAC_1_SQRT_2};
 use super::coefficients::{LN_2, LOG, LOG1P, LOG2, LOG10};
 use super::{Avx512, Expr, Table, power_of_two};
 
-/// The integer `e` and an `m` in [√½, √2) with `x = 2^e m`, for a positive normal `x`.
-fn split_normal(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
+/// [`split`] for a positive normal `x`.
+fn split_normal(x: Expr<'_>) -> [Expr<'_>; 2] {
     let offset = x.bits() - x.constant(FRAC_1_SQRT_2).bits();
     let exponent = offset & (-1_i64 << x.mantissa_bits());
-    (exponent >> x.mantissa_bits(), (x.bits() - exponent).as_float())
+    [(exponent >> x.mantissa_bits()).to_int(32).to(x.ty()), (x.bits() - exponent).as_float()]
 }
 
 /// `e` and an `m` in [√½, √2] with `x = 2^e m`. Where `x` is not positive and finite, `e + m` is
 /// its logarithm, so that the special cases need no more care.
-pub fn split(x: Expr<'_>, denormals: bool) -> (Expr<'_>, Expr<'_>) {
+pub fn split(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
     if x.body.cpu.has_avx512 {
         let (e, m) = (Avx512::Exponent.apply([x]), Avx512::Significand.apply([x]));
         let high = m.gt(consts::SQRT_2);
         return (e.unless(high, e + 1.0), m.unless(high, m * 0.5));
     }
-    let (normal, shift) = if denormals { x.normalized() } else { (x, x.bits().constant(0)) };
-    let (exponent, m) = split_normal(normal);
-    let e = x.lt(f64::INFINITY).select((exponent - shift).to_int(32).to(x.ty()), x);
-    (e.unless(x.le(0.0), f64::NEG_INFINITY).unless(x.lt(0.0), f64::NAN), m)
+    let [smallest, end] = [x.smallest_normal(), f64::INFINITY].map(|each| x.constant(each).bits());
+    let is_special = (x.bits() - smallest).unsigned().ge(end - smallest);
+    let both = x.body.rarely(is_special, x.body.vector(&split_normal(x)), || {
+        let (normal, shift) = x.normalized();
+        let [e, m] = split_normal(normal);
+        let e = x.lt(f64::INFINITY).select(e - shift.to_int(32).to(x.ty()), x);
+        x.body.vector(&[e.unless(x.le(0.0), f64::NEG_INFINITY).unless(x.lt(0.0), f64::NAN), m])
+    });
+    (both.at(0), both.at(1))
 }
 
-/// The logarithm of `2^e m` to the base that `table` is for.
-pub fn combine<'a>((e, m): (Expr<'a>, Expr<'a>), table: &Table, log_of_two: f64) -> Expr<'a> {
+/// The logarithm to the base that `table` is for.
+fn logarithm<'a>(x: Expr<'a>, table: &Table, log_of_two: f64) -> Expr<'a> {
+    let (e, m) = split(x);
     let f = m - 1.0;
     f.mad(table.at(f), e * log_of_two)
 }
 
 pub fn log(x: Expr<'_>) -> Expr<'_> {
-    combine(split(x, true), &LOG, consts::LN_2)
+    logarithm(x, &LOG, consts::LN_2)
 }
 
 pub fn log2(x: Expr<'_>) -> Expr<'_> {
-    combine(split(x, true), &LOG2, 1.0)
+    logarithm(x, &LOG2, 1.0)
 }
 
 pub fn log10(x: Expr<'_>) -> Expr<'_> {
-    combine(split(x, true), &LOG10, consts::LOG10_2)
+    logarithm(x, &LOG10, consts::LOG10_2)
 }
 
 pub fn log1p(x: Expr<'_>) -> Expr<'_> {
     let sum = x + 1.0;
-    let (e, m) = split(sum, false);
+    let (e, m) = split(sum);
     // What the sum lost, as a change of the logarithm.
     let lost = e.gt(1.0).select(1.0 - (sum - x), x - (sum - 1.0)) / sum;
     let (f, ln_2) = (m - 1.0, LN_2.values(x));

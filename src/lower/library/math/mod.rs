@@ -67,6 +67,11 @@ impl Table {
     }
 }
 
+/// A power of two that rounds to zero, even with a factor of 2.
+fn vanishing(x: Expr<'_>) -> f64 {
+    -(x.bias() + x.mantissa_bits() + 1) as f64
+}
+
 /// A small whole number, both as a float and in the low bits of an integer.
 #[derive(Clone, Copy)]
 struct Whole<'a> {
@@ -90,6 +95,8 @@ impl<'a> Whole<'a> {
 
     /// `x 2ⁿ`, which overflows and underflows as it should.
     fn scale(self, x: Expr<'a>) -> Expr<'a> {
+        // A product that underflows takes some CPUs a hundred cycles, even to give zero.
+        let x = x.unless(self.value.lt(vanishing(x)), 0.0);
         if x.body.cpu.has_avx512 {
             return Avx512::Scale.apply([x, self.value]);
         }
@@ -98,8 +105,9 @@ impl<'a> Whole<'a> {
         x * first.as_float() * second.as_float()
     }
 
-    /// An integer whose top bit says whether this number is odd.
-    fn parity(self) -> Expr<'a> {
-        self.bits << i64::from(self.bits.width() - 1)
+    /// An integer whose top bit is the one at `place` of this number plus `offset`.
+    fn bit_at_top(self, offset: i64, place: u32) -> Expr<'a> {
+        let number = self.bits + (offset - 2 * self.value.bias());
+        (number << i64::from(number.width() - 1 - place)).with_sign(true)
     }
 }

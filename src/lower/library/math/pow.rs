@@ -5,7 +5,7 @@ use super::{Expr, Whole, exp, log};
 
 /// log₂ x as the sum of two floats. The first is right for every `x`.
 fn precise_log2(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
-    let (e, m) = log::split(x, true);
+    let (e, m) = log::split(x);
     // m = (1 + s) / (1 - s), whose logarithm is an odd series that converges fast.
     let (f, inverse) = (m - 1.0, 1.0 / (m + 1.0));
     let s = f * inverse;

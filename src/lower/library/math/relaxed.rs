@@ -2,17 +2,17 @@
 //!
 //! They may treat denormals as zero, and their error grows with the argument.
 
-use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
+use std::f64::consts::{LOG2_10, LOG2_E};
 
-use super::coefficients::{EXP2_FRACTION, LOG, LOG2, LOG10};
-use super::log::{combine, split};
+use super::coefficients::EXP2_FRACTION;
 pub use super::trig::{moderate_cos as cos, moderate_sin as sin, moderate_tan as tan};
 use super::{Avx512, Expr, Whole};
 
 pub fn exp2(x: Expr<'_>) -> Expr<'_> {
     if x.body.cpu.has_avx512 {
         let r = Avx512::Fraction.apply([x]);
-        return Avx512::Scale.apply([EXP2_FRACTION.at(r).mad(r, 1.0), x]);
+        let fraction = EXP2_FRACTION.at(r).mad(r, 1.0).unless(x.lt((1 - x.bias()) as f64), 0.0);
+        return Avx512::Scale.apply([fraction, x]);
     }
     // The two ends give the exponent fields of zero and of infinity.
     let x = x.clamp(-x.bias() as f64, (x.bias() + 1) as f64);
@@ -28,18 +28,6 @@ pub fn exp10(x: Expr<'_>) -> Expr<'_> {
     exp2(x * LOG2_10)
 }
 
-pub fn log(x: Expr<'_>) -> Expr<'_> {
-    combine(split(x, false), &LOG, LN_2)
-}
-
-pub fn log2(x: Expr<'_>) -> Expr<'_> {
-    combine(split(x, false), &LOG2, 1.0)
-}
-
-pub fn log10(x: Expr<'_>) -> Expr<'_> {
-    combine(split(x, false), &LOG10, LOG10_2)
-}
-
 pub fn pow([x, y]: [Expr<'_>; 2]) -> Expr<'_> {
-    exp2(y * log2(x))
+    exp2(y * super::log2(x))
 }
