@@ -62,7 +62,6 @@ impl Signature {
 fn argument(module: &Module, id: Id) -> Result<Parameter> {
     use StorageClass::{CrossWorkgroup, Generic, UniformConstant, Workgroup};
     let ty = module.type_of(id);
-    let by_value = (Decoration::FuncParamAttr, &[FunctionParameterAttribute::ByVal as u32][..]);
     let value = |ty| {
         let layout =
             module.layout(ty).ok_or_else(|| Error::invalid("the parameter has no size"))?;
@@ -70,7 +69,7 @@ fn argument(module: &Module, id: Id) -> Result<Parameter> {
     };
     match *module.ty(ty) {
         Type::Pointer { pointee: Some(pointee), .. }
-            if module.decorations(id).any(|has| has == by_value) =>
+            if module.has_attribute(id, FunctionParameterAttribute::ByVal) =>
         {
             value(pointee)
         }

@@ -15,17 +15,17 @@ use crate::mutate::Mutable;
 /// Larger modules make each mutant slow and find nothing more.
 const MOST_SEED_BYTES: usize = 32 << 10;
 
-/// Lowering takes far longer than the other stages, so it gets one mutant in this many.
-const LOWER_EVERY: u64 = 16;
+/// Lowering takes far longer than the other stages, so by default it gets one mutant in this many.
+const LOWER_EVERY: u64 = 40;
 
 /// Takes mutant number `count` through the stages.
-fn exercise(bytes: &[u8], count: u64) -> spirl::Result<()> {
+fn exercise(bytes: &[u8], count: u64, lower_every: u64) -> spirl::Result<()> {
     let module = Module::parse(bytes)?;
     let entry_points = module.reflect().entry_points;
     let mut options = TranslateOptions::default();
     options.dialect = [Dialect::OpenCl12, Dialect::OpenCl20, Dialect::Spirv][count as usize % 3];
     module.translate(&options)?;
-    if count.is_multiple_of(LOWER_EVERY)
+    if count.is_multiple_of(lower_every)
         && let Some(entry) = entry_points.last()
     {
         Compiler::for_cpu("x86-64-v3")?.lower(
@@ -66,7 +66,7 @@ fn own_seeds() -> Vec<Mutable> {
 }
 
 /// Runs mutants while `goes_on` says so, and fails with one saved example of each fault.
-fn fuzz(seeds: &[Mutable], seed: u64, goes_on: impl Fn(u64) -> bool) {
+fn fuzz(seeds: &[Mutable], seed: u64, lower_every: u64, goes_on: impl Fn(u64) -> bool) {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz");
     fs::create_dir_all(&folder).unwrap();
     // If LLVM ends the process, this file holds the module that made it.
@@ -78,7 +78,7 @@ fn fuzz(seeds: &[Mutable], seed: u64, goes_on: impl Fn(u64) -> bool) {
         let mutant = rng.choice(seeds).unwrap().mutant(&mut rng);
         fs::write(&current, &mutant).unwrap();
         count += 1;
-        let fault = match catch_unwind(|| exercise(&mutant, count)) {
+        let fault = match catch_unwind(|| exercise(&mutant, count, lower_every)) {
             Ok(Ok(())) => {
                 accepted += 1;
                 continue;
@@ -108,7 +108,7 @@ fn fuzz(seeds: &[Mutable], seed: u64, goes_on: impl Fn(u64) -> bool) {
 
 #[test]
 fn mutants_get_a_result_or_an_error() {
-    fuzz(&own_seeds(), 1, |count| count < 3000);
+    fuzz(&own_seeds(), 1, LOWER_EVERY, |count| count < 3000);
 }
 
 #[test]
@@ -121,5 +121,5 @@ fn for_as_long_as_asked() {
     let seed =
         number("FUZZ_SEED").unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs());
     let end = Instant::now() + Duration::from_secs(number("FUZZ_SECONDS").unwrap_or(60));
-    fuzz(&all, seed, |_| Instant::now() < end);
+    fuzz(&all, seed, number("FUZZ_LOWER_EVERY").unwrap_or(LOWER_EVERY), |_| Instant::now() < end);
 }

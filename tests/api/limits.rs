@@ -4,6 +4,8 @@ use spirl::{ErrorKind, Limits, Module, Specialization};
 
 use crate::assemble::{kernel, refusal};
 
+type Field = fn(&mut Limits) -> &mut u64;
+
 fn repeat(count: usize, line: impl Fn(usize, usize) -> String) -> String {
     (0..count).map(|index| line(index, index + 1) + ";").collect()
 }
@@ -40,7 +42,7 @@ fn a_few_words_cannot_ask_for_much() {
 fn limits_can_be_changed() {
     let group = "OpDecorate %g Restrict; OpDecorate %g Volatile; %g = OpDecorationGroup; OpGroupDecorate %g %p %main";
     let module = kernel(group, "");
-    let fields: [(fn(&mut Limits) -> &mut u64, _); 3] = [
+    let fields: [(Field, _); 3] = [
         (|limits| &mut limits.module_bytes, module.len() as u64),
         (|limits| &mut limits.group_decorations, 4),
         (|limits| &mut limits.nesting_depth, 3),
