@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use spirl::{Dialect, Module, TranslateOptions, Translation};
 
 use crate::module::SpecOptions;
@@ -38,6 +38,12 @@ pub struct Translate {
     /// Keep only this entry point and what it reaches
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
+    /// Run LLVM's optimiser on the IR
+    #[arg(short = 'O', long)]
+    optimize: bool,
+    /// Keep the specialisation constants that have no --spec as calls, so that -O keeps every variant
+    #[arg(long)]
+    keep_spec: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -116,11 +122,15 @@ impl Translate {
     fn translate(&self, module: &Module, name: &str) -> Result<Translation> {
         let mut options = TranslateOptions::default();
         options.entry = self.entry.clone();
+        options.optimize = self.optimize;
+        options.keep_spec = self.keep_spec;
         options.dialect = match self.builtins {
             Builtins::OpenCl12 => Dialect::OpenCl12,
             Builtins::OpenCl20 => Dialect::OpenCl20,
             Builtins::Spirv => Dialect::Spirv,
         };
-        module.translate(&options).with_context(|| name.to_owned())
+        let translation = module.translate(&options).with_context(|| name.to_owned())?;
+        translation.notes().iter().for_each(|note| crate::complain(&anyhow!("{name}: {note}")));
+        Ok(translation)
     }
 }

@@ -90,6 +90,29 @@ impl<'c> Module<'c> {
         Ok(self.inner.run_passes(pipeline, &machine.0, PassBuilderOptions::create())?)
     }
 
+    /// The usual pipeline, less the vectorisers, which would have to guess at the target's vectors.
+    pub fn optimize_for_any_target(&self) -> Result<(), Failure> {
+        use inkwell::llvm_sys::{error, transforms::pass_builder};
+        // SAFETY: the module is live, and LLVM takes no target machine to mean none. The options and
+        // the message are freed once, after their last use.
+        unsafe {
+            let options = pass_builder::LLVMCreatePassBuilderOptions();
+            pass_builder::LLVMPassBuilderOptionsSetLoopVectorization(options, 0);
+            pass_builder::LLVMPassBuilderOptionsSetLoopInterleaving(options, 0);
+            pass_builder::LLVMPassBuilderOptionsSetSLPVectorization(options, 0);
+            let (pipeline, machine) = (c"default<O2>".as_ptr(), std::ptr::null_mut());
+            let failure = pass_builder::LLVMRunPasses(self.raw(), pipeline, machine, options);
+            pass_builder::LLVMDisposePassBuilderOptions(options);
+            if failure.is_null() {
+                return Ok(());
+            }
+            let message = error::LLVMGetErrorMessage(failure);
+            let text = std::ffi::CStr::from_ptr(message).to_string_lossy().into_owned();
+            error::LLVMDisposeErrorMessage(message);
+            Err(Failure(text))
+        }
+    }
+
     /// Keeps these globals from being removed, though nothing uses them. A module has one such list.
     pub fn keep_globals(&self, globals: &[Value<'c>]) {
         let pointer = self.context.pointer(0);

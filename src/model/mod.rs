@@ -42,7 +42,7 @@ pub(crate) mod validate;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{AddressingModel, Capability, MemoryModel, SourceLanguage, StorageClass};
 
 pub(crate) use annotation::Annotation;
@@ -75,6 +75,8 @@ pub struct Module {
     pub(crate) modes: Vec<Mode>,
     /// The value of the constant decorated `WorkgroupSize`.
     pub(crate) group_size_constant: Option<[u32; 3]>,
+    /// The `SpecId`s that the user gave a value.
+    pub(crate) given_spec_ids: FxHashSet<u32>,
     /// Sorted by target, member and kind.
     pub(crate) annotations: Vec<Annotation>,
     pub(crate) ids: Vec<IdRecord>,

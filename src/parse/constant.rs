@@ -46,9 +46,12 @@ impl<'s> Constants<'s> {
             instruction.op,
             Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse
         );
+        let mut given_id = None;
         if specializable && let Some(spec_id) = module.decoration_value(id, Decoration::SpecId) {
             self.spec_ids.insert(spec_id);
-            value = self.specialization.value(spec_id, module.ty(ty))?.unwrap_or(value);
+            if let Some(given) = self.specialization.value(spec_id, module.ty(ty))? {
+                (value, given_id) = (given, Some(spec_id));
+            }
         }
         let (mut depth, mut looks_ahead) = (0, false);
         for part in parts(module, instruction, &value) {
@@ -67,6 +70,7 @@ impl<'s> Constants<'s> {
             self.depths.insert(id, depth + 1);
         }
         module.ids[id.index()].definition = Definition::Constant(module.constants.len() as u32);
+        module.given_spec_ids.extend(given_id);
         module.constants.push(Constant { id, ty, value, specializable });
         Ok(())
     }

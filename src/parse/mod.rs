@@ -67,6 +67,7 @@ pub(crate) fn from_words(
         entry_points: Vec::new(),
         modes: Vec::new(),
         group_size_constant: None,
+        given_spec_ids: Default::default(),
         annotations: Vec::new(),
         text: String::new(),
         member_names: Default::default(),

@@ -4,7 +4,7 @@ use spirv::{Decoration, Op};
 
 use super::Translator;
 use super::body::Body;
-use super::layout::{Member, Padding, Parts, Rules, Stored};
+use super::layout::{Member, Padding, Parts, Rules, Shape, Stored};
 use crate::llvm::{self, Value};
 use crate::model::{Function, Id, Operand, Type, TypeId};
 use crate::{Error, Limits, Result};
@@ -190,6 +190,13 @@ impl<'c> Translator<'_, 'c> {
         loads: &mut Vec<(Value<'c>, bool)>,
     ) -> Result<Value<'c>> {
         let ty = self.ty(address.stored.ty)?;
+        if let Some((row, rows)) = self.rows(&mut address, ty)? {
+            let b = &self.out.builder;
+            let rows: Vec<_> = rows.into_iter().map(|pointer| b.load(row, pointer)).collect();
+            rows.iter().for_each(|&load| self.list_access(load, &address, row, loads));
+            let column = |at| b.compose(ty.element(), rows.iter().map(|&row| b.extract(row, at)));
+            return Ok(b.compose(ty, (0..ty.member_count() as u32).map(column)));
+        }
         let Some(held) = self.accessed_whole(address.stored, ty)? else {
             let mut parts = Vec::new();
             for part in self.part_addresses(address, ty)? {
@@ -218,6 +225,21 @@ impl<'c> Translator<'_, 'c> {
         let (pointer, value) = (self.resolve(&mut address), self.reshape(value, held));
         self.list_access(self.out.builder.store(value, pointer), &address, held, stores);
         Ok(())
+    }
+
+    /// The type of a row and a pointer to each, if this is a matrix that lies by rows.
+    fn rows(
+        &mut self,
+        matrix: &mut Address<'c>,
+        ty: llvm::Type<'c>,
+    ) -> Result<Option<(llvm::Type<'c>, Vec<Value<'c>>)>> {
+        let Shape { ty: whole, parts: Parts::Rows(_) } = self.shape(matrix.stored)? else {
+            return Ok(None);
+        };
+        let (context, base) = (self.out.context, self.resolve(matrix));
+        let row = |at| self.out.builder.gep(whole, base, &[context.i32(0), context.i32(at as i32)]);
+        let row_type = ty.element().scalar().vector(ty.member_count() as u32);
+        Ok(Some((row_type, (0..whole.member_count()).map(row).collect())))
     }
 
     /// The type of the one access that moves a value of type `ty`, if one does.

@@ -35,24 +35,37 @@ impl Dialect {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TranslateOptions {
-    /// The spelling of built-in operations.
+    /// The spelling of a kernel's built-in operations. A shader has one spelling.
     pub dialect: Dialect,
     /// Keeps only the entry point of this name, and what it reaches.
     pub entry: Option<String>,
+    /// Runs LLVM's optimiser on the result, without assuming a target.
+    pub optimize: bool,
+    /// Leaves the specialisation constants that were given no value as calls of `__spirv_SpecConstant`.
+    /// [`Translation::notes`] names those that cannot wait, such as the length of an array.
+    pub keep_spec: bool,
 }
 
 /// An LLVM module that has passed LLVM's verifier.
-pub struct Translation(OwnedModule);
+pub struct Translation {
+    module: OwnedModule,
+    notes: Vec<String>,
+}
 
 impl Translation {
     /// The IR as text, as in an `.ll` file.
     pub fn text(&self) -> String {
-        self.0.read(|module| module.text())
+        self.module.read(|module| module.text())
+    }
+
+    /// What the user should know of the result, a sentence each.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// The IR as bitcode, as in a `.bc` file.
     pub fn bitcode(&self) -> Vec<u8> {
-        self.0.read(|module| module.bitcode())
+        self.module.read(|module| module.bitcode())
     }
 }
 
@@ -73,6 +86,9 @@ impl Module {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn translate(&self, options: &TranslateOptions) -> Result<Translation> {
-        OwnedModule::build(|context| super::translate(context, self, options)).map(Translation)
+        let mut notes = Vec::new();
+        let module =
+            OwnedModule::build(|context| super::translate(context, self, options, &mut notes))?;
+        Ok(Translation { module, notes })
     }
 }

@@ -24,6 +24,12 @@ impl<'c> Translator<'_, 'c> {
         if self.out.is_native() {
             return Ok(());
         }
+        for (name, mode) in self.float_rules.denormal_attributes() {
+            value.add_attribute(
+                AttributePlace::Function,
+                self.out.context.text_attribute(name, mode),
+            );
+        }
         // Any function may reach a barrier. LLVM drops this from those that do not.
         self.out.mark(value, "convergent");
         // `Pure` and `Const` are left out: functions that write to memory come with them.

@@ -15,28 +15,47 @@ impl<'c> Translator<'_, 'c> {
     /// What LLVM has no constant for is computed at the start of each function that uses it.
     pub(super) fn constant(&mut self, constant: &Constant) -> Result<Value<'c>> {
         let ty = self.ty(constant.ty)?;
+        let is_symbolic = self.symbolic.contains(constant.id);
+        if let Some(number) = self.number(constant, ty).filter(|_| !is_symbolic) {
+            return Ok(number);
+        }
         Ok(match constant.value {
-            ConstantValue::Bool(truth) => self.out.context.bool(truth),
-            ConstantValue::Int(bits) => ty.const_int(bits),
-            ConstantValue::WideInt(ref words) => ty.const_words(words),
-            ConstantValue::Float(bits) => ty.const_float_bits(bits),
+            _ if is_symbolic => self.at_entry(constant, ty)?,
             ConstantValue::Null => ty.zero(),
             ConstantValue::Undef => ty.undef(),
             ConstantValue::FunctionPointer(function) => self.function_pointer(function, ty)?,
             ConstantValue::PipeStorage { .. } => return Err(Error::unsupported("pipe storage")),
-            _ => {
-                let resume = self.out.visit_entry();
-                let value = self.computed_constant(constant, ty)?;
-                self.out.resume(resume);
-                if !value.is_constant() {
-                    self.body.computed_constants.push(constant.id);
-                }
-                value
-            }
+            _ => self.at_entry(constant, ty)?,
         })
     }
 
+    /// The value of a constant that is a scalar and not null.
+    pub(super) fn number(&self, constant: &Constant, ty: Type<'c>) -> Option<Value<'c>> {
+        Some(match constant.value {
+            ConstantValue::Bool(truth) => self.out.context.bool(truth),
+            ConstantValue::Int(bits) => ty.const_int(bits),
+            ConstantValue::WideInt(ref words) => ty.const_words(words),
+            ConstantValue::Float(bits) => ty.const_float_bits(bits),
+            _ => return None,
+        })
+    }
+
+    fn at_entry(&mut self, constant: &Constant, ty: Type<'c>) -> Result<Value<'c>> {
+        let resume = self.out.visit_entry();
+        let value = self.computed_constant(constant, ty)?;
+        self.out.resume(resume);
+        if !value.is_constant() {
+            self.body.computed_constants.push(constant.id);
+        }
+        Ok(value)
+    }
+
     fn computed_constant(&mut self, constant: &Constant, ty: Type<'c>) -> Result<Value<'c>> {
+        let is_composite =
+            || self.source.expression(constant.id).is_none() && self.number(constant, ty).is_none();
+        if self.symbolic.contains(constant.id) && !is_composite() {
+            return self.symbolic_constant(constant, ty);
+        }
         let parts = match constant.value {
             ConstantValue::Composite(ref parts)
                 if self.is_cooperative(constant.ty) && parts.len() == 1 =>

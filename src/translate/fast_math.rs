@@ -23,6 +23,8 @@ pub(super) struct FloatRules {
     defaults: [Mode; 3],
     /// What an `FPFastMathMode` decoration allows without saying so.
     implied: Mode,
+    /// For each of [`WIDTHS`], whether an entry point flushes subnormal numbers to zero, and whether all do.
+    flushes: [(bool, bool); 3],
 }
 
 impl FloatRules {
@@ -43,10 +45,34 @@ impl FloatRules {
         };
         let common = |width| entries.iter().map(|entry| default(entry, width)).reduce(|a, b| a & b);
         let is_explicit = source.has_capability(Capability::FloatControls2);
+        let flushes = |width| {
+            let flush = |entry: &&EntryPoint| {
+                source.modes_of(entry.function).iter().any(|mode| {
+                    mode.kind == ExecutionMode::DenormFlushToZero && mode.values == [width]
+                })
+            };
+            (entries.iter().any(flush), entries.iter().all(flush))
+        };
         Self {
+            flushes: WIDTHS.map(flushes),
             defaults: WIDTHS.map(|width| common(width).unwrap_or(Mode::NONE)),
             implied: if is_explicit { Mode::NONE } else { usual },
         }
+    }
+
+    /// LLVM has one attribute for `float` and one for the rest, and `dynamic` where those differ.
+    pub fn denormal_attributes(&self) -> Vec<(&'static str, &'static str)> {
+        let mode = |(any, all)| match (any, all) {
+            (false, _) => "ieee,ieee",
+            (true, true) => "preserve-sign,preserve-sign",
+            (true, false) => "dynamic,dynamic",
+        };
+        let [half, single, double] = self.flushes;
+        if !(half.0 || single.0 || double.0) {
+            return Vec::new();
+        }
+        let rest = (half.0 || double.0, half.1 && double.1);
+        vec![("denormal-fp-math", mode(rest)), ("denormal-fp-math-f32", mode(single))]
     }
 
     /// The flags of an instruction that has a result.
@@ -65,6 +91,12 @@ impl FloatRules {
         let stated = source.decoration_value(id, Decoration::FPFastMathMode);
         let mode =
             stated.map_or(self.defaults[width], |bits| Mode::from_bits_retain(bits) | self.implied);
+        // A comparison has nothing to contract.
+        let mode = if float_width(source, instruction.ty()).is_none() {
+            mode - Mode::ALLOW_CONTRACT
+        } else {
+            mode
+        };
         let allowed = FLAGS.iter().filter(|(bit, _)| mode.contains(*bit));
         allowed.fold(FastMath::default(), |flags, &(_, flag)| flags | flag)
     }

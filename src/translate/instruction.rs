@@ -28,6 +28,7 @@ pub(super) enum Family {
     Copy,
     Stack,
     AccessChain,
+    RawAccessChain,
     ArrayLength,
     PointerDifference,
     SizeOf,
@@ -60,6 +61,7 @@ pub(super) fn family(op: Op) -> Option<Family> {
         CopyMemory | CopyMemorySized => Family::Copy,
         VariableLengthArrayINTEL | SaveMemoryINTEL | RestoreMemoryINTEL => Family::Stack,
         ArrayLength | UntypedArrayLengthKHR => Family::ArrayLength,
+        RawAccessChainNV => Family::RawAccessChain,
         PtrDiff => Family::PointerDifference,
         SizeOf => Family::SizeOf,
         SampledImage | Image => Family::SampledImage,
@@ -104,6 +106,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             Family::Copy => self.copy_memory(instruction),
             Family::Stack => self.stack(instruction),
             Family::AccessChain => self.access_chain(instruction),
+            Family::RawAccessChain => self.raw_access_chain(instruction),
             Family::PointerDifference => self.pointer_difference(instruction),
             Family::SizeOf => self.size_of(instruction),
             Family::Conversion => self.convert(instruction),
@@ -128,13 +131,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             Some(Extended::OpenCl(op)) => Operation::OpenCl(op),
             Some(Extended::Glsl(op)) => return self.glsl(op, instruction).map(Some),
             _ if self.source.is_non_semantic(instruction) => return Ok(None),
-            _ => {
-                let set = self.source.name(instruction.id(0)).unwrap_or_default();
-                let number = instruction.word(1);
-                return Err(Error::unsupported(format_args!(
-                    "instruction {number} of the set {set:?}"
-                )));
-            }
+            _ => return self.vendor_instruction(instruction).map(Some),
         };
         self.builtin(operation, instruction).map(Some)
     }

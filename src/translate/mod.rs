@@ -32,9 +32,11 @@ mod memory;
 mod module_metadata;
 mod native;
 mod opaque;
+mod optimize;
 mod output;
 mod pointer;
 mod shader;
+mod specialization;
 mod target;
 mod types;
 mod variable;
@@ -55,6 +57,7 @@ use fast_math::FloatRules;
 use layout::Shapes;
 use output::Output;
 use shader::Shader;
+use specialization::Symbolic;
 use target::Target;
 
 /// How built-ins are written: a [`Dialect`], or the native one that only lowering reads.
@@ -88,6 +91,7 @@ struct Translator<'m, 'c> {
     /// How many parts the loads and stores of composites have been split into.
     split_parts: u64,
     shader: Shader<'c>,
+    symbolic: Symbolic,
     body: Body<'m, 'c>,
 }
 
@@ -110,6 +114,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             shapes: Shapes::default(),
             split_parts: 0,
             shader: Shader::new(source),
+            symbolic: Symbolic::default(),
             body: Body::default(),
             out,
         })
@@ -214,6 +219,7 @@ fn translate<'c>(
     context: &'c Context,
     source: &Module,
     options: &TranslateOptions,
+    notes: &mut Vec<String>,
 ) -> Result<llvm::Module<'c>> {
     let entries: Vec<_> = match &options.entry {
         Some(name) => vec![source.entry_point(Some(name))?],
@@ -228,11 +234,20 @@ fn translate<'c>(
         false => Output::new(context, Target::vulkan(), Spelling::Shader),
     };
     let mut translator = Translator::new(source, &entries, out)?;
+    if options.keep_spec {
+        translator.symbolic = Symbolic::new(source)?;
+        translator.describe_folded_constants();
+        notes.extend(translator.symbolic.notes(source));
+    }
     let kernels = translator.declare_entries(&entries)?;
     if options.entry.is_none() {
         translator.declare_all(&entries)?;
     }
     translator.define_pending()?;
     translator.describe(&entries, kernels)?;
-    verified(translator.out.module)
+    let module = verified(translator.out.module)?;
+    if options.optimize {
+        optimize::optimize(&module, source, &entries)?;
+    }
+    Ok(module)
 }

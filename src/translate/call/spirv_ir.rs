@@ -7,7 +7,7 @@ use spirv::{Op, StorageClass};
 use super::{Argument, Call, Operand, signed};
 use crate::Result;
 use crate::builtin::{CType, Effects, Form, Operation, Row, Sign, Signs, mangle};
-use crate::llvm::Value;
+use crate::llvm::{Type, Value};
 use crate::translate::Output;
 
 impl<'c> Output<'c> {
@@ -35,6 +35,18 @@ impl<'c> Output<'c> {
     /// An instruction that is plain LLVM on any other type.
     pub fn call_on_matrix(&self, call: &Call<'c>) -> Result<Value<'c>> {
         self.call_spirv(call, Row::spirv_only(Effects::Convergent))
+    }
+
+    /// An operation that is no instruction of the core, under its name in SPIR-V.
+    pub fn call_named(
+        &self,
+        name: &str,
+        operands: &[Operand<'c>],
+        result: Type<'c>,
+        effects: Effects,
+    ) -> Value<'c> {
+        let arguments: Vec<_> = operands.iter().map(Operand::argument).collect();
+        self.call_mangled(&format!("__spirv_{name}"), &arguments, result, Row::spirv_only(effects))
     }
 
     /// C has no vector of `bool`, so it is one of `char`.

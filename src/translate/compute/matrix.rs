@@ -29,8 +29,11 @@ impl<'c> Computation<'_, 'c> {
     }
 
     fn combine(&self, columns: &[Value<'c>], weights: Value<'c>) -> Value<'c> {
-        let pairs = columns.iter().zip(self.parts(weights));
-        self.sum(pairs.map(|(&column, weight)| self.product(column, weight)))
+        let term = |(at, &column): (u32, &Value<'c>)| {
+            let picks = vec![at; column.ty().member_count() as usize];
+            self.product(column, self.builder.shuffle(weights, weights.ty().poison(), &picks))
+        };
+        self.sum((0..).zip(columns).map(term))
     }
 
     fn transpose(&self) -> Value<'c> {

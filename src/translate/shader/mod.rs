@@ -4,6 +4,7 @@
 mod glsl;
 mod metadata;
 mod variable;
+mod vendor;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Op, StorageClass};
@@ -67,7 +68,8 @@ pub(super) fn ends_invocation(op: Op) -> bool {
 
 impl<'c> Translator<'_, 'c> {
     pub(super) fn end_invocation(&mut self, instruction: Instruction) -> Result<Value<'c>> {
-        self.builtin(Operation::Core(instruction.op), instruction)?;
+        let call = self.builtin(Operation::Core(instruction.op), instruction)?;
+        self.out.mark(call.callee(), "noreturn");
         Ok(self.out.builder.unreachable())
     }
 
