@@ -12,6 +12,7 @@ mod command;
 mod fuzz;
 mod limits;
 mod link;
+mod oracle;
 mod parse;
 mod runtime;
 mod samples;

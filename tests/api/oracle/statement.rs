@@ -1,0 +1,234 @@
+//! Statements: each is OpenCL C together with its meaning.
+
+use std::rc::Rc;
+
+use super::expression::{Expression, Operator, Place, signed_type, truncate};
+use super::machine::{Flow, Machine};
+
+type Meaning = Rc<dyn Fn(&mut Machine, &[usize])>;
+
+#[derive(Clone)]
+pub struct Statement {
+    pub text: String,
+    /// Carries it out for the work-items that reach it.
+    pub run: Meaning,
+}
+
+#[derive(Clone)]
+pub struct Variable {
+    pub name: String,
+    pub bits: u32,
+    pub index: usize,
+}
+
+/// Whose values a collective gives a work-item.
+#[derive(Clone, Copy)]
+pub enum Span {
+    All,
+    Inclusive,
+    Exclusive,
+}
+
+impl Variable {
+    pub fn read(&self) -> Expression {
+        let index = self.index;
+        Expression::new(self.name.clone(), self.bits, move |m, i| m.items[i].variables[index])
+    }
+
+    pub fn assign(&self, value: &Expression) -> Statement {
+        let (index, value) = (self.index, value.resize(self.bits));
+        Statement::each(format!("{} = {};", self.name, value.text), move |m, i| {
+            m.items[i].variables[index] = (value.value)(m, i);
+        })
+    }
+
+    /// Assigns what `result` makes of the values of the work-items that are here, by their place in
+    /// the sub-group or the group, and of a work-item's own place.
+    pub fn assign_across(
+        &self,
+        call: String,
+        in_sub_group: bool,
+        value: &Expression,
+        result: impl Fn(&[(usize, u64)], usize) -> u64 + 'static,
+    ) -> Statement {
+        let (index, bits, value) = (self.index, self.bits, value.value.clone());
+        Statement::new(format!("{} = {call};", self.name), move |m, items| {
+            let size = if in_sub_group { m.sub_group_size } else { m.items.len() };
+            for peers in items.chunk_by(|a, b| a / size == b / size) {
+                let values: Vec<_> = peers.iter().map(|&i| (i % size, value(m, i))).collect();
+                for &i in peers {
+                    m.items[i].variables[index] = truncate(result(&values, i % size), bits);
+                }
+            }
+        })
+    }
+}
+
+impl Span {
+    pub fn fold(
+        self,
+        operator: Operator,
+        identity: u64,
+        values: &[(usize, u64)],
+        own: usize,
+    ) -> u64 {
+        let end = match self {
+            Self::All => usize::MAX,
+            Self::Inclusive => own + 1,
+            Self::Exclusive => own,
+        };
+        let values = values.iter().filter(|value| value.0 < end);
+        values.fold(identity, |all, value| truncate(operator.1(all, value.1, 32), 32))
+    }
+}
+
+fn indented(statement: &Statement) -> String {
+    statement.text.lines().map(|line| format!("  {line}\n")).collect()
+}
+
+fn part(machine: &Machine, items: &[usize], condition: &Expression) -> (Vec<usize>, Vec<usize>) {
+    items.iter().partition(|&&item| condition.holds(machine, item))
+}
+
+impl Statement {
+    pub fn new(text: String, run: impl Fn(&mut Machine, &[usize]) + 'static) -> Self {
+        Self { text, run: Rc::new(run) }
+    }
+
+    pub fn each(text: String, run: impl Fn(&mut Machine, usize) + 'static) -> Self {
+        Self::new(text, move |m, items| items.iter().for_each(|&i| run(m, i)))
+    }
+
+    /// The same meaning in other words.
+    pub fn spelled(self, text: String) -> Self {
+        Self { text, ..self }
+    }
+
+    pub fn sequence(statements: impl IntoIterator<Item = Self>) -> Self {
+        let statements: Vec<_> = statements.into_iter().filter(|it| !it.text.is_empty()).collect();
+        let text = statements.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join("\n");
+        Self::new(text, move |m, items| {
+            statements.iter().for_each(|statement| (statement.run)(m, &m.running(items)));
+        })
+    }
+
+    pub fn barrier() -> Self {
+        Self::new("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);".into(), |_, _| {})
+    }
+
+    pub fn store(place: &Place, value: &Expression) -> Self {
+        let (place, value) = (place.clone(), value.resize(place.bits));
+        Self::each(format!("{} = {};", place.text, value.text), move |m, i| {
+            m.write(i, (place.address)(m, i), place.bits, (value.value)(m, i));
+        })
+    }
+
+    /// Evaluates all the values, and then stores them from a place on.
+    pub fn store_all(text: String, start: &Place, values: Vec<Expression>) -> Self {
+        let Place { bits, address, .. } = start.clone();
+        Self::each(text, move |m, i| {
+            let values: Vec<_> = values.iter().map(|it| (it.value)(m, i)).collect();
+            let (array, start) = address(m, i);
+            for (offset, value) in (start..).step_by(bits as usize / 8).zip(values) {
+                m.write(i, (array, offset), bits, value);
+            }
+        })
+    }
+
+    pub fn jump(flow: Flow) -> Self {
+        let text = match flow {
+            Flow::Next => "",
+            Flow::Break => "break;",
+            Flow::Continue => "continue;",
+            Flow::Finish => "goto finish;",
+            Flow::Return => "return;",
+        };
+        Self::each(text.into(), move |m, i| m.items[i].flow = flow)
+    }
+
+    /// `body`, and then `ending` for all that have not returned.
+    pub fn finally(body: Self, ending: Self) -> Self {
+        Self::new(format!("{}\nfinish:;\n{}", body.text, ending.text), move |m, items| {
+            (body.run)(m, items);
+            m.land(items, Flow::Finish);
+            (ending.run)(m, &m.running(items));
+        })
+    }
+
+    pub fn branch(condition: Expression, yes: Self, no: Self) -> Self {
+        let text = format!(
+            "if ({}) {{\n{}}} else {{\n{}}}",
+            condition.text,
+            indented(&yes),
+            indented(&no)
+        );
+        Self::new(text.replace(" else {\n}", ""), move |m, items| {
+            let (these, those) = part(m, items, &condition);
+            (yes.run)(m, &these);
+            (no.run)(m, &those);
+        })
+    }
+
+    /// Case `n` is the `n`-th, and the last is the default. One that makes no jump falls through.
+    pub fn switch(selector: Expression, cases: Vec<Self>) -> Self {
+        let last = cases.len() - 1;
+        let case = |(at, case)| match at == last {
+            true => format!("default:;\n{}", indented(case)),
+            false => format!("case {at}:;\n{}", indented(case)),
+        };
+        let body: String = cases.iter().enumerate().map(case).collect();
+        Self::new(format!("switch ({}) {{\n{body}}}", selector.text), move |m, items| {
+            let first: Vec<_> = items.iter().map(|&i| (i, (selector.value)(m, i))).collect();
+            for (at, case) in cases.iter().enumerate() {
+                let entered = first.iter().filter(|it| it.1.min(last as u64) <= at as u64);
+                (case.run)(m, &m.running(&entered.map(|it| it.0).collect::<Vec<_>>()));
+            }
+            m.land(items, Flow::Break);
+        })
+    }
+
+    /// A `for` loop; `start` and `step` are single assignments.
+    pub fn repeat(start: Self, condition: Expression, step: Self, body: Self) -> Self {
+        let head =
+            format!("{} {}; {}", start.text, condition.text, step.text.trim_end_matches(';'));
+        Self::new(format!("for ({head}) {{\n{}}}", indented(&body)), move |m, items| {
+            (start.run)(m, items);
+            let mut inside = part(m, items, &condition).0;
+            while !inside.is_empty() {
+                (body.run)(m, &inside);
+                m.land(&inside, Flow::Continue);
+                inside = m.running(&inside);
+                (step.run)(m, &inside);
+                inside = part(m, &inside, &condition).0;
+            }
+            m.land(items, Flow::Break);
+        })
+    }
+
+    /// A cycle of two statements with an entry at each, which is irreducible.
+    pub fn tangle(label: usize, skips: Expression, halves: [Self; 2], again: Expression) -> Self {
+        let [first, second] = halves;
+        let text = format!(
+            "if ({}) goto second{label};\nfirst{label}:;\n{}second{label}:;\n{}if ({}) goto first{label};",
+            skips.text,
+            indented(&first),
+            indented(&second),
+            again.text
+        );
+        Self::new(text, move |m, items| {
+            (first.run)(m, &part(m, items, &skips).1);
+            let mut inside = m.running(items);
+            while !inside.is_empty() {
+                (second.run)(m, &inside);
+                inside = part(m, &m.running(&inside), &again).0;
+                (first.run)(m, &inside);
+                inside = m.running(&inside);
+            }
+        })
+    }
+
+    pub fn declare(variable: &Variable) -> Self {
+        let zero = variable.assign(&Expression::number(0));
+        zero.spelled(format!("u{} {} = 0;", signed_type(variable.bits), variable.name))
+    }
+}
