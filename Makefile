@@ -32,7 +32,7 @@ lint:
 # `make fuzz FUZZ_SECONDS=600 FUZZ_SEED=7 FUZZ_DIR=more/modules`; each setting may be left out.
 fuzz:
 	scripts/setup test
-	cargo test --test api -- --ignored --nocapture fuzz::
+	cargo test --test api -- --ignored --nocapture fuzz
 
 # `make bench ONLY=WORD` runs the cases with that word in their name.
 bench:

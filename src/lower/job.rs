@@ -157,6 +157,12 @@ impl<'c> Job<'c, '_> {
     /// Tells LLVM which parameters overlap no other. That lets it move accesses across any
     /// synchronisation, so it is only for code in which none is left.
     pub fn declare_distinct(&self, scalar: &Scalar<'c>) {
+        // A pointer from before a barrier is a second way to reach some object.
+        let may_point = |ty: Type<'c>| ty.scalar().is_pointer() || ty.is_aggregate();
+        if scalar.signature().iter().any(|it| matches!(it.0, Input::Carried(_)) && may_point(it.1))
+        {
+            return;
+        }
         for (index, &input) in (0..).zip(&scalar.inputs) {
             if self.object(input).is_some_and(|object| object.distinct) {
                 let attribute = self.context.attribute("noalias", 0);

@@ -140,6 +140,8 @@ impl<'a, 'c> Walk<'a, 'c> {
         }
         let target = |&to: &BlockId| {
             if to <= id {
+                // Once no lane gets this far, control skips to where they wait.
+                self.go(waiting.clone());
                 return to;
             }
             self.deferred[to] |= waiting.first().is_some_and(|&first| first <= to);

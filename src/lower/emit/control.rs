@@ -165,7 +165,9 @@ impl<'c> Emitter<'_, 'c, '_> {
         }
         for phi in self.phis(to) {
             let incoming = phi.incoming().find(|edge| edge.1 == graph.nodes[from].block);
-            let Some((value, _)) = incoming.filter(|edge| !edge.0.is_undefined()) else { continue };
+            // An `undef` is written, since unlike poison it can be filled in piece by piece.
+            let is_poison = |value: Value<'c>| value == value.ty().poison();
+            let Some((value, _)) = incoming.filter(|edge| !is_poison(edge.0)) else { continue };
             let new = self.held_as(value, self.shape(phi));
             for ((&slot, new), &mask) in blocks.phi_slots[&phi].iter().zip(new).zip(&self.mask) {
                 // The block's mask will do: its other lanes write their own value if they come later.

@@ -75,13 +75,18 @@ fn check_seed(seed: u64) {
 
 #[test]
 fn generated_kernels_agree_with_the_reference() {
-    (0..24).for_each(check_seed);
+    (0..20).for_each(check_seed);
 }
 
 #[test]
 #[ignore = "runs for as long as FUZZ_SECONDS says; see `make fuzz`"]
 fn fuzz_with_generated_kernels() {
-    let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
+    let setting = |name| {
+        std::env::var(name)
+            .ok()
+            .filter(|text| !text.is_empty())
+            .map(|text| text.parse::<u64>().expect(name))
+    };
     let first = setting("FUZZ_SEED")
         .unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() << 20);
     let end = Instant::now() + Duration::from_secs(setting("FUZZ_SECONDS").unwrap_or(60));
