@@ -2,7 +2,7 @@
 
 use super::super::expression::*;
 use super::super::statement::Variable;
-use super::{Generator, Scope};
+use super::{DEEPEST, Generator, Scope};
 
 /// How far an expression is made to differ between work-items. Only the first level is a promise:
 /// a variable of any other may be assigned where the work-items have gone different ways.
@@ -87,7 +87,7 @@ impl Generator<'_> {
         match (level, self.rng.u8(..8)) {
             (_, 0..3) | (Varying, _) => self.variable(level).read(),
             (Uniform, 3..6) if scope.depth > 0 => {
-                self.counters[self.rng.usize(..scope.depth)].read()
+                self.counters[self.rng.usize(..scope.depth.min(DEEPEST))].read()
             }
             (Group | Uniform, 3) if groups => {
                 Expression::new(format!("get_group_id({any_axis})"), 64, move |m, _| {
