@@ -70,8 +70,6 @@ fn describe<'c>(job: &Job<'c, '_>, plan: &Plan<'c>, groups: Value<'c>, inputs: &
     for name in ["noinline", "nounwind"] {
         groups.add_attribute(AttributePlace::Function, context.attribute(name, 0));
     }
-    let bits = context.text_attribute("prefer-vector-width", &job.cpu.vector_bits.to_string());
-    groups.add_attribute(AttributePlace::Function, bits);
     for (index, &input) in (0..).zip(inputs) {
         let is_distinct =
             job.object(input).is_some_and(|object| object.distinct) || input == Input::PrivateStart;

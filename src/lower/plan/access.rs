@@ -37,6 +37,7 @@ pub(in crate::lower) struct Bundle<'c> {
     pub field_bytes: u64,
     pub bytes: u64,
     pub form: Form,
+    pub is_in_loop: bool,
 }
 
 /// By access: its bundle, or `None` where it is emitted with another member.
@@ -103,7 +104,7 @@ pub(super) fn bundle<'c>(
                 bundles.extend(members.iter().map(|&at| (touches[at].instruction, None)));
                 bundles.insert(
                     touches[leader].instruction,
-                    planner.describe(&touches, &members, leader),
+                    planner.describe(&touches, &members, leader, node.depth > 0),
                 );
                 members.iter().for_each(|&at| touches[at].position = leader);
             }
@@ -198,6 +199,7 @@ impl<'c> Planner<'_, 'c, '_> {
         touches: &[Touch<'c>],
         members: &[usize],
         leader: usize,
+        is_in_loop: bool,
     ) -> Option<Bundle<'c>> {
         let places =
             || members.iter().filter_map(|&at| Some((touches[at].instruction, touches[at].place?)));
@@ -236,7 +238,7 @@ impl<'c> Planner<'_, 'c, '_> {
         };
         let (pointer, pointer_offset) =
             (pointer_of(touches[leader].instruction), displacement.abs_diff(start));
-        Some(Bundle { members, pointer, pointer_offset, field_bytes, bytes, form })
+        Some(Bundle { members, pointer, pointer_offset, field_bytes, bytes, form, is_in_loop })
     }
 }
 

@@ -60,6 +60,26 @@ pub(super) fn cost<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, shapes: &Divergence
     graph.instructions().map(of).sum()
 }
 
+/// About how many instructions one part's vector code has, which is what compiling it costs.
+pub(super) fn code_size<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, shapes: &Divergence<'c>) -> u32 {
+    let of = |instruction: Value<'c>| {
+        let Some((pointer, ty)) = accessed(instruction) else {
+            return u32::from(shapes.shape(instruction).exact().is_none() && !is_free(instruction));
+        };
+        let size = job.module.layout().size(ty);
+        let has_gather = size >= 4 && matches!(job.cpu.gather, Gather::Fast | Gather::Even);
+        match shapes.shape(instruction.operand(pointer)).expected().map(i64::unsigned_abs) {
+            Some(0) => 1,
+            _ if effect(instruction) == Effect::Update => 2 * job.lanes,
+            Some(stride) if stride <= size => 2,
+            Some(stride) if stride <= 8 * size => 8,
+            _ if has_gather => 8,
+            _ => 3 * job.lanes,
+        }
+    };
+    graph.instructions().fold(0, |all, (_, it)| all.saturating_add(of(it)))
+}
+
 /// What becomes part of an address or of the choice of registers.
 fn is_free(instruction: Value<'_>) -> bool {
     use Opcode::*;

@@ -3,7 +3,8 @@
 //! A gang is a block of *parts*, each one vector of lanes. More parts hide the latency of a loop that
 //! waits on its own results, and parts in different rows share what they load.
 
-use super::cost::weight;
+use super::cost::{code_size, weight};
+use super::latency::idleness;
 use crate::llvm::{Opcode, Value};
 use crate::lower::Job;
 use crate::lower::analysis::{Divergence, Effect, Extent, Graph, Shape, effect, live_values};
@@ -21,9 +22,7 @@ pub(in crate::lower) struct Gang {
 pub(in crate::lower) type Axes = [usize; 3];
 
 /// The most vector instructions that more parts may grow a region to.
-const LARGEST_CODE: usize = 1200;
-/// A region without loops is too short below this to wait on anything.
-const SHORTEST_CHAIN: usize = 32;
+const LARGEST_CODE: u32 = 640;
 
 impl Gang {
     pub const SINGLE: Self = Self { columns: 1, rows: 1 };
@@ -69,8 +68,7 @@ impl<'c> Survey<'_, 'c> {
     }
 
     pub fn choose(&self, job: &Job<'c, '_>, axes: Axes) -> Gang {
-        let size = self.graph.instructions().filter(|&(_, it)| self.varies(it)).count();
-        let affordable = (LARGEST_CODE / size.max(1)) as u32;
+        let affordable = LARGEST_CODE / code_size(job, self.graph, self.along).max(1);
         let room = |axis: usize, step: u32| {
             job.geometry.room(axes[axis]).map(|items| (items / u64::from(step)).min(64) as u32)
         };
@@ -85,12 +83,8 @@ impl<'c> Survey<'_, 'c> {
             let columns = fit(parts.min(2), most_columns);
             return Gang { columns, rows: fit((parts / columns).min(8), most_rows) };
         }
-        let wanted = match carried {
-            0 if self.has_loop() => 4,
-            0 => 1 + u32::from(size >= SHORTEST_CHAIN),
-            _ => (registers / (carried + held / 2 + 1)).min(4),
-        };
-        let parts = fit(wanted, affordable);
+        let wanted = self.parts_to_hide_latency().max(self.parts_to_fill_a_line(job));
+        let parts = fit(wanted.min(4), affordable.min(registers / (carried + held / 2 + 1)));
         // The items of a square agree on when to leave a loop more often than those of a line.
         let prefers_rows = self.has_wayward_loop() && !self.loads_in_loop();
         let rows = if prefers_rows { fit(parts, most_rows) } else { 1 };
@@ -102,8 +96,23 @@ impl<'c> Survey<'_, 'c> {
         self.along.shape(value).exact().is_none()
     }
 
-    fn has_loop(&self) -> bool {
-        self.graph.nodes.iter().any(|node| node.latch.is_some())
+    fn parts_to_hide_latency(&self) -> u32 {
+        let nodes = &self.graph.nodes;
+        let deepest = nodes.iter().map(|node| node.depth).max();
+        let headers = (0..nodes.len())
+            .filter(|&id| nodes[id].latch.is_some() && Some(nodes[id].depth) == deepest);
+        let idleness =
+            headers.map(|header| idleness(self.graph, self.along, header)).fold(1.0, f64::max);
+        (idleness.round() as u32).next_power_of_two()
+    }
+
+    /// A loop that strides through narrow elements should use each cache line while it has it.
+    fn parts_to_fill_a_line(&self, job: &Job<'c, '_>) -> u32 {
+        let in_loops = self.graph.instructions().filter(|&(id, _)| self.graph.nodes[id].depth > 0);
+        let loads = in_loops.filter(|&(_, it)| effect(it) == Effect::Load);
+        let strides = loads.filter_map(|(_, load)| self.along.shape(load.operand(0)).expected());
+        let shortest = strides.filter(|&stride| stride > 0).min();
+        shortest.map_or(1, |stride| (64 / stride.min(64)) as u32 / job.lanes)
     }
 
     fn has_wayward_loop(&self) -> bool {

@@ -6,6 +6,7 @@ mod cost;
 mod explain;
 mod gang;
 mod geometry;
+mod latency;
 mod narrow;
 mod version;
 
@@ -17,16 +18,18 @@ pub(super) use narrow::Narrow;
 pub(super) use version::Version;
 
 use self::context::{Shapes, leaves};
-use self::cost::{Cost, cost};
+use self::cost::{Cost, code_size, cost};
 use self::gang::Survey;
 use super::analysis::{Divergence, Extent, Graph, Shape};
-use super::prepare::{Cut, NORMALISE, SIMPLIFY, interior, mark_addresses, run_loops_in_unison};
+use super::prepare::{Cut, Guards, NORMALISE, SIMPLIFY, mark_addresses, run_loops_in_unison};
 use super::primitive::Input;
 use super::{Job, Scalar};
 use crate::Result;
 
-/// A larger region is emitted only once, as a second copy would cost more to compile than it saves.
-const LARGEST_COPIED: usize = 2000;
+/// The largest code that is emitted twice: to do without a mask, on a CPU where masks are nearly free
+/// and on another; and to make clamped addresses affine, which saves far more.
+const LARGEST_UNMASKED: [u32; 2] = [80, 200];
+const LARGEST_UNCLAMPED: u32 = 2000;
 
 pub(super) struct Plan<'c> {
     pub cut: Cut<'c>,
@@ -209,13 +212,19 @@ impl<'a, 'c, 'm> Draft<'a, 'c, 'm> {
             None => survey.choose(job, axes),
         };
 
-        let may_copy = job.lanes > 1 && graph.instructions().count() <= LARGEST_COPIED;
-        let interior = may_copy.then(|| {
-            let shapes = Divergence::new(job, graph, &parameters(region, gang), gang.extent());
-            interior(job, region, graph, &shapes, !self.cut.synchronises)
-        });
+        let size = code_size(job, graph, survey.along);
+        let may_copy = job.lanes > 1 && size <= LARGEST_UNMASKED[usize::from(!job.cpu.has_masks)];
         let tiles = job.geometry.is_multiple(axes[0], job.lanes * gang.columns)
             && job.geometry.is_multiple(axes[1], gang.rows);
+        let interior = (job.lanes > 1 && size <= LARGEST_UNCLAMPED).then(|| {
+            let shapes = Divergence::new(job, graph, &parameters(region, gang), gang.extent());
+            let guards = Guards::find(job, region, graph, &shapes);
+            // Edges that exist anyway, or rows that share loads, make the copy pay whatever its size.
+            let pays = may_copy
+                || guards.straighten_values()
+                || gang != Gang::SINGLE && (!tiles || gang.rows > 1);
+            pays.then(|| guards.interior(job, region, graph, !self.cut.synchronises))?
+        });
         let same = || Some(region.clone());
         match interior.flatten() {
             Some(it) => Outline {

@@ -33,51 +33,79 @@ struct Guard<'c> {
     recipe: Vec<Value<'c>>,
 }
 
-/// `shapes` are those of the gang that will run the interior.
-pub(in crate::lower) fn interior<'c>(
-    job: &Job<'c, '_>,
-    region: &Scalar<'c>,
-    graph: &Graph<'c>,
-    shapes: &Divergence<'c>,
-    distinct: bool,
-) -> Option<Interior<'c>> {
-    let mut guards = find_guards(job, graph, shapes);
-    let has_loop = graph.nodes.iter().any(|node| node.latch.is_some());
-    guards.retain(|guard| !singles_out(guard, region, has_loop));
-    if guards.is_empty() {
-        return None;
-    }
-    let (test, mut copier) = start_copy(job, region, job.context.int(1));
-    let mut inside = job.context.bool(true);
-    for guard in &guards {
-        for &step in &guard.recipe {
-            if !copier.values.contains_key(&step) {
-                // Here it runs for work-items that would not have reached it.
-                let operands: Vec<_> = step.operands().map(|it| copier.value(it)).collect();
-                copier.values.insert(step, copier.builder.without_flags(step, &operands));
-            }
-        }
-        let [left, right] = [0, 1].map(|index| copier.value(guard.instruction.operand(index)));
-        let holds = copier.builder.icmp(guard.predicate, left, right);
-        let holds = job.primitives.call(&copier.builder, Primitive::All, holds.ty(), &[holds]);
-        inside = copier.builder.and(inside, holds);
-        // Where this guard fails, the later ones do not matter.
-        copier.values.insert(guard.instruction, copier.value(guard.result));
-    }
-    copier.builder.ret(Some(inside));
+pub(in crate::lower) struct Guards<'c>(Vec<Guard<'c>>);
 
-    let (copy, mut copier) = start_copy(job, region, job.context.void());
-    let results: FxHashMap<_, _> = guards.iter().map(|it| (it.instruction, it.result)).collect();
-    let blocks: Vec<_> = graph.nodes.iter().map(|node| node.block).collect();
-    copier.blocks(&blocks, |copier, instruction| {
-        if let Some(&result) = results.get(&instruction) {
-            copier.values.insert(instruction, copier.value(result));
-        }
-    });
-    if distinct {
-        job.declare_distinct(&copy);
+impl<'c> Guards<'c> {
+    /// `shapes` are those of the gang that will run the interior.
+    pub fn find(
+        job: &Job<'c, '_>,
+        region: &Scalar<'c>,
+        graph: &Graph<'c>,
+        shapes: &Divergence<'c>,
+    ) -> Self {
+        let mut guards = find_guards(job, graph, shapes);
+        let has_loop = graph.nodes.iter().any(|node| node.latch.is_some());
+        guards.retain(|guard| !singles_out(guard, region, has_loop));
+        Self(guards)
     }
-    Some(Interior { region: copy, test, guards: guards.len() })
+
+    /// Whether any is a clamp, by itself or through a `select` of integers, and no mere branch.
+    pub fn straighten_values(&self) -> bool {
+        let picks_index = |it: Value<'c>| {
+            it.opcode() == Some(Opcode::Select) && it.ty().bits() != Some(1) && !it.ty().is_float()
+        };
+        self.0
+            .iter()
+            .any(|guard| is_clamp(guard.instruction) || guard.instruction.users().any(picks_index))
+    }
+
+    /// `None` if there is no guard.
+    pub fn interior(
+        &self,
+        job: &Job<'c, '_>,
+        region: &Scalar<'c>,
+        graph: &Graph<'c>,
+        distinct: bool,
+    ) -> Option<Interior<'c>> {
+        if self.0.is_empty() {
+            return None;
+        }
+        let (copy, mut copier) = start_copy(job, region, job.context.void());
+        let results: FxHashMap<_, _> =
+            self.0.iter().map(|it| (it.instruction, it.result)).collect();
+        let blocks: Vec<_> = graph.nodes.iter().map(|node| node.block).collect();
+        copier.blocks(&blocks, |copier, instruction| {
+            if let Some(&result) = results.get(&instruction) {
+                copier.values.insert(instruction, copier.value(result));
+            }
+        });
+        if distinct {
+            job.declare_distinct(&copy);
+        }
+        Some(Interior { region: copy, test: self.test(job, region), guards: self.0.len() })
+    }
+
+    fn test(&self, job: &Job<'c, '_>, region: &Scalar<'c>) -> Scalar<'c> {
+        let (test, mut copier) = start_copy(job, region, job.context.int(1));
+        let mut inside = job.context.bool(true);
+        for guard in &self.0 {
+            for &step in &guard.recipe {
+                if !copier.values.contains_key(&step) {
+                    // Here it runs for work-items that would not have reached it.
+                    let operands: Vec<_> = step.operands().map(|it| copier.value(it)).collect();
+                    copier.values.insert(step, copier.builder.without_flags(step, &operands));
+                }
+            }
+            let [left, right] = [0, 1].map(|index| copier.value(guard.instruction.operand(index)));
+            let holds = copier.builder.icmp(guard.predicate, left, right);
+            let holds = job.primitives.call(&copier.builder, Primitive::All, holds.ty(), &[holds]);
+            inside = copier.builder.and(inside, holds);
+            // Where this guard fails, the later ones do not matter.
+            copier.values.insert(guard.instruction, copier.value(guard.result));
+        }
+        copier.builder.ret(Some(inside));
+        test
+    }
 }
 
 /// Whether a guard such as `local_id == 0` picks a few work-items of every group. A gang that holds one

@@ -14,7 +14,7 @@ mod unison;
 mod unroll;
 
 pub(super) use address::mark_addresses;
-pub(super) use interior::interior;
+pub(super) use interior::Guards;
 pub(super) use item::{Item, Source, Variable};
 pub(super) use private::Private;
 pub(super) use regions::{Cut, Handover};

@@ -190,7 +190,7 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
             let addresses = || self.addresses(bundle, part);
             match bundle.form {
                 Form::Run(stride) => transfer.load_run(self.start(bundle, part), stride),
-                Form::Scattered => transfer.gather(&addresses()),
+                Form::Scattered => transfer.gather(&addresses(), bundle.is_in_loop),
                 Form::Likely(stride) => {
                     let addresses = addresses();
                     let (holds, start) = self.test_stride(&addresses, stride, transfer.mask);

@@ -66,10 +66,16 @@ impl<'c> Transfer<'_, 'c, '_> {
         self.used.iter().enumerate().map(field).collect()
     }
 
-    pub(super) fn gather(&self, addresses: &Addresses<'c>) -> Vec<Value<'c>> {
+    /// Loading each lane's fields at once beats a gather for each field, but takes far more code.
+    pub(super) fn gather(&self, addresses: &Addresses<'c>, is_hot: bool) -> Vec<Value<'c>> {
         let (site, builder, lanes) = (self.site, &self.site.builder, self.site.job.lanes);
         let fields = self.used.len() as u32;
-        if fields == 1 && self.has_gather() && site.job.cpu.gather != Gather::Slow {
+        let gathers = match site.job.cpu.gather {
+            Gather::Fast => true,
+            Gather::Even => fields == 1 || !is_hot,
+            Gather::Slow | Gather::Absent => false,
+        };
+        if gathers && self.has_gather() {
             return self.gather_fields(addresses);
         }
         let addresses = addresses.made_safe(site, self.mask);
