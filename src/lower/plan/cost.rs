@@ -1,5 +1,6 @@
 //! Rough prices of a region, in cycles for one work-item, as vector code and as scalar code.
 
+use super::latency::{innermost_loops, round};
 use crate::llvm::{Opcode, Value};
 use crate::lower::analysis::{BlockId, Divergence, Effect, Graph, accessed, effect, is_division};
 use crate::lower::{Gather, Job};
@@ -14,7 +15,9 @@ const SERIAL: f64 = 10.0;
 /// What a branch on varying data costs scalar code in wrong predictions.
 const SURPRISE: f64 = 1.0;
 /// How much longer a loop runs when it waits for the slowest of its lanes.
-const WAITING: f64 = 2.0;
+const WAITING: f64 = 3.0;
+/// The share of a vector loop's wait on its own results that scalar code has for every work-item.
+const STALL: f64 = 0.15;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cost {
@@ -57,7 +60,11 @@ pub(super) fn cost<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, shapes: &Divergence
         let per_item = vector / f64::from(job.lanes) * if waits[id] { WAITING } else { 1.0 };
         Cost { vector: per_item * weight(graph, id), scalar: scalar * weight(graph, id) }
     };
-    graph.instructions().map(of).sum()
+    let stall = |header| Cost {
+        vector: 0.0,
+        scalar: STALL * round(graph, shapes, header).recurrence * weight(graph, header),
+    };
+    graph.instructions().map(of).chain(innermost_loops(graph).map(stall)).sum()
 }
 
 /// About how many instructions one part's vector code has, which is what compiling it costs.

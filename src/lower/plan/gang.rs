@@ -4,7 +4,7 @@
 //! waits on its own results, and parts in different rows share what they load.
 
 use super::cost::{code_size, weight};
-use super::latency::idleness;
+use super::latency::{innermost_loops, round};
 use crate::llvm::{Opcode, Value};
 use crate::lower::Job;
 use crate::lower::analysis::{Divergence, Effect, Extent, Graph, Shape, effect, live_values};
@@ -99,11 +99,10 @@ impl<'c> Survey<'_, 'c> {
     fn parts_to_hide_latency(&self) -> u32 {
         let nodes = &self.graph.nodes;
         let deepest = nodes.iter().map(|node| node.depth).max();
-        let headers = (0..nodes.len())
-            .filter(|&id| nodes[id].latch.is_some() && Some(nodes[id].depth) == deepest);
-        let idleness =
-            headers.map(|header| idleness(self.graph, self.along, header)).fold(1.0, f64::max);
-        (idleness.round() as u32).next_power_of_two()
+        let headers = innermost_loops(self.graph).filter(|&id| Some(nodes[id].depth) == deepest);
+        let rounds = headers.map(|header| round(self.graph, self.along, header));
+        let idleness = rounds.map(|round| round.recurrence / round.busy).fold(1.0, f64::max);
+        (idleness.ceil() as u32).next_power_of_two()
     }
 
     /// A loop that strides through narrow elements should use each cache line while it has it.

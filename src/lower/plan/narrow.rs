@@ -8,8 +8,8 @@ use super::Draft;
 use crate::llvm::{AtomicRMWBinOp, Opcode, Value};
 use crate::lower::analysis::{Effect, Graph, effect};
 
-/// Scalar code must promise to be this much faster, as the prices overlook its stalls.
-const MARGIN: f64 = 1.3;
+/// Scalar code must promise to be this much faster, as the prices are rough.
+const MARGIN: f64 = 1.2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::lower) enum Narrow {
