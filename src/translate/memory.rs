@@ -167,6 +167,23 @@ impl<'c> Translator<'_, 'c> {
         ))
     }
 
+    /// A gather or a scatter. Its one literal, the alignment, is a promise that is left out.
+    pub(super) fn masked_access(&mut self, instruction: Instruction) -> Result<Option<Value<'c>>> {
+        if self.out.is_native() {
+            return Err(Error::unsupported("running code with vectors of pointers"));
+        }
+        let mut operand = |at| self.value(instruction.id(at));
+        if instruction.op == Op::MaskedScatterINTEL {
+            let (data, pointers, mask) = (operand(0)?, operand(1)?, operand(3)?);
+            self.out.builder.masked_store(data, pointers, mask);
+            return Ok(None);
+        }
+        let (pointers, mask, fill) = (operand(0)?, operand(2)?, operand(3)?);
+        let (ty, b) = (self.ty(instruction.ty())?, &self.out.builder);
+        let fill = if fill.ty() == ty { fill } else { b.splat(fill, ty.member_count() as u32) };
+        Ok(Some(b.select(mask, b.masked_load(ty, pointers, mask), fill)))
+    }
+
     /// Lifetimes and assumptions, which lowering has no use for.
     pub(super) fn hint(&mut self, instruction: Instruction) -> Result<Option<Value<'c>>> {
         if self.out.is_native() {
