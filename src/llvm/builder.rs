@@ -5,6 +5,9 @@ use inkwell::llvm_sys::prelude::LLVMBuilderRef;
 use super::{AtomicOrdering, AtomicRMWBinOp, FloatPredicate, IntPredicate, Opcode};
 use super::{Block, Context, Type, UNNAMED, Value, array, c_name};
 
+/// The most members that a constant may have for an insertion into it to be folded.
+const MOST_FOLDED: u64 = 64;
+
 /// Appends instructions, and folds those whose operands are constants.
 pub struct Builder<'c> {
     pub context: &'c Context,
@@ -150,8 +153,26 @@ impl<'c> Builder<'c> {
         if composite.ty().lanes().is_some() {
             return self.insert_element(composite, new, self.context.i32(index as i32));
         }
-        let (composite, new) = (composite.raw(), new.raw());
-        Value::new(ffi!(LLVMBuildInsertValue(self.raw(), composite, new, index, UNNAMED)))
+        let insert = |new: Value<'c>| {
+            Value::new(ffi!(LLVMBuildInsertValue(
+                self.raw(),
+                composite.raw(),
+                new.raw(),
+                index,
+                UNNAMED
+            )))
+        };
+        if composite.ty().member_count() <= MOST_FOLDED
+            || !(composite.is_constant() && new.is_constant())
+        {
+            return insert(new);
+        }
+        // Folding copies every member, so a stand-in that is no constant keeps the builder from it.
+        let stand_in = self.freeze(new);
+        let inserted = insert(stand_in);
+        inserted.set_operand(1, new);
+        stand_in.erase();
+        inserted
     }
 
     /// A vector, an array or a struct made of its members.

@@ -151,7 +151,12 @@ impl<'m, 'c> Translator<'m, 'c> {
     fn symbol(&mut self, id: Id) -> Result<Value<'c>> {
         if let Some((symbol, LinkageType::Import)) = self.source.linkage(id) {
             match self.exports.get(&symbol) {
-                Some(&export) => return self.value(export),
+                Some(&export) if self.is_alike(id, export) => return self.value(export),
+                Some(_) => {
+                    return Err(Error::invalid(format_args!(
+                        "{symbol:?} is imported and exported with different types"
+                    )));
+                }
                 None if self.out.is_native() => {
                     return Err(Error::usage(format_args!(
                         "{symbol:?} is imported, and no module that defines it is linked"
@@ -185,6 +190,12 @@ impl<'m, 'c> Translator<'m, 'c> {
             self.describe_shader_module()
         }
         Ok(())
+    }
+
+    fn is_alike(&self, import: Id, export: Id) -> bool {
+        let source = self.source;
+        let ty = |id| source.as_function(id).map_or(source.type_of(id), |function| function.ty);
+        source.same_type(ty(import), ty(export))
     }
 
     /// Defines all that has been declared, and all that this uses in turn.

@@ -34,8 +34,8 @@ pub(crate) fn native<'c>(
     machine: &Machine,
 ) -> Result<Native<'c>> {
     refuse_float_modes(source, entry)?;
-    refuse_recursion(source, entry.function)?;
     let mut translator = translator(context, source, &[entry], machine)?;
+    refuse_recursion(&translator, entry.function)?;
     let entry = translator.declare_entries(&[entry])?[0];
     translator.define_pending()?;
     let Translator { out, variables, .. } = translator;
@@ -91,8 +91,13 @@ fn refuse_float_modes(source: &Module, entry: &EntryPoint) -> Result<()> {
 }
 
 /// Walks the calls depth first.
-fn refuse_recursion(source: &Module, entry: Id) -> Result<()> {
-    let callees = |id| source.function(id).callees.iter();
+fn refuse_recursion(translator: &Translator, entry: Id) -> Result<()> {
+    let source = translator.source;
+    let definition = |id| {
+        let export = source.linkage(id).and_then(|(symbol, _)| translator.exports.get(&symbol));
+        export.and_then(|&export| source.as_function(export)).unwrap_or(source.function(id))
+    };
+    let callees = |id| definition(id).callees.iter();
     let mut is_running = FxHashMap::from_iter([(entry, true)]);
     let mut stack = vec![(entry, callees(entry))];
     while let Some((caller, rest)) = stack.last_mut() {
