@@ -196,6 +196,10 @@ fn finish(job: &Job<'_, '_>, symbol: &str) -> Result<()> {
     }
     job.module.verify().map_err(Error::internal)?;
     job.run_passes(CLEAN_UP)?;
+    if !job.cpu.has_masks && job.lanes >= 4 {
+        job.module.functions().for_each(|function| emit::widen_masks(job, function));
+        job.run_passes("function(adce)")?;
+    }
     library::finish(job.module, job.cpu);
     Ok(())
 }

@@ -16,8 +16,10 @@ mod sub_group;
 mod sweep;
 mod values;
 mod vote;
+mod wide_mask;
 
 pub(super) use entry::work_group_function;
+pub(super) use wide_mask::widen_masks;
 
 use rustc_hash::FxHashMap;
 

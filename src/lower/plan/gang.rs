@@ -4,7 +4,7 @@
 //! waits on its own results, and parts in different rows share what they load.
 
 use super::cost::{code_size, weight};
-use super::latency::{innermost_loops, round};
+use super::latency::{Round, innermost_loops, round};
 use crate::llvm::{Opcode, Value};
 use crate::lower::Job;
 use crate::lower::analysis::{Divergence, Effect, Extent, Graph, Shape, effect, live_values};
@@ -23,6 +23,8 @@ pub(in crate::lower) type Axes = [usize; 3];
 
 /// The most vector instructions that more parts may grow a region to.
 const LARGEST_CODE: u32 = 640;
+/// The cycles of a loop's round that fill a CPU's scheduler.
+const LONG_ROUND: f64 = 50.0;
 
 impl Gang {
     pub const SINGLE: Self = Self { columns: 1, rows: 1 };
@@ -101,8 +103,15 @@ impl<'c> Survey<'_, 'c> {
         let deepest = nodes.iter().map(|node| node.depth).max();
         let headers = innermost_loops(self.graph).filter(|&id| Some(nodes[id].depth) == deepest);
         let rounds = headers.map(|header| round(self.graph, self.along, header));
-        let idleness = rounds.map(|round| round.recurrence / round.busy).fold(1.0, f64::max);
-        (idleness.ceil() as u32).next_power_of_two()
+        // The CPU overlaps the rounds of a long body too little, whatever they depend on.
+        let idleness = |round: Round| {
+            f64::max(
+                1.5 * round.recurrence / round.busy,
+                round.busy.min(LONG_ROUND) / LONG_ROUND * 2.0,
+            )
+        };
+        let idleness = rounds.map(idleness).fold(1.0, f64::max);
+        (idleness.round() as u32).next_power_of_two()
     }
 
     /// A loop that strides through narrow elements should use each cache line while it has it.
