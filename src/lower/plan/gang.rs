@@ -106,7 +106,7 @@ impl<'c> Survey<'_, 'c> {
         // The CPU overlaps the rounds of a long body too little, whatever they depend on.
         let idleness = |round: Round| {
             f64::max(
-                1.5 * round.recurrence / round.busy,
+                2.0 * round.recurrence / round.busy,
                 round.busy.min(LONG_ROUND) / LONG_ROUND * 2.0,
             )
         };
