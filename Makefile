@@ -2,7 +2,9 @@ SPIRL := target/release/spirl
 KERNELS := $(wildcard spirv-samples/*.cl)
 SHADERS := $(wildcard $(addprefix spirv-samples/*.,comp frag vert))
 
-.PHONY: build run test lint fuzz bench samples
+LLVM19 := --no-default-features --features llvm19,cli --target-dir target/llvm19
+
+.PHONY: build run test llvm19 test-llvm19 lint fuzz bench samples
 
 build:
 	scripts/setup build
@@ -19,6 +21,18 @@ run: build
 test:
 	scripts/setup test
 	cargo test --workspace
+
+# For runtimes that cannot read LLVM 22's bitcode; see docs/switching.md.
+llvm19:
+	scripts/setup llvm19
+	cargo build --release $(LLVM19)
+	ln -sf spirl target/llvm19/release/llvm-spirv
+
+test-llvm19:
+	scripts/setup test
+	scripts/setup llvm19
+	cargo test $(LLVM19) --test files -- --skip run/
+	cargo test $(LLVM19) --test api -- debug:: link:: llvm_spirv::
 
 # Without LLVM, what only the later stages call is unused; the full build checks for dead code.
 lint:

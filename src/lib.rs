@@ -32,4 +32,4 @@ pub use limits::Limits;
 pub use model::Module;
 pub use parse::Specialization;
 #[cfg(feature = "llvm")]
-pub use translate::{Dialect, TranslateOptions, Translation};
+pub use translate::{Dialect, TranslateOptions, Translation, llvm_version};

@@ -15,6 +15,8 @@ mod compiler;
 #[cfg(feature = "llvm")]
 mod fault;
 #[cfg(feature = "llvm")]
+mod llvm_spirv;
+#[cfg(feature = "llvm")]
 mod lower;
 #[cfg(feature = "llvm")]
 mod run;
@@ -84,8 +86,16 @@ fn complain(error: &anyhow::Error) {
     let _ = writeln!(io::stderr(), "spirl: {}", lines.join("\n"));
 }
 
+fn run() -> Result<()> {
+    #[cfg(feature = "llvm")]
+    if let Some(command) = llvm_spirv::LlvmSpirv::if_called() {
+        return command.run();
+    }
+    Command::parse().run()
+}
+
 fn main() -> ExitCode {
-    match Command::parse().run() {
+    match run() {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has seen enough, as `head` has.
         Err(error) if error.is::<files::ClosedPipe>() => ExitCode::SUCCESS,

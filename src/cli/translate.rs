@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use spirl::{Dialect, Module, TranslateOptions, Translation};
 
 use crate::module::SpecOptions;
-use crate::{Usage, batch, files};
+use crate::{Usage, batch, complain, files};
 
 /// Translate modules into LLVM IR
 #[derive(clap::Args)]
@@ -130,7 +130,13 @@ impl Translate {
             Builtins::Spirv => Dialect::Spirv,
         };
         let translation = module.translate(&options).with_context(|| name.to_owned())?;
-        translation.notes().iter().for_each(|note| crate::complain(&anyhow!("{name}: {note}")));
+        print_notes(&translation, name);
         Ok(translation)
+    }
+}
+
+pub fn print_notes(translation: &Translation, name: &str) {
+    for note in translation.notes() {
+        complain(&anyhow!("{name}: {note}"));
     }
 }

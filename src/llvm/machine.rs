@@ -3,6 +3,7 @@
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
+use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode};
 use inkwell::targets::{Target, TargetMachine, TargetTriple};
 
@@ -62,5 +63,12 @@ pub(super) fn initialise_targets() {
         let config = InitializationConfig::default();
         Target::initialize_x86(&config);
         Target::initialize_aarch64(&config);
+        if cfg!(feature = "llvm19") {
+            // There this is an option of the process, and not of the pass. LLVM links statically,
+            // so no other library sees it.
+            let words = [c"spirl".as_ptr(), c"-scalarize-load-store".as_ptr()];
+            // SAFETY: both words end in a zero, and no pass runs before this.
+            unsafe { LLVMParseCommandLineOptions(2, words.as_ptr(), c"".as_ptr()) };
+        }
     });
 }

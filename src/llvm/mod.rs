@@ -47,6 +47,7 @@ macro_rules! handle {
 
 mod builder;
 mod constant;
+mod debug;
 mod edit;
 mod function;
 mod instruction;
@@ -64,6 +65,7 @@ mod vector;
 use std::ffi::{CString, c_char};
 
 pub use builder::Builder;
+pub use debug::{DebugBuilder, VariableRecord};
 pub use function::{Attribute, AttributePlace, Block};
 pub use inkwell::module::Linkage;
 pub use inkwell::support::get_llvm_version as version;

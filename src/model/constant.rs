@@ -43,6 +43,14 @@ pub(crate) enum ConstantValue {
     Expression,
 }
 
+impl ConstantValue {
+    /// Whether it has no parts and names nothing.
+    #[cfg(feature = "llvm")]
+    pub fn is_plain(&self) -> bool {
+        matches!(self, Self::Bool(_) | Self::Int(_) | Self::Float(_) | Self::Null | Self::Undef)
+    }
+}
+
 impl Module {
     /// The constant `id`, if it is one.
     pub(crate) fn constant(&self, id: Id) -> Option<&Constant> {

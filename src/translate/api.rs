@@ -44,12 +44,21 @@ pub struct TranslateOptions {
     /// Leaves the specialisation constants that were given no value as calls of `__spirv_SpecConstant`.
     /// [`Translation::notes`] names those that cannot wait, such as the length of an array.
     pub keep_spec: bool,
+    /// Makes built-in variables external globals in place of calls, in [`Dialect::Spirv`].
+    pub builtin_globals: bool,
+    /// Restores the attributes and metadata that a module holds in `NonSemantic.AuxData`.
+    pub auxiliary_data: bool,
 }
 
 /// An LLVM module that has passed LLVM's verifier.
 pub struct Translation {
     module: OwnedModule,
     notes: Vec<String>,
+}
+
+/// The version of the LLVM in this build. No older one can read its bitcode.
+pub fn llvm_version() -> (u32, u32, u32) {
+    crate::llvm::version()
 }
 
 impl Translation {
@@ -86,9 +95,17 @@ impl Module {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn translate(&self, options: &TranslateOptions) -> Result<Translation> {
-        let mut notes = Vec::new();
-        let module =
-            OwnedModule::build(|context| super::translate(context, self, options, &mut notes))?;
-        Ok(Translation { module, notes })
+        let build = |with_debug_info, mut notes| {
+            let module = OwnedModule::build(|context| {
+                super::translate(context, self, options, with_debug_info, &mut notes)
+            })?;
+            Ok(Translation { module, notes })
+        };
+        match build(true, Vec::new()) {
+            Err(failure) if super::debug::is_present(self) => {
+                build(false, vec![format!("warning: the debug information is dropped: {failure}")])
+            }
+            outcome => outcome,
+        }
     }
 }

@@ -47,6 +47,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             .collect();
         self.body.terminators = vec![None; function.blocks.len()];
         self.out.enter(self.block(function.blocks[0].label));
+        self.begin_debug_function(function.id, value);
         for &index in &function.order {
             let block = &function.blocks[index as usize];
             self.body.current = index as usize;
@@ -54,6 +55,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             for instruction in source.instructions(block) {
                 self.define(instruction)
                     .map_err(|error| source.blame(instruction.offset, error))?;
+                self.track_debug(instruction);
             }
             self.body.terminators[index as usize] = self.out.builder.block().terminator();
         }

@@ -22,7 +22,7 @@ pub(super) struct BuiltinPlace<'c> {
 
 impl<'c> Translator<'_, 'c> {
     pub(super) fn builtin_place(&self, id: Id) -> Option<BuiltinPlace<'c>> {
-        if self.values[id.index()].is_some() || self.out.is_shader() {
+        if self.builtin_globals || self.values[id.index()].is_some() || self.out.is_shader() {
             return None;
         }
         match self.source.variable(id) {

@@ -14,6 +14,7 @@ mod address;
 mod alias;
 mod api;
 mod attributes;
+mod auxiliary;
 mod body;
 mod builtin_variable;
 mod call;
@@ -22,6 +23,7 @@ mod compute;
 mod constant;
 mod convert;
 mod cooperative;
+mod debug;
 mod fast_math;
 mod function;
 mod instruction;
@@ -46,13 +48,14 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 use spirv::LinkageType;
 
-pub use api::{Dialect, TranslateOptions, Translation};
+pub use api::{Dialect, TranslateOptions, Translation, llvm_version};
 pub(crate) use native::{Native, Variable, native, native_variables};
 
 use crate::llvm::{self, Context, Metadata, Type, Value};
 use crate::model::{Definition, EntryPoint, Id, Module};
 use crate::{Error, Result};
 use body::Body;
+use debug::DebugInfo;
 use fast_math::FloatRules;
 use layout::Shapes;
 use output::Output;
@@ -74,6 +77,8 @@ enum Spelling {
 
 struct Translator<'m, 'c> {
     source: &'m Module,
+    /// Writes into the module of `out`, so it is declared first and dropped first.
+    debug: Option<DebugInfo<'c>>,
     out: Output<'c>,
     /// By id.
     types: Vec<Option<Type<'c>>>,
@@ -85,6 +90,8 @@ struct Translator<'m, 'c> {
     variables: Vec<Variable<'c>>,
     /// What the module exports, by symbol.
     exports: FxHashMap<String, Id>,
+    /// Whether a kernel's built-in variables are globals, and not calls.
+    builtin_globals: bool,
     alias_nodes: FxHashMap<Id, Metadata<'c>>,
     float_rules: FloatRules,
     shapes: Shapes<'c>,
@@ -109,6 +116,8 @@ impl<'m, 'c> Translator<'m, 'c> {
             pending: VecDeque::new(),
             variables: Vec::new(),
             exports: symbols(source).filter_map(exported).collect(),
+            debug: None,
+            builtin_globals: false,
             alias_nodes: FxHashMap::default(),
             float_rules: FloatRules::new(source, entries, out.is_native() || out.is_shader()),
             shapes: Shapes::default(),
@@ -149,6 +158,12 @@ impl<'m, 'c> Translator<'m, 'c> {
 
     /// Declares a function or a variable. An import that the module exports too is that export.
     fn symbol(&mut self, id: Id) -> Result<Value<'c>> {
+        if self.builtin_globals
+            && let Some((variable, builtin)) =
+                self.source.variable(id).zip(self.source.built_in(id))
+        {
+            return self.builtin_global(variable, builtin);
+        }
         if let Some((symbol, LinkageType::Import)) = self.source.linkage(id) {
             match self.exports.get(&symbol) {
                 Some(&export) if self.is_alike(id, export) => return self.value(export),
@@ -230,6 +245,7 @@ fn translate<'c>(
     context: &'c Context,
     source: &Module,
     options: &TranslateOptions,
+    with_debug_info: bool,
     notes: &mut Vec<String>,
 ) -> Result<llvm::Module<'c>> {
     let entries: Vec<_> = match &options.entry {
@@ -250,11 +266,20 @@ fn translate<'c>(
         translator.describe_folded_constants();
         notes.extend(translator.symbolic.notes(source));
     }
+    translator.builtin_globals =
+        options.builtin_globals && translator.out.spelling == Spelling::Spirv;
+    if with_debug_info {
+        translator.debug = DebugInfo::read(source, &translator.out.module)?;
+    }
     let kernels = translator.declare_entries(&entries)?;
     if options.entry.is_none() {
         translator.declare_all(&entries)?;
     }
     translator.define_pending()?;
+    translator.attach_debug_variables();
+    if options.auxiliary_data {
+        translator.restore_auxiliary_data()?;
+    }
     translator.describe(&entries, kernels)?;
     let module = verified(translator.out.module)?;
     if options.optimize {

@@ -9,20 +9,20 @@ use crate::support::{Folder, opencl, with_status};
 const KERNEL: &str = "
     struct Node { global struct Node *next; int value; };
     extern global int table[3];
-    extern global struct Node head;
+    extern global struct Node nodes[2];
     global int *global second = &table[1];
     int scale(int x);
     global struct Node *after(global struct Node *node);
     kernel void fill(global int *out) {
-        out[get_global_id(0)] = scale(get_global_id(0)) + *second + after(&head)->value;
+        out[get_global_id(0)] = scale(get_global_id(0)) + *second + after(nodes)->value;
     }";
 
 const LIBRARY: &str = "
     struct Node { global struct Node *next; int value; };
     global int table[3] = {100, 200, 300};
-    global struct Node tail = {0, 4000}, head = {&tail, 5000};
+    global struct Node nodes[2] = {{0, 5000}, {0, 4000}};
     int scale(int x) { return x * 10 + get_global_id(0); }
-    global struct Node *after(global struct Node *node) { return node->next; }";
+    global struct Node *after(global struct Node *node) { return node + 1; }";
 
 fn folder_with(sources: [&str; 2]) -> Folder {
     let folder = Folder::new();

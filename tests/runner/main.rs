@@ -32,7 +32,8 @@
 //!
 //! `spirv-as` builds `.spvasm` (SPIR-V 1.2 unless the flags have `--target-env`), and `glslc` builds
 //! GLSL. OpenCL C 2.0 goes through `clang-15 -O2` and `llvm-spirv-15`, which gets the flags that
-//! start with `--spirv`; `build: clang-22 FLAGS` takes LLVM's own SPIR-V back end.
+//! start with `--spirv`; `build: clang-22 FLAGS` takes LLVM's own SPIR-V back end, and
+//! `build: glslang FLAGS` takes glslang itself, for the flags that `glslc` lacks.
 //!
 //! `cargo test --test files -- WORD` runs the files with that word in their path.
 

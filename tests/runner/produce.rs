@@ -35,6 +35,9 @@ pub fn build(source: &Path, flags: &[String], folder: &Path) -> Result<(), Strin
             run(clang, &front, source, "module.bc")?;
             run("llvm-spirv-15", &back, Path::new("module.bc"), MODULE)
         }
+        (_, [first, flags @ ..]) if first == "glslang" => {
+            run("glslangValidator --target-env vulkan1.1", flags, source, MODULE)
+        }
         _ => run("glslc --target-env=vulkan1.1", flags, source, MODULE),
     }
 }

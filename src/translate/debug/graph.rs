@@ -1,0 +1,221 @@
+//! Writes the debug instructions as metadata in LLVM's notation, each node numbered by its id.
+//!
+//! LLVM trusts the kind of a node, and follows scopes and base types without looking for cycles.
+//! So both are checked here: only the members of a composite may lead back to it.
+
+use std::fmt::{self, Display, Write};
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
+
+use super::operands::Operands;
+use crate::model::{Id, Module};
+use crate::{Limits, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    File,
+    Unit,
+    Namespace,
+    Type,
+    Signature,
+    Member,
+    Prototype,
+    Subprogram,
+    Block,
+    CallSite,
+    GlobalVariable,
+    LocalVariable,
+    Expression,
+}
+
+pub(super) const TYPES: &[Kind] = &[Kind::Type, Kind::Signature];
+pub(super) const LOCAL_SCOPES: &[Kind] = &[Kind::Subprogram, Kind::Block];
+pub(super) const SCOPES: &[Kind] = &[
+    Kind::Unit,
+    Kind::File,
+    Kind::Namespace,
+    Kind::Type,
+    Kind::Prototype,
+    Kind::Subprogram,
+    Kind::Block,
+];
+
+/// What other nodes need to know of one. It prints as a reference.
+#[derive(Clone, Copy)]
+pub(super) struct Node {
+    pub id: Id,
+    pub kind: Kind,
+    /// The size of a type, or 0.
+    pub bits: u64,
+    /// The subprogram that a scope or a variable is in, or that a call site is inlined into.
+    pub home: Option<Id>,
+    /// The file that a scope is in.
+    pub file: Option<Id>,
+    /// The length of the longest chain of references from here.
+    height: u64,
+}
+
+impl Node {
+    pub fn new(id: Id, kind: Kind) -> Self {
+        Self { id, kind, bits: 0, home: None, file: None, height: 0 }
+    }
+}
+
+impl Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "!{}", self.id.0)
+    }
+}
+
+pub(super) fn or_null(node: Option<Node>) -> String {
+    node.map_or_else(|| "null".into(), |node| node.to_string())
+}
+
+pub(super) fn list(items: impl IntoIterator<Item: ToString>) -> String {
+    format!("!{{{}}}", items.into_iter().map(|it| it.to_string()).collect::<Vec<_>>().join(", "))
+}
+
+/// A string in LLVM's notation.
+pub(super) fn quoted(text: &str) -> String {
+    let escaped = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:02X}"),
+    };
+    format!("\"{}\"", text.bytes().map(escaped).collect::<String>())
+}
+
+pub(super) struct Graph<'m> {
+    pub source: &'m Module,
+    pub nodes: FxHashMap<Id, Node>,
+    /// The ids of the nodes that are written, in the order of `!nodes`.
+    pub written: Vec<Id>,
+    text: String,
+    /// Each unit's instruction, by its place in the module.
+    pub units: Vec<(u32, Id)>,
+    /// For each node being written, the greatest height among those that it refers to.
+    heights: Vec<u64>,
+}
+
+impl<'m> Graph<'m> {
+    pub fn new(source: &'m Module, units: Vec<(u32, Id)>) -> Self {
+        let (nodes, written, text, heights) = Default::default();
+        Self { source, nodes, written, text, units, heights }
+    }
+
+    /// The node for an id, or none for `DebugInfoNone`, void and what DWARF has no use for.
+    pub fn node(&mut self, id: Id) -> Result<Option<Node>> {
+        let source = self.source;
+        let too_deep = |depth| {
+            Limits::check("the depth of debug information", depth, source.limits.nesting_depth)
+        };
+        if !self.nodes.contains_key(&id) {
+            too_deep(self.heights.len() as u64)?;
+            self.heights.push(0);
+            let node = self.describe(id).map_err(|error| source.blame_id(id, error))?;
+            let height = 1 + self.heights.pop().unwrap_or_default();
+            too_deep(height)?;
+            self.nodes.extend(node.map(|node| (id, Node { height, ..node })));
+        }
+        let node = self.nodes.get(&id).copied();
+        if let (Some(node), Some(height)) = (node, self.heights.last_mut()) {
+            *height = node.height.max(*height);
+        }
+        Ok(node)
+    }
+
+    /// The node that an operand names, which must be of one of these kinds if there is one.
+    pub fn optional(&mut self, of: Operands, index: usize, kinds: &[Kind]) -> Result<Option<Node>> {
+        let id = of.id(index)?;
+        match self.node(id)? {
+            Some(node) if !kinds.contains(&node.kind) => Err(self.unexpected(id, kinds)),
+            node => Ok(node),
+        }
+    }
+
+    pub fn required(&mut self, of: Operands, index: usize, kinds: &[Kind]) -> Result<Node> {
+        let id = of.id(index)?;
+        self.optional(of, index, kinds)?.ok_or_else(|| self.unexpected(id, kinds))
+    }
+
+    fn unexpected(&self, id: Id, kinds: &[Kind]) -> crate::Error {
+        self.source.unexpected(id, format_args!("debug information of the kind {:?}", kinds[0]))
+    }
+
+    /// The fields for a source and the line that follows it.
+    pub fn position(&mut self, of: Operands, index: usize) -> Result<String> {
+        Ok(match self.optional(of, index, &[Kind::File])? {
+            Some(file) => format!("file: {file}, line: {}", of.number(index + 1)?),
+            None => "file: null".into(),
+        })
+    }
+
+    /// Writes a node, unless a cycle through a composite has led to it again and written it.
+    pub fn write(&mut self, node: Node, text: impl Display) -> Option<Node> {
+        if self.nodes.insert(node.id, node).is_none() {
+            self.write_known(node, text);
+        }
+        Some(node)
+    }
+
+    pub fn write_known(&mut self, node: Node, text: impl Display) {
+        self.written.push(node.id);
+        writeln!(self.text, "{node} = {text}").expect("a string takes all that is written");
+    }
+
+    /// The unit that `id` belongs to: the last before it. Linking keeps that order.
+    pub fn unit_of(&self, id: Id) -> Node {
+        let offset = self.source.defining(id).map_or(0, |instruction| instruction.offset);
+        let index = self.units.partition_point(|&(start, _)| start < offset);
+        Node::new(self.units[index.saturating_sub(1)].1, Kind::Unit)
+    }
+
+    fn describe(&mut self, id: Id) -> Result<Option<Node>> {
+        use DebugOp::*;
+        if let Some(path) = self.source.string(id) {
+            return Ok(self.file(id, path));
+        }
+        let Some(of) = Operands::defining(self.source, id) else {
+            let undefined = || self.source.unexpected(id, "debug information");
+            return self.source.defining(id).map(|_| None).ok_or_else(undefined);
+        };
+        match of.op {
+            DebugCompilationUnit => Ok(Some(Node::new(id, Kind::Unit))),
+            // A file is known by its name, as `OpLine` knows it.
+            DebugSource => self.optional(of, 0, &[Kind::File]),
+            DebugTypeTemplate | DebugInlinedVariable => self.node(of.id(0)?),
+            DebugTypeBasic => self.basic_type(of),
+            DebugTypePointer | DebugTypePtrToMember => self.pointer_type(of),
+            DebugTypeQualifier | DebugTypedef => self.renamed_type(of),
+            DebugTypeArray | DebugTypeVector | DebugTypeMatrix => self.array_type(of),
+            DebugTypeFunction => self.signature(of),
+            DebugTypeEnum => self.enumeration(of),
+            DebugTypeComposite => self.composite(of),
+            DebugTypeMember => self.member(of),
+            DebugTypeInheritance => self.inheritance(of),
+            DebugFunction | DebugFunctionDeclaration => self.subprogram(of),
+            DebugLexicalBlock | DebugLexicalBlockDiscriminator => self.block(of),
+            DebugInlinedAt => self.call_site(of),
+            DebugGlobalVariable => self.global_variable(of),
+            DebugLocalVariable => self.local_variable(of),
+            DebugExpression => self.expression(of),
+            _ => Ok(None),
+        }
+    }
+
+    fn file(&mut self, id: Id, path: &str) -> Option<Node> {
+        let part = |part: Option<&str>, otherwise| quoted(part.unwrap_or(otherwise));
+        let name = Path::new(path).file_name().and_then(|name| name.to_str());
+        let folder = name.and(Path::new(path).parent()).and_then(Path::to_str);
+        // LLVM refuses a unit whose file has no name.
+        let (name, folder) = (part(name, "<unknown>"), part(folder, ""));
+        let text = format_args!("!DIFile(filename: {name}, directory: {folder})");
+        self.write(Node::new(id, Kind::File), text)
+    }
+
+    pub fn into_text(self) -> String {
+        let nodes = list(self.written.iter().map(|id| format!("!{}", id.0)));
+        format!("{}!nodes = {nodes}\n", self.text)
+    }
+}

@@ -1,0 +1,190 @@
+//! The nodes for units, functions, blocks and variables.
+
+use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, SourceLanguage};
+
+use super::graph::{Graph, Kind, LOCAL_SCOPES, Node, SCOPES, TYPES, list, or_null, quoted};
+use super::operands::Operands;
+use super::types::flags;
+use crate::Result;
+use crate::model::Id;
+
+const IS_LOCAL: u32 = 1 << 2;
+const IS_OPTIMIZED: u32 = 1 << 13;
+
+const NO_SIGNATURE: &str = "!DISubroutineType(types: !{})";
+
+/// By the number of a `DebugOperation`. LLVM has no `BitPiece`.
+const OPERATIONS: &[Option<&str>] = &[
+    Some("deref"),
+    Some("plus"),
+    Some("minus"),
+    Some("plus_uconst"),
+    None,
+    Some("swap"),
+    Some("xderef"),
+    Some("stack_value"),
+    Some("constu"),
+    Some("LLVM_fragment"),
+];
+
+fn scope(id: Id, kind: Kind, home: Option<Id>, file: Option<Node>) -> Node {
+    let mut node = Node::new(id, kind);
+    (node.home, node.file) = (home, file.map(|file| file.id));
+    node
+}
+
+impl Graph<'_> {
+    /// Written last, since it lists its variables. With only `OpLine`, a unit has no instruction.
+    pub(super) fn unit(&mut self, id: Id, first_file: Option<Id>, globals: &[Node]) -> Result<()> {
+        let (file, language, extent) = match Operands::defining(self.source, id) {
+            Some(of) => {
+                let file = self.required(of, 2, &[Kind::File])?;
+                (Some(file), SourceLanguage::from_u32(of.number(3)?), "FullDebug")
+            }
+            None => {
+                let file = first_file.and_then(|file| self.nodes.get(&file).copied());
+                (file, self.source.source.map(|(language, _)| language), "LineTablesOnly")
+            }
+        };
+        let language = match language {
+            Some(SourceLanguage::OpenCL_C) => "OpenCL",
+            Some(
+                SourceLanguage::OpenCL_CPP | SourceLanguage::CPP_for_OpenCL | SourceLanguage::SYCL,
+            ) => "C_plus_plus_14",
+            // Debuggers read C's expressions, and few know the shading languages.
+            _ => "C99",
+        };
+        let text = format!(
+            "distinct !DICompileUnit(language: DW_LANG_{language}, file: {}, producer: \"spirl\", \
+             emissionKind: {extent}, globals: {})",
+            or_null(file),
+            list(globals)
+        );
+        self.write_known(Node::new(id, Kind::Unit), text);
+        Ok(())
+    }
+
+    pub(super) fn subprogram(&mut self, of: Operands) -> Result<Option<Node>> {
+        let (declaration, symbol) = (self.declaration(of)?, quoted(of.string(6)?));
+        let ty = self.optional(of, 1, TYPES)?.filter(|ty| ty.kind == Kind::Signature);
+        let ty = ty.map_or(NO_SIGNATURE.into(), |ty| ty.to_string());
+        let bits = of.number(7)?;
+        let fields = format!(
+            "{declaration}, linkageName: {symbol}, type: {ty}, flags: {}, isLocal: {}, \
+             isOptimized: {}",
+            flags(bits),
+            bits & IS_LOCAL != 0,
+            bits & IS_OPTIMIZED != 0
+        );
+        if of.op == DebugOp::DebugFunctionDeclaration {
+            let text = format!("!DISubprogram({fields}, isDefinition: false)");
+            return Ok(self.write(Node::new(of.id, Kind::Prototype), text));
+        }
+        let (unit, line) = (self.unit_of(of.id), of.number(8)?);
+        let node =
+            scope(of.id, Kind::Subprogram, Some(of.id), self.optional(of, 2, &[Kind::File])?);
+        let text = format!("distinct !DISubprogram({fields}, scopeLine: {line}, unit: {unit})");
+        Ok(self.write(node, text))
+    }
+
+    /// A subprogram for a function that has lines and no `DebugFunction`. It takes the function's id.
+    pub(super) fn plain_subprogram(&mut self, function: Id, file: Id, line: u32) -> Result<()> {
+        let Some(file) = self.node(file)?.filter(|file| file.kind == Kind::File) else {
+            return Err(self.source.unexpected(file, "a string"));
+        };
+        let text = format!(
+            "distinct !DISubprogram(name: {}, scope: {file}, file: {file}, line: {line}, \
+             type: {NO_SIGNATURE}, scopeLine: {line}, unit: {})",
+            quoted(&self.source.label(function)),
+            self.unit_of(function)
+        );
+        self.write(scope(function, Kind::Subprogram, Some(function), Some(file)), text);
+        Ok(())
+    }
+
+    pub(super) fn block(&mut self, of: Operands) -> Result<Option<Node>> {
+        let file = self.optional(of, 0, &[Kind::File])?;
+        let (parent, head) = if of.op == DebugOp::DebugLexicalBlockDiscriminator {
+            let head = format!("!DILexicalBlockFile(discriminator: {}", of.number(1)?);
+            (self.required(of, 2, SCOPES)?, head)
+        } else if of.count() > 4 {
+            let (name, parent) = (quoted(of.string(4)?), or_null(self.optional(of, 3, SCOPES)?));
+            let text = format!("!DINamespace(name: {name}, scope: {parent})");
+            return Ok(self.write(Node::new(of.id, Kind::Namespace), text));
+        } else {
+            let (line, column) = (of.number(1)?, u16::try_from(of.number(2)?).unwrap_or(0));
+            let head = format!("distinct !DILexicalBlock(line: {line}, column: {column}");
+            (self.required(of, 3, SCOPES)?, head)
+        };
+        // LLVM has no block outside a function.
+        if !LOCAL_SCOPES.contains(&parent.kind) {
+            return Ok(Some(parent));
+        }
+        let text = format!("{head}, scope: {parent}, file: {})", or_null(file));
+        Ok(self.write(scope(of.id, Kind::Block, parent.home, file), text))
+    }
+
+    pub(super) fn call_site(&mut self, of: Operands) -> Result<Option<Node>> {
+        let column = if of.is_revised() { u16::try_from(of.number(1)?).unwrap_or(0) } else { 0 };
+        let index = 1 + usize::from(of.is_revised());
+        let inner = self.required(of, index, LOCAL_SCOPES)?;
+        let has_outer = of.count() > index + 1;
+        let outer = if has_outer { self.optional(of, index + 1, &[Kind::CallSite])? } else { None };
+        let text = format!(
+            "distinct !DILocation(line: {}, column: {column}, scope: {inner}, inlinedAt: {})",
+            of.number(0)?,
+            or_null(outer)
+        );
+        Ok(self.write(scope(of.id, Kind::CallSite, outer.unwrap_or(inner).home, None), text))
+    }
+
+    pub(super) fn global_variable(&mut self, of: Operands) -> Result<Option<Node>> {
+        let Some(ty) = self.optional(of, 1, &[Kind::Type, Kind::Signature])? else {
+            return Ok(None);
+        };
+        let text = format!(
+            "!DIGlobalVariableExpression(expr: !DIExpression(), var: !DIGlobalVariable({}, \
+             linkageName: {}, type: {ty}, isLocal: {}))",
+            self.declaration(of)?,
+            quoted(of.string(6)?),
+            of.number(8)? & IS_LOCAL != 0
+        );
+        Ok(self.write(Node::new(of.id, Kind::GlobalVariable), text))
+    }
+
+    pub(super) fn local_variable(&mut self, of: Operands) -> Result<Option<Node>> {
+        let home = self.optional(of, 5, SCOPES)?.and_then(|parent| parent.home);
+        let ty = self.optional(of, 1, TYPES)?.filter(|ty| ty.kind == Kind::Type);
+        if home.is_none() {
+            return Ok(None);
+        }
+        let text = format!(
+            "!DILocalVariable({}, type: {}, flags: {}, arg: {})",
+            self.declaration(of)?,
+            or_null(ty),
+            flags(of.number(6)?),
+            if of.count() > 7 { of.number(7)? } else { 0 }
+        );
+        Ok(self.write(scope(of.id, Kind::LocalVariable, home, None), text))
+    }
+
+    /// An operation that LLVM lacks leaves the variable without a location there.
+    pub(super) fn expression(&mut self, of: Operands) -> Result<Option<Node>> {
+        let mut words = Vec::new();
+        for index in 0..of.count() {
+            let id = of.id(index)?;
+            let operation = Operands::defining(self.source, id)
+                .filter(|operation| operation.op == DebugOp::DebugOperation)
+                .ok_or_else(|| self.source.unexpected(id, "a DebugOperation"))?;
+            let Some(Some(name)) = OPERATIONS.get(operation.number(0)? as usize) else {
+                return Ok(None);
+            };
+            words.push(format!("DW_OP_{name}"));
+            for index in 1..operation.count() {
+                words.push(operation.number(index)?.to_string());
+            }
+        }
+        let text = format!("!DIExpression({})", words.join(", "));
+        Ok(self.write(Node::new(of.id, Kind::Expression), text))
+    }
+}
