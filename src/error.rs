@@ -17,6 +17,8 @@ pub enum ErrorKind {
     Limit,
     /// The request does not fit the module: an unknown entry point, or a wrong argument.
     Usage,
+    /// A checked launch was about to do what is undefined, or ran out of steps.
+    Fault,
     /// The operating system refused something, such as memory or a thread.
     System,
     /// A fault of spirl itself.
@@ -88,6 +90,12 @@ impl Error {
     #[cold]
     pub(crate) fn usage(problem: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Usage, problem)
+    }
+
+    #[cold]
+    #[cfg(feature = "llvm")]
+    pub(crate) fn fault(problem: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Fault, problem)
     }
 
     #[cold]

@@ -10,6 +10,7 @@ pub(crate) const SCRATCH_ALIGNMENT: u64 = 128;
 pub(crate) const MAX_GROUP_ITEMS: u64 = 1 << 16;
 
 /// One launch. It starts with its own size, so that it can grow at its end.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Launch {
     pub size: u32,
@@ -30,6 +31,8 @@ pub(crate) struct Launch {
         count: u32,
     ) -> i32,
     pub sink: *mut c_void,
+    /// Where checked code says why it stopped. Other code never reads this.
+    pub fault: *mut super::Fault,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

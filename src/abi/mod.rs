@@ -10,12 +10,14 @@
 //! It runs the groups `first_group..end_group`, counted with x fastest, and returns 0 on success.
 
 mod facts;
+mod fault;
 mod image;
 mod launch;
 mod parameter;
 mod signature;
 
 pub(crate) use facts::{ArgumentFact, Facts};
+pub(crate) use fault::{Fault, Offence};
 pub(crate) use image::{Format, Image, Sampler, Source};
 pub use launch::Interface;
 pub(crate) use launch::{

@@ -39,10 +39,10 @@ impl Drop for FaultReport {
 extern "C" fn report(signal: c_int) {
     let message = match signal {
         libc::SIGSEGV | libc::SIGBUS => {
-            "spirl: the kernel accessed memory outside its buffers; check their sizes against the range\n"
+            "spirl: the kernel accessed memory outside its buffers; --checked says where\n"
         }
         libc::SIGFPE => "spirl: the kernel made an arithmetic fault\n",
-        _ => "spirl: the kernel reached code that it declares unreachable\n",
+        _ => "spirl: the kernel reached code that it declares unreachable; --checked says where\n",
     };
     // SAFETY: both calls are async-signal-safe, and the message is static.
     unsafe {

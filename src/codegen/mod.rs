@@ -22,6 +22,8 @@ const MAX_WIDTH: u32 = 128;
 pub struct Compiler {
     cpu: Cpu,
     width: Option<u32>,
+    /// The budget of steps, if the code is checked.
+    checks: Option<u32>,
 }
 
 /// The form in which a [`Compiler`] gives code.
@@ -59,7 +61,7 @@ pub(crate) struct Job<'a> {
 /// For the CPU that runs this process.
 impl Default for Compiler {
     fn default() -> Self {
-        Self { cpu: Cpu::host(), width: None }
+        Self { cpu: Cpu::host(), width: None, checks: None }
     }
 }
 
@@ -67,7 +69,7 @@ impl Compiler {
     /// Compiles for a CPU such as `x86-64-v3` or `znver4`, or `native`. The error lists the names.
     pub fn for_cpu(name: &str) -> Result<Self> {
         let cpu = if name == "native" { Some(Cpu::host()) } else { Cpu::named(name) };
-        cpu.map(|cpu| Self { cpu, width: None }).ok_or_else(|| {
+        cpu.map(|cpu| Self { cpu, width: None, checks: None }).ok_or_else(|| {
             let names = Cpu::names().collect::<Vec<_>>().join(", ");
             Error::usage(format_args!("no CPU is called {name:?}; the names are native, {names}"))
         })
@@ -81,6 +83,13 @@ impl Compiler {
             )));
         }
         Ok(Self { width: Some(width), ..self })
+    }
+
+    /// Makes code that checks every access against the object that its pointer came from, and stops
+    /// at a divergent barrier, at `OpUnreachable`, or when one work-item has gone round its loops
+    /// more than `steps` times. Such code is for a [`Runtime`](crate::runtime::Runtime).
+    pub fn with_checks(self, steps: u32) -> Self {
+        Self { checks: Some(steps), ..self }
     }
 
     /// Expands the entry point of that name, or the only one, for any launch with that group size.
@@ -103,9 +112,9 @@ impl Compiler {
     pub(crate) fn compile(&self, job: &Job, form: CodeForm) -> Result<Lowering> {
         let Job { module, entry, signature, facts } = *job;
         let (context, machine) = (Context::new(), &self.cpu.machine().map_err(Error::internal)?);
-        let (width, cpu) = (self.width, &self.cpu);
+        let (width, checks, cpu) = (self.width, self.checks, &self.cpu);
         let request =
-            lower::Request { entry, signature, facts, width, cpu, machine, symbol: SYMBOL };
+            lower::Request { entry, signature, facts, width, checks, cpu, machine, symbol: SYMBOL };
         let lower::Lowered { module, interface, explanation } =
             lower::lower(&context, module, &request)?;
         let code = match form {

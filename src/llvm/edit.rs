@@ -21,6 +21,12 @@ impl<'c> Builder<'c> {
         }
     }
 
+    /// Moves an instruction to where the builder stands.
+    pub fn take(&self, instruction: Value<'c>) {
+        ffi!(LLVMInstructionRemoveFromParent(instruction.raw()));
+        ffi!(LLVMInsertIntoBuilder(self.raw(), instruction.raw()));
+    }
+
     /// Positions the builder as early as the result of an instruction can be used.
     pub fn after(&self, instruction: Value<'c>) {
         let later = std::iter::successors(instruction.next(), |it| it.next());

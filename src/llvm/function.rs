@@ -176,6 +176,10 @@ impl<'c> Block<'c> {
         iter::successors(first, |instruction| instruction.next())
     }
 
+    pub fn last_instruction(self) -> Option<Value<'c>> {
+        Value::maybe(ffi!(LLVMGetLastInstruction(self.raw())))
+    }
+
     pub fn terminator(self) -> Option<Value<'c>> {
         Value::maybe(ffi!(LLVMGetBasicBlockTerminator(self.raw())))
     }

@@ -47,6 +47,13 @@ impl Context {
         ffi!(LLVMMetadataAsValue(self.raw(), metadata.raw()))
     }
 
+    /// What [`Context::numbers`] made of `N` numbers, if an instruction has such a node of that kind.
+    pub fn attached_numbers<const N: usize>(&self, to: Value<'_>, kind: &str) -> Option<[u32; N]> {
+        let node = Value::maybe(ffi!(LLVMGetMetadata(to.raw(), self.metadata_kind(kind))))?;
+        let numbers = node.operands().map(|it| Some(it.as_unsigned()? as u32));
+        numbers.collect::<Option<Vec<_>>>()?.try_into().ok()
+    }
+
     /// Attaches a node to an instruction, a function or a global variable.
     pub fn attach<'c>(&'c self, to: Value<'c>, kind: &str, node: Metadata<'c>) {
         let kind = self.metadata_kind(kind);

@@ -19,6 +19,7 @@ pub(super) struct Job<'c, 'm> {
     pub passing: Vec<Passing>,
     /// The module is OpenCL's, and no shader.
     pub is_kernel: bool,
+    pub is_checked: bool,
     pub facts: &'m Facts,
     pub geometry: Geometry,
     /// The lanes of one vector, which is also the size of a sub-group.

@@ -22,7 +22,7 @@ use spirv::{ExecutionMode, StorageClass};
 
 use self::job::{Job, Passing, Scalar};
 use self::plan::{Draft, Geometry, Narrow, Sight};
-use self::prepare::{Source, Variable};
+use self::prepare::{Checks, Source, Variable};
 use self::primitive::{Input, Primitives};
 use crate::abi::{Facts, Interface, Signature};
 use crate::llvm::{self, Context, Linkage, Machine};
@@ -42,6 +42,8 @@ pub(crate) struct Request<'a> {
     pub facts: &'a Facts,
     /// How many work-items a gang must have.
     pub width: Option<u32>,
+    /// The budget of steps, if the code is to be checked.
+    pub checks: Option<u32>,
     pub cpu: &'a Cpu,
     pub machine: &'a Machine,
     /// The name of the work-group function.
@@ -62,7 +64,9 @@ pub(crate) fn lower<'c>(
 ) -> Result<Lowered<'c>> {
     let mut narrow = None;
     loop {
-        let native = translate::native(context, source, request.entry, request.machine)?;
+        let translate =
+            if request.checks.is_some() { translate::traced } else { translate::native };
+        let native = translate(context, source, request.entry, request.machine)?;
         match attempt(source, native, request, narrow)? {
             Ok(lowered) => return Ok(lowered),
             // The scalar code was prepared for vectors, so one lane starts afresh.
@@ -81,6 +85,7 @@ fn attempt<'c>(
     let &Request { signature, facts, cpu, machine, .. } = request;
     let (geometry, columns) = choose_lanes(source, &native, request, narrow.is_some())?;
     let mut variables = locate_variables(source, &native, request)?;
+    let checks = request.checks.map(|steps| Checks::new(&native, steps));
     let Native { module, entry, builtins, .. } = native;
     let job = Job {
         context: module.context,
@@ -92,6 +97,7 @@ fn attempt<'c>(
         signature,
         passing: Passing::of(signature, entry, source.is_kernel()),
         is_kernel: source.is_kernel(),
+        is_checked: checks.is_some(),
         facts,
         lanes: geometry.lanes,
         geometry,
@@ -99,7 +105,8 @@ fn attempt<'c>(
     for (function, builtin) in &builtins {
         library::group::define(&job, *function, builtin, &mut variables)?;
     }
-    let (item, cut) = prepare::prepare(&job, Source { entry, variables })?;
+    checks.iter().for_each(|checks| checks.mark(&job, &builtins));
+    let (item, cut) = prepare::prepare(&job, Source { entry, variables, checks })?;
     let draft = Draft::new(&job, cut);
     if let Some(reason) = draft.objection(request.width.is_some()) {
         return Ok(Err(reason));

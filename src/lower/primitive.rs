@@ -6,6 +6,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
+use crate::abi::Offence;
 use crate::llvm::{AttributePlace, Builder, Module, Opcode, Type, Value};
 
 /// What a work-item is given. An axis is 0 for x, 1 for y and 2 for z.
@@ -132,6 +133,14 @@ pub(super) enum Primitive {
     Shuffle,
     /// `(value)`: combines the values of live lanes of the sub-group.
     Combine(Combiner, Span),
+    /// `(i32 offset)`: until checks are made, says which SPIR-V instruction the code that follows is.
+    Site,
+    /// `(pointer, i64 bytes, i64 alignment)`: until checks are made, stands before a read or a write.
+    Access(Offence),
+    /// `(i1, fields of a fault…)`: ends the launch if the condition is false for a live work-item.
+    Require(Offence),
+    /// `(fields of a fault…)`: stands before each barrier of checked code.
+    Arrive,
 }
 
 impl Primitive {
@@ -143,7 +152,9 @@ impl Primitive {
                 &[("memory", 0), ("speculatable", 0), ("willreturn", 0)]
             }
             Self::Barrier | Self::Lockstep | Self::Leave(_) => &[("convergent", 0)],
-            Self::All | Self::Ballot | Self::Shuffle | Self::Combine(..) => {
+            // Since a check may not return, LLVM moves no access above it.
+            Self::Site | Self::Access(_) | Self::Require(_) => &[("memory", HIDDEN_EFFECT)],
+            Self::Arrive | Self::All | Self::Ballot | Self::Shuffle | Self::Combine(..) => {
                 &[("convergent", 0), ("memory", HIDDEN_EFFECT), ("willreturn", 0)]
             }
         }

@@ -1,8 +1,8 @@
 //! A launch that is ready to run.
 
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use std::{fmt, mem, ptr};
 
@@ -10,8 +10,8 @@ use super::argument::{self, Argument, Block};
 use super::float_mode::StandardFloatMode;
 use super::grid::{Extent, Grid};
 use super::variants::{self, Variant};
-use super::{Kernel, Memory, lock, printf, schedule};
-use crate::abi::{Facts, Interface, Launch, SCRATCH_ALIGNMENT};
+use super::{Kernel, Memory, fault, lock, printf, schedule};
+use crate::abi::{Facts, Fault, Interface, Launch, SCRATCH_ALIGNMENT};
 use crate::{CodeForm, Error, Lowering, Result};
 
 const MAX_SCRATCH_BYTES: u64 = 1 << 30;
@@ -78,6 +78,7 @@ impl Dispatch {
             variables: variables.map_or(ptr::null_mut(), |block| block.address().as_ptr()),
             print: printf::print,
             sink: ptr::from_ref(&runtime.printer).cast_mut().cast(),
+            fault: ptr::null_mut(),
         };
         Ok(Self { kernel: kernel.clone(), variant, block, launch })
     }
@@ -98,6 +99,9 @@ impl Dispatch {
     /// This runs the module as native code, with no checks. The memory that the arguments name must be
     /// live and aligned for its parameter's type, the kernel must stay inside it and have no other
     /// undefined behaviour, and nothing else may use what it writes, or write what it reads, meanwhile.
+    ///
+    /// After [`Compiler::with_checks`](crate::Compiler::with_checks), a kernel that is about to leave
+    /// its buffers gets an [`ErrorKind::Fault`](crate::ErrorKind::Fault) instead.
     pub unsafe fn run(&self) -> Result<()> {
         let (runtime, start) = (self.kernel.runtime(), Instant::now());
         // A line between the threads' parts keeps the prefetcher of one out of the next.
@@ -109,19 +113,26 @@ impl Dispatch {
                 Error::system(format_args!("cannot allocate {bytes} bytes of scratch: {error}"))
             })?,
         };
-        let status = AtomicU32::new(0);
+        // Earlier groups still run after a fault, so that the one reported is the first.
+        let (failed_at, first_fault) = (AtomicU64::new(u64::MAX), Mutex::new(None));
         schedule::spread(&runtime.pool, self.groups(), &self.variant.pace, |thread, groups| {
-            if status.load(Relaxed) == 0 {
-                // SAFETY: the caller vouches for the kernel, and each thread has its own part of the scratch.
-                match unsafe { self.call(groups, scratch.address().add(thread * stride)) } {
-                    0 => {}
-                    failure => status.store(failure, Relaxed),
+            let first = groups.start;
+            if first > failed_at.load(Relaxed) {
+                return;
+            }
+            // SAFETY: the caller vouches for the kernel, and each thread has its own part of the scratch.
+            if let Some(fault) =
+                unsafe { self.call(groups, scratch.address().add(thread * stride)) }
+            {
+                let mut slot = lock(&first_fault);
+                if first < failed_at.fetch_min(first, Relaxed) {
+                    *slot = Some(fault);
                 }
             }
         });
         lock(&runtime.spare_scratch).push(scratch);
         self.kernel.state.variants.record(start.elapsed());
-        self.outcome(status.into_inner())
+        self.outcome(lock(&first_fault).take())
     }
 
     /// How many groups there are for [`Dispatch::run_groups`]. A kernel that cannot tell may be
@@ -157,27 +168,24 @@ impl Dispatch {
 
     /// # Safety
     /// As for [`Dispatch::run_groups`], whose checks must hold.
-    unsafe fn call(&self, groups: Range<u64>, scratch: *mut u8) -> u32 {
+    unsafe fn call(&self, groups: Range<u64>, scratch: *mut u8) -> Option<Fault> {
         if groups.is_empty() {
-            return 0;
+            return None;
         }
+        let mut fault = Fault::default();
+        let launch = Launch { fault: &raw mut fault, ..self.launch };
         let _mode = StandardFloatMode::enter();
         // SAFETY: the variant is a work-group function, compiled for facts that this launch has.
-        unsafe {
+        let status = unsafe {
             let function =
                 mem::transmute::<*mut u8, GroupFunction>(self.variant.code.address().as_ptr());
-            function(self.block.address(), &self.launch, scratch, groups.start, groups.end)
-        }
+            function(self.block.address(), &launch, scratch, groups.start, groups.end)
+        };
+        (status != 0).then_some(fault)
     }
 
-    fn outcome(&self, status: u32) -> Result<()> {
-        match status {
-            0 => Ok(()),
-            _ => Err(Error::invalid(format_args!(
-                "{} stopped with status {status}",
-                self.kernel.name()
-            ))),
-        }
+    fn outcome(&self, fault: Option<Fault>) -> Result<()> {
+        fault.map_or(Ok(()), |it| Err(fault::explain(&self.kernel, self.launch.dimensions, &it)))
     }
 }
 

@@ -23,6 +23,7 @@
 
 mod argument;
 mod dispatch;
+mod fault;
 mod float_mode;
 mod grid;
 mod image;

@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
-use super::Translator;
 use super::address::Provenance;
 use super::builtin_variable::BuiltinPlace;
+use super::{Origin, Translator};
 use crate::Result;
 use crate::llvm::{Block, Value};
 use crate::model::{Function, Id, Instruction};
@@ -56,6 +56,9 @@ impl<'m, 'c> Translator<'m, 'c> {
                 self.define(instruction)
                     .map_err(|error| source.blame(instruction.offset, error))?;
                 self.track_debug(instruction);
+                if self.traces {
+                    self.trace(instruction);
+                }
             }
             self.body.terminators[index as usize] = self.out.builder.block().terminator();
         }
@@ -85,6 +88,21 @@ impl<'m, 'c> Translator<'m, 'c> {
             value.set_name(name);
         }
         Ok(())
+    }
+
+    /// Tags what an instruction has just become, unless that is nothing new.
+    fn trace(&self, instruction: Instruction) {
+        let result = instruction.result.map_or(0, |id| id.0);
+        let made = match instruction.op {
+            Op::Variable | Op::UntypedVariableKHR => self.values[result as usize],
+            _ => None,
+        };
+        let (context, last) = (self.out.context, self.out.builder.block().last_instruction());
+        for value in made.into_iter().chain(last).filter(|it| it.opcode().is_some()) {
+            if Origin::of(context, value).is_none() {
+                Origin { offset: instruction.offset, result }.attach(context, value);
+            }
+        }
     }
 
     fn block(&self, label: Id) -> Block<'c> {

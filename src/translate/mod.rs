@@ -35,6 +35,7 @@ mod module_metadata;
 mod native;
 mod opaque;
 mod optimize;
+mod origin;
 mod output;
 mod pointer;
 mod shader;
@@ -49,7 +50,8 @@ use rustc_hash::FxHashMap;
 use spirv::LinkageType;
 
 pub use api::{Dialect, TranslateOptions, Translation, llvm_version};
-pub(crate) use native::{Native, Variable, native, native_variables};
+pub(crate) use native::{Native, Variable, native, native_variables, traced};
+pub(crate) use origin::Origin;
 
 use crate::llvm::{self, Context, Metadata, Type, Value};
 use crate::model::{Definition, EntryPoint, Id, Module};
@@ -100,6 +102,8 @@ struct Translator<'m, 'c> {
     shader: Shader<'c>,
     symbolic: Symbolic,
     body: Body<'m, 'c>,
+    /// Whether instructions are tagged with their [`Origin`].
+    traces: bool,
 }
 
 impl<'m, 'c> Translator<'m, 'c> {
@@ -125,6 +129,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             shader: Shader::new(source),
             symbolic: Symbolic::default(),
             body: Body::default(),
+            traces: false,
             out,
         })
     }

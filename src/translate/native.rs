@@ -33,9 +33,30 @@ pub(crate) fn native<'c>(
     entry: &EntryPoint,
     machine: &Machine,
 ) -> Result<Native<'c>> {
+    of_entry(context, source, entry, machine, false)
+}
+
+/// As [`native`], with each instruction's [`Origin`](super::Origin).
+pub(crate) fn traced<'c>(
+    context: &'c Context,
+    source: &Module,
+    entry: &EntryPoint,
+    machine: &Machine,
+) -> Result<Native<'c>> {
+    of_entry(context, source, entry, machine, true)
+}
+
+fn of_entry<'c>(
+    context: &'c Context,
+    source: &Module,
+    entry: &EntryPoint,
+    machine: &Machine,
+    traces: bool,
+) -> Result<Native<'c>> {
     refuse_float_modes(source, entry)?;
     let mut translator = translator(context, source, &[entry], machine)?;
     refuse_recursion(&translator, entry.function)?;
+    translator.traces = traces;
     let entry = translator.declare_entries(&[entry])?[0];
     translator.define_pending()?;
     let Translator { out, variables, .. } = translator;

@@ -27,7 +27,7 @@ An argument is one of:
   image:[FORMAT:]BUFFER                   an image; a format is rgba8, srgba8, r32f, rg16ui and so on
   sampler:nearest|linear,clamp-to-edge|clamp|repeat|mirror[,normalized]
 
-The module runs as native code, with no checks: run only what you trust.
+The module runs as native code, and without --checked nothing keeps it inside its buffers.
 
 Examples:
   spirl run saxpy.spv --global 1000 --arg f32:2 --arg x.npy --arg y.npy --save 2=out.npy
@@ -68,6 +68,12 @@ pub struct Run {
     /// Run this many times, restoring the buffers before each
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
+    /// Stop with an error at an access outside its object, a divergent barrier or an endless loop
+    #[arg(long)]
+    checked: bool,
+    /// How often one work-item may go round its loops in a checked run
+    #[arg(long, value_name = "N", default_value_t = 100_000_000, requires = "checked")]
+    steps: u32,
     /// Print the times, the SIMD width and the threads as JSON
     #[arg(long)]
     json: bool,
@@ -113,6 +119,9 @@ impl Run {
     fn runtime(&self, failures: mpsc::SyncSender<anyhow::Error>) -> Result<Runtime> {
         let mut options = Options::for_application();
         options.compiler = self.compiler.compiler()?;
+        if self.checked {
+            options.compiler = options.compiler.with_checks(self.steps);
+        }
         options.threads = self.threads.map_or(options.threads, |threads| threads as usize);
         options.eager = true;
         options.printer = Some(Arc::new(move |text| {

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use rustc_hash::FxHashMap;
 
 use super::Site;
+use super::fault::Watch;
 use super::frame::Frame;
 use super::sweep::Group;
 use crate::abi::{Image, Launch};
@@ -42,9 +43,8 @@ pub(in crate::lower) fn work_group_function<'c>(
     let mut operands: Vec<_> = inputs.iter().map(|input| input.1).collect();
     operands.extend([first, end]);
     let types: Vec<_> = operands.iter().map(|operand| operand.ty()).collect();
-    let groups = job.module.add_function("spirl.groups", context.void().function(&types, false));
-    builder.call(groups, &operands);
-    builder.ret(Some(context.i32(0)));
+    let groups = job.module.add_function("spirl.groups", context.int(32).function(&types, false));
+    builder.ret(Some(builder.call(groups, &operands)));
 
     let inputs: Vec<_> = inputs.iter().map(|input| input.0).collect();
     describe(job, plan, groups, &inputs);
@@ -134,11 +134,12 @@ fn loop_over_groups<'c>(
     let frame = Frame::new(&builder);
     let (next_region, shared) =
         (frame.slot(context.int(32)), plan.cut.slots.iter().map(|&ty| frame.slot(ty)).collect());
-    let site = Site { job, plan, builder, frame, next_region, shared };
-    let builder = &site.builder;
-
     let [first, end] = [0, 1].map(|at| function.parameter(inputs.len() as u32 + at));
     let mut inputs: FxHashMap<_, _> = inputs.into_iter().zip(function.parameters()).collect();
+    let watch = job.is_checked.then(|| Watch::new(&builder, &frame, inputs[&Input::Launch]));
+    let site = Site { job, plan, builder, frame, next_region, shared, watch };
+    let builder = &site.builder;
+
     read_grid(&site, &mut inputs);
     let counts = [0, 1, 2].map(|axis| inputs[&Input::GroupCount(axis)]);
     // Counting the ids up spares each group three divisions.
@@ -159,7 +160,7 @@ fn loop_over_groups<'c>(
             });
         });
     });
-    builder.ret(None);
+    builder.ret(Some(context.i32(0)));
 }
 
 /// Adds the launch's sizes to the inputs, as constants where they are known.

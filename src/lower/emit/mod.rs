@@ -6,6 +6,7 @@
 mod atomic;
 mod control;
 mod entry;
+mod fault;
 mod frame;
 mod lanes;
 mod mask;
@@ -43,6 +44,8 @@ struct Site<'a, 'c, 'm> {
     next_region: Value<'c>,
     /// A stack slot for each carried value, used by those that the whole group shares.
     shared: Vec<Value<'c>>,
+    /// Present in checked code.
+    watch: Option<fault::Watch<'c>>,
 }
 
 /// Writes one version of a region for one gang.
@@ -65,6 +68,8 @@ impl<'c> Emitter<'_, 'c, '_> {
         let parts = match (self.job.primitives.of(instruction), effect(instruction)) {
             (Some(Primitive::Address), _) => self.address(instruction),
             (Some(Primitive::Leave(handover)), _) => return self.leave(instruction, handover),
+            (Some(Primitive::Require(offence)), _) => return self.require(instruction, offence),
+            (Some(Primitive::Arrive), _) => return self.arrive(instruction),
             (Some(Primitive::All), _) => vec![self.holds_for_all(instruction.operand(0))],
             (Some(Primitive::Ballot), _) => self.ballot(instruction),
             (Some(Primitive::Shuffle), _) => self.shuffle(instruction),

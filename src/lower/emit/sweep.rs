@@ -8,7 +8,7 @@ use crate::lower::plan::{Gang, Region, Slot, Version};
 use crate::lower::primitive::Input;
 
 /// The number of the next region, once the kernel has ended.
-const FINISHED: i32 = -1;
+pub(super) const FINISHED: i32 = -1;
 
 /// What is the same for a whole group.
 pub(super) struct Group<'c> {
@@ -44,6 +44,7 @@ impl<'a, 'c, 'm> Site<'a, 'c, 'm> {
             builder.at_end(starts[index]);
             builder.store(context.i32(FINISHED), self.next_region);
             Sweep::new(self, group, index).run();
+            self.check_barrier(group.extent);
             let cases: Vec<_> =
                 region.successors.iter().map(|&it| (context.i32(it as i32), starts[it])).collect();
             let (default, cases) = match cases.split_last() {
@@ -283,7 +284,9 @@ impl<'c> Emitter<'_, 'c, '_> {
     pub(super) fn leave(&self, call: Value<'c>, handover: usize) {
         let (site, builder, plan) = (self.site, self.builder, self.site.plan);
         let handover = &plan.cut.handovers[handover];
-        builder.store(self.job.context.i32(handover.region as i32), site.next_region);
+        let region = self.job.context.i32(handover.region as i32);
+        self.count_arrivals(region);
+        builder.store(region, site.next_region);
         for (part, &record) in self.records.iter().enumerate() {
             for (&slot, value) in handover.slots.iter().zip(call.arguments()) {
                 let share = || _ = builder.store(self.base(value, part, 0), site.shared[slot]);

@@ -6,16 +6,22 @@ use crate::llvm::{IntPredicate, Opcode, Value};
 impl<'c> Emitter<'_, 'c, '_> {
     /// A [`crate::lower::primitive::Primitive::All`].
     pub(super) fn holds_for_all(&self, condition: Value<'c>) -> Value<'c> {
-        let builder = self.builder;
-        if self.shape(condition).is_uniform() {
-            return builder.freeze(self.scalar(condition, 0));
+        self.holds_cheaply(condition)
+            .unwrap_or_else(|| self.builder.not(self.site.any(&self.failing(condition))))
+    }
+
+    /// A scalar test that is true only if the condition holds in every lane, live or not.
+    pub(super) fn holds_cheaply(&self, condition: Value<'c>) -> Option<Value<'c>> {
+        match self.shape(condition).is_uniform() {
+            true => Some(self.builder.freeze(self.scalar(condition, 0))),
+            false => self.holds_at_both_ends(condition),
         }
-        self.holds_at_both_ends(condition).unwrap_or_else(|| {
-            let fails = |part| builder.not(builder.freeze(self.vector(condition, part)));
-            let failing: Vec<_> =
-                self.parts().map(|part| self.site.restrict(self.mask[part], fails(part))).collect();
-            builder.not(self.site.any(&failing))
-        })
+    }
+
+    /// The live lanes where a condition does not hold.
+    pub(super) fn failing(&self, condition: Value<'c>) -> Vec<Value<'c>> {
+        let fails = |part| self.builder.not(self.builder.freeze(self.vector(condition, part)));
+        self.parts().map(|part| self.site.restrict(self.mask[part], fails(part))).collect()
     }
 
     /// Compares an affine value with a uniform bound by its lowest and highest values alone.

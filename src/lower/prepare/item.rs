@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use spirv::StorageClass;
 
-use super::images;
 use super::relocate::relocate;
+use super::{Checks, images};
 use crate::abi::{ArgumentFact, ParameterKind, SCRATCH_ALIGNMENT};
 use crate::llvm::{AttributePlace, Builder, Linkage, Opcode, Type, Value};
 use crate::lower::job::Passing;
@@ -16,6 +16,7 @@ use crate::{Error, Limits, Result};
 pub(in crate::lower) struct Source<'c> {
     pub entry: Value<'c>,
     pub variables: Vec<Variable<'c>>,
+    pub checks: Option<Checks<'c>>,
 }
 
 /// A variable outside any function that is no constant.
@@ -75,13 +76,23 @@ impl<'c> Item<'c> {
         builder.at_start(scalar.function);
         let mut inputs = Inputs { job, builder: &builder, values: scalar.parameters().collect() };
         inputs.fold_facts();
-        let place = |&(global, input): &(Value<'c>, Option<Input>)| {
-            (global, input.map_or_else(|| own_copy(&builder, global), |it| inputs.value(it)))
+        let copy = |global| {
+            let copy = own_copy(&builder, global);
+            source.checks.iter().for_each(|checks| checks.adopt(job, global, copy));
+            copy
         };
-        let places = places.iter().map(place).collect();
-        relocate(&builder, scalar.function, places)?;
+        let place = |&(global, input): &(Value<'c>, Option<Input>)| {
+            (global, input.map_or_else(|| copy(global), |it| inputs.value(it)))
+        };
+        relocate(&builder, scalar.function, places.iter().map(place).collect())?;
         inputs.replace_stand_ins(scalar.function);
         job.run_passes("function(sroa,instsimplify)")?;
+        if let Some(checks) = &source.checks {
+            checks.enforce(job, &scalar, &places)?;
+            builder.at_start(scalar.function);
+            inputs.values = scalar.parameters().collect();
+            inputs.replace_stand_ins(scalar.function);
+        }
         replace_sizes(job, &scalar)?;
         Ok(Self { scalar, local_bytes })
     }
@@ -214,7 +225,10 @@ impl<'c> Inputs<'_, 'c, '_> {
                 &ArgumentFact::Scalar(bits) if ty.is_float() => {
                     (Input::Argument(index), ty.const_float_bits(bits))
                 }
-                ArgumentFact::Bytes(bytes) if job.is_immutable(Input::Argument(index)) => {
+                // A fault in a copy could not name the argument.
+                ArgumentFact::Bytes(bytes)
+                    if job.is_immutable(Input::Argument(index)) && !job.is_checked =>
+                {
                     (Input::Argument(index), self.constant(bytes))
                 }
                 _ if let Some(handle) = self.image_or_sampler(index) => {

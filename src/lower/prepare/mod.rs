@@ -1,6 +1,7 @@
 //! Rewrites the scalar code of one work-item into the form that the vectoriser reads.
 
 mod address;
+mod check;
 mod copy;
 mod images;
 mod interior;
@@ -14,6 +15,7 @@ mod unison;
 mod unroll;
 
 pub(super) use address::mark_addresses;
+pub(super) use check::Checks;
 pub(super) use interior::Guards;
 pub(super) use item::{Item, Source, Variable};
 pub(super) use private::Private;
@@ -44,7 +46,9 @@ pub(super) fn prepare<'c>(job: &Job<'c, '_>, source: Source<'c>) -> Result<(Item
     }
     job.run_passes(&format!("function({SIMPLIFY},correlated-propagation,adce,{NORMALISE})"))?;
 
-    let hints = function.instructions().filter(|&it| effect(it) == Effect::Hint);
+    let hints = function
+        .instructions()
+        .filter(|&it| effect(it) == Effect::Hint || check::always_passes(job, it));
     hints.collect::<Vec<_>>().into_iter().for_each(Value::erase);
     let synchronises = function.instructions().any(|it| synchronises(job, it));
     let privates = private::lay_out(job, &item.scalar)?;

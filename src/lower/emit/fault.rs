@@ -1,0 +1,127 @@
+//! The checks of checked execution. One that fails fills in the fault record and leaves the function.
+
+use std::mem::offset_of;
+
+use super::frame::Frame;
+use super::sweep::FINISHED;
+use super::{Emitter, Site};
+use crate::abi::{Fault, Launch, Offence};
+use crate::llvm::{Builder, IntPredicate, Value};
+
+/// What the checks of one work-group function share.
+pub(super) struct Watch<'c> {
+    /// The address of the [`Fault`].
+    record: Value<'c>,
+    /// Holds how many work-items have reached the barrier that the first of them reached.
+    arrived: Value<'c>,
+}
+
+impl<'c> Watch<'c> {
+    pub fn new(builder: &Builder<'c>, frame: &Frame<'c>, launch: Value<'c>) -> Self {
+        let context = builder.context;
+        let field = builder.offset(launch, context.i64(offset_of!(Launch, fault) as i64));
+        let arrived = frame.slot(context.int(32));
+        builder.store(context.i32(0), arrived);
+        Self { record: builder.load(launch.ty(), field), arrived }
+    }
+}
+
+impl<'c> Site<'_, 'c, '_> {
+    fn watch(&self) -> &Watch<'c> {
+        self.watch.as_ref().expect("only checked code has checks")
+    }
+
+    /// Writes fields of the fault, from the one at `offset` on.
+    fn note(&self, offset: usize, fields: impl IntoIterator<Item = Value<'c>>) {
+        let (builder, context) = (&self.builder, self.job.context);
+        for (offset, value) in (offset as i64..).step_by(8).zip(fields) {
+            let field = builder.offset(self.watch().record, context.i64(offset));
+            builder.store(builder.resize(value, context.int(64), false), field);
+        }
+    }
+
+    /// Unless a condition holds, describes the fault and ends the launch.
+    fn stop_unless(&self, holds: Value<'c>, offence: Offence, describe: impl FnOnce()) {
+        let (builder, context) = (&self.builder, self.job.context);
+        let [stop, go_on] = ["fault", ""].map(|name| builder.new_block(name));
+        builder.branch(self.likely(holds), go_on, stop);
+        builder.at_end(stop);
+        describe();
+        self.note(offset_of!(Fault, offence), [context.i64(offence as i64)]);
+        builder.ret(Some(context.i32(1)));
+        builder.at_end(go_on);
+    }
+
+    /// After a region: all of the group must wait at one barrier, or none of it.
+    pub(super) fn check_barrier(&self, [x, y, z]: [Value<'c>; 3]) {
+        let Some(watch) = self.watch.as_ref().filter(|_| self.plan.has_barriers()) else { return };
+        let (builder, zero) = (&self.builder, self.job.context.i32(0));
+        let (arrived, all) =
+            (builder.load(zero.ty(), watch.arrived), builder.mul(builder.mul(x, y), z));
+        let [by_none, by_all] = [zero, all].map(|it| builder.icmp(IntPredicate::EQ, arrived, it));
+        self.stop_unless(builder.or(by_none, by_all), Offence::Barrier, || {
+            self.note(offset_of!(Fault, amount), [arrived]);
+            self.note(offset_of!(Fault, size), [all]);
+        });
+        builder.store(zero, watch.arrived);
+    }
+}
+
+impl<'c> Emitter<'_, 'c, '_> {
+    /// A [`crate::lower::primitive::Primitive::Require`].
+    pub(super) fn require(&self, call: Value<'c>, offence: Offence) {
+        let (site, builder, condition) = (self.site, self.builder, call.operand(0));
+        if condition.as_unsigned() == Some(1) {
+            return;
+        }
+        let exactly = || {
+            let failing = self.failing(condition);
+            site.stop_unless(builder.not(site.any(&failing)), offence, || {
+                self.blame(&failing, call.arguments().skip(1));
+            });
+        };
+        match self.holds_cheaply(condition) {
+            Some(holds) => builder.choose(site.likely(holds), || (), exactly),
+            None => exactly(),
+        }
+    }
+
+    /// A [`crate::lower::primitive::Primitive::Arrive`]. The first to arrive is blamed if others do not.
+    pub(super) fn arrive(&self, call: Value<'c>) {
+        let (builder, zero) = (self.builder, self.job.context.i32(0));
+        let arrived = builder.load(zero.ty(), self.site.watch().arrived);
+        let is_first = builder.icmp(IntPredicate::EQ, arrived, zero);
+        builder.when(is_first, || self.blame(&self.mask, call.arguments()));
+    }
+
+    /// Counts the live lanes, unless earlier ones went on to another region than `region`.
+    pub(super) fn count_arrivals(&self, region: Value<'c>) {
+        let (site, builder, int) = (self.site, self.builder, region.ty());
+        let Some(watch) = &site.watch else { return };
+        let earlier = builder.load(int, site.next_region);
+        let [is_first, is_same] = [self.job.context.i32(FINISHED), region]
+            .map(|it| builder.icmp(IntPredicate::EQ, earlier, it));
+        let count =
+            |&mask| builder.resize(builder.apply("llvm.ctpop", &[site.bits(mask)]), int, false);
+        let before = builder.load(int, watch.arrived);
+        let after = self.mask.iter().map(count).fold(before, |sum, it| builder.add(sum, it));
+        // A second barrier leaves the count short, whichever the later work-items reach.
+        builder.store(builder.select(builder.or(is_first, is_same), after, before), watch.arrived);
+    }
+
+    /// Records the operands of the first of some lanes, from the fault's site on.
+    fn blame(&self, lanes: &[Value<'c>], fields: impl Iterator<Item = Value<'c>>) {
+        let (site, builder) = (self.site, self.builder);
+        let has_any: Vec<_> = lanes.iter().map(|&part| site.any(&[part])).collect();
+        let in_first_part = |of: &dyn Fn(usize) -> Value<'c>| {
+            let last = lanes.len() - 1;
+            (0..last).rev().fold(of(last), |later, at| builder.select(has_any[at], of(at), later))
+        };
+        let lane = site.first_lane(in_first_part(&|part| site.bits(lanes[part])));
+        let of_lane = |field| match self.shape(field).is_uniform() {
+            true => self.scalar(field, 0),
+            false => builder.extract_element(in_first_part(&|part| self.vector(field, part)), lane),
+        };
+        site.note(offset_of!(Fault, site), fields.map(of_lane).collect::<Vec<_>>());
+    }
+}

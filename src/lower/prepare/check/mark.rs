@@ -1,0 +1,121 @@
+//! Marks accesses and sites, while the code is still as the module wrote it.
+
+use spirv::OpenclStd100Op;
+
+use super::{Checks, defined};
+use crate::abi::Offence;
+use crate::builtin::{Builtin, Operation};
+use crate::llvm::{AttributePlace, Builder, Opcode, Value};
+use crate::lower::Job;
+use crate::lower::analysis::{accessed, gep_terms, intrinsic};
+use crate::lower::primitive::Primitive;
+use crate::translate::Origin;
+
+/// A pointer is followed back through this many constant steps.
+const MOST_STEPS: usize = 32;
+
+impl<'c> Checks<'c> {
+    /// To be called once the built-ins are defined, and before any pass has run.
+    pub fn mark(&self, job: &Job<'c, '_>, builtins: &[(Value<'c>, Builtin)]) {
+        let marker = Marker { job, builder: job.builder() };
+        for &function in &self.functions {
+            marker.function(function);
+            defined::define_results(job, function);
+        }
+        // Images check their own coordinates, and `printf` only hands its pointers on.
+        let is_safe = |builtin: &Builtin| {
+            builtin.image.is_some()
+                || builtin.operation == Operation::OpenCl(OpenclStd100Op::printf)
+        };
+        for (function, _) in builtins.iter().filter(|it| !is_safe(&it.1)) {
+            if function.parameters().any(|it| it.ty().is_pointer()) {
+                marker.function(*function);
+            }
+        }
+    }
+}
+
+/// Whether `[pointer, bytes, alignment]` is an aligned access at a fixed place in a private variable.
+pub(super) fn is_inside_variable<'c>(job: &Job<'c, '_>, access: [Value<'c>; 3]) -> bool {
+    let ([mut pointer, bytes, alignment], layout) = (access, job.module.layout());
+    let mut offset = 0u64;
+    for _ in 0..MOST_STEPS {
+        if pointer.opcode() != Some(Opcode::GetElementPtr) {
+            break;
+        }
+        let step = gep_terms(pointer, layout);
+        if !step.terms.is_empty() {
+            return false;
+        }
+        (pointer, offset) = (pointer.operand(0), offset.wrapping_add(step.constant as u64));
+    }
+    let end = bytes.as_unsigned().and_then(|bytes| offset.checked_add(bytes));
+    end.zip(defined::variable_bytes(job, pointer)).is_some_and(|(end, size)| end <= size)
+        && alignment.as_unsigned().is_some_and(|it| offset.is_multiple_of(it))
+}
+
+struct Marker<'a, 'c, 'm> {
+    job: &'a Job<'c, 'm>,
+    builder: Builder<'c>,
+}
+
+impl<'c> Marker<'_, 'c, '_> {
+    fn function(&self, function: Value<'c>) {
+        let context = self.job.context;
+        let mut origin = None;
+        // Backwards, as only the last of what an instruction became is tagged.
+        for instruction in function.instructions().collect::<Vec<_>>().into_iter().rev() {
+            origin = Origin::of(context, instruction).or(origin);
+            let mut accesses = self.accesses(instruction);
+            accesses.retain(|&(_, access)| !is_inside_variable(self.job, access));
+            let is_impure_call = instruction.opcode() == Some(Opcode::Call)
+                && !instruction.callee().is_pure_function();
+            let is_site = !accesses.is_empty() || is_impure_call || instruction.next().is_none();
+
+            self.builder.before(instruction);
+            if let Some(origin) = origin.filter(|_| is_site) {
+                self.call(Primitive::Site, &[context.i32(origin.offset as i32)]);
+            }
+            for (offence, [pointer, bytes, alignment]) in accesses {
+                let bytes = self.builder.resize(bytes, context.int(64), false);
+                self.call(Primitive::Access(offence), &[pointer, bytes, alignment]);
+            }
+        }
+    }
+
+    fn call(&self, primitive: Primitive, operands: &[Value<'c>]) {
+        self.job.primitives.call(&self.builder, primitive, self.job.context.void(), operands);
+    }
+
+    /// Each is `[pointer, bytes, alignment]`.
+    fn accesses(&self, instruction: Value<'c>) -> Vec<(Offence, [Value<'c>; 3])> {
+        let layout = self.job.module.layout();
+        let number = |number: u64| self.job.context.i64(number as i64);
+        if let Some((operand, ty)) = accessed(instruction) {
+            let is_load = instruction.opcode() == Some(Opcode::Load);
+            let [bytes, alignment] =
+                [layout.stored_size(ty), instruction.alignment().into()].map(number);
+            let offence = if is_load { Offence::Read } else { Offence::Write };
+            return vec![(offence, [instruction.operand(operand), bytes, alignment])];
+        }
+        if instruction.opcode() != Some(Opcode::Call) || !instruction.callee().is_function() {
+            return Vec::new();
+        }
+        let through = |offence, index, bytes| {
+            let alignment = number(instruction.argument_alignment(index));
+            (offence, [instruction.operand(index), bytes, alignment])
+        };
+        let block = |offence, index| through(offence, index, instruction.operand(2));
+        let copied = |index| {
+            let copy = instruction.callee().attribute(AttributePlace::Parameter(index), "byval")?;
+            Some(through(Offence::Read, index, number(layout.size(copy.ty()))))
+        };
+        match intrinsic(instruction) {
+            Some("llvm.memcpy" | "llvm.memmove") => {
+                vec![block(Offence::Read, 1), block(Offence::Write, 0)]
+            }
+            Some("llvm.memset") => vec![block(Offence::Write, 0)],
+            _ => (0..instruction.arguments().count() as u32).filter_map(copied).collect(),
+        }
+    }
+}
