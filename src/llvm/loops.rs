@@ -20,11 +20,9 @@ impl<'c> LoopHints<'c> {
         self.hints.push(self.context.node(&operands));
     }
 
-    /// Gives all the branches back to a loop's header one distinct node, unless there are no hints.
+    /// Gives all the branches back to a loop's header one distinct node.
     pub fn attach(self, latches: &[Value<'c>]) {
-        if !self.hints.is_empty() {
-            let node = self.context.self_referring_node(&self.hints);
-            latches.iter().for_each(|&latch| self.context.attach(latch, "llvm.loop", node));
-        }
+        let node = self.context.self_referring_node(&self.hints);
+        latches.iter().for_each(|&latch| self.context.attach(latch, "llvm.loop", node));
     }
 }

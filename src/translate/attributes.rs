@@ -3,9 +3,9 @@
 use spirv::{Decoration, FunctionControl, FunctionParameterAttribute as Kind};
 
 use super::Translator;
-use crate::Result;
 use crate::llvm::{Attribute, AttributePlace, Value};
 use crate::model::{Function, Id, Module, Type};
+use crate::{Error, Result};
 
 /// Whether a parameter or a function's result has an attribute.
 pub(super) fn has_attribute(source: &Module, id: Id, kind: Kind) -> bool {
@@ -54,12 +54,19 @@ impl<'c> Translator<'_, 'c> {
             let add = |attribute| value.add_attribute(AttributePlace::Parameter(index), attribute);
             let (source, context) = (self.source, self.out.context);
             self.extension(id, source.value_type(id)).map(add);
-            let Some(pointee) = source.pointee(source.type_of(id)) else { continue };
+            let (ty, by_value) = (source.type_of(id), has_attribute(source, id, Kind::ByVal));
+            let Some(pointee) = source.pointee(ty) else {
+                if by_value && source.storage(ty).is_some() {
+                    return Err(Error::unsupported("ByVal on an untyped pointer"));
+                }
+                continue;
+            };
             let returns_here = index == 0 && *source.ty(function.result) == Type::Void;
-            if has_attribute(source, id, Kind::ByVal) {
+            if by_value {
                 add(context.type_attribute("byval", self.memory_type(pointee)?));
-                self.stated_alignment(id)?
-                    .map(|bytes| add(context.attribute("align", bytes.into())));
+                if let Some(bytes) = self.stated_alignment(id)? {
+                    add(context.attribute("align", bytes.into()));
+                }
             } else if returns_here && has_attribute(source, id, Kind::Sret) && !self.out.is_native()
             {
                 add(context.type_attribute("sret", self.memory_type(pointee)?));

@@ -1,8 +1,9 @@
 //! Declaring functions and entry points, their symbols, and calls of them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{LinkageType, Op};
+use spirv::{FunctionParameterAttribute, LinkageType, Op};
 
+use super::attributes::has_attribute;
 use super::{Translator, symbols};
 use crate::llvm::{self, AttributePlace, Linkage, Opcode, Type, Value};
 use crate::model::{EntryPoint, Function, Id, Instruction};
@@ -82,7 +83,9 @@ impl<'m, 'c> Translator<'m, 'c> {
         let inner = source.function(call.id(0));
         let symbol = source.linkage(inner.id).map(|(symbol, _)| symbol);
         let is_namesake = symbol.as_deref().or(source.name(inner.id)) == Some(&entry.name);
-        let forwards = call.ids(1).eq(wrapper.parameters.iter().copied());
+        let by_value = |&id: &Id| has_attribute(source, id, FunctionParameterAttribute::ByVal);
+        let forwards = call.ids(1).eq(wrapper.parameters.iter().copied())
+            && wrapper.parameters.iter().map(by_value).eq(inner.parameters.iter().map(by_value));
         (is_namesake && forwards && inner.ty == wrapper.ty && !inner.blocks.is_empty())
             .then_some(inner)
     }

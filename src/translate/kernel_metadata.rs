@@ -57,12 +57,7 @@ impl<'c> Translator<'_, 'c> {
                 context.attach(kernel, "vec_type_hint", context.node(&hint));
             }
             // These have become other metadata, or flags.
-            (
-                ExecutionMode::LocalSize
-                | ExecutionMode::ContractionOff
-                | ExecutionMode::FPFastMathDefault,
-                _,
-            ) => {}
+            (ExecutionMode::LocalSize | ExecutionMode::FPFastMathDefault, _) => {}
             (kind, _) => {
                 let numbers = [kind as u32].into_iter().chain(mode.values.iter().copied());
                 let numbers = numbers.map(|number| context.number(number));

@@ -1,11 +1,13 @@
 //! The metadata of the module as a whole, and decorations that LLVM has no other place for.
 
-use spirv::{Capability, Decoration, SourceLanguage};
+use std::collections::BTreeSet;
+
+use spirv::{Capability, Decoration, Op, SourceLanguage};
 
 use super::Translator;
 use super::fast_math::may_contract;
 use crate::llvm::{Metadata, Value};
-use crate::model::{EntryPoint, Id, decode_string};
+use crate::model::{EntryPoint, Id, Module, decode_string};
 
 /// The extensions of OpenCL C that a capability shows to be in use.
 const EXTENSIONS: &[(Capability, &str)] = &[
@@ -30,6 +32,14 @@ const EXPRESSED: &[Decoration] = &[
 /// OpenCL C 1.2, as `OpSource` numbers it.
 const DEFAULT_VERSION: u32 = 102_000;
 
+/// The names in `OpSourceExtension`s, which come before names, decorations and functions.
+fn source_extensions(source: &Module) -> BTreeSet<String> {
+    let preamble = source
+        .all_instructions()
+        .take_while(|it| !matches!(it.op, Op::Name | Op::Decorate | Op::Function));
+    preamble.filter(|it| it.op == Op::SourceExtension).map(|it| it.string(0).0).collect()
+}
+
 impl<'c> Translator<'_, 'c> {
     pub(super) fn describe_module(&self, entries: &[&EntryPoint]) {
         let (source, context, module) = (self.source, self.out.context, &self.out.module);
@@ -44,12 +54,13 @@ impl<'c> Translator<'_, 'c> {
         let version = if is_opencl && version != 0 { version } else { DEFAULT_VERSION };
         numbers("opencl.spir.version", if version <= DEFAULT_VERSION { &[1, 2] } else { &[2, 0] });
         numbers("opencl.ocl.version", &[version / 100_000, version / 1000 % 100]);
-        for (name, table) in [
-            ("opencl.used.extensions", EXTENSIONS),
-            ("opencl.used.optional.core.features", CORE_FEATURES),
+        for (name, table, mut used) in [
+            ("opencl.used.extensions", EXTENSIONS, source_extensions(source)),
+            ("opencl.used.optional.core.features", CORE_FEATURES, BTreeSet::new()),
         ] {
-            let used = table.iter().filter(|(capability, _)| source.has_capability(*capability));
-            let used: Vec<_> = used.map(|(_, name)| context.text(name)).collect();
+            let implied = table.iter().filter(|(capability, _)| source.has_capability(*capability));
+            used.extend(implied.map(|(_, name)| name.to_string()));
+            let used: Vec<_> = used.iter().map(|name| context.text(name)).collect();
             module.add_metadata(name, context.node(&used));
         }
         let generator = <[u16; 2]>::from(source.generator());
