@@ -14,6 +14,7 @@ mod fuzz;
 mod limits;
 mod link;
 mod llvm_spirv;
+mod maths;
 mod oracle;
 mod parse;
 mod runtime;

@@ -43,19 +43,21 @@ pub fn powr([x, y]: [Expr<'_>; 2]) -> Expr<'_> {
     power(x, y, None)
 }
 
+/// The square is a case of its own, so that nothing else is left where the exponent is that constant.
 pub fn pow([x, y]: [Expr<'_>; 2]) -> Expr<'_> {
     let (whole, half) = (y.trunc().eq(y), y * 0.5);
     let size = power(x.abs(), y, None).unless(x.abs().eq(1.0) & y.is_infinite(), 1.0);
     size.unless(whole & half.trunc().ne(half), size.copysign(x))
         .unless(x.lt(0.0) & x.is_finite() & !whole, f64::NAN)
         .unless(x.eq(1.0) | y.eq(0.0), 1.0)
+        .unless(y.eq(2.0), x * x)
 }
 
 pub fn pown<'a>(x: Expr<'a>, n: Expr<'a>) -> Expr<'a> {
     let y = n.to(x.ty());
     let lost = x.by_precision(Some((n.to_float(64) - y.to_float(64)).to(x.ty())), None);
     let size = power(x.abs(), y, lost);
-    size.unless((n & 1).ne(0), size.copysign(x)).unless(n.eq(0), 1.0)
+    size.unless((n & 1).ne(0), size.copysign(x)).unless(n.eq(0), 1.0).unless(n.eq(2), x * x)
 }
 
 pub fn rootn<'a>(x: Expr<'a>, n: Expr<'a>) -> Expr<'a> {

@@ -28,6 +28,7 @@ pub fn exp10(x: Expr<'_>) -> Expr<'_> {
     exp2(x * LOG2_10)
 }
 
+/// Shaders square negative numbers with it, though the result is undefined.
 pub fn pow([x, y]: [Expr<'_>; 2]) -> Expr<'_> {
-    exp2(y * super::log2(x))
+    exp2(y * super::log2(x)).unless(y.eq(2.0), x * x)
 }
