@@ -57,6 +57,15 @@ impl<'c> Translator<'_, 'c> {
                 source.pointee(source.type_of(instruction.id(1))).and_then(|ty| source.layout(ty));
             operands.insert(1, Operand::int(context.i32(element.map_or(1, |it| it.size) as i32)));
         }
+        if instruction.op == Op::ImageTexelPointer
+            && self.out.is_native()
+            && let Some(image) = source.pointee(source.type_of(instruction.id(0)))
+        {
+            // Likewise, this takes the image in place of a pointer to it.
+            let ty = self.ty(image)?;
+            let handle = self.out.builder.load(ty, operands[0].value);
+            operands[0] = self.typed_operand(handle, image)?;
+        }
         let mut call = self.call_of(operation, operands, instruction.result_type)?;
         if is_conversion(instruction.op) {
             let id = instruction.result_id();

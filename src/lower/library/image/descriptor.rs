@@ -14,7 +14,7 @@ use crate::lower::library::{Expr, integer};
 pub struct Axis<'a> {
     pub length: Expr<'a>,
     /// The bytes of one step.
-    pitch: Expr<'a>,
+    pub pitch: Expr<'a>,
 }
 
 impl<'a> Axis<'a> {
@@ -36,6 +36,8 @@ pub struct Descriptor<'a> {
     /// The dimensions, and then the layers if there are any.
     pub axes: Vec<Axis<'a>>,
     pub dimensions: usize,
+    /// Each layer is a face.
+    pub is_cube: bool,
 }
 
 /// Looks up a number below 8 in a table with keys below 21, which fits in one constant.
@@ -75,11 +77,12 @@ impl<'a> Descriptor<'a> {
             pitch: pitches[index],
         };
         let mut axes: Vec<_> = (0..dimensions).map(axis).collect();
-        if shape.arrayed || shape.dim == Dim::DimCube {
+        let is_cube = shape.dim == Dim::DimCube;
+        if shape.arrayed || is_cube {
             axes.push(Axis { length: field(int, offset_of!(Image, layers)), pitch: slice_pitch });
         }
         let texels = field(context.pointer(0), offset_of!(Image, texels));
-        Ok(Self { texels, order, channel, texel_bytes, axes, dimensions })
+        Ok(Self { texels, order, channel, texel_bytes, axes, dimensions, is_cube })
     }
 
     /// A point's coordinate on each axis, as `i32`s or as floats.

@@ -6,11 +6,12 @@
 //! An image has one mip level, so any level of detail gives that one. No coordinate reaches
 //! outside the texels: a read there gives the border, and a write does nothing.
 
+mod cube;
 mod descriptor;
 mod sampling;
 mod texel;
 
-use spirv::{Dim, ImageOperands};
+use spirv::ImageOperands;
 
 use self::descriptor::Descriptor;
 use self::sampling::Sampling;
@@ -98,9 +99,6 @@ pub fn write(call: Call<'_>) -> Outcome<'_> {
 
 /// The sampled image and the coordinates in the first two operands.
 fn sampling<'a>(call: Call<'a>, projective: bool) -> Result<Sampling<'a>, Refusal> {
-    if call.builtin.image.is_some_and(|shape| shape.dim == Dim::DimCube) {
-        return Err(Refusal::Feature("a cube image".into()));
-    }
     let (image, sampled, point) = (image(call)?, operand(call, 0)?, operand(call, 1)?);
     require(sampled.ty().member_count() == 2)?;
     let sampler =
@@ -112,7 +110,13 @@ fn sampling<'a>(call: Call<'a>, projective: bool) -> Result<Sampling<'a>, Refusa
         coordinates.iter_mut().for_each(|x| *x = *x / divisor);
     }
     let texels = Texels::new(&image, call.result)?;
-    Ok(Sampling { image, texels, sampler: call.body.expr(sampler), coordinates })
+    let sampling =
+        Sampling { image, texels, sampler: call.body.expr(sampler), coordinates, face: None };
+    if !sampling.image.is_cube {
+        return Ok(sampling);
+    }
+    require(point.is_float())?;
+    Ok(sampling.on_cube(point.members().get(3).map(|cube| cube.to_float(32))))
 }
 
 pub fn sample(call: Call<'_>, projective: bool) -> Outcome<'_> {
@@ -128,8 +132,7 @@ pub fn gather(call: Call<'_>) -> Outcome<'_> {
 
 /// The address of a texel, for an atomic. One outside the image is moved to its edge.
 pub fn texel_pointer(call: Call<'_>) -> Outcome<'_> {
-    let handle = call.body.ir.load(call.body.context().pointer(0), operand(call, 0)?.value);
-    let image = Descriptor::new(call, call.body.expr(handle))?;
+    let image = image(call)?;
     let position = position(call, &image, 3)?.into_iter().zip(&image.axes);
     Ok(image.address(&position.map(|(x, axis)| axis.clamp(x)).collect::<Vec<_>>()))
 }
@@ -137,7 +140,7 @@ pub fn texel_pointer(call: Call<'_>) -> Outcome<'_> {
 pub fn size(call: Call<'_>) -> Outcome<'_> {
     let image = image(call)?;
     let mut sizes: Vec<_> = image.axes.iter().map(|axis| axis.length).collect();
-    if call.builtin.image.is_some_and(|shape| shape.dim == Dim::DimCube) {
+    if image.is_cube {
         sizes[2] = sizes[2] / 6;
     }
     result(call, &sizes)

@@ -2,6 +2,7 @@
 
 use spirv::SamplerAddressingMode::{self, Clamp, Repeat, RepeatMirrored};
 
+use super::cube;
 use super::descriptor::{Axis, Descriptor};
 use super::texel::{Texels, choose};
 use crate::abi::{Image, Sampler};
@@ -14,6 +15,8 @@ pub struct Sampling<'a> {
     /// [`Sampler::bits`].
     pub sampler: Expr<'a>,
     pub coordinates: Vec<Expr<'a>>,
+    /// In a cube, the face that the point is on. The layer is then that of the cube's first face.
+    pub face: Option<Expr<'a>>,
 }
 
 /// A whole float as an integer, which is far outside the image if the float is.
@@ -23,6 +26,16 @@ fn index(whole: Expr<'_>) -> Expr<'_> {
 }
 
 impl<'a> Sampling<'a> {
+    /// Takes the coordinates as a direction in the cube with this index. Cubes ignore the sampler's
+    /// addressing mode.
+    pub fn on_cube(self, cube: Option<Expr<'a>>) -> Self {
+        let (face, [right, down]) = cube::project([0, 1, 2].map(|axis| self.coordinates[axis]));
+        let cubes = Axis { length: self.image.axes[2].length / 6, ..self.image.axes[2] };
+        let layer = cube.map_or(face.constant(0), |cube| cubes.clamp(index(cube.rint())) * 6);
+        let sampler = (self.sampler & i64::from(Sampler::LINEAR)) | i64::from(Sampler::NORMALIZED);
+        Self { sampler, coordinates: vec![right, down, layer], face: Some(face), ..self }
+    }
+
     fn has(&self, bit: u32) -> Expr<'a> {
         (self.sampler & i64::from(bit)).ne(0)
     }
@@ -48,7 +61,8 @@ impl<'a> Sampling<'a> {
         // A point between two texels belongs to the higher one, after it is mirrored.
         let x = self.unnormalized(axis);
         let mirrored = self.addresses_by(RepeatMirrored) & x.lt(0.0);
-        index(x.floor().unless(mirrored, x.ceil() - 1.0))
+        let nearest = index(x.floor().unless(mirrored, x.ceil() - 1.0));
+        if self.face.is_some() { self.image.axes[axis].clamp(nearest) } else { nearest }
     }
 
     /// The index of the last texel whose centre is before the point, and how far before.
@@ -68,24 +82,28 @@ impl<'a> Sampling<'a> {
         (axis.clamp(index), self.addresses_by(Clamp) & !axis.contains(index))
     }
 
+    /// The position of the texel at these indices, and whether the border stands for it.
+    fn locate(&self, indices: &[Expr<'a>], offset: Expr<'a>) -> (Vec<Expr<'a>>, Expr<'a>) {
+        let (axes, dimensions) = (&self.image.axes, self.image.dimensions);
+        let inside = self.sampler.body.bool(false);
+        if let Some(face) = self.face {
+            let (face, [x, y]) = cube::cross_edge(face, [indices[0], indices[1]], axes[0].length);
+            let position = axes.iter().zip([x, y, self.coordinates[2] + face]);
+            return (position.map(|(axis, index)| axis.clamp(index)).collect(), inside);
+        }
+        let wrap = |at: usize| self.wrap(axes[at], indices[at], offset.at(at));
+        let (mut position, borders): (Vec<_>, Vec<_>) = (0..dimensions).map(wrap).unzip();
+        position.extend(self.coordinates.get(dimensions).map(|&layer| {
+            axes[dimensions].clamp(if layer.is_float() { index(layer.rint()) } else { layer })
+        }));
+        (position, borders.into_iter().fold(inside, |any, one| any | one))
+    }
+
     /// The four channels of the texel at each of these indices, with its offset.
     fn fetch(&self, taps: &[(Vec<Expr<'a>>, Expr<'a>)]) -> Vec<Vec<Expr<'a>>> {
-        let dimensions = self.image.dimensions;
-        let layer = self.coordinates.get(dimensions).map(|&layer| {
-            self.image.axes[dimensions].clamp(if layer.is_float() {
-                index(layer.rint())
-            } else {
-                layer
-            })
-        });
-        let locate = |(indices, offset): &(Vec<Expr<'a>>, Expr<'a>)| {
-            let wrap = |at: usize| self.wrap(self.image.axes[at], indices[at], offset.at(at));
-            let (mut position, borders): (Vec<_>, Vec<_>) = (0..dimensions).map(wrap).unzip();
-            position.extend(layer);
-            let on_border = borders.into_iter().fold(self.sampler.body.bool(false), |a, b| a | b);
-            (self.image.address(&position), on_border)
-        };
-        let (addresses, borders): (Vec<_>, Vec<_>) = taps.iter().map(locate).unzip();
+        let located = taps.iter().map(|(indices, offset)| self.locate(indices, *offset));
+        let (addresses, borders): (Vec<_>, Vec<_>) =
+            located.map(|(position, on_border)| (self.image.address(&position), on_border)).unzip();
         let masked = |(channels, on_border): (&[Expr<'a>], Expr<'a>)| {
             channels.iter().map(|each| each.unless(on_border, self.texels.zero())).collect()
         };

@@ -5,7 +5,9 @@ use spirv::{GlslStd450Op as Glsl, Op};
 
 use super::*;
 
-const MODES: [(FPRoundingMode, fn(f64) -> f64); 4] =
+type Round = fn(f64) -> f64;
+
+const MODES: [(FPRoundingMode, Round); 4] =
     [(RTE, f64::round_ties_even), (RTZ, f64::trunc), (RTP, f64::ceil), (RTN, f64::floor)];
 
 fn conversion(op: Op, rounding: Option<FPRoundingMode>, saturate: bool) -> Builtin {

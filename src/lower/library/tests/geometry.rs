@@ -10,7 +10,9 @@ const INFINITY: f64 = f64::INFINITY;
 const SQUARE: &[f64] = &[1., 0., 2., -1., 3., 0., 0., 5., 2., 1., 4., -3., 1., 0., 5., 0.];
 
 /// Instructions, their signature, all their operands' scalars, and their result's.
-const CASES: &[(&[Operation], &str, &[f64], &[f64])] = &[
+type Case<'a> = (&'a [Operation], &'a str, &'a [f64], &'a [f64]);
+
+const CASES: &[Case] = &[
     (&[C(mad), G(Glsl::Fma)], "Tx2 Tx2 Tx2 -> Tx2", &[2., 3., 4., 5., 6., 7.], &[14., 22.]),
     (&[C(mix), G(Glsl::FMix)], "T T T -> T", &[2., 10., 0.25], &[4.]),
     (

@@ -275,10 +275,59 @@ fn offsets_gathers_and_projections_address_as_vulkan_says() {
     assert_eq!(got, texels(&picture, &[[0, 0], [2, 0], [0, 2], [4, 3]]));
 }
 
+/// The centre of a texel of a cube from -1 to 1, by the table of faces in Vulkan's specification.
+fn centre_on_cube(face: usize, right: f64, down: f64) -> [f64; 3] {
+    let mut point = [0.0; 3];
+    let [(across, right_sign), (up, down_sign)] = [
+        [(2, -1.0), (1, -1.0)],
+        [(2, 1.0), (1, -1.0)],
+        [(0, 1.0), (2, 1.0)],
+        [(0, 1.0), (2, -1.0)],
+        [(0, 1.0), (1, -1.0)],
+        [(0, -1.0), (1, -1.0)],
+    ][face];
+    point[face / 2] = [1.0, -1.0][face % 2];
+    (point[across], point[up]) = (right * right_sign, down * down_sign);
+    point
+}
+
+#[test]
+fn cubes_have_no_seams() {
+    let code = compile(Op::ImageSampleExplicitLod, Dim::DimCube, true, "p,p f32x4 -> f32");
+    let mut picture = Picture::new([2, 2, 1], 12);
+    let [nearest, linear] =
+        [Nearest, Linear].map(|filter| Sampler { addressing: Clamp, normalized: true, filter });
+    let centres: Vec<_> = (0..24)
+        .map(|at| centre_on_cube(at / 4, (at % 2) as f64 - 0.5, (at / 2 % 2) as f64 - 0.5))
+        .collect();
+    let mut seams = 0;
+    for (at, &[x, y, z]) in centres.iter().enumerate() {
+        let own = f64::from(picture.texels[24 + at]);
+        assert_eq!(picture.sample(&code, nearest, &[3.0 * x, 3.0 * y, 3.0 * z, 7.0], &[]), [own]);
+        // Two texels that meet at an edge have their centres √½ apart, and blend equally on it.
+        for (other, &[a, b, c]) in centres.iter().enumerate() {
+            if (x - a).powi(2) + (y - b).powi(2) + (z - c).powi(2) == 0.5 {
+                let on_edge =
+                    [(x, a), (y, b), (z, c)].map(|(p, q)| if p == q { p } else { p.signum() });
+                let mean = (own + f64::from(picture.texels[24 + other])) / 2.0;
+                assert_eq!(
+                    picture.sample(&code, linear, &[&on_edge[..], &[1.0]].concat(), &[]),
+                    [mean]
+                );
+                seams += 1;
+            }
+        }
+    }
+    assert_eq!(seams, 48);
+    for wild in [[0.0; 4], [f64::NAN; 4], [f64::INFINITY; 4]] {
+        picture.sample(&code, linear, &wild, &[]);
+    }
+}
+
 #[test]
 fn queries_read_the_descriptor() {
     let mut picture = Picture::new([5, 1, 1], 12);
-    let mut handle = address(&mut picture.image);
+    let handle = address(&mut picture.image);
     let ask = |op, dim, arrayed, signature| compile(op, dim, arrayed, signature).call(&[handle]);
     assert_eq!(ask(Op::ImageQuerySize, Dim::DimBuffer, false, "p -> i64"), [5]);
     assert_eq!(ask(Op::ImageQuerySize, Dim::Dim2D, true, "p -> i32x3"), [5, 1, 12]);
@@ -287,7 +336,7 @@ fn queries_read_the_descriptor() {
     assert_eq!(ask(Op::ImageQueryOrder, Dim::Dim2D, false, "p -> i32"), [Order::R as u64]);
     assert_eq!(ask(Op::ImageQueryLevels, Dim::Dim2D, false, "p -> i32"), [1]);
     let pointer = compile(Op::ImageTexelPointer, Dim::Dim1D, true, "p i32x2 i32 -> p");
-    assert_eq!(pointer.call(&[address(&mut handle), 2, 3, 0]), [address(&mut picture.texels[17])]);
+    assert_eq!(pointer.call(&[handle, 2, 3, 0]), [address(&mut picture.texels[17])]);
 }
 
 #[test]

@@ -294,7 +294,7 @@ impl Random {
     fn integer(&mut self, bits: u32) -> u64 {
         let (any, shift) = (self.next(), self.next() % 64);
         let word = match self.next() % 4 {
-            0 => (any % 5).wrapping_sub(2).wrapping_add(shift % 2 << (bits - 1)),
+            0 => (any % 5).wrapping_sub(2).wrapping_add((shift % 2) << (bits - 1)),
             1 => (any as i64 >> shift) as u64,
             _ => any,
         };
