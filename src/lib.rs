@@ -24,7 +24,7 @@ pub mod runtime;
 mod translate;
 
 #[cfg(feature = "llvm")]
-pub use abi::{Binding, ImageAxes, Interface, Parameter, ParameterKind, Scalar};
+pub use abi::{Binding, ImageAxes, Interface, Parameter, ParameterKind, Port, Scalar};
 #[cfg(feature = "llvm")]
 pub use codegen::{CodeForm, Compiler, Lowering};
 pub use error::{Error, ErrorKind, Place, Result, SourcePosition};

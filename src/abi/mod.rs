@@ -15,6 +15,7 @@ mod image;
 mod launch;
 mod parameter;
 mod signature;
+mod stage;
 
 pub(crate) use facts::{ArgumentFact, Facts};
 pub(crate) use fault::{Fault, Offence};
@@ -23,5 +24,6 @@ pub use launch::Interface;
 pub(crate) use launch::{
     Launch, MAX_GROUP_ITEMS, PrintArgument, PrintKind, SCRATCH_ALIGNMENT, settle_group_size,
 };
-pub use parameter::{Binding, ImageAxes, Parameter, ParameterKind, Scalar};
+pub use parameter::{Binding, ImageAxes, Parameter, ParameterKind, Port, Scalar};
 pub(crate) use signature::Signature;
+pub(crate) use stage::{Part, Stage, is_computed};

@@ -22,6 +22,8 @@ pub struct Parameter {
     pub components: Option<u32>,
     /// Where a shader's resource is bound. Push constants and a kernel's parameters are not.
     pub binding: Option<Binding>,
+    /// What it carries, if it stands for the pipeline around a vertex or fragment shader.
+    pub port: Option<Port>,
     /// The kernel's parameter, or the shader's variable.
     pub(crate) id: Id,
 }
@@ -42,6 +44,21 @@ pub enum ParameterKind {
     Sampler,
     /// An image and then a sampler.
     SampledImage(ImageAxes),
+}
+
+/// What goes into or comes out of a vertex or fragment shader that runs alone.
+///
+/// A buffer has [`Parameter::bytes`] for each invocation: its numbers with no gaps, a matrix by
+/// columns, and a `bool` as a byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Port {
+    /// An input variable, or a member of a block of them.
+    Input,
+    /// An output likewise. It is zero where the shader leaves it unwritten or discards.
+    Output,
+    /// 1 for a fragment that was discarded, and otherwise 0.
+    Discarded,
 }
 
 /// The coordinates of an image.
@@ -120,6 +137,12 @@ impl fmt::Display for Parameter {
             _ => format!("{element}x{count}"),
         });
         let ty = match (self.kind, numbers) {
+            (ParameterKind::Buffer, Some(numbers)) if self.port == Some(Port::Input) => {
+                format!("input of {numbers}")
+            }
+            (ParameterKind::Buffer, Some(numbers)) if self.port.is_some() => {
+                format!("output of {numbers}")
+            }
             (ParameterKind::Buffer, Some(numbers)) => format!("buffer of {numbers}"),
             (ParameterKind::Buffer, None) => "buffer".into(),
             (ParameterKind::Local, _) => "local memory".into(),

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Dim, ExecutionModel, FunctionParameterAttribute, StorageClass};
 
+use super::stage::{FRAGMENT_GROUP, Stage};
 use super::{Binding, ImageAxes, Parameter, ParameterKind, SCRATCH_ALIGNMENT, Scalar};
 use crate::model::{EntryPoint, Id, Module, Type, TypeId, Variable};
 use crate::{Error, Result};
@@ -16,13 +17,29 @@ const MAX_BLOCK_BYTES: u64 = 1 << 20;
 pub(crate) struct Signature {
     pub parameters: Vec<Parameter>,
     pub bytes: u64,
+    /// How a vertex or fragment shader meets its first parameters.
+    pub stage: Option<Stage>,
+    pub required_group_size: Option<[u32; 3]>,
 }
 
 impl Signature {
     pub fn new(module: &Module, entry: &EntryPoint) -> Result<Self> {
+        Self::build(module, entry, false)
+    }
+
+    /// A fragment shader that covers a picture.
+    pub fn of_picture(module: &Module, entry: &EntryPoint) -> Result<Self> {
+        Self::build(module, entry, true)
+    }
+
+    fn build(module: &Module, entry: &EntryPoint, is_picture: bool) -> Result<Self> {
         if module.pointer_bytes() != 8 {
             return Err(Error::unsupported("running a module with 32-bit addresses"));
         }
+        let is_fragment = entry.model == ExecutionModel::Fragment;
+        let required_group_size =
+            module.group_size(entry).or(is_fragment.then_some(FRAGMENT_GROUP));
+        let mut signature = Self { required_group_size, ..Self::default() };
         let parameters = match entry.model {
             ExecutionModel::Kernel => {
                 let describe =
@@ -30,11 +47,16 @@ impl Signature {
                 module.function(entry.function).parameters.iter().map(describe).collect()
             }
             ExecutionModel::GLCompute => resources(module, entry),
+            ExecutionModel::Vertex | ExecutionModel::Fragment => {
+                let (stage, ports) = Stage::new(module, entry, is_picture)?;
+                signature.stage = Some(stage);
+                Ok([ports, resources(module, entry)?].concat())
+            }
             model => {
                 Err(Error::unsupported(format_args!("running a {model:?} shader over a grid")))
             }
         };
-        let mut signature = Self::default();
+
         parameters?.into_iter().try_for_each(|parameter| signature.push(parameter))?;
         Ok(signature)
     }
@@ -152,7 +174,12 @@ fn handle(module: &Module, id: Id, ty: TypeId) -> Result<Parameter> {
     Ok(describe(module, id, kind(axes), Some(image.sampled_type)))
 }
 
-fn describe(module: &Module, id: Id, kind: ParameterKind, contents: Option<TypeId>) -> Parameter {
+pub(super) fn describe(
+    module: &Module,
+    id: Id,
+    kind: ParameterKind,
+    contents: Option<TypeId>,
+) -> Parameter {
     let components = contents.filter(|&ty| scalar(module, module.components(ty).0).is_some());
     Parameter {
         name: module.label(id),
@@ -162,6 +189,7 @@ fn describe(module: &Module, id: Id, kind: ParameterKind, contents: Option<TypeI
         element: contents.and_then(|ty| common_scalar(module, ty)),
         components: components.map(|ty| module.components(ty).1),
         binding: None,
+        port: None,
         id,
     }
 }
@@ -177,7 +205,7 @@ fn scalar(module: &Module, ty: TypeId) -> Option<Scalar> {
 }
 
 /// The type of every number in `ty`, if there is just one.
-fn common_scalar(module: &Module, ty: TypeId) -> Option<Scalar> {
+pub(super) fn common_scalar(module: &Module, ty: TypeId) -> Option<Scalar> {
     let (mut common, mut seen, mut pending) = (None, FxHashSet::default(), vec![ty]);
     while let Some(ty) = pending.pop() {
         match (module.ty(ty), module.ty(ty).part(0)) {

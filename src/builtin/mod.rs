@@ -51,6 +51,20 @@ pub(crate) struct Builtin {
     pub image: Option<ImageShape>,
 }
 
+impl Builtin {
+    /// An operation with no constants, pointer, decorations or image.
+    pub fn plain(operation: Operation) -> Self {
+        Self {
+            operation,
+            constants: Vec::new(),
+            storage: None,
+            rounding: None,
+            saturate: false,
+            image: None,
+        }
+    }
+}
+
 /// What an image's type says of its coordinates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ImageShape {

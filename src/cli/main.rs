@@ -40,6 +40,8 @@ enum Command {
     Lower(lower::Lower),
     #[cfg(feature = "llvm")]
     Run(run::Run),
+    #[cfg(feature = "llvm")]
+    Render(run::Render),
     /// Print a script that completes this command's options in a shell
     #[command(after_help = "Example:\n  source <(spirl completions bash)")]
     Completions {
@@ -58,6 +60,8 @@ impl Command {
             Self::Lower(command) => command.run(),
             #[cfg(feature = "llvm")]
             Self::Run(command) => command.run(),
+            #[cfg(feature = "llvm")]
+            Self::Render(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "spirl", &mut script);

@@ -102,7 +102,7 @@ impl Compiler {
     ) -> Result<Lowering> {
         let entry = module.entry_point(entry)?;
         let signature = &Signature::new(module, entry)?;
-        let group_size = crate::abi::settle_group_size(group_size, module.group_size(entry))?;
+        let group_size = crate::abi::settle_group_size(group_size, signature.required_group_size)?;
         self.compile(
             &Job { module, entry, signature, facts: &Facts { group_size, ..Facts::default() } },
             form,
@@ -160,6 +160,7 @@ impl Compiler {
         let mut hasher = Xxh3Default::new();
         (env!("SPIRL_SOURCE_DIGEST"), crate::llvm::version(), self).hash(&mut hasher);
         (&job.module.words, job.entry.offset, job.facts).hash(&mut hasher);
+        job.signature.stage.as_ref().map(|stage| stage.is_picture).hash(&mut hasher);
         for constant in job.module.constants.iter().filter(|constant| constant.specializable) {
             hasher.write_u32(constant.id.0);
             constant.value.hash(&mut hasher);

@@ -12,6 +12,7 @@ pub(crate) mod library;
 mod plan;
 mod prepare;
 mod primitive;
+mod stage;
 mod variables;
 
 pub(crate) use cpu::{Cpu, Gather};
@@ -66,7 +67,10 @@ pub(crate) fn lower<'c>(
     loop {
         let translate =
             if request.checks.is_some() { translate::traced } else { translate::native };
-        let native = translate(context, source, request.entry, request.machine)?;
+        let mut native = translate(context, source, request.entry, request.machine)?;
+        if let Some(stage) = &request.signature.stage {
+            stage::wrap(source, &mut native, request, stage)?;
+        }
         match attempt(source, native, request, narrow)? {
             Ok(lowered) => return Ok(lowered),
             // The scalar code was prepared for vectors, so one lane starts afresh.

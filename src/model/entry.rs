@@ -54,6 +54,21 @@ impl Module {
         Err(Error::usage(format_args!("{problem}; it has: {}", names.join(", "))))
     }
 
+    /// The entry point of one stage that is called `name`, or the only one of that stage.
+    #[cfg(feature = "llvm")]
+    pub(crate) fn stage(&self, model: ExecutionModel, name: Option<&str>) -> Result<&EntryPoint> {
+        let all = self.entry_points.iter().filter(|entry| entry.model == model);
+        let mut matching = all.clone().filter(|entry| name.is_none_or(|name| entry.name == name));
+        if let (Some(entry), None) = (matching.next(), matching.next()) {
+            return Ok(entry);
+        }
+        let names: Vec<_> = all.map(|entry| entry.name.as_str()).collect();
+        Err(Error::usage(match names[..] {
+            [] => format!("the module has no {model:?} shader"),
+            _ => format!("name one of the module's {model:?} shaders: {}", names.join(", ")),
+        }))
+    }
+
     /// The execution modes of the entry points that have this function.
     pub(crate) fn modes_of(&self, function: Id) -> &[Mode] {
         let rest = &self.modes[self.modes.partition_point(|mode| mode.function < function)..];

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::ptr;
 
+use super::grid::Extent;
 use super::{Image, Kernel, Sampler};
 use crate::abi::{self, ArgumentFact, Parameter, ParameterKind, SCRATCH_ALIGNMENT, Signature};
 use crate::{Error, Result};
@@ -108,6 +109,26 @@ pub(super) fn check(kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
             .fits(parameter)
             .map_err(|problem| Error::usage(format_args!("{parameter}: {problem}\n{kernel}")))
     })
+}
+
+/// Checks that the buffers of a stage's inputs and outputs have a record for each invocation.
+pub(super) fn check_ports(kernel: &Kernel, arguments: &[Argument], extent: &Extent) -> Result<()> {
+    let count = extent.offset[0] + extent.size[0];
+    for (argument, parameter) in arguments.iter().zip(kernel.parameters()) {
+        let (Argument::Buffer(bytes), Some(_)) = (argument, parameter.port) else { continue };
+        if extent.size[1..] != [1, 1] {
+            return Err(Error::usage(
+                "a vertex or fragment shader runs over a range of one dimension",
+            ));
+        }
+        let (needed, given) = (parameter.bytes.saturating_mul(count), bytes.len());
+        if (given as u64) < needed {
+            return Err(Error::usage(format_args!(
+                "{parameter}: {count} invocations need {needed} bytes, and it was given {given}\n{kernel}"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// All that is worth compiling for. Floats are left out: they seldom steer loops or addresses, and often change.

@@ -36,8 +36,10 @@ impl Dispatch {
     pub(super) fn new(kernel: &Kernel, grid: Grid, arguments: &[Argument]) -> Result<Self> {
         argument::check(kernel, arguments)?;
         let (state, runtime) = (&kernel.state, kernel.runtime());
-        let extent = grid.resolve(state.required_group_size)?;
-        if kernel.is_shader() && !extent.has_whole_groups() {
+        let extent = grid.resolve(state.signature.required_group_size)?;
+        if state.signature.stage.is_some() {
+            argument::check_ports(kernel, arguments, &extent)?;
+        } else if kernel.is_shader() && !extent.has_whole_groups() {
             return Err(Error::usage(format_args!(
                 "a shader runs whole groups of {:?}",
                 extent.group_size

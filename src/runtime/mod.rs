@@ -31,6 +31,7 @@ mod memory;
 mod pool;
 mod printf;
 mod program;
+mod render;
 mod schedule;
 mod variants;
 
@@ -44,6 +45,7 @@ pub use grid::Grid;
 pub use image::{Addressing, Filter, Image, ImageFormat, Sampler};
 pub use memory::Memory;
 pub use program::{Kernel, Program};
+pub use render::Renderer;
 
 use crate::codegen::Cache;
 use crate::{Compiler, Error, Result};

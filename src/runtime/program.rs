@@ -21,8 +21,8 @@ pub(super) struct ProgramState {
     pub runtime: Runtime,
     pub module: Arc<Module>,
     pub variables: Option<Loaded>,
-    /// By the offset of the entry point, so that asking twice compiles once.
-    kernels: Mutex<FxHashMap<u32, Arc<KernelState>>>,
+    /// By the offset of the entry point and whether it covers a picture, so that asking twice compiles once.
+    kernels: Mutex<FxHashMap<(u32, bool), Arc<KernelState>>>,
 }
 
 /// An entry point of a [`Program`]. It is compiled when a launch is prepared, for that kind of launch.
@@ -35,7 +35,7 @@ pub struct Kernel {
 pub(super) struct KernelState {
     entry: EntryPoint,
     pub signature: Signature,
-    pub required_group_size: Option<[u32; 3]>,
+
     pub variants: Variants,
 }
 
@@ -57,18 +57,24 @@ impl Program {
         &self.0.module
     }
 
-    /// The kernel or compute shader of that name, or the only entry point.
+    /// The entry point of that name, or the only one.
+    ///
+    /// A vertex or fragment shader runs once for each element of its [ports](crate::Port), over a range of
+    /// one dimension. Each four fragments in a row are a quad: two pixels, and then the two below.
     pub fn kernel(&self, name: Option<&str>) -> Result<Kernel> {
-        let module = self.module();
-        let entry = module.entry_point(name)?;
+        self.kernel_of(self.module().entry_point(name)?, false)
+    }
+
+    pub(super) fn kernel_of(&self, entry: &EntryPoint, is_picture: bool) -> Result<Kernel> {
+        let signature = if is_picture { Signature::of_picture } else { Signature::new };
         let fresh = KernelState {
             entry: entry.clone(),
-            signature: Signature::new(module, entry)?,
-            required_group_size: module.group_size(entry),
+            signature: signature(self.module(), entry)?,
             variants: Variants::default(),
         };
-        let state =
-            Arc::clone(lock(&self.0.kernels).entry(entry.offset).or_insert_with(|| fresh.into()));
+        let state = Arc::clone(
+            lock(&self.0.kernels).entry((entry.offset, is_picture)).or_insert_with(|| fresh.into()),
+        );
         Ok(Kernel { program: self.clone(), state })
     }
 }
@@ -79,12 +85,12 @@ impl Kernel {
         &self.state.entry.name
     }
 
-    /// Whether it is a compute shader, and not an OpenCL kernel.
+    /// Whether it is a shader, and not an OpenCL kernel.
     pub fn is_shader(&self) -> bool {
         self.state.entry.model != spirv::ExecutionModel::Kernel
     }
 
-    /// What a launch takes. For a shader, these are the resources that it uses, in the order of
+    /// What a launch takes. For a shader, these are its ports, the resources that it uses, in the order of
     /// their bindings, and then its push constants.
     pub fn parameters(&self) -> &[Parameter] {
         &self.state.signature.parameters
@@ -92,7 +98,7 @@ impl Kernel {
 
     /// The group size that the module demands.
     pub fn required_group_size(&self) -> Option<[u64; 3]> {
-        self.state.required_group_size.map(|size| size.map(u64::from))
+        self.state.signature.required_group_size.map(|size| size.map(u64::from))
     }
 
     /// Its sub-group size and needs of memory. This compiles it, unless a launch has.
@@ -135,7 +141,9 @@ impl fmt::Display for Kernel {
         for (index, parameter) in self.parameters().iter().enumerate() {
             match parameter.binding {
                 Some(binding) => write!(f, "\n  {binding}: {parameter}")?,
-                None if self.is_shader() => write!(f, "\n  push constants: {parameter}")?,
+                None if self.is_shader() && parameter.port.is_none() => {
+                    write!(f, "\n  push constants: {parameter}")?
+                }
                 None => write!(f, "\n  {index}: {parameter}")?,
             }
         }

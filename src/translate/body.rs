@@ -74,7 +74,11 @@ impl<'m, 'c> Translator<'m, 'c> {
 
     /// Translates an instruction, and records its result under its id and name.
     fn define(&mut self, instruction: Instruction<'m>) -> Result<()> {
-        let (Some(value), Some(id)) = (self.instruction(instruction)?, instruction.result) else {
+        let value = match self.shader.flags {
+            Some(flags) => self.fragment_instruction(flags, instruction)?,
+            None => self.instruction(instruction)?,
+        };
+        let (Some(value), Some(id)) = (value, instruction.result) else {
             return Ok(());
         };
         self.values[id.index()] = Some(value);

@@ -8,7 +8,7 @@ use super::pointer::Chain;
 use crate::builtin::Operation;
 use crate::llvm::{Type, Value};
 use crate::model::{Id, Instruction, TypeId};
-use crate::{Error, Result};
+use crate::{Error, Result, abi};
 
 /// A pointer to a built-in variable, or into one.
 #[derive(Clone, Copy)]
@@ -27,12 +27,17 @@ impl<'c> Translator<'_, 'c> {
         }
         match self.source.variable(id) {
             Some(variable) => Some(BuiltinPlace {
-                builtin: self.source.built_in(id)?,
+                builtin: self.source.built_in(id).filter(|&builtin| self.is_call(builtin))?,
                 ty: variable.contents?,
                 component: None,
             }),
             None => self.body.builtin_places.get(&id).copied().or_else(|| self.constant_place(id)),
         }
+    }
+
+    fn is_call(&self, builtin: BuiltIn) -> bool {
+        !self.shader.has_stage_inputs
+            || abi::is_computed(builtin) && builtin != BuiltIn::HelperInvocation
     }
 
     /// A built-in variable's address, cast by a constant expression.

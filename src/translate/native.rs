@@ -1,7 +1,7 @@
 //! Translation for lowering: one entry point, on a CPU's layout, with built-ins that carry their meaning.
 
 use rustc_hash::FxHashMap;
-use spirv::{ExecutionMode, StorageClass};
+use spirv::{ExecutionMode, ExecutionModel, StorageClass};
 
 use super::{Output, Spelling, Target, Translator, verified};
 use crate::builtin::Builtin;
@@ -17,6 +17,8 @@ pub(crate) struct Native<'c> {
     /// Every declared function that is no intrinsic, with its meaning.
     pub builtins: Vec<(Value<'c>, Builtin)>,
     pub variables: Vec<Variable<'c>>,
+    /// A fragment shader's private `i1`, which is set once it runs only for its neighbours' sake.
+    pub helper: Option<Value<'c>>,
 }
 
 /// A variable outside any function, as a global with its initialiser and alignment.
@@ -57,10 +59,22 @@ fn of_entry<'c>(
     let mut translator = translator(context, source, &[entry], machine)?;
     refuse_recursion(&translator, entry.function)?;
     translator.traces = traces;
+    if entry.model == ExecutionModel::Fragment {
+        translator.declare_fragment_flags(entry);
+    }
+    translator.shader.has_stage_inputs =
+        matches!(entry.model, ExecutionModel::Vertex | ExecutionModel::Fragment);
     let entry = translator.declare_entries(&[entry])?[0];
     translator.define_pending()?;
-    let Translator { out, variables, .. } = translator;
-    Ok(Native { module: verified(out.module)?, entry, builtins: out.builtins.take(), variables })
+    let Translator { out, variables, shader, .. } = translator;
+    let helper = shader.flags.map(|flags| flags.helper);
+    Ok(Native {
+        module: verified(out.module)?,
+        entry,
+        builtins: out.builtins.take(),
+        variables,
+        helper,
+    })
 }
 
 /// A module of the variables that all of a program's kernels share, and of those that they point at.

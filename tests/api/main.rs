@@ -17,6 +17,7 @@ mod llvm_spirv;
 mod maths;
 mod oracle;
 mod parse;
+mod render;
 mod runtime;
 mod samples;
 mod specialize;

@@ -26,12 +26,14 @@ enum Value {
 
 impl Inputs {
     pub fn load(kernel: &Kernel, given: &[(Slot, Spelling)]) -> Result<Self> {
-        let wanted = kernel.parameters().len();
-        if given.iter().any(|(slot, _)| matches!(slot, Slot::Index(_)) == kernel.is_shader()) {
+        let is_index = |slot| matches!(slot, Slot::Index(_));
+        let wanted = slots(kernel).filter(|&(slot, _)| is_index(slot)).count();
+        let count = given.iter().filter(|(slot, _)| is_index(*slot)).count();
+        if if kernel.is_shader() { count > 0 && wanted == 0 } else { count < given.len() } {
             bail!("a kernel takes --arg, and a shader --bind and --push\n{kernel}");
         }
-        if !kernel.is_shader() && given.len() != wanted {
-            bail!("wrong number of arguments: {} for {wanted}\n{kernel}", given.len());
+        if count != wanted {
+            bail!("wrong number of arguments: {count} for {wanted}\n{kernel}");
         }
         let mut values: Vec<(Slot, Value)> = Vec::new();
         for (slot, spelling) in given {
@@ -51,8 +53,9 @@ impl Inputs {
 
     /// An argument for each of the kernel's parameters.
     pub fn arguments(&self, kernel: &Kernel) -> Result<Vec<Argument<'_>>> {
-        let argument = |(slot, parameter)| {
-            let found = self.argument(slot, parameter, kernel.is_shader());
+        let argument = |(slot, parameter): (Slot, &Parameter)| {
+            let found =
+                self.argument(slot, parameter, kernel.is_shader() && parameter.port.is_none());
             found.map_err(|error| anyhow!("{slot}, {parameter}: {error:#}\n{kernel}"))
         };
         slots(kernel).map(argument).collect()
@@ -166,7 +169,7 @@ impl Value {
 fn slots(kernel: &Kernel) -> impl Iterator<Item = (Slot, &Parameter)> {
     kernel.parameters().iter().enumerate().map(|(index, parameter)| match parameter.binding {
         Some(binding) => (Slot::Binding(binding), parameter),
-        None if kernel.is_shader() => (Slot::PushConstants, parameter),
+        None if kernel.is_shader() && parameter.port.is_none() => (Slot::PushConstants, parameter),
         None => (Slot::Index(index), parameter),
     })
 }

@@ -1,8 +1,11 @@
 //! What shaders add to kernels: an interface of variables, a few instructions, and metadata.
 //! `docs/shader-ir.md` defines the result.
 
+mod fragment;
 mod glsl;
 mod metadata;
+#[cfg(test)]
+mod tests;
 mod variable;
 mod vendor;
 
@@ -26,6 +29,10 @@ pub(super) struct Shader<'c> {
     shared_blocks: Option<Value<'c>>,
     /// The buffers that may be the same memory as another.
     aliased: FxHashSet<Id>,
+    /// Whether it runs here as a stage whose built-in inputs are given to it, as variables.
+    pub has_stage_inputs: bool,
+    /// What stands for the pipeline, in a fragment shader that runs here.
+    pub flags: Option<fragment::Flags<'c>>,
     /// The global of each variable that has been asked for.
     globals: FxHashMap<Id, Value<'c>>,
 }

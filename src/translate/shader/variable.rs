@@ -1,6 +1,6 @@
 //! A shader's variables outside functions. Those that the pipeline provides are external globals.
 
-use spirv::{Decoration, StorageClass};
+use spirv::{BuiltIn, Decoration, StorageClass};
 
 use crate::llvm::{Linkage, Type, Value};
 use crate::model::{self, Id, Module, TypeId};
@@ -42,6 +42,11 @@ impl<'c> Translator<'_, 'c> {
         &mut self,
         variable: &model::Variable,
     ) -> Result<Value<'c>> {
+        if let (Some(flags), Some(BuiltIn::HelperInvocation)) =
+            (self.shader.flags, self.source.built_in(variable.id))
+        {
+            return Ok(flags.helper);
+        }
         let is_shared =
             variable.storage == StorageClass::Workgroup && self.shader.has_shared_blocks;
         let known = self.shader.globals.get(&variable.id).copied();

@@ -1,0 +1,52 @@
+//! One invocation for each element of the buffers of inputs and outputs.
+
+use super::{Wrapper, assemble};
+use crate::abi::{Parameter, Part, Port};
+use crate::llvm::{IntPredicate, Type, Value};
+
+impl<'a, 'c> Wrapper<'a, 'c> {
+    pub(super) fn run_record(&mut self, parts: &[Part], parameters: &[Parameter]) {
+        let (builder, byte) = (self.builder, self.context.int(8));
+        let index = self.global_id(0, self.context.int(64));
+        let of = |port| parameters.iter().enumerate().filter(move |(_, it)| it.port == Some(port));
+        for (at, parameter) in of(Port::Input) {
+            let Some((variable, ty)) = self.place(parts[at]) else { continue };
+            let mut next = self.record(parameter, index);
+            let mut load = |ty: Type<'c>| match ty.bits() {
+                Some(1) => {
+                    builder.icmp(IntPredicate::NE, builder.load(byte, next(byte)), byte.zero())
+                }
+                _ => builder.load(ty, next(ty)),
+            };
+            builder.store(assemble(builder, ty, &mut load), variable);
+        }
+        let discarded = self.call_shader();
+        for (at, parameter) in of(Port::Output).chain(of(Port::Discarded)) {
+            let values = parts.get(at).map_or_else(|| vec![discarded], |&part| self.output(part));
+            let mut next = self.record(parameter, index);
+            for value in values {
+                let is_bool = value.ty().bits() == Some(1);
+                let value = if is_bool { builder.resize(value, byte, false) } else { value };
+                // What a discarded fragment wrote must not tell two equal shaders apart.
+                let kept = builder.select(discarded, value.ty().zero(), value);
+                builder.store(if at < parts.len() { kept } else { value }, next(value.ty()));
+            }
+        }
+    }
+
+    /// Gives the address of each scalar of a record in turn.
+    fn record(
+        &mut self,
+        parameter: &Parameter,
+        index: Value<'c>,
+    ) -> impl FnMut(Type<'c>) -> Value<'c> + use<'a, 'c> {
+        let (builder, buffer) = (self.builder, self.parameter(parameter));
+        let start =
+            builder.offset(buffer, builder.mul(index, index.ty().const_int(parameter.bytes)));
+        let mut position = 0;
+        move |ty| {
+            position += 1;
+            builder.gep(ty, start, &[index.ty().const_int(position - 1)])
+        }
+    }
+}

@@ -1,0 +1,4 @@
+// test: render --size 2x2 -o -
+// error: the module has no Fragment shader
+#version 450
+void main() {}
