@@ -112,3 +112,8 @@ impl Module {
             .then(|| self.annotation_operands(found))
     }
 }
+
+/// What an `Alignment` decoration means. LLVM's back end sign-extends a variable's 128 from a byte.
+pub(crate) fn meant_alignment(stated: u32) -> u32 {
+    if stated == i8::MIN as u32 { 128 } else { stated }
+}

@@ -45,7 +45,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{AddressingModel, Capability, MemoryModel, SourceLanguage, StorageClass};
 
-pub(crate) use annotation::Annotation;
+pub(crate) use annotation::{Annotation, meant_alignment};
 pub(crate) use constant::{Constant, ConstantValue};
 pub(crate) use entry::{EntryPoint, Mode};
 pub(crate) use function::{Block, Function};

@@ -5,7 +5,7 @@ use spirv::{Decoration, Op, StorageClass};
 use super::Translator;
 use super::layout::Rules;
 use crate::llvm::{Type, Value};
-use crate::model::{self, ConstantValue, Id, Instruction, TypeId};
+use crate::model::{self, ConstantValue, Id, Instruction, TypeId, meant_alignment};
 use crate::{Error, Result};
 
 impl<'c> Translator<'_, 'c> {
@@ -106,7 +106,7 @@ impl<'c> Translator<'_, 'c> {
 
     pub(super) fn stated_alignment(&self, id: Id) -> Result<Option<u32>> {
         let stated = self.decorated_number(id, Decoration::Alignment, Decoration::AlignmentId);
-        stated.map_or(Ok(None), super::memory::alignment)
+        stated.map(meant_alignment).map_or(Ok(None), super::memory::alignment)
     }
 
     /// A number that one decoration gives as a literal, or another as a constant.

@@ -65,7 +65,9 @@ fn arithmetic(op: Op) -> Option<Signature> {
     Some(match op {
         SNegate | IAdd | ISub | IMul | UDiv | SDiv => &[ALL_INTS, R, R],
         FNegate | FAdd | FSub | FMul | FDiv => &[ALL_FLOATS, R, R],
-        UMod | SRem | SMod | Not | BitwiseOr | BitwiseXor | BitwiseAnd | BitReverse | BitwiseFunctionINTEL
+        // LLVM's back end writes `(uint)(uchar)x` as a mask of `x`, and forgets to narrow a wide `x` first.
+        BitwiseAnd => &[INTS, INTS_AS_R, R],
+        UMod | SRem | SMod | Not | BitwiseOr | BitwiseXor | BitReverse | BitwiseFunctionINTEL
         | UCountLeadingZerosINTEL | UCountTrailingZerosINTEL | AbsISubINTEL | AbsUSubINTEL | IAddSatINTEL
         | UAddSatINTEL | IAverageINTEL | UAverageINTEL | IAverageRoundedINTEL | UAverageRoundedINTEL
         | ISubSatINTEL | USubSatINTEL | IMul32x16INTEL | UMul32x16INTEL => &[INTS, R, R, R],

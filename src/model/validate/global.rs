@@ -10,6 +10,7 @@ use super::operands::{self, check_alignment, has_type};
 use super::{composite, memory};
 use crate::model::{
     Annotation, Constant, ConstantValue, EntryPoint, Id, Module, Type, TypeId, Variable,
+    meant_alignment,
 };
 use crate::{Error, Result};
 
@@ -166,7 +167,7 @@ fn check_annotation(module: &Module, annotation: &Annotation) -> Result<()> {
         }
     }
     match (kind, module.annotation_operands(annotation)) {
-        (Decoration::Alignment, &[alignment, ..]) => check_alignment(alignment),
+        (Decoration::Alignment, &[stated, ..]) => check_alignment(meant_alignment(stated)),
         (Decoration::AlignmentId, &[id, ..]) => {
             check_alignment(module.expect_constant_u32(Id(id))?)
         }

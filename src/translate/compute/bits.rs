@@ -7,7 +7,10 @@ use crate::llvm::{IntPredicate, Opcode, Value};
 
 pub(super) fn rule(op: Op) -> Option<Rule> {
     Some(match op {
-        Op::BitwiseAnd | Op::LogicalAnd => |it| it.binary(Opcode::And),
+        Op::BitwiseAnd => {
+            |it| it.builder.and(it.builder.resize(it.operands[0], it.ty, false), it.operands[1])
+        }
+        Op::LogicalAnd => |it| it.binary(Opcode::And),
         Op::BitwiseOr | Op::LogicalOr => |it| it.binary(Opcode::Or),
         Op::BitwiseXor => |it| it.binary(Opcode::Xor),
         Op::Not | Op::LogicalNot => |it| it.builder.not(it.operands[0]),
