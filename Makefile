@@ -2,13 +2,26 @@ SPIRL := target/release/spirl
 KERNELS := $(wildcard spirv-samples/*.cl)
 SHADERS := $(wildcard $(addprefix spirv-samples/*.,comp frag vert))
 
-LLVM19 := --no-default-features --features llvm19,cli --target-dir target/llvm19
+LLVM19 := -p spirl --no-default-features --features llvm19,cli --target-dir target/llvm19
 
-.PHONY: build run test llvm19 test-llvm19 lint fuzz bench samples
+PREFIX := /usr/local
+# Loaders of OpenCL drivers look only in /etc, unless OCL_ICD_VENDORS says otherwise.
+ICD_DIR := $(if $(filter /usr /usr/local,$(PREFIX)),,$(PREFIX))/etc/OpenCL/vendors
+PYTHON_FILES := $(shell find src crates -name '*.py')
+
+.PHONY: build install run test llvm19 test-llvm19 lint fuzz bench bench-opencl samples
 
 build:
 	scripts/setup build
 	cargo build --release
+	mkdir -p target/vendors
+	echo "$$PWD/target/release/libspirl_opencl.so" > target/vendors/spirl.icd
+
+install: build
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(SPIRL)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" target/release/libspirl_opencl.so
+	install -d "$(DESTDIR)$(ICD_DIR)"
+	realpath -ms "$(PREFIX)/lib/libspirl_opencl.so" > "$(DESTDIR)$(ICD_DIR)/spirl.icd"
 
 run: build
 	$(SPIRL) translate spirv-samples/saxpy.spv
@@ -39,9 +52,12 @@ lint:
 	scripts/setup test
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
-	cargo clippy --no-default-features --features cli -- -D warnings -A dead_code
+	cargo clippy -p spirl --no-default-features --features cli -- -D warnings -A dead_code
 	RUSTDOCFLAGS='-D warnings' cargo doc --workspace --no-deps
 	shellcheck .ci/run scripts/*
+	target/venv/bin/ruff check $(PYTHON_FILES)
+	target/venv/bin/ruff format --check $(PYTHON_FILES)
+	target/venv/bin/mypy $(PYTHON_FILES)
 
 # `make fuzz FUZZ_SECONDS=600 FUZZ_SEED=7 FUZZ_DIR=more/modules`; each setting may be left out.
 fuzz:
@@ -52,6 +68,11 @@ fuzz:
 bench:
 	scripts/setup build
 	cargo bench --bench bench -- $(ONLY)
+
+bench-opencl: build
+	scripts/setup test
+	cc -O2 -Wall -Werror crates/spirl-opencl/benches/launch.c -lOpenCL -o target/launch
+	OCL_ICD_VENDORS=target/vendors target/launch
 
 # The modules are committed, so that running them needs no producer.
 samples:

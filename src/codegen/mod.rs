@@ -125,6 +125,11 @@ impl Compiler {
         Ok(Lowering { code: code.map_err(Error::internal)?, explanation, interface })
     }
 
+    pub(crate) fn check(&self, module: &Module, entry: &EntryPoint) -> Result<()> {
+        let (context, machine) = (Context::new(), self.cpu.machine().map_err(Error::internal)?);
+        crate::translate::native(&context, module, entry, &machine).map(drop)
+    }
+
     /// The same compiler, kept to instructions that this machine has.
     pub(crate) fn runnable(self) -> Result<Self> {
         let refusal =

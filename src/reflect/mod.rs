@@ -7,7 +7,7 @@
 mod entry;
 mod resource;
 
-use spirv::{Decoration, LinkageType};
+use spirv::{Decoration, LinkageType, StorageClass};
 
 pub use entry::{EntryPoint, InterfaceVariable, Mode, Parameter};
 pub use resource::{Member, Resource, ResourceKind, Struct};
@@ -41,6 +41,8 @@ pub struct Reflection {
     pub resources: Vec<Resource>,
     /// The structs that resources, inputs and outputs refer to by their index.
     pub structs: Vec<Struct>,
+    /// The size of the program-scope variables that kernels can write.
+    pub global_bytes: u64,
     /// What another module must define. Built-in variables are left out.
     pub imports: Vec<Symbol>,
     /// What it defines for other modules.
@@ -104,6 +106,7 @@ impl Module {
                 .collect(),
             resources,
             structs: structs.finish(),
+            global_bytes: global_bytes(self),
             imports: symbols(self, true),
             exports: symbols(self, false),
         }
@@ -154,6 +157,13 @@ fn spec_constant(module: &Module, constant: &Constant) -> Option<SpecConstant> {
     };
     let (ty, bytes) = (module.describe(constant.ty), module.layout(constant.ty)?.size);
     Some(SpecConstant { id, name: name(module, constant.id), ty, bytes, value })
+}
+
+fn global_bytes(module: &Module) -> u64 {
+    let globals =
+        module.variables.iter().filter(|variable| variable.storage == StorageClass::CrossWorkgroup);
+    let sizes = globals.filter_map(|variable| Some(module.layout(variable.contents?)?.size));
+    sizes.fold(0, u64::saturating_add)
 }
 
 fn symbols(module: &Module, imported: bool) -> Vec<Symbol> {

@@ -101,6 +101,11 @@ impl Kernel {
         self.state.signature.required_group_size.map(|size| size.map(u64::from))
     }
 
+    /// Finds what translating it would, such as an import that nothing defines, and compiles nothing.
+    pub fn check(&self) -> Result<()> {
+        self.runtime().compiler.check(self.program.module(), &self.state.entry)
+    }
+
     /// Its sub-group size and needs of memory. This compiles it, unless a launch has.
     ///
     /// The width and private memory may differ from launch to launch: see [`Dispatch::interface`].

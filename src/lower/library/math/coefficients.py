@@ -8,11 +8,12 @@ import math
 import struct
 from collections.abc import Callable
 from itertools import groupby
+from typing import TypeAlias
 
 import mpmath as mp
 
 mp.mp.dps = 80
-Real = mp.mpf
+Real: TypeAlias = mp.mpf
 Function = Callable[[Real], Real]
 GRID = 1200
 
@@ -31,7 +32,8 @@ def remez(
         ]
         *fit, level = mp.lu_solve(mp.matrix(rows), mp.matrix([ys[i] for i in nodes]))
         errors = [
-            w * (mp.fsum(c * x**k for k, c in enumerate(fit)) - y) for x, y, w in zip(xs, ys, ws)
+            w * (mp.fsum(c * x**k for k, c in enumerate(fit)) - y)
+            for x, y, w in zip(xs, ys, ws, strict=True)
         ]
         sizes = [abs(error) for error in errors]
         runs = groupby(range(GRID), key=[error > 0 for error in errors].__getitem__)

@@ -1,0 +1,108 @@
+//! Compiles OpenCL C to SPIR-V, with clang as a child process.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path};
+use std::process::{Command, Stdio};
+use std::{env, fs, io};
+
+use tempfile::TempDir;
+
+use super::options::Options;
+use super::prelude;
+use crate::device::features::{EXTENSIONS, FEATURES};
+
+/// What every program is compiled with.
+const FIXED: &[&str] = &[
+    "--target=spirv64v1.4",
+    "-fno-crash-diagnostics",
+    "-fno-color-diagnostics",
+    "-D__OPENCL_VERSION__=300",
+    // LLVM's optimiser writes IR that its SPIR-V back end cannot take.
+    "-O0",
+    // Older compilers only warn of these, and programs rely on that.
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",
+];
+
+/// A file that a program includes, and its contents.
+pub type Header<'a> = (&'a [u8], &'a [u8]);
+
+fn program() -> OsString {
+    env::var_os("SPIRL_CLANG").filter(|name| !name.is_empty()).unwrap_or_else(|| "clang-22".into())
+}
+
+pub fn has_compiler() -> bool {
+    let program = program();
+    if program.as_bytes().contains(&b'/') {
+        return Path::new(&program).is_file();
+    }
+    env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        .any(|folder| folder.join(&program).is_file())
+}
+
+/// A program's files, and how to compile them.
+pub struct Job<'a> {
+    folder: TempDir,
+    options: &'a Options,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(source: &[u8], headers: &[Header], options: &'a Options) -> Result<Self, String> {
+        let write = || {
+            let folder = tempfile::Builder::new().prefix("spirl").tempdir()?;
+            fs::write(folder.path().join("program.cl"), source)?;
+            fs::write(folder.path().join("prelude.h"), prelude::text())?;
+            // Of two headers with one name, the first counts.
+            for &(name, contents) in headers.iter().rev() {
+                let path = folder.path().join("headers").join(header_path(name)?);
+                fs::create_dir_all(path.parent().unwrap_or(&path))?;
+                fs::write(path, contents)?;
+            }
+            io::Result::Ok(Self { folder, options })
+        };
+        write().map_err(|error| format!("cannot write the program's files for clang: {error}"))
+    }
+
+    /// The module. Clang's messages go to the log, whether or not it succeeds.
+    pub fn spirv(&self, log: &mut String) -> Result<Vec<u8>, String> {
+        self.run(&["-c"], log)
+    }
+
+    /// LLVM IR as text, which has what SPIR-V lacks of the kernels' parameters.
+    pub fn annotated_ir(&self) -> Result<String, String> {
+        let text = self.run(&["-S", "-emit-llvm", "-cl-kernel-arg-info"], &mut String::new())?;
+        Ok(String::from_utf8_lossy(&text).into_owned())
+    }
+
+    fn run(&self, output: &[&str], log: &mut String) -> Result<Vec<u8>, String> {
+        let (program, file) = (program(), |name| self.folder.path().join(name));
+        let offered: String =
+            EXTENSIONS.iter().chain(FEATURES).map(|name| format!(",+{name}")).collect();
+        let mut command = Command::new(&program);
+        command.args(FIXED).arg(format!("-cl-std={}", self.options.standard));
+        command.args(["-Xclang", &format!("-cl-ext=-all{offered}")]);
+        command.arg("-include").arg(file("prelude.h")).arg("-I").arg(file("headers"));
+        command.args(&self.options.for_clang).args(output).args(["-o", "-", "-x", "cl", "-"]);
+        // Standard input keeps the folder's name out of messages, and a file cannot raise SIGPIPE.
+        let done = fs::File::open(file("program.cl"))
+            .and_then(|source| command.stdin(Stdio::from(source)).output())
+            .map_err(|error| format!("cannot run {}: {error}", program.display()))?;
+        log.push_str(&String::from_utf8_lossy(&done.stderr).replace("<stdin>", "<source>"));
+        if !done.status.success() {
+            return Err(format!("{} failed ({})", program.display(), done.status));
+        }
+        Ok(done.stdout)
+    }
+}
+
+/// A header's name, which must keep it inside the job's folder.
+fn header_path(name: &[u8]) -> io::Result<&Path> {
+    let path = Path::new(OsStr::from_bytes(name));
+    if !path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        return Err(io::Error::other(format!(
+            "the header's name {path:?} is absolute or has `..`"
+        )));
+    }
+    Ok(path)
+}

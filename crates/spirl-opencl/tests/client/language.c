@@ -1,0 +1,172 @@
+// What the device says that OpenCL C can do, and the built-ins that clang writes wrongly as SPIR-V.
+#include "client.h"
+
+#include <limits.h>
+
+// Runs a kernel that leaves 0 in each work-item's place, or else the number of the claim that failed.
+static cl_kernel holds(const char *source, const char *standard, size_t items, size_t group) {
+    const char *parts[] = {"#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+                           "#define CLAIM(number, condition) if (!(condition)) failed = number;\n"
+                           "#define BEGIN kernel void k(global int *a) { int id = a[get_global_id(0)], failed = 0;\n"
+                           "#define END a[get_global_id(0)] = failed; }\n", source};
+    cl_kernel kernel = build(MADE(clCreateProgramWithSource(context, 2, parts, NULL, &code)), standard);
+    cl_mem results = launch(kernel, items, &group);
+    for (size_t i = 0; i < items; i++) EQUAL(read_int(results, i), 0);
+    return kernel;
+}
+
+CASE(each_reported_extension_and_feature_is_a_macro) {
+    static char source[1 << 14];
+    cl_name_version names[100];
+    size_t size;
+    for (cl_device_info *list = (cl_device_info[]){CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_OPENCL_C_FEATURES, 0}; *list; list++) {
+        OK(clGetDeviceInfo(device, *list, sizeof names, names, &size));
+        for (cl_name_version *each = names; each < names + size / sizeof *names; each++)
+            sprintf(source + strlen(source), "#ifndef %s\n#error %s\n#endif\n", each->name, each->name);
+    }
+    strcat(source, "#if defined __opencl_c_pipes || defined cl_khr_mipmap_image || __OPENCL_VERSION__ != 300\n#error\n#endif\n");
+    OK(clBuildProgram(from_source(source), 0, NULL, "-cl-std=CL3.0", NULL, NULL));
+}
+
+CASE(built_ins_that_clang_writes_wrongly_work) {
+    holds(SOURCE(BEGIN
+        local int shared[8], count;
+        int4 signs = (int4)(1, 2, 3, id - 4);
+        CLAIM(1, any(signs) == (id < 4) && all(signs | (int4)(INT_MIN, INT_MIN, INT_MIN, 0)) == (id < 4))
+        CLAIM(2, any(id - 4) == (id < 4) && all((char)(id - 4)) == (id < 4))
+        CLAIM(3, ldexp((float4)(3), id).w == 3 << id)
+        count = 0;
+        event_t copied = async_work_group_copy(shared, a, 8, 0);
+        wait_group_events(1, &copied);
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        CLAIM(4, shared[7 - id] == 7 - id)
+        atomic_inc(&count);
+        atomic_min(&shared[0], 0);
+        mem_fence(CLK_LOCAL_MEM_FENCE);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        CLAIM(5, count == 8)
+        CLAIM(6, convert_int2_rtp((float2)(id + 0.25f)).y == id + 1 && convert_uchar_sat(id - 9.0) == 0)
+        CLAIM(7, convert_half_rtp(2049 + (id & 8)) == 2050 && convert_half2_rtz((double2)(id + 1e9)).y == HALF_MAX)
+        CLAIM(8, convert_half((uchar)(200 + id)) == 200 + id && convert_half((char)-id) == -id)
+        float4 whole, fraction = fract((float4)(id + 0.25f), &whole);
+        int2 exponent;
+        CLAIM(9, whole.w == id && fraction.w == 0.25f && frexp((float2)(1 << id), &exponent).y == 0.5f && exponent.y == id + 1)
+    END), "", 8, 8);
+}
+
+// The value in a type: 0 is char, 1 uchar, 2 short and so on.
+static __int128 wrapped(__int128 value, int type) {
+    int unused = 128 - (8 << type / 2);
+    unsigned __int128 top = (unsigned __int128)value << unused;
+    return type % 2 ? (__int128)(top >> unused) : (__int128)top >> unused;
+}
+
+// The host computes each answer, with every pair of types, on the edges of all their ranges.
+CASE(conversions_between_integers_keep_their_sign) {
+    static const char *TYPES[] = {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"};
+    static const long INPUTS[] = {5, -1, 200, -129, 40000, -40000, 3000000000, -3000000000, 1L << 40, LONG_MIN};
+    static char source[1 << 14] = "kernel void k(global long *in, global long *out) {\n"
+                                  "long x = in[get_global_id(0)]; out += 192 * get_global_id(0);\n";
+    for (int from = 0; from < 8; from++)
+        for (int to = 0; to < 8; to++)
+            sprintf(source + strlen(source),
+                    "*out++ = convert_%2$s((%1$s)x); *out++ = convert_%2$s_sat_rtp((%1$s)x);"
+                    "*out++ = convert_%2$s3_sat((%1$s3)((%1$s)x)).z;\n", TYPES[from], TYPES[to]);
+    cl_kernel kernel = build(from_source(strcat(source, "}")), "-Werror");
+    static long got[10][8][8][3];
+    OK(clSetKernelArgSVMPointer(kernel, 0, INPUTS));
+    OK(clSetKernelArgSVMPointer(kernel, 1, got));
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(10), NULL, NO_EVENTS));
+    OK(clFinish(queue));
+    for (int each = 0; each < 640; each++) {
+        int input = each / 64, from = each / 8 % 8, to = each % 8;
+        __int128 value = wrapped(INPUTS[input], from), most = ((__int128)1 << ((8 << to / 2) - !(to % 2))) - 1;
+        __int128 least = to % 2 ? 0 : -most - 1, clamped = value < least ? least : value > most ? most : value;
+        EQUAL(got[input][from][to][0], wrapped(value, to));
+        EQUAL(got[input][from][to][1], clamped);
+        EQUAL(got[input][from][to][2], clamped);
+    }
+}
+
+CASE(halves_doubles_and_wide_atomics_work) {
+    holds(SOURCE(BEGIN
+        local long total;
+        total = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atom_add(&total, (long)id << 33);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        CLAIM(1, total == 28L << 33)
+        CLAIM(2, (half)2048 + (half)(id & 1) == (half)2048)
+        CLAIM(3, sqrt((double)id * id) + 0x1p-40 - id == 0x1p-40)
+    END), "", 8, 8);
+}
+
+CASE(opencl_c_3_works) {
+    holds(SOURCE(
+        global int limit = 21;
+        int fetch(int *anywhere) { return *anywhere; }
+        BEGIN
+        local atomic_int count;
+        int own = get_local_id(0), size = get_local_size(0), expected = 0;
+        CLAIM(1, size == (id < 16 ? 8 : 5) && get_enqueued_local_size(0) == 8)
+        CLAIM(2, fetch(id & 1 ? (int *)&limit : (int *)&own) == (id & 1 ? 21 : own))
+        CLAIM(3, work_group_reduce_add(own) == size * (size - 1) / 2)
+        CLAIM(4, work_group_scan_exclusive_add(1) == own && work_group_broadcast(id, 1) == id - own + 1)
+        CLAIM(5, work_group_any(own == 2) && !work_group_all(own == 2))
+        if (own == 0) atomic_init(&count, 0);
+        work_group_barrier(CLK_LOCAL_MEM_FENCE);
+        int won = atomic_compare_exchange_strong(&count, &expected, 1);
+        CLAIM(6, work_group_reduce_add(won) == 1 && expected == !won)
+        atomic_fetch_add_explicit(&count, 2, memory_order_acq_rel, memory_scope_work_group);
+        atomic_work_item_fence(CLK_LOCAL_MEM_FENCE, memory_order_seq_cst, memory_scope_work_group);
+        work_group_barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_max(&count, 1);
+        CLAIM(7, atomic_load(&count) == 1 + 2 * size)
+        CLAIM(8, to_global((int *)&limit) && !to_local((int *)&own))
+        CLAIM(9, get_global_linear_id() == id && get_local_linear_id() == own && ctz(id | 64) <= 6)
+    local atomic_float real;
+        float guess = 0;
+        if (own == 0) atomic_init(&real, 0);
+        work_group_barrier(CLK_LOCAL_MEM_FENCE);
+        won = atomic_compare_exchange_strong_explicit(&real, &guess, 2.5f, memory_order_relaxed, memory_order_relaxed);
+        CLAIM(10, work_group_reduce_add(won) == 1 && guess == (won ? 0 : 2.5f) && get_fence(&real) == CLK_LOCAL_MEM_FENCE)
+        atomic_fetch_min_explicit(&count, -own, memory_order_relaxed);
+        work_group_barrier(CLK_LOCAL_MEM_FENCE);
+        CLAIM(11, atomic_load(&count) == 1 - size)
+    END), "-cl-std=CL3.0", 21, 8);
+}
+
+CASE(sub_groups_work_and_are_as_the_host_is_told) {
+    holds(SOURCE(BEGIN
+        uint lane = get_sub_group_local_id(), size = get_sub_group_size();
+        int first = id - lane;
+        CLAIM(1, sub_group_reduce_add(1) == size && sub_group_scan_inclusive_add(1) == lane + 1)
+        CLAIM(2, sub_group_broadcast(id, 0) == first && sub_group_all(id >= 0) && !sub_group_any(id < 0))
+        CLAIM(3, sub_group_shuffle(id, size - 1) == first + size - 1 && sub_group_shuffle_xor(id, 0) == id)
+        int below = sub_group_shuffle_up(id, 1);
+        CLAIM(4, lane == 0 || below == id - 1)
+        CLAIM(5, sub_group_ballot_bit_count(sub_group_ballot(lane & 1)) == size / 2)
+        CLAIM(6, sub_group_elect() == (lane == 0) && sub_group_non_uniform_all_equal(first))
+        if (lane & 1) CLAIM(7, sub_group_non_uniform_reduce_add(1) == size / 2)
+        CLAIM(8, sub_group_clustered_reduce_max(id, 1) == id && sub_group_reduce_max((char)lane) == size - 1)
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    END), "-cl-std=CL3.0", 100, 50);
+
+    cl_kernel kernel = build(from_source(SOURCE(kernel void k(global int *a) {
+        a[get_global_id(0)] = get_global_id(0) ? get_num_sub_groups() : get_max_sub_group_size();
+    })), "-cl-std=CL3.0");
+    size_t group = 50;
+    cl_mem seen = launch(kernel, group, &group);
+    EQUAL(INFO(size_t, clGetKernelSubGroupInfo, kernel, device, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, sizeof group, &group), read_int(seen, 0));
+    EQUAL(INFO(size_t, clGetKernelSubGroupInfo, kernel, device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, sizeof group, &group), read_int(seen, 1));
+}
+
+// The Rust side checks the text.
+CASE(printing) {
+    printf("before\n");
+    launch(build(from_source(SOURCE(kernel void k(global int *a) {
+        printf("%d %s %.1v2hlf\n", a[0], "and", (float2)(1.5f, 2));
+    })), ""), 1, NULL);
+    OK(clFinish(queue));
+    printf("after\n");
+}

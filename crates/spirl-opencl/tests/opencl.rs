@@ -1,0 +1,89 @@
+//! Uses the driver as applications do, through the system's loader: from C, and from PyOpenCL.
+
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
+
+/// Runs a command that must succeed, and gives its standard output.
+fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let [out, errors] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success(), "{command:?}: {}\n{out}{errors}", output.status);
+    out.into_owned()
+}
+
+/// Runs an application in a folder of its own, with this driver as the only one.
+fn run(command: &mut Command) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let driver = env::current_exe().unwrap().with_file_name("libspirl_opencl.so");
+    fs::write(folder.path().join("spirl.icd"), format!("{}\n", driver.display())).unwrap();
+    command.env("OCL_ICD_VENDORS", folder.path()).env("XDG_CACHE_HOME", folder.path());
+    succeed(command.env("SPIRL_OPENCL_LOG", "1").current_dir(&folder))
+}
+
+static CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let client = Path::new(env!("CARGO_TARGET_TMPDIR")).join("opencl-client");
+    let files = fs::read_dir(format!("{TESTS}/client")).unwrap().map(|entry| entry.unwrap().path());
+    let mut compiler = Command::new("cc");
+    compiler.args(files.filter(|path| path.extension().is_some_and(|end| end == "c")));
+    compiler.args(["-std=gnu11", "-Wall", "-Wextra", "-Werror", "-rdynamic", "-pthread"]);
+    compiler.arg(format!("-DDATA=\"{TESTS}/data/\""));
+    succeed(compiler.args(["-lOpenCL", "-o"]).arg(&client));
+    client
+});
+
+/// Each name is a `CASE` of the client.
+macro_rules! cases {
+    ($($name:ident),* $(,)?) => {$(
+        #[test]
+        fn $name() {
+            run(Command::new(&*CLIENT).arg(stringify!($name)));
+        }
+    )*};
+}
+
+cases![
+    each_reported_extension_and_feature_is_a_macro,
+    built_ins_that_clang_writes_wrongly_work,
+    conversions_between_integers_keep_their_sign,
+    halves_doubles_and_wide_atomics_work,
+    opencl_c_3_works,
+    sub_groups_work_and_are_as_the_host_is_told,
+    a_sub_buffer_shares_its_parents_bytes,
+    rectangles_follow_their_pitches,
+    a_large_fill_is_seen_through_a_map,
+    a_kernel_follows_pointers_in_shared_memory,
+    a_kernel_samples_and_writes_images,
+    a_fill_stores_what_a_kernel_writes_in_every_format,
+    images_exchange_regions_with_buffers,
+    a_failed_build_says_why,
+    options_reach_the_compiler_as_text,
+    programs_are_compiled_apart_and_linked,
+    a_specialisation_is_kept_in_the_binary,
+    a_binary_of_version_1_still_opens,
+    a_kernel_describes_itself,
+    wrong_handles_and_absent_parts_are_refused,
+    a_command_runs_while_the_host_does_not_wait,
+    a_user_event_holds_back_two_queues,
+    a_failed_event_cancels_what_waits_for_it,
+    a_command_keeps_what_the_application_releases,
+    threads_share_a_queue,
+    a_thread_with_a_small_stack_can_wait_for_large_private_arrays,
+];
+
+#[test]
+fn printf_keeps_its_place_in_the_output() {
+    assert_eq!(run(Command::new(&*CLIENT).arg("printing")), "before\n0 and 1.5,2.0\nafter\n");
+}
+
+#[test]
+fn pyopencl_agrees_with_numpy() {
+    let python = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/venv/bin/python");
+    assert!(Path::new(python).exists(), "`scripts/setup test` installs PyOpenCL");
+    run(Command::new(python).arg(format!("{TESTS}/against_numpy.py")));
+}
