@@ -96,7 +96,8 @@ def parts(name: str, doc: str, value: Real, short: int) -> None:
 
 def exponential(name: str, base: Real, span: tuple[Real, Real], terms: tuple[int, int]) -> None:
     """Fits `base^r`, exactly 1 at 0."""
-    form = f"`{'e' if base == mp.e else base}^r = 1 + r P(r)` on [{float(span[0]):.2f}, {float(span[1]):.2f}]"
+    shown = "e" if base == mp.e else base
+    form = f"`{shown}^r = 1 + r P(r)` on [{float(span[0]):.2f}, {float(span[1]):.2f}]"
     polynomial(name, form, lambda r: (base**r - 1) / r, lambda r: r / base**r, span, terms)
 
 
