@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{BlockId, Effect, Flow, Graph, Shape, Stride, effect, gep_terms, is_clamp};
+use super::{BlockId, Effect, Flow, Graph, Shape, Stride, effect, gep_terms, intrinsic, is_clamp};
 use crate::llvm::{Opcode, TypeKind, Value};
 use crate::lower::Job;
 use crate::lower::primitive::{Primitive, Span};
@@ -196,6 +196,10 @@ impl<'c> Rules<'_, 'c, '_> {
             Opcode::ICmp => one_sided().map(|_| 0),
             Opcode::Select if stride(0)? == 0 => one_of(stride(1)?, stride(2)?),
             Opcode::Call if is_clamp(value) => one_sided(),
+            // What LLVM makes of `max(x - 1, 0)`.
+            Opcode::Call if intrinsic(value) == Some("llvm.usub.sat") && stride(1)? == 0 => {
+                stride(0)
+            }
             Opcode::And | Opcode::Or | Opcode::Xor if let Some(bits) = constant() => {
                 let moving = (span()? as u64).checked_next_power_of_two()?.wrapping_sub(1) as i64;
                 let kept = if value.opcode()? == Opcode::And { bits } else { !bits } & moving;
