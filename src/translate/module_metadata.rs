@@ -100,6 +100,7 @@ impl<'c> Translator<'_, 'c> {
                 Decoration::AlignmentId
                 | Decoration::MaxByteOffsetId
                 | Decoration::UniformId
+                | Decoration::CounterBuffer
                 | Decoration::AliasScopeINTEL
                 | Decoration::NoAliasINTEL => {
                     return None;

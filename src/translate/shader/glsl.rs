@@ -1,6 +1,6 @@
 //! The instruction set GLSL.std.450: LLVM's intrinsics where it has them, and otherwise calls.
 
-use spirv::{Decoration, GlslStd450Op};
+use spirv::GlslStd450Op;
 
 use crate::Result;
 use crate::builtin::Operation;
@@ -10,7 +10,7 @@ use crate::translate::Translator;
 use crate::translate::call::Call;
 use crate::translate::memory::Access;
 
-/// The intrinsic that takes the first two operands, and the one that takes that result and a third.
+/// An instruction's intrinsic. A clamp has a second, for the first one's result and the upper bound.
 fn intrinsics(op: GlslStd450Op) -> Option<(&'static str, Option<&'static str>)> {
     use GlslStd450Op::*;
     let name = match op {
@@ -34,6 +34,8 @@ fn intrinsics(op: GlslStd450Op) -> Option<(&'static str, Option<&'static str>)> 
         Log => "llvm.log",
         Log2 => "llvm.log2",
         Sqrt => "llvm.sqrt",
+        // Producers do not mark a precise `fma`, which must give the same wherever it stands.
+        Fma => "llvm.fma",
         FMin | NMin => "llvm.minnum",
         FMax | NMax => "llvm.maxnum",
         UMin => "llvm.umin",
@@ -74,7 +76,7 @@ impl<'c> Translator<'_, 'c> {
         op: GlslStd450Op,
         instruction: Instruction,
     ) -> Result<Option<Value<'c>>> {
-        use GlslStd450Op::{Fma, PackDouble2x32, SAbs, UnpackDouble2x32};
+        use GlslStd450Op::{PackDouble2x32, SAbs, UnpackDouble2x32};
         if self.out.is_native() {
             return Ok(None);
         }
@@ -87,15 +89,6 @@ impl<'c> Translator<'_, 'c> {
             }
             (SAbs, _) => b.apply("llvm.abs", &[operands[0], self.out.context.bool(false)]),
             (PackDouble2x32 | UnpackDouble2x32, _) => b.bitcast(operands[0], ty),
-            // A precise `fma` must give the same wherever it stands.
-            (Fma, _)
-                if self
-                    .source
-                    .has_decoration(instruction.result_id(), Decoration::NoContraction) =>
-            {
-                b.apply("llvm.fma", &operands)
-            }
-            (Fma, _) => b.apply("llvm.fmuladd", &operands),
             _ => return Ok(None),
         }))
     }
