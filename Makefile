@@ -44,7 +44,7 @@ llvm19:
 test-llvm19:
 	scripts/setup test
 	scripts/setup llvm19
-	cargo test $(LLVM19) --test files -- --skip run/
+	cargo test $(LLVM19) --test files -- --skip run/ --skip gpu/
 	cargo test $(LLVM19) --test api -- debug:: link:: llvm_spirv::
 
 # Without LLVM, what only the later stages call is unused; the full build checks for dead code.

@@ -29,6 +29,8 @@ pub use abi::{Binding, ImageAxes, Interface, Parameter, ParameterKind, Port, Sca
 pub use codegen::{CodeForm, Compiler, Lowering};
 pub use error::{Error, ErrorKind, Place, Result, SourcePosition};
 pub use limits::Limits;
+#[cfg(feature = "llvm")]
+pub use lower::Gpu;
 pub use model::Module;
 pub use parse::Specialization;
 #[cfg(feature = "llvm")]

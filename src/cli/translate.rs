@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use spirl::{Dialect, Module, TranslateOptions, Translation};
+use spirl::{Dialect, Gpu, Module, TranslateOptions, Translation};
 
 use crate::module::SpecOptions;
 use crate::{Usage, batch, complain, files};
@@ -44,6 +44,21 @@ pub struct Translate {
     /// Keep the specialisation constants that have no --spec as calls, so that -O keeps every variant
     #[arg(long)]
     keep_spec: bool,
+    /// Write kernels that llc compiles for a GPU
+    #[arg(long, value_parser = ["nvptx64", "amdgcn"], conflicts_with_all = ["builtins", "keep_spec", "addrspace_map"])]
+    target: Option<String>,
+    /// The GPU, such as sm_90 or gfx1100 [default: sm_75, gfx90a]
+    #[arg(long, value_name = "NAME", requires = "target")]
+    cpu: Option<String>,
+    /// Renumber address spaces, as in 0=5,4=0
+    #[arg(long, value_name = "OLD=NEW", value_delimiter = ',', value_parser = renumbering)]
+    addrspace_map: Vec<(u32, u32)>,
+}
+
+fn renumbering(text: &str) -> Result<(u32, u32), &'static str> {
+    let number = |text: &str| text.trim().parse().ok();
+    let pair = text.split_once('=').and_then(|(old, new)| number(old).zip(number(new)));
+    pair.ok_or("expected the number of an address space, = and its new number")
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -84,6 +99,7 @@ impl Form {
 
 impl Translate {
     pub fn run(self) -> Result<()> {
+        self.gpu()?;
         if let Some(folder) = &self.out_dir {
             let form = self.emit.unwrap_or(Form::Ll);
             return batch::convert(&self.inputs, folder, form.suffix(), |input| {
@@ -111,6 +127,11 @@ impl Translate {
         files::write(output, &bytes)
     }
 
+    fn gpu(&self) -> Result<Option<Gpu>, Usage> {
+        let gpu = self.target.as_deref().map(|target| Gpu::new(target, self.cpu.as_deref()));
+        gpu.transpose().map_err(|error| Usage(error.to_string()))
+    }
+
     fn linked(&self, name: &str) -> Result<Module> {
         let load = |input: &PathBuf| SpecOptions::default().load(input);
         let modules = self.inputs.iter().map(load).collect::<Result<Vec<_>>>()?;
@@ -129,7 +150,12 @@ impl Translate {
             Builtins::OpenCl20 => Dialect::OpenCl20,
             Builtins::Spirv => Dialect::Spirv,
         };
-        let translation = module.translate(&options).with_context(|| name.to_owned())?;
+        options.address_spaces = self.addrspace_map.iter().copied().collect();
+        let translation = match self.gpu()? {
+            Some(gpu) => module.translate_for(&gpu, &options),
+            None => module.translate(&options),
+        };
+        let translation = translation.with_context(|| name.to_owned())?;
         print_notes(&translation, name);
         Ok(translation)
     }

@@ -63,12 +63,18 @@ pub(super) fn initialise_targets() {
         let config = InitializationConfig::default();
         Target::initialize_x86(&config);
         Target::initialize_aarch64(&config);
-        if cfg!(feature = "llvm19") {
-            // There this is an option of the process, and not of the pass. LLVM links statically,
-            // so no other library sees it.
-            let words = [c"spirl".as_ptr(), c"-scalarize-load-store".as_ptr()];
-            // SAFETY: both words end in a zero, and no pass runs before this.
-            unsafe { LLVMParseCommandLineOptions(2, words.as_ptr(), c"".as_ptr()) };
-        }
+    });
+    set_options();
+}
+
+/// Sets what LLVM has only as options of the process. It links statically, so nobody else sees them.
+pub(super) fn set_options() {
+    static DONE: Once = Once::new();
+    DONE.call_once(|| {
+        // Without a target machine, `infer-address-spaces` must be told which space is generic.
+        let mut words = vec![c"spirl".as_ptr(), c"-assume-default-is-flat-addrspace".as_ptr()];
+        words.extend(cfg!(feature = "llvm19").then_some(c"-scalarize-load-store".as_ptr()));
+        // SAFETY: each word ends in a zero, and no pass runs before this.
+        unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) };
     });
 }

@@ -48,6 +48,7 @@ macro_rules! handle {
 mod builder;
 mod constant;
 mod debug;
+mod device;
 mod edit;
 mod function;
 mod instruction;

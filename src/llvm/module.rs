@@ -92,7 +92,12 @@ impl<'c> Module<'c> {
 
     /// The usual pipeline, less the vectorisers, which would have to guess at the target's vectors.
     pub fn optimize_for_any_target(&self) -> Result<(), Failure> {
+        self.run_passes_for_any_target("default<O2>")
+    }
+
+    pub fn run_passes_for_any_target(&self, pipeline: &str) -> Result<(), Failure> {
         use inkwell::llvm_sys::{error, transforms::pass_builder};
+        super::machine::set_options();
         // SAFETY: the module is live, and LLVM takes no target machine to mean none. The options and
         // the message are freed once, after their last use.
         unsafe {
@@ -100,8 +105,9 @@ impl<'c> Module<'c> {
             pass_builder::LLVMPassBuilderOptionsSetLoopVectorization(options, 0);
             pass_builder::LLVMPassBuilderOptionsSetLoopInterleaving(options, 0);
             pass_builder::LLVMPassBuilderOptionsSetSLPVectorization(options, 0);
-            let (pipeline, machine) = (c"default<O2>".as_ptr(), std::ptr::null_mut());
-            let failure = pass_builder::LLVMRunPasses(self.raw(), pipeline, machine, options);
+            let (pipeline, machine) = (c_name(pipeline), std::ptr::null_mut());
+            let failure =
+                pass_builder::LLVMRunPasses(self.raw(), pipeline.as_ptr(), machine, options);
             pass_builder::LLVMDisposePassBuilderOptions(options);
             if failure.is_null() {
                 return Ok(());

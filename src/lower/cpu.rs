@@ -124,6 +124,11 @@ impl Cpu {
         Some(Self::new(name.into(), level, gather, String::new()))
     }
 
+    /// What the library's maths may count on in a GPU: it fuses, rounds and converts halves.
+    pub fn like_a_gpu() -> Self {
+        Self::new("aarch64".into(), Level::Neon, Gather::Absent, String::new())
+    }
+
     pub fn names() -> impl Iterator<Item = &'static str> {
         NAMED.iter().map(|row| row.0)
     }

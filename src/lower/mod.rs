@@ -7,6 +7,7 @@
 mod analysis;
 mod cpu;
 mod emit;
+mod gpu;
 mod job;
 pub(crate) mod library;
 mod plan;
@@ -16,6 +17,7 @@ mod stage;
 mod variables;
 
 pub(crate) use cpu::{Cpu, Gather};
+pub use gpu::Gpu;
 pub(crate) use library::symbols;
 pub(crate) use variables::{VARIABLES_SYMBOL, variables};
 

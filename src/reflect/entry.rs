@@ -1,6 +1,8 @@
 //! Describes entry points.
 
-use spirv::{Decoration, FunctionParameterAttribute, StorageClass};
+use std::collections::BTreeSet;
+
+use spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, StorageClass};
 
 use super::name;
 use super::resource::Structs;
@@ -17,6 +19,9 @@ pub struct EntryPoint {
     pub stage: String,
     /// A kernel's parameters.
     pub parameters: Vec<Parameter>,
+    /// What a compute shader takes as a kernel for a GPU, in order: `SET.BINDING` for the address of
+    /// a buffer, `SET.BINDING.bytes` for its size, and `push` for the push constants.
+    pub gpu_parameters: Vec<String>,
     /// Its execution modes. One that is given by ids has the name and numbers of its plain form.
     pub modes: Vec<Mode>,
     /// The work-group size that it requires.
@@ -84,6 +89,7 @@ pub(super) fn describe(
         name: entry.name.clone(),
         stage: format!("{:?}", entry.model),
         parameters: parameters(module, entry.function),
+        gpu_parameters: gpu_parameters(module, entry).unwrap_or_default(),
         modes: module.modes_of(entry.function).iter().map(mode).collect(),
         group_size: module.group_size(entry),
         local_bytes: local_bytes(module, entry),
@@ -101,6 +107,29 @@ fn parameters(module: &Module, function: Id) -> Vec<Parameter> {
         Parameter { name: name(module, id), ty: spell(module, copied.unwrap_or(ty)) }
     };
     module.function(function).parameters.iter().map(parameter).collect()
+}
+
+/// There are none if a resource is of a kind that the GPU targets lack.
+fn gpu_parameters(module: &Module, entry: &model::EntryPoint) -> Option<Vec<String>> {
+    (entry.model == ExecutionModel::GLCompute).then_some(())?;
+    let (mut buffers, mut push) = (BTreeSet::new(), None);
+    for variable in module.used_variables(entry) {
+        let number = |kind| module.decoration_value(variable.id, kind);
+        let is_block = variable.contents.is_none_or(|ty| !module.members(ty).is_empty());
+        match variable.storage {
+            StorageClass::PushConstant => push = Some("push".to_owned()),
+            StorageClass::Uniform | StorageClass::StorageBuffer if is_block => {
+                let set = number(Decoration::DescriptorSet).unwrap_or(0);
+                buffers.insert((set, number(Decoration::Binding)?));
+            }
+            StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
+                return None;
+            }
+            _ => {}
+        }
+    }
+    let pair = |(set, binding)| ["", ".bytes"].map(|part| format!("{set}.{binding}{part}"));
+    Some(buffers.into_iter().flat_map(pair).chain(push).collect())
 }
 
 fn local_bytes(module: &Module, entry: &model::EntryPoint) -> u64 {

@@ -70,7 +70,7 @@ impl<'c> Translator<'_, 'c> {
     /// A CPU's caches are coherent, so code that runs here needs nothing for `Coherent`.
     fn is_volatile<'w>(&self, mut all: impl Iterator<Item = (Decoration, &'w [u32])>) -> bool {
         all.any(|(kind, _)| {
-            kind == Decoration::Volatile || kind == Decoration::Coherent && !self.out.is_native()
+            kind == Decoration::Volatile || kind == Decoration::Coherent && !self.out.target.is_cpu
         })
     }
 

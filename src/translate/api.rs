@@ -1,5 +1,6 @@
 //! The public face of translation.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::Spelling;
@@ -48,6 +49,8 @@ pub struct TranslateOptions {
     pub builtin_globals: bool,
     /// Restores the attributes and metadata that a module holds in `NonSemantic.AuxData`.
     pub auxiliary_data: bool,
+    /// New numbers for address spaces, by their usual ones. Moving 0 moves the stack.
+    pub address_spaces: BTreeMap<u32, u32>,
 }
 
 /// An LLVM module that has passed LLVM's verifier.
@@ -62,6 +65,10 @@ pub fn llvm_version() -> (u32, u32, u32) {
 }
 
 impl Translation {
+    pub(crate) fn of(module: OwnedModule) -> Self {
+        Self { module, notes: Vec::new() }
+    }
+
     /// The IR as text, as in an `.ll` file.
     pub fn text(&self) -> String {
         self.module.read(|module| module.text())

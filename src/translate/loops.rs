@@ -54,7 +54,7 @@ const CONTROLS: &[(Control, Takes, &str)] = &[
 impl<'c> Translator<'_, 'c> {
     pub(super) fn describe_loops(&mut self, function: &Function) -> Result<()> {
         // The hints are for the source's loops, which lowering rewrites.
-        if self.body.loops.is_empty() || self.out.is_native() {
+        if self.body.loops.is_empty() || self.out.target.is_cpu {
             return Ok(());
         }
         let (source, latches) = (self.source, self.latches(function));

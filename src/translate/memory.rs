@@ -109,7 +109,7 @@ impl<'c> Translator<'_, 'c> {
     /// Gives a load or a store what its memory operands say.
     fn qualify(&mut self, value: Value<'c>, access: Access) -> Result<()> {
         let context = self.out.context;
-        let shares = access.scope.filter(|_| !self.out.is_native());
+        let shares = access.scope.filter(|_| !self.out.target.is_cpu);
         if access.is_volatile() || shares.is_some() {
             value.set_volatile(true);
         }

@@ -50,7 +50,9 @@ use rustc_hash::FxHashMap;
 use spirv::LinkageType;
 
 pub use api::{Dialect, TranslateOptions, Translation, llvm_version};
-pub(crate) use native::{Native, Variable, native, native_variables, traced};
+pub(crate) use native::{
+    Entries, Native, Variable, native, native_for_gpu, native_variables, traced,
+};
 pub(crate) use origin::Origin;
 
 use crate::llvm::{self, Context, Metadata, Type, Value};
@@ -257,14 +259,11 @@ fn translate<'c>(
         Some(name) => vec![source.entry_point(Some(name))?],
         None => source.entry_points.iter().collect(),
     };
-    let out = match source.is_kernel() {
-        true => Output::new(
-            context,
-            Target::spir(8 * source.pointer_bytes() as u32),
-            options.dialect.spelling(),
-        ),
-        false => Output::new(context, Target::vulkan(), Spelling::Shader),
+    let (target, spelling) = match source.is_kernel() {
+        true => (Target::spir(8 * source.pointer_bytes() as u32), options.dialect.spelling()),
+        false => (Target::vulkan(), Spelling::Shader),
     };
+    let out = Output::new(context, target.renumbered(&options.address_spaces)?, spelling);
     let mut translator = Translator::new(source, &entries, out)?;
     if options.keep_spec {
         translator.symbolic = Symbolic::new(source)?;

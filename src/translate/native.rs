@@ -77,6 +77,38 @@ fn of_entry<'c>(
     })
 }
 
+/// Several entry points in one module. The fields are those of [`Native`].
+pub(crate) struct Entries<'c> {
+    pub module: llvm::Module<'c>,
+    pub functions: Vec<Value<'c>>,
+    pub builtins: Vec<(Value<'c>, Builtin)>,
+    pub variables: Vec<Variable<'c>>,
+}
+
+/// The same dialect on a GPU's layout, where address space 0 is the generic one.
+pub(crate) fn native_for_gpu<'c>(
+    context: &'c Context,
+    source: &Module,
+    entries: &[&EntryPoint],
+    layout: &str,
+) -> Result<Entries<'c>> {
+    let out = Output::new(context, Target::gpu(layout), Spelling::Native);
+    let mut translator = Translator::new(source, entries, out)?;
+    for entry in entries {
+        refuse_float_modes(source, entry)?;
+        refuse_recursion(&translator, entry.function)?;
+    }
+    let functions = translator.declare_entries(entries)?;
+    translator.define_pending()?;
+    let Translator { out, variables, .. } = translator;
+    Ok(Entries {
+        module: verified(out.module)?,
+        functions,
+        builtins: out.builtins.take(),
+        variables,
+    })
+}
+
 /// A module of the variables that all of a program's kernels share, and of those that they point at.
 pub(crate) fn native_variables<'c>(
     context: &'c Context,

@@ -1,8 +1,11 @@
 //! What the IR is written for. No other part of the translator holds such a number or name.
 
+use std::collections::BTreeMap;
+
 use spirv::StorageClass;
 
 use crate::llvm::Machine;
+use crate::{Error, Result};
 
 /// A triple with its data layout, address spaces and calling conventions.
 #[derive(Clone, Debug)]
@@ -14,6 +17,8 @@ pub(crate) struct Target {
     pub spaces: Spaces,
     pub kernel_convention: u32,
     pub function_convention: u32,
+    /// Its caches are coherent, and its loops are the vectoriser's to arrange.
+    pub is_cpu: bool,
 }
 
 /// The address space of each storage class.
@@ -66,6 +71,8 @@ const SPIR_LAYOUT: &str = "i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-f32:32:32
     v16:16:16-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-v128:128:128-v192:256:256-\
     v256:256:256-v512:512:512-v1024:1024:1024-G1";
 
+const LAST_SPACE: u32 = (1 << 24) - 1;
+
 /// LLVM's numbers for calling conventions.
 const C_CONVENTION: u32 = 0;
 const SPIR_FUNC: u32 = 75;
@@ -82,6 +89,7 @@ impl Target {
             spaces: Spaces::Listed(SPIR_SPACES.to_vec()),
             kernel_convention: SPIR_KERNEL,
             function_convention: SPIR_FUNC,
+            is_cpu: false,
         }
     }
 
@@ -94,6 +102,7 @@ impl Target {
             spaces: Spaces::Listed([SPIR_SPACES, VULKAN_SPACES].concat()),
             kernel_convention: C_CONVENTION,
             function_convention: C_CONVENTION,
+            is_cpu: false,
         }
     }
 
@@ -106,7 +115,41 @@ impl Target {
             spaces: Spaces::Flat,
             kernel_convention: C_CONVENTION,
             function_convention: C_CONVENTION,
+            is_cpu: true,
         }
+    }
+
+    /// A GPU as code sees it through generic pointers, before its variables are given their places.
+    pub fn gpu(layout: &str) -> Self {
+        Self {
+            triple: String::new(),
+            layout: layout.into(),
+            pointer_bits: 64,
+            spaces: Spaces::Flat,
+            kernel_convention: C_CONVENTION,
+            function_convention: C_CONVENTION,
+            is_cpu: false,
+        }
+    }
+
+    /// The target with each address space that is a key of `map` under its new number.
+    pub fn renumbered(mut self, map: &BTreeMap<u32, u32>) -> Result<Self> {
+        let Spaces::Listed(spaces) = &mut self.spaces else { return Ok(self) };
+        if let Some(space) = map.values().find(|&&space| space > LAST_SPACE) {
+            return Err(Error::limit(format_args!("the address space {space}"), LAST_SPACE));
+        }
+        let new = |space| map.get(&space).copied().unwrap_or(space);
+        // Functions stay in address space 0.
+        let data =
+            spaces.iter_mut().filter(|(storage, _)| *storage != StorageClass::CodeSectionINTEL);
+        data.for_each(|(_, space)| *space = new(*space));
+        if let Some((rest, Ok(globals))) =
+            self.layout.rsplit_once("-G").map(|(a, b)| (a, b.parse()))
+        {
+            let stack = if new(0) == 0 { String::new() } else { format!("-A{}", new(0)) };
+            self.layout = format!("{rest}{stack}-G{}", new(globals));
+        }
+        Ok(self)
     }
 
     pub fn space(&self, storage: StorageClass) -> Option<u32> {

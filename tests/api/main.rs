@@ -11,6 +11,8 @@ mod batch;
 mod command;
 mod debug;
 mod fuzz;
+#[cfg(not(feature = "llvm19"))]
+mod gpu;
 mod limits;
 mod link;
 mod llvm_spirv;

@@ -14,7 +14,7 @@
 // count: 1 !DIDerivedType(tag: DW_TAG_member, name: "weights", {{.*}}size: 96, offset: 64,
 // count: 1 !DISubrange(count: 3)
 // count: 1 !DIEnumerator(name: "BLACK", value: 7)
-// count: 1 !DILexicalBlock({{.*}}line: 28, column: 5)
+// count: 2 !DILexicalBlock({{.*}}line: 28, column: 5)
 // count: 1 !DILocation(line: 29, column: 11,
 // not: !DISubrange(count: -1)
 

@@ -32,6 +32,7 @@ fn entry_point(it: &EntryPoint) -> Value {
         "name": it.name,
         "stage": it.stage,
         "parameters": each(&it.parameters, |it| json!({"name": it.name, "type": it.ty})),
+        "gpu_parameters": it.gpu_parameters,
         "modes": each(&it.modes, |it| json!({"name": it.name, "values": it.values})),
         "group_size": it.group_size,
         "local_bytes": it.local_bytes,

@@ -79,6 +79,8 @@ fn entry_point(entry: &EntryPoint) -> Vec<String> {
     lines.extend(
         (entry.local_bytes > 0).then(|| format!("local memory: {} bytes", entry.local_bytes)),
     );
+    let gpu = &entry.gpu_parameters;
+    lines.extend((!gpu.is_empty()).then(|| format!("parameters on a GPU: {}", gpu.join(", "))));
     lines.extend(entry.inputs.iter().map(|input| interface_variable("input", input)));
     lines.extend(entry.outputs.iter().map(|output| interface_variable("output", output)));
     lines

@@ -150,7 +150,7 @@ fn replace_sizes<'c>(job: &Job<'c, '_>, item: &Scalar<'c>) -> Result<()> {
     Ok(())
 }
 
-fn own_copy<'c>(builder: &Builder<'c>, global: Value<'c>) -> Value<'c> {
+pub(in crate::lower) fn own_copy<'c>(builder: &Builder<'c>, global: Value<'c>) -> Value<'c> {
     let copy = builder.alloca(global.value_type());
     copy.set_alignment(copy.alignment().max(global.alignment()));
     if let Some(value) = global.initializer().filter(|value| !value.is_undefined()) {
@@ -168,7 +168,11 @@ fn is_inlined(function: Value<'_>) -> bool {
 fn inline_all<'c>(job: &Job<'c, '_>, item: Value<'c>) -> Result<()> {
     job.run_passes("function(sroa,early-cse,simplifycfg)")?;
     let limit = job.limits.inlined_instructions;
-    Limits::check("the number of instructions after inlining", inlined_size(job, item)?, limit)?;
+    Limits::check(
+        "the number of instructions after inlining",
+        inlined_size(job.limits, item)?,
+        limit,
+    )?;
     for function in job.module.functions().filter(|&it| it != item && is_inlined(it)) {
         function.set_linkage(Linkage::Internal);
         function.add_attribute(AttributePlace::Function, job.context.attribute("alwaysinline", 0));
@@ -177,7 +181,7 @@ fn inline_all<'c>(job: &Job<'c, '_>, item: Value<'c>) -> Result<()> {
 }
 
 /// Walks the calls depth first, with a stack of its own.
-fn inlined_size<'c>(job: &Job<'c, '_>, item: Value<'c>) -> Result<u64> {
+pub(in crate::lower) fn inlined_size<'c>(limits: &Limits, item: Value<'c>) -> Result<u64> {
     let callee = |it: Value<'c>| (it.opcode() == Some(Opcode::Call)).then(|| it.callee());
     let mut sizes: FxHashMap<Value<'c>, u64> = FxHashMap::default();
     let mut path = vec![(item, item.instructions(), 0u64)];
@@ -188,8 +192,8 @@ fn inlined_size<'c>(job: &Job<'c, '_>, item: Value<'c>) -> Result<u64> {
                 *size = size.saturating_add(known)
             }
             Some(Some(callee)) => {
-                if path.len() as u64 > job.limits.call_depth {
-                    return Err(Error::limit("the depth of calls", job.limits.call_depth));
+                if path.len() as u64 > limits.call_depth {
+                    return Err(Error::limit("the depth of calls", limits.call_depth));
                 }
                 path.push((callee, callee.instructions(), 0));
             }

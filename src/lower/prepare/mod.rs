@@ -17,9 +17,10 @@ mod unroll;
 pub(super) use address::mark_addresses;
 pub(super) use check::Checks;
 pub(super) use interior::Guards;
-pub(super) use item::{Item, Source, Variable};
+pub(super) use item::{Item, Source, Variable, inlined_size, own_copy};
 pub(super) use private::Private;
 pub(super) use regions::{Cut, Handover};
+pub(super) use relocate::relocate;
 pub(super) use roots::Objects;
 pub(super) use unison::run_loops_in_unison;
 

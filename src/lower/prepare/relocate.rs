@@ -6,7 +6,7 @@ use crate::llvm::{Builder, Opcode, Value};
 use crate::{Error, Result};
 
 /// Replaces each global by its place throughout a function, at whose start the builder stands.
-pub(super) fn relocate<'c>(
+pub(in crate::lower) fn relocate<'c>(
     builder: &Builder<'c>,
     function: Value<'c>,
     places: Vec<(Value<'c>, Value<'c>)>,

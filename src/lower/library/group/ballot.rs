@@ -8,7 +8,7 @@ use crate::lower::primitive::{Input, Primitive};
 
 impl<'c> Writer<'_, 'c, '_> {
     pub(super) fn ballot(&self, vote: Value<'c>) -> Value<'c> {
-        self.primitive(Primitive::Ballot, self.job.context.int(64), &[vote])
+        self.primitive(Primitive::Ballot, self.site.context.int(64), &[vote])
     }
 
     /// Whether a condition holds in any live lane.
@@ -17,25 +17,26 @@ impl<'c> Writer<'_, 'c, '_> {
     }
 
     pub(super) fn first_live_lane(&self) -> Value<'c> {
-        self.zeros("llvm.cttz", self.ballot(self.job.context.bool(true)))
+        self.zeros("llvm.cttz", self.ballot(self.site.context.bool(true)))
     }
 
     pub(super) fn own_bit(&self) -> Value<'c> {
-        self.builder.shl(self.job.context.i64(1), self.input(Input::Lane, self.job.context.int(64)))
+        self.builder
+            .shl(self.site.context.i64(1), self.input(Input::Lane, self.site.context.int(64)))
     }
 
     pub(super) fn bits_below(&self) -> Value<'c> {
-        self.builder.sub(self.own_bit(), self.job.context.i64(1))
+        self.builder.sub(self.own_bit(), self.site.context.i64(1))
     }
 
     pub(super) fn all_bits(&self) -> Value<'c> {
-        self.job.context.int(64).const_int(u64::MAX >> (64 - self.job.lanes))
+        self.site.context.int(64).const_int(u64::MAX >> (64 - self.site.lanes))
     }
 
     pub(super) fn ballot_words(&self, bits: Value<'c>) -> Value<'c> {
-        let high = self.builder.lshr(bits, self.job.context.i64(32));
+        let high = self.builder.lshr(bits, self.site.context.i64(32));
         self.builder.compose(
-            self.job.context.int(32).vector(4),
+            self.site.context.int(32).vector(4),
             [self.to_int(bits), self.to_int(high), self.int(0), self.int(0)],
         )
     }
@@ -45,12 +46,13 @@ impl<'c> Writer<'_, 'c, '_> {
     }
 
     fn zeros(&self, end: &str, bits: Value<'c>) -> Value<'c> {
-        self.to_int(self.builder.apply(end, &[bits, self.job.context.bool(false)]))
+        self.to_int(self.builder.apply(end, &[bits, self.site.context.bool(false)]))
     }
 
     /// The instructions that read a ballot.
     pub(super) fn read_ballot(&self, op: Op) -> Result<Value<'c>, Refusal> {
-        let (builder, context, wide) = (&self.builder, self.job.context, self.job.context.int(64));
+        let (builder, context, wide) =
+            (&self.builder, self.site.context, self.site.context.int(64));
         let [words] = self.take()?;
         super::super::call::require(words.ty() == context.int(32).vector(4))?;
         let word = |at| {

@@ -7,7 +7,7 @@ use crate::lower::primitive::Input;
 
 impl<'c> Writer<'_, 'c, '_> {
     pub(super) fn copy(&self) -> Outcome<'c> {
-        let (builder, wide) = (&self.builder, self.job.context.int(64));
+        let (builder, wide) = (&self.builder, self.site.context.int(64));
         let [element_bytes, to, from, count, stride, event] = self.take()?;
         let (first, step) = match self.constant(0)? == Scope::Subgroup as u32 {
             true => {
@@ -15,7 +15,7 @@ impl<'c> Writer<'_, 'c, '_> {
                 let left = builder.sub(self.items(Input::LocalSize), before);
                 (
                     self.count(Input::Lane),
-                    builder.apply("llvm.umin", &[left, self.int(self.job.lanes)]),
+                    builder.apply("llvm.umin", &[left, self.int(self.site.lanes)]),
                 )
             }
             false => (self.count(Input::LocalIndex), self.items(Input::LocalSize)),

@@ -1,6 +1,7 @@
 //! The built-ins that involve the launch or other work-items, in terms of the vectoriser's primitives.
 
 mod ballot;
+mod concurrent;
 mod copy;
 mod print;
 mod space;
@@ -15,18 +16,34 @@ use spirv::{BuiltIn, Op, OpenclStd100Op, Scope, StorageClass};
 use super::call::Refusal;
 use crate::Result;
 use crate::builtin::{Builtin, Operation};
-use crate::llvm::{Builder, Type, Value};
-use crate::lower::Job;
+use crate::llvm::{Builder, Context, Module, Type, Value};
+use crate::lower::job::Passing;
 use crate::lower::plan::Sight;
 use crate::lower::prepare::Variable;
-use crate::lower::primitive::{Combiner, Input, Primitive};
+use crate::lower::primitive::{Combiner, Input, Primitive, Primitives};
+use crate::lower::{Cpu, Job};
 
 /// What a built-in returns, if anything.
 type Outcome<'c> = Result<Option<Value<'c>>, Refusal>;
 
+/// What the built-ins need to know of where they run.
+pub(in crate::lower) struct Site<'a, 'c, 'm> {
+    pub context: &'c Context,
+    pub module: &'m Module<'c>,
+    pub primitives: &'a Primitives<'c, 'm>,
+    pub cpu: &'a Cpu,
+    pub passing: &'a [Passing],
+    /// The size of a sub-group.
+    pub lanes: u32,
+    /// Whether the last sub-group may report a smaller size.
+    pub has_short_sub_group: bool,
+    /// Whether the sub-groups of a work-group run at the same time.
+    pub is_concurrent: bool,
+}
+
 /// Writes the body of one built-in.
 struct Writer<'a, 'c, 'm> {
-    job: &'a Job<'c, 'm>,
+    site: &'a Site<'a, 'c, 'm>,
     builder: Builder<'c>,
     builtin: &'a Builtin,
     operands: Vec<Value<'c>>,
@@ -88,19 +105,40 @@ pub(in crate::lower) fn define<'c>(
     builtin: &Builtin,
     variables: &mut Vec<Variable<'c>>,
 ) -> Result<()> {
+    let &Job { context, module, primitives, cpu, lanes, ref passing, .. } = job;
+    let has_short_sub_group = job.is_kernel && !job.geometry.is_multiple(0, lanes);
+    let site = Site {
+        context,
+        module,
+        primitives,
+        cpu,
+        passing,
+        lanes,
+        has_short_sub_group,
+        is_concurrent: false,
+    };
+    define_at(&site, function, builtin, variables)
+}
+
+pub(in crate::lower) fn define_at<'c>(
+    site: &Site<'_, 'c, '_>,
+    function: Value<'c>,
+    builtin: &Builtin,
+    variables: &mut Vec<Variable<'c>>,
+) -> Result<()> {
     let Some(family) = family(builtin) else {
-        return super::define(job.module, function, builtin, job.cpu);
+        return super::define(site.module, function, builtin, site.cpu);
     };
     let (operands, result) = (function.parameters().collect(), function.value_type().result());
     let writer = Writer {
-        job,
-        builder: job.builder(),
+        site,
+        builder: Builder::new(site.context),
         builtin,
         operands,
         result,
         variables: variables.into(),
     };
-    writer.builder.at_end(job.context.append_block(function, ""));
+    writer.builder.at_end(site.context.append_block(function, ""));
     // What the declaration promised of the built-in need not hold of the code that implements it.
     function.remove_attribute(crate::llvm::AttributePlace::Function, "memory");
     let outcome = match family {
@@ -166,7 +204,7 @@ impl<'c> Writer<'_, 'c, '_> {
         result: Type<'c>,
         arguments: &[Value<'c>],
     ) -> Value<'c> {
-        self.job.primitives.call(&self.builder, primitive, result, arguments)
+        self.site.primitives.call(&self.builder, primitive, result, arguments)
     }
 
     fn input(&self, input: Input, ty: Type<'c>) -> Value<'c> {
@@ -175,15 +213,15 @@ impl<'c> Writer<'_, 'c, '_> {
 
     /// A position or a size within a group.
     fn count(&self, input: Input) -> Value<'c> {
-        self.input(input, self.job.context.int(32))
+        self.input(input, self.site.context.int(32))
     }
 
     fn int(&self, value: u32) -> Value<'c> {
-        self.job.context.i32(value as i32)
+        self.site.context.i32(value as i32)
     }
 
     fn to_int(&self, value: Value<'c>) -> Value<'c> {
-        self.builder.resize(value, self.job.context.int(32), false)
+        self.builder.resize(value, self.site.context.int(32), false)
     }
 
     /// The work-items of this group, or of a whole one.
@@ -208,7 +246,7 @@ impl<'c> Writer<'_, 'c, '_> {
     }
 
     fn new_local(&self, ty: Type<'c>) -> Value<'c> {
-        let global = self.job.module.add_global("spirl.collective", ty, 0);
+        let global = self.site.module.add_global("spirl.collective", ty, 0);
         self.variables.borrow_mut().push(Variable {
             global,
             storage: StorageClass::Workgroup,

@@ -11,11 +11,12 @@ const MOST_COMPONENTS: usize = 16;
 
 impl<'c> Writer<'_, 'c, '_> {
     fn at(&self, base: Value<'c>, offset: usize) -> Value<'c> {
-        self.builder.offset(base, self.job.context.i64(offset as i64))
+        self.builder.offset(base, self.site.context.i64(offset as i64))
     }
 
     pub(super) fn print(&self) -> Outcome<'c> {
-        let (builder, context, pointer) = (&self.builder, self.job.context, self.job.pointer());
+        let (builder, context, pointer) =
+            (&self.builder, self.site.context, self.site.context.pointer(0));
         let (&format, arguments) = self.operands.split_first().ok_or(Refusal::Types)?;
         let words = size_of::<PrintArgument>() / 8 * arguments.len();
         let list = builder.alloca(context.int(64).array(words as u64));
@@ -35,7 +36,7 @@ impl<'c> Writer<'_, 'c, '_> {
     }
 
     fn describe(&self, record: Value<'c>, argument: Value<'c>) -> Result<(), Refusal> {
-        let (builder, context, ty) = (&self.builder, self.job.context, argument.ty().scalar());
+        let (builder, context, ty) = (&self.builder, self.site.context, argument.ty().scalar());
         let components = self.components(argument);
         let (kind, widening, to) = match () {
             () if components.len() > MOST_COMPONENTS || ty.is_aggregate() => {

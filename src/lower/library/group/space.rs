@@ -9,19 +9,19 @@ use crate::lower::primitive::{Input, Primitive};
 
 impl<'c> Writer<'_, 'c, '_> {
     fn address(&self, pointer: Value<'c>) -> Value<'c> {
-        self.builder.cast(Opcode::PtrToInt, pointer, self.job.context.int(64))
+        self.builder.cast(Opcode::PtrToInt, pointer, self.site.context.int(64))
     }
 
     fn start_of(&self, input: Input) -> Value<'c> {
-        self.address(self.input(input, self.job.pointer()))
+        self.address(self.input(input, self.site.context.pointer(0)))
     }
 
     fn size_of(&self, argument: usize) -> Value<'c> {
-        self.input(Input::ArgumentBytes(argument), self.job.context.int(64))
+        self.input(Input::ArgumentBytes(argument), self.site.context.int(64))
     }
 
     fn arguments(&self, passing: Passing) -> impl Iterator<Item = usize> {
-        (0..self.job.passing.len()).filter(move |&index| self.job.passing[index] == passing)
+        (0..self.site.passing.len()).filter(move |&index| self.site.passing[index] == passing)
     }
 
     /// Local and private memory both lie in the scratch memory, and all else is global.
@@ -60,7 +60,7 @@ impl<'c> Writer<'_, 'c, '_> {
 
     /// The operand is the variable of a buffer, and the constants are its array's offset and stride.
     pub(super) fn array_length(&self) -> Outcome<'c> {
-        let (builder, context, [block]) = (&self.builder, self.job.context, self.take()?);
+        let (builder, context, [block]) = (&self.builder, self.site.context, self.take()?);
         let bytes = self.primitive(Primitive::BytesOf, context.int(64), &[block]);
         let after_head =
             builder.apply("llvm.usub.sat", &[bytes, context.i64(self.constant(0)?.into())]);

@@ -68,7 +68,7 @@ impl<'c> Writer<'_, 'c, '_> {
             let combined = || vec![self.combine(value, combiner, Span::Cluster(cluster))];
             (self.builder.either(reaches, combined, || vec![smaller]))[0]
         };
-        Ok((1..=self.job.lanes.ilog2()).map(|step| 1 << step).fold(value, of_size))
+        Ok((1..=self.site.lanes.ilog2()).map(|step| 1 << step).fold(value, of_size))
     }
 
     fn all_equal(&self, value: Value<'c>) -> Value<'c> {
@@ -80,7 +80,9 @@ impl<'c> Writer<'_, 'c, '_> {
         let differences =
             self.components(value).into_iter().zip(self.components(first)).map(differs);
         builder.not(
-            self.any(differences.fold(self.job.context.bool(false), |any, it| builder.or(any, it))),
+            self.any(
+                differences.fold(self.site.context.bool(false), |any, it| builder.or(any, it)),
+            ),
         )
     }
 
@@ -101,10 +103,10 @@ impl<'c> Writer<'_, 'c, '_> {
             GroupNonUniformShuffleDown => builder.add(lane, given()?),
             GroupNonUniformRotateKHR => {
                 let cluster =
-                    self.operands.get(2).map_or(self.int(self.job.lanes), |&it| self.to_int(it));
+                    self.operands.get(2).map_or(self.int(self.site.lanes), |&it| self.to_int(it));
                 within(cluster, builder.add(lane, given()?))
             }
-            GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap if self.job.lanes < 4 => {
+            GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap if self.site.lanes < 4 => {
                 return Err(Refusal::Feature("sub-groups of fewer than four".into()));
             }
             GroupNonUniformQuadBroadcast => within(self.int(4), given()?),
@@ -116,7 +118,7 @@ impl<'c> Writer<'_, 'c, '_> {
     /// Intel's shuffles over two values laid end to end.
     fn shuffle_pair(&self, op: Op) -> Result<Value<'c>, Refusal> {
         let (builder, [low, high, delta]) = (&self.builder, self.take()?);
-        let (lane, lanes) = (self.count(Input::Lane), self.int(self.job.lanes));
+        let (lane, lanes) = (self.count(Input::Lane), self.int(self.site.lanes));
         let place = match op {
             Op::SubgroupShuffleDownINTEL => builder.add(lane, self.to_int(delta)),
             _ => builder.sub(builder.add(lane, lanes), self.to_int(delta)),
@@ -130,7 +132,7 @@ impl<'c> Writer<'_, 'c, '_> {
         let (builder, [pointer]) = (&self.builder, self.take()?);
         let ty = self.operands.get(1).map_or(self.result, |value| value.ty());
         let place = |component: u32| {
-            let index = builder.add(self.count(Input::Lane), self.int(component * self.job.lanes));
+            let index = builder.add(self.count(Input::Lane), self.int(component * self.site.lanes));
             builder.gep(ty.scalar(), pointer, &[index])
         };
         let Some(&value) = self.operands.get(1) else {

@@ -20,9 +20,10 @@ pub(super) fn sight(variable: BuiltIn) -> (bool, bool) {
 
 impl<'c> Writer<'_, 'c, '_> {
     pub(super) fn variable(&self, variable: BuiltIn) -> Outcome<'c> {
-        let (builder, lanes) = (&self.builder, self.int(self.job.lanes));
-        let sub_groups =
-            |size| builder.udiv(builder.add(self.items(size), self.int(self.job.lanes - 1)), lanes);
+        let (builder, lanes) = (&self.builder, self.int(self.site.lanes));
+        let sub_groups = |size| {
+            builder.udiv(builder.add(self.items(size), self.int(self.site.lanes - 1)), lanes)
+        };
         let first_of_sub_group =
             || builder.sub(self.count(Input::LocalIndex), self.count(Input::Lane));
         let value = match variable {
@@ -43,9 +44,7 @@ impl<'c> Writer<'_, 'c, '_> {
             NumSubgroups => sub_groups(Input::LocalSize),
             NumEnqueuedSubgroups => sub_groups(Input::GroupSize),
             // OpenCL's last sub-group may be smaller, while Vulkan's has inactive invocations.
-            SubgroupSize
-                if self.job.is_kernel && !self.job.geometry.is_multiple(0, self.job.lanes) =>
-            {
+            SubgroupSize if self.site.has_short_sub_group => {
                 let left = builder.sub(self.items(Input::LocalSize), first_of_sub_group());
                 builder.apply("llvm.umin", &[left, lanes])
             }
@@ -61,7 +60,7 @@ impl<'c> Writer<'_, 'c, '_> {
 
     /// A component of a vector, which past the third is as for an unused dimension.
     fn by_axis(&self, input: fn(usize) -> Input, beyond: u64) -> Result<Value<'c>, Refusal> {
-        let ([component], wide) = (self.take()?, self.job.context.int(64));
+        let ([component], wide) = (self.take()?, self.site.context.int(64));
         Ok((0..3).fold(wide.const_int(beyond), |other, axis| {
             let is_it = self.builder.icmp(IntPredicate::EQ, component, self.int(axis as u32));
             self.builder.select(is_it, self.input(input(axis), wide), other)
@@ -69,7 +68,7 @@ impl<'c> Writer<'_, 'c, '_> {
     }
 
     fn global_index(&self) -> Value<'c> {
-        let (builder, wide) = (&self.builder, self.job.context.int(64));
+        let (builder, wide) = (&self.builder, self.site.context.int(64));
         (0..3).rev().fold(wide.zero(), |index, axis| {
             let [id, offset, size] = [Input::GlobalId, Input::GlobalOffset, Input::GlobalSize]
                 .map(|it| self.input(it(axis), wide));

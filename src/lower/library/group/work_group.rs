@@ -10,8 +10,8 @@ use crate::llvm::{AtomicOrdering, IntPredicate, Value};
 use crate::lower::primitive::{Combiner, Input, Primitive, Span};
 
 impl<'c> Writer<'_, 'c, '_> {
-    fn barrier(&self) {
-        self.primitive(Primitive::Barrier, self.job.context.void(), &[]);
+    pub(super) fn barrier(&self) {
+        self.primitive(Primitive::Barrier, self.site.context.void(), &[]);
     }
 
     /// `OpControlBarrier`, and `OpGroupWaitEvents`, whose copies are done by then.
@@ -21,22 +21,26 @@ impl<'c> Writer<'_, 'c, '_> {
                 .iter()
                 .any(|&it| it as u32 == scope)
         };
-        if let [_, memory, semantics] = &self.builtin.constants[..]
-            && reaches_other_groups(memory)
+        let has_fence = matches!(&self.builtin.constants[..], [_, memory, semantics]
+            if reaches_other_groups(memory)
             && MemorySemantics::from_bits_retain(*semantics)
                 .difference(MemorySemantics::WORKGROUP_MEMORY)
                 .bits()
-                >= 0x40
-        {
+                >= 0x40);
+        if has_fence {
             self.builder.fence(AtomicOrdering::AcquireRelease);
         }
         match Scope::from_u32(self.constant(0)?).ok_or(Refusal::Types)? {
             Scope::Workgroup => self.barrier(),
             Scope::Subgroup => {
-                _ = self.primitive(Primitive::Lockstep, self.job.context.void(), &[])
+                _ = self.primitive(Primitive::Lockstep, self.site.context.void(), &[])
             }
             Scope::Invocation => {}
             scope => return Err(Refusal::Feature(format!("the scope {scope:?}"))),
+        }
+        // What the others wrote is released only by a fence that follows the wait for them.
+        if has_fence && self.site.is_concurrent {
+            self.builder.fence(AtomicOrdering::AcquireRelease);
         }
         Ok(None)
     }
@@ -56,6 +60,9 @@ impl<'c> Writer<'_, 'c, '_> {
     }
 
     fn total(&self, value: Value<'c>, combiner: Combiner, span: Span) -> Value<'c> {
+        if self.site.is_concurrent {
+            return self.each_component(value, |own| self.concurrent_total(own, combiner, span));
+        }
         let (builder, ty) = (&self.builder, value.ty().scalar());
         let components = self.components(value);
         let cells: Vec<_> = components.iter().map(|_| self.new_local(ty)).collect();
