@@ -1,0 +1,25 @@
+// A kernel that runs one work-item at a time says why.
+// test: lower --entry lock --explain
+// test: lower --entry lock --explain --width 8
+// check: width 1, because a loop waits on an atomic
+// test: run --entry lock --global 100 --arg zeros:i32:2 --save 0=- --width 8
+// line: 0 100
+// test: lower --entry chase --explain --cpu x86-64
+// check: width 1, because gathers and idle lanes would cost more
+// test: lower --entry chase --explain --width 1
+// check: width 1, because it was asked for
+// test: lower --entry reverse --explain --local 1
+// check: width 1, because a group has one work-item
+kernel void lock(global int *cells) {
+    while (atomic_cmpxchg(&cells[0], 0, 1) != 0) {}
+    ((volatile global int *)cells)[1]++;
+    atomic_xchg(&cells[0], 0);
+}
+
+kernel void chase(global int *links, global int *ends) {
+    int at = get_global_id(0);
+    while (links[at] >= 0) at = links[links[links[at]]];
+    ends[get_global_id(0)] = at;
+}
+
+kernel void reverse(global int *data) { data[get_global_id(0)] = get_local_size(0) - get_local_id(0); }
