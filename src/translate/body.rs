@@ -25,6 +25,7 @@ pub(super) struct Body<'m, 'c> {
     pub loops: Vec<(usize, Instruction<'m>)>,
     /// The constants whose values are instructions of this function.
     pub computed_constants: Vec<Id>,
+    /// For a pointer into a built-in variable, or what was loaded through one.
     pub builtin_places: FxHashMap<Id, BuiltinPlace<'c>>,
     pub provenance: FxHashMap<Id, Provenance>,
     /// The pointers that lead into a packed struct.

@@ -95,6 +95,14 @@ impl<'c> Translator<'_, 'c> {
         })
     }
 
+    /// A component of a loaded vector, as a call of its own. That is how producers write
+    /// `get_global_id(axis)`, which OpenCL also defines for an axis past the third.
+    pub(super) fn load_builtin_component(&mut self, extraction: Instruction) -> Result<Value<'c>> {
+        let (vector, ty) = (self.body.builtin_places[&extraction.id(0)], extraction.ty());
+        let (place, ty) = (self.advance(vector, extraction.id(1), ty)?, self.ty(ty)?);
+        self.load_builtin(place, ty)
+    }
+
     pub(super) fn load_builtin(
         &mut self,
         place: BuiltinPlace<'c>,

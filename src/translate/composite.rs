@@ -39,6 +39,11 @@ impl<'c> Translator<'_, 'c> {
                 values[0]
             }
             Op::CopyLogical => self.reshape(values[0], ty),
+            Op::VectorExtractDynamic
+                if self.body.builtin_places.contains_key(&instruction.id(0)) =>
+            {
+                self.load_builtin_component(instruction)?
+            }
             Op::VectorExtractDynamic => b.extract_element(values[0], values[1]),
             Op::VectorInsertDynamic => b.insert_element(values[0], values[1], values[2]),
             Op::VectorShuffle => self.shuffle(values[0], values[1], literals),

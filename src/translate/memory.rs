@@ -54,6 +54,7 @@ impl<'c> Translator<'_, 'c> {
     pub(super) fn load(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (from, ty) = (instruction.id(0), self.ty(instruction.ty())?);
         if let Some(place) = self.builtin_place(from) {
+            self.body.builtin_places.insert(instruction.result_id(), place);
             return self.load_builtin(place, ty);
         }
         if let Some(sampler) = self.held_sampler(from) {

@@ -175,7 +175,13 @@ impl<'c> Cutter<'_, 'c, '_> {
         for (index, private) in self.cut.privates.iter().enumerate() {
             copier.values.insert(private.variable, parameters[&Input::Private(index)]);
         }
-        self.survivors.iter().for_each(|survivor| _ = copier.instruction(survivor.cell));
+        let blocks = Graph::reverse_post_order(start.block, |it| !self.barriers.contains_key(&it));
+        let operands = blocks.iter().flat_map(|it| it.instructions()).flat_map(Value::operands);
+        for cell in operands.chain(start.survivors.iter().map(|&it| self.survivors[it].cell)) {
+            if cell.opcode() == Some(Opcode::Alloca) && !copier.values.contains_key(&cell) {
+                copier.instruction(cell);
+            }
+        }
         for survivor in start.survivors.iter().map(|&it| &self.survivors[it]) {
             let value = match &survivor.origin {
                 Origin::Slot(slot) => parameters[&Input::Carried(*slot)],
@@ -184,7 +190,6 @@ impl<'c> Cutter<'_, 'c, '_> {
             copier.builder.store(value, copier.value(survivor.cell));
         }
 
-        let blocks = Graph::reverse_post_order(start.block, |it| !self.barriers.contains_key(&it));
         let within: FxHashSet<_> = blocks.iter().copied().collect();
         copier.blocks(&blocks, |copier, instruction| {
             if self.is_barrier(instruction) {

@@ -13,8 +13,11 @@ use super::machine::Machine;
 
 /// A multiple of every page size.
 const GUARD_BYTES: usize = 1 << 16;
-/// A kernel that runs this long is in an endless loop.
-const PATIENCE_SECONDS: u32 = 20;
+/// A kernel that computes for this long is in an endless loop.
+const PATIENCE: libc::itimerval = libc::itimerval {
+    it_interval: libc::timeval { tv_sec: 0, tv_usec: 0 },
+    it_value: libc::timeval { tv_sec: 0, tv_usec: 250_000 },
+};
 
 #[derive(Clone, Debug)]
 pub struct Launch {
@@ -162,7 +165,7 @@ fn run_apart(dispatch: &Dispatch) -> Result<(), String> {
         let child = libc::fork();
         assert!(child >= 0, "cannot fork");
         if child == 0 {
-            libc::alarm(PATIENCE_SECONDS);
+            libc::setitimer(libc::ITIMER_VIRTUAL, &PATIENCE, ptr::null_mut());
             let result = dispatch.run_groups(0..dispatch.groups(), &mut *scratch.bytes);
             libc::_exit(result.is_err().into());
         }

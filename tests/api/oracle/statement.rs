@@ -1,5 +1,6 @@
 //! Statements: each is OpenCL C together with its meaning.
 
+use std::mem::take;
 use std::rc::Rc;
 
 use super::expression::{Expression, Operator, Place, signed_type, truncate};
@@ -19,6 +20,13 @@ pub struct Variable {
     pub name: String,
     pub bits: u32,
     pub index: usize,
+}
+
+/// A statement of a maze, and the jump that follows it. The number past the last room is the way out.
+pub struct Room {
+    pub body: Statement,
+    pub condition: Expression,
+    pub target: usize,
 }
 
 /// Whose values a collective gives a work-item.
@@ -205,24 +213,22 @@ impl Statement {
         })
     }
 
-    /// A cycle of two statements with an entry at each, which is irreducible.
-    pub fn tangle(label: usize, skips: Expression, halves: [Self; 2], again: Expression) -> Self {
-        let [first, second] = halves;
-        let text = format!(
-            "if ({}) goto second{label};\nfirst{label}:;\n{}second{label}:;\n{}if ({}) goto first{label};",
-            skips.text,
-            indented(&first),
-            indented(&second),
-            again.text
-        );
-        Self::new(text, move |m, items| {
-            (first.run)(m, &part(m, items, &skips).1);
-            let mut inside = m.running(items);
-            while !inside.is_empty() {
-                (second.run)(m, &inside);
-                inside = part(m, &m.running(&inside), &again).0;
-                (first.run)(m, &inside);
-                inside = m.running(&inside);
+    /// Labelled statements with any jumps between them, so that the flow may be irreducible.
+    pub fn maze(name: usize, rooms: Vec<Room>) -> Self {
+        let room = |(at, Room { body, condition, target }): (usize, &Room)| {
+            let jump = format!("if ({}) goto maze{name}_{target};", condition.text);
+            format!("maze{name}_{at}:;\n{}  {jump}\n", indented(body))
+        };
+        let text: String = rooms.iter().enumerate().map(room).collect();
+        Self::new(format!("{text}maze{name}_{}:;", rooms.len()), move |m, items| {
+            let mut waiting = vec![Vec::new(); rooms.len() + 1];
+            waiting[0] = items.to_vec();
+            while let Some(at) = waiting[..rooms.len()].iter().position(|it| !it.is_empty()) {
+                let (Room { body, condition, target }, here) = (&rooms[at], take(&mut waiting[at]));
+                (body.run)(m, &here);
+                let (jumping, others) = part(m, &m.running(&here), condition);
+                waiting[*target].extend(jumping);
+                waiting[at + 1].extend(others);
             }
         })
     }

@@ -1,9 +1,11 @@
 //! Random statements and flow of control.
 
 use super::super::arrays::{Role, Space};
-use super::super::expression::{ADD, AND, BELOW, CONNECTIVES, Expression, REMAINDER};
+use super::super::expression::{
+    ADD, AND, BELOW, CONNECTIVES, Expression, MIN, MULTIPLY, REMAINDER,
+};
 use super::super::machine::Flow;
-use super::super::statement::Statement;
+use super::super::statement::{Room, Statement};
 use super::value::Level;
 use super::{DEEPEST, Generator, Scope};
 
@@ -32,12 +34,13 @@ impl Generator<'_> {
         let meets = self.features.barriers && scope.together;
         match self.rng.u8(..34) {
             0..6 => Some(self.assignment(scope)),
-            6..9 => self.stores(scope),
-            9 | 10 => self.move_whole(scope),
+            6 => self.stores(scope),
+            7 | 8 if self.features.memory => self.stores(scope),
+            9 | 10 if self.features.memory => self.move_whole(scope),
             11..15 if nests => Some(self.branch(scope)),
             15..18 if nests => Some(self.repeat(scope)),
             18 if nests => Some(self.switch(scope)),
-            19 if nests && self.one_in(2) => Some(self.tangle(scope)),
+            19 if nests && self.features.mazes => Some(self.maze(scope)),
             20..23 => self.jump(scope),
             23 if meets => Some(Statement::barrier()),
             24 | 25 if meets && nests && scope.exposed.is_none() => Some(self.expose(scope)),
@@ -74,7 +77,9 @@ impl Generator<'_> {
             true => variable.assign(&self.value(scope, level, depth)),
             false => {
                 let level = if level == Level::Affine { Level::Uniform } else { level };
-                variable.assign(&variable.read().apply(ADD, &self.value(scope, level, depth)))
+                let factor = if level == Level::Varying { 3 } else { 1 };
+                let old = variable.read().with(MULTIPLY, factor);
+                variable.assign(&old.apply(ADD, &self.value(scope, level, depth)))
             }
         }
     }
@@ -155,18 +160,24 @@ impl Generator<'_> {
         Statement::switch(selector, (0..count).map(case).collect())
     }
 
-    fn tangle(&mut self, scope: Scope) -> Statement {
-        let (level, counter, label) =
-            (self.steering(scope), self.counters[scope.depth].clone(), self.pieces);
-        let inner = Scope { converged: false, ..scope.within(level) };
-        let (skips, first, second) =
-            (self.condition(scope, level), self.block(inner), self.block(inner));
-        let second = Statement::sequence([second, counter.assign(&counter.read().with(ADD, 1))]);
-        let again = counter.read().apply(BELOW, &self.value(scope, level, 0).with(AND, 3));
-        Statement::sequence([
-            counter.assign(&Expression::number(0)),
-            Statement::tangle(label, skips, [first, second], again),
-        ])
+    /// Each jump backwards uses up some of a counter, so the maze ends.
+    fn maze(&mut self, scope: Scope) -> Statement {
+        let (steering, counter) = (self.steering(scope), self.counters[scope.depth].clone());
+        let (name, count) = (self.pieces, self.rng.usize(2..9));
+        let inner = Scope { converged: false, ..scope.within(steering) };
+        let room = |at| {
+            let level = if steering == Level::Group { steering } else { self.level() };
+            let (mut body, mut condition) = (self.statement(inner), self.condition(scope, level));
+            let target = self.rng.usize(..=count);
+            if target <= at {
+                body = Statement::sequence([body, counter.assign(&counter.read().with(ADD, 1))]);
+                let goes_on = counter.read().with(BELOW, self.rng.u64(2..7));
+                condition = goes_on.apply(AND, &condition.with(MIN, 1));
+            }
+            Room { body, condition, target }
+        };
+        let maze = Statement::maze(name, (0..count).map(room).collect());
+        Statement::sequence([counter.assign(&Expression::number(0)), maze])
     }
 
     /// Between two barriers, lets every work-item read what the others have written to an array.

@@ -36,6 +36,9 @@ pub struct Kernel {
 
 /// What one kernel may use. Each feature changes the plan, so most kernels lack most of them.
 struct Features {
+    /// Without many accesses a kernel compiles quickly, and is mostly flow of control.
+    memory: bool,
+    mazes: bool,
     groups: bool,
     barriers: bool,
     /// Work-items may return before a barrier, which rules out the collectives of a work-group.
@@ -129,15 +132,27 @@ impl Features {
     fn new(rng: &mut Rng) -> Self {
         let mut one_in = |count| rng.u8(..count) == 0;
         let (barriers, returns, sub_groups) = (one_in(2), one_in(3), one_in(6));
+        let (memory, mazes) = (one_in(2), one_in(2));
         let groups = barriers || sub_groups || one_in(3);
         let (collectives, atomics, pointers) =
             (barriers && !returns && one_in(4), one_in(4), one_in(3));
         let is_used = |(_, array): &(usize, &Array)| match array.is_local() {
-            true => barriers && (array.name == "tile" || !one_in(3)),
-            false => !array.is_owned() || array.name == "packed" || one_in(3),
+            true => barriers && (array.name == "tile" || memory && !one_in(3)),
+            false => !array.is_owned() || array.name == "packed" || memory && one_in(3),
         };
         let arrays = ARRAYS.iter().enumerate().filter(is_used).map(|(at, _)| at).collect();
-        Self { groups, barriers, returns, collectives, sub_groups, atomics, pointers, arrays }
+        Self {
+            memory,
+            mazes,
+            groups,
+            barriers,
+            returns,
+            collectives,
+            sub_groups,
+            atomics,
+            pointers,
+            arrays,
+        }
     }
 }
 

@@ -139,11 +139,11 @@ impl Generator<'_> {
             1 => first.sign_extend(self.pick(&[16, 32, 64])),
             2 => self.condition(scope, lower).choose(&first, &self.value(scope, lower, depth)),
             3 | 4 if level == Varying => self.load(scope),
-            5 | 6 if level == Varying => {
+            5 | 6 if level == Varying && self.features.memory => {
                 let index = self.value(scope, Affine, depth + 1);
                 self.input(&index)
             }
-            3 | 7 => self.input(&first),
+            3 | 7 if self.features.memory => self.input(&first),
             8 => first.apply(self.pick(ARITHMETIC), &self.constant()),
             _ => first.apply(self.pick(ARITHMETIC), &self.value(scope, lower, depth)),
         }
