@@ -16,7 +16,7 @@ type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
 /// How long a thread polls before it sleeps: a few times what waking it would take.
 const SPIN: Duration = Duration::from_micros(200);
-/// Private variables live on the stack. Only the pages that are used take memory.
+/// A large kernel spills many registers. Only the pages that are used take memory.
 const STACK_BYTES: usize = 16 << 20;
 
 pub(super) struct Pool {

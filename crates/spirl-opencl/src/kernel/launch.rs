@@ -11,9 +11,6 @@ use crate::ffi::*;
 use crate::lock;
 use crate::queue::{Command, Queue, enqueue};
 
-/// The private memory of a gang that any of the application's threads has room for on its stack.
-const SHALLOW_STACK_BYTES: u64 = 32 << 10;
-
 struct Range<'a> {
     size: &'a [u64],
     offset: Option<&'a [u64]>,
@@ -66,15 +63,11 @@ impl Kernel {
         drop(arguments);
         drop(settings);
         let dispatch = prepared.map_err(|(code, cause)| context.explain(code, cause))?;
-        let interface = dispatch.interface();
-        let stack_bytes = interface.private_bytes.saturating_mul(interface.width.into());
-        let mut command = Command::fallible(kind, move || {
+        Ok(Command::fallible(kind, move || {
             let _held = held;
             // SAFETY: the objects are held, and the rest is the application's side of OpenCL's contract.
             unsafe { dispatch.run() }.map_err(|error| context.explain(CL_OUT_OF_RESOURCES, error))
-        });
-        command.needs_deep_stack = stack_bytes > SHALLOW_STACK_BYTES;
-        Ok(command)
+        }))
     }
 }
 

@@ -167,11 +167,13 @@ fn check_call(
 }
 
 /// Calls back once a build has ended, well or badly. It has always ended when its call returns.
-fn announce(program: &Object<Program>, notify: Notify, data: Address) {
-    if let Some(notify) = notify {
+fn announce(program: &Object<Program>, outcome: Result, notify: Notify, data: Address) -> Result {
+    let has_begun = outcome != Err(CL_INVALID_OPERATION);
+    if let Some(notify) = notify.filter(|_| has_begun) {
         // SAFETY: the application gave this function for this purpose.
         unsafe { notify(program.handle().raw(), data.raw()) };
     }
+    outcome
 }
 
 pub extern "C" fn build(
@@ -195,8 +197,7 @@ pub extern "C" fn build(
         let outcome = program.attempt(attempt, Options::parse, |options, log| {
             program.translate(CL_PROGRAM_BINARY_TYPE_EXECUTABLE, &[], &options, log)
         });
-        announce(program, notify, data);
-        outcome
+        announce(program, outcome, notify, data)
     })
 }
 
@@ -237,8 +238,7 @@ pub extern "C" fn compile(
         let outcome = program.attempt(attempt, Options::parse, |options, log| {
             program.translate(CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT, &files, &options, log)
         });
-        announce(program, notify, data);
-        outcome
+        announce(program, outcome, notify, data)
     })
 }
 
@@ -287,12 +287,10 @@ pub extern "C" fn link(
         };
         let outcome = program
             .attempt(attempt, options::wants_library, |is_library, _| join(parts, is_library));
+        require(outcome != Err(CL_INVALID_LINKER_OPTIONS), CL_INVALID_LINKER_OPTIONS)?;
         // A link that has failed still gives a program, for its log.
-        if outcome != Err(CL_INVALID_LINKER_OPTIONS) {
-            result = program.clone().publish();
-            announce(&program, notify, data);
-        }
-        outcome
+        result = program.clone().publish();
+        announce(&program, outcome, notify, data)
     }));
     result
 }

@@ -23,6 +23,9 @@
 // It gives SPIR-V's number for the type, and not OpenCL C's.
 #define get_image_channel_data_type(image) (get_image_channel_data_type(image) % CLK_SNORM_INT8 + CLK_SNORM_INT8)
 
+// It becomes vload_half3, whose offset counts three halves and not four.
+#define vloada_half3(offset, pointer) vload_half3(0, (pointer) + 4 * (size_t)(offset))
+
 // These two are left as imports.
 #define read_imageh(...) __builtin_convertvector(read_imagef(__VA_ARGS__), half4)
 #if __OPENCL_C_VERSION__ >= 200

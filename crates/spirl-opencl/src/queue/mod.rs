@@ -61,13 +61,11 @@ pub struct Command {
     kind: cl_command_type,
     work: Box<dyn FnOnce() -> Result + Send>,
     is_blocking: bool,
-    /// The application's threads may have small stacks, so only the queue's own may run it.
-    pub needs_deep_stack: bool,
 }
 
 impl Command {
     pub fn fallible(kind: cl_command_type, work: impl FnOnce() -> Result + Send + 'static) -> Self {
-        Self { kind, work: Box::new(work), is_blocking: false, needs_deep_stack: false }
+        Self { kind, work: Box::new(work), is_blocking: false }
     }
 
     pub fn new(kind: cl_command_type, work: impl FnOnce() + Send + 'static) -> Self {

@@ -17,8 +17,8 @@ use crate::ffi::{Ref, contain};
 use crate::lock;
 
 const NAP: Duration = Duration::from_micros(200);
-/// Private variables live on the stack. Only the pages that are used take memory.
-const STACK_BYTES: usize = 64 << 20;
+/// A large kernel spills many registers. Only the pages that are used take memory.
+const STACK_BYTES: usize = 16 << 20;
 
 pub struct Task {
     pub command: Command,
@@ -58,8 +58,8 @@ struct State {
 }
 
 impl State {
-    fn next(&self) -> Option<&Task> {
-        self.waiting.front().filter(|_| self.running.is_none())
+    fn can_start(&self) -> bool {
+        self.running.is_none() && !self.waiting.is_empty()
     }
 }
 
@@ -91,10 +91,10 @@ impl Schedule {
         state.waiting.back().map(|task| &task.event).or(state.running.as_ref()).cloned()
     }
 
-    /// Runs commands here until `goal` has ended, or leaves them to the thread that must.
+    /// Runs commands here until `goal` has ended, unless another thread is running them.
     pub fn work_until(&self, goal: &Event) {
         let mut state = lock(&self.state);
-        while state.next().is_some_and(|task| !task.command.needs_deep_stack) && !goal.has_ended() {
+        while state.can_start() && !goal.has_ended() {
             state = self.run_next(state);
         }
         self.submit(&mut state);
@@ -128,7 +128,7 @@ impl Schedule {
         let mut state = lock(&self.state);
         while !state.is_closed {
             let (added, started) = (state.added, state.added - state.waiting.len() as u64);
-            if state.next().is_some() && started < state.submitted {
+            if state.can_start() && started < state.submitted {
                 state.submitted = added;
                 state = self.run_next(state);
             } else if state.submitted < added {

@@ -96,8 +96,10 @@ CASE(halves_doubles_and_wide_atomics_work) {
         atom_add(&total, (long)id << 33);
         barrier(CLK_LOCAL_MEM_FENCE);
         CLAIM(1, total == 28L << 33)
-        CLAIM(2, (half)2048 + (half)(id & 1) == (half)2048)
-        CLAIM(3, sqrt((double)id * id) + 0x1p-40 - id == 0x1p-40)
+        half8 halves = (half8)(0, 1, 2, 3, 4, 5, 6, 7);
+        CLAIM(2, vloada_half3(id & 1, (half *)&halves).z == (id & 1 ? 6 : 2))
+        CLAIM(3, (half)2048 + (half)(id & 1) == (half)2048)
+        CLAIM(4, sqrt((double)id * id) + 0x1p-40 - id == 0x1p-40)
     END), "", 8, 8);
 }
 
