@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::FileExt;
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
@@ -71,12 +72,15 @@ fn fuzz(seeds: &[Mutable], seed: u64, lower_every: u64, goes_on: impl Fn(u64) ->
     fs::create_dir_all(&folder).unwrap();
     // If LLVM ends the process, this file holds the module that made it.
     let current = folder.join(format!("{seed}.spv"));
+    let file = fs::File::create(&current).unwrap();
     println!("seed {seed}, {} modules; the current mutant is {}", seeds.len(), current.display());
     let (mut rng, mut faults) = (Rng::with_seed(seed), BTreeMap::new());
     let (mut count, mut accepted) = (0, 0);
     while goes_on(count) {
         let mutant = rng.choice(seeds).unwrap().mutant(&mut rng);
-        fs::write(&current, &mutant).unwrap();
+        // Emptying a file and filling it again makes some file systems wait for the disk.
+        file.write_all_at(&mutant, 0).unwrap();
+        file.set_len(mutant.len() as u64).unwrap();
         count += 1;
         let fault = match catch_unwind(|| exercise(&mutant, count, lower_every)) {
             Ok(Ok(())) => {
