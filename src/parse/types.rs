@@ -212,7 +212,7 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
         }
         Op::TypeOpaque => Type::Opaque { name: instruction.string(0).0.into() },
         Op::TypePointer | Op::TypeUntypedPointerKHR => Type::Pointer {
-            storage: known(StorageClass::from_u32(instruction.word(0))),
+            storage: storage(module, instruction)?,
             pointee: instruction.optional(1).map(|id| module.expect_type(Id(id))).transpose()?,
         },
         Op::TypeFunction => Type::Function {
@@ -259,6 +259,23 @@ fn count(what: &str, count: u32, least: u32, most: u32) -> Result<u32> {
         return Err(Error::invalid(format_args!("{what} is {count}, expected {least} to {most}")));
     }
     Ok(count)
+}
+
+/// A kernel's memory has the natural layout, so it cannot have the classes that need an explicit one.
+fn storage(module: &Module, pointer: Instruction) -> Result<StorageClass> {
+    use StorageClass::*;
+    match known(StorageClass::from_u32(pointer.word(0))) {
+        storage @ (Uniform
+        | StorageBuffer
+        | PushConstant
+        | PhysicalStorageBuffer
+        | ShaderRecordBufferKHR)
+            if module.is_kernel() =>
+        {
+            Err(Error::invalid(format_args!("a kernel cannot use the storage class {storage:?}")))
+        }
+        storage => Ok(storage),
+    }
 }
 
 fn float(instruction: Instruction) -> Result<Type> {

@@ -4,13 +4,10 @@ use spirv::{Decoration, FunctionControl, FunctionParameterAttribute as Kind};
 
 use super::Translator;
 use crate::llvm::{Attribute, AttributePlace, Value};
-use crate::model::{Function, Id, Module, Type};
+use crate::model::{Function, Id, Type};
 use crate::{Error, Result};
 
 /// Whether a parameter or a function's result has an attribute.
-pub(super) fn has_attribute(source: &Module, id: Id, kind: Kind) -> bool {
-    source.decorations(id).any(|found| found == (Decoration::FuncParamAttr, &[kind as u32]))
-}
 
 impl<'c> Translator<'_, 'c> {
     pub(super) fn describe_function(
@@ -54,7 +51,7 @@ impl<'c> Translator<'_, 'c> {
             let add = |attribute| value.add_attribute(AttributePlace::Parameter(index), attribute);
             let (source, context) = (self.source, self.out.context);
             self.extension(id, source.value_type(id)).map(add);
-            let (ty, by_value) = (source.type_of(id), has_attribute(source, id, Kind::ByVal));
+            let (ty, by_value) = (source.type_of(id), source.has_attribute(id, Kind::ByVal));
             let Some(pointee) = source.pointee(ty) else {
                 if by_value && source.storage(ty).is_some() {
                     return Err(Error::unsupported("ByVal on an untyped pointer"));
@@ -67,7 +64,7 @@ impl<'c> Translator<'_, 'c> {
                 if let Some(bytes) = self.stated_alignment(id)? {
                     add(context.attribute("align", bytes.into()));
                 }
-            } else if returns_here && has_attribute(source, id, Kind::Sret) && !self.out.is_native()
+            } else if returns_here && source.has_attribute(id, Kind::Sret) && !self.out.is_native()
             {
                 add(context.type_attribute("sret", self.memory_type(pointee)?));
             }
@@ -80,7 +77,7 @@ impl<'c> Translator<'_, 'c> {
             return None;
         }
         let names = [(Kind::Zext, "zeroext"), (Kind::Sext, "signext")];
-        let (_, name) = names.iter().find(|(kind, _)| has_attribute(self.source, id, *kind))?;
+        let (_, name) = names.iter().find(|(kind, _)| self.source.has_attribute(id, *kind))?;
         Some(self.out.context.attribute(name, 0))
     }
 
@@ -94,7 +91,7 @@ impl<'c> Translator<'_, 'c> {
             if self.out.is_native() || source.storage(source.type_of(id)).is_none() {
                 continue;
             }
-            let has = |kind| has_attribute(source, id, kind);
+            let has = |kind| source.has_attribute(id, kind);
             let add = |name, number: u32| {
                 value.add_attribute(place, context.attribute(name, number.into()))
             };

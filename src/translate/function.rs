@@ -3,7 +3,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{FunctionParameterAttribute, LinkageType, Op};
 
-use super::attributes::has_attribute;
 use super::{Translator, symbols};
 use crate::llvm::{self, AttributePlace, Linkage, Opcode, Type, Value};
 use crate::model::{EntryPoint, Function, Id, Instruction};
@@ -83,10 +82,15 @@ impl<'m, 'c> Translator<'m, 'c> {
         let inner = source.function(call.id(0));
         let symbol = source.linkage(inner.id).map(|(symbol, _)| symbol);
         let is_namesake = symbol.as_deref().or(source.name(inner.id)) == Some(&entry.name);
-        let by_value = |&id: &Id| has_attribute(source, id, FunctionParameterAttribute::ByVal);
+        let by_value = |&id: &Id| source.has_attribute(id, FunctionParameterAttribute::ByVal);
         let forwards = call.ids(1).eq(wrapper.parameters.iter().copied())
             && wrapper.parameters.iter().map(by_value).eq(inner.parameters.iter().map(by_value));
-        (is_namesake && forwards && inner.ty == wrapper.ty && !inner.blocks.is_empty())
+        // LLVM allows no `sret` on a kernel.
+        let returns = inner
+            .parameters
+            .iter()
+            .any(|&id| source.has_attribute(id, FunctionParameterAttribute::Sret));
+        (is_namesake && forwards && !returns && inner.ty == wrapper.ty && !inner.blocks.is_empty())
             .then_some(inner)
     }
 

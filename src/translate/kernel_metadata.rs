@@ -3,7 +3,6 @@
 use spirv::{AccessQualifier, Decoration, ExecutionMode, FunctionParameterAttribute as Kind, Op};
 
 use super::Translator;
-use super::attributes::has_attribute;
 use super::opaque::{Opaque, image_name};
 use super::target::opencl_space;
 use crate::builtin::Sign;
@@ -81,7 +80,7 @@ impl<'c> Translator<'_, 'c> {
     /// The type that the host passes, which for a struct by value is not the pointer's.
     fn passed_type(&self, parameter: Id) -> TypeId {
         let ty = self.source.type_of(parameter);
-        let by_value = has_attribute(self.source, parameter, Kind::ByVal);
+        let by_value = self.source.has_attribute(parameter, Kind::ByVal);
         self.source.pointee(ty).filter(|_| by_value).unwrap_or(ty)
     }
 
@@ -104,7 +103,7 @@ impl<'c> Translator<'_, 'c> {
         let source = self.source;
         let qualifiers = [
             ("volatile", source.has_decoration(parameter, Decoration::Volatile)),
-            ("restrict", has_attribute(source, parameter, Kind::NoAlias)),
+            ("restrict", source.has_attribute(parameter, Kind::NoAlias)),
             ("pipe", matches!(source.value_type(parameter), Type::Pipe { .. })),
         ];
         let present: Vec<_> =
@@ -114,7 +113,7 @@ impl<'c> Translator<'_, 'c> {
 
     /// Only the extension of a narrow integer tells that it is unsigned.
     fn argument_type(&self, parameter: Id) -> String {
-        let unsigned = has_attribute(self.source, parameter, Kind::Zext);
+        let unsigned = self.source.has_attribute(parameter, Kind::Zext);
         self.type_name(
             self.passed_type(parameter),
             if unsigned { Sign::UNSIGNED } else { Sign::SIGNED },

@@ -29,12 +29,12 @@ fn exercise(bytes: &[u8], count: u64, lower_every: u64) -> spirl::Result<()> {
     if count.is_multiple_of(lower_every)
         && let Some(entry) = entry_points.last()
     {
-        Compiler::for_cpu("x86-64-v3")?.lower(
-            &module,
-            Some(&entry.name),
-            None,
-            CodeForm::Object,
-        )?;
+        let compiler = Compiler::for_cpu("x86-64-v3")?;
+        // Much that translates cannot run, such as a vertex shader, and still counts as accepted.
+        match compiler.lower(&module, Some(&entry.name), None, CodeForm::Object) {
+            Err(error) if error.kind() == ErrorKind::Internal => return Err(error),
+            _ => {}
+        }
     }
     Ok(())
 }

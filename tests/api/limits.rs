@@ -26,7 +26,9 @@ fn a_few_words_cannot_ask_for_much() {
     for (globals, body, cause) in [
         (types(300, ""), "", "the depth of a type"),
         (types(100, "%t#"), "%x = OpUndef %t100", "parts in a value"),
-        (addresses, "", "the depth of a constant"),
+        (format!("{huge} OpDecorate %q FuncParamAttr ByVal; %big = OpTypePointer Function %row; %takes = OpTypeFunction %void %big
+            %f = OpFunction %void None %takes; %q = OpFunctionParameter %big; OpFunctionEnd"), "", "passed by value"),
+(addresses, "", "the depth of a constant"),
         (format!("{huge} %table = OpTypeArray %row %n"), "", "the size of a type"),
         (
             format!("{huge} %c = OpSpecConstantOp %row CompositeInsert %1i %zeros 0"),

@@ -22,6 +22,7 @@ fn wrong_declarations_are_refused() {
         ("%t = OpTypeFloat 24", "a float of 24 bits is not supported"),
         ("%r = OpTypeRuntimeArray %int; %t = OpTypeStruct %r %int", "not the last member"),
         ("OpTypeForwardPointer %t Generic; %t = OpTypePointer Generic %t", "must lead to a struct"),
+        ("%t = OpTypePointer PushConstant %pair", "a kernel cannot use the storage class PushConstant"),
         ("%c = OpConstantTrue %int", "expected bool"),
         ("%c = OpConstantComposite %int2 %1i", "has 2 parts, not 1"),
         ("%c = OpConstantComposite %pair %1i %1i", "expected f32"),

@@ -6,7 +6,7 @@ use super::operands::{self, Typed, check_value_type, has_type};
 use super::{check_types, control, memory};
 use crate::model::flow::Flow;
 use crate::model::{Block, Definition, Function, Id, Instruction, Module, Type, TypeId};
-use crate::{Error, Result};
+use crate::{Error, Limits, Result};
 
 pub(super) fn check_signature(module: &Module, function: &Function) -> Result<()> {
     let Type::Function { result, ref parameters } = *module.ty(function.ty) else {
@@ -37,10 +37,12 @@ fn parameter(module: &Module, id: Id, ty: TypeId) -> Result<()> {
     check_value_type(module, ty)?;
     if module.has_attribute(id, Attribute::ByVal) || module.has_attribute(id, Attribute::Sret) {
         let pointee = module.pointee(module.type_of(id));
-        memory::sized(
-            module,
-            pointee.ok_or_else(|| module.unexpected(id, "a typed pointer, for ByVal or Sret"))?,
-        )?;
+        let pointee =
+            pointee.ok_or_else(|| module.unexpected(id, "a typed pointer, for ByVal or Sret"))?;
+        let size = module.layout(memory::sized(module, pointee)?).map_or(0, |layout| layout.size);
+        // The object lies in private memory, and LLVM passes none of 4 GiB.
+        let limit = module.limits.private_bytes.min(u32::MAX.into());
+        Limits::check("the size of an object passed by value", size, limit)?;
     }
     Ok(())
 }
