@@ -45,7 +45,7 @@ impl Shader<'_> {
             let (id, contents) = (variable.id, variable.contents);
             let has = |kind| source.decoration_value(id, kind);
             match variable.storage {
-                StorageClass::Workgroup => {
+                StorageClass::Workgroup if !source.is_kernel() => {
                     shader.has_shared_blocks |= contents.is_some_and(|ty| is_block(source, ty));
                 }
                 StorageClass::Uniform | StorageClass::StorageBuffer => {
