@@ -66,7 +66,7 @@ fuzz:
 
 # `make bench ONLY=WORD` runs the cases with that word in their name.
 bench:
-	scripts/setup build
+	scripts/setup test
 	cargo bench --bench bench -- $(ONLY)
 
 bench-opencl: build

@@ -2,6 +2,7 @@
 //!
 //! A module adds cases through [`Bench`], and is listed in `main`.
 
+mod element;
 mod growth;
 mod kernels;
 
@@ -50,5 +51,6 @@ fn main() {
         Bench { words: env::args().skip(1).filter(|word| !word.starts_with("--")).collect() };
     println!("{:<32} {:>12} {:>12}", "", "best", "median");
     kernels::run(&bench);
+    element::run(&bench);
     growth::run(&bench);
 }

@@ -17,6 +17,8 @@ mod builtin;
 #[cfg(feature = "llvm")]
 mod codegen;
 #[cfg(feature = "llvm")]
+pub mod element;
+#[cfg(feature = "llvm")]
 mod lower;
 #[cfg(feature = "llvm")]
 pub mod runtime;
@@ -26,7 +28,7 @@ mod translate;
 #[cfg(feature = "llvm")]
 pub use abi::{Binding, ImageAxes, Interface, Parameter, ParameterKind, Port, Scalar};
 #[cfg(feature = "llvm")]
-pub use codegen::{CodeForm, Compiler, Lowering};
+pub use codegen::{Bundle, CodeForm, Compiler, Export, Lowering};
 pub use error::{Error, ErrorKind, Place, Result, SourcePosition};
 pub use limits::Limits;
 #[cfg(feature = "llvm")]

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::error::printable;
-use crate::model::Id;
+use crate::model::{Id, Module, Type, TypeId};
 
 /// Something that a launch must be given.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,6 +93,18 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    pub(crate) fn of(module: &Module, ty: TypeId) -> Option<Self> {
+        match *module.ty(ty) {
+            Type::Bool => Some(Self::Unsigned(8)),
+            Type::Int { width, signed } if signed || module.is_kernel() => {
+                Some(Self::Signed(width))
+            }
+            Type::Int { width, .. } => Some(Self::Unsigned(width)),
+            Type::Float { width, encoding: None } => Some(Self::Float(width)),
+            _ => None,
+        }
+    }
+
     /// Its width.
     pub fn bits(self) -> u32 {
         let (Self::Signed(bits) | Self::Unsigned(bits) | Self::Float(bits)) = self;

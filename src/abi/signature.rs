@@ -180,7 +180,7 @@ pub(super) fn describe(
     kind: ParameterKind,
     contents: Option<TypeId>,
 ) -> Parameter {
-    let components = contents.filter(|&ty| scalar(module, module.components(ty).0).is_some());
+    let components = contents.filter(|&ty| Scalar::of(module, module.components(ty).0).is_some());
     Parameter {
         name: module.label(id),
         kind,
@@ -194,16 +194,6 @@ pub(super) fn describe(
     }
 }
 
-fn scalar(module: &Module, ty: TypeId) -> Option<Scalar> {
-    match *module.ty(ty) {
-        Type::Bool => Some(Scalar::Unsigned(8)),
-        Type::Int { width, signed } if signed || module.is_kernel() => Some(Scalar::Signed(width)),
-        Type::Int { width, .. } => Some(Scalar::Unsigned(width)),
-        Type::Float { width, encoding: None } => Some(Scalar::Float(width)),
-        _ => None,
-    }
-}
-
 /// The type of every number in `ty`, if there is just one.
 pub(super) fn common_scalar(module: &Module, ty: TypeId) -> Option<Scalar> {
     let (mut common, mut seen, mut pending) = (None, FxHashSet::default(), vec![ty]);
@@ -213,7 +203,7 @@ pub(super) fn common_scalar(module: &Module, ty: TypeId) -> Option<Scalar> {
             (Type::Struct { members }, _) => pending.extend(members),
             (_, Some(element)) => pending.push(element),
             (_, None) => {
-                let found = scalar(module, ty)?;
+                let found = Scalar::of(module, ty)?;
                 if *common.get_or_insert(found) != found {
                     return None;
                 }

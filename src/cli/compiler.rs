@@ -14,6 +14,12 @@ pub struct CompilerOptions {
     /// The work-items in a group
     #[arg(long, value_name = "X[,Y[,Z]]")]
     pub local: Option<Size>,
+    #[command(flatten)]
+    pub cpu: CpuOptions,
+}
+
+#[derive(clap::Args)]
+pub struct CpuOptions {
     /// The work-items that run as SIMD lanes, a power of two [default: the compiler's choice]
     #[arg(long, value_name = "N")]
     width: Option<u32>,
@@ -23,9 +29,22 @@ pub struct CompilerOptions {
 }
 
 impl CompilerOptions {
+    pub fn group_size(&self) -> Option<[u64; 3]> {
+        self.local.as_ref().map(|Size(size)| [0, 1, 2].map(|axis| *size.get(axis).unwrap_or(&1)))
+    }
+}
+
+impl CpuOptions {
     pub fn compiler(&self) -> Result<Compiler> {
-        let cpu = self.cpu.as_deref().filter(|name| !name.is_empty()).unwrap_or("native");
-        let compiler = Compiler::for_cpu(cpu);
+        self.for_target(None)
+    }
+
+    pub fn for_target(&self, triple: Option<&str>) -> Result<Compiler> {
+        let cpu = self.cpu.as_deref().filter(|name| !name.is_empty());
+        let compiler = match triple {
+            Some(triple) => Compiler::for_target(triple, cpu),
+            None => Compiler::for_cpu(cpu.unwrap_or("native")),
+        };
         let compiler = match self.width {
             Some(width) => compiler.and_then(|compiler| compiler.with_width(width)),
             None => compiler,

@@ -1,12 +1,12 @@
 //! `spirl lower`.
 
-use std::array;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use spirl::CodeForm;
 
-use crate::compiler::{CompilerOptions, Size};
+use crate::compile::Exports;
+use crate::compiler::CompilerOptions;
 use crate::module::ModuleOptions;
 use crate::{Usage, files};
 
@@ -20,6 +20,8 @@ pub struct Lower {
     module: ModuleOptions,
     #[command(flatten)]
     compiler: CompilerOptions,
+    #[command(flatten)]
+    exports: Exports,
     /// Print the plan in words; the code is then written only with -o
     #[arg(long)]
     explain: bool,
@@ -32,19 +34,19 @@ impl Lower {
     pub fn run(self) -> Result<()> {
         let output = self.output.or_else(|| (!self.explain).then(|| "-".into()));
         let form = output.as_deref().map_or(Ok(CodeForm::Ir), code_form)?;
-        let CompilerOptions { entry, local, .. } = &self.compiler;
-        let group_size =
-            local.as_ref().map(|Size(size)| array::from_fn(|axis| *size.get(axis).unwrap_or(&1)));
-        let lowering = self.compiler.compiler()?.lower(
-            &self.module.load()?,
-            entry.as_deref(),
-            group_size,
-            form,
-        )?;
+        let (options, module) = (&self.compiler, self.exports.calls.load(&self.module)?);
+        let (code, explanation) = if self.exports.needs_bundle() {
+            self.exports.bundle(&module, options, form).map(|it| (it.code, it.explanation))?
+        } else {
+            let compiler = self.exports.compiler(options)?;
+            let lowering =
+                compiler.lower(&module, options.entry.as_deref(), options.group_size(), form)?;
+            (lowering.code, lowering.explanation)
+        };
         if self.explain {
-            files::print(lowering.explanation.as_bytes())?;
+            files::print(explanation.as_bytes())?;
         }
-        output.map_or(Ok(()), |path| files::write(&path, &lowering.code))
+        output.map_or(Ok(()), |path| files::write(&path, &code))
     }
 }
 

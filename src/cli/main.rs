@@ -11,7 +11,11 @@ mod array;
 #[cfg(feature = "llvm")]
 mod batch;
 #[cfg(feature = "llvm")]
+mod compile;
+#[cfg(feature = "llvm")]
 mod compiler;
+#[cfg(feature = "llvm")]
+mod element;
 #[cfg(feature = "llvm")]
 mod fault;
 #[cfg(feature = "llvm")]
@@ -20,6 +24,8 @@ mod llvm_spirv;
 mod lower;
 #[cfg(feature = "llvm")]
 mod run;
+#[cfg(feature = "llvm")]
+mod timing;
 #[cfg(feature = "llvm")]
 mod translate;
 
@@ -42,6 +48,13 @@ enum Command {
     Run(run::Run),
     #[cfg(feature = "llvm")]
     Render(run::Render),
+    #[cfg(feature = "llvm")]
+    Map(element::Map),
+    #[cfg(feature = "llvm")]
+    Reduce(element::Reduce),
+    #[cfg(feature = "llvm")]
+    Compile(compile::Compile),
+
     /// Print a script that completes this command's options in a shell
     #[command(after_help = "Example:\n  source <(spirl completions bash)")]
     Completions {
@@ -62,6 +75,13 @@ impl Command {
             Self::Run(command) => command.run(),
             #[cfg(feature = "llvm")]
             Self::Render(command) => command.run(),
+            #[cfg(feature = "llvm")]
+            Self::Map(command) => command.run(),
+            #[cfg(feature = "llvm")]
+            Self::Reduce(command) => command.run(),
+            #[cfg(feature = "llvm")]
+            Self::Compile(command) => command.run(),
+
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "spirl", &mut script);

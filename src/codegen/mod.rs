@@ -1,16 +1,19 @@
 //! From a module to machine code: the compiler's options, object files, and their cache.
 
+mod bundle;
 mod cache;
+mod hints;
 
 use std::hash::{Hash, Hasher};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::abi::{Facts, Interface, Signature};
-use crate::llvm::{Context, Loaded};
+use crate::llvm::{self, Context, Loaded, Machine, Pragmas};
 use crate::lower::{self, Cpu};
 use crate::model::EntryPoint;
 use crate::{Error, Module, Result};
+pub use bundle::{Bundle, Export};
 pub(crate) use cache::Cache;
 
 /// The name of the work-group function.
@@ -24,6 +27,7 @@ pub struct Compiler {
     width: Option<u32>,
     /// The budget of steps, if the code is checked.
     checks: Option<u32>,
+    pragmas: Pragmas,
 }
 
 /// The form in which a [`Compiler`] gives code.
@@ -61,15 +65,62 @@ pub(crate) struct Job<'a> {
 /// For the CPU that runs this process.
 impl Default for Compiler {
     fn default() -> Self {
-        Self { cpu: Cpu::host(), width: None, checks: None }
+        Self::new(Cpu::host())
+    }
+}
+
+impl CodeForm {
+    fn write(self, module: &llvm::Module<'_>, machine: &Machine) -> Result<Vec<u8>> {
+        let code = match self {
+            Self::Ir => Ok(module.text().into_bytes()),
+            Self::Assembly => machine.assembly(module),
+            Self::Object => machine.object(module),
+        };
+        code.map_err(Error::internal)
     }
 }
 
 impl Compiler {
+    fn new(cpu: Cpu) -> Self {
+        Self { cpu, width: None, checks: None, pragmas: Pragmas::default() }
+    }
+
+    /// Compiles for a triple of x86-64 or AArch64 on Linux: for one of its CPUs, or for its baseline.
+    pub fn for_target(triple: &str, cpu: Option<&str>) -> Result<Self> {
+        let words: Vec<_> = triple.split('-').collect();
+        let (architecture, baseline) = match words[0] {
+            "x86_64" | "amd64" => ("x86_64", "x86-64"),
+            "aarch64" | "arm64" => ("aarch64", "aarch64"),
+            _ => return Err(Error::unsupported(format_args!("the target {triple}"))),
+        };
+        if !words[1..].iter().all(|word| ["unknown", "pc", "linux", "gnu", "musl"].contains(word)) {
+            return Err(Error::unsupported(format_args!(
+                "the target {triple}, which is not Linux,"
+            )));
+        }
+        let compiler = Self::for_cpu(cpu.unwrap_or(baseline))?;
+        match compiler.cpu.machine().map_err(Error::internal)?.triple().starts_with(architecture) {
+            true => Ok(compiler),
+            false => Err(Error::usage(format_args!("{} is no CPU of {triple}", compiler.cpu.name))),
+        }
+    }
+
+    /// Adds a hint for the loops over work-items, as `KEY` or `KEY=VALUE` in the vocabulary of
+    /// `#pragma clang loop`. Hints for vectorising need a width of 1, which leaves that to LLVM.
+    pub fn with_loop_hint(mut self, hint: &str) -> Result<Self> {
+        hints::add(&mut self.pragmas, hint)?;
+        if self.pragmas.vectorizes() && self.width != Some(1) {
+            return Err(Error::usage(format_args!(
+                "the loop hint {hint:?} needs a width of 1, as the loops are vectorised already"
+            )));
+        }
+        Ok(self)
+    }
+
     /// Compiles for a CPU such as `x86-64-v3` or `znver4`, or `native`. The error lists the names.
     pub fn for_cpu(name: &str) -> Result<Self> {
         let cpu = if name == "native" { Some(Cpu::host()) } else { Cpu::named(name) };
-        cpu.map(|cpu| Self { cpu, width: None, checks: None }).ok_or_else(|| {
+        cpu.map(Self::new).ok_or_else(|| {
             let names = Cpu::names().collect::<Vec<_>>().join(", ");
             Error::usage(format_args!("no CPU is called {name:?}; the names are native, {names}"))
         })
@@ -110,19 +161,21 @@ impl Compiler {
     }
 
     pub(crate) fn compile(&self, job: &Job, form: CodeForm) -> Result<Lowering> {
-        let Job { module, entry, signature, facts } = *job;
         let (context, machine) = (Context::new(), &self.cpu.machine().map_err(Error::internal)?);
-        let (width, checks, cpu) = (self.width, self.checks, &self.cpu);
-        let request =
-            lower::Request { entry, signature, facts, width, checks, cpu, machine, symbol: SYMBOL };
-        let lower::Lowered { module, interface, explanation } =
-            lower::lower(&context, module, &request)?;
-        let code = match form {
-            CodeForm::Ir => Ok(module.text().into_bytes()),
-            CodeForm::Assembly => machine.assembly(&module),
-            CodeForm::Object => machine.object(&module),
-        };
-        Ok(Lowering { code: code.map_err(Error::internal)?, explanation, interface })
+        let lower::Lowered { module, interface, explanation, .. } =
+            lower::lower(&context, job.module, &self.request(job, machine, SYMBOL))?;
+        Ok(Lowering { code: form.write(&module, machine)?, explanation, interface })
+    }
+
+    fn request<'a>(
+        &'a self,
+        job: &Job<'a>,
+        machine: &'a Machine,
+        symbol: &'a str,
+    ) -> lower::Request<'a> {
+        let (&Job { entry, signature, facts, .. }, &Self { width, checks, pragmas, ref cpu }) =
+            (job, self);
+        lower::Request { entry, signature, facts, width, checks, pragmas, cpu, machine, symbol }
     }
 
     pub(crate) fn check(&self, module: &Module, entry: &EntryPoint) -> Result<()> {

@@ -4,6 +4,8 @@
 //! holder, and the instructions are copied into the sections that SPIR-V prescribes. The result is
 //! parsed and validated like any other module.
 
+#[cfg(feature = "llvm")]
+mod append;
 mod copy;
 mod merge;
 mod renumber;
@@ -15,6 +17,8 @@ use spirv::{Op, StorageClass};
 
 use crate::model::{EntryPoint, Module};
 use crate::{Error, Result, Specialization, parse};
+#[cfg(feature = "llvm")]
+pub(crate) use append::Appender;
 use renumber::{Input, Numbers};
 
 /// The parts of a module, in their order.
@@ -75,14 +79,7 @@ impl Module {
     pub fn link(modules: &[impl Borrow<Self>]) -> Result<Self> {
         let modules: Vec<&Self> = modules.iter().map(Borrow::borrow).collect();
         check_agreement(&modules)?;
-        let mut linker = Linker {
-            inputs: modules.iter().copied().map(Input::new).collect(),
-            numbers: Numbers::default(),
-            sections: Sections::default(),
-        };
-        linker.merge();
-        linker.resolve_symbols()?;
-        linker.copy();
+        let mut linker = Linker::of(&modules)?;
         // What an entry point reaches is known only once its callees are joined.
         let joined = linker.assemble()?;
         let entries = modules
@@ -120,14 +117,28 @@ fn check_agreement(modules: &[&Module]) -> Result<()> {
     }
 }
 
-impl Linker<'_> {
+impl<'m> Linker<'m> {
+    fn of(modules: &[&'m Module]) -> Result<Self> {
+        let inputs = modules.iter().copied().map(Input::new).collect();
+        let mut linker =
+            Self { inputs, numbers: Numbers::default(), sections: Sections::default() };
+        linker.merge();
+        linker.resolve_symbols()?;
+        linker.copy();
+        Ok(linker)
+    }
+
     fn assemble(&self) -> Result<Module> {
+        self.assemble_below(self.numbers.bound())
+    }
+
+    fn assemble_below(&self, bound: spirv::Word) -> Result<Module> {
         let first = self.inputs[0].module;
         let headers = || self.inputs.iter().map(|input| &input.module.words);
         let version = headers().map(|words| words[1]).fold(0, u32::max);
         let has_one_generator = headers().all(|words| words[2] == first.words[2]);
         let generator = if has_one_generator { first.words[2] } else { 0 };
-        let mut words = vec![spirv::MAGIC_NUMBER, version, generator, self.numbers.bound(), 0];
+        let mut words = vec![spirv::MAGIC_NUMBER, version, generator, bound, 0];
         words.extend(self.sections.0.iter().flatten());
         parse::from_words(words, &Specialization::default(), &first.limits)
     }

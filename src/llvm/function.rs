@@ -98,7 +98,11 @@ impl<'c> Value<'c> {
 
     pub fn blocks(self) -> impl Iterator<Item = Block<'c>> {
         let first = Block::maybe(ffi!(LLVMGetFirstBasicBlock(self.raw())));
-        iter::successors(first, |block| Block::maybe(ffi!(LLVMGetNextBasicBlock(block.raw()))))
+        iter::successors(first, |block| block.next())
+    }
+
+    pub fn last_block(self) -> Block<'c> {
+        Block::new(ffi!(LLVMGetLastBasicBlock(self.raw())))
     }
 
     /// Every instruction of a function, block by block.
@@ -178,6 +182,10 @@ impl<'c> Block<'c> {
 
     pub fn last_instruction(self) -> Option<Value<'c>> {
         Value::maybe(ffi!(LLVMGetLastInstruction(self.raw())))
+    }
+
+    pub fn next(self) -> Option<Self> {
+        Self::maybe(ffi!(LLVMGetNextBasicBlock(self.raw())))
     }
 
     pub fn terminator(self) -> Option<Value<'c>> {

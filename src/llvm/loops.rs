@@ -3,20 +3,29 @@
 use super::{Context, Metadata, Value};
 
 /// Collects the operands of a loop's `!llvm.loop` node.
+#[derive(Clone)]
 pub struct LoopHints<'c> {
-    context: &'c Context,
-    hints: Vec<Metadata<'c>>,
+    pub(super) context: &'c Context,
+    pub(super) hints: Vec<Metadata<'c>>,
+    /// They ask for a transformation, and do not only describe the loop.
+    pub(super) transforms: bool,
 }
 
 impl<'c> LoopHints<'c> {
     pub fn new(context: &'c Context) -> Self {
-        Self { context, hints: Vec::new() }
+        Self { context, hints: Vec::new(), transforms: false }
     }
 
     /// Adds `!{!"name", constants…}`.
     pub fn add(&mut self, name: &str, constants: &[Value<'c>]) {
-        let constants = constants.iter().map(|constant| constant.as_metadata());
-        let operands: Vec<_> = [self.context.text(name)].into_iter().chain(constants).collect();
+        self.add_nodes(
+            name,
+            &constants.iter().map(|constant| constant.as_metadata()).collect::<Vec<_>>(),
+        );
+    }
+
+    pub fn add_nodes(&mut self, name: &str, nodes: &[Metadata<'c>]) {
+        let operands = [&[self.context.text(name)], nodes].concat();
         self.hints.push(self.context.node(&operands));
     }
 

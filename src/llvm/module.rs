@@ -81,6 +81,15 @@ impl<'c> Module<'c> {
         iter::successors(first, |global| Value::maybe(ffi!(LLVMGetNextGlobal(global.raw()))))
     }
 
+    pub fn global(&self, name: &str) -> Option<Value<'c>> {
+        Value::maybe(ffi!(LLVMGetNamedGlobal(self.raw(), c_name(name).as_ptr())))
+    }
+
+    /// Takes in the definitions of another module.
+    pub fn link(&self, other: Self) -> Result<(), Failure> {
+        Ok(self.inner.link_in_module(other.inner)?)
+    }
+
     pub fn verify(&self) -> Result<(), Failure> {
         Ok(self.inner.verify()?)
     }

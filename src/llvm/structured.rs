@@ -41,9 +41,21 @@ impl<'c> Builder<'c> {
         step: Value<'c>,
         body: impl FnOnce(Value<'c>),
     ) {
+        self.counted_loop(start, end, step, body);
+    }
+
+    /// [`Self::repeat`], which gives the branch back to the top unless there is only one round.
+    pub fn counted_loop(
+        &self,
+        start: Value<'c>,
+        end: Value<'c>,
+        step: Value<'c>,
+        body: impl FnOnce(Value<'c>),
+    ) -> Option<Value<'c>> {
         let bounds = start.as_unsigned().zip(end.as_unsigned()).zip(step.as_unsigned());
         if bounds.is_some_and(|((start, end), step)| start < end && end - start <= step) {
-            return body(start);
+            body(start);
+            return None;
         }
         let (before, first, after) = (self.block(), self.new_block(""), self.new_block(""));
         self.branch(self.icmp(IntPredicate::ULT, start, end), first, after);
@@ -53,7 +65,8 @@ impl<'c> Builder<'c> {
         let next = self.add(counter, step);
         next.set_no_wrap(false, true);
         counter.add_incoming(next, self.block());
-        self.branch(self.icmp(IntPredicate::ULT, next, end), first, after);
+        let latch = self.branch(self.icmp(IntPredicate::ULT, next, end), first, after);
         self.at_end(after);
+        Some(latch)
     }
 }

@@ -4,7 +4,7 @@ use super::Cpu;
 use super::plan::Geometry;
 use super::primitive::{Input, Primitives};
 use crate::abi::{ArgumentFact, Facts, ParameterKind, Signature};
-use crate::llvm::{AttributePlace, Builder, Context, Machine, Module, Type, Value};
+use crate::llvm::{AttributePlace, Builder, Context, Machine, Module, Pragmas, Type, Value};
 use crate::{Error, Limits, Result};
 
 pub(super) struct Job<'c, 'm> {
@@ -20,6 +20,7 @@ pub(super) struct Job<'c, 'm> {
     /// The module is OpenCL's, and no shader.
     pub is_kernel: bool,
     pub is_checked: bool,
+    pub pragmas: Pragmas,
     pub facts: &'m Facts,
     pub geometry: Geometry,
     /// The lanes of one vector, which is also the size of a sub-group.

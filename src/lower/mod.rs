@@ -7,6 +7,7 @@
 mod analysis;
 mod cpu;
 mod emit;
+mod function;
 mod gpu;
 mod job;
 pub(crate) mod library;
@@ -17,18 +18,20 @@ mod stage;
 mod variables;
 
 pub(crate) use cpu::{Cpu, Gather};
+pub(crate) use function::plain_function;
 pub use gpu::Gpu;
 pub(crate) use library::symbols;
 pub(crate) use variables::{VARIABLES_SYMBOL, variables};
 
-use spirv::{ExecutionMode, StorageClass};
+use spirv::{ExecutionMode, OpenclStd100Op, StorageClass};
 
 use self::job::{Job, Passing, Scalar};
 use self::plan::{Draft, Geometry, Narrow, Sight};
 use self::prepare::{Checks, Source, Variable};
 use self::primitive::{Input, Primitives};
 use crate::abi::{Facts, Interface, Signature};
-use crate::llvm::{self, Context, Linkage, Machine};
+use crate::builtin::Operation;
+use crate::llvm::{self, Context, Linkage, Machine, Pragmas};
 use crate::model::{EntryPoint, Module};
 use crate::translate::{self, Native};
 use crate::{Error, Result};
@@ -47,6 +50,7 @@ pub(crate) struct Request<'a> {
     pub width: Option<u32>,
     /// The budget of steps, if the code is to be checked.
     pub checks: Option<u32>,
+    pub pragmas: Pragmas,
     pub cpu: &'a Cpu,
     pub machine: &'a Machine,
     /// The name of the work-group function.
@@ -58,6 +62,8 @@ pub(crate) struct Lowered<'c> {
     pub module: llvm::Module<'c>,
     pub interface: Interface,
     pub explanation: String,
+    /// It calls `printf`.
+    pub prints: bool,
 }
 
 pub(crate) fn lower<'c>(
@@ -104,6 +110,7 @@ fn attempt<'c>(
         passing: Passing::of(signature, entry, source.is_kernel()),
         is_kernel: source.is_kernel(),
         is_checked: checks.is_some(),
+        pragmas: request.pragmas,
         facts,
         lanes: geometry.lanes,
         geometry,
@@ -124,7 +131,9 @@ fn attempt<'c>(
     let explanation = plan.explain(&job, narrow.or((job.lanes == 1).then_some(reason)));
     let interface = plan.interface(&job, item.local_bytes);
     finish(&job, request.symbol)?;
-    Ok(Ok(Lowered { module, interface, explanation }))
+    let prints =
+        builtins.iter().any(|it| it.1.operation == Operation::OpenCl(OpenclStd100Op::printf));
+    Ok(Ok(Lowered { module, interface, explanation, prints }))
 }
 
 /// The lanes of a vector, and the vectors in a gang if the request fixes that.
@@ -209,7 +218,9 @@ fn finish(job: &Job<'_, '_>, symbol: &str) -> Result<()> {
     }
     job.module.verify().map_err(Error::internal)?;
     job.run_passes(CLEAN_UP)?;
-    if !job.cpu.has_masks && job.lanes >= 4 {
+    if job.lanes == 1 {
+        job.run_passes("function(loop-simplify,lcssa)")?;
+    } else if !job.cpu.has_masks && job.lanes >= 4 {
         job.module.functions().for_each(|function| emit::widen_masks(job, function));
         job.run_passes("function(adce)")?;
     }

@@ -33,6 +33,7 @@ mod printf;
 mod program;
 mod render;
 mod schedule;
+mod task;
 mod variants;
 
 use std::path::PathBuf;
@@ -46,6 +47,7 @@ pub use image::{Addressing, Filter, Image, ImageFormat, Sampler};
 pub use memory::Memory;
 pub use program::{Kernel, Program};
 pub use render::Renderer;
+pub use task::Task;
 
 use crate::codegen::Cache;
 use crate::{Compiler, Error, Result};

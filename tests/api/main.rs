@@ -9,10 +9,13 @@ mod support;
 mod arrays;
 mod batch;
 mod command;
+mod compile;
 mod debug;
+mod element;
 mod fuzz;
 #[cfg(not(feature = "llvm19"))]
 mod gpu;
+mod hints;
 mod limits;
 mod link;
 mod llvm_spirv;

@@ -30,6 +30,14 @@ impl Folder {
         self.0.path().join(name)
     }
 
+    /// Runs another program here, and gives its output.
+    pub fn tool(&self, line: &str) -> String {
+        let mut words = line.split(' ');
+        let mut command = Command::new(words.next().unwrap());
+        String::from_utf8(with_status(command.args(words).current_dir(self.0.path()), 0).stdout)
+            .unwrap()
+    }
+
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
     }

@@ -9,7 +9,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use npyz::DType;
+use npyz::{DType, Field};
 use spirl::Scalar;
 use spirl::runtime::Memory;
 
@@ -36,6 +36,41 @@ impl Array {
 
     pub fn zeros(element: Scalar, shape: Vec<u64>) -> Result<Self> {
         Self::zeroed(number::dtype(element), shape)
+    }
+
+    /// Zeroed records of `bytes`, with a field for each offset, type and count, and padding between.
+    pub fn records(fields: &[(u64, Scalar, u64)], bytes: u64, shape: Vec<u64>) -> Result<Self> {
+        let padding = |bytes: u64| {
+            let ty = format!("|V{bytes}").parse().ok().filter(|_| bytes > 0)?;
+            Some(Field { name: String::new(), dtype: DType::Plain(ty) })
+        };
+        let (mut record, mut end) = (Vec::new(), 0);
+        for (index, &(offset, scalar, count)) in fields.iter().enumerate() {
+            let one = number::dtype(scalar);
+            let dtype = if count == 1 { one } else { DType::Array(count, one.into()) };
+            record.extend(
+                padding(offset - end)
+                    .into_iter()
+                    .chain([Field { name: format!("f{index}"), dtype }]),
+            );
+            end = offset + count * u64::from(scalar.bits() / 8);
+        }
+        record.extend(padding(bytes - end));
+        Self::zeroed(DType::Record(record), shape)
+    }
+
+    pub fn item_bytes(&self) -> u64 {
+        self.dtype.num_bytes().unwrap_or(0) as u64
+    }
+
+    /// Its type and shape, for a message.
+    pub fn describe(&self) -> String {
+        let records = || format!("records of {} bytes", self.item_bytes());
+        format!(
+            "{} of the shape {:?}",
+            self.scalar().map_or_else(records, |ty| ty.to_string()),
+            self.shape
+        )
     }
 
     /// Reads a `.npy` or `.png` file, whatever its name says.

@@ -65,7 +65,7 @@ impl LaunchOptions {
 
     fn runtime(&self, failures: mpsc::SyncSender<anyhow::Error>) -> Result<Runtime> {
         let mut options = Options::for_application();
-        options.compiler = self.compiler.compiler()?;
+        options.compiler = self.compiler.cpu.compiler()?;
         if self.checked {
             options.compiler = options.compiler.with_checks(self.steps);
         }

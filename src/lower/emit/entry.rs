@@ -168,7 +168,11 @@ fn read_grid<'c>(site: &Site<'_, 'c, '_>, inputs: &mut FxHashMap<Input, Value<'c
     let (context, builder, launch) = (site.job.context, &site.builder, inputs[&Input::Launch]);
     let mut read = |input, bits, offset: usize| {
         let (ty, known) = (context.int(bits), site.job.geometry.known(input));
-        let load = || builder.load(ty, builder.offset(launch, context.i64(offset as i64)));
+        let load = || {
+            let load = builder.load(ty, builder.offset(launch, context.i64(offset as i64)));
+            context.attach(load, "invariant.load", context.node(&[]));
+            load
+        };
         inputs.insert(input, known.map_or_else(load, |value| ty.const_int(value)));
     };
     read(Input::Dimensions, 32, offset_of!(Launch, dimensions));

@@ -11,6 +11,7 @@ mod frame;
 mod lanes;
 mod mask;
 mod memory;
+mod nest;
 mod operation;
 mod shuffle;
 mod sub_group;

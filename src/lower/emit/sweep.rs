@@ -103,10 +103,17 @@ impl<'a, 'c, 'm> Sweep<'a, 'c, 'm> {
 
     fn run(&self) {
         let (builder, [columns, rows]) = (&self.site.builder, self.tile());
-        let count = |at: usize, step, body: &dyn Fn(Value<'c>)| {
-            builder.repeat(self.int(0), self.extent[at], self.int(step), body)
+        let count = |at: usize, step, body: &mut dyn FnMut(Value<'c>)| {
+            builder.counted_loop(self.int(0), self.extent[at], self.int(step), body)
         };
-        count(2, 1, &|z| count(1, rows, &|y| count(0, columns, &|x| self.gang([x, y, z]))));
+        count(2, 1, &mut |z| {
+            let (mut inner, mut before) = (None, builder.block());
+            let outer = count(1, rows, &mut |y| {
+                before = builder.block().function().last_block();
+                inner = count(0, columns, &mut |x| self.gang([x, y, z]));
+            });
+            self.site.describe_loops(self.region, before, [inner, outer]);
+        });
     }
 
     fn gang(&self, start: Position<'c>) {

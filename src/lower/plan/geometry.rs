@@ -34,7 +34,9 @@ impl Geometry {
         let mut this = Self { facts, sight, lanes: fixed.unwrap_or(native), linear: false };
         let size = |axis| this.known(Input::GroupSize(axis));
         let is_one_row = size(1) == Some(1) && size(2) == Some(1);
-        if sight.sub_groups {
+        if fixed.is_none() && this.items(Input::GlobalSize) == Some(1) {
+            this.lanes = 1;
+        } else if sight.sub_groups {
             this.linear = !is_one_row && !this.is_multiple(0, this.lanes);
         } else if let [Some(x), Some(y), Some(z)] = [0, 1, 2].map(size) {
             let fills = |items| utilisation(items, this.lanes) >= 0.75;
@@ -144,7 +146,7 @@ impl Geometry {
     }
 
     fn items(&self, size: fn(usize) -> Input) -> Option<u64> {
-        (0..3).map(|axis| self.known(size(axis))).product()
+        (0..3).try_fold(1u64, |all, axis| all.checked_mul(self.known(size(axis))?))
     }
 
     /// How many work-items one of the loops over a group has to share out, at most. A kernel that

@@ -1,0 +1,193 @@
+//! `spirl map` and `spirl reduce`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use spirl::element::{Expansion, Feed};
+use spirl::runtime::{Argument, Runtime, Task};
+use spirl::{CodeForm, Module, Scalar};
+
+use super::arrays::{Given, Shape, results};
+use super::calls::{Calls, Spelled};
+use crate::array::{Array, parse_integer};
+use crate::compiler::CpuOptions;
+use crate::fault::FaultReport;
+use crate::module::ModuleOptions;
+use crate::timing::{RunOptions, timed};
+use crate::{Usage, files};
+
+const ARGUMENTS: &str = "\
+An argument is one of:
+  FILE.npy, FILE.png       an array, with one element for each item; a last axis feeds a vector
+  x, y, z                  the item's place; x is the last axis
+  size-x, size-y, size-z   the number of items along an axis
+  f32:1.5, uniform:FILE    one value for all items
+  data:FILE.npy            a pointer to the whole buffer
+  _                        the result of the call before
+  out                      the pointer through which the function gives its result
+
+The module runs as native code, with no checks: run only what you trust.
+
+Example:";
+
+/// Apply a function of single values to whole arrays
+#[derive(clap::Args)]
+#[command(after_help = format!("{ARGUMENTS}\n  spirl map elements.spv --call square x.npy --call scale _ f32:0.5 -o y.npy"))]
+pub struct Map {
+    #[command(flatten)]
+    apply: Apply,
+}
+
+/// Reduce whole arrays to one value
+#[derive(clap::Args)]
+#[command(after_help = format!("{ARGUMENTS}\n  spirl reduce elements.spv --accumulate add x.npy --combine add -o sum.npy"))]
+pub struct Reduce {
+    #[command(flatten)]
+    apply: Apply,
+}
+
+#[derive(clap::Args)]
+struct Apply {
+    #[command(flatten)]
+    module: ModuleOptions,
+    #[command(flatten)]
+    calls: Calls,
+    /// The file for the result, as .npy or .png; - prints it
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// The items along each axis, x last [default: as the arrays have]
+    #[arg(long, value_name = "[[DEPTHx]HEIGHTx]WIDTH")]
+    shape: Option<String>,
+    /// Run each call over all items before the next, with arrays between them
+    #[arg(long)]
+    no_fuse: bool,
+    #[command(flatten)]
+    cpu: CpuOptions,
+    #[command(flatten)]
+    run: RunOptions,
+}
+
+impl Map {
+    pub fn run(self) -> Result<()> {
+        let calls = &self.apply.calls;
+        ensure!(
+            !calls.is_empty() && !calls.reduces(),
+            Usage("map takes --call, and no --accumulate".into())
+        );
+        self.apply.run()
+    }
+}
+
+impl Reduce {
+    pub fn run(self) -> Result<()> {
+        ensure!(
+            self.apply.calls.reduces(),
+            Usage("reduce takes --accumulate and --combine".into())
+        );
+        self.apply.run()
+    }
+}
+
+/// One pass over the items. An operand that is `None` is the result of the pass before.
+struct Pass {
+    expansion: Expansion,
+    operands: Vec<Option<usize>>,
+}
+
+impl Apply {
+    #[allow(unsafe_code)]
+    fn run(self) -> Result<()> {
+        let (mut compile_ms, spelled, mut shape) = (0.0, self.calls.spelled(false)?, self.shape()?);
+        let session = timed(&mut compile_ms, || self.run.start(self.cpu.compiler()?))?;
+        let module = timed(&mut compile_ms, || self.calls.load(&self.module))?;
+        let whole = timed(&mut compile_ms, || self.calls.pipeline(&spelled, true).expand(&module))?;
+        let words = whole.operands().iter().zip(spelled.iter().flat_map(|it| &it.words));
+        let given = words
+            .map(|(operand, word)| Given::load(operand, word, &mut shape))
+            .collect::<Result<Vec<_>>>()?;
+
+        let passes = match self.no_fuse {
+            true => timed(&mut compile_ms, || self.unfused(&module, spelled))?,
+            false => {
+                vec![Pass { expansion: whole, operands: (0..given.len()).map(Some).collect() }]
+            }
+        };
+        let (tasks, arrays) =
+            prepare(&session.runtime, &passes, &given, shape.lengths()?, &mut compile_ms)?;
+        let result = arrays.last().context("there is nothing to call")?;
+        result.check_savable(&self.output)?;
+        for task in tasks.iter().filter(|_| self.run.explain) {
+            files::print(task.dispatch().lowering(CodeForm::Ir)?.explanation.as_bytes())?;
+        }
+
+        let _report = FaultReport::install();
+        let once = |_| {
+            let mut milliseconds = 0.0;
+            // SAFETY: the arrays are live and ours alone. The user vouches for the module.
+            timed(&mut milliseconds, || tasks.iter().try_for_each(|task| unsafe { task.run() }))?;
+            Ok(milliseconds)
+        };
+        let run_ms = (0..self.run.repeat).map(once).collect::<Result<Vec<_>>>()?;
+        result.save(&self.output)?;
+        self.run.finish(session, compile_ms, &run_ms, tasks[0].dispatch())
+    }
+
+    fn shape(&self) -> Result<Shape> {
+        let Some(text) = &self.shape else { return Ok(Shape::default()) };
+        let lengths: Option<Vec<u64>> =
+            text.split(['x', 'X', ',']).map(|it| parse_integer(it)?.try_into().ok()).collect();
+        let lengths =
+            lengths.ok_or_else(|| Usage(format!("the shape {text} is not like 480x640")))?;
+        Ok(Shape(Some((lengths, "--shape".into()))))
+    }
+
+    fn unfused(&self, module: &Module, spelled: Vec<Spelled>) -> Result<Vec<Pass>> {
+        let (count, mut numbers) = (spelled.len(), 0..);
+        let pass = |(index, mut spelled): (usize, Spelled)| {
+            let source = |feed: &mut Feed| match feed {
+                Feed::Previous => {
+                    *feed = Feed::Array;
+                    Some(None)
+                }
+                Feed::Array | Feed::Uniform | Feed::Data => Some(numbers.next()),
+                _ => None,
+            };
+            let operands = spelled.call.feeds.iter_mut().filter_map(source).collect();
+            Ok(Pass {
+                expansion: self.calls.pipeline(&[spelled], index + 1 == count).expand(module)?,
+                operands,
+            })
+        };
+        spelled.into_iter().enumerate().map(pass).collect()
+    }
+}
+
+/// A task for each pass, and the array that it fills.
+fn prepare(
+    runtime: &Runtime,
+    passes: &[Pass],
+    given: &[Given],
+    lengths: &[u64],
+    compile_ms: &mut f64,
+) -> Result<(Vec<Task>, Vec<Array>)> {
+    let extent = [0, 1, 2].map(|axis| lengths.iter().rev().nth(axis).copied().unwrap_or(1));
+    let types: Vec<Scalar> = given
+        .iter()
+        .filter_map(|it| if let Given::Array(array) = it { array.scalar() } else { None })
+        .collect();
+    let (mut tasks, mut arrays) = (Vec::new(), Vec::<Array>::new());
+    for Pass { expansion, operands } in passes {
+        let result =
+            results(expansion.result(), if expansion.reduces() { &[] } else { lengths }, &types)?;
+        let previous = arrays.last().map(|array| Argument::Buffer(array.bytes()));
+        let operands: Vec<_> = operands
+            .iter()
+            .filter_map(|it| it.map(|at| given[at].argument()).or(previous))
+            .collect();
+        tasks.push(timed(compile_ms, || {
+            Task::new(runtime, expansion, extent, &operands, Argument::Buffer(result.bytes()))
+        })?);
+        arrays.push(result);
+    }
+    Ok((tasks, arrays))
+}

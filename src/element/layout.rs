@@ -1,0 +1,111 @@
+//! How an element lies in an array.
+
+use std::fmt;
+
+use crate::abi::Scalar;
+use crate::model::{Module, Type, TypeId, spell};
+
+/// A type with more runs than this is only described by its size.
+const MOST_RUNS: usize = 256;
+
+/// The type of an array's elements. A vector is packed, so a `float3` takes 12 bytes; a struct is laid
+/// out as in OpenCL C; a `bool` is a byte.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Element {
+    /// The distance between two in an array.
+    pub bytes: u64,
+    /// Its numbers, in order. SPIR-V's kernels do not record signs, so every integer counts as signed.
+    pub runs: Vec<Run>,
+    /// It is a struct or an array, and no scalar or vector.
+    pub is_record: bool,
+    spelling: String,
+}
+
+/// Numbers of one type, side by side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Run {
+    /// The offset of the first, in bytes.
+    pub offset: u64,
+    /// Their type.
+    pub scalar: Scalar,
+    /// How many there are.
+    pub count: u64,
+}
+
+impl Run {
+    fn end(self) -> u64 {
+        self.offset + self.count * u64::from(self.scalar.bits() / 8)
+    }
+}
+
+impl Element {
+    pub(super) fn of(module: &Module, ty: TypeId) -> Self {
+        let mut runs = Vec::new();
+        if collect(module, ty, 0, &mut runs).is_none() {
+            runs.clear();
+        }
+        let bytes = match (module.ty(ty), &runs[..]) {
+            (Type::Vector { .. }, [run]) => run.end(),
+            _ => module.layout(ty).map_or(0, |layout| layout.size),
+        };
+        let is_record = matches!(module.ty(ty), Type::Struct { .. } | Type::Array { .. });
+        Self { bytes, runs, is_record, spelling: spell(module, ty) }
+    }
+
+    /// Its only run, if that fills it.
+    pub fn plain(&self) -> Option<Run> {
+        self.runs.first().copied().filter(|run| run.offset == 0 && run.end() == self.bytes)
+    }
+}
+
+impl fmt::Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.spelling)
+    }
+}
+
+fn append(runs: &mut Vec<Run>, new: Run) -> Option<()> {
+    match runs.last_mut() {
+        Some(last) if last.scalar == new.scalar && last.end() == new.offset => {
+            last.count += new.count
+        }
+        _ => runs.push(new),
+    }
+    (runs.len() <= MOST_RUNS).then_some(())
+}
+
+/// `None` for a type that is too intricate, or that holds more than numbers.
+fn collect(module: &Module, ty: TypeId, offset: u64, runs: &mut Vec<Run>) -> Option<()> {
+    match *module.ty(ty) {
+        Type::Struct { ref members } => {
+            let is_packed = module.has_decoration(ty, spirv::Decoration::CPacked);
+            let mut end = 0u64;
+            members.iter().try_for_each(|&member| {
+                let layout = module.layout(member)?;
+                let start = end.next_multiple_of(if is_packed { 1 } else { layout.align });
+                end = start + layout.size;
+                collect(module, member, offset + start, runs)
+            })
+        }
+        Type::Vector { element, .. } | Type::Array { element, .. } => {
+            let (inner, count) = (Element::of(module, element), module.ty(ty).part_count()?);
+            if let Some(run) = inner
+                .plain()
+                .filter(|_| module.layout(element).is_some_and(|it| it.size == inner.bytes))
+            {
+                return append(runs, Run { offset, count: run.count * count, ..run });
+            }
+            let size = module
+                .layout(element)
+                .filter(|_| !inner.runs.is_empty() && count <= MOST_RUNS as u64)?
+                .size;
+            let mut all = (0..count).flat_map(|at| inner.runs.iter().map(move |run| (at, *run)));
+            all.try_for_each(|(at, run)| {
+                append(runs, Run { offset: offset + at * size + run.offset, ..run })
+            })
+        }
+        _ => append(runs, Run { offset, scalar: Scalar::of(module, ty)?, count: 1 }),
+    }
+}

@@ -1,0 +1,138 @@
+//! Runs element kernels over dense arrays.
+
+use super::{Argument, Dispatch, Grid, Memory, Program, Runtime};
+use crate::element::{self, Expansion, Feed, STRANDS};
+use crate::{Error, Result};
+
+/// A map or a reduction with its arrays, compiled and ready. It can run any number of times.
+#[derive(Debug)]
+pub struct Task {
+    dispatches: Vec<Dispatch>,
+    _partials: Option<Memory>,
+}
+
+/// What a kernel is given, until the bytes of its numbers have a place.
+enum Pending<'a> {
+    Number([u8; 8]),
+    Other(Argument<'a>),
+}
+
+fn numbers<'a>(values: impl IntoIterator<Item = u64>) -> impl Iterator<Item = Pending<'a>> {
+    values.into_iter().map(|value| Pending::Number(value.to_ne_bytes()))
+}
+
+fn prepare(
+    program: &Program,
+    name: &str,
+    size: &[u64],
+    pending: &[Pending<'_>],
+) -> Result<Dispatch> {
+    let arguments = pending.iter().map(|it| match it {
+        Pending::Number(bytes) => Argument::Value(bytes),
+        &Pending::Other(argument) => argument,
+    });
+    program.kernel(Some(name))?.prepare(Grid::items(size), &arguments.collect::<Vec<_>>())
+}
+
+/// Checks that a buffer is exactly a dense array, and gives it with its strides.
+fn array<'a>(
+    what: &str,
+    given: Argument<'a>,
+    element_bytes: u64,
+    [x, y, z]: [u64; 3],
+) -> Result<Vec<Pending<'a>>> {
+    let row = x.saturating_mul(element_bytes);
+    let (plane, bytes) = (row.saturating_mul(y), row.saturating_mul(y).saturating_mul(z));
+    match given {
+        Argument::Buffer(buffer) if buffer.len() as u64 == bytes => {
+            Ok([Pending::Other(given)].into_iter().chain(numbers([row, plane])).collect())
+        }
+        _ => Err(Error::usage(format_args!("{what} must be a buffer of {bytes} bytes"))),
+    }
+}
+
+impl Task {
+    /// `extent` counts the items along x, y and z, of which x varies fastest in memory. There is an
+    /// argument for each of [`Expansion::operands`] that is no constant. `result` is a buffer with an
+    /// element for each item, or with one for a reduction.
+    pub fn new(
+        runtime: &Runtime,
+        expansion: &Expansion,
+        extent: [u64; 3],
+        operands: &[Argument<'_>],
+        result: Argument<'_>,
+    ) -> Result<Self> {
+        let items = extent.iter().try_fold(1u64, |all, &it| all.checked_mul(it));
+        let items = items.ok_or_else(|| Error::limit("the number of items", u64::MAX))?;
+        // One long row fills the lanes best.
+        let range = if expansion.reads_coordinates && items > 0 { extent } else { [items, 1, 1] };
+        let mut arguments: Vec<_> = numbers(extent).collect();
+        let wanted: Vec<_> = expansion
+            .operands()
+            .iter()
+            .filter(|it| !matches!(it.feed, Feed::Constant(_)))
+            .collect();
+        if wanted.len() != operands.len() {
+            return Err(Error::usage(format_args!(
+                "wrong number of operands: {} for {}",
+                operands.len(),
+                wanted.len()
+            )));
+        }
+        for (operand, &given) in wanted.into_iter().zip(operands) {
+            let what = format!("parameter {} of {}", operand.parameter, operand.function);
+            match operand.feed {
+                Feed::Array => arguments.extend(array(&what, given, operand.element.bytes, range)?),
+                _ => arguments.push(Pending::Other(given)),
+            }
+        }
+
+        let program = Program::new(runtime, expansion.module.clone())?;
+        let result_bytes = expansion.result().bytes;
+        let Some(helpers) = &expansion.helpers else {
+            arguments.extend(array("the result", result, result_bytes, range)?);
+            return Ok(Self {
+                dispatches: vec![prepare(&program, element::MAIN, &range, &arguments)?],
+                _partials: None,
+            });
+        };
+        array("the result", result, result_bytes, [1; 3])?;
+        let chunks = element::chunks(range);
+        let mut memory = Memory::zeroed((chunks * STRANDS * helpers.accumulator.bytes) as usize)
+            .map_err(|error| {
+                Error::system(format_args!("cannot allocate the partial results: {error}"))
+            })?;
+        let partials = Argument::buffer(&mut memory);
+        let bounds = numbers(range.into_iter().flat_map(|end| [0, end]));
+        let main: Vec<_> = bounds
+            .chain(arguments)
+            .chain([Pending::Other(partials)])
+            .chain(numbers([chunks]))
+            .collect();
+        let count = if items == 0 { 1 } else { chunks * STRANDS };
+        let fold = [
+            Pending::Other(partials),
+            Pending::Number(count.to_ne_bytes()),
+            Pending::Other(result),
+        ];
+        let dispatches = vec![
+            prepare(&program, element::MAIN, &[STRANDS, chunks], &main)?,
+            prepare(&program, element::FOLD, &[1], &fold)?,
+        ];
+        Ok(Self { dispatches, _partials: Some(memory) })
+    }
+
+    /// The launch that visits the items.
+    pub fn dispatch(&self) -> &Dispatch {
+        &self.dispatches[0]
+    }
+
+    /// Runs on the runtime's threads, and returns when the result is there.
+    ///
+    /// # Safety
+    /// As for [`Dispatch::run`]. No two threads may run one task at once.
+    pub unsafe fn run(&self) -> Result<()> {
+        // SAFETY: the caller vouches for the functions and the arrays, and the partial values are ours.
+        self.dispatches.iter().try_for_each(|dispatch| unsafe { dispatch.run() })
+    }
+}

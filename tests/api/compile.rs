@@ -1,0 +1,143 @@
+//! `spirl compile`: objects that a C program links and runs, here and on AArch64.
+
+use crate::support::Folder;
+
+const SOURCE: &str = "
+global int calls = 40;
+typedef struct { int low, high; } Span;
+int next_call(int by) { return calls += by; }
+float square(float x) { return x * x; }
+float lift(float x, float by, int y) { return x + by * y; }
+void widen(Span *span, int x) { span->low = min(span->low, x), span->high = max(span->high, x); }
+void join(Span *span, const Span *other) { widen(span, other->low), widen(span, other->high); }
+void start(Span *span) { *span = (Span){1000, 1000}; }
+void width(int *width, const Span *span) { *width = span->high - span->low; }
+
+kernel void mirror(global int *a, local int *tile, int4 add, Span span) {
+    size_t own = get_local_id(0);
+    tile[own] = a[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    a[get_global_id(0)] = tile[get_local_size(0) - 1 - own] + add.w + span.high + calls;
+}
+kernel void free(global float *a, global half *out, double x) {
+    vstore_half(tgamma(a[0]) + floor(x), get_global_id(0), out);
+}";
+
+const PROGRAM: &str = r#"
+#include <stdio.h>
+#include "kernels.h"
+#include "chain.h"
+#include "span.h"
+
+int main(void) {
+    int a[10] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, add[4] = {0, 0, 0, 100}, span[2] = {0, 1000};
+    spirl_range range = {1, {10}, {4}, {0}}, none = {0, {0}, {0}, {0}};
+    printf("%d %d ", advance(2), (int)mirror_count(&range));
+    printf("%u ", mirror_groups(&range, 1, 99, a, 16, add, span));
+    printf("%u ", mirror_groups(&range, 0, 1, a, 16, add, span));
+    printf("%d\n", mirror(&none, a, 16, add, span) == SPIRL_BAD_RANGE);
+    for (int i = 0; i < 10; i++) printf("%d ", a[i]);
+
+    float four = 4;
+    uint16_t halves[10];
+    spv_free(&range, &four, halves, 2.5);
+    printf("%x\n", halves[9]);
+
+    /* Part of a picture whose rows are padded. */
+    float in[3][40], out[3][50] = {{0}};
+    for (int i = 0; i < 120; i++) in[i / 40][i % 40] = i % 40;
+    chain(2, 37, 1, 3, 0, 1, 40, 3, 1, in[0], sizeof in[0], 0, 0.5f, out[0], sizeof out[0], 0);
+    printf("%g %g %g %g %g\n", out[0][2], out[1][1], out[1][2], out[2][36], out[2][37]);
+
+    int values[100], result, parts[2][2];
+    for (int i = 0; i < 100; i++) values[i] = 990 + i;
+    spread(0, 100, 0, 1, 0, 1, 100, 1, 1, values, 0, 0, &result);
+    printf("%d ", result);
+    for (int i = 0; i < 2; i++) {
+        spread_init(parts[i]);
+        spread_accumulate(5 + 40 * i, 45 + 40 * i, 0, 1, 0, 1, 100, 1, 1, values, 0, 0, parts[i]);
+    }
+    spread_combine(parts[0], parts[1]);
+    spread_finish(&result, parts[0]);
+    printf("%d\n", result);
+}"#;
+
+const EXPECTED: &str = "42 3 0 0 1
+1145 1144 1143 1142 1149 1148 1147 1146 1151 1150 4800
+0 0 4.5 1297 0
+99 79
+";
+
+fn check(target: &str, compiler: &str, program: &str) {
+    let folder = Folder::with_module("cl", SOURCE);
+    for (name, options) in [
+        ("kernels", "--export next_call=advance"),
+        ("chain", "--call square f32 --call lift _ uniform:f32 y --name chain"),
+        ("span", "--accumulate widen i32 --combine join --init start --finish width --name spread"),
+    ] {
+        folder.succeed(&format!(
+            "compile module.spv {options} -o {name}.o --header {name}.h {target}"
+        ));
+    }
+    folder.write("main.c", PROGRAM);
+    folder.tool(&format!(
+        "{compiler} -std=c11 -Wall -Werror main.c kernels.o chain.o span.o -lm -o main"
+    ));
+    assert_eq!(folder.tool(program), EXPECTED);
+}
+
+#[test]
+fn a_c_program_runs_the_code_for_this_cpu() {
+    check("--cpu native", "cc", "./main");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_c_program_runs_the_code_for_the_baseline() {
+    check("--target x86_64-linux-gnu", "cc", "./main");
+}
+
+#[test]
+fn a_c_program_runs_the_code_for_aarch64() {
+    check(
+        "--target aarch64-unknown-linux-gnu",
+        "aarch64-linux-gnu-gcc -static",
+        "qemu-aarch64 ./main",
+    );
+}
+
+#[test]
+fn any_name_becomes_an_identifier_of_its_own() {
+    let names = ["a b", "a_b", "a_b_count", "int", "9", "*/ #error", "é", "memcpy", "_Bool", ""];
+    let entries: String =
+        names.iter().map(|name| format!("OpEntryPoint Kernel %main \"{name}\"\n")).collect();
+    let folder = Folder::with_module(
+        "spvasm",
+        &format!(
+            "OpCapability Addresses\nOpCapability Kernel\nOpMemoryModel Physical64 OpenCL\n{entries}
+            OpName %first \"range\"\nOpName %second \"); #error\"
+            %void = OpTypeVoid\n%int = OpTypeInt 32 0\n%type = OpTypeFunction %void %int %int
+            %main = OpFunction %void None %type\n%first = OpFunctionParameter %int
+            %second = OpFunctionParameter %int\n%entry = OpLabel\nOpReturn\nOpFunctionEnd"
+        ),
+    );
+    folder.succeed("compile module.spv -o names.o --header names.h");
+    folder.tool("cc -std=c11 -Wall -Werror -fsyntax-only -include names.h -x c /dev/null");
+    let symbols = folder.tool("nm --defined-only --extern-only --just-symbols names.o");
+    let header = String::from_utf8(folder.read("names.h")).unwrap();
+    assert_eq!(symbols.lines().count(), 3 * names.len(), "{symbols}");
+    symbols.lines().for_each(|symbol| {
+        assert_eq!(header.matches(&format!("_t {symbol}(")).count(), 1, "{symbol}")
+    });
+}
+
+#[test]
+fn what_needs_a_runtime_is_refused() {
+    let folder = Folder::with_module("cl", r#"kernel void hello() { printf("hello %d\n", 1); }"#);
+    assert!(
+        folder
+            .fail("compile module.spv -o hello.o")
+            .contains("printf in code that is compiled ahead of time")
+    );
+    assert!(!folder.path("hello.o").exists());
+}

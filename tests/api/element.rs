@@ -1,0 +1,61 @@
+//! Element kernels through the library.
+
+use spirl::Compiler;
+use spirl::element::{Call, Feed, Pipeline, Reducer};
+use spirl::runtime::{Argument, Options, Runtime, Task};
+
+use crate::support::sample;
+
+#[allow(unsafe_code)]
+fn sum(values: &mut [f32], threads: usize, compiler: Compiler) -> f32 {
+    let mut options = Options::default();
+    (options.threads, options.compiler) = (threads, compiler);
+    let pipeline = Pipeline::reduce(
+        [Call::new("square", [Feed::Array])],
+        Reducer::new(Call::new("add", [Feed::Previous]), "add"),
+    );
+    let (expansion, mut result) = (pipeline.expand(&sample("elements")).unwrap(), [f32::NAN]);
+    let (runtime, extent) = (Runtime::new(options).unwrap(), [values.len() as u64, 1, 1]);
+    let task = Task::new(
+        &runtime,
+        &expansion,
+        extent,
+        &[Argument::buffer(values)],
+        Argument::buffer(&mut result),
+    )
+    .unwrap();
+    // SAFETY: the arrays are live, and the functions touch nothing else.
+    unsafe { task.run().unwrap() };
+    result[0]
+}
+
+#[test]
+fn a_sum_of_floats_has_the_same_bits_with_any_threads_width_and_cpu() {
+    let mut values: Vec<_> =
+        (0..300_001u32).map(|it| (it.wrapping_mul(2_654_435_761) >> 8) as f32 / 1e7).collect();
+    let exact: f64 = values.iter().map(|&it| f64::from(it * it)).sum();
+    let first = sum(&mut values, 1, Compiler::default());
+    assert!((f64::from(first) / exact - 1.0).abs() < 1e-6, "{first} for {exact}");
+    let narrow = Compiler::default().with_width(1).unwrap();
+    for (threads, compiler) in
+        [(2, Compiler::default()), (7, narrow), (3, Compiler::for_cpu("x86-64").unwrap())]
+    {
+        assert_eq!(sum(&mut values, threads, compiler).to_bits(), first.to_bits());
+    }
+}
+
+#[test]
+fn an_array_of_another_size_is_refused() {
+    let expansion =
+        Pipeline::map([Call::new("square", [Feed::Array])]).expand(&sample("elements")).unwrap();
+    let (runtime, mut short, mut long) =
+        (Runtime::new(Options::default()).unwrap(), [0f32; 3], [0f32; 4]);
+    let error = Task::new(
+        &runtime,
+        &expansion,
+        [4, 1, 1],
+        &[Argument::buffer(&mut short)],
+        Argument::buffer(&mut long),
+    );
+    assert_eq!(error.unwrap_err().problem(), "parameter x of square must be a buffer of 16 bytes");
+}
