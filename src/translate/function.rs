@@ -29,13 +29,19 @@ impl<'m, 'c> Translator<'m, 'c> {
         let source = self.source;
         let mut users = FxHashMap::<Id, u32>::default();
         let callees = source.functions.iter().flat_map(|function| function.callees.iter().copied());
-        for id in callees.chain(source.entry_points.iter().map(|entry| entry.function)) {
+        // A plain function that is compiled by itself comes as an entry point of no module.
+        let extra = entries
+            .iter()
+            .copied()
+            .filter(|it| it.offset == source.function(it.function).words.start);
+        for id in callees.chain(source.entry_points.iter().chain(extra).map(|entry| entry.function))
+        {
             *users.entry(id).or_default() += 1;
         }
         let declare = |entry: &&EntryPoint| {
             let function = source.function(entry.function);
             let body = self.wrapped(entry, function).unwrap_or(function);
-            let is_shared = users[&body.id] > 1 || users[&function.id] > 1;
+            let is_shared = [body.id, function.id].iter().any(|id| users.get(id) > Some(&1));
             self.declare_entry(entry, body, is_shared)
                 .map_err(|error| source.blame(entry.offset, error))
         };
@@ -59,8 +65,9 @@ impl<'m, 'c> Translator<'m, 'c> {
         if is_shared {
             let callee = self.value(body.id)?;
             self.out.enter(self.out.context.append_block(kernel, ""));
-            self.call_function(body, callee, &kernel.parameters().collect::<Vec<_>>())?;
-            self.out.builder.ret(None);
+            let result =
+                self.call_function(body, callee, &kernel.parameters().collect::<Vec<_>>())?;
+            self.out.builder.ret(Some(result).filter(|result| !result.ty().is_void()));
         } else {
             self.values[body.id.index()] = Some(kernel);
             self.pending.push_back(body.id);

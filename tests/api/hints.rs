@@ -96,12 +96,12 @@ fn llvm_follows_the_hints() {
     };
     // The buffers may overlap, so only the access group lets it do without a check.
     let vectorised = optimised("vectorize_width=4 interleave_count=1", "loop-vectorize");
-    assert_eq!(vectorised.matches("fmul <4 x float>").count(), 1, "{vectorised}");
+    assert_eq!(vectorised.matches("store <4 x float>").count(), 1, "{vectorised}");
     assert!(!vectorised.contains("memcheck"));
     let chained = optimised(
         "vectorize_width=4 interleave_count=1 unroll_count=2",
         "loop-vectorize,loop-unroll",
     );
-    assert!(chained.matches("fmul <4 x float>").count() >= 2, "{chained}");
-    assert!(optimised("unroll_count=4", "loop-unroll").matches("fmul float").count() >= 4);
+    assert!(chained.matches("store <4 x float>").count() >= 2, "{chained}");
+    assert!(optimised("unroll_count=4", "loop-unroll").matches("store float").count() >= 4);
 }

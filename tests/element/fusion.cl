@@ -15,7 +15,7 @@
 // check: contiguous load
 // not: gather
 // test: lower --call square u8x4
-// error: takes f32, and was given u8x4
+// error: takes float, and was given u8x4
 // test: lower --call square a.npy
 // usage: no element type
 float square(float x) { return x * x; }

@@ -53,17 +53,17 @@ float total(const Tagged *it) { return it->tag + it->value; }
 bool is_big(float x) { return x > 2; }
 
 // test: map --call is_big wide.npy
-// error: parameter x of is_big takes f32, and was given wide.npy, which is f64 of the shape [5]
+// error: parameter x of is_big takes float, and was given wide.npy, which is f64 of the shape [5]
 // test: map --call mix2 a.npy triples.npy f32:1
 // error: parameter b of mix2, has items of the shape [2, 3], and a.npy, for parameter a of mix2, has [5]
 // test: map --call mix2 a.npy b.npy i32:1
-// error: parameter share of mix2 takes f32, and was given i32
+// error: parameter share of mix2 takes float, and was given i32
 // test: map --call is_big a.npy --call is_big _
-// error: parameter x of is_big is f32, and is_big gives bool
+// error: parameter x of is_big is float, and is_big gives bool
 // test: map --call is_big _
 // error: there is no call before
 // test: map --call mix2 a.npy
-// error: mix2 takes (f32, f32, f32), and was given 1 arguments
+// error: mix2 takes (float, float, float), and was given 1 arguments
 // test: map --call is_big x --shape 4
 // error: a coordinate or an extent is an integer
 // test: map --call place x y z size-x size-y

@@ -45,6 +45,6 @@ void merge(Bins *bins, const Bins *other) { for (int i = 0; i < 4; i++) (*bins)[
 
 // test: reduce --accumulate add counts.npy --combine lesser
 // error: of lesser is
-// check: and add gives i32
+// check: and add gives int
 // test: reduce --accumulate add counts.npy
 // usage: --combine
