@@ -25,6 +25,7 @@ fn exercise(bytes: &[u8], count: u64, lower_every: u64) -> spirl::Result<()> {
     let entry_points = module.reflect().entry_points;
     let mut options = TranslateOptions::default();
     options.dialect = [Dialect::OpenCl12, Dialect::OpenCl20, Dialect::Spirv][count as usize % 3];
+    options.keep_spec = count.is_multiple_of(2);
     module.translate(&options)?;
     if count.is_multiple_of(lower_every)
         && let Some(entry) = entry_points.last()
