@@ -69,6 +69,11 @@ impl Stage {
         is_picture: bool,
     ) -> Result<(Self, Vec<Parameter>)> {
         let parts = parts(module, entry);
+        for part in &parts {
+            let size = module.type_record(part.ty).parts;
+            Limits::check("the size of an input or output", size, MAX_PORT_SCALARS)
+                .map_err(|error| module.blame_id(part.variable, error))?;
+        }
         let mut parameters = match is_picture {
             true => vec![picture(module, &parts)?],
             false => parts.iter().map(|&part| port(module, part)).collect::<Result<_>>()?,
@@ -149,12 +154,12 @@ fn accessed_members(module: &Module) -> FxHashMap<Id, FxHashSet<u32>> {
 
 /// A buffer with the numbers of `part` for each invocation.
 fn port(module: &Module, part: Part) -> Result<Parameter> {
-    let blame = |error| module.blame_id(part.variable, error);
-    let scalar = common_scalar(module, part.ty).ok_or_else(|| {
-        blame(Error::unsupported("running with an input or output of several types of number"))
+    let scalar =
+        common_scalar(module, part.ty).filter(|one| matches!(one.bits(), 8 | 16 | 32 | 64));
+    let scalar = scalar.ok_or_else(|| {
+        let what = format!("running with an input or output of type {}", module.describe(part.ty));
+        module.blame_id(part.variable, Error::unsupported(what))
     })?;
-    let size = module.type_record(part.ty).parts;
-    Limits::check("the size of an input or output", size, MAX_PORT_SCALARS).map_err(blame)?;
     let count = scalar_count(module, part.ty);
     Ok(Parameter {
         name: part.name(module),

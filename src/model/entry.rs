@@ -54,6 +54,13 @@ impl Module {
         Err(Error::usage(format_args!("{problem}; it has: {}", names.join(", "))))
     }
 
+    /// The entry points of this name, which stages may share.
+    #[cfg(feature = "llvm")]
+    pub(crate) fn entry_points_called(&self, name: &str) -> Result<Vec<&EntryPoint>> {
+        let all: Vec<_> = self.entry_points.iter().filter(|entry| entry.name == name).collect();
+        if all.is_empty() { self.entry_point(Some(name)).map(|entry| vec![entry]) } else { Ok(all) }
+    }
+
     /// The entry point of one stage that is called `name`, or the only one of that stage.
     #[cfg(feature = "llvm")]
     pub(crate) fn stage(&self, model: ExecutionModel, name: Option<&str>) -> Result<&EntryPoint> {

@@ -256,7 +256,7 @@ fn translate<'c>(
     notes: &mut Vec<String>,
 ) -> Result<llvm::Module<'c>> {
     let entries: Vec<_> = match &options.entry {
-        Some(name) => vec![source.entry_point(Some(name))?],
+        Some(name) => source.entry_points_called(name)?,
         None => source.entry_points.iter().collect(),
     };
     let (target, spelling) = match source.is_kernel() {

@@ -64,8 +64,9 @@ fn of_entry<'c>(
     }
     translator.shader.has_stage_inputs =
         matches!(entry.model, ExecutionModel::Vertex | ExecutionModel::Fragment);
-    let entry = translator.declare_entries(&[entry])?[0];
+    let main = translator.declare_entries(&[entry])?[0];
     translator.define_pending()?;
+    let entry = translator.after_clearing(entry, main)?;
     let Translator { out, variables, shader, .. } = translator;
     let helper = shader.flags.map(|flags| flags.helper);
     Ok(Native {

@@ -1,7 +1,8 @@
 // f = x²y at whole x and y. The last column and row get their differences from helpers.
-// build: -O0
+// build: -O0 -g
 // build: -O
 // test: render --size 3x3 -o - --cpu {cpus}
+// test: render --size 3x3 -o - --checked
 // line: 0 0 0 0
 // line: 0 1 0 1
 // line: 0 4 0 4

@@ -1,7 +1,7 @@
 // A discard in a callee ends the invocation, even in a loop with no other way out.
 // build: -O0
 // build: -O
-// test: render --size 3x1 -o - --width {1|16}
+// test: render --size 3x1 -o - {--width=1|--width=16|--checked}
 // line: 1 0 0 1
 // line: 0 0 0 0
 // line: 3 0 0 1

@@ -2,7 +2,7 @@
 // test: translate {-O|--keep-spec}
 // count: 1 fmul contract float
 // count: 1 fmul float
-// count: 1 call float @llvm.fma.f32(
+// count: 1 @llvm.fma.f32(float %
 // check: @exact = external {{.*}}addrspace(8) global float
 #version 450
 layout(location = 0) in vec4 v;

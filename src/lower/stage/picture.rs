@@ -89,8 +89,7 @@ impl<'c> Wrapper<'_, 'c> {
                 && number(Decoration::Location) == Some(0)
                 && number(Decoration::Component).unwrap_or(0) == 0 =>
             {
-                let fraction =
-                    |(n, length)| b.binary(Opcode::FDiv, centre(n, 0.5), centre(length, 0.0));
+                let fraction = |(n, length)| b.fdiv(centre(n, 0.5), centre(length, 0.0));
                 [(x, width), (y, height)].map(fraction).into()
             }
             Some(SamplePosition) if ty == float.vector(2) => vec![float.const_float(0.5); 2],

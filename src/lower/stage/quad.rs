@@ -103,7 +103,7 @@ impl<'c> Wrapper<'_, 'c> {
             start = b.and(self.call(lane, bit.ty(), &[]), self.context.i32(3 - axis as i32));
         }
         let [low, high] = [start, b.or(start, bit)].map(|place| self.neighbour(value, place));
-        b.binary(Opcode::FSub, high, low)
+        b.fsub(high, low)
     }
 
     /// The value of the invocation at this place in the quad.

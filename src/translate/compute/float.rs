@@ -55,7 +55,7 @@ impl<'c> Computation<'_, 'c> {
         let round = if self.op == Op::FMod { "llvm.floor" } else { "llvm.trunc" };
         let times = self.builder.apply(round, &[self.binary(Opcode::FDiv)]);
         let whole = self.product(times, self.operands[1]);
-        self.flagged(self.builder.binary(Opcode::FSub, self.operands[0], whole))
+        self.flagged(self.builder.fsub(self.operands[0], whole))
     }
 
     /// Rounds to half precision, where what is too small for a normal number is zero.

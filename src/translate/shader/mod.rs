@@ -1,6 +1,7 @@
 //! What shaders add to kernels: an interface of variables, a few instructions, and metadata.
 //! `docs/shader-ir.md` defines the result.
 
+mod clearing;
 mod fragment;
 mod glsl;
 mod metadata;
