@@ -61,6 +61,20 @@ impl<'c> Graph<'c> {
         graph
     }
 
+    /// Whether every cycle of a function has only one entry.
+    pub fn is_reducible(function: Value<'c>) -> bool {
+        let entry = function.blocks().next().expect("the function has a body");
+        let draft = Self::in_order(&Self::reverse_post_order(entry, |_| true));
+        let parents = draft.dominators();
+        draft.nodes.iter().enumerate().all(|(header, node)| {
+            let mut latches = node.predecessors.iter().filter(|&&from| from >= header);
+            latches.all(|&latch| {
+                let mut dominators = std::iter::successors(Some(latch), |&id| Some(parents[id]));
+                dominators.find(|&id| id <= header) == Some(header)
+            })
+        })
+    }
+
     /// The blocks reached from `start` without leaving one that `passes` refuses.
     pub fn reverse_post_order(
         start: Block<'c>,

@@ -21,7 +21,7 @@ use self::context::{Shapes, leaves};
 use self::cost::{Cost, code_size, cost};
 use self::gang::Survey;
 use super::analysis::{Divergence, Extent, Graph, Shape};
-use super::prepare::{Cut, Guards, NORMALISE, SIMPLIFY, mark_addresses, run_loops_in_unison};
+use super::prepare::{Cut, Guards, SIMPLIFY, mark_addresses, normalise, run_loops_in_unison};
 use super::primitive::Input;
 use super::{Job, Scalar};
 use crate::Result;
@@ -252,7 +252,7 @@ fn tidy<'c>(
     in_group: impl Fn(Input) -> Shape,
 ) -> Result<()> {
     if outlines.iter().any(|outline| outline.test.is_some()) {
-        job.run_passes(&format!("function({SIMPLIFY},adce,{NORMALISE})"))?;
+        normalise(job, &format!("{SIMPLIFY},adce"))?;
     }
     for (whole, gang) in outlines.iter().filter_map(|it| Some((it.whole.as_ref()?, it.gang))) {
         let graph = Graph::new(whole.function);
@@ -262,7 +262,7 @@ fn tidy<'c>(
             &Divergence::new(job, &graph, &parameters(whole, gang), gang.extent()),
         );
     }
-    job.run_passes(&format!("function({NORMALISE})"))?;
+    normalise(job, "no-op-function")?;
     for outline in outlines {
         let mut scalars: Vec<_> = outline.whole.iter().chain(&outline.edge).collect();
         scalars.dedup_by_key(|scalar| scalar.function);
@@ -274,7 +274,7 @@ fn tidy<'c>(
             );
         }
     }
-    job.run_passes(&format!("function(early-cse,adce,{NORMALISE})"))
+    normalise(job, "early-cse,adce")
 }
 
 /// The shape of an input in a gang. That of a carried value needs the record.

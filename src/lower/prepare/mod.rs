@@ -25,27 +25,25 @@ pub(super) use roots::Objects;
 pub(super) use unison::run_loops_in_unison;
 
 use super::Job;
-use super::analysis::{Effect, effect};
+use super::analysis::{Effect, Graph, effect};
 use super::primitive::Primitive;
 use crate::Result;
 use crate::llvm::{AtomicOrdering, Opcode, Value};
 
-/// Two-way branches, reducible loops with one latch and exits of their own, and loop-closed values.
-pub(super) const NORMALISE: &str = "lower-switch,fix-irreducible,loop-simplify,lcssa";
 pub(super) const SIMPLIFY: &str = "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
 
 /// Inlines and simplifies a kernel, and cuts it at its barriers.
 pub(super) fn prepare<'c>(job: &Job<'c, '_>, source: Source<'c>) -> Result<(Item<'c>, Cut<'c>)> {
     let item = Item::new(job, source)?;
     let function = item.scalar.function;
-    job.run_passes(&format!("function(sroa,{SIMPLIFY},loop-mssa(loop-rotate),{NORMALISE})"))?;
+    normalise(job, &format!("sroa,{SIMPLIFY},loop-mssa(loop-rotate)"))?;
     unroll::ask_for_registers(job, function);
     job.run_passes("function(loop(loop-instsimplify,loop-deletion,loop-unroll-full),sroa)")?;
     if job.lanes > 1 {
         split::composite_operations(job, function);
         job.run_passes(&format!("function({},sroa)", crate::llvm::SCALARISE))?;
     }
-    job.run_passes(&format!("function({SIMPLIFY},correlated-propagation,adce,{NORMALISE})"))?;
+    normalise(job, &format!("{SIMPLIFY},correlated-propagation,adce"))?;
 
     let hints = function
         .instructions()
@@ -54,8 +52,20 @@ pub(super) fn prepare<'c>(job: &Job<'c, '_>, source: Source<'c>) -> Result<(Item
     let synchronises = function.instructions().any(|it| synchronises(job, it));
     let privates = private::lay_out(job, &item.scalar)?;
     let cut = Cut::new(job, &item.scalar, privates, synchronises)?;
-    job.run_passes(&format!("function(sroa,{SIMPLIFY},loop-mssa(licm),gvn,adce,{NORMALISE})"))?;
+    normalise(job, &format!("sroa,{SIMPLIFY},loop-mssa(licm),gvn,adce"))?;
     Ok((item, cut))
+}
+
+/// Runs function passes, and then leaves two-way branches, reducible loops with one latch and exits of
+/// their own, and loop-closed values.
+pub(super) fn normalise(job: &Job<'_, '_>, passes: &str) -> Result<()> {
+    job.run_passes(&format!("function({passes},lower-switch,loop-simplify,lcssa)"))?;
+    if job.module.functions().all(|it| it.is_declaration() || Graph::is_reducible(it)) {
+        return Ok(());
+    }
+    // LLVM 22's `fix-irreducible` gives a phi a wrong value if one block branches to two entries of
+    // its cycle. Without critical edges none does.
+    job.run_passes("function(break-crit-edges,fix-irreducible,loop-simplify,lcssa)")
 }
 
 /// Whether an instruction orders memory between work-items other than by a barrier, or lets a buffer

@@ -47,15 +47,15 @@ fn check(kernel: &Kernel, module: &[u8], launch: &Launch) -> Result<(), String> 
 fn shrink(seed: u64, level: &str, launch: &Launch, mut failure: String) -> String {
     let mut omitted = BTreeSet::new();
     let mut kernel = generate(seed, &omitted);
-    for piece in 0..kernel.pieces {
-        omitted.insert(piece);
-        let smaller = generate(seed, &omitted);
-        if smaller.source == kernel.source {
-            continue;
-        }
-        match build(&smaller, level).and_then(|module| check(&smaller, &module, launch).err()) {
-            Some(again) => (kernel, failure) = (smaller, again),
-            None => _ = omitted.remove(&piece),
+    let pieces: Vec<_> = (0..kernel.pieces).collect();
+    for run in [64, 8, 1].into_iter().flat_map(|length| pieces.chunks(length)) {
+        let more = omitted.iter().chain(run).copied().collect();
+        let smaller = generate(seed, &more);
+        if smaller.source != kernel.source
+            && let Some(module) = build(&smaller, level)
+            && let Err(again) = check(&smaller, &module, launch)
+        {
+            (omitted, kernel, failure) = (more, smaller, again);
         }
     }
     format!("{}\nbuilt with {FLAGS} {level}\n{launch:?}\nseed {seed}: {failure}", kernel.source)
