@@ -1,4 +1,4 @@
-//! For each sample: the time to compile it, to load it from the cache, and to run it.
+//! For each sample: the time to compile it, to load it from the cache, and to run it, with checks and without.
 #![allow(unsafe_code)]
 
 use spirl::Module;
@@ -60,6 +60,12 @@ fn measure(bench: &Bench, name: &str, grid: Grid, arguments: &[Argument]) {
     bench.time(&format!("cached/{name}"), || prepare(&cached));
     let kernel = kernel(&cached, &bytes);
     bench.time(&format!("run/{name}"), || launch(&kernel, grid, arguments));
+
+    let mut options = Options::for_application();
+    (options.cache, options.eager) = (None, true);
+    options.compiler = options.compiler.with_checks(u32::MAX);
+    let checked = self::kernel(&Runtime::new(options).unwrap(), &bytes);
+    bench.time(&format!("run/{name}/checked"), || launch(&checked, grid, arguments));
 }
 
 fn kernel(runtime: &Runtime, bytes: &[u8]) -> Kernel {

@@ -21,6 +21,8 @@ pub mod element;
 #[cfg(feature = "llvm")]
 mod lower;
 #[cfg(feature = "llvm")]
+pub mod roundtrip;
+#[cfg(feature = "llvm")]
 pub mod runtime;
 #[cfg(feature = "llvm")]
 mod translate;

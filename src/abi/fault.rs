@@ -1,4 +1,14 @@
-//! What checked code leaves behind when it stops.
+//! Checked code, and what it leaves behind when it stops.
+
+/// How code is checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Checks {
+    /// How often one work-item may go round loops.
+    pub steps: u32,
+    /// Makes the results fit to compare with another module's: floats are computed exactly as they
+    /// are written, and the code obeys [`Launch::backwards`](super::Launch::backwards).
+    pub is_comparable: bool,
+}
 
 /// What a work-item was about to do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -33,6 +33,8 @@ pub(crate) struct Launch {
     pub sink: *mut c_void,
     /// Where checked code says why it stopped. Other code never reads this.
     pub fault: *mut super::Fault,
+    /// Unless this is 0, code that is made for comparison takes a group's work-items last first.
+    pub backwards: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

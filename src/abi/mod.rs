@@ -18,7 +18,7 @@ mod signature;
 mod stage;
 
 pub(crate) use facts::{ArgumentFact, Facts};
-pub(crate) use fault::{Fault, Offence};
+pub(crate) use fault::{Checks, Fault, Offence};
 pub(crate) use image::{Format, Image, Sampler, Source};
 pub use launch::Interface;
 pub(crate) use launch::{

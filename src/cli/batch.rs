@@ -52,13 +52,13 @@ pub fn convert(
 }
 
 /// A module, and its path under the output folder.
-struct Found {
-    input: PathBuf,
-    relative: PathBuf,
+pub struct Found {
+    pub input: PathBuf,
+    pub relative: PathBuf,
 }
 
 /// The files that are named and the modules in the folders, then what could not be read there.
-fn find(inputs: &[PathBuf]) -> Result<(Vec<Found>, Vec<anyhow::Error>)> {
+pub fn find(inputs: &[PathBuf]) -> Result<(Vec<Found>, Vec<anyhow::Error>)> {
     let (mut found, mut unreadable) = (Vec::new(), Vec::new());
     for input in inputs {
         if files::is_standard(input) {
@@ -119,14 +119,14 @@ fn plan(found: Vec<Found>, folder: &Path, suffix: &str) -> Result<BTreeMap<PathB
     Ok(jobs)
 }
 
-fn write(output: &Path, bytes: &[u8]) -> Result<()> {
+pub fn write(output: &Path, bytes: &[u8]) -> Result<()> {
     if let Some(parent) = output.parent() {
         fs::create_dir_all(parent).with_context(|| format!("cannot make {}", parent.display()))?;
     }
     files::write(output, bytes)
 }
 
-fn in_parallel<Jobs>(jobs: Jobs, work: impl Fn(Jobs::Item) + Sync) -> Result<()>
+pub fn in_parallel<Jobs>(jobs: Jobs, work: impl Fn(Jobs::Item) + Sync) -> Result<()>
 where
     Jobs: IntoIterator<IntoIter: Send>,
 {

@@ -23,9 +23,13 @@ mod llvm_spirv;
 #[cfg(feature = "llvm")]
 mod lower;
 #[cfg(feature = "llvm")]
+mod roundtrip;
+#[cfg(feature = "llvm")]
 mod run;
 #[cfg(feature = "llvm")]
 mod timing;
+#[cfg(feature = "llvm")]
+mod tolerance;
 #[cfg(feature = "llvm")]
 mod translate;
 
@@ -46,6 +50,12 @@ enum Command {
     Lower(lower::Lower),
     #[cfg(feature = "llvm")]
     Run(run::Run),
+    #[cfg(feature = "llvm")]
+    Diff(run::Diff),
+    #[cfg(feature = "llvm")]
+    Roundtrip(roundtrip::Roundtrip),
+    #[cfg(feature = "llvm")]
+    BackEnd(roundtrip::BackEnd),
     #[cfg(feature = "llvm")]
     Render(run::Render),
     #[cfg(feature = "llvm")]
@@ -73,6 +83,12 @@ impl Command {
             Self::Lower(command) => command.run(),
             #[cfg(feature = "llvm")]
             Self::Run(command) => command.run(),
+            #[cfg(feature = "llvm")]
+            Self::Diff(command) => command.run(),
+            #[cfg(feature = "llvm")]
+            Self::Roundtrip(command) => command.run(),
+            #[cfg(feature = "llvm")]
+            Self::BackEnd(command) => command.run(),
             #[cfg(feature = "llvm")]
             Self::Render(command) => command.run(),
             #[cfg(feature = "llvm")]

@@ -38,6 +38,12 @@ impl SpecOptions {
         specialization
     }
 
+    /// As they are written on a command line.
+    #[cfg(feature = "llvm")]
+    pub fn words(&self) -> Vec<String> {
+        self.values.iter().map(|(id, value)| format!("--spec={id}={value}")).collect()
+    }
+
     pub fn load(&self, path: &Path) -> Result<Module> {
         Module::parse_with(&files::read(path)?, &self.specialization(), &Limits::default())
             .with_context(|| files::name(path))

@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::abi::{Facts, Interface, Signature};
+use crate::abi::{Checks, Facts, Interface, Signature};
 use crate::llvm::{self, Context, Loaded, Machine, Pragmas};
 use crate::lower::{self, Cpu};
 use crate::model::EntryPoint;
@@ -25,8 +25,7 @@ const MAX_WIDTH: u32 = 128;
 pub struct Compiler {
     cpu: Cpu,
     width: Option<u32>,
-    /// The budget of steps, if the code is checked.
-    checks: Option<u32>,
+    checks: Option<Checks>,
     pragmas: Pragmas,
 }
 
@@ -140,7 +139,11 @@ impl Compiler {
     /// at a divergent barrier, at `OpUnreachable`, or when one work-item has gone round its loops
     /// more than `steps` times. Such code is for a [`Runtime`](crate::runtime::Runtime).
     pub fn with_checks(self, steps: u32) -> Self {
-        Self { checks: Some(steps), ..self }
+        self.with(Checks { steps, is_comparable: false })
+    }
+
+    pub(crate) fn with(self, checks: Checks) -> Self {
+        Self { checks: Some(checks), ..self }
     }
 
     /// Expands the entry point of that name, or the only one, for any launch with that group size.

@@ -86,6 +86,12 @@ impl<'c> Value<'c> {
         }
     }
 
+    pub fn clear_fast_math(self) {
+        if self.takes_fast_math() {
+            ffi!(LLVMSetFastMathFlags(self.raw(), 0));
+        }
+    }
+
     pub fn int_predicate(self) -> IntPredicate {
         ffi!(LLVMGetICmpPredicate(self.raw())).into()
     }

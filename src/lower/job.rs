@@ -3,7 +3,7 @@
 use super::Cpu;
 use super::plan::Geometry;
 use super::primitive::{Input, Primitives};
-use crate::abi::{ArgumentFact, Facts, ParameterKind, Signature};
+use crate::abi::{ArgumentFact, Checks, Facts, ParameterKind, Signature};
 use crate::llvm::{AttributePlace, Builder, Context, Machine, Module, Pragmas, Type, Value};
 use crate::{Error, Limits, Result};
 
@@ -19,7 +19,7 @@ pub(super) struct Job<'c, 'm> {
     pub passing: Vec<Passing>,
     /// The module is OpenCL's, and no shader.
     pub is_kernel: bool,
-    pub is_checked: bool,
+    pub checks: Option<Checks>,
     pub pragmas: Pragmas,
     pub facts: &'m Facts,
     pub geometry: Geometry,

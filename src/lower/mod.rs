@@ -27,9 +27,9 @@ use spirv::{ExecutionMode, OpenclStd100Op, StorageClass};
 
 use self::job::{Job, Passing, Scalar};
 use self::plan::{Draft, Geometry, Narrow, Sight};
-use self::prepare::{Checks, Source, Variable};
+use self::prepare::{Checker, Source, Variable};
 use self::primitive::{Input, Primitives};
-use crate::abi::{Facts, Interface, Signature};
+use crate::abi::{Checks, Facts, Interface, Signature};
 use crate::builtin::Operation;
 use crate::llvm::{self, Context, Linkage, Machine, Pragmas};
 use crate::model::{EntryPoint, Module};
@@ -48,8 +48,7 @@ pub(crate) struct Request<'a> {
     pub facts: &'a Facts,
     /// How many work-items a gang must have.
     pub width: Option<u32>,
-    /// The budget of steps, if the code is to be checked.
-    pub checks: Option<u32>,
+    pub checks: Option<Checks>,
     pub pragmas: Pragmas,
     pub cpu: &'a Cpu,
     pub machine: &'a Machine,
@@ -97,7 +96,7 @@ fn attempt<'c>(
     let &Request { signature, facts, cpu, machine, .. } = request;
     let (geometry, columns) = choose_lanes(source, &native, request, narrow.is_some())?;
     let mut variables = locate_variables(source, &native, request)?;
-    let checks = request.checks.map(|steps| Checks::new(&native, steps));
+    let checker = request.checks.map(|checks| Checker::new(&native, checks));
     let Native { module, entry, builtins, .. } = native;
     let job = Job {
         context: module.context,
@@ -109,7 +108,7 @@ fn attempt<'c>(
         signature,
         passing: Passing::of(signature, entry, source.is_kernel()),
         is_kernel: source.is_kernel(),
-        is_checked: checks.is_some(),
+        checks: request.checks,
         pragmas: request.pragmas,
         facts,
         lanes: geometry.lanes,
@@ -118,8 +117,8 @@ fn attempt<'c>(
     for (function, builtin) in &builtins {
         library::group::define(&job, *function, builtin, &mut variables)?;
     }
-    checks.iter().for_each(|checks| checks.mark(&job, &builtins));
-    let (item, cut) = prepare::prepare(&job, Source { entry, variables, checks })?;
+    checker.iter().for_each(|checker| checker.mark(&job, &builtins));
+    let (item, cut) = prepare::prepare(&job, Source { entry, variables, checker })?;
     let draft = Draft::new(&job, cut);
     if let Some(reason) = draft.objection(request.width.is_some()) {
         return Ok(Err(reason));

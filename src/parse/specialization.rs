@@ -33,6 +33,20 @@ impl Specialization {
         self
     }
 
+    /// Those of the values that `module` has a constant for.
+    pub fn for_module(&self, module: &crate::Module) -> Self {
+        let id =
+            |it: &crate::model::Constant| module.decoration_value(it.id, spirv::Decoration::SpecId);
+        let has: FxHashSet<_> = module.constants.iter().filter_map(id).collect();
+        let mut kept = self.clone();
+        kept.values.retain(|id, _| has.contains(id));
+        kept
+    }
+
+    pub(crate) fn has(&self, spec_id: u32) -> bool {
+        self.values.contains_key(&spec_id)
+    }
+
     /// The value given for `spec_id`, as a constant of type `ty`.
     pub(super) fn value(&self, spec_id: u32, ty: &Type) -> Result<Option<ConstantValue>> {
         let Some(given) = self.values.get(&spec_id) else { return Ok(None) };

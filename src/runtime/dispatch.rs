@@ -81,6 +81,7 @@ impl Dispatch {
             print: printf::print,
             sink: ptr::from_ref(&runtime.printer).cast_mut().cast(),
             fault: ptr::null_mut(),
+            backwards: 0,
         };
         Ok(Self { kernel: kernel.clone(), variant, block, launch })
     }
@@ -166,6 +167,27 @@ impl Dispatch {
         }
         // SAFETY: the caller vouches for the kernel, and the rest is checked above.
         self.outcome(unsafe { self.call(groups, scratch.as_mut_ptr()) })
+    }
+
+    /// Runs the groups one by one on this thread, with the program's variables at their first values.
+    /// Local memory starts as zeros, or as other bytes when the order is `backwards`.
+    ///
+    /// # Safety
+    /// As for [`Dispatch::run`].
+    pub(crate) unsafe fn run_in_order(mut self, backwards: bool) -> Result<()> {
+        let variables =
+            self.kernel.runtime().compiler.load_variables(self.kernel.program.module())?;
+        self.launch.variables =
+            variables.as_ref().map_or(ptr::null_mut(), |it| it.address().as_ptr());
+        self.launch.backwards = backwards.into();
+        let mut scratch = Memory::zeroed(self.scratch_bytes()).map_err(Error::system)?;
+        for turn in 0..self.groups() {
+            let group = if backwards { self.groups() - 1 - turn } else { turn };
+            scratch.fill(if backwards { 0x3b } else { 0 });
+            // SAFETY: the caller vouches for the kernel.
+            unsafe { self.run_groups(group..group + 1, &mut scratch)? };
+        }
+        Ok(())
     }
 
     /// # Safety

@@ -65,7 +65,7 @@ impl Program {
         self.kernel_of(self.module().entry_point(name)?, false)
     }
 
-    pub(super) fn kernel_of(&self, entry: &EntryPoint, is_picture: bool) -> Result<Kernel> {
+    pub(crate) fn kernel_of(&self, entry: &EntryPoint, is_picture: bool) -> Result<Kernel> {
         let signature = if is_picture { Signature::of_picture } else { Signature::new };
         let fresh = KernelState {
             entry: entry.clone(),
@@ -116,6 +116,15 @@ impl Kernel {
     /// Checks a launch, with an argument for each of [`Kernel::parameters`], and compiles for it if need be.
     pub fn prepare(&self, grid: Grid, arguments: &[Argument]) -> Result<Dispatch> {
         Dispatch::new(self, grid, arguments)
+    }
+
+    pub(crate) fn signature(&self) -> &Signature {
+        &self.state.signature
+    }
+
+    /// The global size of a launch, and its group size.
+    pub(crate) fn range(&self, grid: Grid) -> Result<[[u64; 3]; 2]> {
+        grid.resolve(self.signature().required_group_size).map(|it| [it.size, it.group_size])
     }
 
     pub(super) fn runtime(&self) -> &super::Shared {

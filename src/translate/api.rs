@@ -20,6 +20,8 @@ pub enum Dialect {
     /// Calls that are named for SPIR-V's instructions, such as `__spirv_ControlBarrier`, and
     /// `target("spirv.*")` types.
     Spirv,
+    /// As `Spirv`, but in the spellings that LLVM's SPIR-V back end reads, and with no debug information.
+    BackEnd,
 }
 
 impl Dialect {
@@ -27,7 +29,7 @@ impl Dialect {
         match self {
             Self::OpenCl12 => Spelling::OpenCl { version: 1 },
             Self::OpenCl20 => Spelling::OpenCl { version: 2 },
-            Self::Spirv => Spelling::Spirv,
+            Self::Spirv | Self::BackEnd => Spelling::Spirv,
         }
     }
 }

@@ -272,7 +272,8 @@ fn translate<'c>(
     }
     translator.builtin_globals =
         options.builtin_globals && translator.out.spelling == Spelling::Spirv;
-    if with_debug_info {
+    translator.out.for_back_end = source.is_kernel() && options.dialect == Dialect::BackEnd;
+    if with_debug_info && !translator.out.for_back_end {
         translator.debug = DebugInfo::read(source, &translator.out.module)?;
     }
     let kernels = translator.declare_entries(&entries)?;

@@ -17,6 +17,8 @@ pub(super) struct Output<'c> {
     pub builder: Builder<'c>,
     pub target: Target,
     pub spelling: Spelling,
+    /// The IR is for LLVM's SPIR-V back end.
+    pub for_back_end: bool,
     /// The native dialect's declarations, in the order of their first use.
     pub builtins: RefCell<Vec<(Value<'c>, Builtin)>>,
     pub by_meaning: RefCell<FxHashMap<(Builtin, Type<'c>), Value<'c>>>,
@@ -36,6 +38,7 @@ impl<'c> Output<'c> {
             builder: Builder::new(context),
             target,
             spelling,
+            for_back_end: false,
             builtins: RefCell::default(),
             by_meaning: RefCell::default(),
             variants: RefCell::default(),

@@ -103,6 +103,12 @@ impl Array {
         std::ptr::slice_from_raw_parts_mut(self.data.address(), self.data.len())
     }
 
+    pub fn copy(&self) -> Result<Self> {
+        let mut copy = Self::zeroed(self.dtype.clone(), self.shape.clone())?;
+        copy.data.copy_from_slice(&self.data);
+        Ok(copy)
+    }
+
     /// A copy whose last dimension is cut to `channels`, or filled up to that with the element `fill`.
     pub fn with_channels(&self, channels: u64, fill: &[u8]) -> Result<Self> {
         let (&old, outer) = self.shape.split_last().context("it has no dimensions")?;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use spirl::roundtrip::Input;
 use spirl::runtime::{Addressing, Argument, Filter, Kernel, Sampler};
 use spirl::{Parameter, ParameterKind, Scalar};
 
@@ -26,13 +27,22 @@ enum Value {
 
 impl Inputs {
     pub fn load(kernel: &Kernel, given: &[(Slot, Spelling)]) -> Result<Self> {
+        Self::load_for(kernel, given, true)
+    }
+
+    /// As [`Inputs::load`], but the arguments that go by position may all be left out.
+    pub fn load_some(kernel: &Kernel, given: &[(Slot, Spelling)]) -> Result<Self> {
+        Self::load_for(kernel, given, false)
+    }
+
+    fn load_for(kernel: &Kernel, given: &[(Slot, Spelling)], needs_all: bool) -> Result<Self> {
         let is_index = |slot| matches!(slot, Slot::Index(_));
         let wanted = slots(kernel).filter(|&(slot, _)| is_index(slot)).count();
         let count = given.iter().filter(|(slot, _)| is_index(*slot)).count();
         if if kernel.is_shader() { count > 0 && wanted == 0 } else { count < given.len() } {
             bail!("a kernel takes --arg, and a shader --bind and --push\n{kernel}");
         }
-        if count != wanted {
+        if count != wanted && (needs_all || count != 0) {
             bail!("wrong number of arguments: {count} for {wanted}\n{kernel}");
         }
         let mut values: Vec<(Slot, Value)> = Vec::new();
@@ -53,12 +63,28 @@ impl Inputs {
 
     /// An argument for each of the kernel's parameters.
     pub fn arguments(&self, kernel: &Kernel) -> Result<Vec<Argument<'_>>> {
-        let argument = |(slot, parameter): (Slot, &Parameter)| {
-            let found =
-                self.argument(slot, parameter, kernel.is_shader() && parameter.port.is_none());
-            found.map_err(|error| anyhow!("{slot}, {parameter}: {error:#}\n{kernel}"))
+        slots(kernel).map(|(slot, parameter)| self.argument_of(kernel, slot, parameter)).collect()
+    }
+
+    /// A copy of what is given for each of the kernel's parameters.
+    #[allow(unsafe_code)]
+    pub fn copies(&self, kernel: &Kernel) -> Result<Vec<Option<Input>>> {
+        let copy = |(slot, parameter)| {
+            let argument = self.at(slot).next().map(|_| self.argument_of(kernel, slot, parameter));
+            // SAFETY: the memory is ours, and nothing is running.
+            argument.map(|argument| Ok(unsafe { Input::copy_of(argument?)? })).transpose()
         };
-        slots(kernel).map(argument).collect()
+        slots(kernel).map(copy).collect()
+    }
+
+    fn argument_of(
+        &self,
+        kernel: &Kernel,
+        slot: Slot,
+        parameter: &Parameter,
+    ) -> Result<Argument<'_>> {
+        let found = self.argument(slot, parameter, kernel.is_shader() && parameter.port.is_none());
+        found.map_err(|error| anyhow!("{slot}, {parameter}: {error:#}\n{kernel}"))
     }
 
     fn argument(&self, slot: Slot, parameter: &Parameter, is_shader: bool) -> Result<Argument<'_>> {
@@ -108,6 +134,16 @@ impl Inputs {
         })
     }
 
+    /// A copy of a buffer or an image, as it would be saved.
+    pub fn result(&self, slot: Slot) -> Result<Array> {
+        let array = self.at(slot).find_map(|value| match value {
+            Value::Array(array) => Some(array.copy()),
+            Value::Texture(texture) => Some(texture.contents()),
+            _ => None,
+        });
+        array.context("it is no buffer or image of this launch")?
+    }
+
     pub fn check_savable(&self, slot: Slot, path: &Path) -> Result<()> {
         let array = self.at(slot).find_map(|value| match value {
             Value::Array(array) | Value::Texture(Texture { array, .. }) => Some(array),
@@ -122,7 +158,7 @@ impl Inputs {
     pub fn save(&self, slot: Slot, path: &Path) -> Result<()> {
         self.at(slot).try_for_each(|value| match value {
             Value::Array(array) => array.save(path),
-            Value::Texture(texture) => texture.save(path),
+            Value::Texture(texture) => texture.contents()?.save(path),
             _ => Ok(()),
         })
     }

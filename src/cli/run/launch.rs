@@ -8,6 +8,7 @@ use anyhow::Result;
 use spirl::CodeForm;
 use spirl::runtime::{Argument, Dispatch, Kernel, Options, Runtime};
 
+use super::expect::ExpectOptions;
 use super::inputs::Inputs;
 use super::spelling::{self, Slot, Spelling, for_clap};
 use crate::compiler::CompilerOptions;
@@ -15,13 +16,27 @@ use crate::fault::FaultReport;
 use crate::{files, lower};
 
 #[derive(clap::Args)]
-pub struct LaunchOptions {
+pub struct Resources {
     /// A shader's buffer, image or sampler
     #[arg(long, value_name = "SET.BINDING=ARGUMENT", value_parser = for_clap(spelling::bind))]
     bind: Vec<(Slot, Spelling)>,
     /// A shader's push constants, as an array or as numbers
     #[arg(long, value_name = "ARGUMENT", value_parser = for_clap(spelling::argument))]
     push: Option<Spelling>,
+}
+
+impl Resources {
+    /// These arguments, which go by position, and the resources.
+    pub fn given(&self, arguments: Vec<Spelling>) -> Vec<(Slot, Spelling)> {
+        let push = self.push.clone().map(|push| (Slot::PushConstants, push));
+        (0..).map(Slot::Index).zip(arguments).chain(self.bind.iter().cloned()).chain(push).collect()
+    }
+}
+
+#[derive(clap::Args)]
+pub struct LaunchOptions {
+    #[command(flatten)]
+    pub resources: Resources,
     #[command(flatten)]
     pub compiler: CompilerOptions,
     /// The threads to run on [default: one for each core]
@@ -36,6 +51,8 @@ pub struct LaunchOptions {
     /// How often one work-item may go round its loops in a checked run
     #[arg(long, value_name = "N", default_value_t = 100_000_000, requires = "checked")]
     steps: u32,
+    #[command(flatten)]
+    expect: ExpectOptions,
     /// Print the times, the SIMD width and the threads as JSON
     #[arg(long)]
     json: bool,
@@ -78,12 +95,6 @@ impl LaunchOptions {
         Ok(Runtime::new(options)?)
     }
 
-    /// These arguments, which go by position, and the resources.
-    pub fn given(&self, arguments: Vec<Spelling>) -> Vec<(Slot, Spelling)> {
-        let push = self.push.clone().map(|push| (Slot::PushConstants, push));
-        (0..).map(Slot::Index).zip(arguments).chain(self.bind.iter().cloned()).chain(push).collect()
-    }
-
     fn show(&self, dispatch: &Dispatch) -> Result<()> {
         if let Some(path) = &self.emit {
             files::write(path, &dispatch.lowering(lower::code_form(path)?)?.code)?;
@@ -106,14 +117,18 @@ impl Session<'_> {
     ) -> Result<()> {
         let arguments = inputs.arguments(kernel)?;
         save.iter().try_for_each(|(slot, path)| inputs.check_savable(*slot, path))?;
+        let answers = self.options.expect.load(&inputs)?;
         let dispatch = timed(&mut self.compile_ms, || prepare(&arguments))?;
         self.options.show(&dispatch)?;
 
         let run_ms = repeat_launch(&dispatch, &mut inputs, self.options.repeat)?;
+        let verdict = answers.check(&inputs);
         // Files first, so that a reader who closes the pipe loses none of them.
         let (printed, written): (Vec<_>, Vec<_>) =
             save.iter().partition(|(_, path)| files::is_standard(path));
-        written.iter().chain(&printed).try_for_each(|(slot, path)| inputs.save(*slot, path))?;
+        let saved =
+            written.iter().chain(&printed).try_for_each(|(slot, path)| inputs.save(*slot, path));
+        verdict.and(saved)?;
         self.print_failure.try_recv().map_or(Ok(()), Err)?;
         let report = serde_json::json!({
             "compile_ms": self.compile_ms,

@@ -1,22 +1,26 @@
 //! `spirl run`.
 
+mod diff;
+mod expect;
 mod inputs;
 mod launch;
+mod range;
 mod render;
 mod spelling;
 mod texture;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use spirl::runtime::{Argument, Grid, Program};
+use anyhow::{Context, Result};
+use spirl::runtime::{Argument, Program};
 
+pub use diff::{ComparisonOptions, Diff};
 pub use render::Render;
 
-use crate::compiler::Size;
 use crate::module::ModuleOptions;
 use inputs::Inputs;
 use launch::{LaunchOptions, timed};
+use range::RangeOptions;
 use spelling::{Slot, Spelling, for_clap};
 
 const HELP: &str = "\
@@ -35,19 +39,12 @@ Examples:
 
 /// Run a kernel or a shader on the CPU
 #[derive(clap::Args)]
-#[command(after_help = HELP, group = clap::ArgGroup::new("range").args(["global", "groups"]).required(true))]
+#[command(after_help = HELP, group = clap::ArgGroup::new("range").required(true))]
 pub struct Run {
     #[command(flatten)]
     module: ModuleOptions,
-    /// The work-items in all
-    #[arg(long, value_name = "X[,Y[,Z]]")]
-    global: Option<Size>,
-    /// The groups in all, each of the size that the module or --local gives
-    #[arg(long, value_name = "X[,Y[,Z]]")]
-    groups: Option<Size>,
-    /// The first global id
-    #[arg(long, value_name = "X[,Y[,Z]]")]
-    offset: Option<Size>,
+    #[command(flatten)]
+    range: RangeOptions,
     /// A kernel's next argument, or the next input or output of a vertex or fragment shader
     #[arg(long = "arg", value_name = "ARGUMENT", value_parser = for_clap(spelling::argument))]
     arguments: Vec<Spelling>,
@@ -65,19 +62,9 @@ impl Run {
             let program = Program::new(&session.runtime, self.module.load()?)?;
             Ok(program.kernel(self.launch.compiler.entry.as_deref())?)
         })?;
-        let inputs = Inputs::load(&kernel, &self.launch.given(self.arguments.clone()))?;
-        let prepare = |arguments: &[Argument]| kernel.prepare(self.grid(), arguments);
+        let inputs = Inputs::load(&kernel, &self.launch.resources.given(self.arguments.clone()))?;
+        let grid = self.range.grid(self.launch.compiler.local.as_ref()).context("no range")?;
+        let prepare = |arguments: &[Argument]| kernel.prepare(grid, arguments);
         session.launch(&kernel, inputs, prepare, &self.save)
-    }
-
-    fn grid(&self) -> Grid<'_> {
-        let mut grid = match (&self.groups, &self.global) {
-            (Some(Size(count)), _) => Grid::groups(count),
-            (None, global) => Grid::items(global.as_ref().map_or(&[], |Size(size)| size)),
-        };
-        if let Some(Size(size)) = &self.launch.compiler.local {
-            grid = grid.with_group_size(size);
-        }
-        self.offset.as_ref().map_or(grid, |Size(offset)| grid.with_offset(offset))
     }
 }

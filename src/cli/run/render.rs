@@ -62,7 +62,7 @@ impl Render {
             Ok(Renderer::new(&program, self.launch.compiler.entry.as_deref())?)
         })?;
         let picture = self.picture(renderer.kernel().parameters()[0].element)?;
-        let inputs = Inputs::load(renderer.kernel(), &self.launch.given(vec![picture]))?;
+        let inputs = Inputs::load(renderer.kernel(), &self.launch.resources.given(vec![picture]))?;
         let prepare = |arguments: &[Argument]| renderer.prepare(arguments);
         session.launch(renderer.kernel(), inputs, prepare, &[(PICTURE, self.output.clone())])
     }

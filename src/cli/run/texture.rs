@@ -1,7 +1,5 @@
 //! Makes an image of an array of [layers ×] [depth ×] [height ×] width [× channels].
 
-use std::path::Path;
-
 use anyhow::{Context, Result, bail, ensure};
 use spirl::runtime::{Image, ImageFormat};
 use spirl::{ImageAxes, Scalar};
@@ -55,12 +53,9 @@ impl Texture {
         Ok(Self { array, image, has_added_alpha })
     }
 
-    pub fn save(&self, path: &Path) -> Result<()> {
-        if self.has_added_alpha {
-            self.array.with_channels(3, &[])?.save(path)
-        } else {
-            self.array.save(path)
-        }
+    /// The texels, with the channels that they came with.
+    pub fn contents(&self) -> Result<Array> {
+        if self.has_added_alpha { self.array.with_channels(3, &[]) } else { self.array.copy() }
     }
 }
 

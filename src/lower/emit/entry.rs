@@ -136,7 +136,7 @@ fn loop_over_groups<'c>(
         (frame.slot(context.int(32)), plan.cut.slots.iter().map(|&ty| frame.slot(ty)).collect());
     let [first, end] = [0, 1].map(|at| function.parameter(inputs.len() as u32 + at));
     let mut inputs: FxHashMap<_, _> = inputs.into_iter().zip(function.parameters()).collect();
-    let watch = job.is_checked.then(|| Watch::new(&builder, &frame, inputs[&Input::Launch]));
+    let watch = job.checks.map(|_| Watch::new(&builder, &frame, inputs[&Input::Launch]));
     let site = Site { job, plan, builder, frame, next_region, shared, watch };
     let builder = &site.builder;
 

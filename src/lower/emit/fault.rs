@@ -14,15 +14,20 @@ pub(super) struct Watch<'c> {
     record: Value<'c>,
     /// Holds how many work-items have reached the barrier that the first of them reached.
     arrived: Value<'c>,
+    /// [`Launch::backwards`].
+    backwards: Value<'c>,
 }
 
 impl<'c> Watch<'c> {
     pub fn new(builder: &Builder<'c>, frame: &Frame<'c>, launch: Value<'c>) -> Self {
         let context = builder.context;
-        let field = builder.offset(launch, context.i64(offset_of!(Launch, fault) as i64));
+        let field = |ty, offset: usize| {
+            builder.load(ty, builder.offset(launch, context.i64(offset as i64)))
+        };
         let arrived = frame.slot(context.int(32));
         builder.store(context.i32(0), arrived);
-        Self { record: builder.load(launch.ty(), field), arrived }
+        let record = field(launch.ty(), offset_of!(Launch, fault));
+        Self { record, arrived, backwards: field(context.int(32), offset_of!(Launch, backwards)) }
     }
 }
 
@@ -50,6 +55,17 @@ impl<'c> Site<'_, 'c, '_> {
         self.note(offset_of!(Fault, offence), [context.i64(offence as i64)]);
         builder.ret(Some(context.i32(1)));
         builder.at_end(go_on);
+    }
+
+    /// The place of the gang that runs when a loop up to `end`, by `step`, has counted to `count`.
+    pub(super) fn in_order(&self, count: Value<'c>, end: Value<'c>, step: Value<'c>) -> Value<'c> {
+        if !self.job.checks.is_some_and(|checks| checks.is_comparable) {
+            return count;
+        }
+        let (builder, int) = (&self.builder, count.ty());
+        let last = builder.mul(builder.udiv(builder.sub(end, int.const_int(1)), step), step);
+        let is_forwards = builder.icmp(IntPredicate::EQ, self.watch().backwards, int.zero());
+        builder.select(is_forwards, count, builder.sub(last, count))
     }
 
     /// After a region: all of the group must wait at one barrier, or none of it.

@@ -104,7 +104,9 @@ impl<'a, 'c, 'm> Sweep<'a, 'c, 'm> {
     fn run(&self) {
         let (builder, [columns, rows]) = (&self.site.builder, self.tile());
         let count = |at: usize, step, body: &mut dyn FnMut(Value<'c>)| {
-            builder.counted_loop(self.int(0), self.extent[at], self.int(step), body)
+            let (end, step) = (self.extent[at], self.int(step));
+            builder
+                .counted_loop(self.int(0), end, step, |it| body(self.site.in_order(it, end, step)))
         };
         count(2, 1, &mut |z| {
             let (mut inner, mut before) = (None, builder.block());

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use spirv::StorageClass;
 
 use super::relocate::relocate;
-use super::{Checks, images};
+use super::{Checker, images};
 use crate::abi::{ArgumentFact, ParameterKind, SCRATCH_ALIGNMENT};
 use crate::llvm::{AttributePlace, Builder, Linkage, Opcode, Type, Value};
 use crate::lower::job::Passing;
@@ -16,7 +16,7 @@ use crate::{Error, Limits, Result};
 pub(in crate::lower) struct Source<'c> {
     pub entry: Value<'c>,
     pub variables: Vec<Variable<'c>>,
-    pub checks: Option<Checks<'c>>,
+    pub checker: Option<Checker<'c>>,
 }
 
 /// A variable outside any function that is no constant.
@@ -78,7 +78,7 @@ impl<'c> Item<'c> {
         inputs.fold_facts();
         let copy = |global| {
             let copy = own_copy(&builder, global);
-            source.checks.iter().for_each(|checks| checks.adopt(job, global, copy));
+            source.checker.iter().for_each(|checker| checker.adopt(job, global, copy));
             copy
         };
         let place = |&(global, input): &(Value<'c>, Option<Input>)| {
@@ -87,8 +87,8 @@ impl<'c> Item<'c> {
         relocate(&builder, scalar.function, places.iter().map(place).collect())?;
         inputs.replace_stand_ins(scalar.function);
         job.run_passes("function(sroa,instsimplify)")?;
-        if let Some(checks) = &source.checks {
-            checks.enforce(job, &scalar, &places)?;
+        if let Some(checker) = &source.checker {
+            checker.enforce(job, &scalar, &places)?;
             builder.at_start(scalar.function);
             inputs.values = scalar.parameters().collect();
             inputs.replace_stand_ins(scalar.function);
@@ -231,7 +231,7 @@ impl<'c> Inputs<'_, 'c, '_> {
                 }
                 // A fault in a copy could not name the argument.
                 ArgumentFact::Bytes(bytes)
-                    if job.is_immutable(Input::Argument(index)) && !job.is_checked =>
+                    if job.is_immutable(Input::Argument(index)) && job.checks.is_none() =>
                 {
                     (Input::Argument(index), self.constant(bytes))
                 }

@@ -15,7 +15,7 @@ mod unison;
 mod unroll;
 
 pub(super) use address::mark_addresses;
-pub(super) use check::Checks;
+pub(super) use check::Checker;
 pub(super) use interior::Guards;
 pub(super) use item::{Item, Source, Variable, inlined_size, own_copy};
 pub(super) use private::Private;

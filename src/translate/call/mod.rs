@@ -1,6 +1,7 @@
 //! Calls of built-in operations: decoded once into a [`Call`], and spelled in one of the dialects.
 
 mod atomic;
+mod back_end;
 mod decode;
 mod enqueue;
 mod group;
@@ -120,6 +121,7 @@ impl<'c> Output<'c> {
         match self.spelling {
             Spelling::Native => Ok(self.call_native(call, row)),
             Spelling::OpenCl { .. } if row.form != Form::SpirvOnly => self.call_opencl(call, row),
+            _ if self.for_back_end => self.call_for_back_end(call, row),
             _ => self.call_spirv(call, row),
         }
     }

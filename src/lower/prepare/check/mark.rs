@@ -2,7 +2,7 @@
 
 use spirv::OpenclStd100Op;
 
-use super::{Checks, defined};
+use super::{Checker, defined};
 use crate::abi::Offence;
 use crate::builtin::{Builtin, Operation};
 use crate::llvm::{AttributePlace, Builder, Opcode, Value};
@@ -14,12 +14,15 @@ use crate::translate::Origin;
 /// A pointer is followed back through this many constant steps.
 const MOST_STEPS: usize = 32;
 
-impl<'c> Checks<'c> {
+impl<'c> Checker<'c> {
     /// To be called once the built-ins are defined, and before any pass has run.
     pub fn mark(&self, job: &Job<'c, '_>, builtins: &[(Value<'c>, Builtin)]) {
         let marker = Marker { job, builder: job.builder() };
         for &function in &self.functions {
             marker.function(function);
+            if self.checks.is_comparable {
+                function.instructions().for_each(Value::clear_fast_math);
+            }
             defined::define_results(job, function);
         }
         // Images check their own coordinates, and `printf` only hands its pointers on.

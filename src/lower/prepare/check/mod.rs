@@ -1,8 +1,8 @@
 //! Checked execution, as a rewrite of the scalar code.
 //!
-//! LLVM's passes delete or reshape whatever is undefined, so [`Checks::mark`] comes before the first
+//! LLVM's passes delete or reshape whatever is undefined, so [`Checker::mark`] comes before the first
 //! of them: it puts an opaque *mark* before every access, and gives a defined result to all that an
-//! address could be computed from. Once everything is inlined, [`Checks::enforce`] finds the object of
+//! address could be computed from. Once everything is inlined, [`Checker::enforce`] finds the object of
 //! each marked pointer and turns the mark into [`Primitive::Require`]s. Those are no branches, so they
 //! leave the flow of control as uniform as it was, and the code is vectorised as usual.
 
@@ -15,7 +15,7 @@ use std::iter::successors;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bounds::{Bounds, Objects};
-use crate::abi::Offence;
+use crate::abi::{Checks, Offence};
 use crate::llvm::{Builder, IntPredicate, Opcode, Value};
 use crate::lower::analysis::Graph;
 use crate::lower::primitive::{Input, Primitive};
@@ -27,20 +27,19 @@ use crate::{Limits, Result};
 /// Each round frees the variables that are reached through pointers in those of the last.
 const PROMOTION_ROUNDS: usize = 6;
 
-pub(in crate::lower) struct Checks<'c> {
-    /// How often one work-item may go round loops.
-    steps: u32,
+pub(in crate::lower) struct Checker<'c> {
+    checks: Checks,
     /// The module's own functions, as opposed to the library's.
     functions: Vec<Value<'c>>,
     ids: FxHashMap<Value<'c>, Id>,
 }
 
-impl<'c> Checks<'c> {
+impl<'c> Checker<'c> {
     /// To be called before any built-in is defined.
-    pub fn new(native: &translate::Native<'c>, steps: u32) -> Self {
+    pub fn new(native: &translate::Native<'c>, checks: Checks) -> Self {
         let functions = native.module.functions().filter(|it| !it.is_declaration()).collect();
         let ids = native.variables.iter().map(|it| (it.global, it.id)).collect();
-        Self { steps, functions, ids }
+        Self { checks, functions, ids }
     }
 
     /// Treats the work-item's copy of a private global as one of its variables.
@@ -88,7 +87,7 @@ impl<'c> Checks<'c> {
         let blocks = Graph::reverse_post_order(builder.block(), |_| true);
         let objects = Objects::new(job, &builder, item, places, &self.ids);
         let steps = builder.alloca(job.context.int(32));
-        builder.store(job.context.i32(self.steps as i32), steps);
+        builder.store(job.context.i32(self.checks.steps as i32), steps);
         let bounds = Bounds::new(job, objects, &blocks);
         let limit = job.limits.inlined_instructions;
         Limits::check("the number of instructions that checks take", bounds.search_cost(), limit)?;
@@ -106,7 +105,7 @@ impl<'c> Checks<'c> {
             let targets: Vec<_> =
                 block.terminator().into_iter().flat_map(Value::successors).collect();
             if targets.iter().any(|target| passed.contains(target)) {
-                enforcer.step(steps, self.steps);
+                enforcer.step(steps, self.checks.steps);
             }
             sites.extend(targets.into_iter().map(|target| (target, enforcer.site)));
         }

@@ -1,0 +1,208 @@
+//! Where the numbers lie in a parameter's memory, and what their types are.
+
+use spirv::Decoration;
+
+use super::tolerance::{Tolerance, byte_count, read, spell};
+use super::usage::Usage;
+use crate::model::{Module, Type, TypeId};
+use crate::{Limits, Parameter, ParameterKind, Result, Scalar};
+
+/// The most parts of one type that inputs are made for.
+const MOST_PARTS: u64 = 1 << 22;
+
+#[derive(Clone, Copy)]
+pub(super) struct Field {
+    pub offset: usize,
+    /// A `bool` is an unsigned integer of one bit.
+    pub ty: Scalar,
+    /// It is in no array, so it is more likely a size or a setting than data.
+    pub is_single: bool,
+}
+
+/// Some fields, and then an element that repeats to the end. Padding and pointers are in neither.
+#[derive(Clone, Default)]
+pub(super) struct Contents {
+    pub head: Vec<Field>,
+    /// Those of the first element.
+    pub element: Vec<Field>,
+    /// Where the first element starts, and the distance to the next.
+    pub start: usize,
+    pub stride: usize,
+}
+
+/// A part of a type that has yet to be taken apart.
+#[derive(Clone, Copy)]
+struct Part {
+    ty: TypeId,
+    offset: usize,
+    is_single: bool,
+    is_element: bool,
+    /// The stride of a matrix within it, and whether that is stored by rows.
+    matrix: Option<(usize, bool)>,
+}
+
+impl Contents {
+    /// Records of `count` numbers.
+    pub fn array(ty: Scalar, count: usize) -> Self {
+        let field = |at| Field { offset: at * byte_count(ty), ty, is_single: false };
+        Self {
+            element: (0..count).map(field).collect(),
+            stride: count * byte_count(ty),
+            ..Self::default()
+        }
+    }
+
+    pub fn new(module: &Module, usage: &Usage, parameter: &Parameter) -> Result<Self> {
+        let numbers = parameter.element.zip(parameter.components);
+        let ty = match parameter.kind {
+            _ if let (Some(_), Some((ty, count))) = (parameter.port, numbers) => {
+                return Ok(Self::array(ty, count as usize));
+            }
+            ParameterKind::Image(_) | ParameterKind::SampledImage(_) => {
+                let texel = parameter.element.filter(|it| it.bits() == 32).unwrap_or_else(|| {
+                    if usage.has_integer_texels(parameter.id) {
+                        Scalar::Signed(32)
+                    } else {
+                        Scalar::Float(32)
+                    }
+                });
+                return Ok(Self::array(texel, 4));
+            }
+            ParameterKind::Local | ParameterKind::Sampler => return Ok(Self::default()),
+            ParameterKind::Buffer if module.is_kernel() => element_type(module, usage, parameter),
+            _ if let Some(variable) = module.variable(parameter.id) => variable.contents,
+            _ => Some(module.type_of(parameter.id)).map(|ty| module.pointee(ty).unwrap_or(ty)),
+        };
+        let Some(ty) = ty else { return Ok(Self::array(Scalar::Signed(8), 1)) };
+        let is_element = module.is_kernel() && parameter.kind == ParameterKind::Buffer;
+        let mut this =
+            Self { stride: if is_element { size(module, ty) } else { 0 }, ..Self::default() };
+        let mut pending =
+            vec![Part { ty, offset: 0, is_single: !is_element, is_element, matrix: None }];
+        let mut parts = 0u64;
+        while let Some(part) = pending.pop() {
+            parts = parts.saturating_add(module.ty(part.ty).part_count().unwrap_or(0));
+            Limits::check("the number of parts in a parameter's type", parts, MOST_PARTS)?;
+            pending.extend(this.take_apart(module, part).into_iter().rev());
+        }
+        Ok(this)
+    }
+
+    /// Records a number, or gives the parts of a composite.
+    fn take_apart(&mut self, module: &Module, part: Part) -> Vec<Part> {
+        let Part { ty, offset, is_single, .. } = part;
+        let at = |ty, more: usize| Part { ty, offset: offset.saturating_add(more), ..part };
+        let stride = |element| {
+            let stride = module.decoration_value(ty, Decoration::ArrayStride);
+            stride.map_or_else(|| size(module, element), |it| it as usize)
+        };
+        let number = match *module.ty(ty) {
+            Type::Bool => Scalar::Unsigned(1),
+            Type::Int { width, signed } if signed || module.is_kernel() => {
+                Scalar::Signed(width.min(64))
+            }
+            Type::Int { width, .. } | Type::Float { width, encoding: Some(_) } => {
+                Scalar::Unsigned(width.min(64))
+            }
+            Type::Float { width, .. } => Scalar::Float(width),
+            Type::Vector { element, count } => {
+                return (0..count as usize)
+                    .map(|it| at(element, it * size(module, element)))
+                    .collect();
+            }
+            Type::Matrix { column, count } => {
+                let (element, rows) = module.components(column);
+                let (stride, by_rows) = part.matrix.unwrap_or((size(module, column), false));
+                let (outer, inner) = if by_rows { (rows, count) } else { (count, rows) };
+                let place = |it: u32| {
+                    (it / inner) as usize * stride + (it % inner) as usize * size(module, element)
+                };
+                return (0..outer * inner).map(|it| at(element, place(it))).collect();
+            }
+            Type::Array { element, length, .. } => {
+                let nth = |it: usize| Part {
+                    is_single: false,
+                    ..at(element, it.saturating_mul(stride(element)))
+                };
+                return (0..length as usize).map(nth).collect();
+            }
+            Type::RuntimeArray { element } => {
+                (self.start, self.stride) = (offset, stride(element));
+                return vec![Part { is_single: false, is_element: true, ..at(element, 0) }];
+            }
+            Type::Struct { .. } => return members(module, part),
+            _ => return Vec::new(),
+        };
+        let list = if part.is_element { &mut self.element } else { &mut self.head };
+        list.push(Field { offset, ty: number, is_single });
+        Vec::new()
+    }
+
+    /// Every field that lies within this many bytes.
+    pub fn fields(&self, bytes: usize) -> impl Iterator<Item = Field> {
+        let count = bytes.saturating_sub(self.start).div_ceil(self.stride.max(1));
+        let nth = move |nth: usize| {
+            let moved = move |it: &Field| Field {
+                offset: it.offset.saturating_add(nth * self.stride),
+                ..*it
+            };
+            self.element.iter().map(moved)
+        };
+        let all = self.head.iter().copied().chain((0..count).flat_map(nth));
+        all.filter(move |it| it.offset.saturating_add(byte_count(it.ty)) <= bytes)
+    }
+
+    /// The place of the first numbers that do not match, and both of them.
+    pub fn first_mismatch(
+        &self,
+        tolerance: &Tolerance,
+        sides: [&[u8]; 2],
+    ) -> Option<(String, [String; 2])> {
+        if sides[0] == sides[1] {
+            return None;
+        }
+        let bits = |it: &Field| sides.map(|side| read(&side[it.offset..][..byte_count(it.ty)]));
+        let field = self.fields(sides[0].len()).find(|it| !tolerance.accepts(it.ty, bits(it)))?;
+        let place = match self.head.iter().chain(&self.element).all(|it| it.ty == field.ty) {
+            true => format!("index {}", field.offset / byte_count(field.ty)),
+            false => format!("byte {}", field.offset),
+        };
+        Some((place, bits(&field).map(|bits| spell(field.ty, bits))))
+    }
+
+    /// Whether it says no more than that there are bytes.
+    pub fn is_raw(&self) -> bool {
+        self.head.is_empty() && self.stride == 1
+    }
+}
+
+fn size(module: &Module, ty: TypeId) -> usize {
+    module.layout(ty).map_or(0, |layout| layout.size as usize)
+}
+
+/// What a kernel's buffer is declared to hold. For bytes, it is the most telling type that the code uses.
+fn element_type(module: &Module, usage: &Usage, parameter: &Parameter) -> Option<TypeId> {
+    let declared = module.pointee(module.type_of(parameter.id)).filter(|&ty| size(module, ty) > 1);
+    let rank = |&ty: &TypeId| {
+        let is_float = matches!(module.scalar(ty), Type::Float { .. });
+        (!module.members(ty).is_empty(), is_float, size(module, module.components(ty).0))
+    };
+    let used = || usage.pointees(parameter.id).into_iter().filter(|&ty| size(module, ty) > 1);
+    // Byte offsets may lead between a vector's components, so its padding is not left out.
+    declared.or_else(|| used().max_by_key(rank).map(|ty| module.components(ty).0))
+}
+
+fn members(module: &Module, whole: Part) -> Vec<Part> {
+    let (is_packed, mut end) = (module.has_decoration(whole.ty, Decoration::CPacked), 0usize);
+    let member = |(index, &ty): (u32, &TypeId)| {
+        let number =
+            |kind| module.member_decoration_value(whole.ty, index, kind).map(|it| it as usize);
+        let alignment = module.layout(ty).filter(|_| !is_packed).map_or(1, |it| it.align as usize);
+        let offset = number(Decoration::Offset).unwrap_or(end.next_multiple_of(alignment));
+        end = offset + size(module, ty);
+        let by_rows = module.member_decoration(whole.ty, index, Decoration::RowMajor).is_some();
+        let matrix = number(Decoration::MatrixStride).map(|stride| (stride, by_rows));
+        Part { ty, offset: whole.offset.saturating_add(offset), matrix, ..whole }
+    };
+    (0..).zip(module.members(whole.ty)).map(member).collect()
+}

@@ -1,0 +1,208 @@
+//! Seeded inputs.
+//!
+//! Random bits alone would mostly make a kernel fault or return at once. So each run follows a
+//! [`Recipe`], and most recipes keep integers small enough to be sizes and indices.
+
+use fastrand::Rng;
+
+use super::contents::{Contents, Field};
+use super::input::{Form, Input};
+use super::tolerance::byte_count;
+use crate::model::number::Float;
+use crate::runtime::{Addressing, Filter, Image, Sampler};
+use crate::{ImageAxes, Limits, Parameter, ParameterKind, Result, Scalar};
+
+const LOCAL_BYTES: u64 = 64 << 10;
+const MOST_BYTES: u64 = 1 << 28;
+/// A buffer repeats after this many elements. It is a prime, so that no likely stride hides a wrong index.
+const PERIOD: usize = 1021;
+
+#[derive(Clone, Copy)]
+enum Ints {
+    /// The length of the range along x.
+    Side,
+    /// From half of that length to all of it.
+    UpToSide,
+    Between(i64, i64),
+    Any,
+    Edges,
+}
+
+#[derive(Clone, Copy)]
+enum Floats {
+    Between(f64, f64),
+    /// Quarters up to 4, among which ties and exact results are common.
+    Quarters,
+    /// Both signs, and magnitudes from 2⁻²⁰ to 2²⁰.
+    Wide,
+    Edges,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Recipe {
+    /// For integers outside arrays, and for those within.
+    settings: Ints,
+    data: Ints,
+    floats: Floats,
+    /// How many elements a buffer has.
+    elements: usize,
+}
+
+const fn recipe(settings: Ints, data: Ints, floats: Floats) -> Recipe {
+    Recipe { settings, data, floats, elements: 1 << 15 }
+}
+
+pub(super) const RECIPES: [Recipe; 10] = [
+    recipe(Ints::Side, Ints::Between(0, 15), Floats::Between(-1.0, 1.0)),
+    recipe(Ints::UpToSide, Ints::Between(0, 1), Floats::Between(0.0, 1.0)),
+    recipe(Ints::Between(0, 4), Ints::Between(0, 255), Floats::Between(-100.0, 100.0)),
+    recipe(Ints::Between(20, 300), Ints::Any, Floats::Wide),
+    recipe(Ints::Between(-8, 8), Ints::Between(-8, 8), Floats::Quarters),
+    recipe(Ints::Side, Ints::Edges, Floats::Edges),
+    recipe(Ints::Between(1, 8), Ints::Between(0, 3), Floats::Between(0.0, 8.0)),
+    recipe(Ints::Between(300, 3000), Ints::Any, Floats::Between(0.0, 1.0)),
+    recipe(Ints::Edges, Ints::Edges, Floats::Edges),
+    recipe(Ints::Any, Ints::Any, Floats::Wide),
+];
+
+/// For a kernel that has faulted or written nothing on all the others.
+pub(super) const LAST_RESORTS: [Recipe; 4] = [
+    Recipe { elements: 1 << 21, ..RECIPES[0] },
+    Recipe {
+        elements: 1 << 21,
+        ..recipe(Ints::Between(1, 1), Ints::Between(1, 1), Floats::Between(0.0, 1.0))
+    },
+    recipe(Ints::Between(0, 0), Ints::Between(0, 0), Floats::Between(0.0, 1.0)),
+    recipe(Ints::Between(0, 1), Ints::Between(-1, 0), Floats::Quarters),
+];
+
+pub(super) struct Generator {
+    pub rng: Rng,
+    pub recipe: Recipe,
+    /// The length of the range along x.
+    pub side: u64,
+    pub is_shader: bool,
+    /// Whether samplers blend texels.
+    pub blends: bool,
+}
+
+impl Generator {
+    /// `least_bytes` is the most that either side needs of it.
+    pub fn input(
+        &mut self,
+        parameter: &Parameter,
+        contents: &Contents,
+        least_bytes: u64,
+    ) -> Result<Input> {
+        Limits::check("the size of a generated argument", least_bytes, MOST_BYTES)?;
+        let least = least_bytes as usize;
+        let (form, bytes) = match parameter.kind {
+            ParameterKind::Value => (Form::Value, least),
+            ParameterKind::Local => (Form::Local(LOCAL_BYTES), 0),
+            ParameterKind::Sampler => (Form::Sampler(self.sampler()), 0),
+            ParameterKind::Image(axes) | ParameterKind::SampledImage(axes) => {
+                let image = image(axes, contents.element[0].ty)?;
+                let texels = image.extent.iter().product::<u32>() * image.layers;
+                (Form::Image(image, Some(self.sampler())), texels as usize * contents.stride)
+            }
+            ParameterKind::Buffer if parameter.port.is_some() => {
+                let bytes = least.saturating_mul(self.side as usize);
+                Limits::check("the size of a generated argument", bytes as u64, MOST_BYTES)?;
+                if parameter.port != Some(crate::Port::Input) {
+                    return Ok(Input { form: Form::Buffer, bytes: vec![0; bytes] });
+                }
+                (Form::Buffer, bytes)
+            }
+            ParameterKind::Buffer => {
+                // Room for a whole number of elements, of which large ones are fewer.
+                let room = self.recipe.elements * contents.stride.clamp(4, 16);
+                let count = (room / contents.stride.max(1)).max(512);
+                let bytes = contents.start.saturating_add(count.saturating_mul(contents.stride));
+                (Form::Buffer, bytes.min(MOST_BYTES as usize).max(least))
+            }
+        };
+        Ok(Input { form, bytes: self.fill(contents, bytes) })
+    }
+
+    fn fill(&mut self, contents: &Contents, length: usize) -> Vec<u8> {
+        let period = contents.stride.saturating_mul(PERIOD);
+        let fresh =
+            if period == 0 { length } else { contents.start.saturating_add(period).min(length) };
+        let mut bytes = vec![0; fresh];
+        for field in contents.fields(fresh) {
+            let count = byte_count(field.ty);
+            bytes[field.offset..][..count]
+                .copy_from_slice(&self.number(field).to_le_bytes()[..count]);
+        }
+        while bytes.len() < length {
+            bytes.extend_from_within(contents.start..fresh);
+        }
+        bytes.truncate(length);
+        bytes
+    }
+
+    fn sampler(&self) -> Sampler {
+        match (self.blends, self.is_shader) {
+            (true, true) => Sampler::new(Filter::Linear, Addressing::Repeat, true),
+            (true, false) => Sampler::new(Filter::Linear, Addressing::ClampToEdge, true),
+            (false, normalized) => Sampler::new(Filter::Nearest, Addressing::Clamp, normalized),
+        }
+    }
+
+    fn number(&mut self, field: Field) -> u64 {
+        match field.ty {
+            Scalar::Float(width) => self.float(width),
+            Scalar::Unsigned(1) => self.rng.u64(..2),
+            ty if field.is_single => self.int(self.recipe.settings, ty.bits()),
+            ty => self.int(self.recipe.data, ty.bits()),
+        }
+    }
+
+    fn int(&mut self, kind: Ints, bits: u32) -> u64 {
+        let rng = &mut self.rng;
+        match kind {
+            Ints::Side => self.side,
+            Ints::UpToSide => rng.u64(self.side.div_ceil(2)..=self.side),
+            Ints::Between(low, high) => rng.i64(low..=high) as u64,
+            Ints::Any => rng.u64(..),
+            Ints::Edges => {
+                let centres = [0, 0, 1 << (bits - 1), 1 << rng.u32(..bits)];
+                u64::wrapping_add_signed(centres[rng.usize(..4)], rng.i64(-1..=1))
+            }
+        }
+    }
+
+    fn float(&mut self, width: u32) -> u64 {
+        let (rng, format) = (&mut self.rng, Float::new(width, None));
+        let sign = u64::from(rng.bool()) << (width - 1);
+        match self.recipe.floats {
+            Floats::Between(low, high) => format.encode(low + (high - low) * rng.f64()),
+            Floats::Quarters => format.encode(f64::from(rng.i32(-16..=16)) / 4.0),
+            Floats::Wide => sign | format.encode((40.0 * rng.f64() - 20.0).exp2()),
+            Floats::Edges => {
+                let [infinity, nan, half, one] =
+                    [f64::INFINITY, f64::NAN, 0.5, 1.0].map(|it| format.encode(it));
+                let least_normal = one - half;
+                let edges =
+                    [0, 1, least_normal, half, one - 1, one, one + 1, infinity - 1, infinity, nan];
+                sign | edges[rng.usize(..edges.len())]
+            }
+        }
+    }
+}
+
+/// Only the faces of what may be a cube are square, so that swapped axes show.
+fn image(axes: ImageAxes, texel: Scalar) -> Result<Image> {
+    let format = match texel {
+        Scalar::Float(_) => "rgba32f",
+        Scalar::Signed(_) => "rgba32i",
+        Scalar::Unsigned(_) => "rgba32ui",
+    };
+    let extent = match axes.dimensions {
+        1 => [128, 1, 1],
+        2 => [if axes.layered { 20 } else { 28 }, 20, 1],
+        _ => [12, 10, 6],
+    };
+    let image = Image::new(&raw mut *<&mut [u8]>::default(), format.parse()?, extent);
+    Ok(Image { layers: if axes.layered { 6 } else { 1 }, ..image })
+}

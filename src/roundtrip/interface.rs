@@ -1,0 +1,300 @@
+//! Compares what two modules declare, as lists of named facts.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, LinkageType, StorageClass};
+
+use super::DiffOptions;
+use super::side::namesake;
+use crate::model::{EntryPoint, Id, Module, Type, TypeId, Variable, spell};
+
+/// Whether it matters that a fact is changed, dropped or added.
+type Weight = [bool; 3];
+const ESSENTIAL: Weight = [true; 3];
+const REMARK: Weight = [false; 3];
+/// It must agree where both have it.
+const OPTIONAL: Weight = [true, false, false];
+
+/// What decides how a value gets from one stage to the next.
+const QUALIFIERS: [Decoration; 6] = {
+    use Decoration::*;
+    [Flat, NoPerspective, Centroid, Sample, Patch, Invariant]
+};
+const LAYOUT: [Decoration; 9] = {
+    use Decoration::*;
+    [Offset, ArrayStride, MatrixStride, RowMajor, CPacked, Location, Component, BuiltIn, Flat]
+};
+
+struct Fact {
+    shown: String,
+    /// What is compared. Names, which the text may hold, are no part of it.
+    digest: u64,
+    weight: Weight,
+}
+
+/// Each change, and whether it matters. With `ran_all`, a run would have shown if something that the
+/// second module dropped had been needed.
+pub(super) fn compare(
+    modules: [&Module; 2],
+    options: &DiffOptions,
+    ran_all: bool,
+) -> Vec<(bool, String)> {
+    let [first, mut second] =
+        [0, 1].map(|at| Survey::of(modules[at], modules[1 - at], options, ran_all));
+    let mut changes = Vec::new();
+    for (what, old) in first {
+        match second.remove(&what) {
+            Some(new) if new.digest == old.digest => {}
+            Some(new) if new.shown == old.shown => {
+                changes.push((
+                    old.weight[0],
+                    format!("{what} is {} in both, but laid out differently", old.shown),
+                ));
+            }
+            Some(new) => changes
+                .push((old.weight[0], format!("{what} was {}, and is {}", old.shown, new.shown))),
+            None => changes.push((old.weight[1], format!("{what} ({}) is dropped", old.shown))),
+        }
+    }
+    let added =
+        |(what, new): (String, Fact)| (new.weight[2], format!("{what} ({}) is added", new.shown));
+    changes.extend(second.into_iter().map(added));
+    changes
+}
+
+struct Survey<'m> {
+    module: &'m Module,
+    digests: FxHashMap<TypeId, u64>,
+    facts: BTreeMap<String, Fact>,
+    /// How many variables have been seen at each binding.
+    aliases: FxHashMap<String, u32>,
+    ran_all: bool,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}
+
+impl<'m> Survey<'m> {
+    fn of(
+        module: &'m Module,
+        other: &Module,
+        options: &DiffOptions,
+        ran_all: bool,
+    ) -> BTreeMap<String, Fact> {
+        let (digests, facts, aliases) = Default::default();
+        let mut this = Self { module, digests, facts, aliases, ran_all };
+        for record in &module.types {
+            this.digests.insert(record.id, this.structure(record.id));
+        }
+        this.text("the addressing model".into(), format!("{:?}", module.addressing), ESSENTIAL);
+        this.text("the memory model".into(), format!("{:?}", module.memory_model), REMARK);
+        let mut used = FxHashSet::default();
+        for entry in
+            module.entry_points.iter().filter(|it| options.entry.is_none_or(|name| name == it.name))
+        {
+            let what = format!("{:?} entry point {}", entry.model, entry.name);
+            let count = module.function(entry.function).parameters.len();
+            this.text(what, format!("one with {count} parameters"), ESSENTIAL);
+            used.extend(module.used_variables(entry).iter().map(|variable| variable.id));
+            if namesake(other, entry).is_some() {
+                this.entry_point(entry, &used);
+            }
+        }
+        for is_used in [true, false] {
+            let variables = module.variables.iter().filter(|it| used.contains(&it.id) == is_used);
+            variables.for_each(|variable| this.resource(variable, is_used));
+        }
+        let weight = [true, !ran_all, false];
+        for it in module.reflect().spec_constants.iter().filter(|_| !options.is_specialized) {
+            this.text(
+                format!("specialisation constant {}", it.id),
+                format!("{} {}", it.ty, it.value),
+                weight,
+            );
+        }
+        this.symbols();
+        this.facts
+    }
+
+    fn add(&mut self, what: String, shown: String, digest: u64, weight: Weight) {
+        self.facts.insert(what, Fact { shown, digest, weight });
+    }
+
+    fn text(&mut self, what: String, shown: String, weight: Weight) {
+        let digest = hash(&shown);
+        self.add(what, shown, digest, weight);
+    }
+
+    fn name(&mut self, what: &str, id: Id) {
+        if let Some(name) = self.module.name(id) {
+            self.text(format!("the name of {what}"), name.into(), REMARK);
+        }
+    }
+
+    /// A digest of a type whose parts have theirs. What a pointer points at is left out.
+    fn structure(&self, ty: TypeId) -> u64 {
+        let module = self.module;
+        let of = |part: &TypeId| self.digests.get(part).copied();
+        let member = |(index, part)| {
+            (of(part), LAYOUT.map(|kind| module.member_decoration(ty, index, kind)))
+        };
+        let whole = module.ty(ty);
+        let parts = match whole {
+            Type::Struct { members } => hash((0..).zip(members).map(member).collect::<Vec<_>>()),
+            Type::Pointer { storage, .. } => hash(storage),
+            Type::Function { result, parameters } => {
+                hash((of(result), parameters.iter().map(of).collect::<Vec<_>>()))
+            }
+            Type::Image(it) => hash((
+                of(&it.sampled_type),
+                it.dim,
+                it.depth,
+                it.arrayed,
+                it.multisampled,
+                it.sampled,
+                it.format,
+                it.access,
+            )),
+            Type::SampledImage { image } => hash(of(image)),
+            _ if let Some(element) = whole.part(0) => hash((of(&element), whole.part_count())),
+            _ => hash(whole),
+        };
+        hash((std::mem::discriminant(whole), parts, LAYOUT.map(|kind| module.decoration(ty, kind))))
+    }
+
+    fn entry_point(&mut self, entry: &EntryPoint, used: &FxHashSet<Id>) {
+        let (module, name) = (self.module, &entry.name);
+        for (index, &id) in module.function(entry.function).parameters.iter().enumerate() {
+            self.parameter(format!("parameter {index} of {name}"), id);
+        }
+        if let Some(size) = module.group_size(entry) {
+            self.text(format!("the group size of {name}"), format!("{size:?}"), ESSENTIAL);
+        }
+        for mode in module.modes_of(entry.function) {
+            let (values, weight) = match mode.kind {
+                ExecutionMode::LocalSize => continue,
+                // Producers infer these from the code.
+                ExecutionMode::ContractionOff | ExecutionMode::FPFastMathDefault => {
+                    (&[][..], REMARK)
+                }
+                _ => (&mode.values[..], ESSENTIAL),
+            };
+            let shown = if values.is_empty() { "set".into() } else { format!("{values:?}") };
+            self.text(format!("the mode {:?} of {name}", mode.kind), shown, weight);
+        }
+        for variable in entry.interface.iter().filter_map(|&id| module.variable(id)) {
+            self.port(name, variable, used.contains(&variable.id));
+        }
+    }
+
+    fn parameter(&mut self, what: String, id: Id) {
+        let (module, ty) = (self.module, self.module.type_of(id));
+        let is_copied = module.has_attribute(id, FunctionParameterAttribute::ByVal);
+        let passed = module.pointee(ty).filter(|_| is_copied).unwrap_or(ty);
+        self.name(&what, id);
+        let is_byte =
+            |&ty: &TypeId| matches!(module.ty(ty), Type::Int { width: 8, .. } | Type::Void);
+        if let Some(pointee) = module.pointee(passed).filter(|it| !is_byte(it)) {
+            // A pointer to bytes has no such fact, and so matches any.
+            self.add(
+                format!("what {what} points at"),
+                spell(module, pointee),
+                self.digests[&pointee],
+                OPTIONAL,
+            );
+        }
+        let attribute = |(kind, operands): (Decoration, &[u32])| match (kind, operands) {
+            (Decoration::FuncParamAttr, &[it])
+                if let Some(it) = FunctionParameterAttribute::from_u32(it) =>
+            {
+                format!("{it:?}")
+            }
+            (_, []) => format!("{kind:?}"),
+            _ => format!("{kind:?} {operands:?}"),
+        };
+        let mut attributes: Vec<_> = module.decorations(id).map(attribute).collect();
+        attributes.sort();
+        if !attributes.is_empty() {
+            self.text(format!("the set of attributes of {what}"), attributes.join(", "), REMARK);
+        }
+        self.add(what, spell(module, passed), self.digests[&passed], ESSENTIAL);
+    }
+
+    /// An input or an output of a stage.
+    fn port(&mut self, entry: &str, variable: &Variable, is_used: bool) {
+        let (module, Variable { id, storage, contents, .. }) = (self.module, *variable);
+        let number = |kind| module.decoration_value(id, kind);
+        let location = number(Decoration::Location)
+            .or_else(|| module.member_decoration_value(contents?, 0, Decoration::Location));
+        let (Some(ty), StorageClass::Input | StorageClass::Output) = (contents, storage) else {
+            return;
+        };
+        let place = match (location, module.built_in(id)) {
+            (Some(location), _) => {
+                let finer = [Decoration::Component, Decoration::Index].into_iter();
+                let finer = finer.filter_map(|kind| {
+                    Some(format!(", {kind:?} {}", number(kind).filter(|&it| it != 0)?))
+                });
+                format!("at location {location}{}", finer.collect::<String>())
+            }
+            (_, Some(built_in)) if storage == StorageClass::Output => format!("{built_in:?}"),
+            // No client provides a built-in input, and a block of built-ins may list unused ones.
+            _ => return,
+        };
+        let what = format!("{storage:?} {place} of {entry}");
+        let qualifiers = QUALIFIERS.iter().filter(|&&kind| module.has_decoration(id, kind));
+        let qualifiers: String = qualifiers.map(|kind| format!("{kind:?} ")).collect();
+        let is_missed = is_used && (storage == StorageClass::Output || !self.ran_all);
+        let digest = hash((&qualifiers, self.digests[&ty]));
+        self.name(&what, id);
+        self.add(what, qualifiers + &spell(module, ty), digest, [true, is_missed, is_used]);
+    }
+
+    fn resource(&mut self, variable: &Variable, is_used: bool) {
+        let (module, Variable { id, storage, contents, .. }) = (self.module, *variable);
+        let number = |kind| module.decoration_value(id, kind);
+        let mut what = match number(Decoration::Binding) {
+            Some(binding) => {
+                format!("binding {}.{binding}", number(Decoration::DescriptorSet).unwrap_or(0))
+            }
+            None if storage == StorageClass::PushConstant => "the block of push constants".into(),
+            None => return,
+        };
+        let Some(ty) = contents else { return };
+        // Before SPIR-V 1.3, a storage buffer is a kind of uniform one.
+        let is_storage = module.has_decoration(ty, Decoration::BufferBlock);
+        let storage = if is_storage { StorageClass::StorageBuffer } else { storage };
+        let digest = hash((storage, self.digests[&ty]));
+        let weight = [true, is_used && !self.ran_all, is_used];
+        // Variables that share a binding are matched in order, those that are used first.
+        let earlier = self.aliases.entry(what.clone()).or_default();
+        if *earlier != 0 {
+            what = format!("alias {earlier} of {what}");
+        }
+        *earlier += 1;
+        self.name(&what, id);
+        self.add(what, format!("{storage:?} {}", spell(module, ty)), digest, weight);
+    }
+
+    fn symbols(&mut self) {
+        let module = self.module;
+        let entries: FxHashSet<_> = module.entry_points.iter().map(|it| it.name.as_str()).collect();
+        let functions = module.functions.iter().map(|function| (function.id, Some(function.ty)));
+        let variables = module.variables.iter().filter(|it| module.built_in(it.id).is_none());
+        for (id, ty) in functions.chain(variables.map(|it| (it.id, it.contents))) {
+            let Some(((name, linkage), ty)) = module.linkage(id).zip(ty) else { continue };
+            // Producers export a kernel's body under a name of their own, or not at all.
+            let is_kernel = entries.contains(name.trim_start_matches("__clang_ocl_kern_imp_"));
+            let (kind, weight) = match linkage {
+                LinkageType::Import => ("import", REMARK),
+                _ if is_kernel => ("export", REMARK),
+                LinkageType::Export => ("export", [true, true, false]),
+                _ => ("export", OPTIONAL),
+            };
+            self.add(format!("the {kind} {name}"), spell(module, ty), self.digests[&ty], weight);
+        }
+    }
+}

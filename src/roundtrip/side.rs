@@ -1,0 +1,146 @@
+//! One of the two modules, ready to run.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel};
+
+use super::input::Input;
+use crate::abi::Checks;
+use crate::model::EntryPoint;
+use crate::runtime::{Grid, Kernel, Memory, Options, Program, Runtime};
+use crate::{Binding, Compiler, Module, Parameter, ParameterKind, Port, Result};
+
+/// The lanes for code that can see its neighbours; all other code runs one work-item at a time.
+const SUB_GROUP: u32 = 8;
+
+/// What makes a parameter of one module the counterpart of one of the other.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Slot {
+    Argument(usize),
+    /// A binding may have a sampler beside its image.
+    Binding {
+        binding: Binding,
+        is_sampler: bool,
+    },
+    PushConstants,
+    /// By its built-in, or else by its location, component, index and member.
+    Port {
+        is_output: bool,
+        place: [Option<u32>; 5],
+    },
+    Discarded,
+}
+
+impl Slot {
+    pub fn describe(self, parameter: &Parameter) -> String {
+        let name = &parameter.name;
+        match self {
+            Self::Argument(index) => format!("argument {index} ({name})"),
+            Self::Binding { binding, .. } => format!("binding {binding} ({name})"),
+            Self::PushConstants => "the push constants".into(),
+            Self::Port { is_output: true, .. } => format!("output {name}"),
+            Self::Port { .. } => format!("input {name}"),
+            Self::Discarded => "the flags of discarded fragments".into(),
+        }
+    }
+}
+
+/// What a run leaves behind.
+pub(super) struct Results {
+    pub memories: BTreeMap<Slot, Memory>,
+    pub printed: Vec<Vec<u8>>,
+}
+
+pub(super) struct Side {
+    pub kernel: Kernel,
+    /// By parameter.
+    pub slots: Vec<Slot>,
+    printed: Arc<Mutex<Vec<Vec<u8>>>>,
+}
+
+pub(super) fn namesake<'m>(module: &'m Module, entry: &EntryPoint) -> Option<&'m EntryPoint> {
+    module.entry_points.iter().find(|it| it.name == entry.name && it.model == entry.model)
+}
+
+/// The width at which an entry point runs.
+pub(super) fn width(module: &Module, entry: &EntryPoint) -> u32 {
+    let sees_neighbours = |capability: &Capability| {
+        let name = format!("{capability:?}");
+        name.starts_with("Group") || name.starts_with("Subgroup")
+    };
+    match module.mode(entry.function, ExecutionMode::SubgroupSize) {
+        Some(&[size]) => size,
+        _ if entry.model == ExecutionModel::Fragment => SUB_GROUP,
+        _ if module.capabilities.iter().any(sees_neighbours) => SUB_GROUP,
+        _ => 1,
+    }
+}
+
+impl Side {
+    pub fn new(module: &Arc<Module>, entry: &EntryPoint, width: u32, steps: u32) -> Result<Self> {
+        let printed = Arc::<Mutex<Vec<Vec<u8>>>>::default();
+        let sink = Arc::clone(&printed);
+        let checks = Checks { steps, is_comparable: true };
+        let options = Options {
+            compiler: Compiler::default().with_width(width)?.with(checks),
+            printer: Some(Arc::new(move |text| {
+                sink.lock().unwrap_or_else(PoisonError::into_inner).push(text.to_vec());
+            })),
+            ..Options::default()
+        };
+        let program = Program::new(&Runtime::new(options)?, Arc::clone(module))?;
+        let kernel = program.kernel_of(entry, false)?;
+        let slots = (0..kernel.parameters().len()).map(|it| slot(module, &kernel, it)).collect();
+        Ok(Self { kernel, slots, printed })
+    }
+
+    pub fn parameters(&self) -> impl Iterator<Item = (Slot, &Parameter)> {
+        self.slots.iter().copied().zip(self.kernel.parameters())
+    }
+
+    /// Runs on a copy of the inputs, which cover its slots.
+    #[allow(unsafe_code)]
+    pub fn run(
+        &self,
+        grid: Grid,
+        inputs: &BTreeMap<Slot, Input>,
+        backwards: bool,
+    ) -> Result<Results> {
+        let memories = inputs.iter().map(|(&slot, input)| Ok((slot, input.fresh_memory()?)));
+        let memories: BTreeMap<_, _> = memories.collect::<Result<_>>()?;
+        let argument = |(slot, parameter)| inputs[&slot].argument(parameter, &memories[&slot]);
+        let dispatch =
+            self.kernel.prepare(grid, &self.parameters().map(argument).collect::<Vec<_>>())?;
+        // SAFETY: the memory is live and ours alone, and the code is checked.
+        let outcome = unsafe { dispatch.run_in_order(backwards) };
+        let printed =
+            std::mem::take(&mut *self.printed.lock().unwrap_or_else(PoisonError::into_inner));
+        outcome.map(|()| Results { memories, printed })
+    }
+}
+
+fn slot(module: &Module, kernel: &Kernel, index: usize) -> Slot {
+    let parameter = &kernel.parameters()[index];
+    let part = kernel.signature().stage.as_ref().and_then(|stage| stage.parts.get(index));
+    match (part, parameter.binding) {
+        (Some(part), _) => {
+            let [built_in, location, component, index] = [
+                Decoration::BuiltIn,
+                Decoration::Location,
+                Decoration::Component,
+                Decoration::Index,
+            ]
+            .map(|kind| part.decoration(module, kind));
+            let place =
+                [built_in, location, component, index, part.member.filter(|_| built_in.is_none())];
+            Slot::Port { is_output: parameter.port != Some(Port::Input), place }
+        }
+        (_, Some(binding)) => {
+            Slot::Binding { binding, is_sampler: parameter.kind == ParameterKind::Sampler }
+        }
+        _ if parameter.port.is_some() => Slot::Discarded,
+        _ if kernel.is_shader() => Slot::PushConstants,
+        _ => Slot::Argument(index),
+    }
+}

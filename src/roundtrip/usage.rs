@@ -1,0 +1,147 @@
+//! What an entry point's code says of its parameters and its range, beyond their declarations.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{BuiltIn, Op};
+
+use crate::model::{EntryPoint, Id, Instruction, Module, Operand, Type, TypeId};
+
+/// Where the pointers, images and ids of one entry point go.
+pub(super) struct Usage<'m> {
+    module: &'m Module,
+    /// The values that are a copy, a cast or an element of each value, and the variables that hold it.
+    heirs: FxHashMap<Id, Vec<Id>>,
+    users: FxHashMap<Id, Vec<Instruction<'m>>>,
+}
+
+impl<'m> Usage<'m> {
+    pub fn new(module: &'m Module, entry: &EntryPoint) -> Self {
+        let mut this = Self { module, heirs: FxHashMap::default(), users: FxHashMap::default() };
+        let (mut pending, mut seen) = (vec![entry.function], FxHashSet::default());
+        while let Some(id) = pending.pop() {
+            let function = module.function(id);
+            pending.extend(function.callees.iter().filter(|&&callee| seen.insert(callee)));
+            let instructions = function.reachable_blocks().flat_map(|it| module.instructions(it));
+            instructions.filter(|&it| !module.is_non_semantic(it)).for_each(|it| this.record(it));
+        }
+        this
+    }
+
+    fn record(&mut self, instruction: Instruction<'m>) {
+        use Op::*;
+        let ids: Vec<_> = self.module.operands(instruction).filter_map(Operand::id).collect();
+        ids.iter().for_each(|&id| self.users.entry(id).or_default().push(instruction));
+        let mut pass = |from: Id, to: Id| self.heirs.entry(from).or_default().push(to);
+        match (instruction.op, instruction.result) {
+            (Store, _)
+                if self.module.storage(self.module.type_of(ids[0]))
+                    == Some(spirv::StorageClass::Function) =>
+            {
+                pass(ids[1], ids[0]);
+            }
+            (FunctionCall, _) => {
+                let parameters = &self.module.function(ids[0]).parameters;
+                ids[1..].iter().zip(parameters).for_each(|(&from, &to)| pass(from, to));
+            }
+            (Phi | Select, Some(result)) => ids.iter().for_each(|&from| pass(from, result)),
+            (
+                Load
+                | CopyObject
+                | Bitcast
+                | PtrCastToGeneric
+                | GenericCastToPtr
+                | SampledImage
+                | Image
+                | AccessChain
+                | InBoundsAccessChain
+                | PtrAccessChain
+                | InBoundsPtrAccessChain,
+                Some(result),
+            ) => pass(ids[0], result),
+            _ => {}
+        }
+    }
+
+    /// A value and all that comes from it, as far as `goes_on` allows.
+    fn family(&self, start: Id, goes_on: impl Fn(&Type) -> bool) -> Vec<Id> {
+        let (mut family, mut seen) = (vec![start], FxHashSet::from_iter([start]));
+        for at in 0.. {
+            let Some(id) = family.get(at) else { break };
+            let heirs = self.heirs.get(id).into_iter().flatten().copied();
+            family
+                .extend(heirs.filter(|&it| goes_on(self.module.value_type(it)) && seen.insert(it)));
+        }
+        family
+    }
+
+    fn users_of(&self, family: &[Id]) -> impl Iterator<Item = Instruction<'m>> {
+        family.iter().filter_map(|id| self.users.get(id)).flatten().copied()
+    }
+
+    /// The types that a pointer is used to point at.
+    pub fn pointees(&self, pointer: Id) -> Vec<TypeId> {
+        let module = self.module;
+        let family = self.family(pointer, |ty| matches!(ty, Type::Pointer { .. }));
+        let declared = family.iter().filter_map(|&id| module.pointee(module.type_of(id)));
+        let accessed = self.users_of(&family).filter_map(|it| match it.op {
+            Op::Load => it.result_type,
+            Op::Store => Some(module.type_of(it.id(1))),
+            _ => None,
+        });
+        let is_data = |&ty: &TypeId| !matches!(module.ty(ty), Type::Pointer { .. });
+        declared.chain(accessed).filter(is_data).collect()
+    }
+
+    /// Whether an image's texels are read or written as integers.
+    pub fn has_integer_texels(&self, image: Id) -> bool {
+        let goes_on = |ty: &Type| {
+            matches!(ty, Type::Pointer { .. } | Type::Image(_) | Type::SampledImage { .. })
+        };
+        let family = self.family(image, goes_on);
+        let mut texels = self.users_of(&family).filter_map(|it| match it.op {
+            Op::ImageRead | Op::ImageSampleExplicitLod => it.result_type,
+            Op::ImageWrite => Some(self.module.type_of(it.id(2))),
+            _ => None,
+        });
+        texels.any(|ty| matches!(self.module.scalar(ty), Type::Int { .. }))
+    }
+
+    /// How many axes of the range the code tells apart, which may be none.
+    pub fn dimensions(&self) -> usize {
+        use BuiltIn::*;
+        let of = |id| match self.module.built_in(id) {
+            Some(GlobalInvocationId | LocalInvocationId | WorkgroupId) => self.axes_read(id),
+            Some(
+                GlobalLinearId | LocalInvocationIndex | SubgroupId | SubgroupLocalInvocationId,
+            ) => self.users.contains_key(&id).into(),
+            _ => 0,
+        };
+        self.module.variables.iter().map(|variable| of(variable.id)).max().unwrap_or(0)
+    }
+
+    fn axes_read(&self, variable: Id) -> usize {
+        let module = self.module;
+        let is_whole = |ty: &Type| match *ty {
+            Type::Pointer { pointee, .. } => pointee.is_some_and(|it| module.components(it).1 == 3),
+            _ => ty.part_count() == Some(3),
+        };
+        let family = self.family(variable, is_whole);
+        let last_axis = |user: Instruction| match user.op {
+            Op::Load | Op::Store | Op::CopyObject | Op::FunctionCall => None,
+            Op::Bitcast if is_whole(module.ty(user.ty())) => None,
+            Op::CompositeExtract => user.optional(1),
+            Op::VectorShuffle => user.operands[2..].iter().copied().filter(|&it| it < 3).max(),
+            Op::VectorExtractDynamic
+            | Op::AccessChain
+            | Op::InBoundsAccessChain
+            | Op::PtrAccessChain
+            | Op::InBoundsPtrAccessChain => {
+                Some(user.ids(0).last().and_then(|id| module.constant_u32(id)).unwrap_or(2))
+            }
+            _ => Some(2),
+        };
+        self.users_of(&family)
+            .filter_map(last_axis)
+            .max()
+            .map_or(0, |axis| axis.min(2) as usize + 1)
+    }
+}

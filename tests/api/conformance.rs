@@ -1,0 +1,198 @@
+//! `spirl diff` and `spirl roundtrip`.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::{Folder, with_status};
+
+const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/spirv-samples");
+
+/// A folder with `a.spv` and `b.spv`, which are built from a source with `X` defined in two ways.
+fn pair(suffix: &str, source: &str, [first, second]: [&str; 2]) -> Folder {
+    let version = if suffix == "cl" { "" } else { "#version 450\n" };
+    let build = |x| Folder::with_module(suffix, &format!("{version}#define X {x}\n{source}"));
+    let folder = Folder::new();
+    folder.write("a.spv", build(first).read("module.spv"));
+    folder.write("b.spv", build(second).read("module.spv"));
+    folder
+}
+
+fn output(folder: &Folder, line: &str, status: i32) -> String {
+    String::from_utf8(with_status(&mut folder.command(line), status).stdout).unwrap()
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    assert!(parts.iter().all(|part| text.contains(part)), "{parts:?} are not all in:\n{text}");
+}
+
+fn verdicts(report: &str) -> Vec<(String, String)> {
+    let report: Value = serde_json::from_str(report).unwrap();
+    let row = |it: &Value| ["verdict", "reason"].map(|key| it[key].as_str().unwrap().into()).into();
+    report["modules"].as_array().unwrap().iter().map(row).collect()
+}
+
+#[test]
+fn a_difference_comes_with_its_place_and_the_command_that_repeats_it() {
+    let source = "kernel void k(global int *out, int n) { int i = get_global_id(0); out[i] = X; }";
+    let folder = pair("cl", source, ["i + 7", "i == 5 ? -1 : i + 7"]);
+    let report = output(&folder, "diff a.spv b.spv --seed 3", 1);
+    assert_has(&report, &["argument 0 (out) differs at index 5: 12 in the first module and -1 in"]);
+    let command = report.split_once("to repeat: spirl ").unwrap().1.lines().next().unwrap();
+    assert_eq!(output(&folder, command, 1), report);
+    folder.succeed("diff a.spv b.spv --global 5 --arg zeros:i32:5 --arg i32:0 --require same");
+    folder.fail("diff a.spv b.spv --global 6 --arg zeros:i32:6 --arg i32:0");
+}
+
+#[test]
+fn floats_match_within_the_tolerance_even_behind_a_byte_pointer() {
+    let source = "kernel void k(global char *out) { ((global float *)out)[get_global_id(0)] = X; }";
+    let folder = pair("cl", source, ["1.0f", "0x1.000004p0f"]);
+    assert_has(
+        &folder.fail("diff a.spv b.spv --ulp 1"),
+        &["1.0 in the first module and 1.0000002"],
+    );
+    for tolerance in ["--ulp 2", "--abs 1e-6", "--rel 1e-6"] {
+        folder.succeed(&format!("diff a.spv b.spv --require same {tolerance}"));
+    }
+}
+
+#[test]
+fn a_race_is_no_difference_and_silence_is_no_evidence() {
+    let source = "kernel __attribute__((reqd_work_group_size(8, 1, 1)))
+        void k(global int *out) { *out = get_local_id(0) + X; }";
+    let report = pair("cl", source, ["0", "1"]).succeed("diff a.spv b.spv");
+    assert_has(&report, &["the order of work-items", "interface-only"]);
+
+    let folder = pair("cl", "kernel void k(global int *out) { X; }", ["", "*out = 77"]);
+    assert_has(&folder.succeed("diff a.spv a.spv"), &["it writes nothing", "interface-only"]);
+    folder.fail("diff a.spv a.spv --require same");
+    folder.fail("diff a.spv b.spv");
+}
+
+#[test]
+fn a_fault_of_the_second_module_alone_is_a_difference() {
+    let source = "kernel void k(global int *a) { a[get_global_id(0) + X] = 1; }";
+    let folder = pair("cl", source, ["0", "-1"]);
+    assert_has(&folder.fail("diff a.spv b.spv"), &["only the second module faults", "offset -4"]);
+    assert_has(&folder.succeed("diff b.spv a.spv"), &["the first module faults", "interface-only"]);
+}
+
+#[test]
+fn each_run_starts_from_the_first_values_of_variables() {
+    let source = "global int count = X; kernel void k(global int *out) { *out = ++count; }";
+    let folder = pair("cl", source, ["1", "2"]);
+    assert_has(&folder.fail("diff a.spv b.spv"), &["2 in the first module and 3 in the second"]);
+}
+
+#[test]
+fn interfaces_are_compared_by_what_a_client_would_notice() {
+    let of =
+        |parameters| pair("cl", "kernel void k(global int *out, X) { *out = 77; }", parameters);
+    let renamed = of(["global char *p", "global float *q"]);
+    assert_has(
+        &renamed.succeed("diff a.spv b.spv"),
+        &["note: the name of parameter 1 of k was p, and is q"],
+    );
+    renamed.fail("diff a.spv b.spv --strict-interface");
+    assert_has(
+        &of(["int n", "long n"]).fail("diff a.spv b.spv"),
+        &["parameter 1 of k was int, and is long"],
+    );
+    of(["global int *p", "global float *p"]).fail("diff a.spv b.spv");
+    of(["global int *p", "local int *p"]).fail("diff a.spv b.spv");
+
+    let source = "layout(binding = 0) buffer B { X int v[]; }; void main() { v[0] = 77; }";
+    let moved = pair("comp", source, ["layout(offset = 4)", "layout(offset = 8)"]);
+    assert_has(&moved.fail("diff a.spv b.spv"), &["binding 0.0", "laid out differently"]);
+    let source = "layout(binding = 0) buffer B { int v; }; X\nvoid main() { v = 77; }";
+    let dropped = pair("comp", source, ["layout(binding = 1) buffer U { int u; };", ""]);
+    assert_has(&dropped.succeed("diff a.spv b.spv"), &["note: binding 0.1"]);
+}
+
+#[test]
+fn specialisation_constants_leave_their_defaults() {
+    let source = "layout(constant_id = 4) const int N = 3; layout(binding = 0) buffer B { int v; };
+        void main() { v = v * X + N; }";
+    let folder = pair("comp", source, ["N", "3"]);
+    assert_has(&folder.fail("diff a.spv b.spv"), &["--spec 4="]);
+    folder.succeed("diff a.spv b.spv --spec 4=3 --require same");
+}
+
+#[test]
+fn stages_are_compared_by_their_outputs_and_discards() {
+    let source = "layout(location = 0) in vec2 uv; layout(location = 0) out vec4 colour;
+        void main() { if (uv.x > X) discard; colour = vec4(0); }";
+    assert_has(&pair("frag", source, ["0.5", "0.6"]).fail("diff a.spv b.spv"), &["discarded"]);
+    let source = "layout(location = 0) in vec4 at; void main() { gl_Position = X; }";
+    assert_has(
+        &pair("vert", source, ["at", "at.xywz"]).fail("diff a.spv b.spv"),
+        &["gl_Position differs at index 2"],
+    );
+    pair("vert", source, ["at * 2.0", "at + at"]).succeed("diff a.spv b.spv --require same");
+}
+
+#[test]
+#[cfg(feature = "llvm22")]
+fn every_kernel_sample_comes_back_the_same() {
+    let sources = fs::read_dir(SAMPLES).unwrap().map(|entry| entry.unwrap().path());
+    let kernels = sources.filter(|path| path.extension().is_some_and(|suffix| suffix == "cl"));
+    let kernels: Vec<_> = kernels.map(|path| path.with_extension("spv")).collect();
+    let folder = Folder::new();
+    let output = folder.command("roundtrip --json").args(&kernels).output().unwrap();
+    let verdicts = verdicts(&String::from_utf8(output.stdout).unwrap());
+    assert_eq!(verdicts, vec![("same".into(), String::new()); kernels.len()]);
+    assert!(kernels.len() > 5 && output.status.success());
+}
+
+#[test]
+fn a_tool_is_blamed_for_each_way_to_fail() {
+    let folder =
+        pair("cl", "int f(void); kernel void k(global int *out) { *out = X; }", ["77", "78"]);
+    let importer =
+        Folder::with_module("cl", "int f(void); kernel void k(global int *out) { *out = f(); }");
+    folder.write("imports.spv", importer.read("module.spv"));
+    folder.write("junk.spv", "junk");
+    for (tool, status, verdict, reason) in [
+        ("cp {in} {out}", 0, "same", ""),
+        ("sh -c 'cp b.spv $1' {in} {out}", 1, "differs", "77 in the first module and 78"),
+        ("sh -c 'cp imports.spv $1' {in} {out}", 1, "failed", "a new import, f"),
+        ("sh -c 'cp junk.spv $1' {in} {out}", 1, "failed", "the result"),
+        ("true {in} {out}", 1, "failed", "true wrote no module"),
+        ("sh -c 'echo no >&2; exit 3' {in} {out}", 1, "failed", "sh ended with status 3: no"),
+        ("sh -c 'kill -KILL $$' {in} {out}", 1, "failed", "sh crashed"),
+    ] {
+        let found =
+            verdicts(&output(&folder, &format!("roundtrip a.spv --json --via \"{tool}\""), status));
+        assert!(found[0].0 == verdict && found[0].1.contains(reason), "{tool}: {found:?}");
+    }
+    let slow = "roundtrip a.spv --timeout 0.2 --via \"sh -c 'exec sleep 60' {in} {out}\"";
+    assert_has(&output(&folder, slow, 1), &["timed out"]);
+    assert_has(
+        &folder.fail("roundtrip a.spv --via 'no-such-tool {in} {out}'"),
+        &["cannot run no-such-tool"],
+    );
+}
+
+#[test]
+fn reports_baselines_and_kept_failures() {
+    let folder = pair("cl", "kernel void k(global int *out) { *out = X; }", ["77", "78"]);
+    folder.write("<junk>.spv", "junk");
+    let (copy, spoil) = ("--via 'cp {in} {out}'", "--via \"sh -c 'cp b.spv $1' {in} {out}\"");
+    folder.write("good.json", folder.succeed(&format!("roundtrip . {copy} --json")));
+    folder.fail(&format!("roundtrip . {copy} --require same"));
+    let bad = output(&folder, &format!("roundtrip . {spoil} --json --junit r.xml"), 1);
+    let names: Vec<_> = verdicts(&bad).into_iter().map(|it| it.0).collect();
+    assert_eq!(names, ["unsupported", "differs", "same"]);
+    let junit = String::from_utf8(folder.read("r.xml")).unwrap();
+    assert_has(&junit, &[r#"tests="3" failures="1" errors="0" skipped="1""#, "&#60;junk&#62;.spv"]);
+
+    folder.write("bad.json", bad);
+    folder.succeed(&format!("roundtrip a.spv {spoil} --baseline bad.json -o out.spv"));
+    assert_eq!(folder.read("out.spv"), folder.read("b.spv"));
+    folder.fail(&format!("roundtrip a.spv {spoil} --baseline good.json --keep kept"));
+    let script = String::from_utf8(folder.read("kept/a.spv.failure/repeat.sh")).unwrap();
+    assert_has(&script, &["spirl diff original.spv result.spv"]);
+    folder.fail("diff kept/a.spv.failure/original.spv kept/a.spv.failure/result.spv");
+}
