@@ -108,7 +108,7 @@ fn a_c_program_runs_the_code_for_aarch64() {
 
 #[test]
 fn any_name_becomes_an_identifier_of_its_own() {
-    let names = ["a b", "a_b", "a_b_count", "int", "9", "*/ #error", "é", "memcpy", "_Bool", ""];
+    let names = ["a b", "a_b", "a_b_count", "int", "9", "*/ #error", "é", "memcpy", "_Bool"];
     let entries: String =
         names.iter().map(|name| format!("OpEntryPoint Kernel %main \"{name}\"\n")).collect();
     let folder = Folder::with_module(

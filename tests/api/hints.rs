@@ -77,7 +77,7 @@ fn hints_are_the_metadata_that_clang_writes() {
         );
         folder.write("loop.c", source);
         let theirs =
-            folder.tool("clang-22 -O1 -Xclang -disable-llvm-passes -S -emit-llvm loop.c -o -");
+            folder.tool("clang-22 -O2 -Xclang -disable-llvm-passes -S -emit-llvm loop.c -o -");
         assert!(!loops(&theirs).is_empty());
         assert_eq!(loops(&lower(&folder, hints)), loops(&theirs), "{hints}");
     };
