@@ -42,6 +42,10 @@ const MOST_LANES: u32 = 64;
 const CLEAN_UP: &str = "globaldce,function(lower-expect,sroa,early-cse<memssa>,simplifycfg,\
     instcombine<no-verify-fixpoint>,loop-mssa(licm),early-cse<memssa>,adce,simplifycfg)";
 
+/// Where work-items make poor lanes, the rounds of their own loops may make good ones.
+const VECTORISE_OWN_LOOPS: &str =
+    "function(loop(indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg)";
+
 pub(crate) struct Request<'a> {
     pub entry: &'a EntryPoint,
     pub signature: &'a Signature,
@@ -129,7 +133,7 @@ fn attempt<'c>(
     let reason = if request.width == Some(1) { Narrow::Requested } else { Narrow::GroupOfOne };
     let explanation = plan.explain(&job, narrow.or((job.lanes == 1).then_some(reason)));
     let interface = plan.interface(&job, item.local_bytes);
-    finish(&job, request.symbol)?;
+    finish(&job, request.symbol, narrow)?;
     let prints =
         builtins.iter().any(|it| it.1.operation == Operation::OpenCl(OpenclStd100Op::printf));
     Ok(Ok(Lowered { module, interface, explanation, prints }))
@@ -210,14 +214,16 @@ fn locate_variables<'c>(
 }
 
 /// Drops the scalar code, and optimises what was emitted.
-fn finish(job: &Job<'_, '_>, symbol: &str) -> Result<()> {
+fn finish(job: &Job<'_, '_>, symbol: &str, narrow: Option<Narrow>) -> Result<()> {
     for function in job.module.functions().filter(|it| !it.is_declaration() && it.name() != symbol)
     {
         function.set_linkage(Linkage::Internal);
     }
     job.module.verify().map_err(Error::internal)?;
     job.run_passes(CLEAN_UP)?;
-    if job.lanes == 1 {
+    if narrow == Some(Narrow::Cheaper) {
+        job.run_passes(VECTORISE_OWN_LOOPS)?;
+    } else if job.lanes == 1 {
         job.run_passes("function(loop-simplify,lcssa)")?;
     } else if !job.cpu.has_masks && job.lanes >= 4 {
         job.module.functions().for_each(|function| emit::widen_masks(job, function));

@@ -15,7 +15,7 @@ use crate::lower::{Job, Scalar};
 const HORIZON: usize = 96;
 /// The longest stride that is worth loading whole, in fields.
 const MOST_FIELDS: u64 = 16;
-/// How much of one lane's data a scattered bundle moves at once.
+/// How much of one lane's data a bundle moves at once, where nothing is known of the lanes' places.
 const ROW_BYTES: u64 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -186,9 +186,12 @@ impl<'c> Planner<'_, 'c, '_> {
             && first.size == place.size
             && (first.displacement - place.displacement) % place.size as i64 == 0;
         let stride = self.stride(&touches[new]).expected().map(i64::unsigned_abs);
-        let window = stride
-            .filter(|&it| it != 0 && it <= MOST_FIELDS * 4.max(place.size))
-            .unwrap_or(ROW_BYTES);
+        let whole_row =
+            (u64::from(self.job.lanes) * place.size).min((self.job.cpu.vector_bits / 8).into());
+        let row =
+            if stride.is_some_and(|it| it != 0) { whole_row.max(ROW_BYTES) } else { ROW_BYTES };
+        let window =
+            stride.filter(|&it| it != 0 && it <= MOST_FIELDS * 4.max(place.size)).unwrap_or(row);
         let mut places = members.iter().filter_map(|&at| touches[at].place);
         is_sibling
             && places.all(|it| it.displacement.abs_diff(place.displacement) + place.size <= window)

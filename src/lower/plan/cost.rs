@@ -1,6 +1,7 @@
 //! Rough prices of a region, in cycles for one work-item, as vector code and as scalar code.
 
 use super::latency::{innermost_loops, round};
+use super::walk::walks;
 use crate::llvm::{Opcode, Value};
 use crate::lower::analysis::{BlockId, Divergence, Effect, Graph, accessed, effect, is_division};
 use crate::lower::{Gather, Job};
@@ -16,6 +17,8 @@ const SERIAL: f64 = 10.0;
 const SURPRISE: f64 = 1.0;
 /// How much longer a loop runs when it waits for the slowest of its lanes.
 const WAITING: f64 = 3.0;
+/// How much faster a walk along rows gets by moving whole vectors of each row.
+const WALKING: f64 = 4.0;
 /// The share of a vector loop's wait on its own results that scalar code has for every work-item.
 const STALL: f64 = 0.15;
 
@@ -55,10 +58,18 @@ pub(super) fn cost<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, shapes: &Divergence
     for header in (0..graph.end()).filter(|&id| is_wayward(graph, shapes, id)) {
         waits[header..=graph.nodes[header].latch.unwrap_or(header)].fill(true);
     }
-    let of = |(id, instruction)| {
+    // Only walks that the lanes make together become transpositions.
+    let mut gains = vec![[1.0; 2]; graph.end()];
+    for walk in walks(job, graph, shapes) {
+        let gain = |applies| if applies { WALKING } else { 1.0 };
+        gains[walk.header] = [gain(!shapes.flow.divergent_loops[walk.header]), gain(walk.is_plain)];
+    }
+    let of = |(id, instruction): (BlockId, _)| {
         let Cost { vector, scalar } = of_instruction(job, shapes, instruction);
         let per_item = vector / f64::from(job.lanes) * if waits[id] { WAITING } else { 1.0 };
-        Cost { vector: per_item * weight(graph, id), scalar: scalar * weight(graph, id) }
+        let [vector, scalar] =
+            [per_item / gains[id][0], scalar / gains[id][1]].map(|it| it * weight(graph, id));
+        Cost { vector, scalar }
     };
     let stall = |header| Cost {
         vector: 0.0,

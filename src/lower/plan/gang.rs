@@ -5,6 +5,7 @@
 
 use super::cost::{code_size, weight};
 use super::latency::{Round, innermost_loops, round};
+use super::walk::walks;
 use crate::llvm::{Opcode, Value};
 use crate::lower::Job;
 use crate::lower::analysis::{Divergence, Effect, Extent, Graph, Shape, effect, live_values};
@@ -86,7 +87,13 @@ impl<'c> Survey<'_, 'c> {
             return Gang { columns, rows: fit((parts / columns).min(8), most_rows) };
         }
         let wanted = self.parts_to_hide_latency().max(self.parts_to_fill_a_line(job));
-        let parts = fit(wanted.min(4), affordable.min(registers / (carried + held / 2 + 1)));
+        // A transposition takes as many registers as there are lanes.
+        let transposes =
+            walks(job, self.graph, self.along).iter().any(|walk| walk.element_bytes >= 4);
+        let parts = fit(
+            wanted.min(if transposes { 1 } else { 4 }),
+            affordable.min(registers / (carried + held / 2 + 1)),
+        );
         // The items of a square agree on when to leave a loop more often than those of a line.
         let prefers_rows = self.has_wayward_loop() && !self.loads_in_loop();
         let rows = if prefers_rows { fit(parts, most_rows) } else { 1 };

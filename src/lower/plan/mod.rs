@@ -8,7 +8,9 @@ mod gang;
 mod geometry;
 mod latency;
 mod narrow;
+mod outline;
 mod version;
+mod walk;
 
 pub(super) use access::{Bundle, Form};
 pub(super) use context::{Record, Slot};
@@ -18,18 +20,13 @@ pub(super) use narrow::Narrow;
 pub(super) use version::Version;
 
 use self::context::{Shapes, leaves};
-use self::cost::{Cost, code_size, cost};
-use self::gang::Survey;
+use self::cost::{Cost, cost};
+use self::outline::{Outline, tidy};
 use super::analysis::{Divergence, Extent, Graph, Shape};
-use super::prepare::{Cut, Guards, SIMPLIFY, mark_addresses, normalise, run_loops_in_unison};
+use super::prepare::Cut;
 use super::primitive::Input;
 use super::{Job, Scalar};
 use crate::Result;
-
-/// The largest code that is emitted twice: to do without a mask, on a CPU where masks are nearly free
-/// and on another; and to make clamped addresses affine, which saves far more.
-const LARGEST_UNMASKED: [u32; 2] = [80, 200];
-const LARGEST_UNCLAMPED: u32 = 2000;
 
 pub(super) struct Plan<'c> {
     pub cut: Cut<'c>,
@@ -72,14 +69,6 @@ pub(super) struct Draft<'a, 'c, 'm> {
     graphs: Vec<Graph<'c>>,
     /// The chosen one first, then that of its rows if there are any.
     orientations: Vec<Orientation<'c>>,
-}
-
-/// The functions of a region before their last clean-up.
-struct Outline<'c> {
-    gang: Gang,
-    whole: Option<Scalar<'c>>,
-    test: Option<(Scalar<'c>, usize)>,
-    edge: Option<Scalar<'c>>,
 }
 
 impl<'a, 'c, 'm> Draft<'a, 'c, 'm> {
@@ -191,90 +180,6 @@ impl<'a, 'c, 'm> Draft<'a, 'c, 'm> {
         leaves.any(|(id, ..)| in_group.flow.steps[id].mask != 0)
             && finishes(self.job, &self.cut, graph)
     }
-
-    fn outline(
-        &self,
-        index: usize,
-        columns: Option<u32>,
-        loses_lanes: bool,
-        parameters: &impl Fn(&Scalar<'c>, Gang) -> Vec<Shape>,
-    ) -> Outline<'c> {
-        let (job, graph, region) = (self.job, &self.graphs[index], &self.cut.regions[index]);
-        let shapes = |orientation: usize| {
-            self.orientations.get(orientation).map(|it| &it.shapes.regions[index])
-        };
-        let axes = self.orientations[0].axes;
-        let survey =
-            Survey { graph, along: &self.orientations[0].shapes.regions[index], across: shapes(1) };
-        let gang = match columns {
-            _ if job.lanes == 1 || survey.is_ordered() => Gang::SINGLE,
-            Some(columns) => Gang { columns, rows: 1 },
-            None => survey.choose(job, axes),
-        };
-
-        let size = code_size(job, graph, survey.along);
-        let may_copy = job.lanes > 1 && size <= LARGEST_UNMASKED[usize::from(!job.cpu.has_masks)];
-        let tiles = job.geometry.is_multiple(axes[0], job.lanes * gang.columns)
-            && job.geometry.is_multiple(axes[1], gang.rows);
-        let interior = (job.lanes > 1 && size <= LARGEST_UNCLAMPED).then(|| {
-            let shapes = Divergence::new(job, graph, &parameters(region, gang), gang.extent());
-            let guards = Guards::find(job, region, graph, &shapes);
-            // Edges that exist anyway, or rows that share loads, make the copy pay whatever its size.
-            let pays = may_copy
-                || guards.straighten_values()
-                || gang != Gang::SINGLE && (!tiles || gang.rows > 1);
-            pays.then(|| guards.interior(job, region, graph, !self.cut.synchronises))?
-        });
-        let same = || Some(region.clone());
-        match interior.flatten() {
-            Some(it) => Outline {
-                gang,
-                whole: Some(it.region),
-                test: Some((it.test, it.guards)),
-                edge: same(),
-            },
-            None if tiles && !loses_lanes => {
-                Outline { gang, whole: same(), test: None, edge: None }
-            }
-            None if may_copy || gang != Gang::SINGLE => {
-                Outline { gang, whole: same(), test: None, edge: same() }
-            }
-            None => Outline { gang, whole: None, test: None, edge: same() },
-        }
-    }
-}
-
-/// Simplifies the interiors, and gives every function the form of addresses that is emitted.
-fn tidy<'c>(
-    job: &Job<'c, '_>,
-    outlines: &[Outline<'c>],
-    parameters: &impl Fn(&Scalar<'c>, Gang) -> Vec<Shape>,
-    in_group: impl Fn(Input) -> Shape,
-) -> Result<()> {
-    if outlines.iter().any(|outline| outline.test.is_some()) {
-        normalise(job, &format!("{SIMPLIFY},adce"))?;
-    }
-    for (whole, gang) in outlines.iter().filter_map(|it| Some((it.whole.as_ref()?, it.gang))) {
-        let graph = Graph::new(whole.function);
-        run_loops_in_unison(
-            job,
-            &graph,
-            &Divergence::new(job, &graph, &parameters(whole, gang), gang.extent()),
-        );
-    }
-    normalise(job, "no-op-function")?;
-    for outline in outlines {
-        let mut scalars: Vec<_> = outline.whole.iter().chain(&outline.edge).collect();
-        scalars.dedup_by_key(|scalar| scalar.function);
-        for scalar in scalars {
-            mark_addresses(
-                job,
-                scalar,
-                &scalar.inputs.iter().map(|&it| in_group(it)).collect::<Vec<_>>(),
-            );
-        }
-    }
-    normalise(job, "early-cse,adce")
 }
 
 /// The shape of an input in a gang. That of a carried value needs the record.

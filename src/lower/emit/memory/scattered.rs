@@ -70,13 +70,19 @@ impl<'c> Transfer<'_, 'c, '_> {
     pub(super) fn gather(&self, addresses: &Addresses<'c>, is_hot: bool) -> Vec<Value<'c>> {
         let (site, builder, lanes) = (self.site, &self.site.builder, self.site.job.lanes);
         let fields = self.used.len() as u32;
+        let used = self.used.iter().filter(|&&it| it).count() as u32;
+        // Constant offsets need not be taken out of a vector one by one.
+        let rows_are_cheap = is_hot && (used >= 8 || used >= 4 && addresses.offsets.is_constant());
         let gathers = match site.job.cpu.gather {
-            Gather::Fast => true,
-            Gather::Even => fields == 1 || !is_hot,
+            Gather::Fast => !rows_are_cheap,
+            Gather::Even => used == 1 || used * 4 < fields || !is_hot,
             Gather::Slow | Gather::Absent => false,
         };
         if gathers && self.has_gather() {
             return self.gather_fields(addresses);
+        }
+        if gathers && self.field_bytes == 1 && fields == 1 && !addresses.offsets.is_constant() {
+            return vec![self.gather_bytes(addresses)];
         }
         let addresses = addresses.made_safe(site, self.mask);
         if fields == 1 {
@@ -89,11 +95,35 @@ impl<'c> Transfer<'_, 'c, '_> {
                 builder.load_aligned(self.ty.vector(fields), addresses.of_lane(site, lane), 1);
             permute(builder, row, padded, |at| if at < fields { at } else { u32::MAX })
         };
-        let all = concatenate(builder, &(0..lanes).map(row).collect::<Vec<_>>());
-        let chunks: Vec<_> = (0..padded)
-            .map(|chunk| permute(builder, all, lanes, |at| chunk * lanes + at))
-            .collect();
+        let rows: Vec<_> = (0..lanes).map(row).collect();
+        let split = |rows: &[Value<'c>]| {
+            let all = concatenate(builder, rows);
+            (0..padded.div_ceil(lanes))
+                .map(move |chunk| permute(builder, all, lanes, |at| chunk * lanes + at))
+        };
+        let chunks: Vec<_> =
+            rows.chunks((lanes / padded).max(1) as usize).flat_map(split).collect();
         deinterleave(builder, &chunks)[..fields as usize].to_vec()
+    }
+
+    /// No CPU gathers bytes. The aligned word around each lies in the same page.
+    fn gather_bytes(&self, addresses: &Addresses<'c>) -> Value<'c> {
+        let (site, builder, ty) = (self.site, &self.site.builder, addresses.offsets.ty());
+        let start = builder.cast(
+            Opcode::PtrToInt,
+            addresses.pointer(site, ty.scalar().zero()),
+            ty.scalar(),
+        );
+        let skew =
+            builder.and(builder.add(site.broadcast(start), addresses.offsets), ty.const_int(3));
+        let words = site.job.widen(site.job.context.int(32));
+        let loaded = builder.masked_load(
+            words,
+            addresses.pointer(site, builder.sub(addresses.offsets, skew)),
+            self.mask,
+        );
+        let shift = builder.shl(builder.resize(skew, words, false), words.const_int(3));
+        builder.resize(builder.lshr(builder.freeze(loaded), shift), self.vector_type(), false)
     }
 
     /// The same in the least code, for a path that is seldom taken.
@@ -125,10 +155,16 @@ impl<'c> Transfer<'_, 'c, '_> {
                 builder.masked_store(only, addresses.pointer(site, addresses.offsets), self.mask);
             }
             Some(fields) if is_full(self.mask) => {
-                let (all, count) =
-                    (concatenate(builder, &interleave(builder, fields)), fields.len() as u32);
+                let (chunks, count) = (interleave(builder, fields), fields.len() as u32);
+                // Where no row straddles two chunks, each comes from its own.
+                let sources =
+                    if lanes % count == 0 { chunks } else { vec![concatenate(builder, &chunks)] };
+                let per_source = lanes / sources.len() as u32;
                 for lane in 0..lanes {
-                    let row = permute(builder, all, count, |at| lane * count + at);
+                    let row =
+                        permute(builder, sources[(lane / per_source) as usize], count, |at| {
+                            lane % per_source * count + at
+                        });
                     builder.store_aligned(row, addresses.of_lane(site, lane), 1);
                 }
             }
