@@ -165,9 +165,6 @@ impl Compiler {
 
     pub(crate) fn compile(&self, job: &Job, form: CodeForm) -> Result<Lowering> {
         let (context, machine) = (Context::new(), &self.cpu.machine().map_err(Error::internal)?);
-        if form == CodeForm::Object {
-            context.discard_names();
-        }
         let lower::Lowered { module, interface, explanation, .. } =
             lower::lower(&context, job.module, &self.request(job, machine, SYMBOL))?;
         Ok(Lowering { code: form.write(&module, machine)?, explanation, interface })

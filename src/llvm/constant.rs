@@ -121,11 +121,6 @@ impl<'c> Value<'c> {
         Some(ffi!(LLVMGetConstOpcode(expression.raw())).into())
     }
 
-    /// A member of a constant vector, array or struct.
-    pub fn constant_member(self, index: u32) -> Option<Self> {
-        Self::maybe(ffi!(LLVMGetAggregateElement(self.raw(), index)))
-    }
-
     pub fn is_global_variable(self) -> bool {
         !ffi!(LLVMIsAGlobalVariable(self.raw())).is_null()
     }

@@ -191,12 +191,4 @@ impl<'c> Block<'c> {
     pub fn terminator(self) -> Option<Value<'c>> {
         Value::maybe(ffi!(LLVMGetBasicBlockTerminator(self.raw())))
     }
-
-    pub fn name(self) -> String {
-        Value::new(ffi!(LLVMBasicBlockAsValue(self.raw()))).name()
-    }
-
-    pub fn move_after(self, earlier: Self) {
-        ffi!(LLVMMoveBasicBlockAfter(self.raw(), earlier.raw()));
-    }
 }

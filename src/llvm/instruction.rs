@@ -14,7 +14,6 @@ impl FastMath {
     pub const NO_SIGNED_ZEROS: Self = Self(1 << 3);
     pub const RECIPROCAL: Self = Self(1 << 4);
     pub const CONTRACT: Self = Self(1 << 5);
-    pub const APPROXIMATE: Self = Self(1 << 6);
     pub const ALL: Self = Self((1 << 7) - 1);
 }
 
@@ -49,14 +48,6 @@ impl<'c> Value<'c> {
 
     fn may_wrap(self) -> bool {
         matches!(self.opcode(), Some(Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl))
-    }
-
-    pub fn has_no_signed_wrap(self) -> bool {
-        self.may_wrap() && ffi!(LLVMGetNSW(self.raw())) != 0
-    }
-
-    pub fn has_no_unsigned_wrap(self) -> bool {
-        self.may_wrap() && ffi!(LLVMGetNUW(self.raw())) != 0
     }
 
     pub fn set_no_wrap(self, signed: bool, unsigned: bool) {

@@ -14,6 +14,7 @@ pub struct Machine(pub(super) TargetMachine);
 
 impl Machine {
     /// The CPU that runs this process.
+    #[cfg(test)]
     pub fn host() -> Result<Self, Failure> {
         let (cpu, features) = Self::host_cpu();
         Self::new(&TargetMachine::get_default_triple().as_str().to_string_lossy(), &cpu, &features)

@@ -20,11 +20,6 @@ impl Context {
     pub(super) fn raw(&self) -> LLVMContextRef {
         self.0.raw()
     }
-
-    /// Drops the names of all but global values, which saves time when nobody reads the IR.
-    pub fn discard_names(&self) {
-        ffi!(LLVMContextSetDiscardValueNames(self.raw(), 1));
-    }
 }
 
 /// Functions, global variables and named metadata.

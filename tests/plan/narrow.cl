@@ -4,9 +4,9 @@
 // check: width 1, because a loop waits on an atomic
 // test: run --entry lock --global 100 --arg zeros:i32:2 --save 0=- --width 8
 // line: 0 100
-// test: lower --entry chase --explain --cpu x86-64
+// test: lower --entry ragged --explain --cpu x86-64
 // check: width 1, because gathers and idle lanes would cost more
-// test: lower --entry chase --explain --width 1
+// test: lower --entry ragged --explain --width 1
 // check: width 1, because it was asked for
 // test: lower --entry reverse --explain --local 1
 // check: width 1, because a group has one work-item
@@ -16,10 +16,11 @@ kernel void lock(global int *cells) {
     atomic_xchg(&cells[0], 0);
 }
 
-kernel void chase(global int *links, global int *ends) {
-    int at = get_global_id(0);
-    while (links[at] >= 0) at = links[links[links[at]]];
-    ends[get_global_id(0)] = at;
+kernel void ragged(global int *starts, global int *links, global int *sums) {
+    int sum = 0;
+    for (int at = starts[get_global_id(0)]; at < starts[get_global_id(0) + 1]; at++)
+        sum += links[links[links[at]]];
+    sums[get_global_id(0)] = sum;
 }
 
 kernel void reverse(global int *data) { data[get_global_id(0)] = get_local_size(0) - get_local_id(0); }
