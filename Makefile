@@ -7,7 +7,7 @@ LLVM19 := -p spirl --no-default-features --features llvm19,cli --target-dir targ
 PREFIX := /usr/local
 # Loaders of OpenCL drivers look only in /etc, unless OCL_ICD_VENDORS says otherwise.
 ICD_DIR := $(if $(filter /usr /usr/local,$(PREFIX)),,$(PREFIX))/etc/OpenCL/vendors
-PYTHON_FILES := $(shell find src crates -name '*.py')
+PYTHON_FILES := $(shell find src crates tests -name '*.py')
 
 .PHONY: build install run test llvm19 test-llvm19 lint fuzz bench bench-opencl samples
 

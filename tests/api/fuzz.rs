@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use fastrand::Rng;
-use spirl::{CodeForm, Compiler, Dialect, ErrorKind, Module, TranslateOptions};
+use spirl::{CodeForm, Compiler, Dialect, ErrorKind, Gpu, Module, TranslateOptions};
 
 use crate::assemble::assemble;
 use crate::mutate::Mutable;
@@ -26,7 +26,16 @@ fn exercise(bytes: &[u8], count: u64, lower_every: u64) -> spirl::Result<()> {
     let mut options = TranslateOptions::default();
     options.dialect = [Dialect::OpenCl12, Dialect::OpenCl20, Dialect::Spirv][count as usize % 3];
     options.keep_spec = count.is_multiple_of(2);
+    options.auxiliary_data = count.is_multiple_of(5);
     module.translate(&options)?;
+    if count.is_multiple_of(4) {
+        // Linking one valid module must give a valid one.
+        Module::link(&[&module]).unwrap_or_else(|error| panic!("{}", error.problem()));
+    }
+    if count % lower_every == lower_every / 2 {
+        let target = if (count / lower_every).is_multiple_of(2) { "nvptx64" } else { "amdgcn" };
+        module.translate_for(&Gpu::new(target, None)?, &options)?;
+    }
     if count.is_multiple_of(lower_every)
         && let Some(entry) = entry_points.last()
     {

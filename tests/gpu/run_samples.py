@@ -10,6 +10,7 @@ import ctypes
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,11 @@ def cases() -> list[Case]:
     f32, i32, u32 = np.float32, np.int32, np.uint32
     row = (64, 1, 1)
     saxpy: list[Array | int] = [scalar(3, f32), numbers(256, 9, f32), numbers(256, 7, f32)]
-    counts: list[Array | int] = [numbers(999, 256, np.uint8), scalar(999, u32), numbers(256, 1, u32)]
+    counts: list[Array | int] = [
+        numbers(999, 256, np.uint8),
+        scalar(999, u32),
+        numbers(256, 1, u32),
+    ]
     boards: list[Array | int] = [numbers(256, 2, u32), numbers(256, 1, u32)]
     return [
         Case("saxpy", (4, 1, 1), row, saxpy),
@@ -56,12 +61,17 @@ def cases() -> list[Case]:
 
 
 def on_cpu(spirl: str, case: Case, folder: Path) -> dict[int, Array]:
-    def joined(numbers: Any) -> str:
+    def joined(numbers: Iterable[int]) -> str:
         return ",".join(map(str, numbers))
 
     command = [spirl, "run", str(SAMPLES / f"{case.name}.spv")]
     if case.push is None:
-        command += ["--global", joined(np.multiply(case.groups, case.local)), "--local", joined(case.local)]
+        command += [
+            "--global",
+            joined(np.multiply(case.groups, case.local)),
+            "--local",
+            joined(case.local),
+        ]
     else:
         np.save(folder / "push.npy", case.push)
         command += ["--groups", joined(case.groups), "--push", "push.npy"]
@@ -84,8 +94,18 @@ def on_cpu(spirl: str, case: Case, folder: Path) -> dict[int, Array]:
 
 
 def ptx(spirl: str, case: Case, processor: str) -> bytes:
-    translate = [spirl, "translate", str(SAMPLES / f"{case.name}.spv"), "--target", "nvptx64", "--cpu", processor]
-    return subprocess.check_output(["llc-22", f"-mcpu={processor}"], input=subprocess.check_output(translate))
+    translate = [
+        spirl,
+        "translate",
+        str(SAMPLES / f"{case.name}.spv"),
+        "--target",
+        "nvptx64",
+        "--cpu",
+        processor,
+    ]
+    return subprocess.check_output(
+        ["llc-22", f"-mcpu={processor}"], input=subprocess.check_output(translate)
+    )
 
 
 class Cuda:
@@ -99,7 +119,7 @@ class Cuda:
         self.call("cuDevicePrimaryCtxRetain", ctypes.byref(context), device)
         self.call("cuCtxSetCurrent", context)
 
-    def call(self, name: str, *arguments: Any) -> None:
+    def call(self, name: str, *arguments: object) -> None:
         if status := getattr(self.library, name)(*arguments):
             sys.exit(f"{name} failed with status {status}")
 
@@ -127,7 +147,9 @@ class Cuda:
         if case.push is not None:
             parameters.append(case.push)
         table = (ctypes.c_void_p * len(parameters))(*(it.ctypes.data for it in parameters))
-        self.call("cuLaunchKernel", kernel, *case.groups, *case.local, local_bytes, None, table, None)
+        self.call(
+            "cuLaunchKernel", kernel, *case.groups, *case.local, local_bytes, None, table, None
+        )
         for address, size, result in buffers.values():
             self.call("cuMemcpyDtoH_v2", result.ctypes, address, size)
         return {index: result for index, (_, _, result) in buffers.items()}
