@@ -2,7 +2,9 @@ SPIRL := target/release/spirl
 KERNELS := $(wildcard spirv-samples/*.cl)
 SHADERS := $(wildcard $(addprefix spirv-samples/*.,comp frag vert))
 
-LLVM19 := -p spirl --no-default-features --features llvm19,cli --target-dir target/llvm19
+# Its programs have a folder of their own, and it shares the dependencies that are built already.
+LLVM19 := -p spirl --no-default-features --features llvm19,cli \
+	--target-dir target/llvm19 --config 'build.build-dir="target"'
 
 PREFIX := /usr/local
 # Loaders of OpenCL drivers look only in /etc, unless OCL_ICD_VENDORS says otherwise.
@@ -44,7 +46,7 @@ llvm19:
 test-llvm19:
 	scripts/setup test
 	scripts/setup llvm19
-	cargo test $(LLVM19) --test files -- --skip run/ --skip gpu/
+	set -e; for folder in translate shader debug; do cargo test $(LLVM19) --test files -- $$folder/; done
 	cargo test $(LLVM19) --test api -- debug:: link:: llvm_spirv::
 
 # Without LLVM, what only the later stages call is unused; the full build checks for dead code.

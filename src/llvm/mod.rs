@@ -83,7 +83,7 @@ pub use module::{Context, Layout, Module};
 pub use owned::OwnedModule;
 pub use types::{Type, TypeKind};
 pub use value::Value;
-pub use vector::SCALARISE;
+pub use vector::{DROP_UNREACHABLE, SCALARISE};
 
 /// What LLVM said when it refused something.
 #[derive(Debug, thiserror::Error)]

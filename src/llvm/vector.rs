@@ -35,6 +35,10 @@ impl<'c> Builder<'c> {
 pub const SCALARISE: &str =
     if cfg!(feature = "llvm19") { "scalarizer" } else { "scalarizer<load-store>" };
 
+/// The pass that removes the blocks that nothing reaches. LLVM 19 has none that does only that.
+pub const DROP_UNREACHABLE: &str =
+    if cfg!(feature = "llvm19") { "sccp" } else { "unreachableblockelim" };
+
 impl Type<'_> {
     /// A vector, an array or a struct.
     pub fn is_composite(self) -> bool {

@@ -76,7 +76,7 @@ impl<'c> Checker<'c> {
     ) -> Result<()> {
         Self::promote(job, item.function)?;
         // Code that nothing reaches may define a value by itself.
-        job.run_passes("function(unreachableblockelim)")?;
+        job.run_passes(&format!("function({})", crate::llvm::DROP_UNREACHABLE))?;
         let builder = job.builder();
         let start = item.function.instructions().find(|it| it.opcode() != Some(Opcode::Alloca));
         builder.before(start.expect("a block ends in a terminator"));
