@@ -58,7 +58,7 @@ fn skinning_matches_a_plain_loop() {
         ];
         let code = Loaded::new(&object, "main", &interface).unwrap();
         // SAFETY: `main` takes nothing, and stays within the variables above.
-        unsafe { std::mem::transmute::<_, extern "C" fn()>(code.address())() };
+        unsafe { std::mem::transmute::<std::ptr::NonNull<u8>, extern "C" fn()>(code.address())() };
         assert_eq!((&per_vertex.0[..4], brightness.0[0]), (&projected[..], lit));
     }
 }
