@@ -11,7 +11,7 @@ PREFIX := /usr/local
 ICD_DIR := $(if $(filter /usr /usr/local,$(PREFIX)),,$(PREFIX))/etc/OpenCL/vendors
 PYTHON_FILES := $(shell find src crates tests -name '*.py')
 
-.PHONY: build install run test llvm19 test-llvm19 lint fuzz bench bench-opencl samples
+.PHONY: build install run test llvm19 test-llvm19 lint fuzz bench bench-stub bench-opencl samples
 
 build:
 	scripts/setup build
@@ -22,6 +22,8 @@ build:
 install: build
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(SPIRL)
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" target/release/libspirl_opencl.so
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" target/release/libspirl_launch.so
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" crates/spirl-launch/include/spirl_launch.h
 	install -d "$(DESTDIR)$(ICD_DIR)"
 	realpath -ms "$(PREFIX)/lib/libspirl_opencl.so" > "$(DESTDIR)$(ICD_DIR)/spirl.icd"
 
@@ -67,9 +69,16 @@ fuzz:
 	cargo test --test api -- --ignored --nocapture fuzz
 
 # `make bench ONLY=WORD` runs the cases with that word in their name.
-bench:
+bench: $(if $(filter-out stub,$(ONLY)),,bench-stub)
 	scripts/setup test
 	cargo bench --bench bench -- $(ONLY)
+
+bench-stub: build
+	scripts/setup test
+	$(SPIRL) stub spirv-samples/scale.spv --name scale -o target/scale.o --header target/scale.h
+	cc -O2 -Wall -Werror -Itarget -Icrates/spirl-launch/include crates/spirl-launch/benches/launch.c \
+		target/scale.o target/release/libspirl_launch.so -o target/bench-stub
+	VK_ICD_FILENAMES=/usr/share/vulkan/icd.d/lvp_icd.$$(uname -m).json target/bench-stub
 
 bench-opencl: build
 	scripts/setup test

@@ -30,6 +30,8 @@ mod translate;
 #[cfg(feature = "llvm")]
 pub use abi::{Binding, ImageAxes, Interface, Parameter, ParameterKind, Port, Scalar};
 #[cfg(feature = "llvm")]
+pub use codegen::stub::{MemRefType, Stub, StubOptions};
+#[cfg(feature = "llvm")]
 pub use codegen::{Bundle, CodeForm, Compiler, Export, Lowering};
 pub use error::{Error, ErrorKind, Place, Result, SourcePosition};
 pub use limits::Limits;

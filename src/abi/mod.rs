@@ -25,5 +25,5 @@ pub(crate) use launch::{
     Launch, MAX_GROUP_ITEMS, PrintArgument, PrintKind, SCRATCH_ALIGNMENT, settle_group_size,
 };
 pub use parameter::{Binding, ImageAxes, Parameter, ParameterKind, Port, Scalar};
-pub(crate) use signature::Signature;
+pub(crate) use signature::{Signature, resource};
 pub(crate) use stage::{Part, Stage, is_computed};

@@ -117,7 +117,8 @@ fn resources(module: &Module, entry: &EntryPoint) -> Result<Vec<Parameter>> {
     Ok(parameters)
 }
 
-fn resource(
+/// The parameter for a variable, if it is a resource. `sizes` is [`Module::explicit_sizes`].
+pub(crate) fn resource(
     module: &Module,
     variable: &Variable,
     sizes: &FxHashMap<TypeId, u64>,

@@ -27,6 +27,8 @@ mod roundtrip;
 #[cfg(feature = "llvm")]
 mod run;
 #[cfg(feature = "llvm")]
+mod stub;
+#[cfg(feature = "llvm")]
 mod timing;
 #[cfg(feature = "llvm")]
 mod tolerance;
@@ -58,6 +60,8 @@ enum Command {
     BackEnd(roundtrip::BackEnd),
     #[cfg(feature = "llvm")]
     Render(run::Render),
+    #[cfg(feature = "llvm")]
+    Stub(stub::Stub),
     #[cfg(feature = "llvm")]
     Map(element::Map),
     #[cfg(feature = "llvm")]
@@ -91,6 +95,8 @@ impl Command {
             Self::BackEnd(command) => command.run(),
             #[cfg(feature = "llvm")]
             Self::Render(command) => command.run(),
+            #[cfg(feature = "llvm")]
+            Self::Stub(command) => command.run(),
             #[cfg(feature = "llvm")]
             Self::Map(command) => command.run(),
             #[cfg(feature = "llvm")]

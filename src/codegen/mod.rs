@@ -3,6 +3,8 @@
 mod bundle;
 mod cache;
 mod hints;
+mod names;
+pub(crate) mod stub;
 
 use std::hash::{Hash, Hasher};
 

@@ -20,6 +20,11 @@ impl Machine {
         Self::new(&TargetMachine::get_default_triple().as_str().to_string_lossy(), &cpu, &features)
     }
 
+    /// Any CPU of this process's architecture.
+    pub fn baseline() -> Result<Self, Failure> {
+        Self::new(&TargetMachine::get_default_triple().as_str().to_string_lossy(), "generic", "")
+    }
+
     /// The name of the CPU that runs this process, and its features as `+has,-lacks`.
     pub fn host_cpu() -> (String, String) {
         let (name, features) =

@@ -52,6 +52,36 @@ impl ConstantValue {
 }
 
 impl Module {
+    /// The module's words, with the values that the user gave as its specialisation constants' defaults.
+    pub(crate) fn specialized_words(&self) -> Vec<u32> {
+        let mut words = self.words.clone();
+        for constant in self.constants.iter().filter(|constant| constant.specializable) {
+            let id = self.decoration_value(constant.id, spirv::Decoration::SpecId);
+            if !id.is_some_and(|id| self.given_spec_ids.contains(&id)) {
+                continue;
+            }
+            let start = self.ids[constant.id.index()].offset;
+            let instruction = &mut words[start as usize..self.next_offset(start) as usize];
+            let bits = match (&constant.value, self.ty(constant.ty)) {
+                (&ConstantValue::Bool(value), _) => {
+                    use spirv::Op::{SpecConstantFalse, SpecConstantTrue};
+                    let opcode = if value { SpecConstantTrue } else { SpecConstantFalse };
+                    instruction[0] = instruction[0] & 0xFFFF_0000 | opcode as u32;
+                    continue;
+                }
+                (&ConstantValue::Int(bits), &super::Type::Int { width, signed: true }) => {
+                    super::number::sign_extend(bits, width) as u64
+                }
+                (&(ConstantValue::Int(bits) | ConstantValue::Float(bits)), _) => bits,
+                _ => continue,
+            };
+            for (word, part) in instruction[3..].iter_mut().zip([bits, bits >> 32]) {
+                *word = part as u32;
+            }
+        }
+        words
+    }
+
     /// The constant `id`, if it is one.
     pub(crate) fn constant(&self, id: Id) -> Option<&Constant> {
         match self.definition(id) {

@@ -27,6 +27,18 @@ pub(crate) struct Mode {
     pub offset: u32,
 }
 
+impl EntryPoint {
+    pub fn require_compute(&self) -> Result<()> {
+        match self.model {
+            ExecutionModel::GLCompute => Ok(()),
+            model => Err(Error::usage(format_args!(
+                "{:?} is a {model:?} entry point, and not a compute shader",
+                self.name
+            ))),
+        }
+    }
+}
+
 impl Module {
     /// The entry point called `name`, or the only one.
     pub(crate) fn entry_point(&self, name: Option<&str>) -> Result<&EntryPoint> {

@@ -158,21 +158,53 @@ impl Contents {
         tolerance: &Tolerance,
         sides: [&[u8]; 2],
     ) -> Option<(String, [String; 2])> {
-        if sides[0] == sides[1] {
-            return None;
-        }
-        let bits = |it: &Field| sides.map(|side| read(&side[it.offset..][..byte_count(it.ty)]));
-        let field = self.fields(sides[0].len()).find(|it| !tolerance.accepts(it.ty, bits(it)))?;
-        let place = match self.head.iter().chain(&self.element).all(|it| it.ty == field.ty) {
-            true => format!("index {}", field.offset / byte_count(field.ty)),
-            false => format!("byte {}", field.offset),
-        };
-        Some((place, bits(&field).map(|bits| spell(field.ty, bits))))
+        self.mismatches(tolerance, sides).next()
+    }
+
+    fn mismatches(
+        &self,
+        tolerance: &Tolerance,
+        sides: [&[u8]; 2],
+    ) -> impl Iterator<Item = (String, [String; 2])> {
+        let bytes = if sides[0] == sides[1] { 0 } else { sides[0].len().min(sides[1].len()) };
+        let bits =
+            move |it: &Field| sides.map(|side| read(&side[it.offset..][..byte_count(it.ty)]));
+        self.fields(bytes).filter(move |it| !tolerance.accepts(it.ty, bits(it))).map(move |field| {
+            let place = match self.head.iter().chain(&self.element).all(|it| it.ty == field.ty) {
+                true => format!("index {}", field.offset / byte_count(field.ty)),
+                false => format!("byte {}", field.offset),
+            };
+            (place, bits(&field).map(|bits| spell(field.ty, bits)))
+        })
     }
 
     /// Whether it says no more than that there are bytes.
     pub fn is_raw(&self) -> bool {
         self.head.is_empty() && self.stride == 1
+    }
+}
+
+impl Tolerance {
+    /// Compares two copies of a shader's buffer or image, and gives the places and both values of up
+    /// to `most` numbers that do not match. Those are of the type `ty`, or else of the shader's types.
+    pub fn mismatches(
+        &self,
+        (kernel, parameter): (&crate::runtime::Kernel, usize),
+        ty: Option<Scalar>,
+        sides: [&[u8]; 2],
+        most: usize,
+    ) -> Result<Vec<(String, [String; 2])>> {
+        let parameter = kernel.parameters().get(parameter);
+        let parameter =
+            parameter.ok_or_else(|| crate::Error::usage("there is no such parameter"))?;
+        let contents = match ty.or(parameter.element) {
+            Some(ty) => Contents::array(ty, 1),
+            None => {
+                let (module, entry) = kernel.source();
+                Contents::new(module, &Usage::new(module, entry), parameter)?
+            }
+        };
+        Ok(contents.mismatches(self, sides).take(most).collect())
     }
 }
 

@@ -39,11 +39,8 @@ impl Dispatch {
         let extent = grid.resolve(state.signature.required_group_size)?;
         if state.signature.stage.is_some() {
             argument::check_ports(kernel, arguments, &extent)?;
-        } else if kernel.is_shader() && !extent.has_whole_groups() {
-            return Err(Error::usage(format_args!(
-                "a shader runs whole groups of {:?}",
-                extent.group_size
-            )));
+        } else if kernel.is_shader() {
+            extent.require_whole_groups()?;
         }
         let exact =
             Facts { arguments: argument::facts(&state.signature, arguments), ..extent.facts() };

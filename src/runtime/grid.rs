@@ -104,6 +104,13 @@ impl Extent {
         (0..3).all(|axis| self.size[axis].is_multiple_of(self.group_size[axis]))
     }
 
+    pub fn require_whole_groups(&self) -> Result<()> {
+        if self.has_whole_groups() {
+            return Ok(());
+        }
+        Err(Error::usage(format_args!("a shader runs whole groups of {:?}", self.group_size)))
+    }
+
     pub fn facts(&self) -> Facts {
         Facts {
             dimensions: Some(self.dimensions),

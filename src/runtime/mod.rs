@@ -1,7 +1,8 @@
 //! Runs kernels and compute shaders on this machine's cores.
 //!
 //! A [`Runtime`] owns the threads, a [`Program`] a module and its variables, and a [`Kernel`] the code
-//! compiled for one entry point. All are cheap to clone, and any thread may use them.
+//! compiled for one entry point. All are cheap to clone, and any thread may use them. A [`Device`] runs a
+//! compute shader either here or through Vulkan.
 //!
 //! ```
 //! use spirl::Module;
@@ -22,6 +23,7 @@
 #![allow(unsafe_code)]
 
 mod argument;
+mod device;
 mod dispatch;
 mod fault;
 mod float_mode;
@@ -35,12 +37,15 @@ mod render;
 mod schedule;
 mod task;
 mod variants;
+#[cfg(feature = "vulkan")]
+mod vulkan;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, fmt};
 
 pub use argument::Argument;
+pub use device::{Device, Shader};
 pub use dispatch::Dispatch;
 pub use grid::Grid;
 pub use image::{Addressing, Filter, Image, ImageFormat, Sampler};

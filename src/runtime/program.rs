@@ -33,7 +33,7 @@ pub struct Kernel {
 }
 
 pub(super) struct KernelState {
-    entry: EntryPoint,
+    pub entry: EntryPoint,
     pub signature: Signature,
 
     pub variants: Variants,
@@ -125,6 +125,10 @@ impl Kernel {
     /// The global size of a launch, and its group size.
     pub(crate) fn range(&self, grid: Grid) -> Result<[[u64; 3]; 2]> {
         grid.resolve(self.signature().required_group_size).map(|it| [it.size, it.group_size])
+    }
+
+    pub(crate) fn source(&self) -> (&Module, &EntryPoint) {
+        (self.program.module(), &self.state.entry)
     }
 
     pub(super) fn runtime(&self) -> &super::Shared {

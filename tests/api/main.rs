@@ -12,6 +12,7 @@ mod command;
 mod compile;
 mod conformance;
 mod debug;
+mod devices;
 mod element;
 mod fuzz;
 #[cfg(not(feature = "llvm19"))]

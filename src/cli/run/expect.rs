@@ -17,7 +17,7 @@ pub struct ExpectOptions {
     #[arg(long, value_name = "INDEX|SET.BINDING=FILE", value_parser = for_clap(spelling::save))]
     expect: Vec<(Slot, PathBuf)>,
     #[command(flatten)]
-    tolerance: ToleranceOptions,
+    pub tolerance: ToleranceOptions,
 }
 
 /// Answers that have been read, and found to fit their arguments.

@@ -144,11 +144,16 @@ impl Inputs {
         array.context("it is no buffer or image of this launch")?
     }
 
-    pub fn check_savable(&self, slot: Slot, path: &Path) -> Result<()> {
-        let array = self.at(slot).find_map(|value| match value {
-            Value::Array(array) | Value::Texture(Texture { array, .. }) => Some(array),
+    /// The arrays that hold [`Inputs::memories`].
+    pub fn arrays(&self) -> impl Iterator<Item = (Slot, &Array)> {
+        self.values.iter().filter_map(|(slot, value)| match value {
+            Value::Array(array) | Value::Texture(Texture { array, .. }) => Some((*slot, array)),
             _ => None,
-        });
+        })
+    }
+
+    pub fn check_savable(&self, slot: Slot, path: &Path) -> Result<()> {
+        let array = self.arrays().find_map(|(own, array)| (own == slot).then_some(array));
         let outcome = array
             .context("it is no buffer or image of this launch")
             .and_then(|array| array.check_savable(path));

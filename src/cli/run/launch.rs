@@ -8,7 +8,7 @@ use anyhow::Result;
 use spirl::CodeForm;
 use spirl::runtime::{Argument, Dispatch, Kernel, Options, Runtime};
 
-use super::expect::ExpectOptions;
+use super::expect::{Answers, ExpectOptions};
 use super::inputs::Inputs;
 use super::spelling::{self, Slot, Spelling, for_clap};
 use crate::compiler::CompilerOptions;
@@ -44,7 +44,7 @@ pub struct LaunchOptions {
     threads: Option<u32>,
     /// Run this many times, restoring the buffers before each
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    repeat: u32,
+    pub repeat: u32,
     /// Stop with an error at an access outside its object, a divergent barrier or an endless loop
     #[arg(long)]
     checked: bool,
@@ -52,7 +52,7 @@ pub struct LaunchOptions {
     #[arg(long, value_name = "N", default_value_t = 100_000_000, requires = "checked")]
     steps: u32,
     #[command(flatten)]
-    expect: ExpectOptions,
+    pub expect: ExpectOptions,
     /// Print the times, the SIMD width and the threads as JSON
     #[arg(long)]
     json: bool,
@@ -66,7 +66,7 @@ pub struct LaunchOptions {
 
 /// A runtime for one launch.
 pub struct Session<'a> {
-    options: &'a LaunchOptions,
+    pub options: &'a LaunchOptions,
     pub runtime: Runtime,
     pub compile_ms: f64,
     print_failure: mpsc::Receiver<anyhow::Error>,
@@ -95,6 +95,11 @@ impl LaunchOptions {
         Ok(Runtime::new(options)?)
     }
 
+    /// Whether an option is about the CPU's code.
+    pub fn needs_cpu(&self) -> bool {
+        self.checked || self.explain || self.emit.is_some()
+    }
+
     fn show(&self, dispatch: &Dispatch) -> Result<()> {
         if let Some(path) = &self.emit {
             files::write(path, &dispatch.lowering(lower::code_form(path)?)?.code)?;
@@ -108,21 +113,46 @@ impl LaunchOptions {
 
 impl Session<'_> {
     /// Prepares a launch, runs it, and saves the results.
+    #[allow(unsafe_code)]
     pub fn launch(
         mut self,
         kernel: &Kernel,
-        mut inputs: Inputs,
+        inputs: &mut Inputs,
         prepare: impl FnOnce(&[Argument]) -> spirl::Result<Dispatch>,
         save: &[(Slot, PathBuf)],
     ) -> Result<()> {
         let arguments = inputs.arguments(kernel)?;
-        save.iter().try_for_each(|(slot, path)| inputs.check_savable(*slot, path))?;
-        let answers = self.options.expect.load(&inputs)?;
+        let answers = self.answers(inputs, save)?;
         let dispatch = timed(&mut self.compile_ms, || prepare(&arguments))?;
         self.options.show(&dispatch)?;
 
-        let run_ms = repeat_launch(&dispatch, &mut inputs, self.options.repeat)?;
-        let verdict = answers.check(&inputs);
+        // SAFETY: the buffers are live, aligned and ours alone. The user vouches for the module, as for
+        // any program that they run.
+        let run_ms =
+            repeat_launch(inputs, self.options.repeat, |_| Ok(unsafe { dispatch.run() }?))?;
+        let details = serde_json::json!({
+            "simd_width": dispatch.interface().width,
+            "threads": self.runtime.threads(),
+        });
+        self.finish(inputs, save, &answers, &run_ms, details)
+    }
+
+    /// Fails if a result could not be saved or compared, so that no run is wasted.
+    pub fn answers(&self, inputs: &Inputs, save: &[(Slot, PathBuf)]) -> Result<Answers> {
+        save.iter().try_for_each(|(slot, path)| inputs.check_savable(*slot, path))?;
+        self.options.expect.load(inputs)
+    }
+
+    /// Saves the results, and reports the times with the `details` of the device.
+    pub fn finish(
+        self,
+        inputs: &Inputs,
+        save: &[(Slot, PathBuf)],
+        answers: &Answers,
+        run_ms: &[f64],
+        details: serde_json::Value,
+    ) -> Result<()> {
+        let verdict = answers.check(inputs);
         // Files first, so that a reader who closes the pipe loses none of them.
         let (printed, written): (Vec<_>, Vec<_>) =
             save.iter().partition(|(_, path)| files::is_standard(path));
@@ -130,19 +160,20 @@ impl Session<'_> {
             written.iter().chain(&printed).try_for_each(|(slot, path)| inputs.save(*slot, path));
         verdict.and(saved)?;
         self.print_failure.try_recv().map_or(Ok(()), Err)?;
-        let report = serde_json::json!({
-            "compile_ms": self.compile_ms,
-            "run_ms": run_ms,
-            "simd_width": dispatch.interface().width,
-            "threads": self.runtime.threads(),
-        });
+        let mut report = serde_json::json!({"compile_ms": self.compile_ms, "run_ms": run_ms});
+        for (key, value) in details.as_object().into_iter().flatten() {
+            report[key] = value.clone();
+        }
         if self.options.json { files::print(format!("{report}\n").as_bytes()) } else { Ok(()) }
     }
 }
 
 /// Runs the launch `repeat` times from the same inputs, and returns the milliseconds of each.
-#[allow(unsafe_code)]
-fn repeat_launch(dispatch: &Dispatch, inputs: &mut Inputs, repeat: u32) -> Result<Vec<f64>> {
+pub fn repeat_launch(
+    inputs: &mut Inputs,
+    repeat: u32,
+    launch: impl Fn(&Inputs) -> Result<()>,
+) -> Result<Vec<f64>> {
     let originals: Vec<Vec<u8>> =
         inputs.memories().filter(|_| repeat > 1).map(|bytes| bytes.to_vec()).collect();
     let _report = FaultReport::install();
@@ -152,9 +183,7 @@ fn repeat_launch(dispatch: &Dispatch, inputs: &mut Inputs, repeat: u32) -> Resul
             .zip(&originals)
             .for_each(|(bytes, original)| bytes.copy_from_slice(original));
         let mut milliseconds = 0.0;
-        // SAFETY: the buffers are live, aligned and ours alone. The user vouches for the module, as for
-        // any program that they run.
-        timed(&mut milliseconds, || unsafe { dispatch.run() })?;
+        timed(&mut milliseconds, || launch(inputs))?;
         Ok(milliseconds)
     };
     (0..repeat).map(run).collect()

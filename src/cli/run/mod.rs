@@ -1,5 +1,6 @@
 //! `spirl run`.
 
+mod devices;
 mod diff;
 mod expect;
 mod inputs;
@@ -12,12 +13,13 @@ mod texture;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use spirl::runtime::{Argument, Program};
+use spirl::runtime::Program;
 
 pub use diff::{ComparisonOptions, Diff};
 pub use render::Render;
 
 use crate::module::ModuleOptions;
+use devices::DeviceOptions;
 use inputs::Inputs;
 use launch::{LaunchOptions, timed};
 use range::RangeOptions;
@@ -37,7 +39,7 @@ Examples:
   spirl run saxpy.spv --global 1000 --arg f32:2 --arg x.npy --arg y.npy --save 2=out.npy
   spirl run blur.spv --groups 80,60 --bind 0.0=in.png --bind 0.1=zeros:u8:480x640x4 --save 0.1=out.png";
 
-/// Run a kernel or a shader on the CPU
+/// Run a kernel or a shader on the CPU, or a compute shader on a Vulkan device
 #[derive(clap::Args)]
 #[command(after_help = HELP, group = clap::ArgGroup::new("range").required(true))]
 pub struct Run {
@@ -52,19 +54,22 @@ pub struct Run {
     #[arg(long, value_name = "INDEX|SET.BINDING=FILE", value_parser = for_clap(spelling::save))]
     save: Vec<(Slot, PathBuf)>,
     #[command(flatten)]
+    devices: DeviceOptions,
+    #[command(flatten)]
     launch: LaunchOptions,
 }
 
 impl Run {
     pub fn run(self) -> Result<()> {
+        self.devices.check(&self.launch)?;
         let mut session = self.launch.start()?;
         let kernel = timed(&mut session.compile_ms, || -> Result<_> {
             let program = Program::new(&session.runtime, self.module.load()?)?;
             Ok(program.kernel(self.launch.compiler.entry.as_deref())?)
         })?;
-        let inputs = Inputs::load(&kernel, &self.launch.resources.given(self.arguments.clone()))?;
+        let mut inputs =
+            Inputs::load(&kernel, &self.launch.resources.given(self.arguments.clone()))?;
         let grid = self.range.grid(self.launch.compiler.local.as_ref()).context("no range")?;
-        let prepare = |arguments: &[Argument]| kernel.prepare(grid, arguments);
-        session.launch(&kernel, inputs, prepare, &self.save)
+        self.devices.launch(session, &kernel, grid, &mut inputs, &self.save)
     }
 }

@@ -62,9 +62,10 @@ impl Render {
             Ok(Renderer::new(&program, self.launch.compiler.entry.as_deref())?)
         })?;
         let picture = self.picture(renderer.kernel().parameters()[0].element)?;
-        let inputs = Inputs::load(renderer.kernel(), &self.launch.resources.given(vec![picture]))?;
+        let mut inputs =
+            Inputs::load(renderer.kernel(), &self.launch.resources.given(vec![picture]))?;
         let prepare = |arguments: &[Argument]| renderer.prepare(arguments);
-        session.launch(renderer.kernel(), inputs, prepare, &[(PICTURE, self.output.clone())])
+        session.launch(renderer.kernel(), &mut inputs, prepare, &[(PICTURE, self.output.clone())])
     }
 
     /// An empty image for a shader whose colours are of this type.

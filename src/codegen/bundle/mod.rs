@@ -2,12 +2,11 @@
 
 mod header;
 mod launcher;
-mod names;
 mod reduction;
 
 use self::header::{Declaration, Header};
 use self::launcher::{Launcher, Range};
-use self::names::Names;
+use super::names::Names;
 use super::{CodeForm, Compiler};
 use crate::abi::{Facts, Signature};
 use crate::element::{self, Pipeline};
