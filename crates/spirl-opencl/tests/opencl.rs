@@ -51,6 +51,7 @@ cases![
     each_reported_extension_and_feature_is_a_macro,
     built_ins_that_clang_writes_wrongly_work,
     conversions_between_integers_keep_their_sign,
+    the_corners_of_c_work,
     halves_doubles_and_wide_atomics_work,
     opencl_c_3_works,
     sub_groups_work_and_are_as_the_host_is_told,

@@ -88,6 +88,37 @@ CASE(conversions_between_integers_keep_their_sign) {
     }
 }
 
+CASE(the_corners_of_c_work) {
+    holds(SOURCE(
+        typedef struct __attribute__((packed)) { char tag; long value; } Packed;
+        typedef struct { char tag; int wide __attribute__((aligned(32))); float3 three; } Padded;
+        typedef union { uint word; uchar bytes[4]; float real; } Pun;
+        constant Packed TABLE[] = {{1, -5}, {2, 1L << 40}};
+        constant char *constant NAMES[] = {"no", "yes"};
+        inline Padded padded(int id) { return (Padded){.wide = id, .three = 2}; }
+        static long pick(long x) { switch (x) { case 1L << 33: return 1; case -1: return 2; default: return 3; } }
+        kernel void inner(global int *a) { a[get_global_id(0)] = 9; }
+        BEGIN
+        Packed copy = TABLE[id & 1];
+        CLAIM(1, copy.value == (id & 1 ? 1L << 40 : -5) && NAMES[id & 1][1] == "oe"[id & 1])
+        Padded pair[2] = {padded(id), padded(-id)};
+        CLAIM(2, pair[1].wide == -id && pair[id & 1].three.z == 2 && (char *)&pair[1].wide - (char *)pair == 96)
+        Pun pun = {.real = 1 + id / 8};
+        CLAIM(3, pun.bytes[3] == 0x3F && pick((long)id << 33) == (id == 1 ? 1 : 3) && pick(id - 1) == (id ? 3 : 2))
+        int zeros[40] = {0}, *end = zeros + id, *none = 0, steps = 0;
+        again: if (end-- > zeros) { steps++; goto again; }
+        CLAIM(4, steps == id && zeros[id + 20] == 0 && !none)
+        bool flags[2] = {id, !id};
+        int4 mask = (int4)(0, id, 1, 0), chosen = mask && !mask.wzyx.xxxx ? (int4)(7) : (int4)(8);
+        CLAIM(5, flags[0] + flags[1] == 1 && chosen.y == (id ? 7 : 8) && chosen.x == 8)
+        long wide = (long)id << 32 | 0x1F0;
+        long16 many = wide;
+        CLAIM(6, (uchar)many.sf + 0 == 0xF0 && (char)wide == -16 && (ushort)wide >> 4 == 31 && (size_t)&many % 128 == 0)
+        inner(a);
+        CLAIM(7, a[id] == 9 && get_global_size(id + 3) == 1 && get_group_id(id + 3) == 0)
+    END), "", 8, 8);
+}
+
 CASE(halves_doubles_and_wide_atomics_work) {
     holds(SOURCE(BEGIN
         local long total;
