@@ -17,7 +17,8 @@
 #define REFUSED(call, wanted) (EQUAL(call, 0), EQUAL(code, wanted))
 // The answer to a query: INFO(cl_uint, clGetEventInfo, event, CL_EVENT_REFERENCE_COUNT).
 #define INFO(type, query, ...) \
-    ({ type answer; size_t size; OK(query(__VA_ARGS__, sizeof answer, &answer, &size)); EQUAL(size, sizeof answer); answer; })
+    ({ type answer; size_t size; OK(query(__VA_ARGS__, sizeof answer, &answer, &size)); \
+       EQUAL(size, sizeof answer); answer; })
 #define TEXT(query, ...) ({ static char text[1 << 14]; OK(query(__VA_ARGS__, sizeof text, text, NULL)); text; })
 #define SET(kernel, index, value) OK(clSetKernelArg(kernel, index, sizeof(value), &(value)))
 #define SIZES(...) ((const size_t[]){__VA_ARGS__})

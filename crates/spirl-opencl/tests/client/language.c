@@ -19,12 +19,14 @@ CASE(each_reported_extension_and_feature_is_a_macro) {
     static char source[1 << 14];
     cl_name_version names[100];
     size_t size;
-    for (cl_device_info *list = (cl_device_info[]){CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_OPENCL_C_FEATURES, 0}; *list; list++) {
+    for (cl_device_info *list = (cl_device_info[]){CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_OPENCL_C_FEATURES,
+            0}; *list; list++) {
         OK(clGetDeviceInfo(device, *list, sizeof names, names, &size));
         for (cl_name_version *each = names; each < names + size / sizeof *names; each++)
             sprintf(source + strlen(source), "#ifndef %s\n#error %s\n#endif\n", each->name, each->name);
     }
-    strcat(source, "#if defined __opencl_c_pipes || defined cl_khr_mipmap_image || __OPENCL_VERSION__ != 300\n#error\n#endif\n");
+    strcat(source, "#if defined __opencl_c_pipes || defined cl_khr_mipmap_image || __OPENCL_VERSION__ != 300\n"
+                   "#error\n#endif\n");
     OK(clBuildProgram(from_source(source), 0, NULL, "-cl-std=CL3.0", NULL, NULL));
 }
 
@@ -50,7 +52,8 @@ CASE(built_ins_that_clang_writes_wrongly_work) {
         CLAIM(8, convert_half((uchar)(200 + id)) == 200 + id && convert_half((char)-id) == -id)
         float4 whole, fraction = fract((float4)(id + 0.25f), &whole);
         int2 exponent;
-        CLAIM(9, whole.w == id && fraction.w == 0.25f && frexp((float2)(1 << id), &exponent).y == 0.5f && exponent.y == id + 1)
+        CLAIM(9, whole.w == id && fraction.w == 0.25f && frexp((float2)(1 << id),
+                &exponent).y == 0.5f && exponent.y == id + 1)
     END), "", 8, 8);
 }
 
@@ -162,10 +165,11 @@ CASE(opencl_c_3_works) {
         if (own == 0) atomic_init(&real, 0);
         work_group_barrier(CLK_LOCAL_MEM_FENCE);
         won = atomic_compare_exchange_strong_explicit(&real, &guess, 2.5f, memory_order_relaxed, memory_order_relaxed);
-        CLAIM(10, work_group_reduce_add(won) == 1 && guess == (won ? 0 : 2.5f) && get_fence(&real) == CLK_LOCAL_MEM_FENCE)
+        CLAIM(10, work_group_reduce_add(won) == 1 && guess == (won ? 0 : 2.5f))
+        CLAIM(11, get_fence(&real) == CLK_LOCAL_MEM_FENCE)
         atomic_fetch_min_explicit(&count, -own, memory_order_relaxed);
         work_group_barrier(CLK_LOCAL_MEM_FENCE);
-        CLAIM(11, atomic_load(&count) == 1 - size)
+        CLAIM(12, atomic_load(&count) == 1 - size)
     END), "-cl-std=CL3.0", 21, 8);
 }
 
@@ -190,8 +194,10 @@ CASE(sub_groups_work_and_are_as_the_host_is_told) {
     })), "-cl-std=CL3.0");
     size_t group = 50;
     cl_mem seen = launch(kernel, group, &group);
-    EQUAL(INFO(size_t, clGetKernelSubGroupInfo, kernel, device, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, sizeof group, &group), read_int(seen, 0));
-    EQUAL(INFO(size_t, clGetKernelSubGroupInfo, kernel, device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, sizeof group, &group), read_int(seen, 1));
+    EQUAL(INFO(size_t, clGetKernelSubGroupInfo, kernel, device, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, sizeof group,
+            &group), read_int(seen, 0));
+    EQUAL(INFO(size_t, clGetKernelSubGroupInfo, kernel, device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, sizeof group,
+            &group), read_int(seen, 1));
 }
 
 // The Rust side checks the text.

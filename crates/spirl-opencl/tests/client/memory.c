@@ -31,15 +31,20 @@ CASE(a_sub_buffer_shares_its_parents_bytes) {
 CASE(rectangles_follow_their_pitches) {
     cl_mem cube = counting(64); // 4 by 4 by 4
     int got[2][2][3] = {0};
-    OK(clEnqueueReadBufferRect(queue, cube, CL_TRUE, SIZES(4, 1, 2), SIZES(4, 0, 0), SIZES(8, 2, 2), 16, 64, 12, 0, got, NO_EVENTS));
+    OK(clEnqueueReadBufferRect(queue, cube, CL_TRUE, SIZES(4, 1, 2), SIZES(4, 0, 0), SIZES(8, 2, 2), 16, 64, 12, 0, got,
+            NO_EVENTS));
     CHECK(!memcmp(got, (int[]){0, 37, 38, 0, 41, 42, 0, 53, 54, 0, 57, 58}, sizeof got));
-    EQUAL(clEnqueueReadBufferRect(queue, cube, CL_TRUE, SIZES(0, 0, 3), SIZES(0, 0, 0), SIZES(4, 1, 2), 16, 64, 0, 0, got, NO_EVENTS), CL_INVALID_VALUE);
-    EQUAL(clEnqueueReadBufferRect(queue, cube, CL_TRUE, SIZES(0, 0, SIZE_MAX / 64 + 1), SIZES(0, 0, 0), SIZES(4, 1, 1), 16, 64, 0, 0, got, NO_EVENTS), CL_INVALID_VALUE);
+    EQUAL(clEnqueueReadBufferRect(queue, cube, CL_TRUE, SIZES(0, 0, 3), SIZES(0, 0, 0), SIZES(4, 1, 2), 16, 64, 0, 0,
+            got, NO_EVENTS), CL_INVALID_VALUE);
+    EQUAL(clEnqueueReadBufferRect(queue, cube, CL_TRUE, SIZES(0, 0, SIZE_MAX / 64 + 1), SIZES(0, 0, 0), SIZES(4, 1, 1),
+            16, 64, 0, 0, got, NO_EVENTS), CL_INVALID_VALUE);
 
     // Two columns interleave and share no byte, until they are widened.
-    OK(clEnqueueCopyBufferRect(queue, cube, cube, SIZES(0, 0, 0), SIZES(4, 0, 0), SIZES(4, 4, 4), 16, 64, 16, 64, NO_EVENTS));
+    OK(clEnqueueCopyBufferRect(queue, cube, cube, SIZES(0, 0, 0), SIZES(4, 0, 0), SIZES(4, 4, 4), 16, 64, 16, 64,
+            NO_EVENTS));
     EQUAL(read_int(cube, 61), 60);
-    EQUAL(clEnqueueCopyBufferRect(queue, cube, cube, SIZES(0, 0, 0), SIZES(4, 0, 0), SIZES(8, 4, 4), 16, 64, 16, 64, NO_EVENTS), CL_MEM_COPY_OVERLAP);
+    EQUAL(clEnqueueCopyBufferRect(queue, cube, cube, SIZES(0, 0, 0), SIZES(4, 0, 0), SIZES(8, 4, 4), 16, 64, 16, 64,
+            NO_EVENTS), CL_MEM_COPY_OVERLAP);
 }
 
 CASE(a_large_fill_is_seen_through_a_map) {
@@ -80,12 +85,15 @@ static cl_mem image(cl_mem_flags flags, cl_channel_order order, cl_channel_type 
 
 CASE(a_kernel_samples_and_writes_images) {
     float rows[2][3] = {{0, 10, -1}, {20, 30, -1}};
-    cl_image_desc flat = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 2, .image_height = 2, .image_row_pitch = 12};
+    cl_image_desc flat = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 2, .image_height = 2,
+            .image_row_pitch = 12};
     cl_mem in = MADE(image(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, CL_R, CL_FLOAT, flat, rows));
     cl_image_desc lines = {.image_type = CL_MEM_OBJECT_IMAGE1D_ARRAY, .image_width = 2, .image_array_size = 3};
     cl_mem out = MADE(image(CL_MEM_WRITE_ONLY, CL_RG, CL_SIGNED_INT16, lines, NULL));
-    cl_sampler sampler = MADE(clCreateSamplerWithProperties(context, (cl_sampler_properties[]){CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR, 0}, &code));
-    cl_kernel kernel = build(from_source("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" SOURCE(kernel void k(read_only image2d_t in, sampler_t s, write_only image1d_array_t out) {
+    cl_sampler sampler = MADE(clCreateSamplerWithProperties(context,
+            (cl_sampler_properties[]){CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR, 0}, &code));
+    cl_kernel kernel = build(from_source("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" SOURCE(
+    kernel void k(read_only image2d_t in, sampler_t s, write_only image1d_array_t out) {
         int middle = read_imagef(in, s, (float2)(0.5f)).x;
         if (get_image_channel_data_type(in) != CLK_FLOAT || get_image_channel_order(out) != CLK_RG) return;
         if (convert_int(read_imageh(in, (int2)(1, 1)).x) != 30) return;
@@ -100,7 +108,8 @@ CASE(a_kernel_samples_and_writes_images) {
     short got[4];
     OK(clEnqueueReadImage(queue, out, CL_TRUE, SIZES(1, 1, 0), SIZES(1, 2, 1), 0, 0, got, NO_EVENTS));
     CHECK(!memcmp(got, (short[]){32767, -5, 15, 3}, sizeof got));
-    EQUAL(clEnqueueReadImage(queue, out, CL_TRUE, SIZES(0, 2, 0), SIZES(1, 2, 1), 0, 0, got, NO_EVENTS), CL_INVALID_VALUE);
+    EQUAL(clEnqueueReadImage(queue, out, CL_TRUE, SIZES(0, 2, 0), SIZES(1, 2, 1), 0, 0, got, NO_EVENTS),
+            CL_INVALID_VALUE);
 }
 
 // A fill on the host and a kernel's write are separate code, and must store the same bytes.
@@ -117,8 +126,10 @@ CASE(a_fill_stores_what_a_kernel_writes_in_every_format) {
     CHECK(count > 50 && count <= 200);
     for (cl_image_format *format = formats; format < formats + count; format++) {
         cl_channel_type type = format->image_channel_data_type;
-        cl_kernel kernel = type < CL_SIGNED_INT8 || type >= CL_HALF_FLOAT ? floats : type < CL_UNSIGNED_INT8 ? ints : uints;
-        const void *colour = kernel == floats ? (void *)(float[]){0.3f, -0.6f, 1.5f, 0.9f} : (void *)(int[]){3, -40000, 300, 100};
+        cl_kernel kernel = type < CL_UNSIGNED_INT8 ? ints : uints;
+        if (type < CL_SIGNED_INT8 || type >= CL_HALF_FLOAT) kernel = floats;
+        const void *colour = kernel == floats ? (void *)(float[]){0.3f, -0.6f, 1.5f, 0.9f} : (void *)(int[]){3, -40000,
+                300, 100};
         unsigned char texels[32] __attribute__((aligned(16))) = {0};
         cl_image_desc pair = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 2, .image_height = 1};
         cl_mem out = MADE(image(CL_MEM_USE_HOST_PTR, format->image_channel_order, type, pair, texels));
@@ -137,18 +148,21 @@ CASE(images_exchange_regions_with_buffers) {
     cl_mem numbers = counting(24), back = counting(2);
     cl_image_desc solid = {.image_type = CL_MEM_OBJECT_IMAGE3D, .image_width = 4, .image_height = 3, .image_depth = 2};
     cl_image_desc line = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 2, .buffer = back};
-    cl_mem cube = MADE(image(0, CL_R, CL_SIGNED_INT32, solid, NULL)), view = MADE(image(0, CL_R, CL_SIGNED_INT32, line, NULL));
+    cl_mem cube = MADE(image(0, CL_R, CL_SIGNED_INT32, solid, NULL)),
+            view = MADE(image(0, CL_R, CL_SIGNED_INT32, line, NULL));
     OK(clEnqueueCopyBufferToImage(queue, numbers, cube, 0, SIZES(0, 0, 0), SIZES(4, 3, 2), NO_EVENTS));
     OK(clEnqueueCopyImage(queue, cube, view, SIZES(2, 2, 1), SIZES(0, 0, 0), SIZES(2, 1, 1), NO_EVENTS));
     EQUAL(read_int(back, 1), 23);
     OK(clEnqueueCopyImageToBuffer(queue, cube, back, SIZES(1, 1, 0), SIZES(1, 1, 2), 0, NO_EVENTS));
     EQUAL(read_int(back, 1), 17);
     size_t row, slice;
-    int *seen = MADE(clEnqueueMapImage(queue, cube, CL_TRUE, CL_MAP_READ, SIZES(1, 2, 0), SIZES(1, 1, 2), &row, &slice, NO_EVENTS, &code));
+    int *seen = MADE(clEnqueueMapImage(queue, cube, CL_TRUE, CL_MAP_READ, SIZES(1, 2, 0), SIZES(1, 1, 2), &row, &slice,
+            NO_EVENTS, &code));
     CHECK(row == 16 && seen[0] == 9 && seen[slice / 4] == 21);
 
     cl_mem floats = MADE(image(0, CL_R, CL_FLOAT, solid, NULL));
-    EQUAL(clEnqueueCopyImage(queue, cube, floats, SIZES(0, 0, 0), SIZES(0, 0, 0), SIZES(1, 1, 1), NO_EVENTS), CL_IMAGE_FORMAT_MISMATCH);
+    EQUAL(clEnqueueCopyImage(queue, cube, floats, SIZES(0, 0, 0), SIZES(0, 0, 0), SIZES(1, 1, 1), NO_EVENTS),
+            CL_IMAGE_FORMAT_MISMATCH);
     REFUSED(image(0, CL_RGB, CL_UNORM_SHORT_565, solid, NULL), CL_IMAGE_FORMAT_NOT_SUPPORTED);
     REFUSED(image(0, CL_RGB, CL_FLOAT, solid, NULL), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
     solid.image_depth = SIZE_MAX;

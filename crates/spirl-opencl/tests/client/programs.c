@@ -54,13 +54,15 @@ CASE(options_reach_the_compiler_as_text) {
     fputs("#define BASE 40\n", header);
     fclose(header);
     // A byte order mark and CRLF, as an editor may save them.
-    cl_program program = from_source("\xEF\xBB\xBF#include <value.h>\r\nkernel void k(global int *a) { *a = VALUE; }\r\n");
+    cl_program program = from_source("\xEF\xBB\xBF#include <value.h>\r\n"
+                                     "kernel void k(global int *a) { *a = VALUE; }\r\n");
     EQUAL(stored_value(build(program, "-I \"a $(b) c\"\t-D \"VALUE=BASE + sizeof(\\\";\\\")\" -Werror")), 42);
     EQUAL(clBuildProgram(program, 0, NULL, "", NULL, NULL), CL_INVALID_OPERATION); // It has a kernel.
 }
 
 static cl_program compiled(const char *source, const char *header_name, cl_int wanted) {
-    cl_program program = from_source(source), header = from_source("int twice(int); inline int one(void) { return 1; }");
+    cl_program program = from_source(source);
+    cl_program header = from_source("int twice(int); inline int one(void) { return 1; }");
     EQUAL(clCompileProgram(program, 0, NULL, "", 1, &header, &header_name, NULL, NULL), wanted);
     return program;
 }
@@ -70,10 +72,12 @@ static cl_program linked(const char *options, cl_uint count, cl_program *parts) 
 }
 
 CASE(programs_are_compiled_apart_and_linked) {
-    cl_program caller = compiled("#include \"lib/a.h\"\nkernel void k(global int *a) { *a = twice(20) + one(); }", "lib/a.h", 0);
+    cl_program caller = compiled("#include \"lib/a.h\"\nkernel void k(global int *a) { *a = twice(20) + one(); }",
+            "lib/a.h", 0);
     cl_program callee = compiled("#include \"a.h\"\nint twice(int x) { return 2 * x + one(); }", "a.h", 0);
     cl_program library = stored_and_loaded(MADE(linked("-create-library", 1, &callee)));
-    EQUAL(INFO(cl_uint, clGetProgramBuildInfo, library, device, CL_PROGRAM_BINARY_TYPE), CL_PROGRAM_BINARY_TYPE_LIBRARY);
+    EQUAL(INFO(cl_uint, clGetProgramBuildInfo, library, device, CL_PROGRAM_BINARY_TYPE),
+            CL_PROGRAM_BINARY_TYPE_LIBRARY);
     cl_program whole = MADE(linked("", 2, (cl_program[]){caller, library}));
     EQUAL(stored_value(MADE(clCreateKernel(whole, "k", &code))), 42);
 
@@ -120,14 +124,18 @@ CASE(a_kernel_describes_itself) {
     cl_kernel kernel = build(from_source(source), "-cl-kernel-arg-info");
     CHECK(!strcmp(TEXT(clGetKernelArgInfo, kernel, 0, CL_KERNEL_ARG_TYPE_NAME), "uint*"));
     CHECK(!strcmp(TEXT(clGetKernelArgInfo, kernel, 2, CL_KERNEL_ARG_NAME), "größe"));
-    EQUAL(INFO(cl_ulong, clGetKernelArgInfo, kernel, 0, CL_KERNEL_ARG_TYPE_QUALIFIER), CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT);
+    EQUAL(INFO(cl_ulong, clGetKernelArgInfo, kernel, 0, CL_KERNEL_ARG_TYPE_QUALIFIER),
+            CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT);
     EQUAL(INFO(cl_uint, clGetKernelArgInfo, kernel, 1, CL_KERNEL_ARG_ADDRESS_QUALIFIER), CL_KERNEL_ARG_ADDRESS_LOCAL);
-    EQUAL(INFO(cl_uint, clGetKernelArgInfo, kernel, 3, CL_KERNEL_ARG_ACCESS_QUALIFIER), CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
+    EQUAL(INFO(cl_uint, clGetKernelArgInfo, kernel, 3, CL_KERNEL_ARG_ACCESS_QUALIFIER),
+            CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
     CHECK(!strcmp(TEXT(clGetKernelInfo, kernel, CL_KERNEL_ATTRIBUTES), "reqd_work_group_size(8,2,1)"));
     OK(clSetKernelArg(kernel, 1, 100, NULL));
     EQUAL(INFO(cl_ulong, clGetKernelWorkGroupInfo, kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE), 164);
     EQUAL(clSetKernelArg(kernel, 2, 8, &(long){0}), CL_INVALID_ARG_SIZE);
-    EQUAL(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, SIZES(8, 2), SIZES(8, 1), NO_EVENTS), CL_INVALID_WORK_GROUP_SIZE);
+    EQUAL(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, SIZES(8, 2), SIZES(8, 1), NO_EVENTS),
+            CL_INVALID_WORK_GROUP_SIZE);
     EQUAL(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, SIZES(8, 2), NULL, NO_EVENTS), CL_INVALID_KERNEL_ARGS);
-    EQUAL(clGetKernelArgInfo(build(from_source(source), ""), 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+    EQUAL(clGetKernelArgInfo(build(from_source(source), ""), 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL),
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
 }
