@@ -11,7 +11,7 @@ PREFIX := /usr/local
 ICD_DIR := $(if $(filter /usr /usr/local,$(PREFIX)),,$(PREFIX))/etc/OpenCL/vendors
 PYTHON_FILES := $(shell find src crates tests -name '*.py')
 
-.PHONY: build install run test llvm19 test-llvm19 lint fuzz bench bench-stub bench-opencl samples
+.PHONY: build install run test llvm19 test-llvm19 lint fuzz bench bench-stub bench-opencl header samples
 
 build:
 	scripts/setup build
@@ -21,9 +21,9 @@ build:
 
 install: build
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(SPIRL)
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" target/release/libspirl_opencl.so
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" target/release/libspirl_launch.so
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" crates/spirl-launch/include/spirl_launch.h
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" $(addprefix target/release/libspirl_,c.so launch.so opencl.so)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" crates/*/include/*.h
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/pkgconfig" crates/spirl-c/spirl.pc
 	install -d "$(DESTDIR)$(ICD_DIR)"
 	realpath -ms "$(PREFIX)/lib/libspirl_opencl.so" > "$(DESTDIR)$(ICD_DIR)/spirl.icd"
 
@@ -84,6 +84,10 @@ bench-opencl: build
 	scripts/setup test
 	cc -O2 -Wall -Werror crates/spirl-opencl/benches/launch.c -lOpenCL -o target/launch
 	OCL_ICD_VENDORS=target/vendors target/launch
+
+header:
+	scripts/setup test
+	cd crates/spirl-c && cbindgen --quiet --config cbindgen.toml src/lib.rs -o include/spirl.h
 
 # The modules are committed, so that running them needs no producer.
 samples:

@@ -6,6 +6,7 @@ mod link;
 mod model;
 mod parse;
 pub mod reflect;
+mod support;
 
 #[cfg(feature = "llvm")]
 mod llvm;
@@ -28,7 +29,7 @@ pub mod runtime;
 mod translate;
 
 #[cfg(feature = "llvm")]
-pub use abi::{Binding, ImageAxes, Interface, Parameter, ParameterKind, Port, Scalar};
+pub use abi::{ABI_VERSION, Binding, ImageAxes, Interface, Parameter, ParameterKind, Port, Scalar};
 #[cfg(feature = "llvm")]
 pub use codegen::stub::{MemRefType, Stub, StubOptions};
 #[cfg(feature = "llvm")]
@@ -39,5 +40,6 @@ pub use limits::Limits;
 pub use lower::Gpu;
 pub use model::Module;
 pub use parse::Specialization;
+pub use support::Support;
 #[cfg(feature = "llvm")]
 pub use translate::{Dialect, TranslateOptions, Translation, llvm_version};

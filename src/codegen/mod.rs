@@ -6,11 +6,12 @@ mod hints;
 mod names;
 pub(crate) mod stub;
 
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::abi::{Checks, Facts, Interface, Signature};
+use crate::abi::{Checks, Facts, Interface, Parameter, Signature};
 use crate::llvm::{self, Context, Loaded, Machine, Pragmas};
 use crate::lower::{self, Cpu};
 use crate::model::EntryPoint;
@@ -29,6 +30,8 @@ pub struct Compiler {
     width: Option<u32>,
     checks: Option<Checks>,
     pragmas: Pragmas,
+    /// The imports that the embedder defines.
+    imports: Vec<String>,
 }
 
 /// The form in which a [`Compiler`] gives code.
@@ -41,6 +44,8 @@ pub enum CodeForm {
     Assembly,
     /// A relocatable ELF object.
     Object,
+    /// LLVM IR, as bitcode.
+    Bitcode,
 }
 
 /// A kernel, expanded into the function `spirl_run`.
@@ -53,6 +58,8 @@ pub struct Lowering {
     pub explanation: String,
     /// What a caller must know to launch it.
     pub interface: Interface,
+    /// What its argument block holds.
+    pub parameters: Vec<Parameter>,
 }
 
 /// One compilation.
@@ -74,6 +81,7 @@ impl CodeForm {
     fn write(self, module: &llvm::Module<'_>, machine: &Machine) -> Result<Vec<u8>> {
         let code = match self {
             Self::Ir => Ok(module.text().into_bytes()),
+            Self::Bitcode => Ok(module.bitcode()),
             Self::Assembly => machine.assembly(module),
             Self::Object => machine.object(module),
         };
@@ -83,7 +91,7 @@ impl CodeForm {
 
 impl Compiler {
     fn new(cpu: Cpu) -> Self {
-        Self { cpu, width: None, checks: None, pragmas: Pragmas::default() }
+        Self { cpu, width: None, checks: None, pragmas: Pragmas::default(), imports: Vec::new() }
     }
 
     /// Compiles for a triple of x86-64 or AArch64 on Linux: for one of its CPUs, or for its baseline.
@@ -148,6 +156,14 @@ impl Compiler {
         Self { checks: Some(checks), ..self }
     }
 
+    /// Lets a module import the function `name`, which the code then calls as `spirl_import_NAME`, once
+    /// for each work-item. It may take and return numbers of 32 or 64 bits, and pointers to global,
+    /// constant or local memory. Checked code calls no such function.
+    pub fn with_import(mut self, name: &str) -> Self {
+        self.imports.push(name.to_owned());
+        self
+    }
+
     /// Expands the entry point of that name, or the only one, for any launch with that group size.
     pub fn lower(
         &self,
@@ -169,7 +185,8 @@ impl Compiler {
         let (context, machine) = (Context::new(), &self.cpu.machine().map_err(Error::internal)?);
         let lower::Lowered { module, interface, explanation, .. } =
             lower::lower(&context, job.module, &self.request(job, machine, SYMBOL))?;
-        Ok(Lowering { code: form.write(&module, machine)?, explanation, interface })
+        let parameters = job.signature.parameters.clone();
+        Ok(Lowering { code: form.write(&module, machine)?, explanation, interface, parameters })
     }
 
     fn request<'a>(
@@ -178,14 +195,30 @@ impl Compiler {
         machine: &'a Machine,
         symbol: &'a str,
     ) -> lower::Request<'a> {
-        let (&Job { entry, signature, facts, .. }, &Self { width, checks, pragmas, ref cpu }) =
-            (job, self);
-        lower::Request { entry, signature, facts, width, checks, pragmas, cpu, machine, symbol }
+        let &Job { entry, signature, facts, .. } = job;
+        let &Self { width, checks, pragmas, ref imports, ref cpu } = self;
+        lower::Request {
+            entry,
+            signature,
+            facts,
+            width,
+            checks,
+            pragmas,
+            imports,
+            cpu,
+            machine,
+            symbol,
+        }
     }
 
     pub(crate) fn check(&self, module: &Module, entry: &EntryPoint) -> Result<()> {
         let (context, machine) = (Context::new(), self.cpu.machine().map_err(Error::internal)?);
-        crate::translate::native(&context, module, entry, &machine).map(drop)
+        crate::translate::native(&context, module, entry, &machine, &self.imports).map(drop)
+    }
+
+    /// Checked code needs a runtime to explain its faults.
+    pub(crate) fn refuse_checks(&self, what: &str) -> Result<()> {
+        self.checks.map_or(Ok(()), |_| Err(Error::unsupported(format_args!("checking {what}"))))
     }
 
     /// The same compiler, kept to instructions that this machine has.
@@ -196,7 +229,12 @@ impl Compiler {
     }
 
     /// Loads a work-group function into this process, from the cache if it is there.
-    pub(crate) fn load(&self, job: &Job, cache: Option<&Cache>) -> Result<(Loaded, Interface)> {
+    pub(crate) fn load(
+        &self,
+        job: &Job,
+        cache: Option<&Cache>,
+        imports: &BTreeMap<String, usize>,
+    ) -> Result<(Loaded, Interface)> {
         let slot = cache.map(|cache| cache.slot(self.key(job)));
         let (object, interface) = match slot.as_ref().and_then(cache::Slot::read) {
             Some(found) => found,
@@ -206,14 +244,18 @@ impl Compiler {
                 (code, interface)
             }
         };
-        Ok((link(&object, SYMBOL)?, interface))
+        Ok((link(&object, SYMBOL, imports)?, interface))
     }
 
     /// Loads a fresh block of the module's program-scope variables, if it has any.
     pub(crate) fn load_variables(&self, module: &Module) -> Result<Option<Loaded>> {
         let (context, machine) = (Context::new(), self.cpu.machine().map_err(Error::internal)?);
         let load = |block| {
-            link(&machine.object(&block).map_err(Error::internal)?, lower::VARIABLES_SYMBOL)
+            link(
+                &machine.object(&block).map_err(Error::internal)?,
+                lower::VARIABLES_SYMBOL,
+                &BTreeMap::new(),
+            )
         };
         lower::variables(&context, module, &machine)?.map(load).transpose()
     }
@@ -232,13 +274,16 @@ impl Compiler {
     }
 }
 
-/// Loads an object, which can call the library's helpers and what LLVM turns copies into.
-fn link(object: &[u8], symbol: &str) -> Result<Loaded> {
+/// Loads an object, which can call the library's helpers, what LLVM turns copies into, and the
+/// embedder's functions.
+fn link(object: &[u8], symbol: &str, host: &BTreeMap<String, usize>) -> Result<Loaded> {
+    let symbols: Vec<_> = host.keys().map(|name| crate::translate::host_symbol(name)).collect();
     let mut imports = vec![
         ("memcpy", libc::memcpy as *const () as usize),
         ("memmove", libc::memmove as *const () as usize),
         ("memset", libc::memset as *const () as usize),
     ];
     imports.extend(lower::symbols());
+    imports.extend(symbols.iter().map(String::as_str).zip(host.values().copied()));
     Loaded::new(object, symbol, &imports).map_err(Error::internal)
 }

@@ -23,7 +23,7 @@ pub(crate) fn plain_function<'c>(
         interface: Vec::new(),
         offset,
     };
-    let native = translate::native(context, source, &entry, machine)?;
+    let native = translate::native(context, source, &entry, machine, &[])?;
     let module = native.module;
     for (declaration, builtin) in &native.builtins {
         library::define(&module, *declaration, builtin, cpu)?;

@@ -54,6 +54,8 @@ pub(crate) struct Request<'a> {
     pub width: Option<u32>,
     pub checks: Option<Checks>,
     pub pragmas: Pragmas,
+    /// The imports that the embedder defines.
+    pub imports: &'a [String],
     pub cpu: &'a Cpu,
     pub machine: &'a Machine,
     /// The name of the work-group function.
@@ -76,9 +78,11 @@ pub(crate) fn lower<'c>(
 ) -> Result<Lowered<'c>> {
     let mut narrow = None;
     loop {
-        let translate =
-            if request.checks.is_some() { translate::traced } else { translate::native };
-        let mut native = translate(context, source, request.entry, request.machine)?;
+        let &Request { entry, machine, imports, .. } = request;
+        let mut native = match request.checks {
+            Some(_) => translate::traced(context, source, entry, machine)?,
+            None => translate::native(context, source, entry, machine, imports)?,
+        };
         if let Some(stage) = &request.signature.stage {
             stage::wrap(source, &mut native, request, stage)?;
         }

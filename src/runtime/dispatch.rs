@@ -10,7 +10,7 @@ use super::argument::{self, Argument, Block};
 use super::float_mode::StandardFloatMode;
 use super::grid::{Extent, Grid};
 use super::variants::{self, Variant};
-use super::{Kernel, Memory, fault, lock, printf, schedule};
+use super::{Environment, Kernel, Memory, fault, lock, printf, schedule};
 use crate::abi::{Facts, Fault, Interface, Launch, SCRATCH_ALIGNMENT};
 use crate::{CodeForm, Error, Lowering, Result};
 
@@ -66,7 +66,7 @@ impl Dispatch {
                 format_args!("{MAX_SCRATCH_BYTES} bytes"),
             ));
         }
-        let variables = kernel.program.0.variables.as_ref();
+        let Environment { variables, sink, .. } = kernel.program.environment();
         let launch = Launch {
             size: size_of::<Launch>() as u32,
             dimensions: extent.dimensions,
@@ -74,9 +74,9 @@ impl Dispatch {
             global_size: extent.size,
             group_size: extent.group_size,
             group_count: extent.group_count(),
-            variables: variables.map_or(ptr::null_mut(), |block| block.address().as_ptr()),
+            variables,
             print: printf::print,
-            sink: ptr::from_ref(&runtime.printer).cast_mut().cast(),
+            sink,
             fault: ptr::null_mut(),
             backwards: 0,
         };

@@ -27,6 +27,7 @@ mod device;
 mod dispatch;
 mod fault;
 mod float_mode;
+mod function;
 mod grid;
 mod image;
 mod memory;
@@ -40,6 +41,7 @@ mod variants;
 #[cfg(feature = "vulkan")]
 mod vulkan;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, fmt};
@@ -47,6 +49,7 @@ use std::{env, fmt};
 pub use argument::Argument;
 pub use device::{Device, Shader};
 pub use dispatch::Dispatch;
+pub use function::{Environment, GroupFunction};
 pub use grid::Grid;
 pub use image::{Addressing, Filter, Image, ImageFormat, Sampler};
 pub use memory::Memory;
@@ -80,6 +83,9 @@ pub struct Options {
     pub cache_bytes: u64,
     /// Where `printf` goes.
     pub printer: Option<Printer>,
+    /// The addresses of C functions that modules may import, by name: see [`Compiler::with_import`].
+    /// Whoever runs a kernel vouches that each has the type that the module gives it.
+    pub imports: BTreeMap<String, usize>,
 }
 
 impl Default for Options {
@@ -92,6 +98,7 @@ impl Default for Options {
             cache: None,
             cache_bytes: 256 << 20,
             printer: None,
+            imports: BTreeMap::new(),
         }
     }
 }
@@ -123,6 +130,7 @@ struct Shared {
     eager: bool,
     cache: Option<Cache>,
     printer: Option<Printer>,
+    imports: BTreeMap<String, usize>,
     pool: Pool,
     /// Scratch memory that no launch is using.
     spare_scratch: Mutex<Vec<Memory>>,
@@ -131,7 +139,9 @@ struct Shared {
 impl Runtime {
     /// Starts the threads.
     pub fn new(options: Options) -> Result<Self> {
-        let Options { compiler, threads, eager, cache, cache_bytes: max_bytes, printer } = options;
+        let Options { compiler, threads, eager, cache, cache_bytes: max_bytes, printer, imports } =
+            options;
+        let compiler = imports.keys().fold(compiler, |compiler, name| compiler.with_import(name));
         if !(1..=MAX_THREADS).contains(&threads) {
             return Err(Error::usage(format_args!(
                 "{threads} threads are not from 1 to {MAX_THREADS}"
@@ -142,6 +152,7 @@ impl Runtime {
             eager,
             cache: cache.map(|folder| Cache { folder, max_bytes }),
             printer,
+            imports,
             pool: Pool::new(threads)
                 .map_err(|error| Error::system(format_args!("cannot start a thread: {error}")))?,
             spare_scratch: Mutex::default(),

@@ -146,7 +146,8 @@ impl Kernel {
 
     pub(super) fn load(&self, facts: Facts) -> Result<Variant> {
         let runtime = self.runtime();
-        let (code, interface) = runtime.compiler.load(&self.job(&facts), runtime.cache.as_ref())?;
+        let (code, interface) =
+            runtime.compiler.load(&self.job(&facts), runtime.cache.as_ref(), &runtime.imports)?;
         Ok(Variant { facts, code, interface, pace: Default::default() })
     }
 }

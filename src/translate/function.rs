@@ -162,6 +162,9 @@ impl<'m, 'c> Translator<'m, 'c> {
 
     pub(super) fn function_call(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let function = self.source.function(instruction.id(0));
+        if let Some(value) = self.call_host(instruction, function)? {
+            return Ok(value);
+        }
         if let Some(value) = self.call_known_import(instruction, function)? {
             return Ok(value);
         }

@@ -50,6 +50,7 @@ use rustc_hash::FxHashMap;
 use spirv::LinkageType;
 
 pub use api::{Dialect, TranslateOptions, Translation, llvm_version};
+pub(crate) use call::host::host_symbol;
 pub(crate) use native::{
     Entries, Native, Variable, native, native_for_gpu, native_variables, traced,
 };
@@ -106,6 +107,8 @@ struct Translator<'m, 'c> {
     body: Body<'m, 'c>,
     /// Whether instructions are tagged with their [`Origin`].
     traces: bool,
+    /// The imports that the embedder defines.
+    host_imports: &'m [String],
 }
 
 impl<'m, 'c> Translator<'m, 'c> {
@@ -132,6 +135,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             symbolic: Symbolic::default(),
             body: Body::default(),
             traces: false,
+            host_imports: &[],
             out,
         })
     }

@@ -14,7 +14,7 @@ pub(crate) struct Native<'c> {
     pub module: llvm::Module<'c>,
     /// The only function that is defined and not internal.
     pub entry: Value<'c>,
-    /// Every declared function that is no intrinsic, with its meaning.
+    /// Every declared function that is neither an intrinsic nor the host's, with its meaning.
     pub builtins: Vec<(Value<'c>, Builtin)>,
     pub variables: Vec<Variable<'c>>,
     /// A fragment shader's private `i1`, which is set once it runs only for its neighbours' sake.
@@ -29,23 +29,26 @@ pub(crate) struct Variable<'c> {
     pub storage: StorageClass,
 }
 
+/// `host_imports` are those that the embedder defines.
 pub(crate) fn native<'c>(
     context: &'c Context,
     source: &Module,
     entry: &EntryPoint,
     machine: &Machine,
+    host_imports: &[String],
 ) -> Result<Native<'c>> {
-    of_entry(context, source, entry, machine, false)
+    of_entry(context, source, entry, machine, host_imports, false)
 }
 
-/// As [`native`], with each instruction's [`Origin`](super::Origin).
+/// As [`native`], with each instruction's [`Origin`](super::Origin). Nothing can check the host's
+/// functions, so it calls none.
 pub(crate) fn traced<'c>(
     context: &'c Context,
     source: &Module,
     entry: &EntryPoint,
     machine: &Machine,
 ) -> Result<Native<'c>> {
-    of_entry(context, source, entry, machine, true)
+    of_entry(context, source, entry, machine, &[], true)
 }
 
 fn of_entry<'c>(
@@ -53,12 +56,14 @@ fn of_entry<'c>(
     source: &Module,
     entry: &EntryPoint,
     machine: &Machine,
+    host_imports: &[String],
     traces: bool,
 ) -> Result<Native<'c>> {
     refuse_float_modes(source, entry)?;
     let mut translator = translator(context, source, &[entry], machine)?;
     refuse_recursion(&translator, entry.function)?;
     translator.traces = traces;
+    translator.host_imports = host_imports;
     if entry.model == ExecutionModel::Fragment {
         translator.declare_fragment_flags(entry);
     }

@@ -18,6 +18,7 @@ mod fuzz;
 #[cfg(not(feature = "llvm19"))]
 mod gpu;
 mod hints;
+mod isolation;
 mod limits;
 mod link;
 mod llvm_spirv;

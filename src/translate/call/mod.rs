@@ -5,6 +5,7 @@ mod back_end;
 mod decode;
 mod enqueue;
 mod group;
+pub(super) mod host;
 mod image;
 mod import;
 mod native;
