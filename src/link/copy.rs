@@ -70,7 +70,13 @@ impl Copier<'_, '_> {
             (op, _) if op.is_annotation() && self.is_kept(instruction.id(0)) => {
                 Section::Annotations
             }
-            (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, _) => Section::DebugInformation,
+            (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, _) => {
+                // One that follows a function may name it.
+                match self.input.module.functions.first() {
+                    Some(first) if first.words.start < instruction.offset => Section::Functions,
+                    _ => Section::DebugInformation,
+                }
+            }
             (_, Some(id)) => return self.declaration(instruction, id),
             (_, None) => return,
         };
@@ -117,9 +123,18 @@ impl Copier<'_, '_> {
         for instruction in self.input.module.instructions_in(function.words.clone()) {
             match instruction.op {
                 Op::FunctionCall if !self.is_kept(instruction.id(0)) => self.call(instruction),
+                Op::CopyLogical if self.have_merged(instruction) => {
+                    self.write(section, Instruction { op: Op::CopyObject, ..instruction });
+                }
                 _ => self.write(section, instruction),
             }
         }
+    }
+
+    /// Whether the two types of an `OpCopyLogical`, which must differ, have become one.
+    fn have_merged(&self, copy: Instruction) -> bool {
+        let (input, from) = (&self.input, self.input.module.type_of(copy.id(0)));
+        input.numbers[from.index()] == input.numbers[copy.ty().index()]
     }
 
     /// Calls a function of another input, with casts where its types are not the caller's.

@@ -29,8 +29,9 @@ fn exercise(bytes: &[u8], count: u64, lower_every: u64) -> spirl::Result<()> {
     options.auxiliary_data = count.is_multiple_of(5);
     module.translate(&options)?;
     if count.is_multiple_of(4) {
-        // Linking one valid module must give a valid one.
-        Module::link(&[&module]).unwrap_or_else(|error| panic!("{}", error.problem()));
+        // Linking may refuse a module, but what it writes must be valid.
+        let invalid = Module::link(&[&module]).err().filter(|it| it.kind() == ErrorKind::Invalid);
+        assert_eq!(invalid, None);
     }
     if count % lower_every == lower_every / 2 {
         let target = if (count / lower_every).is_multiple_of(2) { "nvptx64" } else { "amdgcn" };

@@ -83,6 +83,35 @@ fn a_conflict_names_its_symbol() {
 }
 
 #[test]
+fn merged_types_and_late_notes_stay_valid() {
+    let folder = Folder::new();
+    let source = folder.write(
+        "a.spvasm",
+        r#"OpCapability Addresses OpCapability Kernel
+        OpExtension "SPV_KHR_non_semantic_info"
+        %notes = OpExtInstImport "NonSemantic.Notes"
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %k "k"
+        %void = OpTypeVoid
+        %int = OpTypeInt 32 0
+        %first = OpTypeStruct %int
+        %second = OpTypeStruct %int
+        %null = OpConstantNull %first
+        %signature = OpTypeFunction %void
+        %k = OpFunction %void None %signature
+        %entry = OpLabel
+        %copy = OpCopyLogical %second %null
+        OpReturn
+        OpFunctionEnd
+        %note = OpExtInst %void %notes 1 %k"#,
+    );
+    let flags = ["--target-env", "spv1.4"].map(String::from);
+    crate::produce::build(&source, &flags, &folder.path("")).unwrap();
+    folder.succeed("translate module.spv --link -o linked.spv");
+    with_status(Command::new("spirv-val").arg(folder.path("linked.spv")), 0);
+}
+
+#[test]
 fn each_module_keeps_its_specialisation() {
     let source = r#"OpCapability Addresses OpCapability Kernel OpCapability Linkage
         OpMemoryModel Physical64 OpenCL

@@ -13,6 +13,8 @@ mod target;
 
 pub use target::Gpu;
 
+use spirv::ExecutionModel;
+
 use self::builtins::{Builtins, inline};
 use self::kernel::{Kernel, Kernels};
 use self::memory::Unplaced;
@@ -94,6 +96,11 @@ fn build<'c>(
 }
 
 fn signature(gpu: &Gpu, source: &Module, entry: &EntryPoint) -> Result<Signature> {
+    if !matches!(entry.model, ExecutionModel::Kernel | ExecutionModel::GLCompute) {
+        return Err(
+            source.blame(entry.offset, gpu.refuse(format_args!("a {:?} shader", entry.model)))
+        );
+    }
     let signature = Signature::new(source, entry)?;
     for parameter in &signature.parameters {
         let what = match parameter.kind {

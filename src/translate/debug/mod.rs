@@ -10,6 +10,8 @@ mod scopes;
 mod track;
 mod types;
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
@@ -82,9 +84,9 @@ impl<'m> Survey<'m> {
         let mut subprograms: FxHashMap<_, _> =
             functions.into_iter().map(|(subprogram, function)| (function, subprogram)).collect();
         for &(function, file, line) in &self.first_lines {
-            if !subprograms.contains_key(&function) {
+            if let Entry::Vacant(unclaimed) = subprograms.entry(function) {
                 graph.plain_subprogram(function, file, line)?;
-                subprograms.insert(function, function);
+                unclaimed.insert(function);
             }
         }
         Ok(subprograms)
