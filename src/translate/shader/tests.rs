@@ -23,7 +23,7 @@ fn address<const N: usize>(slot: &mut Slot<N>) -> usize {
 fn skinning_matches_a_plain_loop() {
     let source = Module::parse(include_bytes!("../../../spirv-samples/skinning.spv")).unwrap();
     let (mut camera, mut bones) = (numbers::<20>(1), numbers::<48>(2));
-    let (mut position, mut normal, mut blend) = (numbers::<4>(3), numbers::<4>(6), Slot([0.25]));
+    let (mut position, mut normal, mut blend) = (numbers::<4>(3), numbers::<4>(1), Slot([0.25]));
     let mut joints = Slot([2, 1].map(f32::from_bits));
 
     // A bone's columns are 16 bytes apart, and so are the rows of the projection.
