@@ -12,6 +12,14 @@ const TAKEN: &str = "alignas alignof and and_eq asm auto bitand bitor bool break
     thread_local throw true try typedef typeid typename typeof typeof_unqual union unix unsigned using \
     virtual void volatile while xor xor_eq aligned_alloc calloc free malloc memcpy memmove memset realloc";
 
+/// Words that the C library uses too. A function of such a name would replace the library's in the whole
+/// program, and a macro would replace the name.
+const LIBRARY: &str = "EOF I NULL abort abs accept access alarm assert atexit bind bsearch clock close \
+    complex connect div dup errno exit fork getchar index kill labs ldiv link listen memchr memcmp mmap \
+    open pause perror pipe poll printf putchar puts qsort raise rand random read recv remove rename \
+    rewind scanf select send signal sleep socket srand stat stderr stdin stdout strcat strchr strcmp \
+    strcpy strlen sync system time truncate wait write";
+
 /// The start of `stdint.h`'s macros, and of the header's own names.
 const TAKEN_PREFIXES: [&str; 9] =
     ["spirl_", "SPIRL_", "INT", "UINT", "SIZE_", "PTRDIFF_", "SIG_", "WCHAR_", "WINT_"];
@@ -42,24 +50,16 @@ impl Names {
 }
 
 fn is_reserved(name: &str) -> bool {
-    // Rounding and square roots become calls on CPUs that lack the instruction.
-    const MATHS: [&str; 11] = [
-        "ceil",
-        "floor",
-        "fmax",
-        "fmin",
-        "ldexp",
-        "nearbyint",
-        "rint",
-        "round",
-        "roundeven",
-        "sqrt",
-        "trunc",
-    ];
+    // Rounding and square roots become calls on CPUs that lack the instruction, and the rest are in libm.
+    const MATHS: &str = "ceil floor fmax fmin ldexp nearbyint rint round roundeven sqrt trunc \
+        acos asin atan atan2 cbrt cos cosh erf exp exp2 fabs fma fmod gamma hypot log log10 log2 pow sin \
+        sinh tan tanh";
     !name.starts_with(|first: char| first.is_ascii_alphabetic())
         || name.ends_with("_t") && !name.starts_with("spv_")
-        || TAKEN.split(' ').any(|taken| taken == name)
+        || TAKEN.split(' ').chain(LIBRARY.split(' ')).any(|taken| taken == name)
         || TAKEN_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-        || MATHS.iter().any(|it| name.strip_prefix(it).is_some_and(|rest| matches!(rest, "" | "f")))
+        || MATHS
+            .split(' ')
+            .any(|it| name.strip_prefix(it).is_some_and(|rest| matches!(rest, "" | "f")))
         || crate::lower::symbols().iter().any(|symbol| symbol.0 == name)
 }

@@ -2,6 +2,7 @@
 
 use spirv::{FunctionParameterAttribute, LinkageType};
 
+use super::reach::Reach;
 use super::{Call, Element, Feed, Operand, Pipeline, Reducer};
 use crate::model::{Function, Id, Module, Type, TypeId, spell};
 use crate::{Error, Result};
@@ -14,6 +15,13 @@ pub(super) struct Slot {
     /// The type of what it is given, which a pointer parameter points at.
     pub value: TypeId,
     label: String,
+}
+
+/// A leading parameter for the result, which the caller does not list.
+#[derive(Clone, Copy)]
+struct Hidden {
+    /// What it points at, if another function has settled that.
+    expected: Option<TypeId>,
 }
 
 /// A call whose parameters all fit.
@@ -70,6 +78,18 @@ impl<'m> Bound<'m> {
         Ok(Self { stages, reduction, result })
     }
 
+    /// One of [`Bound::per_item`] alone, which reads the result before it from an array.
+    pub fn only(mut self, index: usize) -> Self {
+        self.stages = self.stages.into_iter().skip(index).take(1).collect();
+        if let Some(result) = self.stages.first().and_then(|stage| stage.result) {
+            (self.reduction, self.result) = (None, result);
+        }
+        let accumulate = self.reduction.iter_mut().map(|it| &mut it.accumulate);
+        let slots = self.stages.iter_mut().chain(accumulate).flat_map(|stage| &mut stage.slots);
+        slots.filter(|slot| slot.feed == Feed::Previous).for_each(|slot| slot.feed = Feed::Array);
+        self
+    }
+
     /// The calls that run for each item.
     pub fn per_item(&self) -> impl Iterator<Item = &Stage<'m>> {
         self.stages.iter().chain(self.reduction.iter().map(|it| &it.accumulate))
@@ -94,17 +114,22 @@ impl<'m> Bound<'m> {
 impl<'m> Reduction<'m> {
     fn new(module: &'m Module, reducer: &'m Reducer, previous: Option<&Stage<'m>>) -> Result<Self> {
         let Call { function, feeds } = &reducer.accumulate;
-        let stage = |name, feeds: &[Feed], previous| {
-            Stage::new(module, name, Some(Feed::Output), feeds, previous)
+        let stage = |name, expected, feeds: &[Feed], previous| {
+            Stage::new(module, name, Some(Hidden { expected }), feeds, previous)
         };
-        let accumulate = stage(function, feeds, previous)?;
+        let accumulate = stage(function, None, feeds, previous)?;
         let accumulator = accumulate.slots[0].value;
-        let combine = stage(&reducer.combine, &[Feed::Previous], Some(&accumulate))?;
-        let init = reducer.init.as_ref().map(|name| stage(name, &[], None)).transpose()?;
+        let combine =
+            stage(&reducer.combine, Some(accumulator), &[Feed::Previous], Some(&accumulate))?;
+        let init = reducer
+            .init
+            .as_ref()
+            .map(|name| stage(name, Some(accumulator), &[], None))
+            .transpose()?;
         let finish = reducer
             .finish
             .as_ref()
-            .map(|name| stage(name, &[Feed::Previous], Some(&accumulate)))
+            .map(|name| stage(name, None, &[Feed::Previous], Some(&accumulate)))
             .transpose()?;
         if let Some(other) = init
             .iter()
@@ -138,11 +163,10 @@ pub(crate) fn exported<'m>(module: &'m Module, name: &str) -> Result<&'m Functio
 }
 
 impl<'m> Stage<'m> {
-    /// `first` is the feed of a leading parameter that the caller does not list.
     fn new(
         module: &'m Module,
         name: &'m str,
-        first: Option<Feed>,
+        first: Option<Hidden>,
         feeds: &[Feed],
         previous: Option<&Self>,
     ) -> Result<Self> {
@@ -152,7 +176,7 @@ impl<'m> Stage<'m> {
             .parameters
             .first()
             .is_some_and(returns_struct)
-            .then_some(Feed::Output));
+            .then_some(Hidden { expected: None }));
         let hidden = usize::from(first.is_some());
         if function.parameters.len() != feeds.len() + hidden {
             let types: Vec<_> =
@@ -167,9 +191,14 @@ impl<'m> Stage<'m> {
         let slot = |(position, (&id, feed)): (usize, (&Id, Feed))| {
             let label = module.name(id).map_or_else(|| (position + 1).to_string(), Into::into);
             let declared = module.type_of(id);
-            let slot =
+            let mut slot =
                 Slot { feed, declared, value: module.pointee(declared).unwrap_or(declared), label };
-            match slot.objection(module, previous) {
+            let expected = match slot.feed {
+                Feed::Previous => previous.and_then(|stage| stage.result),
+                _ => first.filter(|_| position == 0).and_then(|it| it.expected),
+            };
+            let overreach = slot.settle(module, || Reach::of(module, function, id), expected);
+            match overreach.or_else(|| slot.objection(module, previous)) {
                 None => Ok(slot),
                 Some(cause) => Err(Error::usage(format_args!(
                     "parameter {} of {name} is {}, {cause}",
@@ -178,7 +207,7 @@ impl<'m> Stage<'m> {
                 ))),
             }
         };
-        let feeds = first.into_iter().chain(feeds.iter().cloned());
+        let feeds = first.map(|_| Feed::Output).into_iter().chain(feeds.iter().cloned());
         let slots = function
             .parameters
             .iter()
@@ -218,6 +247,32 @@ fn is_data(module: &Module, ty: TypeId) -> bool {
 }
 
 impl Slot {
+    /// Finds a type for the value behind a pointer that has room for what the function touches, or
+    /// says that there is none.
+    fn settle(
+        &mut self,
+        module: &Module,
+        reach: impl FnOnce() -> Reach,
+        expected: Option<TypeId>,
+    ) -> Option<String> {
+        if self.feed == Feed::Data || module.pointee(self.declared).is_none() {
+            return None;
+        }
+        let reach = reach();
+        let view =
+            reach.view.filter(|_| matches!(module.ty(self.value), Type::Int { width: 8, .. }));
+        let mut candidates = [Some(self.value), view, expected].into_iter().flatten();
+        let Some(fitting) = candidates.find(|&ty| reach.fits(module, ty)) else {
+            return Some(format!(
+                "and more than one {} is reached through it. Point at a struct or an array type; \
+                 LLVM's SPIR-V back end keeps that only at -O0, or for a struct that is passed by value",
+                spell(module, self.value)
+            ));
+        };
+        self.value = fitting;
+        None
+    }
+
     fn objection(&self, module: &Module, previous: Option<&Stage<'_>>) -> Option<String> {
         let is_pointer = module.storage(self.declared).is_some();
         let is_number = matches!(module.scalar(self.value), Type::Int { .. } | Type::Float { .. });

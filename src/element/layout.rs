@@ -76,18 +76,24 @@ fn append(runs: &mut Vec<Run>, new: Run) -> Option<()> {
     (runs.len() <= MOST_RUNS).then_some(())
 }
 
+/// Where each member of a struct starts, as far as they have a size.
+pub(super) fn member_offsets(module: &Module, ty: TypeId) -> impl Iterator<Item = u64> {
+    let is_packed = module.has_decoration(ty, spirv::Decoration::CPacked);
+    module.members(ty).iter().scan(0u64, move |end, &member| {
+        let layout = module.layout(member)?;
+        let start = end.next_multiple_of(if is_packed { 1 } else { layout.align });
+        *end = start + layout.size;
+        Some(start)
+    })
+}
+
 /// `None` for a type that is too intricate, or that holds more than numbers.
 fn collect(module: &Module, ty: TypeId, offset: u64, runs: &mut Vec<Run>) -> Option<()> {
     match *module.ty(ty) {
         Type::Struct { ref members } => {
-            let is_packed = module.has_decoration(ty, spirv::Decoration::CPacked);
-            let mut end = 0u64;
-            members.iter().try_for_each(|&member| {
-                let layout = module.layout(member)?;
-                let start = end.next_multiple_of(if is_packed { 1 } else { layout.align });
-                end = start + layout.size;
-                collect(module, member, offset + start, runs)
-            })
+            module.layout(ty)?;
+            let mut placed = members.iter().zip(member_offsets(module, ty));
+            placed.try_for_each(|(&member, start)| collect(module, member, offset + start, runs))
         }
         Type::Vector { element, .. } | Type::Array { element, .. } => {
             let (inner, count) = (Element::of(module, element), module.ty(ty).part_count()?);

@@ -28,6 +28,7 @@ mod bind;
 mod code;
 mod kernels;
 mod layout;
+mod reach;
 
 use std::sync::Arc;
 
@@ -130,7 +131,8 @@ pub struct Expansion {
     /// Only a reduction has these.
     pub(crate) helpers: Option<Helpers>,
     pub(crate) is_fused: bool,
-    pub(crate) reads_coordinates: bool,
+    /// Otherwise all items count as one long row.
+    pub(crate) goes_by_rows: bool,
 }
 
 impl Pipeline {
@@ -146,23 +148,30 @@ impl Pipeline {
 
     /// Finds the functions in a module, and checks that their parameters fit.
     pub fn expand(&self, module: &Module) -> Result<Expansion> {
+        self.expand_part(module, None)
+    }
+
+    /// An expansion for each call, and last one for the reduction, with a [`Feed::Array`] in place of each
+    /// [`Feed::Previous`]. Run in turn, they give the same bits as that of [`Pipeline::expand`].
+    pub fn expand_unfused(&self, module: &Module) -> Result<Vec<Expansion>> {
+        (0..self.per_item().count()).map(|only| self.expand_part(module, Some(only))).collect()
+    }
+
+    fn per_item(&self) -> impl Iterator<Item = &Call> {
+        self.calls.iter().chain(self.reducer.iter().map(|it| &it.accumulate))
+    }
+
+    fn expand_part(&self, module: &Module, only: Option<usize>) -> Result<Expansion> {
         let (module, (operands, result, helpers)) = module.appending(|base, out| {
-            let bound = bind::Bound::new(base, self)?;
+            let bound = only.into_iter().fold(bind::Bound::new(base, self)?, bind::Bound::only);
             let helpers = kernels::write(base, out, &bound);
             Ok((bound.operands(base), Element::of(base, bound.result), helpers))
         })?;
-        let calls = self.calls.iter().chain(self.reducer.iter().map(|it| &it.accumulate));
-        let reads_coordinates =
-            calls.flat_map(|call| &call.feeds).any(|it| matches!(it, Feed::Coordinate(_)));
-        let is_fused = self.calls.len() > 1;
-        Ok(Expansion {
-            module: module.into(),
-            operands,
-            result,
-            helpers,
-            is_fused,
-            reads_coordinates,
-        })
+        // All parts agree on this, since it decides the order of a reduction's additions.
+        let mut feeds = self.per_item().flat_map(|call| &call.feeds);
+        let goes_by_rows = feeds.any(|it| matches!(it, Feed::Coordinate(_)));
+        let is_fused = only.is_none() && self.calls.len() > 1;
+        Ok(Expansion { module: module.into(), operands, result, helpers, is_fused, goes_by_rows })
     }
 }
 

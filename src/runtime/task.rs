@@ -65,7 +65,7 @@ impl Task {
         let items = extent.iter().try_fold(1u64, |all, &it| all.checked_mul(it));
         let items = items.ok_or_else(|| Error::limit("the number of items", u64::MAX))?;
         // One long row fills the lanes best.
-        let range = if expansion.reads_coordinates && items > 0 { extent } else { [items, 1, 1] };
+        let range = if expansion.goes_by_rows && items > 0 { extent } else { [items, 1, 1] };
         let mut arguments: Vec<_> = numbers(extent).collect();
         let wanted: Vec<_> = expansion
             .operands()

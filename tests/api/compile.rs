@@ -108,7 +108,8 @@ fn a_c_program_runs_the_code_for_aarch64() {
 
 #[test]
 fn any_name_becomes_an_identifier_of_its_own() {
-    let names = ["a b", "a_b", "a_b_count", "int", "9", "*/ #error", "é", "memcpy", "_Bool"];
+    let names =
+        ["a b", "a_b", "a_b_count", "int", "9", "*/ #error", "é", "memcpy", "_Bool", "exit"];
     let entries: String =
         names.iter().map(|name| format!("OpEntryPoint Kernel %main \"{name}\"\n")).collect();
     let folder = Folder::with_module(
@@ -122,7 +123,9 @@ fn any_name_becomes_an_identifier_of_its_own() {
         ),
     );
     folder.succeed("compile module.spv -o names.o --header names.h");
-    folder.tool("cc -std=c11 -Wall -Werror -fsyntax-only -include names.h -x c /dev/null");
+    folder.tool(
+        "cc -std=c11 -Wall -Werror -fsyntax-only -include stdlib.h -include names.h -x c /dev/null",
+    );
     let symbols = folder.tool("nm --defined-only --extern-only --just-symbols names.o");
     let header = String::from_utf8(folder.read("names.h")).unwrap();
     assert_eq!(symbols.lines().count(), 3 * names.len(), "{symbols}");

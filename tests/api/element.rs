@@ -4,7 +4,7 @@ use spirl::Compiler;
 use spirl::element::{Call, Feed, Pipeline, Reducer};
 use spirl::runtime::{Argument, Options, Runtime, Task};
 
-use crate::support::sample;
+use crate::support::{Folder, sample};
 
 #[allow(unsafe_code)]
 fn sum(values: &mut [f32], threads: usize, compiler: Compiler) -> f32 {
@@ -58,4 +58,17 @@ fn an_array_of_another_size_is_refused() {
         Argument::buffer(&mut long),
     );
     assert_eq!(error.unwrap_err().problem(), "parameter x of square must be a buffer of 16 bytes");
+}
+
+#[test]
+fn a_record_needs_the_types_of_its_struct() {
+    let source = "typedef struct { float a; int b; } Ab; typedef struct { int b; float a; } Ba;
+        Ab make(int x) { return (Ab){x, 5}; }
+        int same(Ab it) { return it.b; }
+        int swapped(Ba it) { return it.b; }";
+    let folder = Folder::with_module("cl", source);
+    folder.succeed("map module.spv --call make x --shape 2 -o records.npy");
+    assert_eq!(folder.succeed("map module.spv --call same records.npy").trim(), "5 5");
+    let error = folder.fail("map module.spv --call swapped records.npy");
+    assert!(error.contains("has f32 at byte 0"), "{error}");
 }

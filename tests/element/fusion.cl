@@ -20,3 +20,12 @@
 // usage: no element type
 float square(float x) { return x * x; }
 float shift(float x, float by) { return x + by; }
+
+// A sum is taken in the same order, though only the call before it has coordinates. Strand 0 adds the
+// first of each row, so the large numbers cancel before they meet a 1.
+// input: rows.npy f32:2x3 1e8 1 1 -1e8 1 1
+// test: reduce --call keep rows.npy y --accumulate add _ --combine add
+// test: reduce --call keep rows.npy y --accumulate add _ --combine add --no-fuse
+// line: 4
+float keep(float x, int y) { return y < 2 ? x : 0; }
+void add(float *sum, float x) { *sum += x; }

@@ -72,3 +72,11 @@ bool is_big(float x) { return x > 2; }
 // error: no function is exported as "absent"; the module exports
 // test: map --call is_big 1.5
 // usage: needs its type
+
+// test: map --call pick data:triples.npy x --shape 2
+// error: a vector of three takes the room of four
+float pick(global const float3 *all, int x) { return all[x].z; }
+
+// test: map --call first f32:1,2 --shape 1
+// error: and was given f32x2
+float first(Tagged it) { return it.tag; }

@@ -66,11 +66,24 @@ impl Array {
     /// Its type and shape, for a message.
     pub fn describe(&self) -> String {
         let records = || format!("records of {} bytes", self.item_bytes());
-        format!(
-            "{} of the shape {:?}",
-            self.scalar().map_or_else(records, |ty| ty.to_string()),
-            self.shape
-        )
+        let numbers = |ty: Scalar| match u64::from(ty.bits() / 8) < self.item_bytes() {
+            true => format!("complex {ty}"),
+            false => ty.to_string(),
+        };
+        format!("{} of the shape {:?}", self.scalar().map_or_else(records, numbers), self.shape)
+    }
+
+    /// The offset and type of each number in an element. An array with no bytes has none.
+    pub fn fields(&self) -> Vec<(u64, Scalar)> {
+        let mut fields = Vec::new();
+        if !self.data.is_empty() {
+            npy::visit(&self.dtype, 0, &mut |ty, offset| {
+                fields.extend(
+                    number::scalar(&DType::Plain(ty.clone())).map(|it| (offset as u64, it)),
+                );
+            });
+        }
+        fields
     }
 
     /// Reads a `.npy` or `.png` file, whatever its name says.

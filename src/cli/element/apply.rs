@@ -100,14 +100,14 @@ impl Apply {
         let (mut compile_ms, spelled, mut shape) = (0.0, self.calls.spelled(false)?, self.shape()?);
         let session = timed(&mut compile_ms, || self.run.start(self.cpu.compiler()?))?;
         let module = timed(&mut compile_ms, || self.calls.load(&self.module))?;
-        let whole = timed(&mut compile_ms, || self.calls.pipeline(&spelled, true).expand(&module))?;
+        let whole = timed(&mut compile_ms, || self.calls.pipeline(&spelled).expand(&module))?;
         let words = whole.operands().iter().zip(spelled.iter().flat_map(|it| &it.words));
         let given = words
             .map(|(operand, word)| Given::load(operand, word, &mut shape))
             .collect::<Result<Vec<_>>>()?;
 
         let passes = match self.no_fuse {
-            true => timed(&mut compile_ms, || self.unfused(&module, spelled))?,
+            true => timed(&mut compile_ms, || self.unfused(&module, &spelled))?,
             false => {
                 vec![Pass { expansion: whole, operands: (0..given.len()).map(Some).collect() }]
             }
@@ -141,24 +141,18 @@ impl Apply {
         Ok(Shape(Some((lengths, "--shape".into()))))
     }
 
-    fn unfused(&self, module: &Module, spelled: Vec<Spelled>) -> Result<Vec<Pass>> {
-        let (count, mut numbers) = (spelled.len(), 0..);
-        let pass = |(index, mut spelled): (usize, Spelled)| {
-            let source = |feed: &mut Feed| match feed {
-                Feed::Previous => {
-                    *feed = Feed::Array;
-                    Some(None)
-                }
+    fn unfused(&self, module: &Module, spelled: &[Spelled]) -> Result<Vec<Pass>> {
+        let mut numbers = 0..;
+        let pass = |(expansion, spelled): (Expansion, &Spelled)| {
+            let source = |feed: &Feed| match feed {
+                Feed::Previous => Some(None),
                 Feed::Array | Feed::Uniform | Feed::Data => Some(numbers.next()),
                 _ => None,
             };
-            let operands = spelled.call.feeds.iter_mut().filter_map(source).collect();
-            Ok(Pass {
-                expansion: self.calls.pipeline(&[spelled], index + 1 == count).expand(module)?,
-                operands,
-            })
+            Pass { expansion, operands: spelled.call.feeds.iter().filter_map(source).collect() }
         };
-        spelled.into_iter().enumerate().map(pass).collect()
+        let expansions = self.calls.pipeline(spelled).expand_unfused(module)?;
+        Ok(expansions.into_iter().zip(spelled).map(pass).collect())
     }
 }
 

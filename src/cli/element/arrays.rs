@@ -7,7 +7,7 @@ use spirl::Scalar;
 use spirl::element::{Element, Feed, Operand};
 use spirl::runtime::Argument;
 
-use super::calls::{Word, check_numbers, holds, mismatch};
+use super::calls::{Word, check_numbers, holds, mismatch, takes};
 use crate::array::Array;
 
 /// An operand, in memory.
@@ -52,8 +52,20 @@ impl Given {
         };
         let array = Array::load(Path::new(name))?;
         let refusal = || mismatch(operand, &format!("{name}, which is {}", array.describe()));
+        if array.scalar().is_none() && array.item_bytes() == operand.element.bytes {
+            let stray = array.fields().into_iter().find(|it| !takes(&operand.element, it.0, it.1));
+            if let Some((offset, ty)) = stray {
+                bail!("{}, and has {ty} at byte {offset} of each", refusal());
+            }
+        }
         match operand.feed {
             Feed::Data => {
+                let is_triple = operand.element.plain().is_some_and(|run| run.count == 3);
+                ensure!(
+                    !is_triple || operand.element.is_record || array.shape.last() != Some(&3),
+                    "{}; behind a pointer, a vector of three takes the room of four",
+                    refusal()
+                );
                 let fits = |ty| {
                     ty == Scalar::Unsigned(8)
                         || operand.element.is_record

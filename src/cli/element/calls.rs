@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use spirl::element::{Call, Element, Feed, Operand, Pipeline, Reducer};
+use spirl::element::{Call, Element, Feed, Operand, Pipeline, Reducer, Run};
 use spirl::{Module, Scalar};
 
 use crate::Usage;
@@ -138,15 +138,9 @@ impl Calls {
             .collect()
     }
 
-    /// The pipeline of some calls. If they are the last, that ends in the reduction.
-    pub fn pipeline(&self, spelled: &[Spelled], are_last: bool) -> Pipeline {
+    pub fn pipeline(&self, spelled: &[Spelled]) -> Pipeline {
         let mut calls: Vec<_> = spelled.iter().map(|it| it.call.clone()).collect();
-        match self
-            .combine
-            .as_ref()
-            .filter(|_| are_last)
-            .and_then(|combine| Some(Reducer::new(calls.pop()?, combine)))
-        {
+        match self.combine.as_ref().and_then(|combine| Some(Reducer::new(calls.pop()?, combine))) {
             Some(mut reducer) => {
                 (reducer.init, reducer.finish) = (self.init.clone(), self.finish.clone());
                 Pipeline::reduce(calls, reducer)
@@ -158,7 +152,7 @@ impl Calls {
     /// The whole pipeline, once the types that stand in for files are found to fit.
     pub fn for_code(&self, module: &Module) -> Result<Pipeline> {
         let spelled = self.spelled(true)?;
-        let pipeline = self.pipeline(&spelled, true);
+        let pipeline = self.pipeline(&spelled);
         for (operand, word) in
             pipeline.expand(module)?.operands().iter().zip(spelled.iter().flat_map(|it| &it.words))
         {
@@ -187,20 +181,32 @@ impl Calls {
     }
 }
 
-/// How many numbers of a type an element is, if it is nothing else. Integers of one width are alike,
-/// and `u16` may hold halves.
+/// Integers of one width are alike, and `u16` may hold halves.
+fn is_alike(own: Scalar, given: Scalar) -> bool {
+    own.bits() == given.bits()
+        && (own.is_float() == given.is_float() || given == Scalar::Unsigned(16))
+}
+
+/// How many numbers of a type an element is, if it is nothing else.
 pub fn holds(element: &Element, given: Scalar) -> Option<u64> {
-    let is_alike = |own: Scalar| {
-        own.bits() == given.bits()
-            && (own.is_float() == given.is_float() || given == Scalar::Unsigned(16))
+    element.plain().filter(|run| is_alike(run.scalar, given)).map(|run| run.count)
+}
+
+/// Whether an element can take a number at an offset. A `u8` is a raw byte, and padding takes anything.
+pub fn takes(element: &Element, offset: u64, given: Scalar) -> bool {
+    let bytes = |ty: Scalar| u64::from(ty.bits() / 8);
+    let overlaps = |run: &&Run| {
+        run.offset < offset + bytes(given) && offset < run.offset + run.count * bytes(run.scalar)
     };
-    element.plain().filter(|run| is_alike(run.scalar)).map(|run| run.count)
+    let mut met = element.runs.iter().filter(overlaps);
+    given == Scalar::Unsigned(8) || met.all(|run| is_alike(run.scalar, given))
 }
 
 pub fn check_numbers(operand: &Operand, ty: Scalar, bytes: &[u8]) -> Result<()> {
     let (element, count) = (&operand.element, bytes.len() * 8 / ty.bits() as usize);
     let fits = element.bytes == bytes.len() as u64
-        && (element.plain().is_none() || holds(element, ty).is_some());
+        && (element.is_record || holds(element, ty).is_some())
+        && (0..element.bytes).step_by(ty.bits() as usize / 8).all(|at| takes(element, at, ty));
     ensure!(
         fits,
         mismatch(operand, &if count == 1 { ty.to_string() } else { format!("{ty}x{count}") })
