@@ -115,7 +115,12 @@ impl Translate {
             _ => return Err(Usage("several modules need --out-dir or --link".into()).into()),
         };
         let output = self.output.as_deref().unwrap_or(Path::new("-"));
-        if self.link && self.emit.is_none() && files::has_suffix(output, "spv") {
+        if self.emit.is_none() && files::has_suffix(output, "spv") {
+            if !self.link {
+                return Err(
+                    Usage("only --link writes SPIR-V; name a .ll or .bc file".into()).into()
+                );
+            }
             // Linking again writes the values of `--spec` as the defaults.
             return files::write(output, &Module::link(&[module])?.to_bytes());
         }
