@@ -65,7 +65,7 @@ struct Details {
 }
 
 impl Error {
-    fn new(kind: ErrorKind, problem: impl fmt::Display) -> Self {
+    pub(crate) fn new(kind: ErrorKind, problem: impl fmt::Display) -> Self {
         let problem = problem.to_string().split('\n').map(printable).collect::<Vec<_>>().join("\n");
         Self(Box::new(Details { kind, problem, place: None }))
     }

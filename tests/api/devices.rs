@@ -63,8 +63,8 @@ fn differences_are_reported_by_the_shaders_types() {
     );
     let options = "--device cpu,vulkan --width 1 --groups 1 --bind 0.0=zeros:u8:24";
     let [out, report] = run(&folder, &format!("{options} --rel 1e-5"), 1);
-    let expected = "disagree\n  0.0 (Items) at byte 16: cpu 1, vulkan 2\n  \
-        0.0 (Items) at byte 20: cpu 0.25, vulkan 0.5\n";
+    let expected = "disagree\n  binding 0.0 (Items) at byte 16: cpu 1, vulkan 2\n  \
+        binding 0.0 (Items) at byte 20: cpu 0.25, vulkan 0.5\n";
     assert!(out.is_empty() && report.ends_with(expected), "{out}{report}");
     assert!(run(&folder, options, 1)[1].contains("at byte 12"));
 }
@@ -74,7 +74,12 @@ fn differences_are_reported_by_the_shaders_types() {
 fn what_a_device_lacks_is_refused_by_name() {
     let out = "layout(binding = 0) buffer Out { uint result; };";
     for (before, body, options, message) in [
-        ("layout(local_size_x = 2048) in;", "result = 1;", "", "group size along x, 2048,"),
+        (
+            "layout(local_size_x_id = 0) in;",
+            "result = 1;",
+            "--spec 0=2048",
+            "group size along x, 2048,",
+        ),
         ("shared uint big[1 << 20];", "big[result] = 1;", "", "shared memory, 4194304,"),
         ("", "result = 1;", "--offset 1", "an offset"),
         (
@@ -88,6 +93,39 @@ fn what_a_device_lacks_is_refused_by_name() {
         let options = format!("--device vulkan --groups 1 --bind 0.0=zeros:u32:1 {options}");
         let [out, error] = run(&folder, &options, 1);
         assert!(out.is_empty() && error.contains(message), "{out}{error}");
+    }
+}
+
+#[test]
+#[cfg(feature = "vulkan")]
+fn images_reach_each_device() {
+    let paint = shader(
+        "layout(binding = 0, r32f) uniform image2DArray canvas;
+        void main() { ivec3 at = ivec3(gl_WorkGroupID); imageStore(canvas, at, vec4(at.x + 4 * at.z)); }",
+    );
+    let options = "--groups 2,1,2 --bind 0.0=zeros:f32:2x1x2 --device";
+    assert_eq!(run(&paint, &format!("{options} vulkan --save 0.0=-"), 0), ["0 1\n4 5\n", ""]);
+    assert_eq!(run(&paint, &format!("{options} cpu,vulkan --save 0.0=layers.npy"), 0), ["", ""]);
+    let [_, error] = run(&paint, "--groups 1 --bind 0.0=zeros:f16:1x1x1 --device vulkan", 1);
+    assert!(error.contains("it is r32f, and was given r16f"), "{error}");
+
+    let sample = shader(
+        "layout(binding = 0) uniform sampler2DArray blended;
+        layout(binding = 1) uniform texture2DArray plain;
+        layout(binding = 2) uniform sampler nearest;
+        layout(binding = 3) buffer Out { float results[]; };
+        void main() {
+            results[0] = textureLod(blended, vec3(0.5, 0.5, 1), 0).r;
+            results[1] = textureLod(sampler2DArray(plain, nearest), vec3(1.25, 0.5, 1), 0).r;
+        }",
+    );
+    sample.write("layers.npy", paint.read("layers.npy"));
+    for device in ["vulkan", "cpu,vulkan"] {
+        let options = format!(
+            "--device {device} --groups 1 --bind 0.0=layers.npy --bind 0.1=layers.npy \
+            --bind 0.2=sampler:nearest,mirror --bind 0.3=zeros:f32:2 --save 0.3=-"
+        );
+        assert_eq!(run(&sample, &options, 0), ["4.5 5\n", ""], "on {device}");
     }
 }
 

@@ -20,16 +20,16 @@ pub unsafe fn run(shader: &Shader, groups: [u64; 3], buffers: &[(Binding, View)]
     let mut copies: Vec<Packed> = Vec::new();
     let argument = |parameter: &Parameter| -> Result<_> {
         let view = view_for(shader, parameter, buffers)?;
-        let alignment = parameter.element.map_or(4, |element| element.bits() as usize / 8);
-        if let Some(bytes) = view.in_place(alignment) {
+        let unit = parameter.element.map_or(4, |element| element.bits().div_ceil(8) as usize);
+        if let Some(bytes) = view.in_place(unit) {
             return Ok(Argument::Buffer(bytes));
         }
         // One view at two bindings is one copy, so that the two still alias.
         if let Some(copy) = copies.iter_mut().find(|copy| copy.view == view) {
-            return Ok(Argument::Buffer(copy.bytes()));
+            return Ok(Argument::Buffer(copy.bytes(unit)));
         }
         // SAFETY: the caller vouches for the view.
-        Ok(Argument::Buffer(copies.push_mut(unsafe { Packed::new(view) }?).bytes()))
+        Ok(Argument::Buffer(copies.push_mut(unsafe { Packed::new(view) }?).bytes(unit)))
     };
     let arguments =
         shader.kernel().parameters().iter().map(argument).collect::<Result<Vec<_>>>()?;

@@ -65,9 +65,9 @@ impl View {
         self.axes == [UNIT_AXIS; 3]
     }
 
-    /// Its memory, if a shader that needs this alignment can work there.
-    pub fn in_place(&self, alignment: usize) -> Option<*mut [u8]> {
-        (self.is_contiguous() && self.start.addr().is_multiple_of(alignment))
+    /// Its memory, if that is contiguous and made of whole, aligned numbers of this size.
+    pub fn in_place(&self, unit: usize) -> Option<*mut [u8]> {
+        (self.is_contiguous() && (self.start.addr() | self.run_bytes).is_multiple_of(unit))
             .then(|| ptr::slice_from_raw_parts_mut(self.start, self.run_bytes))
     }
 
@@ -110,8 +110,11 @@ impl Packed {
         Ok(Self { view, words, original })
     }
 
-    pub fn bytes(&mut self) -> *mut [u8] {
-        ptr::slice_from_raw_parts_mut(self.words.as_mut_ptr().cast(), self.original.len())
+    /// The copy, filled up with zeros to whole numbers of this size. MLIR reaches narrow elements through
+    /// 32-bit words.
+    pub fn bytes(&mut self, unit: usize) -> *mut [u8] {
+        let length = self.original.len().next_multiple_of(unit).min(size_of_val(&*self.words));
+        ptr::slice_from_raw_parts_mut(self.words.as_mut_ptr().cast(), length)
     }
 
     /// Writes back only what the shader changed, so that an input may be read-only, repeat its
@@ -121,7 +124,7 @@ impl Packed {
     /// The view's memory is live, and nothing else uses what the shader changed.
     pub unsafe fn unpack(mut self) {
         // SAFETY: the words hold these bytes, and the shader is done with them.
-        let results = unsafe { &*self.bytes() };
+        let results = unsafe { &*self.bytes(1) };
         if *results == *self.original {
             return;
         }

@@ -27,6 +27,16 @@ const FEATURES: &[(Flag, &[C])] = &[
     (|it| &mut it.core.shader_float64, &[C::Float64]),
     (|it| &mut it.core.shader_int64, &[C::Int64]),
     (|it| &mut it.core.shader_int16, &[C::Int16]),
+    (|it| &mut it.core.shader_image_gather_extended, &[C::ImageGatherExtended]),
+    (|it| &mut it.core.shader_storage_image_extended_formats, &[]),
+    (
+        |it| &mut it.core.shader_storage_image_read_without_format,
+        &[C::StorageImageReadWithoutFormat],
+    ),
+    (
+        |it| &mut it.core.shader_storage_image_write_without_format,
+        &[C::StorageImageWriteWithoutFormat],
+    ),
     (|it| &mut it.v11.storage_buffer16_bit_access, &[C::StorageBuffer16BitAccess]),
     (
         |it| &mut it.v11.uniform_and_storage_buffer16_bit_access,

@@ -45,7 +45,7 @@ impl Slot {
         // Results are read through the mapping, which is very slow unless it is cached.
         let cached = MAPPED | Flags::HOST_CACHED;
         let (local, staging) = if shares_memory(context, cached) {
-            (buffer(bound, &[cached | Flags::DEVICE_LOCAL, MAPPED])?, None)
+            (buffer(bound | copied, &[cached | Flags::DEVICE_LOCAL, MAPPED])?, None)
         } else {
             let local = buffer(bound | copied, &[Flags::DEVICE_LOCAL])?;
             (local, Some(buffer(copied, &[cached, MAPPED])?))

@@ -14,7 +14,9 @@ macro_rules! call {
     };
 }
 
+mod descriptor;
 mod features;
+mod image;
 mod memory;
 mod pipeline;
 mod queue;
@@ -41,7 +43,7 @@ struct Context {
     adapter: Adapter,
     support: Support,
     /// After the device, which it must outlive.
-    _instance: Instance,
+    instance: Instance,
 }
 
 struct Instance {
@@ -69,7 +71,7 @@ impl Vulkan {
             .min_by_key(|adapter| Reverse(adapter.rank()))
             .ok_or_else(|| Error::system("no device has Vulkan 1.2 and a compute queue"))?;
         let (device, support) = features::create_device(&instance.raw, &adapter)?;
-        let context = Arc::new(Context { device, adapter, support, _instance: instance });
+        let context = Arc::new(Context { device, adapter, support, instance });
         Ok(Self { queue: Queue::new(&context)?.into(), context })
     }
 
@@ -202,7 +204,10 @@ destructors! {
     DescriptorSetLayout: destroy_descriptor_set_layout,
     DeviceMemory: free_memory,
     Fence: destroy_fence,
+    Image: destroy_image,
+    ImageView: destroy_image_view,
     Pipeline: destroy_pipeline,
     PipelineLayout: destroy_pipeline_layout,
+    Sampler: destroy_sampler,
     ShaderModule: destroy_shader_module,
 }

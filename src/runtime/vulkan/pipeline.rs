@@ -4,15 +4,14 @@ use std::ffi::CString;
 use std::sync::Arc;
 
 use ash::vk::{self, DescriptorType, ShaderStageFlags};
-use spirv::{Decoration, StorageClass};
+use spirv::StorageClass;
 
-use super::memory::Slot;
+use super::descriptor::Descriptor;
 use super::queue::Commands;
 use super::transfer::Transfer;
 use super::{Adapter, Context, Owned, Vulkan};
-use crate::model::Variable;
 use crate::runtime::{Argument, Grid, Kernel, argument, lock};
-use crate::{Binding, Error, Module, Parameter, ParameterKind, Result};
+use crate::{Binding, Error, Result};
 
 /// Drivers keep a table as long as the highest binding.
 const MAX_BINDING: u32 = 1 << 16;
@@ -29,26 +28,18 @@ pub(crate) struct Pipeline {
     vulkan: Arc<Vulkan>,
 }
 
-/// One binding, which several variables may view.
-struct Descriptor {
-    binding: Binding,
-    ty: DescriptorType,
-    is_writable: bool,
-    /// The index of its first parameter.
-    parameter: usize,
-}
-
 impl Pipeline {
     pub fn new(vulkan: &Arc<Vulkan>, kernel: &Kernel) -> Result<Self> {
         let (context, module) = (&vulkan.context, kernel.program.module());
         context.support.check(module, &kernel.state.entry, vulkan.name())?;
-        let descriptors = descriptors(module, kernel.parameters())?;
+        let descriptors = Descriptor::all(module, kernel.parameters())?;
         let push = kernel.parameters().iter().find(|parameter| parameter.binding.is_none());
         let push_bytes = push.map_or(0, |parameter| {
             let block = module.variable(parameter.id).and_then(|variable| variable.contents);
             block.map_or(0, |block| module.declared_size(block)).max(parameter.bytes)
         });
         check_limits(&context.adapter, kernel, &descriptors, push_bytes)?;
+        check_counts(&context.adapter, &descriptors)?;
         let push_bytes = push_bytes.next_multiple_of(4) as u32;
 
         let set_count = descriptors.last().map_or(0, |last| last.binding.set + 1);
@@ -83,16 +74,20 @@ impl Pipeline {
         argument::check(kernel, arguments)?;
         let groups = self.group_count(kernel, grid)?;
         let mut transfer = Transfer::default();
-        let mut views = Vec::new();
-        for descriptor in &self.descriptors {
-            let parameter = &kernel.parameters()[descriptor.parameter];
-            let Argument::Buffer(bytes) = arguments[descriptor.parameter] else {
-                let what = format_args!("on a Vulkan device, {parameter} without a size");
-                return Err(Error::unsupported(what));
-            };
-            let slot = transfer.add(bytes, descriptor.binding, descriptor.is_writable);
-            views.push((slot, self.range(descriptor, parameter, bytes.len() as u64)?));
-        }
+        let context = &self.vulkan.context;
+        let prepare = |descriptor: &Descriptor| {
+            let (binding, index) = (descriptor.binding, descriptor.parameter);
+            let parameter = &kernel.parameters()[index];
+            (descriptor.prepare(context, parameter, arguments[index], &mut transfer)).map_err(
+                |error| {
+                    Error::new(
+                        error.kind(),
+                        format_args!("on a Vulkan device, {binding}, {parameter}: {error}"),
+                    )
+                },
+            )
+        };
+        let bound = self.descriptors.iter().map(prepare).collect::<Result<Vec<_>>>()?;
         let mut push = match arguments.last() {
             Some(Argument::Value(bytes)) => bytes.to_vec(),
             _ => Vec::new(),
@@ -103,9 +98,24 @@ impl Pipeline {
         queue.reserve(transfer.sizes())?;
         // SAFETY: the caller vouches for the memory.
         unsafe { transfer.fill(&mut queue.slots) };
-        self.bind(&views, &queue.slots);
+        for (descriptor, bound) in self.descriptors.iter().zip(&bound) {
+            let set = self.sets[descriptor.binding.set as usize];
+            // SAFETY: the set was made for these descriptors, and we hold the queue.
+            unsafe { descriptor.write(context, set, bound, &queue.slots) };
+        }
         queue.submit(|commands, slots| {
-            transfer.around(commands, slots, || self.dispatch(commands, &push, groups));
+            let textures = self.descriptors.iter().zip(&bound).filter_map(|(descriptor, bound)| {
+                Some((bound.texture.as_ref()?, &slots[bound.slot], descriptor.is_writable))
+            });
+            transfer.around(commands, slots, || {
+                textures.clone().for_each(|(texture, slot, _)| texture.fill(commands, slot));
+                commands.barrier();
+                self.dispatch(commands, &push, groups);
+                commands.barrier();
+                for (texture, slot, _) in textures.filter(|&(.., is_writable)| is_writable) {
+                    texture.drain(commands, slot);
+                }
+            });
         })?;
         // SAFETY: as above.
         unsafe { transfer.drain(&mut queue.slots) }
@@ -129,40 +139,6 @@ impl Pipeline {
         Ok(count.map(|count| count as u32))
     }
 
-    /// How much of a buffer the shader sees.
-    fn range(&self, descriptor: &Descriptor, parameter: &Parameter, given: u64) -> Result<u64> {
-        let adapter = &self.vulkan.context.adapter;
-        let (needed, limit) = match descriptor.ty {
-            DescriptorType::UNIFORM_BUFFER => {
-                (parameter.bytes, adapter.limits().max_uniform_buffer_range)
-            }
-            _ => (given, adapter.limits().max_storage_buffer_range),
-        };
-        adapter.check_limit(format_args!("the size of {parameter}"), needed, limit)?;
-        // No range is empty. One byte holds no element, unless the elements are bytes.
-        if given == 0 && parameter.element.is_none_or(|element| element.bits() == 8) {
-            return Err(Error::unsupported(format_args!(
-                "on a Vulkan device, an empty {parameter}"
-            )));
-        }
-        Ok(given.clamp(1, limit.into()))
-    }
-
-    /// Points each descriptor at the start of a slot. The queue must be locked.
-    fn bind(&self, views: &[(usize, u64)], slots: &[Slot]) {
-        for (descriptor, &(slot, range)) in self.descriptors.iter().zip(views) {
-            let buffer = slots[slot].local.handle.raw;
-            let info = [vk::DescriptorBufferInfo::default().buffer(buffer).range(range)];
-            let write = vk::WriteDescriptorSet::default()
-                .dst_set(self.sets[descriptor.binding.set as usize])
-                .dst_binding(descriptor.binding.binding)
-                .descriptor_type(descriptor.ty)
-                .buffer_info(&info);
-            // SAFETY: no launch is using the set, and the slot holds the range.
-            unsafe { self.vulkan.context.device.update_descriptor_sets(&[write], &[]) };
-        }
-    }
-
     fn dispatch(&self, Commands { device, raw }: Commands, push: &[u8], [x, y, z]: [u32; 3]) {
         let (point, layout) = (vk::PipelineBindPoint::COMPUTE, self.layout.raw);
         // SAFETY: the buffer is being recorded, the sets are written, and the limits are checked.
@@ -179,47 +155,6 @@ impl Pipeline {
     }
 }
 
-/// In the order of their bindings, as the parameters are.
-fn descriptors(module: &Module, parameters: &[Parameter]) -> Result<Vec<Descriptor>> {
-    let mut descriptors: Vec<Descriptor> = Vec::new();
-    for (index, parameter) in parameters.iter().enumerate() {
-        let Some((binding, variable)) = parameter.binding.zip(module.variable(parameter.id)) else {
-            continue;
-        };
-        if parameter.kind != ParameterKind::Buffer {
-            return Err(Error::unsupported(format_args!("on a Vulkan device, {parameter}")));
-        }
-        let is_storage = variable.storage == StorageClass::StorageBuffer
-            || variable
-                .contents
-                .is_some_and(|ty| module.has_decoration(ty, Decoration::BufferBlock));
-        let ty = if is_storage {
-            DescriptorType::STORAGE_BUFFER
-        } else {
-            DescriptorType::UNIFORM_BUFFER
-        };
-        let is_writable = is_storage && !is_read_only(module, variable);
-        match descriptors.last_mut().filter(|last| last.binding == binding) {
-            Some(last) if last.ty == ty => last.is_writable |= is_writable,
-            Some(_) => {
-                return Err(Error::invalid(format_args!("{binding} has resources of two kinds")));
-            }
-            None => descriptors.push(Descriptor { binding, ty, is_writable, parameter: index }),
-        }
-    }
-    Ok(descriptors)
-}
-
-fn is_read_only(module: &Module, variable: &Variable) -> bool {
-    let has_only_constant_members = |block| {
-        (0..module.members(block).len() as u32).all(|member| {
-            module.member_decoration(block, member, Decoration::NonWritable).is_some()
-        })
-    };
-    module.has_decoration(variable.id, Decoration::NonWritable)
-        || variable.contents.is_some_and(has_only_constant_members)
-}
-
 fn check_limits(
     adapter: &Adapter,
     kernel: &Kernel,
@@ -234,13 +169,11 @@ fn check_limits(
         .filter(|variable| variable.storage == StorageClass::Workgroup)
         .filter_map(|variable| module.layout(variable.contents?))
         .fold(0, |sum, layout| layout.size.saturating_add(sum));
-    let count = |ty| descriptors.iter().filter(|it| it.ty == ty).count() as u64;
     let highest = |of: fn(Binding) -> u32| {
         descriptors.iter().map(|it| u64::from(of(it.binding))).max().unwrap_or(0)
     };
     let [x, y, z] = limits.max_compute_work_group_size;
     let items = group.into_iter().fold(1, u64::saturating_mul);
-    let (storage, uniform) = (DescriptorType::STORAGE_BUFFER, DescriptorType::UNIFORM_BUFFER);
     [
         ("the group size along x", group[0], x),
         ("the group size along y", group[1], y),
@@ -251,19 +184,25 @@ fn check_limits(
         ("the highest set", highest(|it| it.set), limits.max_bound_descriptor_sets - 1),
         ("the highest binding", highest(|it| it.binding), MAX_BINDING),
         ("the count of resources", descriptors.len() as u64, limits.max_per_stage_resources),
-        (
-            "the count of storage buffers",
-            count(storage),
-            limits.max_per_stage_descriptor_storage_buffers,
-        ),
-        (
-            "the count of uniform buffers",
-            count(uniform),
-            limits.max_per_stage_descriptor_uniform_buffers,
-        ),
     ]
     .into_iter()
     .try_for_each(|(what, wanted, limit)| adapter.check_limit(what, wanted, limit))
+}
+
+fn check_counts(adapter: &Adapter, descriptors: &[Descriptor]) -> Result<()> {
+    use DescriptorType as Type;
+    let (it, combined) = (adapter.limits(), Type::COMBINED_IMAGE_SAMPLER);
+    let kinds: [(_, &[_], _); 5] = [
+        ("storage buffers", &[Type::STORAGE_BUFFER], it.max_per_stage_descriptor_storage_buffers),
+        ("uniform buffers", &[Type::UNIFORM_BUFFER], it.max_per_stage_descriptor_uniform_buffers),
+        ("storage images", &[Type::STORAGE_IMAGE], it.max_per_stage_descriptor_storage_images),
+        ("textures", &[Type::SAMPLED_IMAGE, combined], it.max_per_stage_descriptor_sampled_images),
+        ("samplers", &[Type::SAMPLER, combined], it.max_per_stage_descriptor_samplers),
+    ];
+    kinds.into_iter().try_for_each(|(what, types, limit)| {
+        let count = descriptors.iter().filter(|it| types.contains(&it.ty)).count();
+        adapter.check_limit(format_args!("the count of {what}"), count as u64, limit)
+    })
 }
 
 fn set_layout<'a>(

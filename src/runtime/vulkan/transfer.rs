@@ -1,5 +1,6 @@
 //! Carries a launch's memory to the device and back.
 
+use super::descriptor::Descriptor;
 use super::memory::Slot;
 use super::queue::Commands;
 use crate::{Binding, Error, Result};
@@ -15,21 +16,30 @@ struct Region {
     bytes: *mut [u8],
     binding: Binding,
     is_writable: bool,
+    is_buffer: bool,
 }
 
 impl Transfer {
     /// Gives the slot of some memory. Bindings that start at one address share one, and so still alias.
-    pub fn add(&mut self, bytes: *mut [u8], binding: Binding, is_writable: bool) -> usize {
+    pub fn add(&mut self, bytes: *mut [u8], descriptor: &Descriptor) -> Result<usize> {
+        let Descriptor { binding, is_writable, .. } = *descriptor;
+        let is_buffer = descriptor.is_buffer();
         let Some(index) = self.0.iter().position(|old| old.bytes.addr() == bytes.addr()) else {
-            self.0.push(Region { bytes, binding, is_writable });
-            return self.0.len() - 1;
+            self.0.push(Region { bytes, binding, is_writable, is_buffer });
+            return Ok(self.0.len() - 1);
         };
         let old = &mut self.0[index];
         old.is_writable |= is_writable;
+        old.is_buffer &= is_buffer;
+        // An image is a further copy, which would not see the other's writes.
+        if old.is_writable && !old.is_buffer {
+            let other = old.binding;
+            return Err(Error::unsupported(format_args!("sharing written texels with {other}")));
+        }
         if bytes.len() > old.bytes.len() {
             old.bytes = bytes;
         }
-        index
+        Ok(index)
     }
 
     pub fn sizes(&self) -> impl Iterator<Item = u64> {

@@ -72,6 +72,18 @@ static void one_memref_at_two_bindings_aliases(void) {
     SAME(apart, 8, 0, 7);
 }
 
+static void narrow_elements_fill_up_a_word(void) {
+    _Alignas(4) int16_t halves[4] = {1, 1, 1, -1};
+    void *handle = initVulkan();
+    for (uint32_t binding = 0; binding < 2; binding++)
+        bindMemRef1DInt16(handle, 0, binding, &(struct { void *a, *b; int64_t c[3]; }){NULL, halves, {0, 3, 1}});
+    setBinaryShader(handle, module, load("alias.spv"));
+    setNumWorkGroups(handle, 1, 1, 1);
+    runOnVulkan(handle);
+    deinitVulkan(handle);
+    SAME(halves, 8, 0, 7, -1);
+}
+
 static void *scale_growing_buffers(void *seed) {
     for (int count = 1; count < 200000; count *= 7) {
         float *data = malloc(count * sizeof *data);
@@ -166,10 +178,10 @@ static void a_lost_device_fails_until_released(void) {
 }
 
 static void vulkan_refuses_what_it_cannot_do(void) {
-    float data[3] = {1, 2, 3};
+    float data[3] = {1, 5, 3};
     CHECK(scale(1 << 30, 1, 1, FLOATS(data, 0, 2, 1), FLOATS(data, 0, 2, 1)) && failed_with("past the limit"));
     CHECK(scale(1, 1, 1, FLOATS(data, 0, 2, 1), FLOATS(data, 1, 2, 1)) && failed_with("overlap"));
-    SAME(data, 1, 2, 3);
+    SAME(data, 1, 5, 3);
 }
 
 static void no_device_is_a_failure(void) {
@@ -184,6 +196,7 @@ int main(int count, char **arguments) {
     CASE(stubs_link_together)
     CASE(offsets_and_strides_are_honoured)
     CASE(one_memref_at_two_bindings_aliases)
+    CASE(narrow_elements_fill_up_a_word)
     CASE(threads_launch_at_once)
     CASE(failures_leave_the_buffers)
     CASE(mgpu_calls_launch_and_fail)

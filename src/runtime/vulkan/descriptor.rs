@@ -1,0 +1,172 @@
+//! A shader's bindings, and what a launch puts in them.
+
+use std::sync::Arc;
+
+use ash::vk::{self, DescriptorType};
+use spirv::{Decoration, StorageClass};
+
+use super::image::{self, Declared, Texture};
+use super::memory::Slot;
+use super::transfer::Transfer;
+use super::{Context, Owned};
+use crate::model::{Type, Variable};
+use crate::runtime::{Argument, Filter};
+use crate::{Binding, Error, Module, Parameter, ParameterKind, Result};
+
+/// One binding, which several variables may view.
+pub(super) struct Descriptor {
+    pub binding: Binding,
+    pub ty: DescriptorType,
+    pub is_writable: bool,
+    /// The index of its first parameter.
+    pub parameter: usize,
+    image: Option<Declared>,
+}
+
+/// What a descriptor points at during one launch.
+#[derive(Default)]
+pub(super) struct Bound {
+    /// Where its memory is, unless it is only a sampler.
+    pub slot: usize,
+    /// How much of a buffer the shader sees.
+    range: u64,
+    pub texture: Option<Texture>,
+    sampler: Option<Owned<vk::Sampler>>,
+}
+
+impl Descriptor {
+    /// In the order of their bindings, as the parameters are.
+    pub fn all(module: &Module, parameters: &[Parameter]) -> Result<Vec<Self>> {
+        let mut all: Vec<Self> = Vec::new();
+        for (index, parameter) in parameters.iter().enumerate() {
+            let Some(new) = Self::new(module, parameter, index) else { continue };
+            match all.last_mut().filter(|last| last.binding == new.binding) {
+                Some(last) if (last.ty, last.image) == (new.ty, new.image) => {
+                    last.is_writable |= new.is_writable;
+                }
+                Some(_) => {
+                    let what = format_args!(
+                        "on a Vulkan device, two kinds of resource at {}",
+                        new.binding
+                    );
+                    return Err(Error::unsupported(what));
+                }
+                None => all.push(new),
+            }
+        }
+        Ok(all)
+    }
+
+    fn new(module: &Module, parameter: &Parameter, index: usize) -> Option<Self> {
+        let (binding, variable) = (parameter.binding?, module.variable(parameter.id)?);
+        let inner = variable.contents.map(|ty| match *module.ty(ty) {
+            Type::SampledImage { image } => image,
+            _ => ty,
+        });
+        let image = inner.and_then(|ty| match *module.ty(ty) {
+            Type::Image(ty) => Some(Declared { ty, numbers: parameter.element }),
+            _ => None,
+        });
+        let is_storage = variable.storage == StorageClass::StorageBuffer
+            || inner.is_some_and(|ty| module.has_decoration(ty, Decoration::BufferBlock))
+            || image.is_some_and(|image| image.is_storage());
+        let ty = match (parameter.kind, is_storage) {
+            (ParameterKind::Image(_), true) => DescriptorType::STORAGE_IMAGE,
+            (ParameterKind::Image(_), false) => DescriptorType::SAMPLED_IMAGE,
+            (ParameterKind::SampledImage(_), _) => DescriptorType::COMBINED_IMAGE_SAMPLER,
+            (ParameterKind::Sampler, _) => DescriptorType::SAMPLER,
+            (_, true) => DescriptorType::STORAGE_BUFFER,
+            (_, false) => DescriptorType::UNIFORM_BUFFER,
+        };
+        let is_writable = is_storage && !is_read_only(module, variable);
+        Some(Self { binding, ty, is_writable, parameter: index, image })
+    }
+
+    /// Makes what a checked argument needs on the device.
+    pub fn prepare(
+        &self,
+        context: &Arc<Context>,
+        parameter: &Parameter,
+        argument: Argument,
+        transfer: &mut Transfer,
+    ) -> Result<Bound> {
+        let (given, sampler) = match argument {
+            Argument::Buffer(bytes) => {
+                let range = self.range(context, parameter, bytes.len() as u64)?;
+                return Ok(Bound { slot: transfer.add(bytes, self)?, range, ..Bound::default() });
+            }
+            Argument::Image(image) => (Some(image), None),
+            Argument::SampledImage(image, sampler) => (Some(image), Some(sampler)),
+            Argument::Sampler(sampler) => (None, Some(sampler)),
+            _ => return Err(Error::unsupported("memory of unknown size")),
+        };
+        let mut bound = Bound::default();
+        if let Some((given, declared)) = given.zip(self.image) {
+            let is_blended = sampler.is_some_and(|sampler| sampler.filter == Filter::Linear);
+            bound.texture = Some(Texture::new(context, declared, &given, is_blended)?);
+            bound.slot = transfer.add(given.texels, self)?;
+        }
+        bound.sampler =
+            sampler.map(|it| image::sampler(context, it, parameter.element)).transpose()?;
+        Ok(bound)
+    }
+
+    pub fn is_buffer(&self) -> bool {
+        matches!(self.ty, DescriptorType::STORAGE_BUFFER | DescriptorType::UNIFORM_BUFFER)
+    }
+
+    fn range(&self, context: &Context, parameter: &Parameter, given: u64) -> Result<u64> {
+        let limits = context.adapter.limits();
+        let (needed, limit) = match self.ty {
+            DescriptorType::UNIFORM_BUFFER => (parameter.bytes, limits.max_uniform_buffer_range),
+            _ => (given, limits.max_storage_buffer_range),
+        };
+        context.adapter.check_limit("its size", needed, limit)?;
+        // No range is empty. One byte holds no element, unless the elements are bytes.
+        if given == 0 && parameter.element.is_some_and(|element| element.bits() == 8) {
+            return Err(Error::unsupported("an empty buffer of bytes"));
+        }
+        Ok(given.clamp(1, limit.into()))
+    }
+
+    /// # Safety
+    /// The set has this descriptor, and no launch is using it.
+    pub unsafe fn write(
+        &self,
+        context: &Context,
+        set: vk::DescriptorSet,
+        bound: &Bound,
+        slots: &[Slot],
+    ) {
+        let write = vk::WriteDescriptorSet::default()
+            .dst_set(set)
+            .dst_binding(self.binding.binding)
+            .descriptor_type(self.ty);
+        let (buffer, image);
+        let write = if self.is_buffer() {
+            let raw = slots[bound.slot].local.handle.raw;
+            buffer = [vk::DescriptorBufferInfo::default().buffer(raw).range(bound.range)];
+            write.buffer_info(&buffer)
+        } else {
+            image = [vk::DescriptorImageInfo {
+                sampler: bound.sampler.as_ref().map(|it| it.raw).unwrap_or_default(),
+                image_view: bound.texture.as_ref().map(|it| it.view.raw).unwrap_or_default(),
+                image_layout: image::LAYOUT,
+            }];
+            write.image_info(&image)
+        };
+        // SAFETY: the caller vouches for the set, and the slot holds the range.
+        unsafe { context.device.update_descriptor_sets(&[write], &[]) };
+    }
+}
+
+fn is_read_only(module: &Module, variable: &Variable) -> bool {
+    let has_only_constant_members = |block| {
+        let is_constant =
+            |at| module.member_decoration(block, at, Decoration::NonWritable).is_some();
+        let count = module.members(block).len() as u32;
+        count != 0 && (0..count).all(is_constant)
+    };
+    module.has_decoration(variable.id, Decoration::NonWritable)
+        || variable.contents.is_some_and(has_only_constant_members)
+}

@@ -1,0 +1,231 @@
+//! Images and samplers, which last for one launch. Texels go through a slot, as a buffer's bytes do.
+
+use std::sync::Arc;
+
+use ash::vk::{self, Format as F, FormatFeatureFlags as Feature, ImageUsageFlags as Usage};
+use spirv::Dim;
+
+use super::memory::{Slot, allocate};
+use super::queue::Commands;
+use super::{Context, Owned};
+use crate::runtime::{Addressing, Filter, Image, ImageFormat, Sampler};
+use crate::{Error, Result, Scalar, model};
+
+/// The end of a format's name, and the formats of one, two and four channels.
+const FORMATS: [(&str, [F; 3]); 12] = [
+    ("8", [F::R8_UNORM, F::R8G8_UNORM, F::R8G8B8A8_UNORM]),
+    ("16", [F::R16_UNORM, F::R16G16_UNORM, F::R16G16B16A16_UNORM]),
+    ("8_snorm", [F::R8_SNORM, F::R8G8_SNORM, F::R8G8B8A8_SNORM]),
+    ("16_snorm", [F::R16_SNORM, F::R16G16_SNORM, F::R16G16B16A16_SNORM]),
+    ("8i", [F::R8_SINT, F::R8G8_SINT, F::R8G8B8A8_SINT]),
+    ("16i", [F::R16_SINT, F::R16G16_SINT, F::R16G16B16A16_SINT]),
+    ("32i", [F::R32_SINT, F::R32G32_SINT, F::R32G32B32A32_SINT]),
+    ("8ui", [F::R8_UINT, F::R8G8_UINT, F::R8G8B8A8_UINT]),
+    ("16ui", [F::R16_UINT, F::R16G16_UINT, F::R16G16B16A16_UINT]),
+    ("32ui", [F::R32_UINT, F::R32G32_UINT, F::R32G32B32A32_UINT]),
+    ("16f", [F::R16_SFLOAT, F::R16G16_SFLOAT, F::R16G16B16A16_SFLOAT]),
+    ("32f", [F::R32_SFLOAT, F::R32G32_SFLOAT, F::R32G32B32A32_SFLOAT]),
+];
+
+const OTHER_FORMATS: [(&str, F); 3] =
+    [("bgra8", F::B8G8R8A8_UNORM), ("srgba8", F::R8G8B8A8_SRGB), ("sbgra8", F::B8G8R8A8_SRGB)];
+
+const COLOUR: vk::ImageAspectFlags = vk::ImageAspectFlags::COLOR;
+pub(super) const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
+
+/// An image as a shader declares it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Declared {
+    pub ty: model::Image,
+    pub numbers: Option<Scalar>,
+}
+
+pub(super) struct Texture {
+    pub view: Owned<vk::ImageView>,
+    image: Owned<vk::Image>,
+    _memory: Owned<vk::DeviceMemory>,
+    copy: vk::BufferImageCopy,
+}
+
+impl Declared {
+    pub fn is_storage(&self) -> bool {
+        self.ty.sampled == 2
+    }
+
+    fn view_type(&self) -> Result<(vk::ImageType, vk::ImageViewType)> {
+        use vk::{ImageType as Type, ImageViewType as View};
+        Ok(match (self.ty.dim, self.ty.arrayed) {
+            _ if self.ty.multisampled => return Err(Error::unsupported("a multisampled image")),
+            _ if self.ty.depth == 1 => return Err(Error::unsupported("a depth image")),
+            (Dim::Dim1D, false) => (Type::TYPE_1D, View::TYPE_1D),
+            (Dim::Dim1D, true) => (Type::TYPE_1D, View::TYPE_1D_ARRAY),
+            (Dim::Dim2D, false) => (Type::TYPE_2D, View::TYPE_2D),
+            (Dim::Dim2D, true) => (Type::TYPE_2D, View::TYPE_2D_ARRAY),
+            (Dim::Dim3D, false) => (Type::TYPE_3D, View::TYPE_3D),
+            (dim, _) => return Err(Error::unsupported(format_args!("an image of {dim:?}"))),
+        })
+    }
+
+    /// Vulkan converts nothing: the format must be the declared one, and hold the shader's kind of number.
+    fn format(&self, given: ImageFormat) -> Result<F> {
+        let plain = FORMATS.iter().flat_map(|&(end, formats)| {
+            ["r", "rg", "rgba"].map(|start| format!("{start}{end}")).into_iter().zip(formats)
+        });
+        let (name, format) = (plain
+            .chain(OTHER_FORMATS.map(|(name, format)| (name.into(), format))))
+        .find(|(name, _)| name.parse() == Ok(given))
+        .ok_or_else(|| Error::unsupported("that order of channels"))?;
+        let declared = format!("{:?}", self.ty.format).replace("Snorm", "_snorm").to_lowercase();
+        if self.is_storage() && declared != "unknown" && declared != name {
+            return Err(Error::usage(format_args!("it is {declared}, and was given {name}")));
+        }
+        let held = match () {
+            () if name.ends_with("ui") => Scalar::Unsigned(32),
+            () if name.ends_with('i') => Scalar::Signed(32),
+            () => Scalar::Float(32),
+        };
+        match self.numbers {
+            Some(read) if read != held => {
+                Err(Error::usage(format_args!("it has {read}, and was given {name}")))
+            }
+            _ => Ok(format),
+        }
+    }
+}
+
+impl Texture {
+    pub fn new(
+        context: &Arc<Context>,
+        declared: Declared,
+        given: &Image,
+        is_blended: bool,
+    ) -> Result<Self> {
+        let ((ty, view_type), format) = (declared.view_type()?, declared.format(given.format)?);
+        let copy = whole_copy(given)?;
+        let usage = if declared.is_storage() { Usage::STORAGE } else { Usage::SAMPLED };
+        let info = vk::ImageCreateInfo::default()
+            .image_type(ty)
+            .format(format)
+            .extent(copy.image_extent)
+            .mip_levels(1)
+            .array_layers(given.layers)
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .usage(usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
+        check_support(context, &info, is_blended)?;
+        let image = context.own(call!(context, create_image(&info, None))?);
+        // SAFETY: the image is live.
+        let needs = unsafe { context.device.get_image_memory_requirements(image.raw) };
+        let memory = allocate(context, needs, &[vk::MemoryPropertyFlags::DEVICE_LOCAL])?;
+        call!(context, bind_image_memory(image.raw, memory.raw, 0))?;
+        let info = vk::ImageViewCreateInfo::default()
+            .image(image.raw)
+            .view_type(view_type)
+            .format(format)
+            .subresource_range(every_layer());
+        let view = context.own(call!(context, create_image_view(&info, None))?);
+        Ok(Self { view, image, _memory: memory, copy })
+    }
+
+    pub fn fill(&self, Commands { device, raw }: Commands, slot: &Slot) {
+        let barrier = [vk::ImageMemoryBarrier::default()
+            .image(self.image.raw)
+            .new_layout(LAYOUT)
+            .dst_access_mask(vk::AccessFlags::TRANSFER_WRITE)
+            .subresource_range(every_layer())];
+        let (stage, buffer) = (vk::PipelineStageFlags::TRANSFER, slot.local.handle.raw);
+        // SAFETY: the buffer is being recorded, and the slot holds every texel.
+        unsafe {
+            device.cmd_pipeline_barrier(raw, stage, stage, Default::default(), &[], &[], &barrier);
+            device.cmd_copy_buffer_to_image(raw, buffer, self.image.raw, LAYOUT, &[self.copy]);
+        }
+    }
+
+    pub fn drain(&self, Commands { device, raw }: Commands, slot: &Slot) {
+        let buffer = slot.local.handle.raw;
+        // SAFETY: as above.
+        unsafe {
+            device.cmd_copy_image_to_buffer(raw, self.image.raw, LAYOUT, buffer, &[self.copy])
+        }
+    }
+}
+
+fn every_layer() -> vk::ImageSubresourceRange {
+    let range = vk::ImageSubresourceRange::default().aspect_mask(COLOUR).level_count(1);
+    range.layer_count(vk::REMAINING_ARRAY_LAYERS)
+}
+
+fn whole_copy(image: &Image) -> Result<vk::BufferImageCopy> {
+    let laid_out = image.descriptor().map_err(Error::usage)?;
+    let [width, height, depth] = image.extent;
+    let count = |pitch: u64, unit: u64, least: u32| {
+        let count = u32::try_from(pitch / unit).ok();
+        (count.filter(|&count| pitch.is_multiple_of(unit) && count >= least))
+            .ok_or_else(|| Error::unsupported("a pitch that is not of whole texels and rows"))
+    };
+    let layers =
+        vk::ImageSubresourceLayers::default().aspect_mask(COLOUR).layer_count(image.layers);
+    Ok(vk::BufferImageCopy::default()
+        .buffer_row_length(count(laid_out.row_pitch, image.format.texel_bytes().into(), width)?)
+        .buffer_image_height(count(laid_out.slice_pitch, laid_out.row_pitch, height)?)
+        .image_subresource(layers)
+        .image_extent(vk::Extent3D { width, height, depth }))
+}
+
+fn check_support(context: &Context, info: &vk::ImageCreateInfo, is_blended: bool) -> Result<()> {
+    let (instance, adapter) = (&context.instance.raw, &context.adapter);
+    let vk::ImageCreateInfo { format, image_type, tiling, usage, flags, extent, .. } = *info;
+    // SAFETY: the adapter is of this instance.
+    let (features, limits) = unsafe {
+        (
+            instance.get_physical_device_format_properties(adapter.raw, format),
+            instance.get_physical_device_image_format_properties(
+                adapter.raw,
+                format,
+                image_type,
+                tiling,
+                usage,
+                flags,
+            ),
+        )
+    };
+    let blends = features.optimal_tiling_features.contains(Feature::SAMPLED_IMAGE_FILTER_LINEAR);
+    let limits = (limits.ok().filter(|_| blends || !is_blended))
+        .ok_or_else(|| Error::unsupported(format_args!("this use of {format:?}")))?;
+    adapter.check_limit("its width", extent.width.into(), limits.max_extent.width)?;
+    adapter.check_limit("its height", extent.height.into(), limits.max_extent.height)?;
+    adapter.check_limit("its depth", extent.depth.into(), limits.max_extent.depth)?;
+    adapter.check_limit("its count of layers", info.array_layers.into(), limits.max_array_layers)
+}
+
+pub(super) fn sampler(
+    context: &Arc<Context>,
+    sampler: Sampler,
+    numbers: Option<Scalar>,
+) -> Result<Owned<vk::Sampler>> {
+    use vk::SamplerAddressMode as Mode;
+    if !sampler.normalized {
+        return Err(Error::unsupported("a sampler whose coordinates are not normalised"));
+    }
+    let filter = match sampler.filter {
+        Filter::Nearest => vk::Filter::NEAREST,
+        Filter::Linear => vk::Filter::LINEAR,
+    };
+    let mode = match sampler.addressing {
+        Addressing::None | Addressing::ClampToEdge => Mode::CLAMP_TO_EDGE,
+        Addressing::Clamp => Mode::CLAMP_TO_BORDER,
+        Addressing::Repeat => Mode::REPEAT,
+        Addressing::Mirror => Mode::MIRRORED_REPEAT,
+    };
+    let border = match numbers.is_none_or(Scalar::is_float) {
+        true => vk::BorderColor::FLOAT_TRANSPARENT_BLACK,
+        false => vk::BorderColor::INT_TRANSPARENT_BLACK,
+    };
+    let info = vk::SamplerCreateInfo::default()
+        .mag_filter(filter)
+        .min_filter(filter)
+        .address_mode_u(mode)
+        .address_mode_v(mode)
+        .address_mode_w(mode)
+        .border_color(border);
+    Ok(context.own(call!(context, create_sampler(&info, None))?))
+}
