@@ -27,9 +27,10 @@ impl Input {
     /// # Safety
     /// The memory that it names must be live, and nothing may write it meanwhile.
     pub unsafe fn copy_of(argument: Argument) -> Result<Self> {
-        // SAFETY: the caller vouches for the memory, and an empty range is not read.
-        let copy = |bytes: *mut [u8]| {
-            if bytes.is_empty() { Vec::new() } else { unsafe { (*bytes).to_vec() } }
+        let copy = |bytes: *mut [u8]| match bytes.is_empty() {
+            true => Vec::new(),
+            // SAFETY: the caller vouches for the memory.
+            false => unsafe { (*bytes).to_vec() },
         };
         let (form, bytes) = match argument {
             Argument::Buffer(bytes) => (Form::Buffer, copy(bytes)),
@@ -47,13 +48,11 @@ impl Input {
         Ok(Self { form, bytes })
     }
 
-    pub(super) fn fresh_memory(&self) -> Result<Memory> {
-        let mut memory = Memory::zeroed(self.bytes.len()).map_err(Error::system)?;
-        memory.copy_from_slice(&self.bytes);
-        Ok(memory)
+    pub(super) fn reserve(&self) -> Result<Memory> {
+        Memory::zeroed(self.bytes.len()).map_err(Error::system)
     }
 
-    /// The argument for a parameter, in memory from [`Input::fresh_memory`].
+    /// The argument for a parameter, in memory from [`Input::reserve`].
     pub(super) fn argument(&self, parameter: &Parameter, memory: &Memory) -> Argument<'_> {
         let bytes = std::ptr::slice_from_raw_parts_mut(memory.address(), self.bytes.len());
         match self.form {

@@ -48,7 +48,7 @@ impl Slot {
 
 /// What a run leaves behind.
 pub(super) struct Results {
-    pub memories: BTreeMap<Slot, Memory>,
+    pub memories: BTreeMap<Slot, Vec<u8>>,
     pub printed: Vec<Vec<u8>>,
 }
 
@@ -99,16 +99,17 @@ impl Side {
         self.slots.iter().copied().zip(self.kernel.parameters())
     }
 
-    /// Runs on a copy of the inputs, which cover its slots.
+    /// Runs on a copy of the inputs, which cover its slots. Every run of one input gets the same
+    /// `memories`, since results may depend on addresses.
     #[allow(unsafe_code)]
     pub fn run(
         &self,
         grid: Grid,
         inputs: &BTreeMap<Slot, Input>,
+        memories: &mut BTreeMap<Slot, Memory>,
         backwards: bool,
     ) -> Result<Results> {
-        let memories = inputs.iter().map(|(&slot, input)| Ok((slot, input.fresh_memory()?)));
-        let memories: BTreeMap<_, _> = memories.collect::<Result<_>>()?;
+        memories.iter_mut().for_each(|(slot, it)| it.copy_from_slice(&inputs[slot].bytes));
         let argument = |(slot, parameter)| inputs[&slot].argument(parameter, &memories[&slot]);
         let dispatch =
             self.kernel.prepare(grid, &self.parameters().map(argument).collect::<Vec<_>>())?;
@@ -116,7 +117,8 @@ impl Side {
         let outcome = unsafe { dispatch.run_in_order(backwards) };
         let printed =
             std::mem::take(&mut *self.printed.lock().unwrap_or_else(PoisonError::into_inner));
-        outcome.map(|()| Results { memories, printed })
+        let copies = || memories.iter().map(|(&slot, memory)| (slot, memory.to_vec())).collect();
+        outcome.map(|()| Results { memories: copies(), printed })
     }
 }
 

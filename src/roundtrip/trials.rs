@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use rustc_hash::FxBuildHasher;
@@ -28,6 +29,8 @@ const ROUNDS: usize = 2;
 const STEPS: [u32; 2] = [1 << 16, 100_000_000];
 /// The second module may go round its loops this many times as often.
 const MORE_STEPS: u32 = 32;
+/// Once its runs have agreed, an entry point that is slow to run gets only this much longer.
+const PATIENCE: Duration = Duration::from_secs(10);
 /// How many other values the specialisation constants get.
 const VARIATIONS: u64 = 2;
 const ORDER_MATTERS: &str =
@@ -44,6 +47,8 @@ pub(super) struct Pairs<'a> {
 #[derive(Default)]
 struct Evidence {
     agreed: u32,
+    /// When the first of those ended.
+    since: Option<Instant>,
     unordered: u32,
     /// Why the first run that did not count did not.
     obstacle: Option<String>,
@@ -85,8 +90,10 @@ impl<'a> Pairs<'a> {
             for constant in &constants {
                 let value = match (constant.value.parse::<bool>(), constant.value.parse::<i64>()) {
                     (Ok(value), _) => (value ^ (variation == 0 || rng.bool())).to_string(),
+                    // A default of 1 often stands for a group size.
+                    (_, Ok(1)) if variation == 0 => "32".into(),
                     // A multiple suits a size, and a small number a count or a choice.
-                    (_, Ok(value @ 1..=63)) if variation == 0 => (2 * value).to_string(),
+                    (_, Ok(value @ 2..=63)) if variation == 0 => (2 * value).to_string(),
                     (_, Ok(value)) => (1 + (value.rem_euclid(7) + rng.i64(0..6)) % 7).to_string(),
                     _ => (f64::from(rng.i32(-40..40)) / 8.0 + 0.0625).to_string(),
                 };
@@ -205,6 +212,11 @@ impl<'a> Comparison<'a> {
         for shape in &self.shapes {
             let (agreed, unordered) = (evidence.agreed, evidence.unordered);
             for (number, &recipe) in recipes.clone().enumerate() {
+                if evidence.since.is_some_and(|it| it.elapsed() > PATIENCE)
+                    && evidence.agreed > agreed
+                {
+                    return Ok(None);
+                }
                 if number >= usual.len()
                     && (evidence.agreed, evidence.unordered) != (agreed, unordered)
                 {
@@ -239,10 +251,11 @@ impl<'a> Comparison<'a> {
         let range = self.sides[0].kernel.range(grid)?;
         let inputs = self.inputs(number, recipe, range[0][0])?;
 
-        let [first, second] = &self.sides;
-        let both_ways = first
-            .run(grid, &inputs, false)
-            .and_then(|it| Ok((it, first.run(grid, &inputs, true)?)));
+        let memories = inputs.iter().map(|(&slot, input)| Ok((slot, input.reserve()?)));
+        let mut memories = memories.collect::<Result<BTreeMap<_, _>>>()?;
+        let mut run =
+            |side: usize, backwards| self.sides[side].run(grid, &inputs, &mut memories, backwards);
+        let both_ways = run(0, false).and_then(|it| Ok((it, run(0, true)?)));
         let (expected, backwards) = match both_ways {
             Err(fault) if fault.kind() == ErrorKind::Fault => {
                 evidence
@@ -256,14 +269,17 @@ impl<'a> Comparison<'a> {
             evidence.unordered += 1;
             return Ok(None);
         }
-        let difference = match second.run(grid, &inputs, false) {
+        let difference = match run(1, false) {
             Err(fault) if fault.kind() == ErrorKind::Fault => {
                 Some(format!("only the second module faults: {}", fault.problem()))
             }
             found => self.difference([&expected, &found.map_err(of_second)?], self.width == 1),
         };
         let is_changed = |(slot, input): (&Slot, &Input)| *expected.memories[slot] != *input.bytes;
-        evidence.agreed += u32::from(!expected.printed.is_empty() || inputs.iter().any(is_changed));
+        if !expected.printed.is_empty() || inputs.iter().any(is_changed) {
+            evidence.agreed += 1;
+            evidence.since.get_or_insert_with(Instant::now);
+        }
         Ok(difference
             .map(|difference| format!("{difference}, with {}", self.launch(range, &inputs))))
     }

@@ -121,9 +121,8 @@ impl Dispatch {
                 return;
             }
             // SAFETY: the caller vouches for the kernel, and each thread has its own part of the scratch.
-            if let Some(fault) =
-                unsafe { self.call(groups, scratch.address().add(thread * stride)) }
-            {
+            let fault = unsafe { self.call(groups, scratch.address().add(thread * stride)) };
+            if let Some(fault) = fault {
                 let mut slot = lock(&first_fault);
                 if first < failed_at.fetch_min(first, Relaxed) {
                     *slot = Some(fault);

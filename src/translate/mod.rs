@@ -15,6 +15,7 @@ mod alias;
 mod api;
 mod attributes;
 mod auxiliary;
+mod back_end;
 mod body;
 mod builtin_variable;
 mod call;
@@ -288,6 +289,9 @@ fn translate<'c>(
     translator.attach_debug_variables();
     if options.auxiliary_data {
         translator.restore_auxiliary_data()?;
+    }
+    if translator.out.for_back_end {
+        translator.suit_back_end(&entries, &kernels)?;
     }
     translator.describe(&entries, kernels)?;
     let module = verified(translator.out.module)?;

@@ -80,6 +80,12 @@ fn a_fault_of_the_second_module_alone_is_a_difference() {
 }
 
 #[test]
+fn both_modules_see_the_same_addresses() {
+    let source = "kernel void k(global ulong *out) { *out = (ulong)out + X; }";
+    pair("cl", source, ["0", "0"]).succeed("diff a.spv b.spv --require same");
+}
+
+#[test]
 fn each_run_starts_from_the_first_values_of_variables() {
     let source = "global int count = X; kernel void k(global int *out) { *out = ++count; }";
     let folder = pair("cl", source, ["1", "2"]);
@@ -144,6 +150,21 @@ fn every_kernel_sample_comes_back_the_same() {
     let verdicts = verdicts(&String::from_utf8(output.stdout).unwrap());
     assert_eq!(verdicts, vec![("same".into(), String::new()); kernels.len()]);
     assert!(kernels.len() > 5 && output.status.success());
+}
+
+#[test]
+#[cfg(feature = "llvm22")]
+fn the_back_end_is_given_what_it_can_read() {
+    let source = "struct Pair { int count; float weight; };
+        kernel void vectors(global float *x) {
+            vstore4(vload4(get_global_id(0), x).wzyx, get_global_id(0), x);
+        }
+        kernel void bits(global uint *x) { x[get_global_id(0)] = popcount(x[get_global_id(0)]); }
+        kernel void counts(global int *x) { atomic_inc(x); atomic_dec(x + 1); }
+        kernel void members(global struct Pair *x, global float *unused) { x[get_global_id(0)].count += 1; }
+        kernel void sizes(read_only image2d_t image, global int2 *x) { *x = get_image_dim(image); }";
+    let report = Folder::with_module("cl", source).succeed("roundtrip module.spv --json");
+    assert_eq!(verdicts(&report), [("same".into(), String::new())]);
 }
 
 #[test]

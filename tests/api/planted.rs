@@ -29,12 +29,14 @@ const ALIKE: &[&[Op]] = &[
     &[FUnordLessThan, FUnordLessThanEqual, FUnordGreaterThan, FUnordGreaterThanEqual],
 ];
 
+type Buffers = [Vec<u32>; 3];
+
 /// A sample with the launch that it is meant for.
 struct Case {
     name: &'static str,
     global: &'static [u64],
     local: &'static [u64],
-    arguments: fn(&mut [Vec<u32>; 3]) -> Vec<Argument<'static>>,
+    arguments: fn(&mut Buffers) -> Vec<Argument<'static>>,
     /// Makes the buffers' contents from noise.
     element: fn(u32) -> u32,
 }
@@ -129,7 +131,7 @@ fn image(texels: &mut [u32], extent: [u32; 3]) -> Argument<'static> {
 impl Case {
     /// The buffers after a checked run and all that it prints, or nothing if it faults.
     #[allow(unsafe_code)]
-    fn results(&self, module: Module) -> Option<([Vec<u32>; 3], Vec<Vec<u8>>)> {
+    fn results(&self, module: Module) -> Option<(Buffers, Vec<Vec<u8>>)> {
         let (printer, printed) = std::sync::mpsc::channel();
         let program = program(module, |options| {
             options.compiler = Compiler::default().with_width(1).unwrap().with_checks(1 << 16);
@@ -224,7 +226,7 @@ fn a_sample_of_changes_is_caught() {
 }
 
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "compiles each of the changes three times"]
 fn every_change_is_caught_but_one_in_twenty() {
     plant(usize::MAX);
 }
