@@ -69,9 +69,10 @@ fuzz:
 	cargo test --test api -- --ignored --nocapture fuzz
 
 # `make bench ONLY=WORD` runs the cases with that word in their name.
-bench: $(if $(filter-out stub,$(ONLY)),,bench-stub)
+bench:
 	scripts/setup test
 	cargo bench --bench bench -- $(ONLY)
+	$(if $(filter-out stub,$(ONLY)),,$(MAKE) bench-stub)
 
 bench-stub: build
 	scripts/setup test
