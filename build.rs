@@ -11,7 +11,8 @@ fn main() -> io::Result<()> {
             println!(
                 "cargo::error=LLVM {version} is missing. On Debian, install llvm-{version}-dev, \
                 libpolly-{version}-dev, zlib1g-dev and libzstd-dev. Elsewhere, set \
-                LLVM_SYS_{version}1_PREFIX to its folder."
+                LLVM_SYS_{version}1_PREFIX to its folder. Then run `cargo clean -p llvm-sys`, as \
+                that crate remembers its failure."
             );
         }
     }

@@ -36,7 +36,9 @@ static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
     fs::create_dir_all(prefix.join("lib/pkgconfig")).unwrap();
     fs::copy(format!("{CRATE}/spirl.pc"), prefix.join("lib/pkgconfig/spirl.pc")).unwrap();
     symlink(format!("{CRATE}/include"), prefix.join("include")).unwrap();
-    symlink(library(), prefix.join("lib/libspirl_c.so")).unwrap();
+    // As in a release build. Valgrind 3.19 gives up on the DWARF 5 in LLVM's archives.
+    let installed = prefix.join("lib/libspirl_c.so");
+    succeed(Command::new("strip").arg("--strip-debug").arg(library()).arg("-o").arg(installed));
     prefix
 });
 
@@ -119,7 +121,7 @@ fn the_example_runs() {
 #[test]
 fn the_example_is_clean_under_valgrind() {
     let mut valgrind = Command::new("valgrind");
-    valgrind.args(["--quiet", "--error-exitcode=1", "--leak-check=full", "--read-inline-info=no"]);
+    valgrind.args(["--quiet", "--error-exitcode=1", "--leak-check=full"]);
     assert_eq!(run(valgrind.arg(&*EXAMPLE).arg(format!("{SAMPLES}sum.spv"))), EXAMPLE_OUTPUT);
 }
 
