@@ -8,8 +8,11 @@ impl<'c> Builder<'c> {
     }
 
     pub fn choose(&self, condition: Value<'c>, yes: impl FnOnce(), no: impl FnOnce()) {
-        let nothing = |()| Vec::new();
-        self.either(condition, || nothing(yes()), || nothing(no()));
+        fn valueless<'c>(arm: impl FnOnce()) -> Vec<Value<'c>> {
+            arm();
+            Vec::new()
+        }
+        self.either(condition, || valueless(yes), || valueless(no));
     }
 
     /// Runs one of two arms, and yields that arm's values. A constant condition writes only its arm.

@@ -7,8 +7,6 @@ use crate::llvm::{Attribute, AttributePlace, Value};
 use crate::model::{Function, Id, Type};
 use crate::{Error, Result};
 
-/// Whether a parameter or a function's result has an attribute.
-
 impl<'c> Translator<'_, 'c> {
     pub(super) fn describe_function(
         &mut self,

@@ -68,7 +68,7 @@ impl<'c> Assembly<'_, 'c> {
                 _ = builder.call(step(1), &[accumulator, builder.offset(partials, offset)])
             };
             builder.when(succeeded(status), || {
-                _ = builder.repeat(number(0), number(STRANDS * bytes), number(bytes), absorb)
+                builder.repeat(number(0), number(STRANDS * bytes), number(bytes), absorb)
             });
             status
         })));

@@ -73,11 +73,10 @@ impl<'a, 'c> Walk<'a, 'c> {
     }
 
     fn run(mut self) -> Vec<Step> {
-        let reach = self.furthest_targets();
-        for id in 0..self.graph.end() {
+        for (id, reach) in self.furthest_targets().into_iter().enumerate() {
             let mut waiting = std::mem::take(&mut self.waiting[id]);
             let skip = waiting.first().copied();
-            let mask = self.mask(id, skip.is_none(), reach[id]);
+            let mask = self.mask(id, skip.is_none(), reach);
             if self.divergent_loops[id] {
                 waiting.extend(self.graph.exits(id));
             }
