@@ -114,8 +114,8 @@ fn sum(bench: &Bench, setting: &Setting) {
         &[setting.task(pipeline, SUMMED_BYTES / 4, &[Argument::buffer(&mut array)], &mut result)],
     );
     // The C library's search for a byte that is not there reads as fast as the machine can.
-    // SAFETY: the pointer and the length are a slice's.
     let read = |share: &[u8]| {
+        // SAFETY: the pointer and the length are a slice's.
         hint::black_box(unsafe { libc::memchr(share.as_ptr().cast(), 1, share.len()) }.is_null())
     };
     let shares = || array.chunks(SUMMED_BYTES.div_ceil(setting.runtime.threads()));

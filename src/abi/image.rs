@@ -118,6 +118,15 @@ impl Format {
         }
     }
 
+    /// Whether its texels are read as integers, and not as floats.
+    pub fn holds_integers(self) -> bool {
+        use Channel::*;
+        matches!(
+            self.channel,
+            SignedInt8 | SignedInt16 | SignedInt32 | UnsignedInt8 | UnsignedInt16 | UnsignedInt32
+        )
+    }
+
     pub fn texel_bytes(self) -> u32 {
         let bytes = Self::CHANNELS.iter().find(|row| row.0 == self.channel).map_or(0, |row| row.1);
         bytes * Self::channel_count(self.order)

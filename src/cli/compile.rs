@@ -119,6 +119,10 @@ impl Compile {
         } else {
             lower::code_form(&self.output)?
         };
+        ensure!(
+            self.header.as_ref() != Some(&self.output),
+            Usage("the code and the header need a file each".into())
+        );
         let bundle =
             self.exports.bundle(&self.exports.calls.load(&self.module)?, &self.compiler, form)?;
         files::write(&self.output, &bundle.code)?;

@@ -71,6 +71,15 @@ impl Argument<'_> {
                 if !is_flat || (image.layers != 1 && !axes.layered) {
                     return Err("it was given an image of more dimensions".into());
                 }
+                // Only a shader declares the type of its texels.
+                let has_integers = image.format.holds_integers();
+                if let Some(texel) = parameter.element.filter(|it| it.is_float() == has_integers) {
+                    let given =
+                        if has_integers { "integers" } else { "floats or normalised numbers" };
+                    return Err(format!(
+                        "its texels are {texel}, and it was given an image of {given}"
+                    ));
+                }
                 return image.descriptor().map(drop);
             }
             (Self::Pointer(_), ParameterKind::Buffer)

@@ -39,6 +39,10 @@ impl ImageFormat {
         self.0.texel_bytes()
     }
 
+    pub(super) fn holds_integers(self) -> bool {
+        self.0.holds_integers()
+    }
+
     pub(super) fn bits(self) -> u32 {
         self.0.bits()
     }

@@ -144,6 +144,7 @@ fn stages_are_compared_by_their_outputs_and_discards() {
 fn every_kernel_sample_comes_back_the_same() {
     let sources = fs::read_dir(SAMPLES).unwrap().map(|entry| entry.unwrap().path());
     let kernels = sources.filter(|path| path.extension().is_some_and(|suffix| suffix == "cl"));
+    let kernels = kernels.filter(|path| fs::read_to_string(path).unwrap().contains("kernel void"));
     let kernels: Vec<_> = kernels.map(|path| path.with_extension("spv")).collect();
     let folder = Folder::new();
     let output = folder.command("roundtrip --json").args(&kernels).output().unwrap();

@@ -30,6 +30,12 @@ fn compile(module: &Module) {
         let mut llc = Command::new("llc-22");
         llc.arg(folder.write("kernel.ll", text)).args([&format!("-mcpu={processor}"), "-o", "-"]);
         let assembly = String::from_utf8(with_status(&mut llc, 0).stdout).unwrap();
+        if target == "nvptx64" {
+            let mut ptxas =
+                Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/target/venv/bin/ptxas"));
+            ptxas.arg(folder.write("kernel.ptx", &assembly)).arg("-o").arg(folder.path("kernel.o"));
+            with_status(ptxas.args(["--compile-only", "--gpu-name", processor]), 0);
+        }
         for entry in module.reflect().entry_points {
             assert!(
                 assembly.contains(&format!("{mark} {}", entry.name)),
@@ -41,7 +47,7 @@ fn compile(module: &Module) {
 
 #[test]
 fn the_samples_compile() {
-    for name in ["histogram", "life", "mandelbrot", "matmul", "saxpy", "sum"] {
+    for name in ["histogram", "life", "mandelbrot", "matmul", "saxpy", "scale", "sum"] {
         compile(&sample(name));
     }
 }

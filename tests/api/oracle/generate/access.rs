@@ -190,6 +190,24 @@ impl Generator<'_> {
         Some(Statement::sequence(stores.into_iter().take(self.rng.usize(1..=count)).flatten()))
     }
 
+    /// A loop along the work-item's slots, whose rounds the vectoriser may bundle.
+    pub(super) fn walk(&mut self, scope: Scope) -> Option<Statement> {
+        let (array, counter) =
+            (self.writable(scope, Array::is_owned)?, self.counters[scope.depth].clone());
+        let (slots, level) =
+            (ARRAYS[array].slots, self.pick(&[Level::Group, Level::Group, Level::Affine]));
+        let fewer = self.value(scope, level, 0).resize(32).with(REMAINDER, slots.min(9));
+        let (place, sum) = (self.slot(array, None, &counter.read()), self.variable(Level::Varying));
+        let read = sum.assign(&sum.read().with(MULTIPLY, 3).apply(ADD, &place.load()));
+        let write = self.one_in(2).then(|| Statement::store(&place, &sum.read()));
+        Some(Statement::repeat(
+            counter.assign(&Expression::number(0)),
+            counter.read().apply(BELOW, &Expression::number(slots).apply(SUBTRACT, &fewer)),
+            counter.assign(&counter.read().with(ADD, 1)),
+            Statement::sequence([read].into_iter().chain(write)),
+        ))
+    }
+
     /// Moves a short vector or a struct from some of the work-item's slots to others.
     pub(super) fn move_whole(&mut self, scope: Scope) -> Option<Statement> {
         let to = self.writable(scope, Array::is_packed)?;

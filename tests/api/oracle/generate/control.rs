@@ -32,7 +32,7 @@ impl Generator<'_> {
     fn attempt(&mut self, scope: Scope) -> Option<Statement> {
         let nests = scope.depth < DEEPEST && self.budget > 0;
         let meets = self.features.barriers && scope.together;
-        match self.rng.u8(..34) {
+        match self.rng.u8(..36) {
             0..6 => Some(self.assignment(scope)),
             6 => self.stores(scope),
             7 | 8 if self.features.memory => self.stores(scope),
@@ -51,6 +51,7 @@ impl Generator<'_> {
             }
             30 | 31 if self.features.atomics => self.atomic(scope),
             32 | 33 if self.features.pointers => Some(self.move_pointer(scope)),
+            34 | 35 if nests && self.features.memory => self.walk(scope),
             _ => None,
         }
     }
