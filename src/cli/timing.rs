@@ -25,13 +25,14 @@ pub struct RunOptions {
     pub explain: bool,
 }
 
-pub struct Session {
+/// A runtime whose `printf` goes to standard output.
+pub struct Host {
     pub runtime: Runtime,
     print_failure: mpsc::Receiver<anyhow::Error>,
 }
 
 impl RunOptions {
-    pub fn start(&self, compiler: Compiler) -> Result<Session> {
+    pub fn start(&self, compiler: Compiler) -> Result<Host> {
         let (failures, print_failure) = mpsc::sync_channel(1);
         let mut options = Options::for_application();
         options.compiler = compiler;
@@ -41,24 +42,29 @@ impl RunOptions {
             // The channel keeps the first failure, and has no room for the rest.
             let _ = files::print(text).map_err(|error| failures.try_send(error));
         }));
-        Ok(Session { runtime: Runtime::new(options)?, print_failure })
+        Ok(Host { runtime: Runtime::new(options)?, print_failure })
     }
 
+    /// Reports the times, with the `details` of what ran the code.
     pub fn finish(
         &self,
-        session: Session,
+        host: Host,
         compile_ms: f64,
         run_ms: &[f64],
-        dispatch: &Dispatch,
+        details: serde_json::Value,
     ) -> Result<()> {
-        session.print_failure.try_recv().map_or(Ok(()), Err)?;
-        let report = serde_json::json!({
-            "compile_ms": compile_ms,
-            "run_ms": run_ms,
-            "simd_width": dispatch.interface().width,
-            "threads": session.runtime.threads(),
-        });
+        host.print_failure.try_recv().map_or(Ok(()), Err)?;
+        let mut report = serde_json::json!({"compile_ms": compile_ms, "run_ms": run_ms});
+        for (key, value) in details.as_object().into_iter().flatten() {
+            report[key] = value.clone();
+        }
         if self.json { files::print(format!("{report}\n").as_bytes()) } else { Ok(()) }
+    }
+}
+
+impl Host {
+    pub fn details(&self, dispatch: &Dispatch) -> serde_json::Value {
+        serde_json::json!({"simd_width": dispatch.interface().width, "threads": self.runtime.threads()})
     }
 }
 

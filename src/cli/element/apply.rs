@@ -98,7 +98,7 @@ impl Apply {
     #[allow(unsafe_code)]
     fn run(self) -> Result<()> {
         let (mut compile_ms, spelled, mut shape) = (0.0, self.calls.spelled(false)?, self.shape()?);
-        let session = timed(&mut compile_ms, || self.run.start(self.cpu.compiler()?))?;
+        let host = timed(&mut compile_ms, || self.run.start(self.cpu.compiler()?))?;
         let module = timed(&mut compile_ms, || self.calls.load(&self.module))?;
         let whole = timed(&mut compile_ms, || self.calls.pipeline(&spelled).expand(&module))?;
         let words = whole.operands().iter().zip(spelled.iter().flat_map(|it| &it.words));
@@ -113,7 +113,7 @@ impl Apply {
             }
         };
         let (tasks, arrays) =
-            prepare(&session.runtime, &passes, &given, shape.lengths()?, &mut compile_ms)?;
+            prepare(&host.runtime, &passes, &given, shape.lengths()?, &mut compile_ms)?;
         let result = arrays.last().context("there is nothing to call")?;
         result.check_savable(&self.output)?;
         for task in tasks.iter().filter(|_| self.run.explain) {
@@ -129,7 +129,8 @@ impl Apply {
         };
         let run_ms = (0..self.run.repeat).map(once).collect::<Result<Vec<_>>>()?;
         result.save(&self.output)?;
-        self.run.finish(session, compile_ms, &run_ms, tasks[0].dispatch())
+        let details = host.details(tasks[0].dispatch());
+        self.run.finish(host, compile_ms, &run_ms, details)
     }
 
     fn shape(&self) -> Result<Shape> {

@@ -9,9 +9,10 @@ use spirl::runtime::{Argument, Device, Grid, Kernel};
 use spirl::{Parameter, ParameterKind};
 
 use super::inputs::Inputs;
-use super::launch::{LaunchOptions, Session, repeat_launch, timed};
+use super::launch::{LaunchOptions, Session, repeat_launch};
 use super::spelling::Slot;
 use crate::Usage;
+use crate::timing::timed;
 
 /// The differences that are listed for each buffer.
 const SHOWN: usize = 5;
@@ -58,7 +59,7 @@ impl DeviceOptions {
         // SAFETY: the buffers are live and ours alone. The user vouches for the module.
         let run = |inputs: &Inputs| Ok(unsafe { shader.run(grid, &inputs.arguments(kernel)?) }?);
         if !self.device.contains(&Kind::Cpu) {
-            let run_ms = repeat_launch(inputs, options.repeat, run)?;
+            let run_ms = repeat_launch(inputs, options.run.repeat, run)?;
             return session.finish(
                 inputs,
                 save,

@@ -1,18 +1,17 @@
 //! What `run` and `render` share: a shader's resources, the runtime, and what is reported.
 
 use std::path::PathBuf;
-use std::sync::{Arc, mpsc};
-use std::time::Instant;
 
 use anyhow::Result;
 use spirl::CodeForm;
-use spirl::runtime::{Argument, Dispatch, Kernel, Options, Runtime};
+use spirl::runtime::{Argument, Dispatch, Kernel};
 
 use super::expect::{Answers, ExpectOptions};
 use super::inputs::Inputs;
 use super::spelling::{self, Slot, Spelling, for_clap};
 use crate::compiler::CompilerOptions;
 use crate::fault::FaultReport;
+use crate::timing::{Host, RunOptions, timed};
 use crate::{files, lower};
 
 #[derive(clap::Args)]
@@ -39,12 +38,8 @@ pub struct LaunchOptions {
     pub resources: Resources,
     #[command(flatten)]
     pub compiler: CompilerOptions,
-    /// The threads to run on [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    threads: Option<u32>,
-    /// Run this many times, restoring the buffers before each
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    pub repeat: u32,
+    #[command(flatten)]
+    pub run: RunOptions,
     /// Stop with an error at an access outside its object, a divergent barrier or an endless loop
     #[arg(long)]
     checked: bool,
@@ -53,12 +48,6 @@ pub struct LaunchOptions {
     steps: u32,
     #[command(flatten)]
     pub expect: ExpectOptions,
-    /// Print the times, the SIMD width and the threads as JSON
-    #[arg(long)]
-    json: bool,
-    /// Print the plan for this launch in words
-    #[arg(long)]
-    explain: bool,
     /// Write the code for this launch as LLVM IR (.ll or -), assembly (.s) or an object (.o)
     #[arg(long, value_name = "FILE")]
     emit: Option<PathBuf>,
@@ -67,44 +56,30 @@ pub struct LaunchOptions {
 /// A runtime for one launch.
 pub struct Session<'a> {
     pub options: &'a LaunchOptions,
-    pub runtime: Runtime,
+    pub host: Host,
     pub compile_ms: f64,
-    print_failure: mpsc::Receiver<anyhow::Error>,
 }
 
 impl LaunchOptions {
     pub fn start(&self) -> Result<Session<'_>> {
         let mut compile_ms = 0.0;
-        let (report_failure, print_failure) = mpsc::sync_channel(1);
-        let runtime = timed(&mut compile_ms, || self.runtime(report_failure))?;
-        Ok(Session { options: self, runtime, compile_ms, print_failure })
-    }
-
-    fn runtime(&self, failures: mpsc::SyncSender<anyhow::Error>) -> Result<Runtime> {
-        let mut options = Options::for_application();
-        options.compiler = self.compiler.cpu.compiler()?;
-        if self.checked {
-            options.compiler = options.compiler.with_checks(self.steps);
-        }
-        options.threads = self.threads.map_or(options.threads, |threads| threads as usize);
-        options.eager = true;
-        options.printer = Some(Arc::new(move |text| {
-            // The channel keeps the first failure, and has no room for the rest.
-            let _ = files::print(text).map_err(|error| failures.try_send(error));
-        }));
-        Ok(Runtime::new(options)?)
+        let host = timed(&mut compile_ms, || {
+            let compiler = self.compiler.cpu.compiler()?;
+            self.run.start(if self.checked { compiler.with_checks(self.steps) } else { compiler })
+        })?;
+        Ok(Session { options: self, host, compile_ms })
     }
 
     /// Whether an option is about the CPU's code.
     pub fn needs_cpu(&self) -> bool {
-        self.checked || self.explain || self.emit.is_some()
+        self.checked || self.run.explain || self.emit.is_some()
     }
 
     fn show(&self, dispatch: &Dispatch) -> Result<()> {
         if let Some(path) = &self.emit {
             files::write(path, &dispatch.lowering(lower::code_form(path)?)?.code)?;
         }
-        if self.explain {
+        if self.run.explain {
             files::print(dispatch.lowering(CodeForm::Ir)?.explanation.as_bytes())?;
         }
         Ok(())
@@ -129,11 +104,8 @@ impl Session<'_> {
         // SAFETY: the buffers are live, aligned and ours alone. The user vouches for the module, as for
         // any program that they run.
         let run_ms =
-            repeat_launch(inputs, self.options.repeat, |_| Ok(unsafe { dispatch.run() }?))?;
-        let details = serde_json::json!({
-            "simd_width": dispatch.interface().width,
-            "threads": self.runtime.threads(),
-        });
+            repeat_launch(inputs, self.options.run.repeat, |_| Ok(unsafe { dispatch.run() }?))?;
+        let details = self.host.details(&dispatch);
         self.finish(inputs, save, &answers, &run_ms, details)
     }
 
@@ -159,12 +131,7 @@ impl Session<'_> {
         let saved =
             written.iter().chain(&printed).try_for_each(|(slot, path)| inputs.save(*slot, path));
         verdict.and(saved)?;
-        self.print_failure.try_recv().map_or(Ok(()), Err)?;
-        let mut report = serde_json::json!({"compile_ms": self.compile_ms, "run_ms": run_ms});
-        for (key, value) in details.as_object().into_iter().flatten() {
-            report[key] = value.clone();
-        }
-        if self.options.json { files::print(format!("{report}\n").as_bytes()) } else { Ok(()) }
+        self.options.run.finish(self.host, self.compile_ms, run_ms, details)
     }
 }
 
@@ -187,11 +154,4 @@ pub fn repeat_launch(
         Ok(milliseconds)
     };
     (0..repeat).map(run).collect()
-}
-
-pub fn timed<T>(milliseconds: &mut f64, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
-    let result = work();
-    *milliseconds += start.elapsed().as_secs_f64() * 1e3;
-    result
 }

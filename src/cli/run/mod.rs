@@ -19,9 +19,10 @@ pub use diff::{ComparisonOptions, Diff};
 pub use render::Render;
 
 use crate::module::ModuleOptions;
+use crate::timing::timed;
 use devices::DeviceOptions;
 use inputs::Inputs;
-use launch::{LaunchOptions, timed};
+use launch::LaunchOptions;
 use range::RangeOptions;
 use spelling::{Slot, Spelling, for_clap};
 
@@ -64,7 +65,7 @@ impl Run {
         self.devices.check(&self.launch)?;
         let mut session = self.launch.start()?;
         let kernel = timed(&mut session.compile_ms, || -> Result<_> {
-            let program = Program::new(&session.runtime, self.module.load()?)?;
+            let program = Program::new(&session.host.runtime, self.module.load()?)?;
             Ok(program.kernel(self.launch.compiler.entry.as_deref())?)
         })?;
         let mut inputs =

@@ -7,10 +7,11 @@ use spirl::Scalar;
 use spirl::runtime::{Argument, Image, Program, Renderer};
 
 use super::inputs::Inputs;
-use super::launch::{LaunchOptions, timed};
+use super::launch::LaunchOptions;
 use super::spelling::{Slot, Source, Spelling};
 use crate::array::parse_integer;
 use crate::module::ModuleOptions;
+use crate::timing::timed;
 use crate::{Usage, files};
 
 const HELP: &str = "\
@@ -58,7 +59,7 @@ impl Render {
         }
         let mut session = self.launch.start()?;
         let renderer = timed(&mut session.compile_ms, || -> Result<_> {
-            let program = Program::new(&session.runtime, self.module.load()?)?;
+            let program = Program::new(&session.host.runtime, self.module.load()?)?;
             Ok(Renderer::new(&program, self.launch.compiler.entry.as_deref())?)
         })?;
         let picture = self.picture(renderer.kernel().parameters()[0].element)?;
