@@ -1,7 +1,7 @@
 //! Runs one entry point of both modules, until they differ or the inputs are used up.
 //!
 //! The original runs twice on each input: with its work-items in order, and backwards with other
-//! leftovers in its local memory. Only where those two agree is the second module asked.
+//! leftovers in its local memory. Only where those two agree is the second module asked, both ways too.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -269,14 +269,25 @@ impl<'a> Comparison<'a> {
             evidence.unordered += 1;
             return Ok(None);
         }
-        let difference = match run(1, false) {
+        let mut ask_second = |expected, backwards| match run(1, backwards) {
             Err(fault) if fault.kind() == ErrorKind::Fault => {
-                Some(format!("only the second module faults: {}", fault.problem()))
+                Ok(Some(format!("only the second module faults: {}", fault.problem())))
             }
-            found => self.difference([&expected, &found.map_err(of_second)?], self.width == 1),
+            found => {
+                let in_step = self.width == 1 && !backwards;
+                found.map(|found| self.difference([expected, &found], in_step)).map_err(of_second)
+            }
+        };
+        let difference = match ask_second(&expected, false)? {
+            None => {
+                ask_second(&backwards, true)?.map(|it| it + ", when the work-items run backwards")
+            }
+            found => found,
         };
         let is_changed = |(slot, input): (&Slot, &Input)| *expected.memories[slot] != *input.bytes;
-        if !expected.printed.is_empty() || inputs.iter().any(is_changed) {
+        // One work-item alone has no order, and says little of a kernel whose order matters.
+        let hides_race = evidence.unordered > 0 && range[0] == [1; 3];
+        if !hides_race && (!expected.printed.is_empty() || inputs.iter().any(is_changed)) {
             evidence.agreed += 1;
             evidence.since.get_or_insert_with(Instant::now);
         }

@@ -218,3 +218,21 @@ fn reports_baselines_and_kept_failures() {
     assert_has(&script, &["spirl diff original.spv result.spv"]);
     folder.fail("diff kept/a.spv.failure/original.spv kept/a.spv.failure/result.spv");
 }
+
+#[test]
+fn a_race_is_never_the_same() {
+    let source = "kernel void k(global int *out) {
+        local int tile[64];
+        tile[get_local_id(0)] = out[get_global_id(0)];
+        X;
+        out[get_global_id(0)] = tile[0];
+    }";
+    let folder = pair("cl", source, ["barrier(CLK_LOCAL_MEM_FENCE)", ""]);
+    assert_has(&output(&folder, "diff a.spv b.spv", 1), &["when the work-items run backwards"]);
+
+    let source = "kernel void k(global int *out, global int *last) {
+        out[get_global_id(0)] = X * get_global_id(0), *last = get_global_id(0);
+    }";
+    let report = output(&pair("cl", source, ["1", "2"]), "diff a.spv b.spv --require same", 1);
+    assert_has(&report, &["not compared", "order of work-items"]);
+}

@@ -24,7 +24,7 @@ fn define_conversions(text: &mut String, part: &str, length: &str) {
         for rounding in ROUNDINGS {
             let name = format!("convert_{part}{length}{saturation}{rounding}");
             *text += &format!(
-                "#define {name}(x) __SPIRL_CONVERT(x, {name}, {part}{length}, {part}, {saturates}, {shape})\n"
+                "#define {name}(...) __SPIRL_CONVERT((__VA_ARGS__), {name}, {part}{length}, {part}, {saturates}, {shape})\n"
             );
         }
     }
