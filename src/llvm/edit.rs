@@ -30,7 +30,7 @@ impl<'c> Builder<'c> {
     /// Positions the builder as early as the result of an instruction can be used.
     pub fn after(&self, instruction: Value<'c>) {
         let later = std::iter::successors(instruction.next(), |it| it.next());
-        let mut later = later.skip_while(|it| it.opcode() == Some(Opcode::Phi));
+        let mut later = later.skip_while(|it| it.is_phi());
         self.before(later.next().expect("a block ends in a terminator"));
     }
 

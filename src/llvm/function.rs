@@ -188,6 +188,10 @@ impl<'c> Block<'c> {
         Self::maybe(ffi!(LLVMGetNextBasicBlock(self.raw())))
     }
 
+    pub fn phis(self) -> impl Iterator<Item = Value<'c>> {
+        self.instructions().take_while(|instruction| instruction.is_phi())
+    }
+
     pub fn terminator(self) -> Option<Value<'c>> {
         Value::maybe(ffi!(LLVMGetBasicBlockTerminator(self.raw())))
     }

@@ -33,6 +33,15 @@ impl<'c> Value<'c> {
         Some(ffi!(LLVMGetInstructionOpcode(instruction.raw())).into())
     }
 
+    pub fn is_phi(self) -> bool {
+        self.opcode() == Some(Opcode::Phi)
+    }
+
+    /// The pointer that a `getelementptr` instruction starts from.
+    pub fn gep_base(self) -> Option<Self> {
+        (self.opcode() == Some(Opcode::GetElementPtr)).then(|| self.operand(0))
+    }
+
     pub fn block(self) -> Block<'c> {
         Block::new(ffi!(LLVMGetInstructionParent(self.raw())))
     }

@@ -29,8 +29,7 @@ pub(crate) fn plain_function<'c>(
         library::define(&module, *declaration, builtin, cpu)?;
     }
 
-    let offsets: rustc_hash::FxHashMap<_, _> =
-        variables::offsets(context, source, machine)?.into_iter().collect();
+    let offsets = variables::offsets(context, source, machine)?;
     let block = module.add_global(VARIABLES_SYMBOL, context.int(8), 0);
     for variable in native.variables {
         match offsets.get(&variable.id) {

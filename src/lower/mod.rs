@@ -194,9 +194,8 @@ fn locate_variables<'c>(
     let is_shared = |it: &translate::Variable| it.storage == StorageClass::CrossWorkgroup;
     let offsets = match native.variables.iter().any(is_shared) {
         true => variables::offsets(native.module.context, source, request.machine)?,
-        false => Vec::new(),
+        false => Default::default(),
     };
-    let offsets: rustc_hash::FxHashMap<_, _> = offsets.into_iter().collect();
     let mut located = Vec::new();
     for &translate::Variable { global, id, storage } in &native.variables {
         let argument = request.signature.parameters.iter().position(|parameter| parameter.id == id);

@@ -1,5 +1,6 @@
 //! Program-scope variables, which live in one block that all of a program's kernels share.
 
+use rustc_hash::FxHashMap;
 use spirv::StorageClass;
 
 use crate::llvm::{self, Context, Machine, Value};
@@ -30,7 +31,7 @@ pub(super) fn offsets(
     context: &Context,
     source: &Module,
     machine: &Machine,
-) -> Result<Vec<(Id, u64)>> {
+) -> Result<FxHashMap<Id, u64>> {
     let (module, variables) = native_variables(context, source, machine)?;
     Ok(lay_out(&module, &variables)
         .into_iter()

@@ -48,7 +48,7 @@ impl<'c> Divergence<'c> {
                 };
                 let shape = if extent == Extent::Part { within_part(shape) } else { shape };
                 let old = this.shapes.insert(value, shape);
-                changed |= old != Some(shape) && value.opcode() == Some(Opcode::Phi);
+                changed |= old != Some(shape) && value.is_phi();
             }
             let differs = |id| graph.condition(id).is_some_and(|it| !this.shape(it).is_uniform());
             let now: Vec<_> = (0..graph.end()).map(|id| divergent[id] || differs(id)).collect();

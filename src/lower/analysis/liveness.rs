@@ -1,7 +1,7 @@
 //! Which results are still needed where a block starts.
 
 use super::{BlockId, Graph};
-use crate::llvm::{Opcode, Value};
+use crate::llvm::Value;
 
 /// By block, in the order of their definitions. A block's own phis are not among them.
 pub(in crate::lower) type LiveValues<'c> = Vec<Vec<Value<'c>>>;
@@ -15,7 +15,7 @@ pub(in crate::lower) fn live_values<'c>(
     let mut pending: Vec<BlockId> = Vec::new();
     for (home, value) in graph.instructions().filter(|&(_, value)| matters(value)) {
         for user in value.users() {
-            if user.opcode() == Some(Opcode::Phi) {
+            if user.is_phi() {
                 let edges = user.incoming().filter(|&(incoming, _)| incoming == value);
                 pending.extend(edges.filter_map(|(_, from)| graph.id(from)));
             } else {

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Emitter, Parts};
-use crate::llvm::{Block, Opcode, Type, Value};
+use crate::llvm::{Block, Type, Value};
 use crate::lower::analysis::{BlockId, Exit};
 
 /// What is kept of a region's blocks while they are written.
@@ -20,10 +20,6 @@ struct Blocks<'c> {
     gated: Vec<Vec<BlockId>>,
 }
 
-fn is_phi(instruction: &Value<'_>) -> bool {
-    instruction.opcode() == Some(Opcode::Phi)
-}
-
 impl<'c> Emitter<'_, 'c, '_> {
     /// Writes the whole region, for a mask that is not empty.
     pub(super) fn region(&mut self) {
@@ -32,7 +28,7 @@ impl<'c> Emitter<'_, 'c, '_> {
         for (id, node) in self.version.graph.nodes.iter().enumerate() {
             self.builder.at_end(blocks.starts[id]);
             self.enter(&mut blocks, id);
-            for instruction in node.block.instructions().skip_while(is_phi) {
+            for instruction in node.block.instructions().skip_while(|it| it.is_phi()) {
                 if instruction.next().is_some() {
                     self.instruction(instruction);
                 }
@@ -43,7 +39,7 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     fn phis(&self, id: BlockId) -> impl Iterator<Item = Value<'c>> + use<'c> {
-        self.version.graph.nodes[id].block.instructions().take_while(is_phi)
+        self.version.graph.nodes[id].block.phis()
     }
 
     fn held_type(&self, value: Value<'c>) -> Type<'c> {

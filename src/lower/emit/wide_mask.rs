@@ -77,7 +77,7 @@ impl<'c> Widener<'c> {
 
     fn connect(&self, user: Value<'c>) {
         if self.is_logic(user) {
-            if user.opcode() == Some(Opcode::Phi) {
+            if user.is_phi() {
                 user.incoming().for_each(|(mask, from)| {
                     self.values[&user].add_incoming(self.value(mask), from)
                 });

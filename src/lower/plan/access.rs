@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::llvm::{Opcode, Value};
+use crate::llvm::Value;
 use crate::lower::analysis::{Divergence, Effect, Graph, Stride, accessed, effect, gep_terms};
 use crate::lower::prepare::Objects;
 use crate::lower::primitive::Primitive;
@@ -127,8 +127,7 @@ impl<'c> Planner<'_, 'c, '_> {
     }
 
     fn place(&self, mut pointer: Value<'c>, size: u64) -> Place<'c> {
-        let base =
-            |it: &Value<'c>| (it.opcode() == Some(Opcode::GetElementPtr)).then(|| it.operand(0));
+        let base = |it: &Value<'c>| it.gep_base();
         let mut displacement = 0;
         while let Some(inner) = base(&pointer) {
             let step = gep_terms(pointer, self.job.module.layout());

@@ -6,7 +6,7 @@
 use super::cost::{code_size, weight};
 use super::latency::{Round, innermost_loops, round};
 use super::walk::walks;
-use crate::llvm::{Opcode, Value};
+use crate::llvm::Value;
 use crate::lower::Job;
 use crate::lower::analysis::{Divergence, Effect, Extent, Graph, Shape, effect, live_values};
 use crate::lower::primitive::Input;
@@ -147,7 +147,7 @@ impl<'c> Survey<'_, 'c> {
         let live = live_values(self.graph, |it| self.varies(it));
         let loops = self.graph.nodes.iter().zip(&live).filter(|(node, _)| node.latch.is_some());
         loops.fold((0, 0), |(carried, held), (node, live)| {
-            let phis = node.block.instructions().take_while(|it| it.opcode() == Some(Opcode::Phi));
+            let phis = node.block.phis();
             let own = phis.filter(|&it| self.varies(it)).map(registers).sum();
             (carried.max(own), held.max(live.iter().copied().map(registers).sum()))
         })

@@ -38,7 +38,6 @@ pub(super) struct Round {
 
 pub(super) fn round<'c>(graph: &Graph<'c>, shapes: &Divergence<'c>, header: BlockId) -> Round {
     let latch = graph.nodes[header].latch.unwrap_or(header);
-    let is_phi = |it: &Value<'c>| it.opcode() == Some(Opcode::Phi);
     let varies = |it: &Value<'c>| shapes.shape(*it).exact().is_none();
     let body = graph.nodes[header..=latch].iter().flat_map(|node| node.block.instructions());
     let body: Vec<_> = body
@@ -57,7 +56,7 @@ pub(super) fn round<'c>(graph: &Graph<'c>, shapes: &Divergence<'c>, header: Bloc
         }
         latest(&ready, phi).unwrap_or(0.0)
     };
-    let phis = graph.nodes[header].block.instructions().take_while(is_phi).filter(varies);
+    let phis = graph.nodes[header].block.phis().filter(varies);
     Round {
         recurrence: phis.take(MOST_PHIS).map(recurrence).fold(0.0, f64::max),
         busy: body.iter().map(|(_, timing)| timing.1).sum::<f64>().max(1.0),

@@ -39,9 +39,7 @@ impl<'c> Version<'c> {
             return None;
         }
         let only_goes_on = !matches!(&step.exit, Exit::Together(to) if to.len() > 1 || to[0] <= id);
-        let is_work = |it: &Value<'c>| {
-            self.shapes.shape(*it).exact().is_none() && it.opcode() != Some(Opcode::Phi)
-        };
+        let is_work = |it: &Value<'c>| self.shapes.shape(*it).exact().is_none() && !it.is_phi();
         let is_cheap = node.subtree_end == id + 1
             && node.block.instructions().filter(is_work).count() <= LONGEST_UNGUARDED
             && node.block.instructions().all(|it| self.is_harmless(job, it));

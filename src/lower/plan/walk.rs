@@ -37,8 +37,7 @@ pub(super) fn walks<'c>(
         }
         let (mut widest, mut is_plain) = (None, true);
         for instruction in block.instructions() {
-            let carries_float =
-                instruction.opcode() == Some(Opcode::Phi) && instruction.ty().is_float();
+            let carries_float = instruction.is_phi() && instruction.ty().is_float();
             is_plain &= !carries_float
                 && matches!(effect(instruction), Effect::Pure | Effect::Load | Effect::Store);
             let Some((operand, ty)) = accessed(instruction) else { continue };
@@ -85,7 +84,7 @@ fn step_per_round<'c>(job: &Job<'c, '_>, mut pointer: Value<'c>, access: Value<'
         pointer = pointer.operand(0);
     }
     let of_phi = |phi: Value<'c>| {
-        let incoming = (phi.opcode() == Some(Opcode::Phi)).then(|| phi.incoming())?;
+        let incoming = phi.is_phi().then(|| phi.incoming())?;
         let next = incoming.into_iter().find(|edge| edge.1 == access.block())?.0;
         let step = match next.opcode()? {
             Opcode::Add => next.operand(1).as_signed(),

@@ -238,7 +238,7 @@ impl<'c> Survivor<'c> {
             builder.load(value.ty(), cell)
         };
         for user in value.users().collect::<Vec<_>>() {
-            if user.opcode() != Some(Opcode::Phi) {
+            if !user.is_phi() {
                 user.replace_operand(value, load_before(user));
                 continue;
             }

@@ -102,7 +102,7 @@ impl<'a, 'c, 'm> Offsets<'a, 'c, 'm> {
             instructions.into_iter().filter(|&it| it.ty().is_pointer() && roots.of(it).is_some());
         let rooted: Vec<_> = rooted.collect();
         rooted.iter().for_each(|&pointer| this.follow(pointer));
-        for &phi in rooted.iter().filter(|it| it.opcode() == Some(Opcode::Phi)) {
+        for &phi in rooted.iter().filter(|it| it.is_phi()) {
             this.complete(phi);
         }
         this

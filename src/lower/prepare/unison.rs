@@ -4,7 +4,7 @@
 //! as any lane would leave, which makes it uniform, and a copy of it finishes the others.
 
 use super::copy::Copier;
-use crate::llvm::{Opcode, Value};
+use crate::llvm::Value;
 use crate::lower::Job;
 use crate::lower::analysis::{BlockId, Divergence, Graph};
 use crate::lower::primitive::Primitive;
@@ -34,10 +34,6 @@ pub(in crate::lower) fn run_loops_in_unison<'c>(
     }
 }
 
-fn is_phi(instruction: &Value<'_>) -> bool {
-    instruction.opcode() == Some(Opcode::Phi)
-}
-
 fn split_loop<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, header: BlockId, latch: BlockId) {
     let blocks: Vec<_> = graph.nodes[header..=latch].iter().map(|node| node.block).collect();
     let (first, last) = (blocks[0], blocks[blocks.len() - 1]);
@@ -51,9 +47,9 @@ fn split_loop<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, header: BlockId, latch: 
     let condition = branch.operand(0);
     let stays =
         if branch.successors().next() == Some(first) { condition } else { builder.not(condition) };
-    let results: Vec<_> = exit.instructions().take_while(is_phi).collect();
+    let results: Vec<_> = exit.phis().collect();
     builder.split_before(
-        exit.instructions().find(|it| !is_phi(it)).expect("a block ends in a terminator"),
+        exit.instructions().find(|it| !it.is_phi()).expect("a block ends in a terminator"),
     );
     let (parted, resume, finished) =
         (builder.block(), builder.new_block(""), builder.new_block(""));
@@ -63,7 +59,7 @@ fn split_loop<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, header: BlockId, latch: 
     let mut copier = Copier::continuing(builder);
     copier.elsewhere.insert(parted, finished);
     copier.blocks(&blocks, |_, _| {});
-    for phi in first.instructions().take_while(is_phi) {
+    for phi in first.phis() {
         copier.value(phi).add_incoming(from_latch(phi), resume);
     }
     let builder = &copier.builder;

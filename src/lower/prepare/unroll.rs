@@ -18,7 +18,7 @@ pub(super) fn ask_for_registers<'c>(job: &Job<'c, '_>, function: Value<'c>) {
             .terms
             .iter()
             .for_each(|term| sum.add_low_word(term.0, 1));
-        let counters = sum.terms.iter().filter(|term| term.0.opcode() == Some(Opcode::Phi));
+        let counters = sum.terms.iter().filter(|term| term.0.is_phi());
         counters
             .filter_map(|term| graph.id(term.0.block()))
             .for_each(|id| indexes_array[id] = true);
@@ -37,7 +37,7 @@ pub(super) fn ask_for_registers<'c>(job: &Job<'c, '_>, function: Value<'c>) {
 }
 
 fn steps_through_small_array<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> bool {
-    let base = |it: &Value<'c>| (it.opcode() == Some(Opcode::GetElementPtr)).then(|| it.operand(0));
+    let base = |it: &Value<'c>| it.gep_base();
     std::iter::successors(base(&instruction), base).take(4).any(|root| {
         root.opcode() == Some(Opcode::Alloca)
             && job.module.layout().size(root.allocated_type()) <= LARGEST_ARRAY

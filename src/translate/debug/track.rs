@@ -59,7 +59,7 @@ impl<'c> DebugInfo<'c> {
             if track.line.is_some() || instruction.opcode() == Some(Opcode::Call) {
                 context.attach(instruction, "dbg", self.location(context, track));
             }
-            if instruction.opcode() != Some(Opcode::Phi) {
+            if !instruction.is_phi() {
                 track.records.drain(..).for_each(|it| self.builder.insert(&it, instruction));
             }
         }

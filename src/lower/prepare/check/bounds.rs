@@ -149,7 +149,7 @@ impl<'a, 'c, 'm> Bounds<'a, 'c, 'm> {
             let place = this.derive(&builder, pointer);
             this.places.insert(pointer, place);
         }
-        for phi in tracked.into_iter().filter(|it| it.opcode() == Some(Opcode::Phi)) {
+        for phi in tracked.into_iter().filter(|it| it.is_phi()) {
             for (value, from) in phi.incoming() {
                 let incoming = this.of(&builder, value).parts();
                 let parts = this.places[&phi].parts().into_iter().zip(incoming);
