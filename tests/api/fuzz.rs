@@ -3,26 +3,27 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::FileExt;
-use std::panic::catch_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use fastrand::Rng;
-use spirl::{CodeForm, Compiler, Dialect, ErrorKind, Gpu, Module, TranslateOptions};
+use spirl::{Dialect, ErrorKind, Module, TranslateOptions};
 
 use crate::assemble::assemble;
+use crate::lowerings::Tally;
 use crate::mutate::Mutable;
 
 /// Larger modules make each mutant slow and find nothing more.
 const MOST_SEED_BYTES: usize = 32 << 10;
 
 /// Lowering takes far longer than the other stages, so by default it gets one mutant in this many.
-const LOWER_EVERY: u64 = 40;
+const LOWER_EVERY: u64 = 20;
 
 /// Takes mutant number `count` through the stages.
-fn exercise(bytes: &[u8], count: u64, lower_every: u64) -> spirl::Result<()> {
+fn exercise(bytes: &[u8], count: u64, lowerings: Option<&mut Tally>) -> spirl::Result<()> {
     let module = Module::parse(bytes)?;
-    let entry_points = module.reflect().entry_points;
+    module.reflect();
     let mut options = TranslateOptions::default();
     options.dialect = [Dialect::OpenCl12, Dialect::OpenCl20, Dialect::Spirv][count as usize % 3];
     options.keep_spec = count.is_multiple_of(2);
@@ -33,21 +34,7 @@ fn exercise(bytes: &[u8], count: u64, lower_every: u64) -> spirl::Result<()> {
         let invalid = Module::link(&[&module]).err().filter(|it| it.kind() == ErrorKind::Invalid);
         assert_eq!(invalid, None);
     }
-    if count % lower_every == lower_every / 2 {
-        let target = if (count / lower_every).is_multiple_of(2) { "nvptx64" } else { "amdgcn" };
-        module.translate_for(&Gpu::new(target, None)?, &options)?;
-    }
-    if count.is_multiple_of(lower_every)
-        && let Some(entry) = entry_points.last()
-    {
-        let compiler = Compiler::for_cpu("x86-64-v3")?;
-        // Much that translates cannot run, such as a vertex shader, and still counts as accepted.
-        match compiler.lower(&module, Some(&entry.name), None, CodeForm::Object) {
-            Err(error) if error.kind() == ErrorKind::Internal => return Err(error),
-            _ => {}
-        }
-    }
-    Ok(())
+    lowerings.map_or(Ok(()), |tally| tally.lower(&module, bytes))
 }
 
 /// The valid modules and assembly files under `folder`.
@@ -86,14 +73,15 @@ fn fuzz(seeds: &[Mutable], seed: u64, lower_every: u64, goes_on: impl Fn(u64) ->
     let file = fs::File::create(&current).unwrap();
     println!("seed {seed}, {} modules; the current mutant is {}", seeds.len(), current.display());
     let (mut rng, mut faults) = (Rng::with_seed(seed), BTreeMap::new());
-    let (mut count, mut accepted) = (0, 0);
+    let (mut count, mut accepted, mut tally) = (0_u64, 0, Tally::default());
     while goes_on(count) {
         let mutant = rng.choice(seeds).unwrap().mutant(&mut rng);
         // Emptying a file and filling it again makes some file systems wait for the disk.
         file.write_all_at(&mutant, 0).unwrap();
         file.set_len(mutant.len() as u64).unwrap();
         count += 1;
-        let fault = match catch_unwind(|| exercise(&mutant, count, lower_every)) {
+        let lowerings = count.is_multiple_of(lower_every).then_some(&mut tally);
+        let fault = match catch_unwind(AssertUnwindSafe(|| exercise(&mutant, count, lowerings))) {
             Ok(Ok(())) => {
                 accepted += 1;
                 continue;
@@ -113,7 +101,7 @@ fn fuzz(seeds: &[Mutable], seed: u64, lower_every: u64, goes_on: impl Fn(u64) ->
         });
     }
     fs::remove_file(current).unwrap();
-    println!("{count} mutants, of which {accepted} were accepted");
+    println!("{count} mutants, of which {accepted} were accepted and {tally}");
     assert!(faults.is_empty(), "{} kinds of fault", faults.len());
     assert!(
         accepted > count / 20,
@@ -137,4 +125,13 @@ fn for_as_long_as_asked() {
         number("FUZZ_SEED").unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs());
     let end = Instant::now() + Duration::from_secs(number("FUZZ_SECONDS").unwrap_or(60));
     fuzz(&all, seed, number("FUZZ_LOWER_EVERY").unwrap_or(LOWER_EVERY), |_| Instant::now() < end);
+}
+
+#[test]
+#[ignore = "takes a saved mutant through every stage again: FUZZ_FILE=saved.spv"]
+fn again() {
+    let Some(path) = std::env::var_os("FUZZ_FILE") else { return };
+    let (bytes, mut tally) = (fs::read(path).unwrap(), Tally::default());
+    exercise(&bytes, 0, Some(&mut tally)).unwrap();
+    println!("{tally}");
 }

@@ -1,6 +1,7 @@
 //! The tests that need Rust. They are one binary, since each would link all of LLVM.
 
 mod assemble;
+mod lowerings;
 mod mutate;
 #[path = "../runner/produce.rs"]
 mod produce;
