@@ -1,6 +1,6 @@
 //! The launch record, and what a caller must know of a compiled kernel.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_void;
 
 use crate::{Error, Result};
 
@@ -23,13 +23,9 @@ pub(crate) struct Launch {
     pub group_count: [u64; 3],
     /// The block that holds the program's variables.
     pub variables: *mut u8,
-    /// Formats one `printf`, and returns what that returns.
-    pub print: unsafe extern "C" fn(
-        sink: *mut c_void,
-        format: *const c_char,
-        arguments: *const PrintArgument,
-        count: u32,
-    ) -> i32,
+    /// Formats one `printf`, whose first argument is the format, and returns what that returns.
+    pub print:
+        unsafe extern "C" fn(sink: *mut c_void, arguments: *const PrintArgument, count: u32) -> i32,
     pub sink: *mut c_void,
     /// Where checked code says why it stopped. Other code never reads this.
     pub fault: *mut super::Fault,
@@ -52,6 +48,8 @@ pub(crate) struct PrintArgument {
     /// The width of each component in the kernel.
     pub bits: u32,
     pub length: u32,
+    /// How many bytes may be read through a pointer. Only checked code knows a bound.
+    pub room: u64,
     /// Integers and addresses zero-extended, floats as the bits of a double.
     pub components: [u64; 16],
 }

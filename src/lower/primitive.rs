@@ -137,6 +137,8 @@ pub(super) enum Primitive {
     Site,
     /// `(pointer, i64 bytes, i64 alignment)`: until checks are made, stands before a read or a write.
     Access(Offence),
+    /// `(pointer)`: until checks are made, stands for the `i64` bytes from there to the end of its object.
+    Room,
     /// `(i1, fields of a fault…)`: ends the launch if the condition is false for a live work-item.
     Require(Offence),
     /// `(fields of a fault…)`: stands before each barrier of checked code.
@@ -153,7 +155,9 @@ impl Primitive {
             }
             Self::Barrier | Self::Lockstep | Self::Leave(_) => &[("convergent", 0)],
             // Since a check may not return, LLVM moves no access above it.
-            Self::Site | Self::Access(_) | Self::Require(_) => &[("memory", HIDDEN_EFFECT)],
+            Self::Site | Self::Access(_) | Self::Room | Self::Require(_) => {
+                &[("memory", HIDDEN_EFFECT)]
+            }
             Self::Arrive | Self::All | Self::Ballot | Self::Shuffle | Self::Combine(..) => {
                 &[("convergent", 0), ("memory", HIDDEN_EFFECT), ("willreturn", 0)]
             }

@@ -2,7 +2,7 @@
 //!
 //! The C library formats each number, from a format that we write; a kernel's own never reaches it.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CString, c_int, c_void};
 use std::panic::{self, AssertUnwindSafe};
 use std::{ptr, slice};
 
@@ -15,30 +15,50 @@ const MAX_FIELD: usize = 4096;
 /// [`crate::abi::Launch::print`]. It prints nothing and returns -1 unless the arguments fit the format.
 ///
 /// # Safety
-/// `sink` points at an `Option<Printer>`, `arguments` at `count` arguments, and the format and
-/// whatever it prints with `%s` at C strings.
+/// `sink` points at an `Option<Printer>`, and `arguments` at `count` that suit [`expand`].
 pub(super) unsafe extern "C" fn print(
     sink: *mut c_void,
-    format: *const c_char,
     arguments: *const PrintArgument,
     count: u32,
 ) -> i32 {
-    // SAFETY: the caller promises all of this. With no arguments their pointer may be null.
-    let (printer, text) = unsafe {
-        let arguments =
-            if count == 0 { &[] } else { slice::from_raw_parts(arguments, count as usize) };
-        (&*sink.cast::<Option<Printer>>(), expand(CStr::from_ptr(format).to_bytes(), arguments))
+    let work = || {
+        // SAFETY: the caller promises all of this.
+        let (printer, text) = unsafe {
+            let arguments = slice::from_raw_parts(arguments, count as usize);
+            (&*sink.cast::<Option<Printer>>(), expand(arguments)?)
+        };
+        printer.iter().for_each(|printer| printer(&text));
+        Some(0)
     };
-    let Some(text) = text else { return -1 };
     // A panic must not unwind through the kernel.
-    let deliver = AssertUnwindSafe(|| printer.iter().for_each(|printer| printer(&text)));
-    panic::catch_unwind(deliver).map_or(-1, |()| 0)
+    panic::catch_unwind(AssertUnwindSafe(work)).ok().flatten().unwrap_or(-1)
 }
 
+/// The first `most` bytes of the string that an argument points at, unless they run out of its room.
+///
 /// # Safety
-/// Pointers that `format` prints with `%s` are null or point at C strings.
-unsafe fn expand(mut format: &[u8], arguments: &[PrintArgument]) -> Option<Vec<u8>> {
+/// The memory can be read up to a zero, `most` bytes or the end of the room, whichever comes first.
+unsafe fn string(argument: &PrintArgument, most: usize) -> Option<&[u8]> {
+    let start = ptr::with_exposed_provenance::<u8>(argument.components[0] as usize);
+    if argument.kind != PrintKind::Pointer || argument.length != 1 || start.is_null() {
+        return None;
+    }
+    let room = argument.room as usize;
+    // SAFETY: the caller's promise.
+    unsafe {
+        let length = (0..most.min(room)).take_while(|&at| *start.add(at) != 0).count();
+        (length < room || length == most).then(|| slice::from_raw_parts(start, length))
+    }
+}
+
+/// The text of a format and the arguments that follow it.
+///
+/// # Safety
+/// The format and what it prints with `%s` suit [`string`].
+unsafe fn expand(arguments: &[PrintArgument]) -> Option<Vec<u8>> {
     let (mut text, mut arguments) = (Vec::new(), arguments.iter());
+    // SAFETY: the caller's promise.
+    let mut format = unsafe { string(arguments.next()?, usize::MAX) }?;
     while let Some(&byte) = format.split_off_first() {
         if byte != b'%' || eat(&mut format, "%") {
             text.push(byte);
@@ -62,6 +82,7 @@ unsafe fn expand(mut format: &[u8], arguments: &[PrintArgument]) -> Option<Vec<u
 struct Conversion<'f> {
     /// The flags, width and precision, which C spells alike.
     layout: &'f str,
+    precision: Option<usize>,
     vector: Option<usize>,
     /// What the length modifier says.
     bits: Option<u32>,
@@ -89,31 +110,28 @@ impl<'f> Conversion<'f> {
         let start = *format;
         while ["-", "+", " ", "#", "0"].iter().any(|flag| eat(format, flag)) {}
         field(format)?;
-        if eat(format, ".") {
-            field(format)?;
-        }
+        let precision = if eat(format, ".") { Some(field(format)?) } else { None };
         let layout = str::from_utf8(&start[..start.len() - format.len()]).ok()?;
         let vector = if eat(format, "v") { Some(field(format)?) } else { None };
         let modifiers = [("hh", 8), ("hl", 32), ("h", 16), ("l", 64)];
         let bits = modifiers.iter().find(|(name, _)| eat(format, name)).map(|&(_, bits)| bits);
         let letter = char::from(*format.split_off_first()?);
-        matches!(vector, None | Some(2 | 3 | 4 | 8 | 16)).then_some(Self {
-            layout,
-            vector,
-            bits,
-            letter,
-        })
+        let is_valid = match vector {
+            _ if matches!(letter, 'c' | 'p' | 's') => vector.is_none() && bits.is_none(),
+            None => bits != Some(32),
+            Some(length) => matches!(length, 2 | 3 | 4 | 8 | 16),
+        };
+        is_valid.then_some(Self { layout, precision, vector, bits, letter })
     }
 
     /// Formats one component of `argument`.
     ///
     /// # Safety
-    /// For `%s`, a pointer is null or points at a C string.
+    /// For `%s`, the argument suits [`string`].
     unsafe fn apply(&self, argument: &PrintArgument, value: u64) -> Option<Vec<u8>> {
         let Self { layout, letter, .. } = self;
         let implied = if self.vector.is_some() { argument.bits } else { 32 };
         let unused = 64 - self.bits.unwrap_or(implied).min(argument.bits).clamp(1, 64);
-        let pointer = ptr::with_exposed_provenance::<c_char>(value as usize);
         match (letter, argument.kind) {
             ('d' | 'i', PrintKind::Int) => {
                 c_format!(format!("%{layout}lld"), (value << unused) as i64 >> unused)
@@ -125,9 +143,12 @@ impl<'f> Conversion<'f> {
                 c_format!(format!("%{layout}{letter}"), f64::from_bits(value))
             }
             ('c', PrintKind::Int) => c_format!(format!("%{layout}c"), value as c_int),
-            ('p', PrintKind::Pointer) => c_format!(format!("%{layout}p"), pointer),
-            ('s', PrintKind::Pointer) if !pointer.is_null() => {
-                c_format!(format!("%{layout}s"), pointer)
+            ('p', PrintKind::Pointer) => c_format!(format!("%{layout}p"), value as *const c_void),
+            ('s', _) => {
+                // SAFETY: the caller's promise.
+                let bytes = unsafe { string(argument, self.precision.unwrap_or(usize::MAX)) }?;
+                let copy = CString::new(bytes).ok()?;
+                c_format!(format!("%{layout}s"), copy.as_ptr())
             }
             _ => None,
         }
@@ -153,12 +174,17 @@ mod tests {
     fn argument(kind: PrintKind, bits: u32, values: &[u64]) -> PrintArgument {
         let mut components = [0; 16];
         components[..values.len()].copy_from_slice(values);
-        PrintArgument { kind, bits, length: values.len() as u32, components }
+        PrintArgument { kind, bits, length: values.len() as u32, room: u64::MAX, components }
+    }
+
+    fn pointer(bytes: &[u8]) -> PrintArgument {
+        let address = bytes.as_ptr().expose_provenance() as u64;
+        PrintArgument { room: bytes.len() as u64, ..argument(PrintKind::Pointer, 64, &[address]) }
     }
 
     fn text(format: &str, argument: PrintArgument) -> Option<String> {
-        // SAFETY: the only pointers in these tests are to literals.
-        unsafe { expand(format.as_bytes(), &[argument]) }
+        // SAFETY: each pointer has the room of its bytes.
+        unsafe { expand(&[pointer(format!("{format}\0").as_bytes()), argument]) }
             .map(|text| String::from_utf8(text).unwrap())
     }
 
@@ -166,7 +192,6 @@ mod tests {
     fn formats_as_the_specification_says() {
         let int = |bits, values: &[u64]| argument(PrintKind::Int, bits, values);
         let floats = argument(PrintKind::Float, 32, &[1.0, 2.0, 3.0, 4.0].map(f64::to_bits));
-        let string = |text: &CStr| argument(PrintKind::Pointer, 64, &[text.as_ptr() as u64]);
         let long = CString::new("x".repeat(9000)).unwrap();
         for (format, argument, expected) in [
             ("f4 = %2.2v4hlf", floats, "f4 = 1.00,2.00,3.00,4.00"),
@@ -176,8 +201,9 @@ mod tests {
             ("%hhu", int(32, &[0x1ff]), "255"),
             ("%lu", int(64, &[u64::MAX]), "18446744073709551615"),
             ("%-3c|", int(32, &[65]), "A  |"),
-            ("%5.2s", string(c"text"), "   te"),
-            ("%s", string(&long), long.to_str().unwrap()),
+            ("%5.2s", pointer(b"text"), "   te"),
+            ("%.4s", pointer(b"text"), "text"),
+            ("%s", pointer(long.as_bytes_with_nul()), long.to_str().unwrap()),
         ] {
             assert_eq!(text(format, argument).as_deref(), Some(expected));
         }
@@ -185,10 +211,13 @@ mod tests {
 
     #[test]
     fn refuses_what_opencl_lacks_or_the_arguments_contradict() {
-        for format in
-            ["%n", "%s", "%f", "%d %d", "%v2d", "%v1d", "%*d", "%1$d", "%lld", "%99999d", "%"]
-        {
+        let formats =
+            "%n %s %f %d%d %v2d %v1d %*d %.*d %1$d %lld %hld %zu %lc %m %'d %99999d %.99999d %";
+        for format in formats.split(' ') {
             assert_eq!(text(format, argument(PrintKind::Int, 32, &[1])), None, "{format}");
+        }
+        for format in ["%s", "%.5s", "%.1ls", "%n", "%d"] {
+            assert_eq!(text(format, pointer(b"text")), None, "{format}");
         }
     }
 }

@@ -48,6 +48,7 @@ impl<'a, 'c> Builtins<'a, 'c> {
             lanes: self.gpu.lanes,
             has_short_sub_group: self.is_kernel,
             is_concurrent: true,
+            is_checked: false,
         };
         group::define_at(&site, function, builtin, &mut self.variables)?;
         inline(self.module, function);

@@ -39,6 +39,7 @@ pub(in crate::lower) struct Site<'a, 'c, 'm> {
     pub has_short_sub_group: bool,
     /// Whether the sub-groups of a work-group run at the same time.
     pub is_concurrent: bool,
+    pub is_checked: bool,
 }
 
 /// Writes the body of one built-in.
@@ -116,6 +117,7 @@ pub(in crate::lower) fn define<'c>(
         lanes,
         has_short_sub_group,
         is_concurrent: false,
+        is_checked: job.checks.is_some(),
     };
     define_at(&site, function, builtin, variables)
 }

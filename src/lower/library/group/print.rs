@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use super::{Outcome, Refusal, Writer};
 use crate::abi::{Launch, PrintArgument, PrintKind};
 use crate::llvm::{Opcode, Value};
-use crate::lower::primitive::Input;
+use crate::lower::primitive::{Input, Primitive};
 
 const MOST_COMPONENTS: usize = 16;
 
@@ -17,7 +17,7 @@ impl<'c> Writer<'_, 'c, '_> {
     pub(super) fn print(&self) -> Outcome<'c> {
         let (builder, context, pointer) =
             (&self.builder, self.site.context, self.site.context.pointer(0));
-        let (&format, arguments) = self.operands.split_first().ok_or(Refusal::Types)?;
+        let arguments = &self.operands;
         let words = size_of::<PrintArgument>() / 8 * arguments.len();
         let list = builder.alloca(context.int(64).array(words as u64));
         for (index, &argument) in arguments.iter().enumerate() {
@@ -26,12 +26,9 @@ impl<'c> Writer<'_, 'c, '_> {
         let launch = self.input(Input::Launch, pointer);
         let [print, sink] = [offset_of!(Launch, print), offset_of!(Launch, sink)]
             .map(|it| builder.load(pointer, self.at(launch, it)));
-        let ty = context.int(32).function(&[pointer, pointer, pointer, context.int(32)], false);
-        let status = builder.call_pointer(
-            ty,
-            print,
-            &[sink, format, list, self.int(arguments.len() as u32)],
-        );
+        let ty = context.int(32).function(&[pointer, pointer, context.int(32)], false);
+        let status =
+            builder.call_pointer(ty, print, &[sink, list, self.int(arguments.len() as u32)]);
         Ok(Some(status))
     }
 
@@ -54,6 +51,11 @@ impl<'c> Writer<'_, 'c, '_> {
         header.iter().for_each(|&(offset, value)| {
             _ = builder.store(self.int(value), self.at(record, offset))
         });
+        let room = match argument.ty().is_pointer() && self.site.is_checked {
+            true => self.primitive(Primitive::Room, context.int(64), &[argument]),
+            false => context.int(64).all_ones(),
+        };
+        builder.store(room, self.at(record, offset_of!(PrintArgument, room)));
         for (index, component) in components.into_iter().enumerate() {
             let place = self.at(record, offset_of!(PrintArgument, components) + 8 * index);
             builder.store(builder.cast(widening, component, to), place);

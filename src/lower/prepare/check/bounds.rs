@@ -156,8 +156,9 @@ impl<'a, 'c, 'm> Bounds<'a, 'c, 'm> {
                 parts.for_each(|(part, value)| part.add_incoming(value, from));
             }
         }
-        let marks = instructions()
-            .filter(|&it| matches!(job.primitives.of(it), Some(Primitive::Access(_))));
+        let marks = instructions().filter(|&it| {
+            matches!(job.primitives.of(it), Some(Primitive::Access(_) | Primitive::Room))
+        });
         this.loose_accesses = marks.filter(|it| this.known(it.operand(0)).is_none()).count();
         this
     }

@@ -25,7 +25,7 @@ impl<'c> Checker<'c> {
             }
             defined::define_results(job, function);
         }
-        // Images check their own coordinates, and `printf` only hands its pointers on.
+        // Images check their own coordinates, and `printf` hands its pointers on with their bounds.
         let is_safe = |builtin: &Builtin| {
             builtin.image.is_some()
                 || builtin.operation == Operation::OpenCl(OpenclStd100Op::printf)

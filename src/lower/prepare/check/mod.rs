@@ -110,7 +110,10 @@ impl<'c> Checker<'c> {
             sites.extend(targets.into_iter().map(|target| (target, enforcer.site)));
         }
         let is_mark = |&it: &Value<'c>| {
-            matches!(job.primitives.of(it), Some(Primitive::Site | Primitive::Access(_)))
+            matches!(
+                job.primitives.of(it),
+                Some(Primitive::Site | Primitive::Access(_) | Primitive::Room)
+            )
         };
         let marks: Vec<_> = item.function.instructions().filter(is_mark).collect();
         marks.into_iter().for_each(Value::erase);
@@ -136,6 +139,11 @@ impl<'c> Enforcer<'_, 'c, '_> {
         match self.job.primitives.of(instruction) {
             Some(Primitive::Site) => self.site = instruction.operand(0),
             Some(Primitive::Access(offence)) => self.access(instruction, offence, bounds),
+            Some(Primitive::Room) => {
+                let place = bounds.of(&self.builder, instruction.operand(0));
+                let room = self.builder.apply("llvm.usub.sat", &[place.size, place.offset]);
+                instruction.replace_uses(room);
+            }
             Some(Primitive::Barrier) => self.call(Primitive::Arrive, None, &[]),
             _ if instruction.opcode() == Some(Opcode::Unreachable) => {
                 self.require(Offence::Unreachable, self.job.context.bool(false), &[]);
