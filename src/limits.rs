@@ -31,6 +31,8 @@ pub struct Limits {
     pub private_bytes: u64,
     /// The local memory of one work-group, in bytes.
     pub local_bytes: u64,
+    /// The program-scope variables and constants of a module that is lowered, in bytes.
+    pub global_bytes: u64,
 }
 
 impl Default for Limits {
@@ -46,6 +48,7 @@ impl Default for Limits {
             inlined_instructions: 1 << 24,
             private_bytes: 16 << 20,
             local_bytes: 64 << 20,
+            global_bytes: 256 << 20,
         }
     }
 }

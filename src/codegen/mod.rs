@@ -8,6 +8,7 @@ pub(crate) mod stub;
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
+use std::io;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -285,5 +286,12 @@ fn link(object: &[u8], symbol: &str, host: &BTreeMap<String, usize>) -> Result<L
     ];
     imports.extend(lower::symbols());
     imports.extend(symbols.iter().map(String::as_str).zip(host.values().copied()));
-    Loaded::new(object, symbol, &imports).map_err(Error::internal)
+    // ORC gives only the text of an error.
+    let no_memory = io::Error::from_raw_os_error(libc::ENOMEM);
+    Loaded::new(object, symbol, &imports).map_err(|failure| {
+        match no_memory.to_string().starts_with(&failure.0) {
+            true => Error::system(format_args!("cannot load code and variables: {failure}")),
+            false => Error::internal(failure),
+        }
+    })
 }

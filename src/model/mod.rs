@@ -130,6 +130,13 @@ impl Module {
         if self.addressing == AddressingModel::Physical32 { 4 } else { 8 }
     }
 
+    /// The size of all variables in these storage classes.
+    pub(crate) fn variable_bytes(&self, classes: &[spirv::StorageClass]) -> u64 {
+        let variables = self.variables.iter().filter(|it| classes.contains(&it.storage));
+        let sizes = variables.filter_map(|it| Some(self.layout(it.contents?)?.size));
+        sizes.fold(0, u64::saturating_add)
+    }
+
     /// The variable `id`, if it is one outside any function.
     pub(crate) fn variable(&self, id: Id) -> Option<&Variable> {
         match self.definition(id) {

@@ -106,7 +106,7 @@ impl Module {
                 .collect(),
             resources,
             structs: structs.finish(),
-            global_bytes: global_bytes(self),
+            global_bytes: self.variable_bytes(&[StorageClass::CrossWorkgroup]),
             imports: symbols(self, true),
             exports: symbols(self, false),
         }
@@ -157,13 +157,6 @@ fn spec_constant(module: &Module, constant: &Constant) -> Option<SpecConstant> {
     };
     let (ty, bytes) = (module.describe(constant.ty), module.layout(constant.ty)?.size);
     Some(SpecConstant { id, name: name(module, constant.id), ty, bytes, value })
-}
-
-fn global_bytes(module: &Module) -> u64 {
-    let globals =
-        module.variables.iter().filter(|variable| variable.storage == StorageClass::CrossWorkgroup);
-    let sizes = globals.filter_map(|variable| Some(module.layout(variable.contents?)?.size));
-    sizes.fold(0, u64::saturating_add)
 }
 
 fn symbols(module: &Module, imported: bool) -> Vec<Symbol> {

@@ -7,7 +7,7 @@ use super::{Output, Spelling, Target, Translator, verified};
 use crate::builtin::Builtin;
 use crate::llvm::{self, Context, Machine, Value};
 use crate::model::{EntryPoint, Id, Mode, Module};
-use crate::{Error, Result};
+use crate::{Error, Limits, Result};
 
 /// An entry point and all that it reaches. Every pointer is in address space 0.
 pub(crate) struct Native<'c> {
@@ -141,6 +141,10 @@ fn translator<'m, 'c>(
     if 8 * source.pointer_bytes() != u64::from(target.pointer_bits) {
         return Err(Error::unsupported("running a module with 32-bit addresses"));
     }
+    // An object file spells out even the zeros of an initialiser.
+    let bytes =
+        source.variable_bytes(&[StorageClass::CrossWorkgroup, StorageClass::UniformConstant]);
+    Limits::check("the size of the program-scope variables", bytes, source.limits.global_bytes)?;
     Translator::new(source, entries, Output::new(context, target, Spelling::Native))
 }
 
