@@ -68,11 +68,11 @@ fn measure(bench: &Bench, name: &str, grid: Grid, arguments: &[Argument]) {
     bench.time(&format!("run/{name}/checked"), || launch(&checked, grid, arguments));
 }
 
-fn kernel(runtime: &Runtime, bytes: &[u8]) -> Kernel {
+pub fn kernel(runtime: &Runtime, bytes: &[u8]) -> Kernel {
     Program::new(runtime, Module::parse(bytes).unwrap()).unwrap().kernel(None).unwrap()
 }
 
-fn launch(kernel: &Kernel, grid: Grid, arguments: &[Argument]) {
+pub fn launch(kernel: &Kernel, grid: Grid, arguments: &[Argument]) {
     // SAFETY: the buffers are large enough for every case, and no case writes one that it is given twice.
     unsafe { kernel.prepare(grid, arguments).unwrap().run() }.unwrap();
 }

@@ -2,6 +2,7 @@
 //!
 //! A module adds cases through [`Bench`], and is listed in `main`.
 
+mod cycles;
 mod element;
 mod growth;
 mod kernels;
@@ -50,6 +51,8 @@ fn main() {
     let bench =
         Bench { words: env::args().skip(1).filter(|word| !word.starts_with("--")).collect() };
     println!("{:<32} {:>12} {:>12}", "", "best", "median");
+    // First, so that it cannot grow into memory that others have freed.
+    cycles::run(&bench);
     kernels::run(&bench);
     element::run(&bench);
     growth::run(&bench);

@@ -69,12 +69,19 @@ impl Device {
     }
 
     /// Checks that the device can run a compute shader, and keeps its code for any number of launches.
-    pub fn load(&self, kernel: &Kernel) -> Result<Shader> {
+    ///
+    /// # Safety
+    /// A Vulkan driver trusts the module, so for one it must follow Vulkan's rules for SPIR-V, which
+    /// [`Module::parse`](crate::Module::parse) does not check. The CPU asks nothing.
+    pub unsafe fn load(&self, kernel: &Kernel) -> Result<Shader> {
         kernel.state.entry.require_compute()?;
         let code = match &self.0 {
             Backend::Cpu => Code::Native,
             #[cfg(feature = "vulkan")]
-            Backend::Vulkan(vulkan) => Code::Vulkan(Pipeline::new(vulkan, kernel)?.into()),
+            // SAFETY: the caller vouches for the module.
+            Backend::Vulkan(vulkan) => {
+                Code::Vulkan(unsafe { Pipeline::new(vulkan, kernel) }?.into())
+            }
         };
         Ok(Shader { kernel: kernel.clone(), code })
     }
@@ -92,8 +99,7 @@ impl Shader {
     /// are written back, and none after an error.
     ///
     /// # Safety
-    /// As for [`Dispatch::run`](super::Dispatch::run). A Vulkan driver trusts the module too, so
-    /// for one it must follow Vulkan's rules for SPIR-V.
+    /// As for [`Dispatch::run`](super::Dispatch::run).
     pub unsafe fn run(&self, grid: Grid, arguments: &[Argument]) -> Result<()> {
         match &self.code {
             // SAFETY: the caller vouches for the shader and the memory.

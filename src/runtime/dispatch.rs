@@ -16,7 +16,7 @@ use crate::{CodeForm, Error, Lowering, Result};
 
 const MAX_SCRATCH_BYTES: u64 = 1 << 30;
 
-type GroupFunction = unsafe extern "C" fn(*const u8, *const Launch, *mut u8, u64, u64) -> u32;
+type Code = unsafe extern "C" fn(*const u8, *const Launch, *mut u8, u64, u64) -> u32;
 
 /// Compiled code with its range and arguments. It can run any number of times.
 pub struct Dispatch {
@@ -32,25 +32,34 @@ unsafe impl Send for Dispatch {}
 // SAFETY: as above.
 unsafe impl Sync for Dispatch {}
 
+impl Kernel {
+    /// The code for a launch, which is compiled now if none that is there will do.
+    fn variant(&self, extent: &Extent, arguments: &[Argument]) -> Result<Arc<Variant>> {
+        let exact =
+            Facts { arguments: argument::facts(self.signature(), arguments), ..extent.facts() };
+        let least = if self.runtime().eager {
+            exact.clone()
+        } else {
+            variants::class(&exact, extent.has_own_group_size)
+        };
+        self.state.variants.choose(exact, least, |facts| self.load(facts))
+    }
+}
+
 impl Dispatch {
     pub(super) fn new(kernel: &Kernel, grid: Grid, arguments: &[Argument]) -> Result<Self> {
         argument::check(kernel, arguments)?;
-        let (state, runtime) = (&kernel.state, kernel.runtime());
+        let state = &kernel.state;
         let extent = grid.resolve(state.signature.required_group_size)?;
+        if kernel.is_shader() {
+            extent.require_narrow_ids()?;
+        }
         if state.signature.stage.is_some() {
             argument::check_ports(kernel, arguments, &extent)?;
         } else if kernel.is_shader() {
             extent.require_whole_groups()?;
         }
-        let exact =
-            Facts { arguments: argument::facts(&state.signature, arguments), ..extent.facts() };
-        let least = if runtime.eager {
-            exact.clone()
-        } else {
-            variants::class(&exact, extent.has_own_group_size)
-        };
-        let variant = state.variants.choose(exact, least, |facts| kernel.load(facts))?;
-
+        let variant = kernel.variant(&extent, arguments)?;
         let extent = Extent {
             group_size: variant.interface.group_size.unwrap_or(extent.group_size),
             ..extent
@@ -197,8 +206,7 @@ impl Dispatch {
         let _mode = StandardFloatMode::enter();
         // SAFETY: the variant is a work-group function, compiled for facts that this launch has.
         let status = unsafe {
-            let function =
-                mem::transmute::<*mut u8, GroupFunction>(self.variant.code.address().as_ptr());
+            let function = mem::transmute::<*mut u8, Code>(self.variant.code.address().as_ptr());
             function(self.block.address(), &launch, scratch, groups.start, groups.end)
         };
         (status != 0).then_some(fault)

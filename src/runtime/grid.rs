@@ -3,7 +3,7 @@
 use std::array;
 
 use crate::abi::{self, Facts};
-use crate::{Error, Result};
+use crate::{Error, Limits, Result};
 
 /// The most work-items in a group whose size we choose.
 const CHOSEN_GROUP_ITEMS: u64 = 256;
@@ -11,6 +11,8 @@ const CHOSEN_GROUP_ITEMS: u64 = 256;
 const PREFERRED_MULTIPLE: u64 = 16;
 
 /// A range of one to three dimensions. Where it is no multiple of the group size, the last groups are smaller.
+///
+/// The number of work-items must fit in 64 bits, and so must the end of each dimension, or in 32 for a shader.
 #[derive(Clone, Copy, Debug)]
 pub struct Grid<'a> {
     size: &'a [u64],
@@ -100,7 +102,7 @@ impl Extent {
         array::from_fn(|axis| self.size[axis].div_ceil(self.group_size[axis]))
     }
 
-    pub fn has_whole_groups(&self) -> bool {
+    fn has_whole_groups(&self) -> bool {
         (0..3).all(|axis| self.size[axis].is_multiple_of(self.group_size[axis]))
     }
 
@@ -109,6 +111,12 @@ impl Extent {
             return Ok(());
         }
         Err(Error::usage(format_args!("a shader runs whole groups of {:?}", self.group_size)))
+    }
+
+    /// A shader's ids and counts have 32 bits, and would wrap.
+    pub fn require_narrow_ids(&self) -> Result<()> {
+        let end = (0..3).map(|axis| self.offset[axis] + self.size[axis]).fold(0, u64::max);
+        Limits::check("the end of a shader's range", end, u32::MAX.into())
     }
 
     pub fn facts(&self) -> Facts {

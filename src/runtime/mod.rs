@@ -77,7 +77,7 @@ pub struct Options {
     /// Compiles for a launch's exact sizes and integers at once, and not only after they repeat.
     /// This suits a process that makes one launch.
     pub eager: bool,
-    /// A folder that keeps compiled code between processes.
+    /// A folder that keeps compiled code between processes. Launches run what it holds as native code.
     pub cache: Option<PathBuf>,
     /// The most that the cache holds.
     pub cache_bytes: u64,
@@ -118,6 +118,17 @@ impl Options {
         };
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         Self { cache, threads, ..Self::default() }
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options")
+            .field("compiler", &self.compiler)
+            .field("threads", &self.threads)
+            .field("eager", &self.eager)
+            .field("cache", &self.cache)
+            .finish_non_exhaustive()
     }
 }
 

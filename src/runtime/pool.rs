@@ -11,7 +11,8 @@ use std::{hint, io, ptr};
 
 use super::lock;
 
-/// Work that any number of threads share. Each passes its number; the caller's is 0.
+/// Work that any number of threads share. Each passes its number; the caller's is 0. On a worker it must
+/// not unwind, or the caller would wait for ever.
 type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
 /// How long a thread polls before it sleeps: a few times what waking it would take.
@@ -55,18 +56,13 @@ impl Pool {
         self.workers.len() + 1
     }
 
-    /// Runs `job` here and on whichever workers come in time. It must not unwind.
+    /// Runs `job` here and on whichever workers come in time.
     pub fn run(&self, job: Job<'_>) {
         let _turn = lock(&self.turn);
-        let shared = &*self.shared;
-        shared.job.store(ptr::from_ref(&job).cast_mut().cast(), SeqCst);
+        let _offer = Offer(&self.shared);
+        self.shared.job.store(ptr::from_ref(&job).cast_mut().cast(), SeqCst);
         self.wake();
         job(0);
-        shared.job.store(ptr::null_mut(), SeqCst);
-        let is_busy = || shared.joined.load(SeqCst) != 0;
-        if !spin_while(is_busy) {
-            drop(shared.all_left.wait_while(lock(&shared.sleep), |()| is_busy()));
-        }
     }
 
     fn wake(&self) {
@@ -81,6 +77,20 @@ impl Drop for Pool {
         self.wake();
         // Jobs do not unwind, so no worker has a panic to pass on.
         self.workers.drain(..).for_each(|worker| drop(worker.join()));
+    }
+}
+
+/// Closes the open job and waits for those who joined it, even if the caller's part unwinds.
+struct Offer<'a>(&'a Shared);
+
+impl Drop for Offer<'_> {
+    fn drop(&mut self) {
+        let Self(shared) = *self;
+        shared.job.store(ptr::null_mut(), SeqCst);
+        let is_busy = || shared.joined.load(SeqCst) != 0;
+        if !spin_while(is_busy) {
+            drop(shared.all_left.wait_while(lock(&shared.sleep), |()| is_busy()));
+        }
     }
 }
 
@@ -101,7 +111,7 @@ impl Shared {
 
     fn join(&self, number: usize) {
         self.joined.fetch_add(1, SeqCst);
-        // SAFETY: `run` clears the pointer and then waits for `joined` to be zero. We counted
+        // SAFETY: its `Offer` clears the pointer and then waits for `joined` to be zero. We counted
         // ourselves before reading it, so a job that we see outlives this call.
         if let Some(job) = unsafe { self.job.load(SeqCst).as_ref() } {
             job(number);

@@ -35,7 +35,6 @@ pub struct Kernel {
 pub(super) struct KernelState {
     pub entry: EntryPoint,
     pub signature: Signature,
-
     pub variants: Variants,
 }
 

@@ -33,7 +33,7 @@ pub(super) fn spread(
     pace: &Pace,
     work: impl Fn(usize, Range<u64>) + Sync,
 ) {
-    if pool.threads() == 1 || groups == 1 {
+    if pool.threads() == 1 || groups <= 1 {
         return work(0, 0..groups);
     }
     let mut first = 0;

@@ -27,6 +27,7 @@ mod maths;
 mod oracle;
 mod parse;
 mod planted;
+mod ranges;
 mod render;
 mod runtime;
 mod samples;

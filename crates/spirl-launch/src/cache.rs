@@ -72,10 +72,13 @@ impl Cache {
 
 impl Loaded {
     /// # Safety
-    /// `start` is null, or points at `length` bytes.
+    /// `start` is null, or points at `length` bytes. If they are SPIR-V, they follow Vulkan's rules.
     pub unsafe fn from_bytes(start: *const u8, length: usize) -> Result<Arc<Self>> {
         if start.is_null() {
             return Err("the module is null".into());
+        }
+        if length > isize::MAX as usize {
+            return Err(format!("a module cannot have {length} bytes").into());
         }
         // SAFETY: the caller vouches for it.
         let bytes = unsafe { slice::from_raw_parts(start, length) };
@@ -94,7 +97,8 @@ impl Loaded {
         if let Some(shader) = find(Some(kernel.name())) {
             return Ok(shader);
         }
-        Ok(Arc::clone(shaders.push_mut(self.device.load(&kernel)?.into())))
+        // SAFETY: whoever loaded the module vouched for it.
+        Ok(Arc::clone(shaders.push_mut(unsafe { self.device.load(&kernel) }?.into())))
     }
 }
 

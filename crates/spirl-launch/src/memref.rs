@@ -33,16 +33,16 @@ impl<const RANK: usize> MemRef<RANK> {
         if self.sizes.contains(&0) {
             return View::contiguous(ptr::null_mut(), 0);
         }
-        let bytes = |elements: i64| {
-            isize::try_from(i128::from(elements) * element_bytes as i128)
-                .map_err(|_| "it does not fit in memory")
+        let bytes = |factors: &[i64]| {
+            let product = factors.iter().copied().try_fold(element_bytes as i64, i64::checked_mul);
+            product.map(|bytes| bytes as isize).ok_or("it does not fit in memory")
         };
-        bytes(self.sizes.iter().fold(1, |product, &size| size.saturating_mul(product)))?;
+        bytes(&self.sizes)?;
         let mut view = View::contiguous(self.aligned, element_bytes)?;
-        view.start = view.start.wrapping_offset(bytes(self.offset)?);
+        view.start = view.start.wrapping_offset(bytes(&[self.offset])?);
         for axis in (0..RANK).rev().filter(|&axis| self.sizes[axis] != 1) {
-            let (count, step) = (self.sizes[axis] as usize, bytes(self.strides[axis])?);
-            bytes(self.strides[axis].saturating_mul(self.sizes[axis]))?;
+            let (count, step) = (self.sizes[axis] as usize, bytes(&[self.strides[axis]])?);
+            bytes(&[self.strides[axis], self.sizes[axis]])?;
             if view.is_contiguous() && step == view.run_bytes as isize {
                 view.run_bytes *= count;
             } else {

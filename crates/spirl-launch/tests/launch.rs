@@ -111,6 +111,7 @@ cases! {
     threads_launch_at_once: 0,
     failures_leave_the_buffers: 9,
     mgpu_calls_launch_and_fail: 2,
+    huge_ranges_and_wrong_handles_are_refused: 8,
 }
 
 #[test]

@@ -55,7 +55,8 @@ impl DeviceOptions {
         inputs.arguments(kernel)?;
         let (options, answers) = (session.options, session.answers(inputs, save)?);
         let device = Device::vulkan()?;
-        let shader = timed(&mut session.compile_ms, || device.load(kernel))?;
+        // SAFETY: the user vouches for the module.
+        let shader = timed(&mut session.compile_ms, || unsafe { device.load(kernel) })?;
         // SAFETY: the buffers are live and ours alone. The user vouches for the module.
         let run = |inputs: &Inputs| Ok(unsafe { shader.run(grid, &inputs.arguments(kernel)?) }?);
         if !self.device.contains(&Kind::Cpu) {

@@ -29,7 +29,9 @@ pub(crate) struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn new(vulkan: &Arc<Vulkan>, kernel: &Kernel) -> Result<Self> {
+    /// # Safety
+    /// As for [`Device::load`](crate::runtime::Device::load).
+    pub unsafe fn new(vulkan: &Arc<Vulkan>, kernel: &Kernel) -> Result<Self> {
         let (context, module) = (&vulkan.context, kernel.program.module());
         context.support.check(module, &kernel.state.entry, vulkan.name())?;
         let descriptors = Descriptor::all(module, kernel.parameters())?;
@@ -57,7 +59,8 @@ impl Pipeline {
         let layout = context.own(call!(context, create_pipeline_layout(&info, None))?);
         let (pool, sets) = allocate_sets(context, &descriptors, &raw_layouts)?;
         Ok(Self {
-            raw: compile(context, kernel, layout.raw)?,
+            // SAFETY: the caller vouches for the module, and the device has what it needs.
+            raw: unsafe { compile(context, kernel, layout.raw) }?,
             layout,
             sets,
             _pool: pool,
@@ -136,6 +139,7 @@ impl Pipeline {
                 limit,
             )?;
         }
+        extent.require_narrow_ids()?;
         Ok(count.map(|count| count as u32))
     }
 
@@ -240,7 +244,9 @@ fn allocate_sets(
     Ok((Some(pool), sets))
 }
 
-fn compile(
+/// # Safety
+/// The module is valid for this device.
+unsafe fn compile(
     context: &Arc<Context>,
     kernel: &Kernel,
     layout: vk::PipelineLayout,
@@ -254,7 +260,7 @@ fn compile(
         .module(shader.raw)
         .name(&name);
     let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout)];
-    // SAFETY: the module is valid, and the device has what it needs.
+    // SAFETY: the caller vouches for the module, and the layout is of this device.
     let made =
         unsafe { context.device.create_compute_pipelines(vk::PipelineCache::null(), &info, None) };
     let made = made.map_err(|(_, error)| super::failed("create_compute_pipelines")(error))?;

@@ -165,6 +165,30 @@ static void mgpu_calls_launch_and_fail(void) {
     mgpuModuleUnload(bad);
 }
 
+static void huge_ranges_and_wrong_handles_are_refused(void) {
+    float data[2] = {1, 2};
+    /* 64 invocations in each group make 2^32. */
+    CHECK(scale(1 << 26, 1, 1, FLOATS(data, 0, 2, 1), FLOATS(data, 0, 2, 1)) && failed_with("past the limit"));
+    CHECK(scale(1 << 30, 1 << 30, 1 << 30, FLOATS(data, 0, 2, 1), FLOATS(data, 0, 2, 1)) && failed_with("64 bits"));
+    CHECK(scale(1, -1, 1, FLOATS(data, 0, 2, 1), FLOATS(data, 0, 2, 1)) && failed_with("count of groups"));
+    CHECK(!scale(1, 1, 0, FLOATS(data, 0, 2, 1), FLOATS(data, 0, 2, 1)));
+    void *handle = initVulkan();
+    bindMemRef2DInt8(handle, 0, 0, &(struct { void *a, *b; int64_t c[5]; }){NULL, data, {0, 1LL << 40, 1LL << 40}});
+    CHECK(spirlLaunchStatus(handle) && failed_with("does not fit in memory"));
+    deinitVulkan(handle);
+
+    runOnVulkan(NULL);
+    CHECK(spirlLaunchStatus(NULL) && failed_with("the handle is null"));
+    CHECK(!mgpuModuleGetFunction(NULL, "main") && failed_with("the module is null"));
+    launch_function(NULL, data, 4);
+    CHECK(failed_with("the function is null"));
+    mgpuModuleUnload(mgpuModuleLoad(module, -1));
+    CHECK(failed_with("cannot have"));
+    deinitVulkan(NULL);
+    mgpuModuleUnload(NULL);
+    SAME(data, 1, 2);
+}
+
 static void a_lost_device_fails_until_released(void) {
     float data[2] = {1, 2};
     size_t bytes = load("scale.spv");
@@ -200,6 +224,7 @@ int main(int count, char **arguments) {
     CASE(threads_launch_at_once)
     CASE(failures_leave_the_buffers)
     CASE(mgpu_calls_launch_and_fail)
+    CASE(huge_ranges_and_wrong_handles_are_refused)
     CASE(a_lost_device_fails_until_released)
     CASE(vulkan_refuses_what_it_cannot_do)
     CASE(no_device_is_a_failure)
