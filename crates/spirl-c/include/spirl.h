@@ -6,9 +6,10 @@
 //   that a handle gives you lives as long as the handle. The library copies what you pass, except
 //   callbacks' data and the memory of buffers and images.
 // - No handle changes once it is made, so any threads may use one at once.
-// - A struct that you fill begins with its `size`, so that later versions can add to it. Set that to
-//   its sizeof, and zero what you do not need. NULL in place of options means all zeros.
-// - A struct that the library gives you may grow at its end.
+// - A struct that begins with its `size` may grow in later versions. Set that to its sizeof, also in a
+//   copy of one of the library's, and zero what you do not need. NULL in place of options means all zeros.
+// - Any other struct that you fill keeps its layout, and so does spirl_environment. The rest, which the
+//   library gives you, may grow at their ends. Each list of numbered values may get more.
 // - Strings end in a zero, and are UTF-8.
 
 #ifndef SPIRL_H
@@ -18,7 +19,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// The `bytes` of a buffer whose extent is not known, and that may overlap any other. It costs speed.
+// The `bytes` of a buffer whose extent is not known, or that the kernel also reaches through an address
+// that it finds in memory. It costs speed.
 #define SPIRL_UNKNOWN_SIZE 9223372036854775807
 
 // The version of the argument block, `spirl_launch` and `spirl_image`. Keep it with code that you store.
@@ -181,7 +183,7 @@ typedef struct {
     size_t size;
     // From 1 to 3. The numbers past it are ignored.
     uint32_t dimensions;
-    // The number of work-items.
+    // The number of work-items, which may be 0. With the offset, a shader's must fit in 32 bits.
     uint64_t global_size[3];
     // Zeros take the size that the module requires, or else a divisor of the range.
     uint64_t group_size[3];
@@ -242,6 +244,14 @@ typedef struct {
     uint64_t max_private_bytes;
     // The most local memory of a work-group.
     uint64_t max_local_bytes;
+    // The most bytes of program-scope variables and constants.
+    uint64_t max_global_bytes;
+    // The size of the largest type.
+    uint64_t max_type_bytes;
+    // The most scalars and composites in one value.
+    uint64_t max_value_parts;
+    // The most decorations that decoration groups give to their targets.
+    uint64_t max_group_decorations;
 } spirl_load_options;
 
 // A value for a specialisation constant.

@@ -14,7 +14,8 @@ use crate::layout::{
 };
 use crate::runtime::spirl_kernel;
 
-/// The `bytes` of a buffer whose extent is not known, and that may overlap any other. It costs speed.
+/// The `bytes` of a buffer whose extent is not known, or that the kernel also reaches through an address
+/// that it finds in memory. It costs speed.
 pub const SPIRL_UNKNOWN_SIZE: u64 = 0x7fff_ffff_ffff_ffff;
 
 /// Compiled code with its range and arguments. It can run any number of times.
@@ -30,7 +31,7 @@ pub struct spirl_grid {
     pub size: usize,
     /// From 1 to 3. The numbers past it are ignored.
     pub dimensions: u32,
-    /// The number of work-items.
+    /// The number of work-items, which may be 0. With the offset, a shader's must fit in 32 bits.
     pub global_size: [u64; 3],
     /// Zeros take the size that the module requires, or else a divisor of the range.
     pub group_size: [u64; 3],

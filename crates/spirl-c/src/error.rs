@@ -109,3 +109,19 @@ pub extern "C" fn spirl_error_message(error: Option<&spirl_error>) -> *const c_c
 pub extern "C" fn spirl_error_free(error: Option<Box<spirl_error>>) {
     drop(error);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_internal_error_and_a_null_handle() {
+        let mut out = MaybeUninit::new(Some(Box::new(1)));
+        let error =
+            create(Some(&mut out), || panic!("planted {}", std::hint::black_box(7))).unwrap();
+        drop(panic::take_hook());
+        assert_eq!((error.status, &*error.message), (SPIRL_INTERNAL, c"internal error: planted 7"));
+        // SAFETY: it was given a value above.
+        assert_eq!(unsafe { out.assume_init() }, None);
+    }
+}

@@ -44,6 +44,14 @@ pub struct spirl_load_options {
     pub max_private_bytes: u64,
     /// The most local memory of a work-group.
     pub max_local_bytes: u64,
+    /// The most bytes of program-scope variables and constants.
+    pub max_global_bytes: u64,
+    /// The size of the largest type.
+    pub max_type_bytes: u64,
+    /// The most scalars and composites in one value.
+    pub max_value_parts: u64,
+    /// The most decorations that decoration groups give to their targets.
+    pub max_group_decorations: u64,
 }
 
 impl spirl_load_options {
@@ -57,6 +65,10 @@ impl spirl_load_options {
             (&mut limits.inlined_instructions, self.max_inlined_instructions),
             (&mut limits.private_bytes, self.max_private_bytes),
             (&mut limits.local_bytes, self.max_local_bytes),
+            (&mut limits.global_bytes, self.max_global_bytes),
+            (&mut limits.type_bytes, self.max_type_bytes),
+            (&mut limits.value_parts, self.max_value_parts),
+            (&mut limits.group_decorations, self.max_group_decorations),
         ] {
             if given != 0 {
                 *limit = given;

@@ -71,7 +71,7 @@ fn run(command: &mut Command) -> String {
 /// Runs a case of the client, which must print nothing.
 fn run_case(name: &str, preload: &str) {
     let folder = tempfile::tempdir().unwrap();
-    for module in ["apply", "triple"] {
+    for module in ["apply", "table", "triple"] {
         let mut assembler = Command::new("spirv-as");
         assembler.args(["--target-env", "spv1.2", &format!("{CRATE}/tests/data/{module}.spvasm")]);
         succeed(assembler.arg("-o").arg(folder.path().join(format!("{module}.spv"))));
@@ -99,6 +99,9 @@ cases![
     a_kernel_lowers_for_another_cpu,
     a_kernel_runs_on_the_runtimes_threads,
     a_wrong_launch_is_refused,
+    a_range_is_right_or_refused,
+    null_handles_are_refused,
+    a_lack_of_memory_or_threads_is_an_error,
     an_import_is_the_hosts_only_if_that_names_it,
     a_linked_definition_comes_before_the_hosts,
     a_bare_function_prints_through_its_program,

@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, c_char, c_void};
 use std::fmt::Display;
+use std::io::{self, Write};
 use std::ptr;
 use std::sync::Arc;
 
@@ -50,7 +51,8 @@ impl Context {
     /// Tells the application why a call fails with `code`, which alone does not say.
     pub fn explain(&self, code: cl_int, cause: impl Display) -> cl_int {
         if std::env::var_os("SPIRL_OPENCL_LOG").is_some() {
-            eprintln!("spirl: error {code}: {cause}");
+            // The code must stay the same if nobody reads the log.
+            let _ = writeln!(io::stderr(), "spirl: error {code}: {cause}");
         }
         if let (Some(listener), data) = self.listener {
             let message = CString::new(cause.to_string().replace('\0', "")).unwrap_or_default();

@@ -59,10 +59,12 @@ cases![
     rectangles_follow_their_pitches,
     a_large_fill_is_seen_through_a_map,
     a_kernel_follows_pointers_in_shared_memory,
+    a_buffer_in_shared_memory_is_also_reached_through_addresses,
     a_kernel_samples_and_writes_images,
     a_fill_stores_what_a_kernel_writes_in_every_format,
     images_exchange_regions_with_buffers,
     a_failed_build_says_why,
+    an_application_may_ignore_its_children,
     options_reach_the_compiler_as_text,
     programs_are_compiled_apart_and_linked,
     a_specialisation_is_kept_in_the_binary,
@@ -75,6 +77,9 @@ cases![
     a_command_keeps_what_the_application_releases,
     threads_share_a_queue,
     a_thread_with_a_small_stack_can_wait_for_large_private_arrays,
+    a_range_is_right_or_refused,
+    a_lack_of_memory_or_threads_is_an_error,
+    releasing_every_object_ends_the_threads_and_closes_the_files,
 ];
 
 #[test]

@@ -2,6 +2,8 @@
 #include "client.h"
 
 #include <dirent.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum { ITEMS = 37 };
 
@@ -47,6 +49,68 @@ CASE(a_wrong_launch_is_refused) {
     FAILS(spirl_dispatch_create(kernel, &grid, NULL, 0, &dispatch), SPIRL_USAGE, "dimensions");
     spirl_code *code;
     FAILS(spirl_kernel_compile(kernel, NULL, &code), SPIRL_UNSUPPORTED, "checking");
+}
+
+CASE(a_range_is_right_or_refused) {
+    spirl_kernel *kernel = kernel_of(load(SAMPLE("hello")), NULL);
+    OK(try_run(kernel, 0, NULL, 0));
+    spirl_dispatch *dispatch;
+    spirl_grid grid = {sizeof grid, 2, {1ULL << 33, 1ULL << 31}, {2, 1}, {0}};
+    FAILS(spirl_dispatch_create(kernel, &grid, NULL, 0, &dispatch), SPIRL_USAGE, "64 bits");
+    grid = (spirl_grid){sizeof grid, 1, {2}, {0}, {UINT64_MAX - 1}};
+    FAILS(spirl_dispatch_create(kernel, &grid, NULL, 0, &dispatch), SPIRL_USAGE, "64 bits");
+    grid = (spirl_grid){sizeof grid, 2, {1ULL << 34, 3}, {2, 1}, {0}};
+    OK(spirl_dispatch_create(kernel, &grid, NULL, 0, &dispatch));
+    EXPECT(spirl_dispatch_groups(dispatch) == 3ULL << 33);
+}
+
+CASE(null_handles_are_refused) {
+    spirl_module *module;
+    spirl_program *program;
+    spirl_kernel *kernel;
+    spirl_dispatch *dispatch;
+    spirl_code *code;
+    spirl_grid grid = {.size = sizeof grid, .dimensions = 1};
+    spirl_error *errors[] = {
+        spirl_module_specialize(NULL, NULL, 0, &module), spirl_module_lower(NULL, NULL, &code),
+        spirl_runtime_create(NULL, NULL), spirl_program_create(NULL, load("apply.spv"), &program),
+        spirl_kernel_create(NULL, NULL, &kernel), spirl_kernel_check(NULL), spirl_kernel_compile(NULL, NULL, &code),
+        spirl_dispatch_create(NULL, &grid, NULL, 0, &dispatch), spirl_dispatch_run(NULL),
+        spirl_dispatch_run_groups(NULL, 0, 1, NULL, 0),
+    };
+    for (size_t index = 0; index < sizeof errors / sizeof *errors; index++) FAILS(errors[index], SPIRL_USAGE, "is NULL");
+    EXPECT(!module && !program && !kernel && !dispatch && !code);
+    EXPECT(!spirl_module_entry_point(NULL, 0) && !spirl_kernel_parameter(NULL, 0) && !spirl_program_environment(NULL));
+    EXPECT(!spirl_dispatch_groups(NULL) && !spirl_dispatch_interface(NULL) && !spirl_code_function(NULL));
+}
+
+CASE(a_lack_of_memory_or_threads_is_an_error) {
+    int32_t values[1] = {0}, total = 0;
+    spirl_argument arguments[] = {
+        {.kind = SPIRL_BUFFER, .data = values, .bytes = sizeof values},
+        {.kind = SPIRL_BUFFER, .data = &total, .bytes = sizeof total},
+        {.kind = SPIRL_LOCAL, .bytes = 4},
+    };
+    spirl_kernel *kernel = kernel_of(load(SAMPLE("sum")), NULL);
+    OK(try_run(kernel, 1, arguments, 3));
+
+    // There is room for small allocations, and none for a thread's stack.
+    rlim_t pages;
+    EXPECT(fscanf(fopen("/proc/self/statm", "r"), "%lu", &pages) == 1);
+    rlim_t bytes = pages * getpagesize() + (12 << 20);
+    EXPECT(!setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes}));
+    spirl_runtime *runtime;
+    spirl_runtime_options options = {.size = sizeof options, .threads = 2};
+    FAILS(spirl_runtime_create(&options, &runtime), SPIRL_SYSTEM, "cannot start a thread");
+    arguments[2].bytes = 1 << 28;
+    FAILS(try_run(kernel, 1, arguments, 3), SPIRL_SYSTEM, "scratch");
+    spirl_program *program;
+    OK(spirl_runtime_create(NULL, &runtime));
+    FAILS(spirl_program_create(runtime, load("table.spv"), &program), SPIRL_SYSTEM, "variables");
+
+    values[0] = 7, arguments[2].bytes = 4;
+    OK(try_run(kernel, 1, arguments, 3));
+    EXPECT(total == 7);
 }
 
 static int ticks;

@@ -26,6 +26,11 @@ CASE(each_failure_has_a_status_and_a_message) {
     FAILS(try_load("apply.spv", NULL, NULL), SPIRL_USAGE, "NULL");
     spirl_load_options small = {.size = sizeof small, .max_module_bytes = 100};
     FAILS(try_load("apply.spv", &small, &other), SPIRL_LIMIT, "100");
+    spirl_runtime *runtime;
+    spirl_program *program;
+    OK(spirl_runtime_create(NULL, &runtime));
+    OK(try_load("table.spv", &(spirl_load_options){.size = sizeof small, .max_global_bytes = 999}, &other));
+    FAILS(spirl_program_create(runtime, other, &program), SPIRL_LIMIT, "program-scope variables");
     FAILS(spirl_module_specialize(module, &(spirl_spec_value){9, 1}, 1, &other), SPIRL_USAGE, "constant 9");
     FAILS(spirl_module_link((const spirl_module *[]){module, NULL}, 2, &other), SPIRL_USAGE, "NULL");
 
@@ -63,6 +68,7 @@ CASE(an_allow_list_refuses_what_it_lacks) {
     EXPECT(running->min_version == 0x10000 && running->max_version == 0x10600);
     EXPECT(running->capability_count < spirl_support_translating()->capability_count);
     spirl_support allowed = *running;
+    allowed.size = sizeof allowed;
     spirl_load_options options = {.size = sizeof options, .allowed = &allowed};
     spirl_module *module;
     OK(try_load("apply.spv", &options, &module));

@@ -35,6 +35,7 @@ impl Setting {
                 let memory = held.push_mut(memory.upgrade().ok_or(CL_INVALID_KERNEL_ARGS)?);
                 match &memory.image {
                     Some(shape) => Argument::Image(shape.describe(memory.bytes())),
+                    None if memory.is_shared => Argument::Pointer(memory.address.0),
                     None => Argument::Buffer(memory.bytes()),
                 }
             }
@@ -75,8 +76,9 @@ impl Kernel {
             }
             _ => {
                 let sampler: Handle<Sampler> = value.cast().read().ok_or(CL_INVALID_ARG_VALUE)?;
-                require(sampler.get()?.context.is(&self.program.context), CL_INVALID_SAMPLER)?;
-                Ok(Setting::Sampler(sampler.get()?.sampler))
+                let sampler = sampler.get()?;
+                require(sampler.context.is(&self.program.context), CL_INVALID_SAMPLER)?;
+                Ok(Setting::Sampler(sampler.sampler))
             }
         }
     }

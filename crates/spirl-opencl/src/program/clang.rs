@@ -1,9 +1,10 @@
 //! Compiles OpenCL C to SPIR-V, with clang as a child process.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus};
 use std::{env, fs, io};
 
 use tempfile::TempDir;
@@ -84,15 +85,29 @@ impl<'a> Job<'a> {
         command.args(["-Xclang", &format!("-cl-ext=-all{offered}")]);
         command.arg("-include").arg(file("prelude.h")).arg("-I").arg(file("headers"));
         command.args(&self.options.for_clang).args(output).args(["-o", "-", "-x", "cl", "-"]);
-        // Standard input keeps the folder's name out of messages, and a file cannot raise SIGPIPE.
-        let done = fs::File::open(file("program.cl"))
-            .and_then(|source| command.stdin(Stdio::from(source)).output())
+        let (status, [result, messages]) = self
+            .wait_for(command)
             .map_err(|error| format!("cannot run {}: {error}", program.display()))?;
-        log.push_str(&String::from_utf8_lossy(&done.stderr).replace("<stdin>", "<source>"));
-        if !done.status.success() {
-            return Err(format!("{} failed ({})", program.display(), done.status));
+        log.push_str(&String::from_utf8_lossy(&messages).replace("<stdin>", "<source>"));
+        match status {
+            Some(status) if !status.success() => {
+                Err(format!("{} failed ({status})", program.display()))
+            }
+            None if result.is_empty() => Err(format!("{} failed", program.display())),
+            _ => Ok(result),
         }
-        Ok(done.stdout)
+    }
+
+    /// Gives standard output and standard error. The status is lost if the application ignores
+    /// `SIGCHLD`, or waits for every child itself.
+    fn wait_for(&self, mut command: Command) -> io::Result<(Option<ExitStatus>, [Vec<u8>; 2])> {
+        let [source, result, messages] =
+            ["program.cl", "result", "messages"].map(|name| self.folder.path().join(name));
+        // Standard input keeps the folder's name out of messages, and a file cannot raise SIGPIPE.
+        command.stdin(File::open(source)?);
+        command.stdout(File::create(&result)?).stderr(File::create(&messages)?);
+        let status = command.spawn()?.wait().ok();
+        Ok((status, [fs::read(result)?, fs::read(messages)?]))
     }
 }
 

@@ -34,7 +34,9 @@ impl Queue {
         let context = context.get()?.share();
         device.get()?;
         check_flags(flags)?;
-        let schedule = Schedule::start().map_err(|_| CL_OUT_OF_RESOURCES)?;
+        let schedule = Schedule::start().map_err(|error| {
+            context.explain(CL_OUT_OF_RESOURCES, format_args!("cannot start a thread: {error}"))
+        })?;
         Ok(Self { context, schedule, flags, properties: properties.to_vec() })
     }
 
@@ -218,5 +220,27 @@ pub extern "C" fn wait_for(
     match synchronise::<CL_COMMAND_BARRIER>(queue, count, after, Out::NULL) {
         CL_INVALID_EVENT_WAIT_LIST => CL_INVALID_EVENT,
         code => code,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::context;
+
+    #[test]
+    fn a_panic_fails_its_call_or_its_command_and_the_queue_goes_on() {
+        let (types, data) = (CL_DEVICE_TYPE_CPU, Address::default());
+        let context = context::from_type(In::NULL, types, None, data, Out::NULL);
+        let queue = with_flags(context, DEVICE.handle(), 0, Out::NULL);
+        let call = |make: fn() -> Command| {
+            enqueue(queue, (0, In::NULL, Out::NULL), |_| Ok(make().blocking(CL_TRUE)))
+        };
+        assert_eq!(call(|| panic!("planted")), CL_OUT_OF_RESOURCES);
+        assert_eq!(
+            call(|| Command::new(CL_COMMAND_MARKER, || panic!("planted"))),
+            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+        );
+        assert_eq!(call(|| Command::empty(CL_COMMAND_MARKER)), CL_SUCCESS);
     }
 }

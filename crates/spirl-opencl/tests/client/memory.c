@@ -168,3 +168,18 @@ CASE(images_exchange_regions_with_buffers) {
     solid.image_depth = SIZE_MAX;
     REFUSED(image(0, CL_R, CL_FLOAT, solid, NULL), CL_INVALID_IMAGE_SIZE);
 }
+
+CASE(a_buffer_in_shared_memory_is_also_reached_through_addresses) {
+    cl_kernel kernel = build(from_source(SOURCE(kernel void k(global int *a, global ulong *address) {
+        a[0] = 1;
+        *(global int *)*address = 2;
+        a[1] = a[0];
+    })), "");
+    int *shared = clSVMAlloc(context, 0, 8, 0);
+    cl_mem buffer = MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 8, shared, &code));
+    cl_mem address = MADE(clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof shared, &shared, &code));
+    SET(kernel, 0, buffer);
+    SET(kernel, 1, address);
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, NO_EVENTS));
+    EQUAL(read_int(buffer, 1), 2);
+}

@@ -1,6 +1,7 @@
 // Building, linking and storing programs.
 #include "client.h"
 
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,6 +47,12 @@ CASE(a_failed_build_says_why) {
     OK(setenv("SPIRL_CLANG", "./no-such-clang", 1));
     EQUAL(INFO(cl_bool, clGetDeviceInfo, device, CL_DEVICE_COMPILER_AVAILABLE), CL_FALSE);
     EQUAL(clBuildProgram(from_source(STORE), 0, NULL, "", NULL, NULL), CL_COMPILER_NOT_AVAILABLE);
+}
+
+CASE(an_application_may_ignore_its_children) {
+    signal(SIGCHLD, SIG_IGN);
+    EQUAL(stored_value(build(from_source(STORE), "-DVALUE=3")), 3);
+    fails(STORE, "", CL_BUILD_PROGRAM_FAILURE, "undeclared identifier 'VALUE'");
 }
 
 CASE(options_reach_the_compiler_as_text) {
