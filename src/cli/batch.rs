@@ -12,7 +12,8 @@ use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 use walkdir::WalkDir;
 
-use crate::{Usage, complain, files};
+use crate::output::{complain, write_in_folder};
+use crate::{Usage, input};
 
 /// What the main thread has on Linux, so that a module fares the same alone and in a batch.
 const STACK_BYTES: usize = 8 << 20;
@@ -35,7 +36,7 @@ pub fn convert(
     let progress = ProgressBar::new(jobs.len() as u64);
     let failed = AtomicUsize::new(unreadable.len());
     in_parallel(jobs, |(output, input)| {
-        if let Err(error) = convert(&input).and_then(|bytes| write(&output, &bytes)) {
+        if let Err(error) = convert(&input).and_then(|bytes| write_in_folder(&output, &bytes)) {
             failed.fetch_add(1, Ordering::Relaxed);
             progress.suspend(|| complain(&error));
         }
@@ -61,7 +62,7 @@ pub struct Found {
 pub fn find(inputs: &[PathBuf]) -> Result<(Vec<Found>, Vec<anyhow::Error>)> {
     let (mut found, mut unreadable) = (Vec::new(), Vec::new());
     for input in inputs {
-        if files::is_standard(input) {
+        if input::is_standard(input) {
             return Err(Usage("standard input has no name to write under --out-dir".into()).into());
         } else if !input.is_dir() {
             let relative = input.file_name().unwrap_or_default().into();
@@ -93,7 +94,7 @@ fn as_module(path: PathBuf) -> Result<Option<PathBuf>> {
         .with_context(|| format!("cannot read {}", path.display()))?;
     let magic = spirv::MAGIC_NUMBER;
     let has_magic = start == magic.to_le_bytes() || start == magic.to_be_bytes();
-    Ok((has_magic || files::has_suffix(&path, "spv")).then_some(path))
+    Ok((has_magic || input::has_suffix(&path, "spv")).then_some(path))
 }
 
 /// The input of each output. Nothing is written if that would lose a file.
@@ -102,7 +103,7 @@ fn plan(found: Vec<Found>, folder: &Path, suffix: &str) -> Result<BTreeMap<PathB
     let inputs: HashSet<_> = found.iter().map(|one| real(&one.input)).collect();
     let mut jobs = BTreeMap::new();
     for Found { input, relative } in found {
-        let output = folder.join(match files::has_suffix(&relative, "spv") {
+        let output = folder.join(match input::has_suffix(&relative, "spv") {
             true => relative.with_extension(suffix),
             false => relative.with_added_extension(suffix),
         });
@@ -119,13 +120,7 @@ fn plan(found: Vec<Found>, folder: &Path, suffix: &str) -> Result<BTreeMap<PathB
     Ok(jobs)
 }
 
-pub fn write(output: &Path, bytes: &[u8]) -> Result<()> {
-    if let Some(parent) = output.parent() {
-        fs::create_dir_all(parent).with_context(|| format!("cannot make {}", parent.display()))?;
-    }
-    files::write(output, bytes)
-}
-
+/// Does the jobs on all cores, in no fixed order.
 pub fn in_parallel<Jobs>(jobs: Jobs, work: impl Fn(Jobs::Item) + Sync) -> Result<()>
 where
     Jobs: IntoIterator<IntoIter: Send>,

@@ -8,7 +8,7 @@ use spirl::{Bundle, CodeForm, Compiler, Export, Module};
 use crate::compiler::CompilerOptions;
 use crate::element::Calls;
 use crate::module::ModuleOptions;
-use crate::{Usage, files, lower};
+use crate::{Usage, lower, output, values};
 
 const HELP: &str = "\
 The arguments of --call and --accumulate are those of `spirl map`, with types in place of files:
@@ -56,9 +56,9 @@ pub struct Exports {
     target: Option<String>,
 }
 
-fn renaming(text: &str) -> Result<(String, String), &'static str> {
-    let names = text.split_once('=').map(|(old, new)| (old.trim().into(), new.trim().into()));
-    names.ok_or("expected the function's name, = and its new name")
+fn renaming(text: &str) -> Result<(String, String)> {
+    let (old, new) = values::assignment(text, "square=my_square")?;
+    Ok((old.trim().into(), new.trim().into()))
 }
 
 impl Exports {
@@ -119,13 +119,9 @@ impl Compile {
         } else {
             lower::code_form(&self.output)?
         };
-        ensure!(
-            self.header.as_ref() != Some(&self.output),
-            Usage("the code and the header need a file each".into())
-        );
-        let bundle =
-            self.exports.bundle(&self.exports.calls.load(&self.module)?, &self.compiler, form)?;
-        files::write(&self.output, &bundle.code)?;
-        self.header.map_or(Ok(()), |path| files::write(&path, bundle.header.as_bytes()))
+        let module = self.exports.calls.load(&self.module)?;
+        let bundle = self.exports.bundle(&module, &self.compiler, form)?;
+        let header = self.header.as_deref().map(|path| (path, bundle.header.as_bytes()));
+        output::write_all([(&*self.output, &*bundle.code)].into_iter().chain(header))
     }
 }

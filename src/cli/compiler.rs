@@ -4,7 +4,7 @@ use anyhow::Result;
 use spirl::Compiler;
 
 use crate::Usage;
-use crate::array::parse_integer;
+use crate::values::{Size, count};
 
 #[derive(clap::Args)]
 pub struct CompilerOptions {
@@ -21,7 +21,7 @@ pub struct CompilerOptions {
 #[derive(clap::Args)]
 pub struct CpuOptions {
     /// The work-items that run as SIMD lanes, a power of two [default: the compiler's choice]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = count::<u32>)]
     width: Option<u32>,
     /// The CPU to compile for, such as x86-64-v3 or znver4 [default: native]
     #[arg(long, value_name = "NAME", env = "SPIRL_CPU")]
@@ -50,22 +50,5 @@ impl CpuOptions {
             None => compiler,
         };
         Ok(compiler.map_err(|error| Usage(error.to_string()))?)
-    }
-}
-
-/// One to three lengths.
-#[derive(Clone)]
-pub struct Size(pub Vec<u64>);
-
-impl std::str::FromStr for Size {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let lengths: Option<Vec<_>> =
-            text.split(',').map(|word| parse_integer(word)?.try_into().ok()).collect();
-        lengths
-            .filter(|lengths| lengths.len() <= 3)
-            .map(Self)
-            .ok_or("expected one to three counts, with commas between")
     }
 }

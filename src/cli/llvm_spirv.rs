@@ -9,7 +9,7 @@ use clap::{CommandFactory, Parser};
 use spirl::reflect::SpecConstant;
 use spirl::{Dialect, Module, Specialization, TranslateOptions};
 
-use crate::files;
+use crate::{input, module, output};
 
 /// Reads SPIR-V into LLVM bitcode. This is spirl, with the reading options of llvm-spirv.
 #[derive(Parser)]
@@ -99,24 +99,22 @@ impl LlvmSpirv {
         if self.version {
             let (own, (major, minor, patch)) = (env!("CARGO_PKG_VERSION"), spirl::llvm_version());
             let text = format!("spirl {own}\n  LLVM version {major}.{minor}.{patch}\n");
-            return files::print(text.as_bytes());
+            return output::print(text);
         }
         ensure!(
             self.reverse || self.spec_const_info,
             "this is spirl, which reads SPIR-V (-r) and does not write it"
         );
-        let (name, bytes) = (files::name(&self.input), files::read(&self.input)?);
-        let module = Module::parse(&bytes).context(name.clone())?;
-        drop(bytes);
+        let (name, module) = (input::name(&self.input), module::load(&self.input)?);
         if !self.reverse {
-            return files::print(listing(&module.reflect().spec_constants)?.as_bytes());
+            return output::print(listing(&module.reflect().spec_constants)?);
         }
         let translation = self.translate(module).context(name.clone())?;
         crate::translate::print_notes(&translation, &name);
         let output = match self.output {
             Some(output) => output,
-            None if files::is_standard(&self.input) => self.input,
-            None if files::has_suffix(&self.input, "bc") => {
+            None if input::is_standard(&self.input) => self.input,
+            None if input::has_suffix(&self.input, "bc") => {
                 bail!("{name} would be replaced; use -o")
             }
             None => self.input.with_extension("bc"),
@@ -124,7 +122,7 @@ impl LlvmSpirv {
         let bitcode = translation.bitcode();
         // The process ends now, which frees the IR faster than LLVM does.
         std::mem::forget(translation);
-        files::write(&output, &bitcode)
+        output::write(&output, &bitcode)
     }
 
     fn translate(&self, mut module: Module) -> Result<spirl::Translation> {

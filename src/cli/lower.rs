@@ -8,7 +8,7 @@ use spirl::CodeForm;
 use crate::compile::Exports;
 use crate::compiler::CompilerOptions;
 use crate::module::ModuleOptions;
-use crate::{Usage, files};
+use crate::{Usage, input, output, text};
 
 /// Expand a kernel into a vectorised work-group function
 #[derive(clap::Args)]
@@ -44,16 +44,16 @@ impl Lower {
             (lowering.code, lowering.explanation)
         };
         if self.explain {
-            files::print(explanation.as_bytes())?;
+            output::print(text::lines(explanation.lines()))?;
         }
-        output.map_or(Ok(()), |path| files::write(&path, &code))
+        output.map_or(Ok(()), |path| output::write(&path, &code))
     }
 }
 
 /// What a file's suffix asks for.
 pub fn code_form(path: &Path) -> Result<CodeForm> {
     let forms = [("ll", CodeForm::Ir), ("s", CodeForm::Assembly), ("o", CodeForm::Object)];
-    match forms.into_iter().find(|(suffix, _)| files::has_suffix(path, suffix)) {
+    match forms.into_iter().find(|(suffix, _)| input::has_suffix(path, suffix)) {
         Some((_, form)) => Ok(form),
         None if path.extension().is_none() => Ok(CodeForm::Ir),
         None => Err(Usage(format!("{} does not end in .ll, .s or .o", path.display())).into()),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use spirl::{Limits, Module, Specialization};
 
-use crate::files;
+use crate::{input, values};
 
 #[derive(clap::Args)]
 pub struct ModuleOptions {
@@ -16,7 +16,7 @@ pub struct ModuleOptions {
     pub spec: SpecOptions,
 }
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct SpecOptions {
     /// The value of a specialisation constant
     #[arg(long = "spec", value_name = "ID=VALUE", value_parser = assignment)]
@@ -39,20 +39,40 @@ impl SpecOptions {
     }
 
     /// As they are written on a command line.
-    #[cfg(feature = "llvm")]
     pub fn words(&self) -> Vec<String> {
         self.values.iter().map(|(id, value)| format!("--spec={id}={value}")).collect()
     }
 
     pub fn load(&self, path: &Path) -> Result<Module> {
-        Module::parse_with(&files::read(path)?, &self.specialization(), &Limits::default())
-            .with_context(|| files::name(path))
+        load_with(path, &self.specialization())
+    }
+
+    /// The modules as one, in which any of them may have the constants.
+    pub fn load_linked(&self, paths: &[PathBuf]) -> Result<Module> {
+        let modules = paths.iter().map(|path| load(path)).collect::<Result<Vec<_>>>()?;
+        Module::link(&modules)
+            .and_then(|linked| linked.specialize(&self.specialization()))
+            .with_context(|| linked_name(paths))
     }
 }
 
-fn assignment(text: &str) -> Result<(u32, String), &'static str> {
-    let parts = text
-        .split_once('=')
-        .and_then(|(id, value)| Some((id.trim().parse().ok()?, value.trim().into())));
-    parts.ok_or("expected the constant's number, = and its value")
+/// A module whose constants have their defaults.
+pub fn load(path: &Path) -> Result<Module> {
+    load_with(path, &Specialization::default())
+}
+
+/// What a message calls the modules together.
+pub fn linked_name(paths: &[PathBuf]) -> String {
+    paths.iter().map(|path| input::name(path)).collect::<Vec<_>>().join(" + ")
+}
+
+fn load_with(path: &Path, specialization: &Specialization) -> Result<Module> {
+    let limits = Limits::default();
+    let bytes = input::read_at_most(path, limits.module_bytes)?;
+    Module::parse_with(&bytes, specialization, &limits).with_context(|| input::name(path))
+}
+
+fn assignment(text: &str) -> Result<(u32, String)> {
+    let (id, value) = values::assignment(text, "3=1.5")?;
+    Ok((values::count(id)?, value.trim().into()))
 }

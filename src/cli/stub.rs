@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use spirl::{Binding, MemRefType, StubOptions};
 
 use crate::module::ModuleOptions;
-use crate::{Usage, files};
+use crate::{Usage, input, output, values};
 
 /// Write a host function that launches a compute shader through libspirl_launch
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub struct Stub {
 
 impl Stub {
     pub fn run(self) -> Result<()> {
-        let has = |suffix| files::has_suffix(&self.output, suffix);
+        let has = |suffix| input::has_suffix(&self.output, suffix);
         let form: fn(&spirl::Stub) -> &[u8] = match () {
             () if has("ll") || self.output.extension().is_none() => |stub| stub.text.as_bytes(),
             () if has("bc") => |stub| &stub.bitcode,
@@ -44,17 +44,13 @@ impl Stub {
         (options.entry, options.name) = (self.entry, self.name);
         options.memrefs.extend(self.memref);
         let stub = self.module.load()?.stub(&options);
-        let stub = stub.with_context(|| files::name(&self.module.input))?;
-        self.header.iter().try_for_each(|path| files::write(path, stub.header.as_bytes()))?;
-        files::write(&self.output, form(&stub))
+        let stub = stub.with_context(|| input::name(&self.module.input))?;
+        let header = self.header.as_deref().map(|path| (path, stub.header.as_bytes()));
+        output::write_all([(&*self.output, form(&stub))].into_iter().chain(header))
     }
 }
 
 fn memref(text: &str) -> Result<(Binding, MemRefType)> {
-    let parts = text.split_once('=').and_then(|(place, ty)| {
-        let (set, binding) = place.split_once('.')?;
-        Some((Binding { set: set.parse().ok()?, binding: binding.parse().ok()? }, ty))
-    });
-    let (binding, ty) = parts.context("expected a binding and a type, as in 0.1=2:f32")?;
-    Ok((binding, ty.parse()?))
+    let (binding, ty) = values::assignment(text, "0.1=2:f32")?;
+    Ok((values::binding(binding)?, ty.parse()?))
 }

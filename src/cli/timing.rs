@@ -4,18 +4,19 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use anyhow::Result;
-use spirl::Compiler;
 use spirl::runtime::{Dispatch, Options, Runtime};
+use spirl::{CodeForm, Compiler};
 
-use crate::files;
+use crate::values::positive;
+use crate::{output, text};
 
 #[derive(clap::Args)]
 pub struct RunOptions {
     /// The threads to run on [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = positive)]
     threads: Option<u32>,
     /// Run this many times; `run` restores its buffers before each
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = positive)]
     pub repeat: u32,
     /// Print the times, the SIMD width and the threads as JSON
     #[arg(long)]
@@ -38,9 +39,9 @@ impl RunOptions {
         options.compiler = compiler;
         options.threads = self.threads.map_or(options.threads, |threads| threads as usize);
         options.eager = true;
-        options.printer = Some(Arc::new(move |text| {
+        options.printer = Some(Arc::new(move |printed| {
             // The channel keeps the first failure, and has no room for the rest.
-            let _ = files::print(text).map_err(|error| failures.try_send(error));
+            let _ = output::print(printed).map_err(|error| failures.try_send(error));
         }));
         Ok(Host { runtime: Runtime::new(options)?, print_failure })
     }
@@ -58,7 +59,7 @@ impl RunOptions {
         for (key, value) in details.as_object().into_iter().flatten() {
             report[key] = value.clone();
         }
-        if self.json { files::print(format!("{report}\n").as_bytes()) } else { Ok(()) }
+        if self.json { output::print(text::json(&report)) } else { Ok(()) }
     }
 }
 
@@ -68,6 +69,12 @@ impl Host {
     }
 }
 
+/// Prints the plan of a launch in words.
+pub fn explain(dispatch: &Dispatch) -> Result<()> {
+    output::print(text::lines(dispatch.lowering(CodeForm::Ir)?.explanation.lines()))
+}
+
+/// Adds the time that the work takes to `milliseconds`.
 pub fn timed<T>(milliseconds: &mut f64, work: impl FnOnce() -> T) -> T {
     let start = Instant::now();
     let result = work();

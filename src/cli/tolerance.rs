@@ -2,10 +2,12 @@
 
 use spirl::roundtrip::Tolerance;
 
+use crate::values::count;
+
 #[derive(clap::Args)]
 pub struct ToleranceOptions {
     /// Let floats be this many units in the last place apart
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = count::<u64>)]
     ulp: u64,
     /// Let floats be this far apart
     #[arg(long, value_name = "X", default_value_t = 0.0, value_parser = bound)]
@@ -35,5 +37,6 @@ impl ToleranceOptions {
 }
 
 fn bound(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|&bound| bound >= 0.0).ok_or("expected a number that is not negative")
+    let bound = text.trim().parse().ok().filter(|&bound| bound >= 0.0);
+    bound.ok_or("expected a number that is not negative, such as 0.001 or 1e-3")
 }

@@ -2,18 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirl::{Dialect, Gpu, Module, TranslateOptions, Translation};
 
-use crate::module::SpecOptions;
-use crate::{Usage, batch, complain, files};
+use crate::module::{SpecOptions, linked_name};
+use crate::{Usage, batch, input, output, values};
 
 /// Translate modules into LLVM IR
 #[derive(clap::Args)]
-#[command(after_help = "Example:
-  spirl translate kernel.spv --builtins opencl2.0 -o kernel.bc
-  spirl translate kernel.spv library.spv --link
-  spirl translate modules/ --out-dir ir/")]
+#[command(after_help = "Examples:
+  spirl translate saxpy.spv --builtins opencl2.0 -o saxpy.bc
+  spirl translate saxpy.spv elements.spv --link
+  spirl translate . --out-dir ir")]
 pub struct Translate {
     /// SPIR-V modules, folders of them, or - for standard input
     #[arg(value_name = "IN.spv", required = true)]
@@ -55,10 +55,9 @@ pub struct Translate {
     addrspace_map: Vec<(u32, u32)>,
 }
 
-fn renumbering(text: &str) -> Result<(u32, u32), &'static str> {
-    let number = |text: &str| text.trim().parse().ok();
-    let pair = text.split_once('=').and_then(|(old, new)| number(old).zip(number(new)));
-    pair.ok_or("expected the number of an address space, = and its new number")
+fn renumbering(text: &str) -> Result<(u32, u32)> {
+    let (old, new) = values::assignment(text, "0=5")?;
+    Ok((values::count(old)?, values::count(new)?))
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -103,46 +102,33 @@ impl Translate {
         if let Some(folder) = &self.out_dir {
             let form = self.emit.unwrap_or(Form::Ll);
             return batch::convert(&self.inputs, folder, form.suffix(), |input| {
-                let translation = self.translate(&self.spec.load(input)?, &files::name(input))?;
+                let translation = self.translate(&self.spec.load(input)?, &input::name(input))?;
                 Ok(form.bytes(&translation))
             });
         }
-        let names: Vec<_> = self.inputs.iter().map(|input| files::name(input)).collect();
-        let name = names.join(" + ");
+        let name = linked_name(&self.inputs);
         let module = match &self.inputs[..] {
-            _ if self.link => self.linked(&name)?,
+            _ if self.link => self.spec.load_linked(&self.inputs)?,
             [input] if !input.is_dir() => self.spec.load(input)?,
-            _ => return Err(Usage("several modules need --out-dir or --link".into()).into()),
+            _ => bail!(Usage("several modules need --out-dir or --link".into())),
         };
         let output = self.output.as_deref().unwrap_or(Path::new("-"));
-        if self.emit.is_none() && files::has_suffix(output, "spv") {
-            if !self.link {
-                return Err(
-                    Usage("only --link writes SPIR-V; name a .ll or .bc file".into()).into()
-                );
-            }
+        if self.emit.is_none() && input::has_suffix(output, "spv") {
+            ensure!(self.link, Usage("only --link writes SPIR-V; name a .ll or .bc file".into()));
             // Linking again writes the values of `--spec` as the defaults.
-            return files::write(output, &Module::link(&[module])?.to_bytes());
+            return output::write(output, &Module::link(&[module])?.to_bytes());
         }
         let translation = self.translate(&module, &name)?;
-        let by_name = if files::has_suffix(output, "bc") { Form::Bc } else { Form::Ll };
+        let by_name = if input::has_suffix(output, "bc") { Form::Bc } else { Form::Ll };
         let bytes = self.emit.unwrap_or(by_name).bytes(&translation);
         // The process ends now, which frees the IR faster than LLVM does.
         std::mem::forget(translation);
-        files::write(output, &bytes)
+        output::write(output, &bytes)
     }
 
     fn gpu(&self) -> Result<Option<Gpu>, Usage> {
         let gpu = self.target.as_deref().map(|target| Gpu::new(target, self.cpu.as_deref()));
         gpu.transpose().map_err(|error| Usage(error.to_string()))
-    }
-
-    fn linked(&self, name: &str) -> Result<Module> {
-        let load = |input: &PathBuf| SpecOptions::default().load(input);
-        let modules = self.inputs.iter().map(load).collect::<Result<Vec<_>>>()?;
-        Module::link(&modules)
-            .and_then(|linked| linked.specialize(&self.spec.specialization()))
-            .with_context(|| name.to_owned())
     }
 
     fn translate(&self, module: &Module, name: &str) -> Result<Translation> {
@@ -168,6 +154,6 @@ impl Translate {
 
 pub fn print_notes(translation: &Translation, name: &str) {
     for note in translation.notes() {
-        complain(&anyhow!("{name}: {note}"));
+        output::complain(&anyhow!("{name}: {note}"));
     }
 }

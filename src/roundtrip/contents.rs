@@ -2,13 +2,15 @@
 
 use spirv::Decoration;
 
-use super::tolerance::{Tolerance, byte_count, read, spell};
+use super::tolerance::{Mismatch, Tolerance, byte_count, read, spell};
 use super::usage::Usage;
 use crate::model::{Module, Type, TypeId};
-use crate::{Limits, Parameter, ParameterKind, Result, Scalar};
+use crate::runtime::Kernel;
+use crate::{Error, Limits, Parameter, ParameterKind, Result, Scalar};
 
 /// The most parts of one type that inputs are made for.
 const MOST_PARTS: u64 = 1 << 22;
+const MOST_MISMATCHES: usize = 5;
 
 #[derive(Clone, Copy)]
 pub(super) struct Field {
@@ -152,20 +154,12 @@ impl Contents {
         all.filter(move |it| it.offset.saturating_add(byte_count(it.ty)) <= bytes)
     }
 
-    /// The place of the first numbers that do not match, and both of them.
-    pub fn first_mismatch(
+    /// The numbers that do not match, in order.
+    pub fn mismatches(
         &self,
         tolerance: &Tolerance,
         sides: [&[u8]; 2],
-    ) -> Option<(String, [String; 2])> {
-        self.mismatches(tolerance, sides).next()
-    }
-
-    fn mismatches(
-        &self,
-        tolerance: &Tolerance,
-        sides: [&[u8]; 2],
-    ) -> impl Iterator<Item = (String, [String; 2])> {
+    ) -> impl Iterator<Item = Mismatch> {
         let bytes = if sides[0] == sides[1] { 0 } else { sides[0].len().min(sides[1].len()) };
         let bits =
             move |it: &Field| sides.map(|side| read(&side[it.offset..][..byte_count(it.ty)]));
@@ -174,7 +168,7 @@ impl Contents {
                 true => format!("index {}", field.offset / byte_count(field.ty)),
                 false => format!("byte {}", field.offset),
             };
-            (place, bits(&field).map(|bits| spell(field.ty, bits)))
+            Mismatch { place, values: bits(&field).map(|bits| spell(field.ty, bits)) }
         })
     }
 
@@ -185,18 +179,17 @@ impl Contents {
 }
 
 impl Tolerance {
-    /// Compares two copies of a shader's buffer or image, and gives the places and both values of up
-    /// to `most` numbers that do not match. Those are of the type `ty`, or else of the shader's types.
+    /// The first few numbers that do not match in two copies of a shader's buffer or image, which is
+    /// the kernel's parameter of this index. They are of the type `ty`, or else of the shader's types.
     pub fn mismatches(
         &self,
-        (kernel, parameter): (&crate::runtime::Kernel, usize),
+        kernel: &Kernel,
+        parameter: usize,
         ty: Option<Scalar>,
         sides: [&[u8]; 2],
-        most: usize,
-    ) -> Result<Vec<(String, [String; 2])>> {
+    ) -> Result<Vec<Mismatch>> {
         let parameter = kernel.parameters().get(parameter);
-        let parameter =
-            parameter.ok_or_else(|| crate::Error::usage("there is no such parameter"))?;
+        let parameter = parameter.ok_or_else(|| Error::usage("there is no such parameter"))?;
         let contents = match ty.or(parameter.element) {
             Some(ty) => Contents::array(ty, 1),
             None => {
@@ -204,7 +197,7 @@ impl Tolerance {
                 Contents::new(module, &Usage::new(module, entry), parameter)?
             }
         };
-        Ok(contents.mismatches(self, sides).take(most).collect())
+        Ok(contents.mismatches(self, sides).take(MOST_MISMATCHES).collect())
     }
 }
 

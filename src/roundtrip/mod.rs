@@ -1,16 +1,18 @@
 //! Tells whether two modules mean the same: see [`Module::diff`].
 //!
-//! `interface` compares what the modules declare. For each entry point, `trials` runs both on the
-//! values that `generate` makes for the numbers that `contents` finds in each parameter.
+//! `interface` compares what the modules declare. For each entry point and each of the `variations`
+//! of its specialisation constants, a `comparison` runs both on the values that `generate` makes for
+//! the numbers that `contents` finds in each parameter.
 
+mod comparison;
 mod contents;
 mod generate;
 mod input;
 mod interface;
 mod side;
 mod tolerance;
-mod trials;
 mod usage;
+mod variations;
 
 use std::fmt;
 
@@ -107,10 +109,10 @@ impl Module {
             self.entry_point(options.entry)?;
         }
         let (mut diff, mut ran_all) = (Diff::default(), true);
-        let pairs = trials::Pairs::new([self, other], options);
+        let variations = variations::Variations::new([self, other], options);
         for entry in self.entry_points.iter().filter(|entry| is_wanted(&entry.name)) {
             if side::namesake(other, entry).is_some() {
-                let outcome = pairs.compare(entry, &mut diff.notes);
+                let outcome = variations.compare(entry, &mut diff.notes)?;
                 ran_all &= !matches!(outcome, Outcome::NotRun(_));
                 diff.entry_points.push((entry.name.clone(), outcome));
             }

@@ -21,8 +21,8 @@ pub struct Tolerance {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Mismatch {
-    /// Their place, counted in numbers.
-    pub index: usize,
+    /// Their place: `index 3` among numbers of one type, and otherwise `byte 12`.
+    pub place: String,
     /// Both, in decimal.
     pub values: [String; 2],
 }
@@ -33,7 +33,10 @@ impl Tolerance {
         let [first, second] = arrays.map(|bytes| bytes.chunks_exact(byte_count(ty)).map(read));
         let mut pairs = first.zip(second).enumerate();
         let (index, (a, b)) = pairs.find(|&(_, (a, b))| !self.accepts(ty, [a, b]))?;
-        Some(Mismatch { index, values: [a, b].map(|bits| spell(ty, bits)) })
+        Some(Mismatch {
+            place: format!("index {index}"),
+            values: [a, b].map(|bits| spell(ty, bits)),
+        })
     }
 
     pub(super) fn accepts(&self, ty: Scalar, bits: [u64; 2]) -> bool {

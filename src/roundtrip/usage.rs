@@ -109,7 +109,9 @@ impl<'m> Usage<'m> {
     pub fn dimensions(&self) -> usize {
         use BuiltIn::*;
         let of = |id| match self.module.built_in(id) {
-            Some(GlobalInvocationId | LocalInvocationId | WorkgroupId) => self.axes_read(id),
+            Some(GlobalInvocationId | GlobalOffset | LocalInvocationId | WorkgroupId) => {
+                self.axes_read(id)
+            }
             Some(
                 GlobalLinearId | LocalInvocationIndex | SubgroupId | SubgroupLocalInvocationId,
             ) => self.users.contains_key(&id).into(),

@@ -61,6 +61,8 @@ fn every_form_has_its_values_and_keeps_them_when_saved() {
         (npy(1, "'<f8'", false, "()", &0.1_f64.to_le_bytes()), "0.1\n"),
         (npy(1, "'<f4'", false, "(0, 3)", &[]), ""),
         (npy(3, record, false, "(1,)", &[1, 0, 9, 9, 2, 255]), "256 2 -1\n"),
+        (npy(1, "[(('x', 's0'), '|u1'), (('y', 's1'), '|u1')]", false, "(1L,)", &[1, 2]), "1 2\n"),
+        (npy(1, r"[('L \'(((((((((((', '|u1')]", false, "(1,)", &[3]), "3\n"),
         (b"\x93NUMPY\x01\0\x3e\0{'descr': [('\xe9', '|u1')], 'fortran_order': False, 'shape': ()}\x05".to_vec(), "5\n"),
         (picture(ColorType::Grayscale, BitDepth::Eight, &[1, 2], &[]), "1 2\n"),
         (picture(ColorType::Grayscale, BitDepth::One, &[0x80], &[]), "255 0\n"),
@@ -109,6 +111,8 @@ fn a_bad_file_is_refused_with_its_cause() {
         (b"\x93NUMPY\x01\0\xff".to_vec(), "header is not understood"),
         (npy(1, &"[(".repeat(30), false, "(1,)", &[]), "nest more than"),
         (npy(1, "'|O'", false, "(1,)", &[0; 8]), "Python objects"),
+        (npy(1, "'<U1'", false, "(1,)", b"1\0\0\0"), "it holds text"),
+        (npy(1, "'<M8[s]'", false, "(1,)", &[0; 8]), "it holds times"),
         (npy(1, "'<f4'", false, "(3,)", &[0; 8]), "12 bytes"),
         (npy(1, "'<f4'", false, "(4294967296, 4294967296, 4294967296)", &[]), "in.npy"),
         (npy(1, "'<f4'", false, "(1000000000000000,)", &[]), "4000000000000000 bytes"),
@@ -118,4 +122,28 @@ fn a_bad_file_is_refused_with_its_cause() {
         let message = folder.fail(&format!("{RUN} --arg in.npy"));
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn records_are_expected_by_their_numbers_and_not_their_padding() {
+    let folder = folder();
+    let write = |name, padding: u8, value: f32| {
+        let record = [[1, padding, padding, padding], value.to_le_bytes()].concat();
+        let descr = "[('flag', '|u1'), ('', '|V3'), ('value', '<f4')]";
+        folder.write(name, npy(1, descr, false, "(1,)", &record));
+    };
+    write("in.npy", 0, 1.0);
+    write("answer.npy", 9, 1.25);
+    let line = format!("{RUN} --arg in.npy --expect 0=answer.npy");
+    assert!(
+        folder.fail(&line).contains("at byte 4 of record 0: it is 1.0, and answer.npy has 1.25")
+    );
+    folder.succeed(&format!("{line} --abs 0.25"));
+}
+
+#[test]
+fn rows_of_three_are_not_taken_for_vectors_of_three() {
+    let folder = Folder::with_module("cl", "kernel void keep(global float3 *points) {}");
+    assert!(folder.fail(&format!("{RUN} --arg zeros:f32:8x3")).contains("the room of four"));
+    folder.succeed(&format!("{RUN} --arg zeros:f32:8x4"));
 }

@@ -4,9 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{Folder, with_status};
-
-const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/spirv-samples");
+use crate::support::{Folder, SAMPLES, with_status};
 
 /// A folder with `a.spv` and `b.spv`, which are built from a source with `X` defined in two ways.
 fn pair(suffix: &str, source: &str, [first, second]: [&str; 2]) -> Folder {
@@ -73,10 +71,33 @@ fn a_race_is_no_difference_and_silence_is_no_evidence() {
 
 #[test]
 fn a_fault_of_the_second_module_alone_is_a_difference() {
-    let source = "kernel void k(global int *a) { a[get_global_id(0) + X] = 1; }";
+    let source = "kernel void k(global int *a) { a[get_local_id(0) + X] = 1; }";
     let folder = pair("cl", source, ["0", "-1"]);
     assert_has(&folder.fail("diff a.spv b.spv"), &["only the second module faults", "offset -4"]);
     assert_has(&folder.succeed("diff b.spv a.spv"), &["the first module faults", "interface-only"]);
+}
+
+#[test]
+fn a_kernel_that_only_the_second_module_cannot_run_is_a_difference() {
+    let source = "int absent(void);
+        kernel void good(global int *out) { *out = 77; }
+        kernel void other(global int *out) { *out = X; }";
+    let folder = pair("cl", source, ["77", "absent()"]);
+    assert_has(
+        &folder.fail("diff a.spv b.spv"),
+        &["only the second module cannot be run", "absent"],
+    );
+    assert_has(&folder.succeed("diff b.spv b.spv --require same"), &["other: not compared"]);
+}
+
+#[test]
+fn some_runs_have_a_global_offset() {
+    let source = "kernel void k(global int *out) { out[get_global_id(0)] = X; }";
+    let from_group = "get_group_id(0) * get_local_size(0) + get_local_id(0)";
+    let folder = pair("cl", source, ["get_global_id(0)", from_group]);
+    assert_has(&folder.fail("diff a.spv b.spv"), &["index 5: 5 in the first", "--offset 5,0,0"]);
+    let source = "kernel void k(global int *out) { *out = X; }";
+    pair("cl", source, ["get_global_offset(2)", "0"]).fail("diff a.spv b.spv");
 }
 
 #[test]
@@ -213,6 +234,8 @@ fn reports_baselines_and_kept_failures() {
     folder.write("bad.json", bad);
     folder.succeed(&format!("roundtrip a.spv {spoil} --baseline bad.json -o out.spv"));
     assert_eq!(folder.read("out.spv"), folder.read("b.spv"));
+    folder.fail("roundtrip a.spv -o out.spv --via \"sh -c 'head -c 40 $0 >$1' {in} {out}\"");
+    assert_eq!(folder.read("out.spv"), folder.read("b.spv"));
     folder.fail(&format!("roundtrip a.spv {spoil} --baseline good.json --keep kept"));
     let script = String::from_utf8(folder.read("kept/a.spv.failure/repeat.sh")).unwrap();
     assert_has(&script, &["spirl diff original.spv result.spv"]);
@@ -231,7 +254,7 @@ fn a_race_is_never_the_same() {
     assert_has(&output(&folder, "diff a.spv b.spv", 1), &["when the work-items run backwards"]);
 
     let source = "kernel void k(global int *out, global int *last) {
-        out[get_global_id(0)] = X * get_global_id(0), *last = get_global_id(0);
+        out[get_global_id(0)] = X * get_local_id(0), *last = get_global_id(0);
     }";
     let report = output(&pair("cl", source, ["1", "2"]), "diff a.spv b.spv --require same", 1);
     assert_has(&report, &["not compared", "order of work-items"]);

@@ -25,6 +25,7 @@ mod link;
 mod llvm_spirv;
 mod maths;
 mod oracle;
+mod outputs;
 mod parse;
 mod planted;
 mod ranges;

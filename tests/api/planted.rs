@@ -1,6 +1,6 @@
 //! `diff` must notice a small change to a sample, wherever the sample's real inputs do.
 
-use std::{fs, ptr};
+use std::ptr;
 
 use fastrand::Rng;
 use spirl::roundtrip::{DiffOptions, Outcome};
@@ -9,7 +9,7 @@ use spirl::{Compiler, Module};
 use spirv::Op::{self, *};
 
 use crate::assemble::{bytes, words};
-use crate::support::program;
+use crate::support::{program, sample_bytes};
 
 /// Each may stand for the next.
 const ALIKE: &[&[Op]] = &[
@@ -194,9 +194,7 @@ fn changes(module: &[u32]) -> Vec<(std::string::String, Vec<u32>)> {
 fn plant(most: usize) {
     let (mut tried, mut missed) = (0, Vec::new());
     for case in &CASES {
-        let file =
-            fs::read(format!("{}/spirv-samples/{}.spv", env!("CARGO_MANIFEST_DIR"), case.name))
-                .unwrap();
+        let file = sample_bytes(case.name);
         let original = Module::parse(&file).unwrap();
         let expected = case.results(original.clone());
         assert!(expected.is_some(), "{} faults", case.name);

@@ -10,6 +10,8 @@ use tempfile::TempDir;
 
 use crate::produce;
 
+pub const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/spirv-samples");
+
 /// A temporary folder to run the command in.
 pub struct Folder(TempDir);
 
@@ -23,6 +25,15 @@ impl Folder {
         let folder = Self::new();
         let path = folder.write(&format!("source.{suffix}"), source);
         produce::build(&path, &[], folder.0.path()).unwrap();
+        folder
+    }
+
+    /// A folder with a copy of each sample.
+    pub fn with_samples() -> Self {
+        let folder = Self::new();
+        for entry in fs::read_dir(SAMPLES).unwrap().map(Result::unwrap) {
+            fs::copy(entry.path(), folder.0.path().join(entry.file_name())).unwrap();
+        }
         folder
     }
 
@@ -84,11 +95,11 @@ pub fn opencl(source: &str) -> Module {
 }
 
 pub fn sample(name: &str) -> Module {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("spirv-samples")
-        .join(name)
-        .with_extension("spv");
-    Module::parse(&fs::read(path).unwrap()).unwrap()
+    Module::parse(&sample_bytes(name)).unwrap()
+}
+
+pub fn sample_bytes(name: &str) -> Vec<u8> {
+    fs::read(Path::new(SAMPLES).join(name).with_extension("spv")).unwrap()
 }
 
 /// A program on three threads, with whatever else `change` sets.

@@ -4,17 +4,17 @@ mod npy;
 mod number;
 mod png;
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use npyz::{DType, Field};
+use npyz::{DType, Field, TypeChar};
 use spirl::Scalar;
 use spirl::runtime::Memory;
 
-use crate::files;
-pub use number::{parse_integer, parse_numbers, parse_type};
+use crate::input;
+use crate::output::Outputs;
+pub use number::{is_alike, is_number, parse_numbers, parse_type, stands_for};
 
 /// Elements in C order and in this machine's byte order.
 pub struct Array {
@@ -73,14 +73,19 @@ impl Array {
         format!("{} of the shape {:?}", self.scalar().map_or_else(records, numbers), self.shape)
     }
 
-    /// The offset and type of each number in an element. An array with no bytes has none.
+    /// The offset and type of each number in an element, where text counts as bytes and padding as
+    /// nothing. An array with no bytes has none.
     pub fn fields(&self) -> Vec<(u64, Scalar)> {
         let mut fields = Vec::new();
         if !self.data.is_empty() {
-            npy::visit(&self.dtype, 0, &mut |ty, offset| {
-                fields.extend(
-                    number::scalar(&DType::Plain(ty.clone())).map(|it| (offset as u64, it)),
-                );
+            npy::visit(&self.dtype, 0, &mut |ty, start| {
+                if ty.type_char() != TypeChar::RawData {
+                    let number = number::scalar(&DType::Plain(ty.clone()));
+                    let number = number.unwrap_or(Scalar::Unsigned(8));
+                    let bytes = start..start + ty.num_bytes().unwrap_or(0);
+                    let offsets = bytes.step_by(number.bits() as usize / 8);
+                    fields.extend(offsets.map(|offset| (offset as u64, number)));
+                }
             });
         }
         fields
@@ -88,15 +93,10 @@ impl Array {
 
     /// Reads a `.npy` or `.png` file, whatever its name says.
     pub fn load(path: &Path) -> Result<Self> {
-        let array = if files::is_standard(path) {
-            Self::read(io::stdin().lock())
-        } else {
-            File::open(path).map_err(Into::into).and_then(|file| Self::read(BufReader::new(file)))
-        };
-        array.with_context(|| format!("cannot read {}", files::name(path)))
+        input::read_with(path, Self::read)
     }
 
-    fn read(mut file: impl BufRead) -> Result<Self> {
+    fn read(mut file: impl Read) -> Result<Self> {
         let mut magic = Vec::new();
         file.by_ref().take(4).read_to_end(&mut magic)?;
         let whole = magic.as_slice().chain(file);
@@ -126,7 +126,7 @@ impl Array {
     pub fn with_channels(&self, channels: u64, fill: &[u8]) -> Result<Self> {
         let (&old, outer) = self.shape.split_last().context("it has no dimensions")?;
         let mut copy = Self::zeroed(self.dtype.clone(), [outer, &[channels]].concat())?;
-        let row = |length: u64| (length as usize * self.dtype.num_bytes().unwrap_or(0)).max(1);
+        let row = |length: u64| (length * self.item_bytes()).max(1) as usize;
         for (to, from) in copy.data.chunks_mut(row(channels)).zip(self.data.chunks(row(old))) {
             to.iter_mut()
                 .zip(from.iter().chain(fill.iter().cycle()))
@@ -140,22 +140,31 @@ impl Array {
         number::scalar(&self.dtype)
     }
 
+    /// Fails for rows of three numbers, which a pointer to vectors of three would misread.
+    pub fn check_room_of_four(&self) -> Result<()> {
+        ensure!(
+            self.scalar().is_none() || self.shape.last() != Some(&3),
+            "behind a pointer, a vector of three takes the room of four; add a fourth column"
+        );
+        Ok(())
+    }
+
     /// Fails if [`Array::save`] would for the array's form, so that no run is wasted.
     pub fn check_savable(&self, path: &Path) -> Result<()> {
-        if files::has_suffix(path, "png") {
+        if input::has_suffix(path, "png") {
             return png::format(self).map(drop);
         }
-        let is_npy = path.extension().is_none() || files::has_suffix(path, "npy");
+        let is_npy = path.extension().is_none() || input::has_suffix(path, "npy");
         ensure!(is_npy, "an array is saved as .npy or .png, or printed with -");
         Ok(())
     }
 
     /// Writes a `.png` or `.npy` file, or prints the numbers for `-`.
-    pub fn save(&self, path: &Path) -> Result<()> {
-        files::write_with(path, |out| {
-            if files::is_standard(path) {
+    pub fn save(&self, path: &Path, outputs: &mut Outputs) -> Result<()> {
+        outputs.add_with(path, |out| {
+            if input::is_standard(path) {
                 self.print(out)
-            } else if files::has_suffix(path, "png") {
+            } else if input::has_suffix(path, "png") {
                 png::write(self, out)
             } else {
                 npy::write(self, out)
@@ -165,7 +174,7 @@ impl Array {
 
     /// Prints a line for each run of the last dimension, or for each record.
     fn print(&self, out: &mut dyn Write) -> io::Result<()> {
-        let element = self.dtype.num_bytes().unwrap_or(0).max(1);
+        let element = self.item_bytes().max(1) as usize;
         let columns = self.shape.last().filter(|_| matches!(self.dtype, DType::Plain(_)));
         for row in self.data.chunks(element.saturating_mul(*columns.unwrap_or(&1) as usize).max(1))
         {

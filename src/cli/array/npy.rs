@@ -9,12 +9,19 @@ use super::Array;
 
 const MAX_HEADER_BYTES: u32 = 1 << 20;
 /// The time that npyz takes to parse a header grows exponentially with its brackets' depth.
-const MAX_NESTING: i32 = 10;
+const MAX_NESTING: u32 = 10;
 
 pub fn read(mut file: impl Read) -> Result<Array> {
     let header = read_header(&mut file).context("its .npy header is not understood")?;
     ensure!(!header.uses_pickled_array(), "it holds Python objects, not numbers");
     let (stored, shape) = (header.dtype(), header.shape().to_vec());
+    if let DType::Plain(ty) = &stored {
+        match ty.type_char() {
+            TypeChar::UnicodeStr => bail!("it holds text, not numbers"),
+            TypeChar::DateTime | TypeChar::TimeDelta => bail!("it holds times, not numbers"),
+            _ => {}
+        }
+    }
     let mut array = Array::zeroed(little_endian(&stored), shape)?;
     let (bytes, element) = (array.data.len(), stored.num_bytes().unwrap_or(0));
     if bytes == 0 {
@@ -40,18 +47,47 @@ fn read_header(mut file: impl Read) -> Result<NpyHeader> {
     file.read_exact(&mut length[..if version == 1 { 2 } else { 4 }])?;
     let length = u32::from_le_bytes(length);
     ensure!(length <= MAX_HEADER_BYTES, "it is longer than {MAX_HEADER_BYTES} bytes");
-    let mut text = vec![0; length as usize];
-    file.read_exact(&mut text)?;
-    if version < 3 {
-        text = text.into_iter().map(char::from).collect::<String>().into_bytes();
-    }
-    let mut depth = 0;
-    for byte in &text {
-        depth += i32::from(b"([{".contains(byte)) - i32::from(depth > 0 && b")]}".contains(byte));
+    let mut bytes = vec![0; length as usize];
+    file.read_exact(&mut bytes)?;
+    let text = plain_header(&match version {
+        3 => String::from_utf8(bytes)?,
+        _ => bytes.into_iter().map(char::from).collect(),
+    })?;
+    let header = [&start[..6], &[3, 0], &(text.len() as u32).to_le_bytes(), text.as_bytes()];
+    Ok(NpyHeader::from_reader(header.concat().as_slice())?)
+}
+
+/// A header without what npyz cannot read: the `L` of Python 2's integers, and the titles of
+/// fields, which PyOpenCL's vector types have.
+fn plain_header(mut text: &str) -> Result<String> {
+    let (mut tokens, mut depth) = (Vec::new(), 0_u32);
+    while let Some(token) = next_token(&mut text) {
+        match token {
+            "L" | " " => continue,
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
         ensure!(depth <= MAX_NESTING, "its brackets nest more than {MAX_NESTING} deep");
+        tokens.push(token);
+        if let [.., "(", "(", _title, ",", name, ")"] = tokens[..] {
+            tokens.splice(tokens.len() - 5.., [name]);
+        }
     }
-    let header = [&start[..6], &[3, 0], &(text.len() as u32).to_le_bytes(), &text].concat();
-    Ok(NpyHeader::from_reader(header.as_slice())?)
+    Ok(tokens.concat())
+}
+
+/// Takes a string with its quotes, or else one character.
+fn next_token<'a>(text: &mut &'a str) -> Option<&'a str> {
+    let mut characters = text.chars();
+    if let quote @ ('\'' | '"') = characters.next()? {
+        while characters.find(|&it| it == quote || it == '\\') == Some('\\') {
+            characters.next();
+        }
+    }
+    let token = &text[..text.len() - characters.as_str().len()];
+    *text = characters.as_str();
+    Some(token)
 }
 
 /// Reads elements whose first index changes fastest.

@@ -5,6 +5,8 @@ use half::f16;
 use npyz::{DType, TypeChar, TypeStr};
 use spirl::Scalar;
 
+use crate::values;
+
 /// Reads `i8` to `u64`, `f16`, `f32` or `f64`.
 pub fn parse_type(name: &str) -> Option<Scalar> {
     let integers =
@@ -66,19 +68,28 @@ pub fn parse_numbers(ty: Scalar, text: &str) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Reads a decimal or hexadecimal integer, `true` or `false`.
-pub fn parse_integer(word: &str) -> Option<i128> {
-    let word = word.trim().to_ascii_lowercase();
-    match word.split_once("0x") {
-        Some((sign @ ("" | "+" | "-"), digits)) if !digits.starts_with(['+', '-']) => {
-            i128::from_str_radix(&format!("{sign}{digits}"), 16).ok()
-        }
-        _ => word.parse().ok().or_else(|| word.parse::<bool>().ok().map(i128::from)),
-    }
+/// Whether a word is a number of some type, and so hardly a file's name.
+pub fn is_number(word: &str) -> bool {
+    integer(word).is_some() || word.parse::<f64>().is_ok()
+}
+
+/// Whether two types have one width, and are both floats or both integers of any sign.
+pub fn is_alike(one: Scalar, other: Scalar) -> bool {
+    one.bits() == other.bits() && one.is_float() == other.is_float()
+}
+
+/// Whether numbers of one type can stand for another. NumPy once kept halves as `uint16`.
+pub fn stands_for(given: Scalar, wanted: Scalar) -> bool {
+    is_alike(given, wanted) || (given, wanted) == (Scalar::Unsigned(16), Scalar::Float(16))
+}
+
+/// `true` and `false` are integers too.
+fn integer(word: &str) -> Option<i128> {
+    values::integer(word).or_else(|| word.to_ascii_lowercase().parse::<bool>().ok().map(i128::from))
 }
 
 fn integer_bits(ty: Scalar, word: &str) -> Result<u64> {
-    let value = parse_integer(word).context("it is not an integer")?;
+    let value = integer(word).context("it is not an integer")?;
     let half = 1_i128 << (ty.bits() - 1);
     let range = match ty {
         // Hexadecimal spells the bits, and so may set the sign.
@@ -91,7 +102,7 @@ fn integer_bits(ty: Scalar, word: &str) -> Result<u64> {
 }
 
 fn float_bits(width: u32, word: &str) -> Result<u64> {
-    let whole = parse_integer(word).filter(|_| word.parse::<f64>().is_err());
+    let whole = integer(word).filter(|_| word.parse::<f64>().is_err());
     let decimal = whole.map_or_else(|| word.to_owned(), |value| value.to_string());
     let double: f64 = decimal.parse().ok().context("it is not a number")?;
     let (bits, is_infinite) = match width {

@@ -5,16 +5,17 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use spirl::element::{Expansion, Feed};
 use spirl::runtime::{Argument, Runtime, Task};
-use spirl::{CodeForm, Module, Scalar};
+use spirl::{Module, Scalar};
 
 use super::arrays::{Given, Shape, results};
 use super::calls::{Calls, Spelled};
-use crate::array::{Array, parse_integer};
+use crate::array::Array;
 use crate::compiler::CpuOptions;
-use crate::fault::FaultReport;
 use crate::module::ModuleOptions;
-use crate::timing::{RunOptions, timed};
-use crate::{Usage, files};
+use crate::output::Outputs;
+use crate::signals::FaultReport;
+use crate::timing::{RunOptions, explain, timed};
+use crate::{Usage, values};
 
 const ARGUMENTS: &str = "\
 An argument is one of:
@@ -32,7 +33,7 @@ Example:";
 
 /// Apply a function of single values to whole arrays
 #[derive(clap::Args)]
-#[command(after_help = format!("{ARGUMENTS}\n  spirl map elements.spv --call square x.npy --call scale _ f32:0.5 -o y.npy"))]
+#[command(after_help = format!("{ARGUMENTS}\n  spirl map elements.spv --call square counting.npy --call scale _ f32:0.5 -o y.npy"))]
 pub struct Map {
     #[command(flatten)]
     apply: Apply,
@@ -40,7 +41,7 @@ pub struct Map {
 
 /// Reduce whole arrays to one value
 #[derive(clap::Args)]
-#[command(after_help = format!("{ARGUMENTS}\n  spirl reduce elements.spv --accumulate add x.npy --combine add -o sum.npy"))]
+#[command(after_help = format!("{ARGUMENTS}\n  spirl reduce elements.spv --accumulate add counting.npy --combine add -o sum.npy"))]
 pub struct Reduce {
     #[command(flatten)]
     apply: Apply,
@@ -95,7 +96,6 @@ struct Pass {
 }
 
 impl Apply {
-    #[allow(unsafe_code)]
     fn run(self) -> Result<()> {
         let (mut compile_ms, spelled, mut shape) = (0.0, self.calls.spelled(false)?, self.shape()?);
         let host = timed(&mut compile_ms, || self.run.start(self.cpu.compiler()?))?;
@@ -117,28 +117,21 @@ impl Apply {
         let result = arrays.last().context("there is nothing to call")?;
         result.check_savable(&self.output)?;
         for task in tasks.iter().filter(|_| self.run.explain) {
-            files::print(task.dispatch().lowering(CodeForm::Ir)?.explanation.as_bytes())?;
+            explain(task.dispatch())?;
         }
 
-        let _report = FaultReport::install();
-        let once = |_| {
-            let mut milliseconds = 0.0;
-            // SAFETY: the arrays are live and ours alone. The user vouches for the module.
-            timed(&mut milliseconds, || tasks.iter().try_for_each(|task| unsafe { task.run() }))?;
-            Ok(milliseconds)
-        };
-        let run_ms = (0..self.run.repeat).map(once).collect::<Result<Vec<_>>>()?;
-        result.save(&self.output)?;
+        let run_ms = repeat(&tasks, self.run.repeat)?;
+        let mut outputs = Outputs::default();
+        result.save(&self.output, &mut outputs)?;
+        outputs.finish()?;
         let details = host.details(tasks[0].dispatch());
         self.run.finish(host, compile_ms, &run_ms, details)
     }
 
     fn shape(&self) -> Result<Shape> {
         let Some(text) = &self.shape else { return Ok(Shape::default()) };
-        let lengths: Option<Vec<u64>> =
-            text.split(['x', 'X', ',']).map(|it| parse_integer(it)?.try_into().ok()).collect();
-        let lengths =
-            lengths.ok_or_else(|| Usage(format!("the shape {text} is not like 480x640")))?;
+        let lengths = values::shape(text)
+            .map_err(|_| Usage(format!("the shape {text} is not like 480x640")))?;
         Ok(Shape(Some((lengths, "--shape".into()))))
     }
 
@@ -185,4 +178,17 @@ fn prepare(
         arrays.push(result);
     }
     Ok((tasks, arrays))
+}
+
+/// Runs all the tasks so many times, and returns the milliseconds of each time.
+#[allow(unsafe_code)]
+fn repeat(tasks: &[Task], times: u32) -> Result<Vec<f64>> {
+    let _report = FaultReport::install();
+    let once = |_| {
+        let mut milliseconds = 0.0;
+        // SAFETY: the arrays outlive the tasks, and are ours alone. The user vouches for the module.
+        timed(&mut milliseconds, || tasks.iter().try_for_each(|task| unsafe { task.run() }))?;
+        Ok(milliseconds)
+    };
+    (0..times).map(once).collect()
 }

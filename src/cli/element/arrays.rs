@@ -8,7 +8,7 @@ use spirl::element::{Element, Feed, Operand};
 use spirl::runtime::Argument;
 
 use super::calls::{Word, check_numbers, holds, mismatch, takes};
-use crate::array::Array;
+use crate::array::{Array, is_alike};
 
 /// An operand, in memory.
 pub enum Given {
@@ -61,11 +61,9 @@ impl Given {
         match operand.feed {
             Feed::Data => {
                 let is_triple = operand.element.plain().is_some_and(|run| run.count == 3);
-                ensure!(
-                    !is_triple || operand.element.is_record || array.shape.last() != Some(&3),
-                    "{}; behind a pointer, a vector of three takes the room of four",
-                    refusal()
-                );
+                if is_triple && !operand.element.is_record {
+                    array.check_room_of_four().with_context(refusal)?;
+                }
                 let fits = |ty| {
                     ty == Scalar::Unsigned(8)
                         || operand.element.is_record
@@ -121,8 +119,7 @@ fn items<'a>(array: &'a Array, element: &Element) -> Option<&'a [u64]> {
 /// width; without one, bytes are unsigned and the rest signed.
 pub fn results(element: &Element, lengths: &[u64], inputs: &[Scalar]) -> Result<Array> {
     let signed = |own: Scalar| {
-        let alike =
-            inputs.iter().find(|it| it.bits() == own.bits() && it.is_float() == own.is_float());
+        let alike = inputs.iter().find(|&&it| is_alike(it, own));
         alike.copied().unwrap_or(if own.bits() == 8 { Scalar::Unsigned(8) } else { own })
     };
     match element.plain() {

@@ -8,7 +8,7 @@ use spirl::element::{Call, Element, Feed, Operand, Pipeline, Reducer, Run};
 use spirl::{Module, Scalar};
 
 use crate::Usage;
-use crate::array::{parse_numbers, parse_type};
+use crate::array::{is_number, parse_numbers, parse_type, stands_for};
 use crate::module::ModuleOptions;
 
 #[derive(clap::Args)]
@@ -99,7 +99,7 @@ fn spell(words: &[String], for_code: bool) -> Result<Spelled> {
                     Some(Word::Numbers(ty, bytes)),
                 )
             }
-            _ if text.parse::<f64>().is_ok() => {
+            _ if is_number(text) => {
                 bail!(Usage(format!("{text} needs its type, as in i32:5 or f32:0.5")))
             }
             _ => named(Feed::Array, text),
@@ -123,9 +123,7 @@ impl Calls {
         if self.link.is_empty() {
             return module.load();
         }
-        let modules =
-            [&module.input].into_iter().chain(&self.link).map(|path| module.spec.load(path));
-        Ok(Module::link(&modules.collect::<Result<Vec<_>>>()?)?)
+        module.spec.load_linked(&[std::slice::from_ref(&module.input), &self.link].concat())
     }
 
     /// Every call, the accumulator last.
@@ -181,15 +179,9 @@ impl Calls {
     }
 }
 
-/// Integers of one width are alike, and `u16` may hold halves.
-fn is_alike(own: Scalar, given: Scalar) -> bool {
-    own.bits() == given.bits()
-        && (own.is_float() == given.is_float() || given == Scalar::Unsigned(16))
-}
-
 /// How many numbers of a type an element is, if it is nothing else.
 pub fn holds(element: &Element, given: Scalar) -> Option<u64> {
-    element.plain().filter(|run| is_alike(run.scalar, given)).map(|run| run.count)
+    element.plain().filter(|run| stands_for(given, run.scalar)).map(|run| run.count)
 }
 
 /// Whether an element can take a number at an offset. A `u8` is a raw byte, and padding takes anything.
@@ -199,7 +191,7 @@ pub fn takes(element: &Element, offset: u64, given: Scalar) -> bool {
         run.offset < offset + bytes(given) && offset < run.offset + run.count * bytes(run.scalar)
     };
     let mut met = element.runs.iter().filter(overlaps);
-    given == Scalar::Unsigned(8) || met.all(|run| is_alike(run.scalar, given))
+    given == Scalar::Unsigned(8) || met.all(|run| stands_for(given, run.scalar))
 }
 
 pub fn check_numbers(operand: &Operand, ty: Scalar, bytes: &[u8]) -> Result<()> {

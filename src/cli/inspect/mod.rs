@@ -5,12 +5,13 @@ mod text;
 
 use anyhow::Result;
 
-use crate::files;
 use crate::module::ModuleOptions;
+use crate::output;
+use crate::text::indented_json;
 
 /// Describe a module: its entry points, specialisation constants, resources and symbols
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  spirl inspect shader.spv --json")]
+#[command(after_help = "Example:\n  spirl inspect life.spv --json")]
 pub struct Inspect {
     #[command(flatten)]
     module: ModuleOptions,
@@ -25,10 +26,10 @@ impl Inspect {
         let ((major, minor), reflection) = (module.version(), module.reflect());
         let version = format!("{major}.{minor}");
         let report = if self.json {
-            format!("{:#}\n", json::report(&version, &reflection))
+            indented_json(&json::report(&version, &reflection))
         } else {
             text::report(&version, &reflection)
         };
-        files::print(report.as_bytes())
+        output::print(report)
     }
 }

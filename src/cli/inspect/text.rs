@@ -6,8 +6,6 @@ use spirl::reflect::{
     EntryPoint, InterfaceVariable, Member, Reflection, Resource, SpecConstant, Symbol,
 };
 
-use crate::printable;
-
 pub fn report(version: &str, module: &Reflection) -> String {
     let mut lines = vec![format!("SPIR-V {version} from {}", module.producer)];
     lines.extend(module.source.iter().map(|source| format!("source: {source}")));
@@ -44,7 +42,7 @@ pub fn report(version: &str, module: &Reflection) -> String {
             structure.members.iter().map(member),
         );
     }
-    lines.iter().map(|line| printable(line) + "\n").collect()
+    crate::text::lines(lines)
 }
 
 fn section(lines: &mut Vec<String>, heading: String, items: impl IntoIterator<Item = String>) {

@@ -14,11 +14,14 @@ use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetTriple};
 use spirl::TranslateOptions;
 
-use crate::files;
 use crate::module::SpecOptions;
+use crate::{Usage, output};
 
 /// Debian builds LLVM 19 without it.
 pub const IS_LINKED: bool = cfg!(feature = "llvm22");
+
+/// The status for a module that spirl cannot take, which is that of a [`Usage`].
+pub const REFUSED: i32 = 2;
 
 /// The extensions of kernels that it knows, less `SPV_`. It is allowed those that the original has.
 const EXTENSIONS: &str = "EXT_arithmetic_fence EXT_image_raw10_raw12 EXT_optnone \
@@ -33,7 +36,7 @@ const EXTENSIONS: &str = "EXT_arithmetic_fence EXT_image_raw10_raw12 EXT_optnone
 
 /// Translate a kernel module to bitcode, and that to SPIR-V again
 #[derive(clap::Args)]
-#[command(hide = true, after_help = "Example:\n  spirl back-end original.spv module.bc result.spv")]
+#[command(hide = true, after_help = "Example:\n  spirl back-end saxpy.spv saxpy.bc result.spv")]
 pub struct BackEnd {
     /// The module
     original: PathBuf,
@@ -51,11 +54,12 @@ impl BackEnd {
         let reflection = module.reflect();
         let Some(bits) = reflection.addressing.strip_prefix("Physical").filter(|it| it.len() == 2)
         else {
-            bail!("the back end's route is for Kernel modules; a shader needs --via");
+            bail!(Usage("the back end's route is for Kernel modules; a shader needs --via".into()));
         };
         let mut options = TranslateOptions::default();
         options.dialect = spirl::Dialect::BackEnd;
-        files::write(&self.bitcode, &module.translate(&options)?.bitcode())?;
+        let translation = module.translate(&options).map_err(|error| Usage(error.to_string()))?;
+        output::write(&self.bitcode, &translation.bitcode())?;
 
         let is_known =
             |name: &&String| EXTENSIONS.split(' ').any(|it| name.strip_prefix("SPV_") == Some(it));
@@ -63,7 +67,7 @@ impl BackEnd {
             reflection.extensions.iter().filter(is_known).map(|it| format!("+{it}")).collect();
         start(&extensions)?;
         let triple = format!("spirv{bits}v1.{}-unknown-unknown", module.version().1.max(4));
-        files::write(&self.result, &emit(&self.bitcode, &triple).map_err(|error| anyhow!(error))?)
+        output::write(&self.result, &emit(&self.bitcode, &triple).map_err(|error| anyhow!(error))?)
     }
 }
 

@@ -69,13 +69,3 @@ fn read(mut file: File, most: u64) -> io::Result<Vec<u8>> {
     file.take(most).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
-
-/// A command as a shell would read it.
-pub fn shell_line(words: &[String]) -> String {
-    let quote = |word: &String| {
-        let is_plain = |it: char| it.is_ascii_alphanumeric() || "-_./=:,+".contains(it);
-        let is_plain = !word.is_empty() && word.chars().all(is_plain);
-        if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-    };
-    words.iter().map(quote).collect::<Vec<_>>().join(" ")
-}

@@ -1,9 +1,10 @@
-//! `spirl roundtrip`.
+//! `spirl roundtrip`, and `spirl diff`, which is its last stage.
 //!
 //! Every stage of a module's trip is a process of its own, so that none can take the others down.
 
 mod back_end;
 mod child;
+mod diff;
 mod report;
 mod trip;
 
@@ -17,13 +18,12 @@ use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 
 pub use back_end::BackEnd;
-pub use child::shell_line;
-pub use report::{Requirement, Verdict};
+pub use diff::Diff;
 
 use crate::batch::{self, Found};
-use crate::run::ComparisonOptions;
-use crate::{Usage, files};
-use report::{Baseline, Finding};
+use crate::{Usage, input, output};
+use diff::ComparisonOptions;
+use report::{Baseline, Finding, Requirement, Verdict};
 use trip::{Route, Trip, Via};
 
 const HELP: &str = "\
@@ -36,8 +36,8 @@ The verdicts are:
 The status is 1 if any module differs or failed.
 
 Examples:
-  spirl roundtrip kernels/ --junit report.xml
-  spirl roundtrip shaders/ --via 'spirv-opt -O {in} -o {out}' --ulp 16";
+  spirl roundtrip saxpy.spv sum.spv --junit report.xml
+  spirl roundtrip life.spv scale.spv --via 'spirv-opt -O {in} -o {out}' --ulp 16";
 
 /// Send modules through LLVM's SPIR-V back end or another tool, and tell whether they still mean the same
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ pub struct Roundtrip {
     /// The tool under test, which reads {in} and writes {out}; no shell is involved
     #[arg(long, value_name = "COMMAND")]
     via: Option<Via>,
-    /// Keep the module that comes back; for several, this is a folder
+    /// Keep the module that comes back, if it is valid; for several, this is a folder
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -96,20 +96,21 @@ impl Roundtrip {
         findings.sort_by_key(|finding| finding.0);
         let findings = findings.into_iter().map(|it| it.1).collect::<Result<Vec<_>>>()?;
 
-        if let Some(path) = &self.junit {
-            files::write(path, report::junit(&findings).as_bytes())?;
-        }
         let write = if self.json { report::json } else { report::text };
-        let printed = files::print(write(&findings, route.validates).as_bytes());
+        // The trips may have taken hours, so one report that cannot be written does not stop the other.
+        let junit = self.junit.as_ref();
+        let saved = junit.map(|path| output::write(path, report::junit(&findings).as_bytes()));
+        output::print(write(&findings, route.validates))?;
+        saved.transpose()?;
         let failures: Vec<_> = findings.iter().filter(|finding| finding.fails).collect();
-        let Some(first) = failures.first() else { return printed };
+        let Some(first) = failures.first() else { return Ok(()) };
         let (count, total, Finding { file, verdict, .. }) = (failures.len(), findings.len(), first);
         bail!("{count} of {total} did not pass, first {file} ({verdict})")
     }
 
     /// Each with a relative path that no other has.
     fn modules(&self) -> Result<Vec<Found>> {
-        if self.inputs.iter().chain(&self.output).any(|path| files::is_standard(path)) {
+        if self.inputs.iter().chain(&self.output).any(|path| input::is_standard(path)) {
             return Err(Usage("a round trip reads and writes files, not -".into()).into());
         }
         for input in &self.inputs {
@@ -148,8 +149,11 @@ impl Roundtrip {
             None if self.require.is_some() => verdict != Verdict::Same,
             None => verdict.is_worse_than(Verdict::Unsupported),
         };
-        if let Some((output, bytes)) = self.output_of(module).zip(trip.result()) {
-            batch::write(&output, &bytes)?;
+        // What a failed tool leaves may be half a module.
+        if let Some(path) = self.output_of(module).filter(|_| verdict != Verdict::Failed)
+            && let Some(bytes) = trip.result()
+        {
+            output::write_in_folder(&path, &bytes)?;
         }
         let is_failure = fails || verdict.is_worse_than(Verdict::Unsupported);
         if let Some(folder) = self.keep.as_ref().filter(|_| is_failure) {

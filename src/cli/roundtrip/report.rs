@@ -8,7 +8,8 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::{files, printable};
+use crate::input;
+use crate::text::{self, xml};
 
 const NOT_VALIDATED: &str = "spirv-val is not installed, so only spirl has validated the results";
 
@@ -68,9 +69,9 @@ pub struct Baseline(HashMap<String, Verdict>);
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = files::read(path)?;
+        let bytes = input::read(path)?;
         let problem =
-            || format!("{} is no report from `spirl roundtrip --json`", files::name(path));
+            || format!("{} is no report from `spirl roundtrip --json`", input::name(path));
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let report: Value = serde_json::from_slice(text).with_context(problem)?;
         let row =
@@ -92,7 +93,7 @@ fn key(file: &str) -> String {
 pub fn text(findings: &[Finding], validated: bool) -> String {
     let line = |Finding { file, verdict, reason, .. }: &Finding| {
         let colon = if reason.is_empty() { "" } else { ": " };
-        printable(&format!("{verdict:<14} {file}{colon}{reason}"))
+        format!("{verdict:<14} {file}{colon}{reason}")
     };
     let count = |&(verdict, name): &(Verdict, &str)| {
         let count = findings.iter().filter(|finding| finding.verdict == verdict).count();
@@ -101,16 +102,14 @@ pub fn text(findings: &[Finding], validated: bool) -> String {
     let mut lines: Vec<_> = findings.iter().map(line).collect();
     lines.extend((!validated).then(|| format!("note: {NOT_VALIDATED}")));
     lines.push(NAMES.iter().filter_map(count).collect::<Vec<_>>().join(", "));
-    lines.join("\n") + "\n"
+    text::lines(lines)
 }
 
 pub fn json(findings: &[Finding], validated: bool) -> String {
     let module = |it: &Finding| json!({"file": it.file, "verdict": it.verdict.to_string(), "reason": it.reason});
     let notes = Vec::from_iter((!validated).then_some(NOT_VALIDATED));
-    format!(
-        "{:#}\n",
-        json!({"modules": findings.iter().map(module).collect::<Vec<_>>(), "notes": notes})
-    )
+    let modules: Vec<_> = findings.iter().map(module).collect();
+    text::indented_json(&json!({"modules": modules, "notes": notes}))
 }
 
 /// What does not fail and is not the same counts as skipped.
@@ -135,14 +134,4 @@ pub fn junit(findings: &[Finding]) -> String {
         findings.iter().filter(is_skipped).count(),
         findings.iter().map(case).collect::<String>(),
     )
-}
-
-/// The text of an attribute. XML has no way to write most control characters, nor U+FFFE and U+FFFF.
-fn xml(text: &str) -> String {
-    let escaped = |character| match character {
-        '&' | '<' | '>' | '"' => format!("&#{};", character as u32),
-        '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER.into(),
-        _ => String::from(character),
-    };
-    printable(text).chars().map(escaped).collect()
 }

@@ -11,10 +11,12 @@ use anyhow::{Context, Result};
 use spirl::Module;
 use tempfile::TempDir;
 
-use super::child::{self, Ended, shell_line};
-use super::{Verdict, back_end};
-use crate::run::ComparisonOptions;
-use crate::{Usage, batch, files, printable};
+use super::back_end;
+use super::child::{self, Ended};
+use super::diff::ComparisonOptions;
+use super::report::Verdict;
+use crate::text::{printable, shell_line};
+use crate::{Usage, input, output};
 
 const ORIGINAL: &str = "original.spv";
 const RESULT: &str = "result.spv";
@@ -79,16 +81,16 @@ impl<'a> Trip<'a> {
     }
 
     pub fn make(&mut self) -> Result<Judgement> {
-        let bytes = files::read(self.input)?;
+        let bytes = input::read(self.input)?;
         // The tool gets a copy, which it is free to spoil.
-        files::write(&self.path(ORIGINAL), &bytes)?;
+        output::write(&self.path(ORIGINAL), &bytes)?;
         let specialization = self.route.comparison.spec.specialization();
         let original = match Module::parse_with(&bytes, &specialization, &Default::default()) {
             Ok(module) => module,
             Err(error) => return Ok((Verdict::Unsupported, one_line(&error.to_string()))),
         };
         let failure = self.convert()?;
-        files::write(&self.path(ORIGINAL), &bytes)?;
+        output::write(&self.path(ORIGINAL), &bytes)?;
         match failure {
             Some(judgement) => Ok(judgement),
             None if let Some(problem) = self.validate(&original)? => Ok((Verdict::Failed, problem)),
@@ -131,7 +133,7 @@ impl<'a> Trip<'a> {
         let ended = self.run(words)?;
         let was_translated = self.route.via.is_some() || self.path(BITCODE).exists();
         Ok(match ended.failure() {
-            Some(_) if !was_translated && ended.code() == Some(1) => {
+            Some(_) if !was_translated && ended.code() == Some(back_end::REFUSED) => {
                 Some((Verdict::Unsupported, one_line(ended.errors.trim_start_matches("spirl: "))))
             }
             Some(failure) if !was_translated => {
@@ -155,7 +157,7 @@ impl<'a> Trip<'a> {
         {
             return Ok(Some(format!("the result is invalid: {VALIDATOR} {failure}")));
         }
-        let result = match Module::parse(&files::read(&self.path(RESULT))?) {
+        let result = match Module::parse(&input::read(&self.path(RESULT))?) {
             Ok(module) => module,
             Err(error) => {
                 return Ok(Some(format!(
@@ -186,8 +188,11 @@ impl<'a> Trip<'a> {
     /// Copies the files, and writes the commands as they would be given in that folder.
     pub fn keep(&self, folder: &Path, headline: &str) -> Result<()> {
         for name in [ORIGINAL, BITCODE, RESULT] {
-            if let Ok(bytes) = fs::read(self.path(name)) {
-                batch::write(&folder.join(name), &bytes)?;
+            let kept = folder.join(name);
+            match fs::read(self.path(name)) {
+                Ok(bytes) => output::write_in_folder(&kept, &bytes)?,
+                // One from an earlier failure would be taken for this one's.
+                Err(_) => drop(fs::remove_file(kept)),
             }
         }
         let comment = |text: &str| {
@@ -202,7 +207,7 @@ impl<'a> Trip<'a> {
             }
             script += &format!("{}\n{}", shell_line(&words), comment(errors));
         }
-        batch::write(&folder.join("repeat.sh"), script.as_bytes())
+        output::write_in_folder(&folder.join("repeat.sh"), script.as_bytes())
     }
 }
 

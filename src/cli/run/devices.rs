@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use spirl::roundtrip::Tolerance;
+use spirl::roundtrip::{Mismatch, Tolerance};
 use spirl::runtime::{Argument, Device, Grid, Kernel};
 use spirl::{Parameter, ParameterKind};
 
@@ -13,9 +13,6 @@ use super::launch::{LaunchOptions, Session, repeat_launch};
 use super::spelling::Slot;
 use crate::Usage;
 use crate::timing::timed;
-
-/// The differences that are listed for each buffer.
-const SHOWN: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Kind {
@@ -96,9 +93,8 @@ fn differences(
         let Parameter { name, kind, .. } = &kernel.parameters()[index];
         // A shader knows what its numbers are, but for texels and for floats that it packs into integers.
         let ty = array.scalar().filter(|ty| ty.is_float() || *kind != ParameterKind::Buffer);
-        for (place, [cpu, vulkan]) in
-            tolerance.mismatches((kernel, index), ty, [on_cpu, &array.data], SHOWN)?
-        {
+        let mismatches = tolerance.mismatches(kernel, index, ty, [on_cpu, &array.data])?;
+        for Mismatch { place, values: [cpu, vulkan], .. } in mismatches {
             write!(report, "\n  {slot} ({name}) at {place}: cpu {cpu}, vulkan {vulkan}")?;
         }
     }

@@ -4,17 +4,18 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use spirl::Scalar;
-use spirl::roundtrip::{Mismatch, Tolerance};
+use spirl::roundtrip::Tolerance;
 
 use super::inputs::Inputs;
-use super::spelling::{self, Slot, for_clap};
-use crate::array::Array;
+use super::spelling::{self, Slot};
+use crate::array::{Array, is_alike};
 use crate::tolerance::ToleranceOptions;
+use crate::values::for_clap;
 
 #[derive(clap::Args)]
 pub struct ExpectOptions {
     /// Fail unless a buffer or image holds this array after the run
-    #[arg(long, value_name = "INDEX|SET.BINDING=FILE", value_parser = for_clap(spelling::save))]
+    #[arg(long, value_name = "INDEX|SET.BINDING=FILE", value_parser = for_clap(spelling::slot_and_file))]
     expect: Vec<(Slot, PathBuf)>,
     #[command(flatten)]
     pub tolerance: ToleranceOptions,
@@ -41,22 +42,42 @@ impl ExpectOptions {
 impl Answers {
     pub fn check(&self, inputs: &Inputs) -> Result<()> {
         for (slot, name, answer) in &self.0 {
-            let ty = answer.scalar().unwrap_or(Scalar::Unsigned(8));
-            let mismatch = self.1.first_mismatch(ty, [&inputs.result(*slot)?.data, &answer.data]);
-            if let Some(Mismatch { index, values: [found, expected], .. }) = mismatch {
-                bail!("{slot} differs at index {index}: it is {found}, and {name} has {expected}");
+            let mismatch = first_mismatch(&self.1, &inputs.result(*slot)?, answer);
+            if let Some((place, [found, expected])) = mismatch {
+                bail!("{slot} differs at {place}: it is {found}, and {name} has {expected}");
             }
         }
         Ok(())
     }
 }
 
+/// The place and both values. Records are compared by their numbers, and not by their padding.
+fn first_mismatch(
+    tolerance: &Tolerance,
+    result: &Array,
+    answer: &Array,
+) -> Option<(String, [String; 2])> {
+    let (arrays, fields) = ([&*result.data, &*answer.data], answer.fields());
+    if answer.scalar().is_some() || fields.is_empty() {
+        let ty = answer.scalar().unwrap_or(Scalar::Unsigned(8));
+        return tolerance.first_mismatch(ty, arrays).map(|it| (it.place, it.values));
+    }
+    let starts = (0..answer.data.len()).step_by(answer.item_bytes() as usize);
+    starts.enumerate().find_map(|(record, start)| {
+        fields.iter().find_map(|&(offset, ty)| {
+            let field =
+                arrays.map(|array| &array[start + offset as usize..][..ty.bits() as usize / 8]);
+            let values = tolerance.first_mismatch(ty, field)?.values;
+            Some((format!("byte {offset} of record {record}"), values))
+        })
+    })
+}
+
 /// Integers of one width are alike, and bytes stand for anything.
 fn check_form(result: &Array, answer: &Array) -> Result<()> {
     if let Some((found, expected)) = result.scalar().zip(answer.scalar()) {
-        let is_alike = found.bits() == expected.bits() && found.is_float() == expected.is_float();
         let is_raw = found == Scalar::Unsigned(8);
-        ensure!(is_alike || is_raw, "it holds {found}, and the file {expected}");
+        ensure!(is_raw || is_alike(found, expected), "it holds {found}, and the file {expected}");
     }
     let (found, expected) = (result.data.len(), answer.data.len());
     ensure!(found == expected, "it has {found} bytes, and the file {expected}");

@@ -9,7 +9,8 @@ use spirl::{Parameter, ParameterKind, Scalar};
 
 use super::spelling::{Slot, Spelling};
 use super::texture::Texture;
-use crate::array::Array;
+use crate::array::{Array, stands_for};
+use crate::output::{Outputs, complain};
 
 /// A launch's arguments, loaded.
 pub struct Inputs {
@@ -39,9 +40,9 @@ impl Inputs {
         let is_index = |slot| matches!(slot, Slot::Index(_));
         let wanted = slots(kernel).filter(|&(slot, _)| is_index(slot)).count();
         let count = given.iter().filter(|(slot, _)| is_index(*slot)).count();
-        if if kernel.is_shader() { count > 0 && wanted == 0 } else { count < given.len() } {
-            bail!("a kernel takes --arg, and a shader --bind and --push\n{kernel}");
-        }
+        let is_mixed_up =
+            if kernel.is_shader() { count > 0 && wanted == 0 } else { count < given.len() };
+        ensure!(!is_mixed_up, "a kernel takes --arg, and a shader --bind and --push\n{kernel}");
         if count != wanted && (needs_all || count != 0) {
             bail!("wrong number of arguments: {count} for {wanted}\n{kernel}");
         }
@@ -54,7 +55,7 @@ impl Inputs {
             ensure!(!is_repeat, "{slot} is given twice");
             if parameter.is_none() {
                 // An optimiser may have removed the variable, so this is no error.
-                crate::complain(&anyhow!("warning: the shader does not use {slot}"));
+                complain(&anyhow!("warning: the shader does not use {slot}"));
             }
             values.push((*slot, value));
         }
@@ -105,6 +106,9 @@ impl Inputs {
             }
             (Value::Array(array), _) => {
                 check_element(array.scalar(), parameter, is_shader)?;
+                if parameter.components == Some(3) && !is_shader && parameter.port.is_none() {
+                    array.check_room_of_four()?;
+                }
                 Argument::Buffer(array.bytes())
             }
             (Value::Numbers(ty, bytes), ParameterKind::Value) => {
@@ -160,10 +164,10 @@ impl Inputs {
         outcome.with_context(|| format!("cannot save {slot} as {}", path.display()))
     }
 
-    pub fn save(&self, slot: Slot, path: &Path) -> Result<()> {
+    pub fn save(&self, slot: Slot, path: &Path, outputs: &mut Outputs) -> Result<()> {
         self.at(slot).try_for_each(|value| match value {
-            Value::Array(array) => array.save(path),
-            Value::Texture(texture) => texture.contents()?.save(path),
+            Value::Array(array) => array.save(path, outputs),
+            Value::Texture(texture) => texture.contents()?.save(path, outputs),
             _ => Ok(()),
         })
     }
@@ -229,16 +233,16 @@ fn by_value<'a>(
 /// Fails if numbers of the `given` type cannot be what the parameter means.
 fn check_element(given: Option<Scalar>, parameter: &Parameter, is_shader: bool) -> Result<()> {
     let Some((given, wanted)) = given.zip(parameter.element) else { return Ok(()) };
-    let is_alike = match (given, wanted) {
-        // Raw bytes, and halves as NumPy once kept them.
-        (Scalar::Unsigned(8), _) | (Scalar::Unsigned(16), Scalar::Float(16)) => true,
+    let fits = match (given, wanted) {
+        // Raw bytes.
+        (Scalar::Unsigned(8), _) => true,
         // A block is a struct, which takes any bytes; but NumPy's default of 64 bits is a common slip.
         _ if is_shader => given.bits() < 64 || wanted.bits() == 64,
         _ if parameter.components.is_none() => true,
         _ if wanted.bits() == 8 && parameter.kind == ParameterKind::Buffer => true,
-        _ => given.bits() == wanted.bits() && given.is_float() == wanted.is_float(),
+        _ => stands_for(given, wanted),
     };
-    ensure!(is_alike, "it takes {}, and was given {}", both_names(wanted), both_names(given));
+    ensure!(fits, "it takes {}, and was given {}", both_names(wanted), both_names(given));
     Ok(())
 }
 

@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use spirl::CodeForm;
 use spirl::runtime::{Argument, Dispatch, Kernel};
 
 use super::expect::{Answers, ExpectOptions};
 use super::inputs::Inputs;
-use super::spelling::{self, Slot, Spelling, for_clap};
+use super::spelling::{self, Slot, Spelling};
 use crate::compiler::CompilerOptions;
-use crate::fault::FaultReport;
-use crate::timing::{Host, RunOptions, timed};
-use crate::{files, lower};
+use crate::lower;
+use crate::output::{self, Outputs};
+use crate::signals::FaultReport;
+use crate::timing::{Host, RunOptions, explain, timed};
+use crate::values::{count, for_clap};
 
 #[derive(clap::Args)]
 pub struct Resources {
@@ -20,7 +21,7 @@ pub struct Resources {
     #[arg(long, value_name = "SET.BINDING=ARGUMENT", value_parser = for_clap(spelling::bind))]
     bind: Vec<(Slot, Spelling)>,
     /// A shader's push constants, as an array or as numbers
-    #[arg(long, value_name = "ARGUMENT", value_parser = for_clap(spelling::argument))]
+    #[arg(long, value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse))]
     push: Option<Spelling>,
 }
 
@@ -44,7 +45,7 @@ pub struct LaunchOptions {
     #[arg(long)]
     checked: bool,
     /// How often one work-item may go round its loops in a checked run
-    #[arg(long, value_name = "N", default_value_t = 100_000_000, requires = "checked")]
+    #[arg(long, value_name = "N", default_value_t = 100_000_000, value_parser = count::<u32>, requires = "checked")]
     steps: u32,
     #[command(flatten)]
     pub expect: ExpectOptions,
@@ -77,10 +78,10 @@ impl LaunchOptions {
 
     fn show(&self, dispatch: &Dispatch) -> Result<()> {
         if let Some(path) = &self.emit {
-            files::write(path, &dispatch.lowering(lower::code_form(path)?)?.code)?;
+            output::write(path, &dispatch.lowering(lower::code_form(path)?)?.code)?;
         }
         if self.run.explain {
-            files::print(dispatch.lowering(CodeForm::Ir)?.explanation.as_bytes())?;
+            explain(dispatch)?;
         }
         Ok(())
     }
@@ -124,13 +125,10 @@ impl Session<'_> {
         run_ms: &[f64],
         details: serde_json::Value,
     ) -> Result<()> {
-        let verdict = answers.check(inputs);
-        // Files first, so that a reader who closes the pipe loses none of them.
-        let (printed, written): (Vec<_>, Vec<_>) =
-            save.iter().partition(|(_, path)| files::is_standard(path));
-        let saved =
-            written.iter().chain(&printed).try_for_each(|(slot, path)| inputs.save(*slot, path));
-        verdict.and(saved)?;
+        let mut outputs = Outputs::default();
+        save.iter().try_for_each(|(slot, path)| inputs.save(*slot, path, &mut outputs))?;
+        outputs.finish()?;
+        answers.check(inputs)?;
         self.options.run.finish(self.host, self.compile_ms, run_ms, details)
     }
 }

@@ -1,7 +1,6 @@
 //! `spirl run`.
 
 mod devices;
-mod diff;
 mod expect;
 mod inputs;
 mod launch;
@@ -15,16 +14,18 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use spirl::runtime::Program;
 
-pub use diff::{ComparisonOptions, Diff};
+pub use inputs::Inputs;
+pub use launch::Resources;
+pub use range::RangeOptions;
 pub use render::Render;
+pub use spelling::Spelling;
 
 use crate::module::ModuleOptions;
 use crate::timing::timed;
+use crate::values::for_clap;
 use devices::DeviceOptions;
-use inputs::Inputs;
 use launch::LaunchOptions;
-use range::RangeOptions;
-use spelling::{Slot, Spelling, for_clap};
+use spelling::Slot;
 
 const HELP: &str = "\
 An argument is one of:
@@ -37,8 +38,9 @@ An argument is one of:
 The module runs as native code, and without --checked nothing keeps it inside its buffers.
 
 Examples:
-  spirl run saxpy.spv --global 1000 --arg f32:2 --arg x.npy --arg y.npy --save 2=out.npy
-  spirl run blur.spv --groups 80,60 --bind 0.0=in.png --bind 0.1=zeros:u8:480x640x4 --save 0.1=out.png";
+  spirl run saxpy.spv --global 4 --arg f32:2 --arg counting.npy --arg counting.npy --save 2=-
+  spirl run mandelbrot.spv --global 640,480 --arg zeros:u8:480x640x4 --arg i32:200 --save 0=set.png
+  spirl run scale.spv --groups 1 --bind 0.0=counting.npy --bind 0.1=zeros:f32:4 --save 0.1=out.npy";
 
 /// Run a kernel or a shader on the CPU, or a compute shader on a Vulkan device
 #[derive(clap::Args)]
@@ -49,10 +51,10 @@ pub struct Run {
     #[command(flatten)]
     range: RangeOptions,
     /// A kernel's next argument, or the next input or output of a vertex or fragment shader
-    #[arg(long = "arg", value_name = "ARGUMENT", value_parser = for_clap(spelling::argument))]
+    #[arg(long = "arg", value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse))]
     arguments: Vec<Spelling>,
     /// Save a buffer or image after the run, as .npy or .png; - prints it
-    #[arg(long, value_name = "INDEX|SET.BINDING=FILE", value_parser = for_clap(spelling::save))]
+    #[arg(long, value_name = "INDEX|SET.BINDING=FILE", value_parser = for_clap(spelling::slot_and_file))]
     save: Vec<(Slot, PathBuf)>,
     #[command(flatten)]
     devices: DeviceOptions,

@@ -2,7 +2,7 @@
 
 use spirl::runtime::Grid;
 
-use crate::compiler::Size;
+use crate::values::Size;
 
 #[derive(clap::Args)]
 pub struct RangeOptions {

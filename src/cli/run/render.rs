@@ -9,10 +9,9 @@ use spirl::runtime::{Argument, Image, Program, Renderer};
 use super::inputs::Inputs;
 use super::launch::LaunchOptions;
 use super::spelling::{Slot, Source, Spelling};
-use crate::array::parse_integer;
 use crate::module::ModuleOptions;
 use crate::timing::timed;
-use crate::{Usage, files};
+use crate::{Usage, input, values};
 
 const HELP: &str = "\
 The shader gets FragCoord, and a vec2 at location 0 that runs from 0 to 1 across the picture.
@@ -22,7 +21,7 @@ The module runs as native code, and without --checked nothing keeps it inside it
 
 Examples:
   spirl render contours.spv --size 1280x720 -o out.png
-  spirl render blur.spv --size 640x480 --bind 0.0=in.png --push f32:2.5 -o out.npy";
+  spirl render contours.spv --size 64x48 -o out.npy";
 
 /// Run a fragment shader over a whole picture
 #[derive(clap::Args)]
@@ -45,9 +44,8 @@ pub struct Render {
 
 fn size(text: &str) -> Result<[u64; 2], String> {
     let most = u64::from(Image::MAX_EXTENT);
-    let length = |word| u64::try_from(parse_integer(word)?).ok().filter(|n| (1..=most).contains(n));
-    let lengths =
-        text.split_once(['x', 'X', '×', ',']).and_then(|(x, y)| Some([length(x)?, length(y)?]));
+    let lengths = values::shape(text).ok().and_then(|it| <[u64; 2]>::try_from(it).ok());
+    let lengths = lengths.filter(|it| it.iter().all(|length| (1..=most).contains(length)));
     lengths.ok_or_else(|| format!("expected two lengths from 1 to {most}, as in 1280x720"))
 }
 
@@ -71,7 +69,7 @@ impl Render {
 
     /// An empty image for a shader whose colours are of this type.
     fn picture(&self, channel: Option<Scalar>) -> Result<Spelling> {
-        let is_png = files::has_suffix(&self.output, "png");
+        let is_png = input::has_suffix(&self.output, "png");
         let element = match channel.unwrap_or(Scalar::Float(32)) {
             Scalar::Float(_) if is_png => Scalar::Unsigned(8),
             _ if self.srgb => bail!(Usage("--srgb is for a .png of a shader's floats".into())),

@@ -1,13 +1,14 @@
 //! How arguments and their places are spelt on the command line.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use spirl::runtime::{Addressing, Filter, ImageFormat, Sampler};
 use spirl::{Binding, Scalar};
 
-use crate::array::{Array, parse_integer, parse_numbers, parse_type};
+use crate::array::{Array, is_number, parse_numbers, parse_type};
+use crate::values::{assignment, binding, count, shape};
 
 /// An argument, before any file is read.
 #[derive(Clone)]
@@ -33,72 +34,56 @@ pub enum Slot {
     PushConstants,
 }
 
-/// Adapts a parser for clap, which would show only the outermost cause.
-pub fn for_clap<T>(parse: fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<T, String> + Clone {
-    move |text| parse(text).map_err(|error| format!("{error:#}"))
-}
+const TYPES: &str = "i8 to u64, f16, f32 and f64";
 
-pub fn argument(text: &str) -> Result<Spelling> {
-    let (prefix, rest) = text.split_once(':').unwrap_or_default();
-    Ok(match (prefix, parse_type(prefix)) {
-        (_, Some(ty)) => Spelling::Numbers(ty, parse_numbers(ty, rest)?),
-        ("local", _) => Spelling::Local(count(rest)?),
-        ("sampler", _) => Spelling::Sampler(sampler(rest)?),
-        ("image", _) => match rest.split_once(':') {
-            Some((format, buffer)) if format != "zeros" && !format.contains(['/', '.']) => {
-                Spelling::Image(Some(format.parse()?), source(buffer)?)
+impl Spelling {
+    pub fn parse(text: &str) -> Result<Self> {
+        let (prefix, rest) = text.split_once(':').unwrap_or_default();
+        Ok(match prefix {
+            _ if let Some(ty) = parse_type(prefix) => Self::Numbers(ty, parse_numbers(ty, rest)?),
+            "local" => Self::Local(count(rest)?),
+            "sampler" => Self::Sampler(sampler(rest)?),
+            "image" => match rest.split_once(':') {
+                Some((format, buffer)) if format != "zeros" && !format.contains(['/', '.']) => {
+                    Self::Image(Some(format.parse()?), source(buffer)?)
+                }
+                _ => Self::Image(None, source(rest)?),
+            },
+            _ if Path::new(text).exists() => Self::Array(Source::File(text.into())),
+            _ if text.split(',').all(is_number) => {
+                bail!("a number needs its type, as in i32:5 or f32:0.5")
             }
-            _ => Spelling::Image(None, source(rest)?),
-        },
-        _ if text.parse::<f64>().is_ok() => {
-            bail!("a number needs its type, as in i32:5 or f32:0.5")
-        }
-        _ => Spelling::Array(source(text)?),
-    })
+            _ if prefix != "zeros" && rest.split(',').all(is_number) => {
+                bail!("`{prefix}` is not one of {TYPES}")
+            }
+            _ => Self::Array(source(text)?),
+        })
+    }
 }
 
 /// `SET.BINDING=ARGUMENT`.
 pub fn bind(text: &str) -> Result<(Slot, Spelling)> {
-    match assignment(text)? {
-        (slot @ Slot::Binding(_), value) => Ok((slot, argument(value)?)),
-        _ => bail!("a binding is SET.BINDING, as in 0.1"),
-    }
+    let (place, argument) = assignment(text, "0.1=in.npy")?;
+    Ok((Slot::Binding(binding(place)?), Spelling::parse(argument)?))
 }
 
 /// `INDEX=FILE` or `SET.BINDING=FILE`.
-pub fn save(text: &str) -> Result<(Slot, PathBuf)> {
-    assignment(text).map(|(slot, path)| (slot, path.into()))
-}
-
-fn assignment(text: &str) -> Result<(Slot, &str)> {
-    let (slot, value) = text.split_once('=').context("it has no =")?;
-    ensure!(!value.is_empty(), "nothing follows the =");
-    let slot = match slot.split_once('.') {
-        Some((set, binding)) => {
-            Slot::Binding(Binding { set: count(set)?, binding: count(binding)? })
-        }
-        None => Slot::Index(count(slot)?),
+pub fn slot_and_file(text: &str) -> Result<(Slot, PathBuf)> {
+    let (place, file) = assignment(text, "2=y.npy or 0.1=y.npy")?;
+    let slot = if place.contains('.') {
+        Slot::Binding(binding(place)?)
+    } else {
+        Slot::Index(count(place)?)
     };
-    Ok((slot, value))
-}
-
-fn count<T: TryFrom<i128>>(word: &str) -> Result<T> {
-    parse_integer(word)
-        .and_then(|value| value.try_into().ok())
-        .with_context(|| format!("`{word}` is no count"))
+    Ok((slot, file.into()))
 }
 
 fn source(text: &str) -> Result<Source> {
     let Some(form) = text.strip_prefix("zeros:") else { return Ok(Source::File(text.into())) };
-    let (ty, shape) =
+    let (ty, lengths) =
         form.split_once(':').context("zeros need a type and a shape, as in zeros:f32:480x640")?;
-    let ty = parse_type(ty)
-        .with_context(|| format!("`{ty}` is not one of i8 to u64, f16, f32 and f64"))?;
-    // Both `0x10` and `4x10` have an x; only the first is hexadecimal.
-    let shape = count(shape)
-        .map(|length| vec![length])
-        .or_else(|_| shape.split(['x', 'X', ',']).map(count).collect());
-    Ok(Source::Zeros(ty, shape?))
+    let ty = parse_type(ty).with_context(|| format!("`{ty}` is not one of {TYPES}"))?;
+    Ok(Source::Zeros(ty, shape(lengths)?))
 }
 
 fn sampler(text: &str) -> Result<Sampler> {

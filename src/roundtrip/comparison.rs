@@ -12,13 +12,13 @@ use fastrand::Rng;
 use rustc_hash::FxBuildHasher;
 use spirv::ExecutionModel;
 
+use super::DiffOptions;
 use super::contents::Contents;
 use super::generate::{Generator, LAST_RESORTS, RECIPES, Recipe};
 use super::input::Input;
 use super::side::{Results, Side, Slot, namesake, width};
-use super::tolerance::{byte_count, read, spell};
+use super::tolerance::{Mismatch, byte_count, read, spell};
 use super::usage::Usage;
-use super::{DiffOptions, Outcome};
 use crate::model::EntryPoint;
 use crate::runtime::Grid;
 use crate::{Error, ErrorKind, Module, Parameter, ParameterKind, Result};
@@ -31,27 +31,19 @@ const STEPS: [u32; 2] = [1 << 16, 100_000_000];
 const MORE_STEPS: u32 = 32;
 /// Once its runs have agreed, an entry point that is slow to run gets only this much longer.
 const PATIENCE: Duration = Duration::from_secs(10);
-/// How many other values the specialisation constants get.
-const VARIATIONS: u64 = 2;
-const ORDER_MATTERS: &str =
-    "its own results change with the order of work-items, or with what local memory held before";
-
-/// The two modules as they were given, and with other values for their specialisation constants.
-pub(super) struct Pairs<'a> {
-    options: &'a DiffOptions<'a>,
-    /// With the `--spec` options that make each.
-    variations: Vec<(String, Arc<Module>, Result<Arc<Module>>)>,
-}
+/// The first global id of every third run of a kernel. No group's size divides it.
+const OFFSET: [u64; 3] = [5, 3, 1];
 
 /// What the runs have shown so far.
 #[derive(Default)]
-struct Evidence {
-    agreed: u32,
+pub(super) struct Evidence {
+    pub agreed: u32,
     /// When the first of those ended.
     since: Option<Instant>,
-    unordered: u32,
+    /// The runs in which the first module did not agree with itself.
+    pub unordered: u32,
     /// Why the first run that did not count did not.
-    obstacle: Option<String>,
+    pub obstacle: Option<String>,
 }
 
 /// A range, as groups and their size.
@@ -67,88 +59,26 @@ struct Operand {
     least_bytes: u64,
 }
 
-struct Comparison<'a> {
+pub(super) struct Comparison<'a> {
     options: &'a DiffOptions<'a>,
-    sides: [Side; 2],
+    first: Side,
+    /// That it cannot be run is a difference, but only once the first has been.
+    second: Result<Side>,
     operands: BTreeMap<Slot, Operand>,
     shapes: Vec<Shape>,
     width: u32,
 }
 
-impl<'a> Pairs<'a> {
-    pub fn new(modules: [&Module; 2], options: &'a DiffOptions<'a>) -> Self {
-        let [first, second] = modules.map(|module| Arc::new(module.clone()));
-        let mut variations = vec![(String::new(), first, Ok(second))];
-        let [mut constants, others] = modules.map(|module| module.reflect().spec_constants);
-        let given = &options.specialization;
-        constants.retain(|it| !given.has(it.id) && others.iter().any(|other| other.id == it.id));
-        for variation in
-            (0..VARIATIONS).filter(|_| !constants.is_empty() && !options.is_specialized)
+impl Shape {
+    /// Every other run is square, which code for matrices often assumes.
+    fn groups_of_run(&self, number: usize) -> Vec<u64> {
+        let mut groups = self.groups.clone();
+        if let ([x, y @ (2..), ..], [width, height, ..], 0) =
+            (&mut groups[..], &self.size[..], number % 2)
         {
-            let mut rng = Rng::with_seed(FxBuildHasher.hash_one((options.seed, variation)));
-            let (mut specialization, mut words) = (given.clone(), String::new());
-            for constant in &constants {
-                let value = match (constant.value.parse::<bool>(), constant.value.parse::<i64>()) {
-                    (Ok(value), _) => (value ^ (variation == 0 || rng.bool())).to_string(),
-                    // A default of 1 often stands for a group size.
-                    (_, Ok(1)) if variation == 0 => "32".into(),
-                    // A multiple suits a size, and a small number a count or a choice.
-                    (_, Ok(value @ 2..=63)) if variation == 0 => (2 * value).to_string(),
-                    (_, Ok(value)) => (1 + (value.rem_euclid(7) + rng.i64(0..6)) % 7).to_string(),
-                    _ => (f64::from(rng.i32(-40..40)) / 8.0 + 0.0625).to_string(),
-                };
-                words += &format!(" --spec {}={value}", constant.id);
-                specialization.set(constant.id, value);
-            }
-            let specialize = |module: &Module| {
-                module.specialize(&specialization.for_module(module)).map(Arc::new)
-            };
-            if let Ok(first) = specialize(modules[0]) {
-                variations.push((words, first, specialize(modules[1])));
-            }
+            *y = (*x * width).div_ceil(*height).min(64);
         }
-        Self { options, variations }
-    }
-
-    /// Both modules have the entry point.
-    pub fn compare(&self, entry: &EntryPoint, notes: &mut Vec<String>) -> Outcome {
-        let mut evidence = Evidence::default();
-        for (words, first, second) in &self.variations {
-            let second = match second {
-                Ok(second) => second,
-                Err(error) => {
-                    return Outcome::Differs(format!(
-                        "only the first takes{words}: {}",
-                        error.problem()
-                    ));
-                }
-            };
-            match Comparison::new([first, second], entry, self.options)
-                .and_then(|it| it.run(&mut evidence))
-            {
-                Ok(Some(difference)) => return Outcome::Differs(difference + words),
-                Ok(None) => {}
-                Err(error) if words.is_empty() => return Outcome::NotRun(error.problem().into()),
-                Err(error) => {
-                    notes.push(format!("{}: not run with{words}: {}", entry.name, error.problem()))
-                }
-            }
-        }
-        match evidence {
-            Evidence { agreed: 0, unordered: 1.., .. } => Outcome::NotRun(ORDER_MATTERS.into()),
-            Evidence { agreed: 0, obstacle, .. } => {
-                Outcome::NotRun(obstacle.unwrap_or_else(|| "it writes nothing".into()))
-            }
-            Evidence { agreed, unordered, .. } => {
-                if unordered != 0 {
-                    notes.push(format!(
-                        "{}: {unordered} runs do not count: {ORDER_MATTERS}",
-                        entry.name
-                    ));
-                }
-                Outcome::Same(agreed)
-            }
-        }
+        groups
     }
 }
 
@@ -168,7 +98,7 @@ fn shapes(model: ExecutionModel, dimensions: usize, required: Option<[u64; 3]>) 
 }
 
 impl<'a> Comparison<'a> {
-    fn new(
+    pub fn new(
         modules: [&Arc<Module>; 2],
         entry: &EntryPoint,
         options: &'a DiffOptions<'a>,
@@ -177,11 +107,10 @@ impl<'a> Comparison<'a> {
         let width = width(modules[0], entries[0]).max(width(modules[1], entries[1]));
         let steps = STEPS[usize::from(!options.inputs.is_empty() || options.grid.is_some())];
         let side = |at: usize, steps| Side::new(modules[at], entries[at], width, steps);
-        let sides =
-            [side(0, steps)?, side(1, steps.saturating_mul(MORE_STEPS)).map_err(of_second)?];
+        let (first, second) = (side(0, steps)?, side(1, steps.saturating_mul(MORE_STEPS)));
 
         let (mut operands, mut dimensions) = (BTreeMap::<Slot, Operand>::new(), 0);
-        for (at, side) in sides.iter().enumerate() {
+        for (at, side) in [&first].into_iter().chain(&second).enumerate() {
             let usage = Usage::new(modules[at], entries[at]);
             dimensions = dimensions.max(usage.dimensions());
             for (slot, parameter) in side.parameters() {
@@ -198,13 +127,13 @@ impl<'a> Comparison<'a> {
                 }
             }
         }
-        let mut shapes = shapes(entry.model, dimensions, sides[0].kernel.required_group_size());
+        let mut shapes = shapes(entry.model, dimensions, first.kernel.required_group_size());
         shapes.truncate(if options.grid.is_some() { 1 } else { usize::MAX });
-        Ok(Self { options, sides, operands, shapes, width })
+        Ok(Self { options, first, second, operands, shapes, width })
     }
 
     /// The first difference.
-    fn run(&self, evidence: &mut Evidence) -> Result<Option<String>> {
+    pub fn run(&self, evidence: &mut Evidence) -> Result<Option<String>> {
         let is_all_given = self.options.inputs.iter().flatten().count() == self.operands.len();
         let usual = RECIPES.repeat(ROUNDS);
         let recipes =
@@ -240,22 +169,18 @@ impl<'a> Comparison<'a> {
         recipe: Recipe,
         evidence: &mut Evidence,
     ) -> Result<Option<String>> {
-        let mut groups = shape.groups.clone();
-        // Every other run is square, which code for matrices often assumes.
-        if let ([x, y @ (2..), ..], [width, height, ..], 0) =
-            (&mut groups[..], &shape.size[..], number % 2)
-        {
-            *y = (*x * width).div_ceil(*height).min(64);
-        }
-        let grid = self.options.grid.unwrap_or(Grid::groups(&groups).with_group_size(&shape.size));
-        let range = self.sides[0].kernel.range(grid)?;
+        let groups = shape.groups_of_run(number);
+        let offset = self.has_offset(number).then(|| &OFFSET[..groups.len()]);
+        let generated = Grid::groups(&groups).with_group_size(&shape.size);
+        let generated = offset.map_or(generated, |it| generated.with_offset(it));
+        let grid = self.options.grid.unwrap_or(generated);
+        let range = self.first.kernel.range(grid)?;
         let inputs = self.inputs(number, recipe, range[0][0])?;
 
         let memories = inputs.iter().map(|(&slot, input)| Ok((slot, input.reserve()?)));
         let mut memories = memories.collect::<Result<BTreeMap<_, _>>>()?;
-        let mut run =
-            |side: usize, backwards| self.sides[side].run(grid, &inputs, &mut memories, backwards);
-        let both_ways = run(0, false).and_then(|it| Ok((it, run(0, true)?)));
+        let mut run = |side: &Side, backwards| side.run(grid, &inputs, &mut memories, backwards);
+        let both_ways = run(&self.first, false).and_then(|it| Ok((it, run(&self.first, true)?)));
         let (expected, backwards) = match both_ways {
             Err(fault) if fault.kind() == ErrorKind::Fault => {
                 evidence
@@ -269,14 +194,13 @@ impl<'a> Comparison<'a> {
             evidence.unordered += 1;
             return Ok(None);
         }
-        let mut ask_second = |expected, backwards| match run(1, backwards) {
-            Err(fault) if fault.kind() == ErrorKind::Fault => {
-                Ok(Some(format!("only the second module faults: {}", fault.problem())))
-            }
-            found => {
-                let in_step = self.width == 1 && !backwards;
-                found.map(|found| self.difference([expected, &found], in_step)).map_err(of_second)
-            }
+        let second = match &self.second {
+            Ok(second) => second,
+            Err(error) => return failure_of_second(error).map(Some),
+        };
+        let mut ask_second = |expected, backwards: bool| match run(second, backwards) {
+            Ok(found) => Ok(self.difference([expected, &found], self.width == 1 && !backwards)),
+            Err(error) => failure_of_second(&error).map(Some),
         };
         let difference = match ask_second(&expected, false)? {
             None => {
@@ -291,12 +215,17 @@ impl<'a> Comparison<'a> {
             evidence.agreed += 1;
             evidence.since.get_or_insert_with(Instant::now);
         }
-        Ok(difference
-            .map(|difference| format!("{difference}, with {}", self.launch(range, &inputs))))
+        Ok(difference.map(|it| format!("{it}, with {}", self.launch(range, offset, &inputs))))
+    }
+
+    /// Only kernels have a global offset, and the last resorts do without.
+    fn has_offset(&self, number: usize) -> bool {
+        let is_due = number % 3 == 2 && number < ROUNDS * RECIPES.len();
+        is_due && self.options.grid.is_none() && !self.first.kernel.is_shader()
     }
 
     fn inputs(&self, number: usize, recipe: Recipe, side: u64) -> Result<BTreeMap<Slot, Input>> {
-        let first = &self.sides[0];
+        let first = &self.first;
         let given = |slot: &Slot| {
             self.options.inputs.get(first.slots.iter().position(|it| it == slot)?)?.clone()
         };
@@ -316,8 +245,8 @@ impl<'a> Comparison<'a> {
     fn difference(&self, results: [&Results; 2], in_step: bool) -> Option<String> {
         let in_memory = self.operands.iter().find_map(|(slot, operand)| {
             let sides = results.map(|it| &*it.memories[slot]);
-            let (place, [a, b]) =
-                operand.contents.first_mismatch(&self.options.tolerance, sides)?;
+            let Mismatch { place, values: [a, b] } =
+                operand.contents.mismatches(&self.options.tolerance, sides).next()?;
             let name = slot.describe(&operand.parameter);
             Some(format!(
                 "{name} differs at {place}: {a} in the first module and {b} in the second"
@@ -337,7 +266,12 @@ impl<'a> Comparison<'a> {
     }
 
     /// The range and the scalar arguments, in words.
-    fn launch(&self, range: [[u64; 3]; 2], inputs: &BTreeMap<Slot, Input>) -> String {
+    fn launch(
+        &self,
+        range: [[u64; 3]; 2],
+        offset: Option<&[u64]>,
+        inputs: &BTreeMap<Slot, Input>,
+    ) -> String {
         let scalars = self.operands.iter().filter_map(|(slot, operand)| {
             let &[field] = &operand.contents.head[..] else { return None };
             let bytes = inputs[slot].bytes.get(field.offset..)?.get(..byte_count(field.ty))?;
@@ -346,10 +280,20 @@ impl<'a> Comparison<'a> {
                 .then(|| format!(" {}={}", operand.parameter.name, spell(field.ty, read(bytes))))
         });
         let [global, local] = range.map(|[x, y, z]| format!("{x},{y},{z}"));
-        format!("--global {global} --local {local}{}", scalars.collect::<String>())
+        let offset = offset.map_or(String::new(), |offset| {
+            let [x, y, z] = [0, 1, 2].map(|axis| offset.get(axis).unwrap_or(&0));
+            format!(" --offset {x},{y},{z}")
+        });
+        format!("--global {global} --local {local}{offset}{}", scalars.collect::<String>())
     }
 }
 
-fn of_second(error: Error) -> Error {
-    Error::usage(format_args!("in the second module, {}", error.problem()))
+/// The difference that it is when the second module fails on what the first has run.
+fn failure_of_second(error: &Error) -> Result<String> {
+    let problem = error.problem();
+    match error.kind() {
+        ErrorKind::System => Err(Error::system(problem)),
+        ErrorKind::Fault => Ok(format!("only the second module faults: {problem}")),
+        _ => Ok(format!("only the second module cannot be run: {problem}")),
+    }
 }

@@ -3,28 +3,26 @@
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use spirl::Module;
 use spirl::roundtrip::{self, DiffOptions, Input, Outcome};
 use spirl::runtime::{Options, Program, Runtime};
 
-use super::inputs::Inputs;
-use super::launch::Resources;
-use super::range::RangeOptions;
-use super::spelling::{self, Spelling, for_clap};
-use crate::compiler::Size;
-use crate::module::SpecOptions;
-use crate::roundtrip::{Requirement, Verdict, shell_line};
+use super::report::{Requirement, Verdict};
+use crate::module::{self, SpecOptions};
+use crate::run::{Inputs, RangeOptions, Resources, Spelling};
 use crate::tolerance::ToleranceOptions;
-use crate::{files, printable};
+use crate::values::{Size, count, for_clap};
+use crate::{input, output, text};
 
 const HELP: &str = "\
 Both modules run, checked, on seeded inputs; whatever is given as for `spirl run` takes their place.
 The status is 1 if the interfaces or the results differ.
 
 Examples:
-  spirl diff shader.spv optimised.spv --ulp 4
-  spirl diff a.spv b.spv --global 1000 --arg f32:2 --arg x.npy --arg y.npy";
+  spirv-opt -O scale.spv -o optimised.spv
+  spirl diff scale.spv optimised.spv --ulp 4
+  spirl diff scale.spv optimised.spv --groups 1 --bind 0.0=counting.npy --bind 0.1=zeros:f32:4";
 
 /// Tell whether two modules mean the same
 #[derive(clap::Args)]
@@ -53,7 +51,7 @@ pub struct Diff {
     #[arg(long, value_name = "X[,Y[,Z]]", requires = "range")]
     local: Option<Size>,
     /// A kernel's next argument, or the next input or output of a vertex or fragment shader
-    #[arg(long = "arg", value_name = "ARGUMENT", value_parser = for_clap(spelling::argument))]
+    #[arg(long = "arg", value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse))]
     arguments: Vec<Spelling>,
     #[command(flatten)]
     resources: Resources,
@@ -66,7 +64,7 @@ pub struct Diff {
 #[derive(clap::Args)]
 pub struct ComparisonOptions {
     /// Choose other inputs
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = count::<u64>)]
     seed: u64,
     #[command(flatten)]
     tolerance: ToleranceOptions,
@@ -91,9 +89,10 @@ impl Diff {
         let comparison = &self.comparison;
         let first = comparison.spec.load(&self.first)?;
         let specialization = comparison.spec.specialization();
-        let second = Module::parse(&files::read(&self.second)?)
-            .and_then(|module| module.specialize(&specialization.for_module(&module)))
-            .with_context(|| files::name(&self.second))?;
+        let second = module::load(&self.second)?;
+        let second = second
+            .specialize(&specialization.for_module(&second))
+            .with_context(|| input::name(&self.second))?;
 
         let mut options = DiffOptions::default();
         options.entry = self.entry.as_deref();
@@ -107,14 +106,13 @@ impl Diff {
         let (verdict, reason) = judge(&diff);
         let report =
             if self.json { json(&diff, verdict, &reason) } else { self.text(&diff, verdict) };
-        // A reader who leaves early must not turn a difference into success.
-        let printed = files::print(report.as_bytes());
+        output::print(report)?;
         match verdict {
-            Verdict::Differs => Err(anyhow!("the modules differ: {reason}")),
+            Verdict::Differs => bail!("the modules differ: {reason}"),
             Verdict::InterfaceOnly if self.require.is_some() => {
                 bail!("no results were compared: {reason}")
             }
-            _ => printed,
+            _ => Ok(()),
         }
     }
 
@@ -138,11 +136,11 @@ impl Diff {
                 let entry = self.entry.is_none().then(|| format!("--entry={name}"));
                 let words: Vec<_> =
                     ["spirl".into()].into_iter().chain(words).chain(entry).collect();
-                lines.push(format!("  to repeat: {}", shell_line(&words)));
+                lines.push(format!("  to repeat: {}", text::shell_line(&words)));
             }
         }
         lines.push(verdict.to_string());
-        lines.iter().map(|line| printable(line) + "\n").collect()
+        text::lines(lines)
     }
 }
 
@@ -173,5 +171,5 @@ fn json(diff: &roundtrip::Diff, verdict: Verdict, reason: &str) -> String {
         "notes": diff.notes,
         "entry_points": diff.entry_points.iter().map(entry_point).collect::<Vec<_>>(),
     });
-    format!("{report}\n")
+    text::json(&report)
 }

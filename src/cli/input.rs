@@ -1,0 +1,55 @@
+//! Files to read, and what a path says. `-` is a standard stream.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result, ensure};
+
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Whether the file's name ends in `.suffix`, in either case.
+pub fn has_suffix(path: &Path, suffix: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(suffix))
+}
+
+/// What a message calls an input.
+pub fn name(path: &Path) -> String {
+    if is_standard(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+/// What `decode` makes of a file. An error has the file's name.
+pub fn read_with<T>(path: &Path, decode: impl FnOnce(BufReader<File>) -> Result<T>) -> Result<T> {
+    let decoded = open(path).map(BufReader::new).and_then(decode);
+    decoded.with_context(|| format!("cannot read {}", name(path)))
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    read_at_most(path, u64::MAX)
+}
+
+/// A larger file is refused before it is read, and a stream as soon as it passes the limit.
+pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    read_with(path, |file| {
+        let (length, mut bytes) = (file.get_ref().metadata()?.len(), Vec::new());
+        if length <= limit {
+            bytes.try_reserve_exact(length as usize)?;
+            file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+        }
+        ensure!(length.max(bytes.len() as u64) <= limit, "it is past the limit of {limit} bytes");
+        Ok(bytes)
+    })
+}
+
+fn open(path: &Path) -> Result<File> {
+    static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+    if !is_standard(path) {
+        return Ok(File::open(path)?);
+    }
+    ensure!(!IS_TAKEN.swap(true, Ordering::Relaxed), "only one input can be -");
+    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+}

@@ -1,0 +1,67 @@
+//! Counts, sizes and shapes, which every option spells alike.
+
+use std::str::FromStr;
+
+use anyhow::{Context, Error, Result, ensure};
+use spirl::Binding;
+
+/// Adapts a parser for clap, which would show only the outermost cause.
+pub fn for_clap<T>(parse: fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<T, String> + Clone {
+    move |text| parse(text).map_err(|error| format!("{error:#}"))
+}
+
+/// Reads a decimal or hexadecimal integer.
+pub fn integer(word: &str) -> Option<i128> {
+    let word = word.trim().to_ascii_lowercase();
+    match word.split_once("0x") {
+        Some((sign @ ("" | "+" | "-"), digits)) if !digits.starts_with(['+', '-']) => {
+            i128::from_str_radix(&format!("{sign}{digits}"), 16).ok()
+        }
+        _ => word.parse().ok(),
+    }
+}
+
+pub fn count<T: TryFrom<u64>>(word: &str) -> Result<T> {
+    let value = integer(word).filter(|&value| value >= 0);
+    let value = value.with_context(|| format!("`{word}` is no count, such as 16 or 0x10"))?;
+    let fitted = u64::try_from(value).ok().and_then(|value| value.try_into().ok());
+    fitted.with_context(|| format!("`{word}` is too large"))
+}
+
+pub fn positive(word: &str) -> Result<u32> {
+    Some(count(word)?).filter(|&value| value > 0).context("it must be at least 1")
+}
+
+/// Both sides of a `KEY=VALUE` that looks like the `example`.
+pub fn assignment<'a>(text: &'a str, example: &str) -> Result<(&'a str, &'a str)> {
+    let sides = text.split_once('=').filter(|(key, value)| !key.is_empty() && !value.is_empty());
+    sides.with_context(|| format!("expected an = with something on both sides, as in {example}"))
+}
+
+/// `SET.BINDING`.
+pub fn binding(text: &str) -> Result<Binding> {
+    let (set, binding) = text.split_once('.').context("a binding is SET.BINDING, as in 0.1")?;
+    Ok(Binding { set: count(set)?, binding: count(binding)? })
+}
+
+/// Lengths, as in `480x640`. `0x10` is one length, in hexadecimal.
+pub fn shape(text: &str) -> Result<Vec<u64>> {
+    count(text)
+        .map(|length| vec![length])
+        .or_else(|_| text.split(['x', 'X', '×', ',']).map(count).collect())
+}
+
+/// One to three lengths, x first.
+#[derive(Clone)]
+pub struct Size(pub Vec<u64>);
+
+impl FromStr for Size {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        const EXPECTED: &str = "expected one to three counts, with commas between";
+        let lengths = text.split(',').map(count).collect::<Result<Vec<_>>>().context(EXPECTED)?;
+        ensure!(lengths.len() <= 3, EXPECTED);
+        Ok(Self(lengths))
+    }
+}
