@@ -24,6 +24,8 @@ fn main() -> io::Result<()> {
         // LLVM's tables are relocated at every start, which takes less time if the relocations
         // are packed. An older C library cannot load those.
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+        // Its 650 constructors touch fewer pages if they lie together.
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,keep-text-section-prefix");
     }
     Ok(())
 }

@@ -22,7 +22,7 @@ pub fn run(bench: &Bench) {
         done = count;
         let held @ [kib, mappings, files, threads] = held();
         let name = format!("cycles/{count}");
-        println!("{name:<32} {kib} KiB, {mappings} mappings, {files} files, {threads} threads");
+        println!("{name:<44} {kib} KiB, {mappings} mappings, {files} files, {threads} threads");
         held
     });
     assert!((0..4).all(|it| late[it] <= early[it] + SLACK[it]), "the process grows");

@@ -56,7 +56,7 @@ fn time(bench: &Bench, name: &str, tasks: &[Task]) -> Option<Duration> {
 
 fn ratio(name: &str, slower: Option<Duration>, faster: Option<Duration>) {
     if let Some((slower, faster)) = slower.zip(faster) {
-        println!("{name:<32} {:>12.2}", slower.div_duration_f64(faster));
+        println!("{name:<44} {:>12.2}", slower.div_duration_f64(faster));
     }
 }
 

@@ -13,6 +13,8 @@ use std::{env, fs};
 /// How long a case is repeated for.
 const BUDGET: Duration = Duration::from_millis(500);
 const LEAST_ROUNDS: usize = 5;
+/// A slow case makes do with fewer rounds once it has taken this long.
+const PATIENCE: Duration = Duration::from_secs(4);
 
 struct Bench {
     words: Vec<String>,
@@ -30,13 +32,13 @@ impl Bench {
             return None;
         }
         let (start, mut times) = (Instant::now(), Vec::new());
-        while times.len() < LEAST_ROUNDS || start.elapsed() < BUDGET {
+        while start.elapsed() < if times.len() < LEAST_ROUNDS { PATIENCE } else { BUDGET } {
             let round = Instant::now();
             work();
             times.push(round.elapsed());
         }
         times.sort();
-        println!("{name:<32} {:>12.2?} {:>12.2?}", times[0], times[times.len() / 2]);
+        println!("{name:<44} {:>12.2?} {:>12.2?}", times[0], times[times.len() / 2]);
         Some(times[0])
     }
 }
@@ -50,7 +52,7 @@ fn main() {
     // Cargo adds `--bench`.
     let bench =
         Bench { words: env::args().skip(1).filter(|word| !word.starts_with("--")).collect() };
-    println!("{:<32} {:>12} {:>12}", "", "best", "median");
+    println!("{:<44} {:>12} {:>12}", "", "best", "median");
     // First, so that it cannot grow into memory that others have freed.
     cycles::run(&bench);
     kernels::run(&bench);

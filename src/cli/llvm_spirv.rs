@@ -105,6 +105,7 @@ impl LlvmSpirv {
             self.reverse || self.spec_const_info,
             "this is spirl, which reads SPIR-V (-r) and does not write it"
         );
+        crate::heap::prefer_huge_pages();
         let (name, module) = (input::name(&self.input), module::load(&self.input)?);
         if !self.reverse {
             return output::print(listing(&module.reflect().spec_constants)?);

@@ -10,6 +10,7 @@ mod batch;
 mod compile;
 mod compiler;
 mod element;
+mod heap;
 mod input;
 mod inspect;
 mod llvm_spirv;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirl::{Dialect, Gpu, Module, TranslateOptions, Translation};
 
 use crate::module::{SpecOptions, linked_name};
-use crate::{Usage, batch, input, output, values};
+use crate::{Usage, batch, heap, input, output, values};
 
 /// Translate modules into LLVM IR
 #[derive(clap::Args)]
@@ -106,6 +106,7 @@ impl Translate {
                 Ok(form.bytes(&translation))
             });
         }
+        heap::prefer_huge_pages();
         let name = linked_name(&self.inputs);
         let module = match &self.inputs[..] {
             _ if self.link => self.spec.load_linked(&self.inputs)?,
@@ -122,7 +123,7 @@ impl Translate {
         let by_name = if input::has_suffix(output, "bc") { Form::Bc } else { Form::Ll };
         let bytes = self.emit.unwrap_or(by_name).bytes(&translation);
         // The process ends now, which frees the IR faster than LLVM does.
-        std::mem::forget(translation);
+        std::mem::forget((module, translation));
         output::write(output, &bytes)
     }
 

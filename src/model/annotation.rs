@@ -85,18 +85,12 @@ impl Module {
     }
 
     /// The annotations from the first of `id` that is not before `member` and `kind`.
+    #[inline]
     fn annotations_from(&self, id: Id, member: Option<u32>, kind: u32) -> &[Annotation] {
         let first = self.ids.get(id.index()).and_then(|record| record.annotations.checked_sub(1));
-        let Some(first) = first else { return &[] };
-        let rest = &self.annotations[first as usize..];
         let is_before =
             |a: &Annotation| a.target == id && (a.member, a.kind as u32) < (member, kind);
-        // Most ids have few decorations, so gallop: a search of all that follow would cost more.
-        let mut end = 1;
-        while rest.get(end - 1).is_some_and(is_before) {
-            end *= 2;
-        }
-        &rest[rest[..end.min(rest.len())].partition_point(is_before)..]
+        first.map_or(&[], |first| gallop(&self.annotations[first as usize..], is_before))
     }
 
     fn annotated(&self, id: Id, member: Option<u32>) -> impl Iterator<Item = (Decoration, &[u32])> {
@@ -111,6 +105,16 @@ impl Module {
         ((found.target, found.member, found.kind) == (id, member, kind))
             .then(|| self.annotation_operands(found))
     }
+}
+
+/// Skips a prefix that is mostly short, where a search of the whole would cost more.
+#[inline(never)]
+fn gallop(all: &[Annotation], is_before: impl Fn(&Annotation) -> bool) -> &[Annotation] {
+    let mut end = 1;
+    while all.get(end - 1).is_some_and(&is_before) {
+        end *= 2;
+    }
+    &all[all[..end.min(all.len())].partition_point(is_before)..]
 }
 
 /// What an `Alignment` decoration means. LLVM's back end sign-extends a variable's 128 from a byte.

@@ -121,7 +121,7 @@ pub(crate) enum Extended {
 
 impl Module {
     /// The instruction that starts at `offset`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn instruction_at(&self, offset: u32) -> Instruction<'_> {
         let words = &self.words[offset as usize..];
         let words = &words[..(words[0] >> 16) as usize];
@@ -145,11 +145,14 @@ impl Module {
         &self,
         mut range: Range<u32>,
     ) -> impl Iterator<Item = Instruction<'_>> {
-        std::iter::from_fn(move || {
-            let instruction = (!range.is_empty()).then(|| self.instruction_at(range.start))?;
-            range.start = self.next_offset(range.start);
-            Some(instruction)
-        })
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let instruction = (!range.is_empty()).then(|| self.instruction_at(range.start))?;
+                range.start = self.next_offset(range.start);
+                Some(instruction)
+            },
+        )
     }
 
     /// Every instruction of the module, in the order of the file.

@@ -1,7 +1,7 @@
 //! Tells an instruction's operands apart by the grammar, for code that treats all opcodes alike.
 
 use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
-use spirv::{Decoration, LoopControl, Op};
+use spirv::{Decoration, LoopControl, MemoryAccess, Op};
 
 use super::instruction::string_words;
 use super::{Extended, Id, Instruction, Module, grammar};
@@ -72,7 +72,21 @@ impl Module {
 }
 
 impl<'m> Operands<'m> {
+    /// Takes the memory operands off the end if they are an alignment alone, as on most loads and
+    /// stores, which spares them the grammar.
+    #[inline]
+    pub fn take_alignment(&mut self) -> Option<u32> {
+        let ([only], &[mask, alignment]) = (self.expected, self.words) else { return None };
+        (only.kind == OperandKind::MemoryAccess && mask == MemoryAccess::ALIGNED.bits()).then(
+            || {
+                (self.expected, self.words) = (&[], &[]);
+                alignment
+            },
+        )
+    }
+
     /// Checks that the instruction has as many words as the grammar asks for.
+    #[inline]
     pub fn finish(mut self) -> Result<()> {
         self.by_ref().for_each(drop);
         match (self.malformed, self.words.len()) {

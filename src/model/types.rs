@@ -129,10 +129,11 @@ impl Type {
 }
 
 impl Module {
+    #[inline]
     pub(crate) fn type_record(&self, ty: TypeId) -> &TypeRecord {
         match self.ids[ty.index()].definition {
             Definition::Type(index) => &self.types[index as usize],
-            other => unreachable!("{ty} is {other:?}, though validation found it a type"),
+            _ => unreachable!("validation found a type here"),
         }
     }
 
@@ -149,11 +150,13 @@ impl Module {
     ///
     /// Producers are careless with what LLVM does not tell apart, so this ignores signedness, the
     /// pointee of a pointer and the stride of an array. A struct is the same only as itself.
+    #[inline]
     pub(crate) fn same_type(&self, a: TypeId, b: TypeId) -> bool {
         a == b || self.type_record(a).class == self.type_record(b).class
     }
 
     /// The component type and count of a vector, or any other type and 1.
+    #[inline]
     pub(crate) fn components(&self, ty: TypeId) -> (TypeId, u32) {
         match *self.ty(ty) {
             Type::Vector { element, count } => (element, count),
@@ -175,6 +178,7 @@ impl Module {
     }
 
     /// What a typed pointer points at.
+    #[inline]
     pub(crate) fn pointee(&self, ty: TypeId) -> Option<TypeId> {
         match *self.ty(ty) {
             Type::Pointer { pointee, .. } => pointee,
@@ -183,6 +187,7 @@ impl Module {
     }
 
     /// The storage class of a pointer.
+    #[inline]
     pub(crate) fn storage(&self, ty: TypeId) -> Option<StorageClass> {
         match *self.ty(ty) {
             Type::Pointer { storage, .. } => Some(storage),

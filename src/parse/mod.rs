@@ -86,6 +86,7 @@ pub(crate) fn from_words(
 /// Checks an instruction against the grammar: the number of its operands, and its enumerants.
 fn check_form(module: &Module, instruction: Instruction) -> Result<()> {
     let mut operands = module.operands(instruction);
+    operands.take_alignment();
     for operand in operands.by_ref() {
         match operand {
             // A new language or capability changes nothing by being named.

@@ -30,6 +30,8 @@ pub(super) struct Body<'m, 'c> {
     pub provenance: FxHashMap<Id, Provenance>,
     /// The pointers that lead into a packed struct.
     pub unaligned: FxHashSet<Id>,
+    /// Room to list the accesses of one load or store, kept so that each need not allocate.
+    pub accesses: Vec<(Value<'c>, bool)>,
     /// Instructions to remove if nothing comes to use them.
     pub scaffolding: Vec<Value<'c>>,
 }

@@ -65,9 +65,9 @@ impl<'c> Translator<'_, 'c> {
     }
 
     fn load_at(&mut self, address: Address<'c>, pointer: Id, access: Access) -> Result<Value<'c>> {
-        let mut loads = Vec::new();
+        let mut loads = std::mem::take(&mut self.body.accesses);
         let value = self.read(address, &mut loads)?;
-        self.qualify_all(&loads, pointer, access)?;
+        self.qualify_all(loads, pointer, access)?;
         Ok(value)
     }
 
@@ -85,25 +85,27 @@ impl<'c> Translator<'_, 'c> {
         pointer: Id,
         access: Access,
     ) -> Result<()> {
-        let mut stores = Vec::new();
+        let mut stores = std::mem::take(&mut self.body.accesses);
         self.write(address, value, &mut stores)?;
-        self.qualify_all(&stores, pointer, access)
+        self.qualify_all(stores, pointer, access)
     }
 
     /// The alignment of the whole says of its parts only that they may have less than their own.
     fn qualify_all(
         &mut self,
-        parts: &[(Value<'c>, bool)],
+        mut parts: Vec<(Value<'c>, bool)>,
         pointer: Id,
         access: Access,
     ) -> Result<()> {
         let alignment = self.access_alignment(access, pointer);
-        for &(part, is_volatile) in parts {
+        for &(part, is_volatile) in &parts {
             let most = if parts.len() == 1 { u32::MAX } else { part.alignment() };
             alignment.inspect(|&bytes| part.set_alignment(bytes.min(most)));
             part.set_volatile(is_volatile);
             self.qualify(part, access)?;
         }
+        parts.clear();
+        self.body.accesses = parts;
         Ok(())
     }
 

@@ -153,6 +153,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         ids.into_iter().map(|id| self.value(id)).collect()
     }
 
+    #[cold]
     fn make_value(&mut self, id: Id) -> Result<Value<'c>> {
         let source = self.source;
         if self.builtin_place(id).is_some() {

@@ -11,10 +11,13 @@ use crate::{Error, Result};
 
 impl<'c> Translator<'_, 'c> {
     /// The type of a value.
+    #[inline]
     pub(super) fn ty(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
-        if let Some(known) = self.types[id.index()] {
-            return Ok(known);
-        }
+        self.types[id.index()].map_or_else(|| self.new_type(id), Ok)
+    }
+
+    #[cold]
+    fn new_type(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
         let ty = self.make_type(id).map_err(|error| self.source.blame_id(id, error))?;
         self.types[id.index()] = Some(ty);
         Ok(ty)

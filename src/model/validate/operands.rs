@@ -117,7 +117,9 @@ pub(super) fn collect(
 ) -> Result<()> {
     values.clear();
     let (mut index, mut after_access, mut alignment_follows) = (0, false, false);
-    for operand in module.operands(instruction) {
+    let mut operands = module.operands(instruction);
+    operands.take_alignment().map_or(Ok(()), check_alignment)?;
+    for operand in operands {
         match operand {
             Operand::Id(id) => {
                 let role =
