@@ -1,9 +1,10 @@
 //! What every step of one lowering shares.
 
 use super::Cpu;
+use super::analysis::Shape;
 use super::plan::Geometry;
 use super::primitive::{Input, Primitives};
-use crate::abi::{ArgumentFact, Checks, Facts, ParameterKind, Signature};
+use crate::abi::{ArgumentFact, Checks, Facts, Parameter, ParameterKind, Signature};
 use crate::llvm::{AttributePlace, Builder, Context, Machine, Module, Pragmas, Type, Value};
 use crate::{Error, Limits, Result};
 
@@ -43,7 +44,7 @@ impl Passing {
     pub fn of(signature: &Signature, entry: Value<'_>, is_kernel: bool) -> Vec<Self> {
         let is_copied =
             |index| entry.attribute(AttributePlace::Parameter(index), "byval").is_some();
-        let of = |(index, parameter): (u32, &crate::abi::Parameter)| match parameter.kind {
+        let of = |(index, parameter): (u32, &Parameter)| match parameter.kind {
             ParameterKind::Buffer => Self::Buffer,
             ParameterKind::Local => Self::Local,
             _ if is_kernel && !is_copied(index) => Self::Value,
@@ -104,6 +105,11 @@ impl<'c> Job<'c, '_> {
         self.module.run_passes(pipeline, self.machine).map_err(Error::internal)
     }
 
+    /// The shapes of a whole kernel's inputs, across one group.
+    pub fn shapes_in_group(&self, item: &Scalar<'c>) -> Vec<Shape> {
+        item.inputs.iter().map(|&input| self.geometry.shape_in_group(input)).collect()
+    }
+
     pub fn fact(&self, argument: usize) -> &ArgumentFact {
         self.facts.arguments.get(argument).unwrap_or(&ArgumentFact::Unknown)
     }
@@ -160,7 +166,6 @@ impl<'c> Job<'c, '_> {
     /// synchronisation, so it is only for code in which none is left.
     pub fn declare_distinct(&self, scalar: &Scalar<'c>) {
         // A pointer from before a barrier is a second way to reach some object.
-        let may_point = |ty: Type<'c>| ty.scalar().is_pointer() || ty.is_aggregate();
         if scalar.signature().iter().any(|it| matches!(it.0, Input::Carried(_)) && may_point(it.1))
         {
             return;
@@ -172,4 +177,8 @@ impl<'c> Job<'c, '_> {
             }
         }
     }
+}
+
+pub(super) fn may_point(ty: Type<'_>) -> bool {
+    ty.scalar().is_pointer() || ty.is_aggregate()
 }

@@ -2,10 +2,12 @@
 //!
 //! Both start from the hope that all is uniform, and are weakened in turn until neither changes.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::{BlockId, Effect, Flow, Graph, Shape, Stride, effect, gep_terms, intrinsic, is_clamp};
-use crate::llvm::{Opcode, TypeKind, Value};
+use crate::llvm::{Block, Opcode, TypeKind, Value};
 use crate::lower::Job;
 use crate::lower::primitive::{Primitive, Span};
 
@@ -39,26 +41,46 @@ impl<'c> Divergence<'c> {
         if job.lanes == 1 && extent == Extent::Part {
             return this;
         }
+        let values: Vec<_> = graph.instructions().filter(|it| !it.1.ty().is_void()).collect();
+        values.iter().for_each(|&it| _ = this.update(job, graph, extent, it));
+        // From here on only what a change can reach is looked at again, earliest first.
+        let places: FxHashMap<_, _> = values.iter().map(|it| it.1).zip(0..).collect();
+        let phis = |block: Block<'c>| block.phis().map(|phi| places[&phi]);
+        let headers = graph.nodes.iter().filter(|node| node.latch.is_some());
+        let mut pending: BTreeSet<usize> = headers.flat_map(|node| phis(node.block)).collect();
         loop {
-            let mut changed = false;
-            for (id, value) in graph.instructions().filter(|(_, value)| !value.ty().is_void()) {
-                let shape = match value.opcode() {
-                    Some(Opcode::Phi) => this.of_phi(graph, id, value),
-                    _ => Rules { job, known: &this, extent }.shape(value),
-                };
-                let shape = if extent == Extent::Part { within_part(shape) } else { shape };
-                let old = this.shapes.insert(value, shape);
-                changed |= old != Some(shape) && value.is_phi();
+            while let Some(at) = pending.pop_first() {
+                if this.update(job, graph, extent, values[at]) {
+                    pending.extend(values[at].1.users().filter_map(|user| places.get(&user)));
+                }
             }
             let differs = |id| graph.condition(id).is_some_and(|it| !this.shape(it).is_uniform());
             let now: Vec<_> = (0..graph.end()).map(|id| divergent[id] || differs(id)).collect();
-            if now != divergent {
-                divergent = now;
-                this.flow = Flow::new(graph, &divergent);
-            } else if !changed {
+            if now == divergent {
                 return this;
             }
+            divergent = now;
+            let old = std::mem::replace(&mut this.flow, Flow::new(graph, &divergent));
+            let has_changed = |&id: &BlockId| old.steps[id].joins != this.flow.steps[id].joins;
+            let changed = (0..graph.end()).filter(has_changed);
+            pending.extend(changed.flat_map(|id| phis(graph.nodes[id].block)));
         }
+    }
+
+    /// Works out the shape of a value afresh, and says whether it changed.
+    fn update(
+        &mut self,
+        job: &Job<'c, '_>,
+        graph: &Graph<'c>,
+        extent: Extent,
+        (id, value): (BlockId, Value<'c>),
+    ) -> bool {
+        let shape = match value.opcode() {
+            Some(Opcode::Phi) => self.of_phi(graph, id, value),
+            _ => Rules { job, known: self, extent }.shape(value),
+        };
+        let shape = if extent == Extent::Part { within_part(shape) } else { shape };
+        self.shapes.insert(value, shape) != Some(shape)
     }
 
     pub fn shape(&self, value: Value<'c>) -> Shape {
@@ -194,7 +216,7 @@ impl<'c> Rules<'_, 'c, '_> {
         match value.opcode()? {
             Opcode::SExt | Opcode::ZExt | Opcode::Freeze => stride(0),
             Opcode::ICmp => one_sided().map(|_| 0),
-            Opcode::Select if stride(0)? == 0 => one_of(stride(1)?, stride(2)?),
+            Opcode::Select if stride(0)? == 0 => stride(1).filter(|&it| stride(2) == Some(it)),
             Opcode::Call if is_clamp(value) => one_sided(),
             // What LLVM makes of `max(x - 1, 0)`.
             Opcode::Call if intrinsic(value) == Some("llvm.usub.sat") && stride(1)? == 0 => {
@@ -217,8 +239,4 @@ impl<'c> Rules<'_, 'c, '_> {
             _ => None,
         }
     }
-}
-
-fn one_of(left: i64, right: i64) -> Option<i64> {
-    (left == right).then_some(left)
 }

@@ -10,7 +10,7 @@ mod shape;
 
 pub(super) use divergence::{Divergence, Extent};
 pub(super) use flow::{Exit, Flow};
-pub(super) use graph::{BlockId, Graph};
+pub(super) use graph::{BlockId, Graph, Node};
 pub(super) use instruction::{
     Effect, Elementwise, accessed, effect, elementwise, intrinsic, is_clamp, is_division,
 };

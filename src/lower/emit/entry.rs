@@ -2,11 +2,10 @@
 
 use std::mem::offset_of;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Site;
 use super::fault::Watch;
-use super::frame::Frame;
 use super::sweep::Group;
 use crate::abi::{Image, Launch};
 use crate::llvm::{AttributePlace, Builder, IntPredicate, Linkage, Type, Value};
@@ -47,7 +46,7 @@ pub(in crate::lower) fn work_group_function<'c>(
     builder.ret(Some(builder.call(groups, &operands)));
 
     let inputs: Vec<_> = inputs.iter().map(|input| input.0).collect();
-    describe(job, plan, groups, &inputs);
+    describe(job, groups, &inputs, !plan.cut.synchronises);
     run.add_attribute(AttributePlace::Function, context.attribute("nounwind", 0));
     loop_over_groups(job, plan, groups, inputs);
 }
@@ -59,22 +58,29 @@ fn used_inputs<'c>(plan: &Plan<'c>) -> Vec<(Input, Type<'c>)> {
         .iter()
         .flat_map(|it| it.whole.iter().chain(&it.edge).chain(it.test.as_ref().map(|test| &test.0)));
     let parameters = versions.flat_map(|version| version.scalar.parameters());
-    let used: rustc_hash::FxHashSet<_> =
+    let used: FxHashSet<_> =
         parameters.filter(|it| it.1.users().next().is_some()).map(|it| it.0).collect();
     plan.cut.regions[0].signature().into_iter().filter(|it| used.contains(&it.0)).collect()
 }
 
-fn describe<'c>(job: &Job<'c, '_>, plan: &Plan<'c>, groups: Value<'c>, inputs: &[Input]) {
+/// Gives attributes to an inner function whose first parameters are these inputs.
+pub(super) fn describe<'c>(
+    job: &Job<'c, '_>,
+    function: Value<'c>,
+    inputs: &[Input],
+    keeps_objects_apart: bool,
+) {
     let context = job.context;
-    groups.set_linkage(Linkage::Internal);
+    function.set_linkage(Linkage::Internal);
     for name in ["noinline", "nounwind"] {
-        groups.add_attribute(AttributePlace::Function, context.attribute(name, 0));
+        function.add_attribute(AttributePlace::Function, context.attribute(name, 0));
     }
     for (index, &input) in (0..).zip(inputs) {
         let is_distinct =
             job.object(input).is_some_and(|object| object.distinct) || input == Input::PrivateStart;
-        if job.is_immutable(input) || is_distinct && !plan.cut.synchronises {
-            groups.add_attribute(AttributePlace::Parameter(index), context.attribute("noalias", 0));
+        if job.is_immutable(input) || is_distinct && keeps_objects_apart {
+            function
+                .add_attribute(AttributePlace::Parameter(index), context.attribute("noalias", 0));
         }
     }
 }
@@ -129,15 +135,11 @@ fn loop_over_groups<'c>(
     function: Value<'c>,
     inputs: Vec<Input>,
 ) {
-    let (context, builder, wide) = (job.context, job.builder(), job.context.int(64));
-    builder.at_end(context.append_block(function, ""));
-    let frame = Frame::new(&builder);
-    let (next_region, shared) =
-        (frame.slot(context.int(32)), plan.cut.slots.iter().map(|&ty| frame.slot(ty)).collect());
+    let (context, wide) = (job.context, job.context.int(64));
     let [first, end] = [0, 1].map(|at| function.parameter(inputs.len() as u32 + at));
     let mut inputs: FxHashMap<_, _> = inputs.into_iter().zip(function.parameters()).collect();
-    let watch = job.checks.map(|_| Watch::new(&builder, &frame, inputs[&Input::Launch]));
-    let site = Site { job, plan, builder, frame, next_region, shared, watch };
+    let mut site = Site::new(job, plan, function, None);
+    site.watch = job.checks.map(|_| Watch::new(&site.builder, &site.frame, inputs[&Input::Launch]));
     let builder = &site.builder;
 
     read_grid(&site, &mut inputs);
@@ -215,7 +217,7 @@ fn group<'c>(
     };
     let records = inputs[&Input::PrivateStart];
     inputs.insert(Input::PrivateEnd, builder.offset(records, record_bytes(site, extent)));
-    Group { inputs, origin, extent, records }
+    Group { inputs, origin, extent }
 }
 
 /// The size of all the records that a group uses.

@@ -3,6 +3,7 @@
 //! `entry` unpacks the launch and loops over groups, `sweep` loops over the gangs of one region, and
 //! the rest is the vector form of one region for one gang.
 
+mod apart;
 mod atomic;
 mod control;
 mod entry;
@@ -35,7 +36,7 @@ use crate::llvm::{Builder, Value};
 /// One value for each part of a gang.
 type Parts<'c> = Vec<Value<'c>>;
 
-/// What all the code of one work-group function shares.
+/// What all the code of one function shares.
 struct Site<'a, 'c, 'm> {
     job: &'a Job<'c, 'm>,
     plan: &'a Plan<'c>,
@@ -43,10 +44,32 @@ struct Site<'a, 'c, 'm> {
     frame: Frame<'c>,
     /// Holds the number of the region that runs next.
     next_region: Value<'c>,
-    /// A stack slot for each carried value, used by those that the whole group shares.
-    shared: Vec<Value<'c>>,
+    /// Points at a field for each carried value, used by those that the whole group shares.
+    shared: Value<'c>,
     /// Present in checked code.
     watch: Option<fault::Watch<'c>>,
+}
+
+impl<'a, 'c, 'm> Site<'a, 'c, 'm> {
+    /// Starts the body of a function, which keeps the shared values itself unless it is given them.
+    fn new(
+        job: &'a Job<'c, 'm>,
+        plan: &'a Plan<'c>,
+        function: Value<'c>,
+        shared: Option<Value<'c>>,
+    ) -> Self {
+        let builder = job.builder();
+        builder.at_end(job.context.append_block(function, ""));
+        let frame = Frame::new(&builder);
+        let shared = shared.unwrap_or_else(|| frame.slot(plan.record.shared));
+        let next_region = frame.slot(job.context.int(32));
+        Self { job, plan, builder, frame, next_region, shared, watch: None }
+    }
+
+    fn shared_field(&self, slot: usize) -> Value<'c> {
+        let path = [0, slot as i32].map(|index| self.job.context.i32(index));
+        self.builder.gep(self.plan.record.shared, self.shared, &path)
+    }
 }
 
 /// Writes one version of a region for one gang.

@@ -16,7 +16,6 @@ pub(super) struct Group<'c> {
     /// By axis: the global id of the first work-item, and the length of the loop.
     pub origin: [Value<'c>; 3],
     pub extent: [Value<'c>; 3],
-    pub records: Value<'c>,
 }
 
 /// A work-item's place along the lanes, the rows and the last axis.
@@ -42,8 +41,10 @@ impl<'a, 'c, 'm> Site<'a, 'c, 'm> {
         builder.jump(starts[0]);
         for (index, region) in regions.iter().enumerate() {
             builder.at_end(starts[index]);
-            builder.store(context.i32(FINISHED), self.next_region);
-            Sweep::new(self, group, index).run();
+            let next = match self.keeps_regions_apart() {
+                true => self.sweep_apart(group, index),
+                false => self.sweep(group, index),
+            };
             self.check_barrier(group.extent);
             let cases: Vec<_> =
                 region.successors.iter().map(|&it| (context.i32(it as i32), starts[it])).collect();
@@ -51,9 +52,17 @@ impl<'a, 'c, 'm> Site<'a, 'c, 'm> {
                 Some((last, others)) if !region.finishes => (last.1, others),
                 _ => (done, &cases[..]),
             };
-            builder.switch(builder.load(context.int(32), self.next_region), default, cases);
+            builder.switch(next, default, cases);
         }
         builder.at_end(done);
+    }
+
+    /// Runs one region for a whole group, and yields the number of the next.
+    pub(super) fn sweep(&'a self, group: &'a Group<'c>, index: usize) -> Value<'c> {
+        let finished = self.job.context.i32(FINISHED);
+        self.builder.store(finished, self.next_region);
+        Sweep::new(self, group, index).run();
+        self.builder.load(finished.ty(), self.next_region)
     }
 
     fn field(&self, record: Value<'c>, offset: u64) -> Value<'c> {
@@ -83,7 +92,7 @@ impl<'a, 'c, 'm> Sweep<'a, 'c, 'm> {
         let plan = site.plan;
         let read = |&input: &Input| match input {
             Input::Carried(slot) if matches!(plan.record.slots[slot], Slot::Shared) => {
-                Some((slot, site.builder.load(plan.cut.slots[slot], site.shared[slot])))
+                Some((slot, site.builder.load(plan.cut.slots[slot], site.shared_field(slot))))
             }
             _ => None,
         };
@@ -204,11 +213,8 @@ impl<'a, 'c, 'm> Sweep<'a, 'c, 'm> {
             let index = builder.resize(index, site.job.context.int(64), false);
             builder.mul(index, index.ty().const_int(site.plan.record.bytes))
         };
-        let start = if site.plan.has_barriers() {
-            builder.offset(self.group.records, record(first))
-        } else {
-            self.group.records
-        };
+        let all = self.group.inputs[&Input::PrivateStart];
+        let start = if site.plan.has_barriers() { builder.offset(all, record(first)) } else { all };
         let of_part = |part: usize| {
             let [column, row] = gang.place(part).map(|it| self.int(it));
             let index = if site.plan.has_barriers() {
@@ -298,7 +304,8 @@ impl<'c> Emitter<'_, 'c, '_> {
         builder.store(region, site.next_region);
         for (part, &record) in self.records.iter().enumerate() {
             for (&slot, value) in handover.slots.iter().zip(call.arguments()) {
-                let share = || _ = builder.store(self.base(value, part, 0), site.shared[slot]);
+                let share =
+                    || _ = builder.store(self.base(value, part, 0), site.shared_field(slot));
                 match plan.record.slots[slot] {
                     Slot::Shared if self.shape(value).is_uniform() => share(),
                     Slot::Shared => builder.when(site.any(&[self.mask[part]]), share),

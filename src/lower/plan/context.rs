@@ -3,10 +3,10 @@
 //! Each part of a group has one *record* in the scratch memory. A carried value takes a vector there
 //! if it varies, a scalar if it is affine, and nothing if the whole group agrees on it.
 
-use crate::llvm::Value;
+use crate::llvm::{Type, Value};
 use crate::lower::Job;
 use crate::lower::analysis::{BlockId, Divergence, Extent, Graph, Shape};
-use crate::lower::prepare::{Cut, Handover};
+use crate::lower::prepare::{Cut, Handover, Private};
 use crate::lower::primitive::{Input, Primitive};
 
 /// The shapes of all regions, and of the slots through which they depend on each other.
@@ -82,17 +82,19 @@ pub(in crate::lower) enum Slot {
     },
 }
 
-pub(in crate::lower) struct Record {
+pub(in crate::lower) struct Record<'c> {
     pub slots: Vec<Slot>,
     /// The offset of each private variable.
     pub privates: Vec<u64>,
     /// The offset of the mask of lanes that have not returned, if some can return before a barrier.
     pub alive: Option<u64>,
     pub bytes: u64,
+    /// A struct with a field for each slot, of which the group has one.
+    pub shared: Type<'c>,
 }
 
-impl Record {
-    pub(super) fn new<'c>(
+impl<'c> Record<'c> {
+    pub(super) fn new(
         job: &Job<'c, '_>,
         cut: &Cut<'c>,
         [in_part, in_group]: [&[Shape]; 2],
@@ -106,7 +108,7 @@ impl Record {
             offset
         };
         let line = |size: u64| size.next_power_of_two().min(64);
-        let private = |it: &crate::lower::prepare::Private<'c>| {
+        let private = |it: &Private<'c>| {
             let size = it.bytes * u64::from(job.lanes);
             place(size, line(size).max(it.alignment))
         };
@@ -121,6 +123,7 @@ impl Record {
         };
         let slots = cut.slots.iter().enumerate().map(slot).collect();
         let alive = loses_lanes.then(|| place(job.context.int(job.lanes)));
-        Self { slots, privates, alive, bytes: bytes.next_multiple_of(strictest) }
+        let shared = job.context.structure(&cut.slots, false);
+        Self { slots, privates, alive, bytes: bytes.next_multiple_of(strictest), shared }
     }
 }

@@ -3,7 +3,7 @@
 //! A gang is a block of *parts*, each one vector of lanes. More parts hide the latency of a loop that
 //! waits on its own results, and parts in different rows share what they load.
 
-use super::cost::{code_size, weight};
+use super::cost::{is_wayward, weight};
 use super::latency::{Round, innermost_loops, round};
 use super::walk::walks;
 use crate::llvm::Value;
@@ -70,8 +70,9 @@ impl<'c> Survey<'_, 'c> {
             .any(|(_, it)| matches!(effect(it), Effect::Observe | Effect::Publish))
     }
 
-    pub fn choose(&self, job: &Job<'c, '_>, axes: Axes) -> Gang {
-        let affordable = LARGEST_CODE / code_size(job, self.graph, self.along).max(1);
+    /// `size` is that of one part's code.
+    pub fn choose(&self, job: &Job<'c, '_>, axes: Axes, size: u32) -> Gang {
+        let affordable = LARGEST_CODE / size.max(1);
         let room = |axis: usize, step: u32| {
             job.geometry.room(axes[axis]).map(|items| (items / u64::from(step)).min(64) as u32)
         };
@@ -131,7 +132,7 @@ impl<'c> Survey<'_, 'c> {
     }
 
     fn has_wayward_loop(&self) -> bool {
-        (0..self.graph.end()).any(|header| super::cost::is_wayward(self.graph, self.along, header))
+        (0..self.graph.end()).any(|header| is_wayward(self.graph, self.along, header))
     }
 
     fn loads_in_loop(&self) -> bool {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::abi::{Facts, MAX_GROUP_ITEMS};
 use crate::llvm::{Context, Type};
+use crate::lower::analysis::Shape;
 use crate::lower::primitive::Input;
 
 /// What a kernel can see of the way that its work-items are grouped.
@@ -141,8 +142,10 @@ impl Geometry {
     }
 
     /// Whether an input of a whole kernel differs between the work-items of a group.
-    pub fn varies(&self, input: Input) -> bool {
-        self.axis_of(input).is_some() || matches!(input, Input::Lane | Input::Private(_))
+    pub fn shape_in_group(&self, input: Input) -> Shape {
+        let varies =
+            self.axis_of(input).is_some() || matches!(input, Input::Lane | Input::Private(_));
+        if varies { Shape::VARYING } else { Shape::UNIFORM }
     }
 
     fn items(&self, size: fn(usize) -> Input) -> Option<u64> {

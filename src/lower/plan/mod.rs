@@ -31,7 +31,7 @@ use crate::Result;
 pub(super) struct Plan<'c> {
     pub cut: Cut<'c>,
     pub axes: Axes,
-    pub record: Record,
+    pub record: Record<'c>,
     pub regions: Vec<Region<'c>>,
     /// The cycles that one work-item is taken to need.
     cost: f64,
@@ -125,8 +125,7 @@ impl<'a, 'c, 'm> Draft<'a, 'c, 'm> {
     /// `columns` fixes the size of the gangs.
     pub fn finish(self, columns: Option<u32>) -> Result<Plan<'c>> {
         let (job, cut, chosen) = (self.job, &self.cut, &self.orientations[0]);
-        let varies =
-            |input| if job.geometry.varies(input) { Shape::VARYING } else { Shape::UNIFORM };
+        let varies = |input| job.geometry.shape_in_group(input);
         let in_group = Shapes::new(job, cut, &self.graphs, Extent::Group, varies);
         let loses_lanes =
             (0..cut.regions.len()).any(|it| self.loses_lanes(it, &in_group.regions[it]));

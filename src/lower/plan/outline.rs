@@ -40,13 +40,13 @@ impl<'c> Draft<'_, 'c, '_> {
         let axes = self.orientations[0].axes;
         let survey =
             Survey { graph, along: &self.orientations[0].shapes.regions[index], across: shapes(1) };
+        let size = code_size(job, graph, survey.along);
         let gang = match columns {
             _ if job.lanes == 1 || survey.is_ordered() => Gang::SINGLE,
             Some(columns) => Gang { columns, rows: 1 },
-            None => survey.choose(job, axes),
+            None => survey.choose(job, axes, size),
         };
 
-        let size = code_size(job, graph, survey.along);
         let may_copy = job.lanes > 1 && size <= LARGEST_UNMASKED[usize::from(!job.cpu.has_masks)];
         let tiles = job.geometry.is_multiple(axes[0], job.lanes * gang.columns)
             && job.geometry.is_multiple(axes[1], gang.rows);
@@ -88,17 +88,18 @@ pub(super) fn tidy<'c>(
     if outlines.iter().any(|outline| outline.test.is_some()) {
         normalise(job, &format!("{SIMPLIFY},adce"))?;
     }
-    let mut unrolls = false;
+    let (mut unrolls, mut splits) = (false, false);
     for (whole, gang) in outlines.iter().filter_map(|it| Some((it.whole.as_ref()?, it.gang))) {
         let graph = Graph::new(whole.function);
         let shapes = Divergence::new(job, &graph, &parameters(whole, gang), gang.extent());
         unrolls |= ask_to_unroll(job, &graph, &shapes);
-        run_loops_in_unison(job, &graph, &shapes);
+        splits |= run_loops_in_unison(job, &graph, &shapes);
     }
-    normalise(
-        job,
-        &if unrolls { format!("{UNROLL_AS_ASKED},{SIMPLIFY}") } else { "no-op-function".into() },
-    )?;
+    if unrolls {
+        normalise(job, &format!("{UNROLL_AS_ASKED},{SIMPLIFY}"))?;
+    } else if splits {
+        normalise(job, "no-op-function")?;
+    }
     for outline in outlines {
         let mut scalars: Vec<_> = outline.whole.iter().chain(&outline.edge).collect();
         scalars.dedup_by_key(|scalar| scalar.function);

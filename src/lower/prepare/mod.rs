@@ -6,6 +6,7 @@ mod copy;
 mod images;
 mod interior;
 mod item;
+mod joins;
 mod private;
 mod regions;
 mod relocate;
@@ -50,6 +51,7 @@ pub(super) fn prepare<'c>(job: &Job<'c, '_>, source: Source<'c>) -> Result<(Item
         .filter(|&it| effect(it) == Effect::Hint || check::always_passes(job, it));
     hints.collect::<Vec<_>>().into_iter().for_each(Value::erase);
     let synchronises = function.instructions().any(|it| synchronises(job, it));
+    joins::end_long_rows(job, &item.scalar);
     let privates = private::lay_out(job, &item.scalar)?;
     let cut = Cut::new(job, &item.scalar, privates, synchronises)?;
     normalise(job, &format!("sroa,{SIMPLIFY},loop-mssa(licm),gvn,adce"))?;

@@ -9,7 +9,7 @@ use super::address::rewrite_addresses;
 use super::roots::Roots;
 use crate::abi::SCRATCH_ALIGNMENT;
 use crate::llvm::{Opcode, Value};
-use crate::lower::analysis::{Graph, Shape, accessed};
+use crate::lower::analysis::{Graph, accessed};
 use crate::lower::{Job, Scalar};
 use crate::{Error, Limits, Result};
 
@@ -79,10 +79,7 @@ fn scale_offsets<'c>(
     word: impl Fn(Value<'c>) -> Option<u64>,
 ) {
     let int = job.context.int(32);
-    let shape =
-        |input: &_| if job.geometry.varies(*input) { Shape::VARYING } else { Shape::UNIFORM };
-    let shapes: Vec<_> = item.inputs.iter().map(shape).collect();
-    rewrite_addresses(job, item, &shapes, |offsets, access, root, offset| {
+    rewrite_addresses(job, item, &job.shapes_in_group(item), |offsets, access, root, offset| {
         let builder = &offsets.builder;
         let mut offset = offsets.emit(&offset);
         if let Some(word) = word(root) {

@@ -10,6 +10,7 @@ use super::copy::{Copier, recipe};
 use super::private::Private;
 use crate::llvm::{Block, Builder, Opcode, Type, Value};
 use crate::lower::analysis::{Graph, live_values};
+use crate::lower::job::may_point;
 use crate::lower::primitive::{Input, Primitive};
 use crate::lower::{Job, Scalar};
 use crate::{Limits, Result};
@@ -33,6 +34,8 @@ pub(in crate::lower) struct Cut<'c> {
     pub privates: Vec<Private<'c>>,
     /// Work-items order their accesses by more than barriers, so LLVM must know nothing of aliases.
     pub synchronises: bool,
+    /// A slot may hold a pointer, which is a second way to reach some object.
+    pub carries_pointers: bool,
 }
 
 /// A value that outlives a barrier. Its uses read a cell, which each region fills in its own way.
@@ -67,7 +70,8 @@ impl<'c> Cut<'c> {
         let alive: FxHashSet<_> = item.function.instructions().collect();
         let privates = privates.filter(|private| alive.contains(&private.variable)).collect();
         let (regions, handovers, slots) = Default::default();
-        let cut = Self { regions, handovers, slots, privates, synchronises };
+        let cut =
+            Self { regions, handovers, slots, privates, synchronises, carries_pointers: false };
         let mut cutter = Cutter {
             job,
             item,
@@ -145,6 +149,7 @@ impl<'c> Cutter<'_, 'c, '_> {
             }
             None => {
                 self.cut.slots.push(value.ty());
+                self.cut.carries_pointers |= may_point(value.ty());
                 Origin::Slot(self.cut.slots.len() - 1)
             }
         };

@@ -11,12 +11,12 @@ use crate::lower::primitive::Primitive;
 
 const LARGEST_BODY: usize = 400;
 
-/// Leaves the function in need of being normalised.
+/// Says whether it changed the function, which must then be normalised.
 pub(in crate::lower) fn run_loops_in_unison<'c>(
     job: &Job<'c, '_>,
     graph: &Graph<'c>,
     shapes: &Divergence<'c>,
-) {
+) -> bool {
     let mut end_of_last = 0;
     for (header, node) in graph.nodes.iter().enumerate() {
         let Some(latch) = node.latch.filter(|_| header >= end_of_last) else { continue };
@@ -32,6 +32,7 @@ pub(in crate::lower) fn run_loops_in_unison<'c>(
             end_of_last = latch + 1;
         }
     }
+    end_of_last > 0
 }
 
 fn split_loop<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, header: BlockId, latch: BlockId) {
