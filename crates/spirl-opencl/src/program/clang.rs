@@ -10,7 +10,7 @@ use std::{env, fs, io};
 use tempfile::TempDir;
 
 use super::options::Options;
-use super::prelude;
+use super::{addresses, prelude};
 use crate::device::features::{EXTENSIONS, FEATURES};
 
 /// What every program is compiled with.
@@ -67,7 +67,8 @@ impl<'a> Job<'a> {
 
     /// The module. Clang's messages go to the log, whether or not it succeeds.
     pub fn spirv(&self, log: &mut String) -> Result<Vec<u8>, String> {
-        self.run(&["-c"], log)
+        let module = self.run(&["-c"], log)?;
+        Ok(addresses::mend(&module).unwrap_or(module))
     }
 
     /// LLVM IR as text, which has what SPIR-V lacks of the kernels' parameters.

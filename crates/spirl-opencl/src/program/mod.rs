@@ -1,5 +1,6 @@
 //! Programs: where they come from, and what can be asked of them.
 
+mod addresses;
 mod binary;
 pub mod build;
 mod clang;

@@ -209,3 +209,20 @@ CASE(printing) {
     OK(clFinish(queue));
     printf("after\n");
 }
+
+CASE(an_initialiser_may_hold_an_address_with_an_offset) {
+    cl_kernel kernel = build(from_source(SOURCE(
+        constant int table[4] = {1, 2, 3, 4};
+        constant struct { int a; char b, c, d, e; } record = {1, 5, 6, 7, 8};
+        constant char rows[2][4] = {"abc", "def"};
+        constant int *constant second = &table[1], *constant some[3] = {table, table + 2, table + 4};
+        constant char *constant member = &record.b, *constant letter = &rows[1][1];
+        kernel void k(global int *a) {
+            constant int *own[2] = {&table[3], &table[2]};
+            a[0] = *second, a[1] = *some[1], a[2] = some[2] - some[0], a[3] = *member, a[4] = *letter;
+            a[5] = *own[0] * 10 + *own[1];
+        })), "");
+    cl_mem buffer = launch(kernel, 6, NULL);
+    const int expected[] = {2, 3, 4, 5, 'e', 43};
+    for (int i = 0; i < 6; i++) EQUAL(read_int(buffer, i), expected[i]);
+}

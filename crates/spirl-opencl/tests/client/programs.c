@@ -118,6 +118,14 @@ CASE(a_binary_of_version_1_still_opens) {
     REFUSED(from_binary(size), CL_INVALID_BINARY);
 }
 
+// This one is a compiled object of `data/quirks.cl`, with faults of clang 22's that the library forgives.
+CASE(an_object_of_version_1_still_links) {
+    cl_program object = MADE(from_binary(load(DATA "version-1-object.bin")));
+    cl_mem buffer = launch(MADE(clCreateKernel(MADE(linked("", 1, &object)), "k", &code)), 4, SIZES(4));
+    const int expected[] = {4, 1, 8, 3};
+    for (int i = 0; i < 4; i++) EQUAL(read_int(buffer, i), expected[i]);
+}
+
 CASE(a_kernel_describes_itself) {
     const char *source = SOURCE(
         typedef struct { int a; } Pair;
