@@ -105,6 +105,20 @@ mod tests {
     }
 
     #[test]
+    fn a_capability_that_needs_an_extension_comes_with_one() {
+        for Support { capabilities, extensions, .. } in [Support::running(), Support::translating()]
+        {
+            // An extension of AMD's also brings `Groups`, which SPIR-V always had.
+            let all = capabilities.into_iter().filter_map(Capability::from_u32);
+            for capability in all.filter(|&it| it != Capability::Groups) {
+                let bringing = rspirv::dr::Operand::Capability(capability).required_extensions();
+                let is_listed = |name: &&str| extensions.iter().any(|it| it == name);
+                assert!(bringing.is_empty() || bringing.iter().any(is_listed), "{capability:?}");
+            }
+        }
+    }
+
+    #[test]
     fn nothing_is_listed_twice() {
         let Support { capabilities, extensions, .. } = Support::translating();
         let names: Vec<_> = capabilities.iter().map(u32::to_string).chain(extensions).collect();

@@ -24,7 +24,9 @@ pub(super) const RUNNING: List = List {
         UniformAndStorageBuffer16BitAccess, StoragePushConstant16, StorageBuffer8BitAccess,
         UniformAndStorageBuffer8BitAccess, StoragePushConstant8, VariablePointersStorageBuffer,
         VariablePointers, PhysicalStorageBufferAddresses, VulkanMemoryModel,
-        VulkanMemoryModelDeviceScope, DemoteToHelperInvocation,
+        VulkanMemoryModelDeviceScope, DemoteToHelperInvocation, RawAccessChainsNV,
+        WorkgroupMemoryExplicitLayoutKHR, WorkgroupMemoryExplicitLayout8BitAccessKHR,
+        WorkgroupMemoryExplicitLayout16BitAccessKHR,
         // Images.
         ImageBasic, ImageReadWrite, LiteralSampler, Sampled1D, Image1D, SampledBuffer, ImageBuffer,
         SampledCubeArray, ImageQuery, StorageImageExtendedFormats, StorageImageReadWithoutFormat,
@@ -42,6 +44,7 @@ pub(super) const RUNNING: List = List {
         KHR_relaxed_extended_instruction KHR_shader_ballot KHR_storage_buffer_storage_class
         KHR_subgroup_rotate KHR_subgroup_vote KHR_terminate_invocation KHR_uniform_group_instructions
         KHR_untyped_pointers KHR_variable_pointers KHR_vulkan_memory_model
+        KHR_workgroup_memory_explicit_layout NV_raw_access_chains
         EXT_arithmetic_fence EXT_demote_to_helper_invocation EXT_optnone EXT_replicated_composites
         EXT_shader_atomic_float_add EXT_shader_atomic_float_min_max
         GOOGLE_decorate_string GOOGLE_hlsl_functionality1 GOOGLE_user_type
@@ -65,8 +68,6 @@ pub(super) const ONLY_TRANSLATING: List = List {
         FragmentShaderShadingRateInterlockEXT, TileImageColorReadAccessEXT, TileImageDepthReadAccessEXT,
         TileImageStencilReadAccessEXT, QuadControlKHR, MeshShadingEXT, MeshShadingNV, RayTracingKHR,
         RayTracingNV, RayQueryKHR, RayTraversalPrimitiveCullingKHR, ShaderInvocationReorderNV,
-        WorkgroupMemoryExplicitLayoutKHR, WorkgroupMemoryExplicitLayout8BitAccessKHR,
-        WorkgroupMemoryExplicitLayout16BitAccessKHR,
         // Images and arrays of descriptors.
         ImageGatherExtended, ImageCubeArray, ImageRect, SampledRect, ImageMSArray,
         StorageImageMultisample, InputAttachment, SparseResidency, MinLod, Int64ImageEXT,
@@ -80,7 +81,7 @@ pub(super) const ONLY_TRANSLATING: List = List {
         StorageTexelBufferArrayNonUniformIndexing,
         // AMD, NVIDIA and Qualcomm.
         FragmentMaskAMD, BindlessTextureNV, ImageFootprintNV, GroupNonUniformPartitionedEXT,
-        RawAccessChainsNV, TextureSampleWeightedQCOM, TextureBoxFilterQCOM, TextureBlockMatchQCOM,
+        TextureSampleWeightedQCOM, TextureBoxFilterQCOM, TextureBlockMatchQCOM,
         TextureBlockMatch2QCOM,
         // Intel.
         SubgroupImageBlockIOINTEL, SubgroupImageMediaBlockIOINTEL, SubgroupBufferPrefetchINTEL,
@@ -97,13 +98,13 @@ pub(super) const ONLY_TRANSLATING: List = List {
     extensions: "
         KHR_bfloat16 KHR_cooperative_matrix KHR_device_group KHR_fragment_shader_barycentric
         KHR_fragment_shading_rate KHR_multiview KHR_quad_control KHR_ray_query KHR_ray_tracing
-        KHR_shader_clock KHR_shader_draw_parameters KHR_workgroup_memory_explicit_layout
+        KHR_shader_clock KHR_shader_draw_parameters
         EXT_descriptor_indexing EXT_fragment_shader_interlock EXT_mesh_shader
         EXT_shader_atomic_float16_add EXT_shader_image_int64 EXT_shader_stencil_export
         EXT_shader_tile_image EXT_shader_viewport_index_layer
         AMD_gcn_shader AMD_shader_ballot AMD_shader_explicit_vertex_parameter AMD_shader_fragment_mask
         AMD_shader_trinary_minmax
-        NV_bindless_texture NV_mesh_shader NV_raw_access_chains NV_ray_tracing
+        NV_bindless_texture NV_mesh_shader NV_ray_tracing
         NV_shader_image_footprint NV_shader_invocation_reorder NV_shader_subgroup_partitioned
         QCOM_image_processing QCOM_image_processing2
         INTEL_2d_block_io INTEL_arbitrary_precision_fixed_point

@@ -47,6 +47,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Failed, Trial};
+use spirl::{Module, Support};
 
 use script::{Script, Test};
 
@@ -93,6 +94,18 @@ fn run_file(source: &Path) -> Result<(), Failed> {
                     format!("spirl {} (build: {})\n{problem}", command.join(" "), flags.join(" "))
                 })?;
             }
+        }
+        check_advertised(&script, folder.path())?;
+    }
+    Ok(())
+}
+
+/// A runtime that allows only what [`Support`] lists must still take each module that is seen to work.
+fn check_advertised(script: &Script, folder: &Path) -> Result<(), Failed> {
+    for (name, listed) in [("run", Support::running()), ("translate", Support::translating())] {
+        let uses_it = |test: &&Test| test.commands.iter().any(|words| words[0] == name);
+        if script.tests.iter().filter(uses_it).map(|test| test.status).max() == Some(0) {
+            listed.check(&Module::parse(&fs::read(folder.join(produce::MODULE))?)?)?;
         }
     }
     Ok(())
