@@ -1,31 +1,18 @@
 //! The `spirl` command. It uses only the library's public API.
 //!
-//! Each subcommand has a file or a folder of its name; `map` and `reduce` are in `element`. What
-//! they share is in `input`, `output`, `values`, `array` and the groups of options.
+//! `inspect` and `completions` build without LLVM, and the other commands are in `with_llvm`. All
+//! read through `input`, write through `output`, and spell numbers as `values` does.
 //!
 //! Status 0 is success, 1 a bad input or a failed check, 2 wrong usage.
 
-mod array;
-mod batch;
-mod compile;
-mod compiler;
-mod element;
-mod heap;
 mod input;
 mod inspect;
-mod llvm_spirv;
-mod lower;
 mod module;
 mod output;
-mod roundtrip;
-mod run;
-mod signals;
-mod stub;
 mod text;
-mod timing;
-mod tolerance;
-mod translate;
 mod values;
+#[cfg(feature = "llvm")]
+mod with_llvm;
 
 use std::process::ExitCode;
 
@@ -38,17 +25,9 @@ use clap::{CommandFactory, Parser};
 #[command(after_help = "Each command's --help has an example, for the files in spirv-samples.")]
 enum Command {
     Inspect(inspect::Inspect),
-    Translate(translate::Translate),
-    Lower(lower::Lower),
-    Run(run::Run),
-    Diff(roundtrip::Diff),
-    Roundtrip(roundtrip::Roundtrip),
-    BackEnd(roundtrip::BackEnd),
-    Render(run::Render),
-    Stub(stub::Stub),
-    Map(element::Map),
-    Reduce(element::Reduce),
-    Compile(compile::Compile),
+    #[cfg(feature = "llvm")]
+    #[command(flatten)]
+    WithLlvm(Box<with_llvm::Command>),
     /// Print a script that completes this command's options in a shell
     #[command(after_help = "Example:\n  source <(spirl completions bash)")]
     Completions {
@@ -61,17 +40,8 @@ impl Command {
     fn run(self) -> Result<()> {
         match self {
             Self::Inspect(command) => command.run(),
-            Self::Translate(command) => command.run(),
-            Self::Lower(command) => command.run(),
-            Self::Run(command) => command.run(),
-            Self::Diff(command) => command.run(),
-            Self::Roundtrip(command) => command.run(),
-            Self::BackEnd(command) => command.run(),
-            Self::Render(command) => command.run(),
-            Self::Stub(command) => command.run(),
-            Self::Map(command) => command.run(),
-            Self::Reduce(command) => command.run(),
-            Self::Compile(command) => command.run(),
+            #[cfg(feature = "llvm")]
+            Self::WithLlvm(command) => command.run(),
             Self::Completions { shell } => print_completions(shell),
         }
     }
@@ -93,13 +63,17 @@ fn print_completions(shell: clap_complete::Shell) -> Result<()> {
 #[error("{0}")]
 struct Usage(String);
 
+fn run() -> Result<()> {
+    #[cfg(feature = "llvm")]
+    if let Some(command) = with_llvm::LlvmSpirv::if_called() {
+        return command.run();
+    }
+    Command::parse().run()
+}
+
 fn main() -> ExitCode {
-    signals::survive_file_size_limit();
-    let outcome = match llvm_spirv::LlvmSpirv::if_called() {
-        Some(command) => command.run(),
-        None => Command::parse().run(),
-    };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    output::survive_file_size_limit();
+    let Err(error) = run() else { return ExitCode::SUCCESS };
     output::complain(&error);
     ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
 }

@@ -3,7 +3,6 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, ensure};
-use spirl::Binding;
 
 /// Adapts a parser for clap, which would show only the outermost cause.
 pub fn for_clap<T>(parse: fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<T, String> + Clone {
@@ -36,12 +35,6 @@ pub fn positive(word: &str) -> Result<u32> {
 pub fn assignment<'a>(text: &'a str, example: &str) -> Result<(&'a str, &'a str)> {
     let sides = text.split_once('=').filter(|(key, value)| !key.is_empty() && !value.is_empty());
     sides.with_context(|| format!("expected an = with something on both sides, as in {example}"))
-}
-
-/// `SET.BINDING`.
-pub fn binding(text: &str) -> Result<Binding> {
-    let (set, binding) = text.split_once('.').context("a binding is SET.BINDING, as in 0.1")?;
-    Ok(Binding { set: count(set)?, binding: count(binding)? })
 }
 
 /// Lengths, as in `480x640`. `0x10` is one length, in hexadecimal.

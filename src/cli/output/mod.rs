@@ -61,6 +61,13 @@ pub trait Fill: FnOnce(&mut dyn Write) -> io::Result<()> {}
 
 impl<F: FnOnce(&mut dyn Write) -> io::Result<()>> Fill for F {}
 
+/// Makes a write past `ulimit -f` fail, as one to a full disk does.
+#[allow(unsafe_code)]
+pub fn survive_file_size_limit() {
+    // SAFETY: no code runs for a signal that is ignored.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_all([(path, bytes)])
 }

@@ -8,12 +8,12 @@ use spirl::runtime::{Argument, Dispatch, Kernel};
 use super::expect::{Answers, ExpectOptions};
 use super::inputs::Inputs;
 use super::spelling::{self, Slot, Spelling};
-use crate::compiler::CompilerOptions;
-use crate::lower;
 use crate::output::{self, Outputs};
-use crate::signals::FaultReport;
-use crate::timing::{Host, RunOptions, explain, timed};
 use crate::values::{count, for_clap};
+use crate::with_llvm::compiler::CompilerOptions;
+use crate::with_llvm::fault::FaultReport;
+use crate::with_llvm::lower;
+use crate::with_llvm::timing::{Host, RunOptions, explain, timed};
 
 #[derive(clap::Args)]
 pub struct Resources {

@@ -10,7 +10,7 @@ use super::inputs::Inputs;
 use super::launch::LaunchOptions;
 use super::spelling::{Slot, Source, Spelling};
 use crate::module::ModuleOptions;
-use crate::timing::timed;
+use crate::with_llvm::timing::timed;
 use crate::{Usage, input, values};
 
 const HELP: &str = "\

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use spirl::CodeForm;
 
-use crate::compile::Exports;
-use crate::compiler::CompilerOptions;
+use super::compile::Exports;
+use super::compiler::CompilerOptions;
 use crate::module::ModuleOptions;
 use crate::{Usage, input, output, text};
 

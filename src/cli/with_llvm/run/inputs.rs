@@ -9,8 +9,8 @@ use spirl::{Parameter, ParameterKind, Scalar};
 
 use super::spelling::{Slot, Spelling};
 use super::texture::Texture;
-use crate::array::{Array, stands_for};
 use crate::output::{Outputs, complain};
+use crate::with_llvm::array::{Array, stands_for};
 
 /// A launch's arguments, loaded.
 pub struct Inputs {

@@ -1,4 +1,4 @@
-//! Turns signals that would end the process into a message and status 1. The library leaves them alone.
+//! Turns a kernel's fault into a message and status 1. The library installs no handler; the command does.
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
@@ -6,12 +6,6 @@ use std::{mem, ptr};
 
 const SIGNALS: [c_int; 5] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGTRAP, libc::SIGFPE];
-
-/// Makes a write past `ulimit -f` fail, as one to a full disk does.
-pub fn survive_file_size_limit() {
-    // SAFETY: no code runs for a signal that is ignored.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-}
 
 /// While this lives, a fault on any thread is blamed on the kernel.
 pub struct FaultReport {

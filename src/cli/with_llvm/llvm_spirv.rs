@@ -105,13 +105,13 @@ impl LlvmSpirv {
             self.reverse || self.spec_const_info,
             "this is spirl, which reads SPIR-V (-r) and does not write it"
         );
-        crate::heap::prefer_huge_pages();
+        super::heap::prefer_huge_pages();
         let (name, module) = (input::name(&self.input), module::load(&self.input)?);
         if !self.reverse {
             return output::print(listing(&module.reflect().spec_constants)?);
         }
         let translation = self.translate(module).context(name.clone())?;
-        crate::translate::print_notes(&translation, &name);
+        super::translate::print_notes(&translation, &name);
         let output = match self.output {
             Some(output) => output,
             None if input::is_standard(&self.input) => self.input,

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use spirl::runtime::{Image, ImageFormat};
 use spirl::{ImageAxes, Scalar};
 
-use crate::array::{Array, parse_numbers};
+use crate::with_llvm::array::{Array, parse_numbers};
 
 pub struct Texture {
     pub array: Array,

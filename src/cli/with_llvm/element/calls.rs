@@ -8,8 +8,8 @@ use spirl::element::{Call, Element, Feed, Operand, Pipeline, Reducer, Run};
 use spirl::{Module, Scalar};
 
 use crate::Usage;
-use crate::array::{is_number, parse_numbers, parse_type, stands_for};
 use crate::module::ModuleOptions;
+use crate::with_llvm::array::{is_number, parse_numbers, parse_type, stands_for};
 
 #[derive(clap::Args)]
 pub struct Calls {

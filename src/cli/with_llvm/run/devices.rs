@@ -12,7 +12,7 @@ use super::inputs::Inputs;
 use super::launch::{LaunchOptions, Session, repeat_launch};
 use super::spelling::Slot;
 use crate::Usage;
-use crate::timing::timed;
+use crate::with_llvm::timing::timed;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Kind {

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use spirl::{Bundle, CodeForm, Compiler, Export, Module};
 
-use crate::compiler::CompilerOptions;
-use crate::element::Calls;
+use super::compiler::CompilerOptions;
+use super::element::Calls;
+use super::lower;
 use crate::module::ModuleOptions;
-use crate::{Usage, lower, output, values};
+use crate::{Usage, output, values};
 
 const HELP: &str = "\
 The arguments of --call and --accumulate are those of `spirl map`, with types in place of files:

@@ -20,7 +20,7 @@ use indicatif::ProgressBar;
 pub use back_end::BackEnd;
 pub use diff::Diff;
 
-use crate::batch::{self, Found};
+use super::batch::{self, Found};
 use crate::{Usage, input, output};
 use diff::ComparisonOptions;
 use report::{Baseline, Finding, Requirement, Verdict};

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirl::{Dialect, Gpu, Module, TranslateOptions, Translation};
 
+use super::{batch, heap};
 use crate::module::{SpecOptions, linked_name};
-use crate::{Usage, batch, heap, input, output, values};
+use crate::{Usage, input, output, values};
 
 /// Translate modules into LLVM IR
 #[derive(clap::Args)]

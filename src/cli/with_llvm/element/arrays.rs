@@ -8,7 +8,7 @@ use spirl::element::{Element, Feed, Operand};
 use spirl::runtime::Argument;
 
 use super::calls::{Word, check_numbers, holds, mismatch, takes};
-use crate::array::{Array, is_alike};
+use crate::with_llvm::array::{Array, is_alike};
 
 /// An operand, in memory.
 pub enum Given {

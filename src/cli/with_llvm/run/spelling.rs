@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail};
 use spirl::runtime::{Addressing, Filter, ImageFormat, Sampler};
 use spirl::{Binding, Scalar};
 
-use crate::array::{Array, is_number, parse_numbers, parse_type};
-use crate::values::{assignment, binding, count, shape};
+use crate::values::{assignment, count, shape};
+use crate::with_llvm::array::{Array, is_number, parse_numbers, parse_type};
 
 /// An argument, before any file is read.
 #[derive(Clone)]
@@ -59,6 +59,12 @@ impl Spelling {
             _ => Self::Array(source(text)?),
         })
     }
+}
+
+/// `SET.BINDING`.
+pub fn binding(text: &str) -> Result<Binding> {
+    let (set, binding) = text.split_once('.').context("a binding is SET.BINDING, as in 0.1")?;
+    Ok(Binding { set: count(set)?, binding: count(binding)? })
 }
 
 /// `SET.BINDING=ARGUMENT`.

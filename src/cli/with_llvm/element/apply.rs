@@ -9,12 +9,12 @@ use spirl::{Module, Scalar};
 
 use super::arrays::{Given, Shape, results};
 use super::calls::{Calls, Spelled};
-use crate::array::Array;
-use crate::compiler::CpuOptions;
 use crate::module::ModuleOptions;
 use crate::output::Outputs;
-use crate::signals::FaultReport;
-use crate::timing::{RunOptions, explain, timed};
+use crate::with_llvm::array::Array;
+use crate::with_llvm::compiler::CpuOptions;
+use crate::with_llvm::fault::FaultReport;
+use crate::with_llvm::timing::{RunOptions, explain, timed};
 use crate::{Usage, values};
 
 const ARGUMENTS: &str = "\

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use spirl::{Binding, MemRefType, StubOptions};
 
+use super::run::binding;
 use crate::module::ModuleOptions;
 use crate::{Usage, input, output, values};
 
@@ -51,6 +52,6 @@ impl Stub {
 }
 
 fn memref(text: &str) -> Result<(Binding, MemRefType)> {
-    let (binding, ty) = values::assignment(text, "0.1=2:f32")?;
-    Ok((values::binding(binding)?, ty.parse()?))
+    let (place, ty) = values::assignment(text, "0.1=2:f32")?;
+    Ok((binding(place)?, ty.parse()?))
 }

@@ -10,9 +10,9 @@ use spirl::runtime::{Options, Program, Runtime};
 
 use super::report::{Requirement, Verdict};
 use crate::module::{self, SpecOptions};
-use crate::run::{Inputs, RangeOptions, Resources, Spelling};
-use crate::tolerance::ToleranceOptions;
 use crate::values::{Size, count, for_clap};
+use crate::with_llvm::run::{Inputs, RangeOptions, Resources, Spelling};
+use crate::with_llvm::tolerance::ToleranceOptions;
 use crate::{input, output, text};
 
 const HELP: &str = "\

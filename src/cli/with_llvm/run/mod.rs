@@ -18,10 +18,10 @@ pub use inputs::Inputs;
 pub use launch::Resources;
 pub use range::RangeOptions;
 pub use render::Render;
-pub use spelling::Spelling;
+pub use spelling::{Spelling, binding};
 
+use super::timing::timed;
 use crate::module::ModuleOptions;
-use crate::timing::timed;
 use crate::values::for_clap;
 use devices::DeviceOptions;
 use launch::LaunchOptions;

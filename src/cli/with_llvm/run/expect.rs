@@ -8,9 +8,9 @@ use spirl::roundtrip::Tolerance;
 
 use super::inputs::Inputs;
 use super::spelling::{self, Slot};
-use crate::array::{Array, is_alike};
-use crate::tolerance::ToleranceOptions;
 use crate::values::for_clap;
+use crate::with_llvm::array::{Array, is_alike};
+use crate::with_llvm::tolerance::ToleranceOptions;
 
 #[derive(clap::Args)]
 pub struct ExpectOptions {
