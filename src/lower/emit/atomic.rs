@@ -32,7 +32,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             Some(combiner) => {
                 self.parts().map(|part| self.update_once(update, combiner, part)).collect()
             }
-            None if update.is_thread_local_atomic() && self.is_unmasked() => {
+            None if self.is_unmasked() => {
                 self.parts().map(|part| self.update_unrolled(update, part)).collect()
             }
             None => self.in_each_lane(update, |operands| self.scalar_update(update, operands)),
@@ -43,7 +43,7 @@ impl<'c> Emitter<'_, 'c, '_> {
         (2..=MOST_UNROLLED).contains(&self.job.lanes) && self.mask.iter().all(|&mask| is_full(mask))
     }
 
-    /// An update without a lock is so short that a loop around it would double its cost.
+    /// A loop would double the cost of an update without a lock, and reload its operands behind one.
     fn update_unrolled(&self, update: Value<'c>, part: usize) -> Value<'c> {
         let addresses = self.addresses_of(update.operand(0), 0, part);
         let values: Vec<_> = update.operands().skip(1).map(|it| self.vector(it, part)).collect();

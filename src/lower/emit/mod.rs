@@ -6,6 +6,7 @@
 mod apart;
 mod atomic;
 mod control;
+mod division;
 mod entry;
 mod fault;
 mod frame;

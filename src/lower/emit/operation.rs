@@ -1,7 +1,7 @@
 //! Instructions without effects.
 
 use super::{Emitter, Parts};
-use crate::llvm::{IntPredicate, Opcode, Value};
+use crate::llvm::{Opcode, Value};
 use crate::lower::analysis::{Elementwise, elementwise, intrinsic, is_division};
 
 impl<'c> Emitter<'_, 'c, '_> {
@@ -106,53 +106,4 @@ impl<'c> Emitter<'_, 'c, '_> {
         result.add_fast_math(call.fast_math());
         Some(result)
     }
-
-    /// No CPU divides vectors of integers, but doubles divide those of up to 32 bits exactly.
-    fn divide(&self, division: Value<'c>, dividend: Value<'c>, divisor: Value<'c>) -> Value<'c> {
-        let builder = self.builder;
-        let divisor = self.safe_divisor(division, dividend, divisor);
-        if divisor.is_constant() || division.ty().bits().is_none_or(|bits| bits > 32) {
-            return builder.without_flags(division, &[dividend, divisor]);
-        }
-        let (to_float, to_int) = match is_signed(division) {
-            true => (Opcode::SIToFP, Opcode::FPToSI),
-            false => (Opcode::UIToFP, Opcode::FPToUI),
-        };
-        let doubles = self.job.context.float(64).vector(self.job.lanes);
-        let [above, below] = [dividend, divisor].map(|it| builder.cast(to_float, it, doubles));
-        let quotient = builder.cast(to_int, builder.fdiv(above, below), dividend.ty());
-        match division.opcode() {
-            Some(Opcode::SDiv | Opcode::UDiv) => quotient,
-            _ => builder.sub(dividend, builder.mul(quotient, divisor)),
-        }
-    }
-
-    /// 1 in place of a divisor that would trap. The result is then undefined, but the launch goes on.
-    fn safe_divisor(
-        &self,
-        division: Value<'c>,
-        dividend: Value<'c>,
-        divisor: Value<'c>,
-    ) -> Value<'c> {
-        if division.operand(1).as_signed().is_some_and(|by| by != 0 && by != -1) {
-            return divisor;
-        }
-        let (builder, ty) = (self.builder, divisor.ty());
-        let divisor = builder.freeze(divisor);
-        let mut traps = builder.icmp(IntPredicate::EQ, divisor, ty.zero());
-        if is_signed(division) {
-            let lowest =
-                builder.shl(ty.const_int(1), ty.const_int(u64::from(ty.bits().unwrap_or(1) - 1)));
-            let is_lowest = builder.icmp(IntPredicate::EQ, builder.freeze(dividend), lowest);
-            traps = builder.or(
-                traps,
-                builder.and(is_lowest, builder.icmp(IntPredicate::EQ, divisor, ty.all_ones())),
-            );
-        }
-        builder.select(traps, ty.const_int(1), divisor)
-    }
-}
-
-fn is_signed(division: Value<'_>) -> bool {
-    matches!(division.opcode(), Some(Opcode::SDiv | Opcode::SRem))
 }

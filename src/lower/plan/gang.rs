@@ -24,6 +24,8 @@ pub(in crate::lower) type Axes = [usize; 3];
 
 /// The most vector instructions that more parts may grow a region to.
 const LARGEST_CODE: u32 = 640;
+/// Fewer loads are not worth the streams of memory that more rows read at once.
+const LEAST_SHARED_LOADS: f64 = 3.0;
 /// The cycles of a loop's round that fill a CPU's scheduler.
 const LONG_ROUND: f64 = 50.0;
 
@@ -163,6 +165,6 @@ impl<'c> Survey<'_, 'c> {
             shared += if is_shared { weight(self.graph, id) } else { 0.0 };
             work += weight(self.graph, id);
         }
-        shared > 0.0 && shared * 10.0 >= work
+        shared >= LEAST_SHARED_LOADS && shared * 10.0 >= work
     }
 }

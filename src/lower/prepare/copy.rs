@@ -98,7 +98,7 @@ pub(super) fn recipe(value: Value<'_>, most: usize) -> Option<Vec<Value<'_>>> {
     collect(value, &mut steps, &mut { most }).map(|()| steps)
 }
 
-fn is_cheap_and_safe(instruction: Value<'_>) -> bool {
+pub(super) fn is_cheap_and_safe(instruction: Value<'_>) -> bool {
     use Opcode::*;
     match instruction.opcode() {
         Some(Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | ICmp | Select) => true,

@@ -12,6 +12,7 @@ mod regions;
 mod relocate;
 mod roots;
 mod split;
+mod twins;
 mod unison;
 mod unroll;
 
@@ -44,6 +45,7 @@ pub(super) fn prepare<'c>(job: &Job<'c, '_>, source: Source<'c>) -> Result<(Item
         split::composite_operations(job, function);
         job.run_passes(&format!("function({},sroa)", crate::llvm::SCALARISE))?;
     }
+    twins::merge(job, function);
     normalise(job, &format!("{SIMPLIFY},correlated-propagation,adce"))?;
 
     let hints = function
@@ -54,7 +56,7 @@ pub(super) fn prepare<'c>(job: &Job<'c, '_>, source: Source<'c>) -> Result<(Item
     joins::end_long_rows(job, &item.scalar);
     let privates = private::lay_out(job, &item.scalar)?;
     let cut = Cut::new(job, &item.scalar, privates, synchronises)?;
-    normalise(job, &format!("sroa,{SIMPLIFY},loop-mssa(licm),gvn,adce"))?;
+    normalise(job, &format!("sroa,{SIMPLIFY},loop-mssa(licm),gvn<no-pre>,adce"))?;
     Ok((item, cut))
 }
 

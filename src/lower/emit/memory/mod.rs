@@ -22,6 +22,8 @@ struct Transfer<'a, 'c, 'm> {
     field_bytes: u64,
     /// Which fields are accessed. The first and the last are.
     used: Vec<bool>,
+    /// Each field is aligned to its size.
+    is_aligned: bool,
     mask: Value<'c>,
 }
 
@@ -119,11 +121,15 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         let keeps_type = first.is_float() && first.bits() == int.bits() && field_bytes >= 4;
         let mut used = vec![false; (bundle.bytes / field_bytes) as usize];
         bundle.members.iter().for_each(|member| used[(member.1 / field_bytes) as usize] = true);
+        let is_aligned = |member: &(Value<'c>, u64)| {
+            u64::from(member.0.alignment()) >= field_bytes && member.1 % field_bytes == 0
+        };
         Transfer {
             site: self.site,
             ty: if keeps_type { first } else { int },
             field_bytes,
             used,
+            is_aligned: bundle.members.iter().all(is_aligned),
             mask: self.mask[part],
         }
     }

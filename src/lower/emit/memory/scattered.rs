@@ -1,5 +1,7 @@
 //! Accesses whose lanes lie anywhere: the CPU's gathers and scatters, or an access for each lane.
 
+use rustc_hash::FxHashMap;
+
 use super::{Fields, Transfer};
 use crate::llvm::{Opcode, Value};
 use crate::lower::Gather;
@@ -52,18 +54,27 @@ impl<'c> Transfer<'_, 'c, '_> {
         self.site.job.cpu.gather != Gather::Absent && self.field_bytes >= 4
     }
 
-    fn gather_fields(&self, addresses: &Addresses<'c>) -> Vec<Value<'c>> {
+    /// What `load` gives for the addresses of each field that is used.
+    fn each_field(
+        &self,
+        addresses: &Addresses<'c>,
+        mut load: impl FnMut(&Addresses<'c>) -> Value<'c>,
+    ) -> Vec<Value<'c>> {
         let field = |(field, &used): (usize, &bool)| {
             let displacement = addresses.displacement + field as i64 * self.field_bytes as i64;
-            let pointers =
-                Addresses { displacement, ..*addresses }.pointer(self.site, addresses.offsets);
-            if used {
-                self.site.builder.masked_load(self.vector_type(), pointers, self.mask)
-            } else {
-                self.vector_type().poison()
+            match used {
+                true => load(&Addresses { displacement, ..*addresses }),
+                false => self.vector_type().poison(),
             }
         };
         self.used.iter().enumerate().map(field).collect()
+    }
+
+    fn gather_fields(&self, addresses: &Addresses<'c>) -> Vec<Value<'c>> {
+        self.each_field(addresses, |field| {
+            let pointers = field.pointer(self.site, field.offsets);
+            self.site.builder.masked_load(self.vector_type(), pointers, self.mask)
+        })
     }
 
     /// Loading each lane's fields at once beats a gather for each field, but takes far more code.
@@ -81,8 +92,12 @@ impl<'c> Transfer<'_, 'c, '_> {
         if gathers && self.has_gather() {
             return self.gather_fields(addresses);
         }
-        if gathers && self.field_bytes == 1 && fields == 1 && !addresses.offsets.is_constant() {
-            return vec![self.gather_bytes(addresses)];
+        if gathers && self.field_bytes < 4 && !addresses.offsets.is_constant() {
+            if u64::from(fields) * self.field_bytes >= 4 {
+                return self.gather_whole_words(addresses);
+            } else if self.is_aligned {
+                return self.each_field(addresses, |field| self.gather_word_around(field));
+            }
         }
         let addresses = addresses.made_safe(site, self.mask);
         if fields == 1 {
@@ -106,16 +121,40 @@ impl<'c> Transfer<'_, 'c, '_> {
         deinterleave(builder, &chunks)[..fields as usize].to_vec()
     }
 
-    /// No CPU gathers bytes. The aligned word around each lies in the same page.
-    fn gather_bytes(&self, addresses: &Addresses<'c>) -> Value<'c> {
+    /// No CPU gathers less than words. The last one starts early, so as to end with the data.
+    fn gather_whole_words(&self, addresses: &Addresses<'c>) -> Vec<Value<'c>> {
+        let (site, builder, size) = (self.site, &self.site.builder, self.field_bytes as i64);
+        let (words, last) =
+            (site.job.widen(site.job.context.int(32)), self.used.len() as i64 * size - 4);
+        let mut gathered = FxHashMap::default();
+        self.each_field(addresses, |field| {
+            let offset = field.displacement - addresses.displacement;
+            let start = last.min(offset / 4 * 4);
+            let word = *gathered.entry(start).or_insert_with(|| {
+                let word = Addresses { displacement: addresses.displacement + start, ..*addresses };
+                builder.freeze(builder.masked_load(
+                    words,
+                    word.pointer(site, word.offsets),
+                    self.mask,
+                ))
+            });
+            let shift = words.const_int(8 * (offset - start) as u64);
+            builder.resize(builder.lshr(word, shift), self.vector_type(), false)
+        })
+    }
+
+    /// For data shorter than a word: the aligned one around a field lies in the same page.
+    fn gather_word_around(&self, addresses: &Addresses<'c>) -> Value<'c> {
         let (site, builder, ty) = (self.site, &self.site.builder, addresses.offsets.ty());
         let start = builder.cast(
             Opcode::PtrToInt,
             addresses.pointer(site, ty.scalar().zero()),
             ty.scalar(),
         );
-        let skew =
-            builder.and(builder.add(site.broadcast(start), addresses.offsets), ty.const_int(3));
+        let skew = builder.and(
+            builder.add(site.broadcast(start), addresses.offsets),
+            ty.const_int(4 - self.field_bytes),
+        );
         let words = site.job.widen(site.job.context.int(32));
         let loaded = builder.masked_load(
             words,

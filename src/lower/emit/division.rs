@@ -1,0 +1,108 @@
+//! Division of integers, which no CPU has for vectors, and which must never trap.
+
+use super::Emitter;
+use crate::llvm::{IntPredicate, Opcode, Value};
+
+/// Takes more off a quotient than five roundings can add to it.
+const SHORTFALL: f64 = 1.0 - 8.0 * f64::EPSILON;
+
+impl<'c> Emitter<'_, 'c, '_> {
+    /// A quotient or a remainder of vectors.
+    pub(super) fn divide(
+        &self,
+        division: Value<'c>,
+        dividend: Value<'c>,
+        divisor: Value<'c>,
+    ) -> Value<'c> {
+        let builder = self.builder;
+        let divisor = self.safe_divisor(division, dividend, divisor);
+        let is_shift = division.operand(1).as_unsigned().is_some_and(u64::is_power_of_two);
+        let quotient = match division.ty().bits() {
+            Some(..=32) if !divisor.is_constant() => {
+                self.short_quotient(dividend, divisor, is_signed(division))
+            }
+            Some(64) if self.job.cpu.has_avx512 && !is_shift => match is_signed(division) {
+                true => self.signed_long_quotient(dividend, divisor),
+                false => self.long_quotient(dividend, divisor),
+            },
+            _ => return builder.without_flags(division, &[dividend, divisor]),
+        };
+        match division.opcode() {
+            Some(Opcode::SDiv | Opcode::UDiv) => quotient,
+            _ => builder.sub(dividend, builder.mul(quotient, divisor)),
+        }
+    }
+
+    /// Doubles divide integers of up to 32 bits exactly.
+    fn short_quotient(
+        &self,
+        dividend: Value<'c>,
+        divisor: Value<'c>,
+        is_signed: bool,
+    ) -> Value<'c> {
+        let (builder, doubles) = (self.builder, self.job.widen(self.job.context.float(64)));
+        let (to_float, to_int) = match is_signed {
+            true => (Opcode::SIToFP, Opcode::FPToSI),
+            false => (Opcode::UIToFP, Opcode::FPToUI),
+        };
+        let [above, below] = [dividend, divisor].map(|it| builder.cast(to_float, it, doubles));
+        builder.cast(to_int, builder.fdiv(above, below), dividend.ty())
+    }
+
+    /// An estimate in doubles is never too large, and right in its first 47 bits. So that of what it
+    /// leaves is at most one too small.
+    fn long_quotient(&self, dividend: Value<'c>, divisor: Value<'c>) -> Value<'c> {
+        let (builder, ty) = (self.builder, dividend.ty());
+        let doubles = self.job.widen(self.job.context.float(64));
+        let float = |it| builder.cast(Opcode::UIToFP, it, doubles);
+        let reciprocal = builder.fdiv(doubles.const_float(SHORTFALL), float(divisor));
+        let (quotient, rest) = (0..2).fold((ty.zero(), dividend), |(quotient, rest), _| {
+            let more = builder.cast(Opcode::FPToUI, builder.fmul(float(rest), reciprocal), ty);
+            (builder.add(quotient, more), builder.sub(rest, builder.mul(more, divisor)))
+        });
+        let is_short = builder.icmp(IntPredicate::UGE, rest, divisor);
+        builder.add(quotient, builder.resize(is_short, ty, false))
+    }
+
+    fn signed_long_quotient(&self, dividend: Value<'c>, divisor: Value<'c>) -> Value<'c> {
+        let (builder, zero) = (self.builder, dividend.ty().zero());
+        let negated_if = |value, sign| {
+            builder.select(
+                builder.icmp(IntPredicate::SLT, sign, zero),
+                builder.sub(zero, value),
+                value,
+            )
+        };
+        let size = self.long_quotient(negated_if(dividend, dividend), negated_if(divisor, divisor));
+        negated_if(size, builder.xor(dividend, divisor))
+    }
+
+    /// 1 in place of a divisor that would trap. The result is then undefined, but the launch goes on.
+    pub(super) fn safe_divisor(
+        &self,
+        division: Value<'c>,
+        dividend: Value<'c>,
+        divisor: Value<'c>,
+    ) -> Value<'c> {
+        if division.operand(1).as_signed().is_some_and(|by| by != 0 && by != -1) {
+            return divisor;
+        }
+        let (builder, ty) = (self.builder, divisor.ty());
+        let divisor = builder.freeze(divisor);
+        let mut traps = builder.icmp(IntPredicate::EQ, divisor, ty.zero());
+        if is_signed(division) {
+            let lowest =
+                builder.shl(ty.const_int(1), ty.const_int(u64::from(ty.bits().unwrap_or(1) - 1)));
+            let is_lowest = builder.icmp(IntPredicate::EQ, builder.freeze(dividend), lowest);
+            traps = builder.or(
+                traps,
+                builder.and(is_lowest, builder.icmp(IntPredicate::EQ, divisor, ty.all_ones())),
+            );
+        }
+        builder.select(traps, ty.const_int(1), divisor)
+    }
+}
+
+fn is_signed(division: Value<'_>) -> bool {
+    matches!(division.opcode(), Some(Opcode::SDiv | Opcode::SRem))
+}
