@@ -183,6 +183,7 @@ impl Compiler {
     }
 
     pub(crate) fn compile(&self, job: &Job, form: CodeForm) -> Result<Lowering> {
+        let _mode = llvm::StandardFloatMode::enter();
         let (context, machine) = (Context::new(), &self.cpu.machine().map_err(Error::internal)?);
         let lower::Lowered { module, interface, explanation, .. } =
             lower::lower(&context, job.module, &self.request(job, machine, SYMBOL))?;

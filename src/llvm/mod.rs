@@ -50,6 +50,7 @@ mod constant;
 mod debug;
 mod device;
 mod edit;
+mod float_mode;
 mod function;
 mod hints;
 mod instruction;
@@ -68,6 +69,7 @@ use std::ffi::{CString, c_char};
 
 pub use builder::Builder;
 pub use debug::{DebugBuilder, VariableRecord};
+pub use float_mode::StandardFloatMode;
 pub use function::{Attribute, AttributePlace, Block};
 pub use hints::Pragmas;
 pub use inkwell::module::Linkage;

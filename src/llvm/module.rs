@@ -91,6 +91,7 @@ impl<'c> Module<'c> {
 
     /// Runs a pipeline in `opt`'s notation. Passes crash on a module that does not verify.
     pub fn run_passes(&self, pipeline: &str, machine: &Machine) -> Result<(), Failure> {
+        let _mode = super::StandardFloatMode::enter();
         Ok(self.inner.run_passes(pipeline, &machine.0, PassBuilderOptions::create())?)
     }
 
@@ -102,6 +103,7 @@ impl<'c> Module<'c> {
     pub fn run_passes_for_any_target(&self, pipeline: &str) -> Result<(), Failure> {
         use inkwell::llvm_sys::{error, transforms::pass_builder};
         super::machine::set_options();
+        let _mode = super::StandardFloatMode::enter();
         // SAFETY: the module is live, and LLVM takes no target machine to mean none. The options and
         // the message are freed once, after their last use.
         unsafe {

@@ -97,6 +97,8 @@ impl Module {
     /// Compares the interfaces of two modules, and runs each entry point of both, checked, on the
     /// same inputs. This module is the original: inputs on which it faults do not count.
     ///
+    /// Both run as native code in this process, held in by [`Compiler::with_checks`](crate::Compiler::with_checks).
+    ///
     /// ```
     /// let module = spirl::Module::parse(&std::fs::read("spirv-samples/saxpy.spv")?)?;
     /// let diff = module.diff(&module, &Default::default())?;

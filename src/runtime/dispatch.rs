@@ -7,11 +7,11 @@ use std::time::Instant;
 use std::{fmt, mem, ptr};
 
 use super::argument::{self, Argument, Block};
-use super::float_mode::StandardFloatMode;
 use super::grid::{Extent, Grid};
 use super::variants::{self, Variant};
 use super::{Environment, Kernel, Memory, fault, lock, printf, schedule};
 use crate::abi::{Facts, Fault, Interface, Launch, SCRATCH_ALIGNMENT};
+use crate::llvm::StandardFloatMode;
 use crate::{CodeForm, Error, Lowering, Result};
 
 const MAX_SCRATCH_BYTES: u64 = 1 << 30;

@@ -26,7 +26,6 @@ mod argument;
 mod device;
 mod dispatch;
 mod fault;
-mod float_mode;
 mod function;
 mod grid;
 mod image;

@@ -51,6 +51,32 @@ fn array<'a>(
     }
 }
 
+/// Checks what the caller gives for the operands that are no constants.
+fn feed<'a>(
+    expansion: &Expansion,
+    operands: &[Argument<'a>],
+    range: [u64; 3],
+) -> Result<Vec<Pending<'a>>> {
+    let wanted: Vec<_> =
+        expansion.operands().iter().filter(|it| !matches!(it.feed, Feed::Constant(_))).collect();
+    if wanted.len() != operands.len() {
+        return Err(Error::usage(format_args!(
+            "wrong number of operands: {} for {}",
+            operands.len(),
+            wanted.len()
+        )));
+    }
+    let mut arguments = Vec::new();
+    for (operand, &given) in wanted.into_iter().zip(operands) {
+        let what = format!("parameter {} of {}", operand.parameter, operand.function);
+        match operand.feed {
+            Feed::Array => arguments.extend(array(&what, given, operand.element.bytes, range)?),
+            _ => arguments.push(Pending::Other(given)),
+        }
+    }
+    Ok(arguments)
+}
+
 impl Task {
     /// `extent` counts the items along x, y and z, of which x varies fastest in memory. There is an
     /// argument for each of [`Expansion::operands`] that is no constant. `result` is a buffer with an
@@ -67,25 +93,7 @@ impl Task {
         // One long row fills the lanes best.
         let range = if expansion.goes_by_rows && items > 0 { extent } else { [items, 1, 1] };
         let mut arguments: Vec<_> = numbers(extent).collect();
-        let wanted: Vec<_> = expansion
-            .operands()
-            .iter()
-            .filter(|it| !matches!(it.feed, Feed::Constant(_)))
-            .collect();
-        if wanted.len() != operands.len() {
-            return Err(Error::usage(format_args!(
-                "wrong number of operands: {} for {}",
-                operands.len(),
-                wanted.len()
-            )));
-        }
-        for (operand, &given) in wanted.into_iter().zip(operands) {
-            let what = format!("parameter {} of {}", operand.parameter, operand.function);
-            match operand.feed {
-                Feed::Array => arguments.extend(array(&what, given, operand.element.bytes, range)?),
-                _ => arguments.push(Pending::Other(given)),
-            }
-        }
+        arguments.extend(feed(expansion, operands, range)?);
 
         let program = Program::new(runtime, expansion.module.clone())?;
         let result_bytes = expansion.result().bytes;

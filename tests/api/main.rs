@@ -33,4 +33,5 @@ mod render;
 mod runtime;
 mod samples;
 mod specialize;
+mod stub;
 mod validate;

@@ -3,7 +3,7 @@
 use spirl::runtime::{Argument, Grid, Kernel, Memory};
 use spirl::{ErrorKind, Module};
 
-use crate::support::{Folder, launch, only_kernel, opencl, program};
+use crate::support::{launch, only_kernel, opencl, program, shader};
 
 /// Each work-item adds what it knows to the sums. `groups` is for a kernel that can tell its group.
 fn sums(groups: bool) -> Module {
@@ -100,11 +100,10 @@ fn a_range_past_64_bits_is_refused() {
 
 #[test]
 fn a_shaders_ids_do_not_wrap() {
-    let source = "#version 450
-        layout(local_size_x = 5) in;
+    let source = "layout(local_size_x = 5) in;
         layout(binding = 0) buffer Out { uint most; };
         void main() { atomicMax(most, gl_GlobalInvocationID.x); }";
-    let folder = Folder::with_module("comp", source);
+    let folder = shader(source);
     let line = "run module.spv --groups 1 --bind 0.0=zeros:u32:1 --save 0.0=- --offset";
     assert_eq!(folder.succeed(&format!("{line} 4294967290")), "4294967294\n");
     assert!(folder.fail(&format!("{line} 4294967291")).contains("the end of a shader's range"));

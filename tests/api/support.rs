@@ -90,6 +90,11 @@ pub fn with_status(command: &mut Command, status: i32) -> Output {
     output
 }
 
+/// A folder whose module is a compute shader.
+pub fn shader(source: &str) -> Folder {
+    Folder::with_module("comp", &format!("#version 450\n{source}"))
+}
+
 pub fn opencl(source: &str) -> Module {
     Module::parse(&Folder::with_module("cl", source).read(produce::MODULE)).unwrap()
 }

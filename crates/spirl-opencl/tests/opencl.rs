@@ -33,7 +33,7 @@ static CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
     compiler.args(files.filter(|path| path.extension().is_some_and(|end| end == "c")));
     compiler.args(["-std=gnu11", "-Wall", "-Wextra", "-Werror", "-rdynamic", "-pthread"]);
     compiler.arg(format!("-DDATA=\"{TESTS}/data/\""));
-    succeed(compiler.args(["-lOpenCL", "-o"]).arg(&client));
+    succeed(compiler.args(["-lOpenCL", "-lm", "-o"]).arg(&client));
     client
 });
 
@@ -53,6 +53,7 @@ cases![
     conversions_between_integers_keep_their_sign,
     the_corners_of_c_work,
     an_initialiser_may_hold_an_address_with_an_offset,
+    the_applications_float_mode_does_not_reach_a_kernel,
     halves_doubles_and_wide_atomics_work,
     opencl_c_3_works,
     sub_groups_work_and_are_as_the_host_is_told,

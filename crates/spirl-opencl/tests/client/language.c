@@ -1,6 +1,8 @@
 // What the device says that OpenCL C can do, and the built-ins that clang writes wrongly as SPIR-V.
+#define _GNU_SOURCE
 #include "client.h"
 
+#include <fenv.h>
 #include <limits.h>
 
 // Runs a kernel that leaves 0 in each work-item's place, or else the number of the claim that failed.
@@ -225,4 +227,18 @@ CASE(an_initialiser_may_hold_an_address_with_an_offset) {
     cl_mem buffer = launch(kernel, 6, NULL);
     const int expected[] = {2, 3, 4, 5, 'e', 43};
     for (int i = 0; i < 6; i++) EQUAL(read_int(buffer, i), expected[i]);
+}
+
+CASE(the_applications_float_mode_does_not_reach_a_kernel) {
+    OK(fesetround(FE_TOWARDZERO));
+    feenableexcept(FE_INVALID | FE_DIVBYZERO); // Not every CPU can trap.
+    cl_kernel kernel = build(from_source(SOURCE(kernel void k(global int *a) {
+        double folded = 2, run = a[2];
+        a[0] = as_ulong(sqrt(folded)) == 0x3ff6a09e667f3bcd && isnan(sqrt(-folded));
+        a[1] = as_ulong(sqrt(run)) == 0x3ff6a09e667f3bcd && isnan(sqrt(-run));
+    })), "");
+    cl_mem buffer = counting(3);
+    SET(kernel, 0, buffer);
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, NO_EVENTS));
+    CHECK(read_int(buffer, 0) == 1 && read_int(buffer, 1) == 1 && fegetround() == FE_TOWARDZERO);
 }

@@ -1,9 +1,11 @@
-//! The floating-point mode that kernels run in, whatever the application has set.
+//! The floating-point mode that kernels are compiled and run in, whatever the application has set.
+//!
+//! LLVM folds calls such as `sqrt` with the C library, which obeys the thread's mode.
 
 use std::arch::asm;
 
 /// While this lives, the thread rounds to nearest, keeps denormals and traps on nothing.
-pub(super) struct StandardFloatMode {
+pub struct StandardFloatMode {
     saved: Control,
 }
 
