@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use fastrand::Rng;
-use rspirv::grammar::{self, INSTRUCTION_TABLE, OperandKind};
+use rspirv::grammar::{self, INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, Op};
 
@@ -11,6 +11,32 @@ use crate::assemble::{bytes, words};
 
 const NUMBERS: &[u32] =
     &[0, 1, 2, 3, 4, 5, 7, 8, 16, 17, 32, 33, 64, 128, 255, 1 << 16, 1 << 24, 1 << 31, u32::MAX];
+
+/// Names that mean something to LLVM, to a library or to the format of some output.
+const NAMES: &[&[u8]] = &[
+    b"",
+    b"main",
+    b"printf",
+    b"llvm.used",
+    b"llvm.global_ctors",
+    b"llvm.memcpy",
+    b"llvm.fabs.f32",
+    b"_Z13get_global_idj",
+    b"_Z7barrierj",
+    b"__spirv_BuiltInGlobalInvocationId",
+    b"__translate_sampler_initializer",
+    b"OpenCL.std",
+    b"GLSL.std.450",
+    b"OpenCL.DebugInfo.100",
+    b"NonSemantic.Shader.DebugInfo.100",
+    b"NonSemantic.Shader.DebugInfo.200",
+    b"\x01\"\\\n\xff",
+];
+
+const LINKAGE: u32 = Decoration::LinkageAttributes as u32;
+
+static DECORATIONS: LazyLock<Vec<Decoration>> =
+    LazyLock::new(|| (0..7000).filter_map(Decoration::from_u32).collect());
 
 static GRAMMAR: LazyLock<FxHashMap<u32, &grammar::Instruction>> =
     LazyLock::new(|| INSTRUCTION_TABLE.iter().map(|entry| (entry.opcode as u32, entry)).collect());
@@ -39,6 +65,16 @@ fn result_type(instruction: &Instruction) -> Option<u32> {
     (result_position(instruction)? == 2).then(|| instruction[1])
 }
 
+fn name(rng: &mut Rng) -> Vec<u32> {
+    let mut text = NAMES[rng.usize(..NAMES.len())].to_vec();
+    text.resize((text.len() + 1).next_multiple_of(4), 0);
+    words(&text)
+}
+
+fn number(rng: &mut Rng) -> u32 {
+    if rng.bool() { rng.u32(..45) } else { NUMBERS[rng.usize(..NUMBERS.len())] }
+}
+
 impl Mutable {
     /// Splits a well-formed, little-endian module.
     pub fn new(module: &[u8]) -> Self {
@@ -64,6 +100,9 @@ impl Mutable {
             words.push((instruction.len() as u32) << 16 | instruction[0]);
             words.extend(&instruction[1..]);
         }
+        if rng.u8(..20) == 0 {
+            words.iter_mut().for_each(|word| *word = word.swap_bytes());
+        }
         let mut module = bytes(&words);
         let position = rng.usize(..module.len());
         match rng.u8(..50) {
@@ -84,7 +123,7 @@ impl Mutable {
         let index = rng.choice(0..count)?;
         let index = if is_dull(index) { rng.usize(..count) } else { index };
         let near = (index + rng.usize(..9)).saturating_sub(4).min(count - 1);
-        match rng.u8(..20) {
+        match rng.u8(..26) {
             0 => drop(self.instructions.remove(index)),
             1 => self.instructions.swap(index, near),
             2 => self.repeat(index, if rng.bool() { near } else { rng.usize(..count) }),
@@ -92,33 +131,129 @@ impl Mutable {
             4 if self.instructions[index].len() > 1 => drop(self.instructions[index].pop()),
             5..=6 => self.decorate(index, rng)?,
             7..=10 => self.change_opcode(index, rng)?,
+            11 => self.rename(rng)?,
+            12 => self.make_specializable(index, rng)?,
+            13..=15 => self.invent(index, rng)?,
             _ => self.change_operand(index, rng)?,
         }
         Some(())
     }
 
+    fn fresh_id(&mut self) -> u32 {
+        let id = self.header[3];
+        self.header[3] = id.saturating_add(1);
+        id
+    }
+
     fn repeat(&mut self, index: usize, place: usize) {
         let mut copy = self.instructions[index].clone();
         if let Some(position) = result_position(&copy) {
-            copy[position] = self.header[3];
-            self.header[3] = self.header[3].saturating_add(1);
+copy[position] = self.fresh_id();
         }
         self.instructions.insert(place, copy);
     }
 
     fn decorate(&mut self, index: usize, rng: &mut Rng) -> Option<()> {
         let target = result(&self.instructions[index])?;
-        let vendors =
-            [Decoration::NoSignedWrap, Decoration::NoUnsignedWrap, Decoration::NonUniform];
-        let decoration = Decoration::from_u32(rng.u32(..50)).or(rng.choice(vendors))?;
+        let core = Decoration::from_u32(rng.u32(..70));
+        let decoration = core.or(rng.choice(&*DECORATIONS).copied())?;
         let mut instruction = match rng.u8(..4) {
             0 => vec![Op::MemberDecorate as u32, target, rng.u32(..2), decoration as u32],
             _ => vec![Op::Decorate as u32, target, decoration as u32],
         };
-        for _ in rspirv::dr::Operand::Decoration(decoration).additional_operands() {
-            instruction.push(if rng.bool() { rng.u32(..45) } else { *rng.choice(NUMBERS)? });
+        for operand in rspirv::dr::Operand::Decoration(decoration).additional_operands() {
+            match operand.kind {
+                OperandKind::LiteralString => instruction.extend(name(rng)),
+                OperandKind::LinkageType | OperandKind::FPRoundingMode => instruction.push(rng.u32(..3)),
+                OperandKind::FunctionParameterAttribute => instruction.push(rng.u32(..8)),
+                _ => instruction.push(number(rng)),
+            }
         }
         self.instructions.insert(0, instruction);
+        Some(())
+    }
+
+    /// Gives something another name or symbol, or a function or a variable a linkage.
+    fn rename(&mut self, rng: &mut Rng) -> Option<()> {
+        let text_start = |instruction: &Instruction| match Op::from_u32(instruction[0])? {
+            Op::Name | Op::String | Op::ExtInstImport | Op::TypeOpaque => Some(Some(2)),
+            Op::EntryPoint => Some(Some(3)),
+            Op::Decorate if instruction.get(2) == Some(&LINKAGE) => Some(Some(3)),
+            Op::Function | Op::Variable => Some(None),
+            _ => None,
+        };
+        let named = (self.instructions.iter().enumerate())
+            .filter_map(|(index, instruction)| Some((index, text_start(instruction)?)));
+        let (index, start) = rng.choice(named.collect::<Vec<_>>())?;
+        let instruction = &mut self.instructions[index];
+        let Some(start) = start else {
+            let head = vec![Op::Decorate as u32, result(instruction)?, LINKAGE];
+            self.instructions.insert(0, [head, name(rng), vec![rng.u32(..3)]].concat());
+            return Some(());
+        };
+        let last = instruction.get(start..)?.iter().position(|word| word >> 24 == 0)?;
+        instruction.splice(start..=start + last, name(rng));
+        Some(())
+    }
+
+    /// Gives a constant a `SpecId`, or has `OpSpecConstantOp` do an instruction's work on constants.
+    fn make_specializable(&mut self, index: usize, rng: &mut Rng) -> Option<()> {
+        let old = self.instructions[index].clone();
+        let (ty, id) = (result_type(&old)?, result(&old)?);
+        if old[0] == Op::Constant as u32 {
+            self.instructions[index][0] = Op::SpecConstant as u32;
+            let spec_id = vec![Op::Decorate as u32, id, Decoration::SpecId as u32, rng.u32(..3)];
+            self.instructions.insert(0, spec_id);
+            return Some(());
+        }
+        let globals = self.instructions[..index].iter().position(|it| it[0] == Op::Function as u32)?;
+        self.instructions.remove(index);
+        let mut made = Vec::new();
+        let mut expression = vec![Op::SpecConstantOp as u32, ty, id, old[0]];
+        for &word in &old[3..] {
+            let local = self.instructions[globals..].iter().find(|it| result(it) == Some(word));
+            expression.push(match local.and_then(result_type) {
+                None => word,
+                Some(ty) => {
+                    let alike = self.instructions[..globals].iter().filter(|it| result_type(it) == Some(ty));
+                    rng.choice(alike.filter_map(result).collect::<Vec<_>>()).unwrap_or_else(|| {
+                        made.push(vec![Op::ConstantNull as u32, ty, self.fresh_id()]);
+                        made[made.len() - 1][2]
+                    })
+                }
+            });
+        }
+        made.push(expression);
+        self.instructions.splice(globals..globals, made);
+        Some(())
+    }
+
+    /// Adds an instruction of any opcode, whose operands are earlier values.
+    fn invent(&mut self, index: usize, rng: &mut Rng) -> Option<()> {
+        let core_only = rng.bool();
+        let entries = INSTRUCTION_TABLE.iter().filter(|it| !core_only || (it.opcode as u32) < 4096);
+        let entry = rng.choice(entries.collect::<Vec<_>>())?;
+        let id = self.fresh_id();
+        let is_value = |it: &&Instruction| result_type(it).is_some() && it[0] != Op::Function as u32;
+        let values: Vec<_> = self.instructions[..index].iter().filter(is_value).collect();
+        // Operands that repeat often have the types that an instruction wants.
+        let mut value = *rng.choice(&values)?;
+        let mut instruction = vec![entry.opcode as u32];
+        for operand in entry.operands {
+            if operand.quantifier != OperandQuantifier::One && rng.bool() {
+                break;
+            }
+            if rng.u8(..3) == 0 {
+                value = rng.choice(&values)?;
+            }
+            instruction.push(match operand.kind {
+                OperandKind::IdResultType => value[1],
+                OperandKind::IdResult => id,
+                OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics => value[2],
+                _ => rng.u32(..4),
+            });
+        }
+        self.instructions.insert(index, instruction);
         Some(())
     }
 
@@ -126,7 +261,9 @@ impl Mutable {
     fn change_opcode(&mut self, index: usize, rng: &mut Rng) -> Option<()> {
         let instruction = &mut self.instructions[index];
         if instruction[0] == Op::ExtInst as u32 {
-            *instruction.get_mut(4)? = rng.u32(..205);
+            // The sets have about this many instructions: those for debugging, GLSL's and OpenCL's.
+            let count = rng.choice([36, 110, 82, 205])?;
+            *instruction.get_mut(4)? = rng.u32(..count);
             return Some(());
         }
         let (operands, core_only) = (GRAMMAR.get(&instruction[0])?.operands, rng.bool());
