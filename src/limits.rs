@@ -17,12 +17,14 @@ pub struct Limits {
     pub id_bound: u64,
     /// How deeply types and constants nest. Later stages recurse this deep.
     pub nesting_depth: u64,
-    /// The number of decorations that decoration groups give to their targets.
+    /// The number of decorations that decoration groups give to their targets. A long one counts once for each operand.
     pub group_decorations: u64,
     /// The size of a type, in bytes.
     pub type_bytes: u64,
     /// The number of scalars and composites in the result of an instruction, and in all folded constants.
     pub value_parts: u64,
+    /// The number of parts that translation makes of large values, beyond a few for each instruction.
+    pub expanded_parts: u64,
     /// How deeply calls nest in code that is lowered.
     pub call_depth: u64,
     /// The number of instructions in an entry point that is lowered, once its calls are inlined.
@@ -40,10 +42,11 @@ impl Default for Limits {
         Self {
             module_bytes: 256 << 20,
             id_bound: 1 << 23,
-            nesting_depth: 256,
+            nesting_depth: 512,
             group_decorations: 1 << 20,
             type_bytes: 1 << 40,
             value_parts: 1 << 20,
+            expanded_parts: 1 << 18,
             call_depth: 1024,
             inlined_instructions: 1 << 24,
             private_bytes: 16 << 20,

@@ -5,7 +5,7 @@ use spirv::Op;
 
 use super::renumber::{Input, Numbers, id_positions, takes_ids};
 use super::{Linker, Section};
-use crate::model::{ConstantValue, Definition, Instruction, Module, Type, TypeId};
+use crate::model::{Definition, Instruction, Module, TypeId};
 
 /// An instruction without its result, and its decorations. Equal ones are interchangeable.
 #[derive(PartialEq, Eq, Hash)]
@@ -94,7 +94,8 @@ fn is_self_contained(module: &Module, instruction: Instruction) -> bool {
 
 fn key(input: &mut Input, instruction: Instruction, numbers: &mut Numbers) -> Key {
     let module = input.module;
-    let (op, operands) = specialized(module, instruction)
+    let (op, operands) = module
+        .specialized(instruction)
         .unwrap_or_else(|| (instruction.op, input.renumber_operands(instruction, numbers)));
     let mut decorations = Vec::new();
     if let Some(id) = instruction.result {
@@ -113,26 +114,4 @@ fn key(input: &mut Input, instruction: Instruction, numbers: &mut Numbers) -> Ke
         operands,
         decorations,
     }
-}
-
-/// A scalar specialisation constant, with its present value as its default.
-fn specialized(module: &Module, instruction: Instruction) -> Option<(Op, Vec<u32>)> {
-    if !matches!(instruction.op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse) {
-        return None;
-    }
-    let id = instruction.result?;
-    let bits = match (&module.constant(id)?.value, module.value_type(id)) {
-        (ConstantValue::Bool(true), _) => return Some((Op::SpecConstantTrue, Vec::new())),
-        (ConstantValue::Bool(false), _) => return Some((Op::SpecConstantFalse, Vec::new())),
-        // The sign of a narrow integer fills its word.
-        (&ConstantValue::Int(bits), &Type::Int { width, signed: true }) => {
-            ((bits << (64 - width)).cast_signed() >> (64 - width)).cast_unsigned()
-        }
-        (&(ConstantValue::Int(bits) | ConstantValue::Float(bits)), _) => bits,
-        _ => return None,
-    };
-    Some((
-        Op::SpecConstant,
-        [bits as u32, (bits >> 32) as u32][..instruction.operands.len()].to_vec(),
-    ))
 }

@@ -1,7 +1,8 @@
 //! Constants, after specialisation.
 
-use spirv::{Op, SamplerAddressingMode, SamplerFilterMode};
+use spirv::{Decoration, Op, SamplerAddressingMode, SamplerFilterMode};
 
+use super::number::sign_extend;
 use super::{Definition, Id, Instruction, Module, Type, TypeId};
 
 #[derive(Clone, Debug)]
@@ -45,7 +46,6 @@ pub(crate) enum ConstantValue {
 
 impl ConstantValue {
     /// Whether it has no parts and names nothing.
-    #[cfg(feature = "llvm")]
     pub fn is_plain(&self) -> bool {
         matches!(self, Self::Bool(_) | Self::Int(_) | Self::Float(_) | Self::Null | Self::Undef)
     }
@@ -56,30 +56,41 @@ impl Module {
     pub(crate) fn specialized_words(&self) -> Vec<u32> {
         let mut words = self.words.clone();
         for constant in self.constants.iter().filter(|constant| constant.specializable) {
-            let id = self.decoration_value(constant.id, spirv::Decoration::SpecId);
+            let id = self.decoration_value(constant.id, Decoration::SpecId);
             if !id.is_some_and(|id| self.given_spec_ids.contains(&id)) {
                 continue;
             }
-            let start = self.ids[constant.id.index()].offset;
-            let instruction = &mut words[start as usize..self.next_offset(start) as usize];
-            let bits = match (&constant.value, self.ty(constant.ty)) {
-                (&ConstantValue::Bool(value), _) => {
-                    use spirv::Op::{SpecConstantFalse, SpecConstantTrue};
-                    let opcode = if value { SpecConstantTrue } else { SpecConstantFalse };
-                    instruction[0] = instruction[0] & 0xFFFF_0000 | opcode as u32;
-                    continue;
-                }
-                (&ConstantValue::Int(bits), &super::Type::Int { width, signed: true }) => {
-                    super::number::sign_extend(bits, width) as u64
-                }
-                (&(ConstantValue::Int(bits) | ConstantValue::Float(bits)), _) => bits,
-                _ => continue,
-            };
-            for (word, part) in instruction[3..].iter_mut().zip([bits, bits >> 32]) {
-                *word = part as u32;
-            }
+            let Some(old) = self.defining(constant.id) else { continue };
+            let Some((op, operands)) = self.specialized(old) else { continue };
+            let instruction =
+                &mut words[old.offset as usize..self.next_offset(old.offset) as usize];
+            instruction[0] = instruction[0] & 0xFFFF_0000 | op as u32;
+            instruction[3..].copy_from_slice(&operands);
         }
         words
+    }
+
+    /// The opcode and operands that make a scalar specialisation constant's present value its default.
+    pub(crate) fn specialized(&self, instruction: Instruction) -> Option<(Op, Vec<u32>)> {
+        if !matches!(
+            instruction.op,
+            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse
+        ) {
+            return None;
+        }
+        let constant = self.constant(instruction.result?)?;
+        let bits = match (&constant.value, self.ty(constant.ty)) {
+            (ConstantValue::Bool(true), _) => return Some((Op::SpecConstantTrue, Vec::new())),
+            (ConstantValue::Bool(false), _) => return Some((Op::SpecConstantFalse, Vec::new())),
+            // The sign of a narrow integer fills its word.
+            (&ConstantValue::Int(bits), &Type::Int { width, signed: true }) => {
+                sign_extend(bits, width).cast_unsigned()
+            }
+            (&(ConstantValue::Int(bits) | ConstantValue::Float(bits)), _) => bits,
+            _ => return None,
+        };
+        let words = [bits as u32, (bits >> 32) as u32];
+        Some((Op::SpecConstant, words[..instruction.operands.len()].to_vec()))
     }
 
     /// The constant `id`, if it is one.

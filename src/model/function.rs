@@ -1,6 +1,7 @@
 //! Functions, their blocks and the edges between those.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use spirv::{FunctionControl, Op};
 
@@ -20,6 +21,8 @@ pub(crate) struct Function {
     pub order: Vec<u32>,
     /// The functions that it calls, each once.
     pub callees: Vec<Id>,
+    /// The other functions, the variables and the composite constants that it names, once that is asked.
+    pub globals: OnceLock<Vec<Id>>,
     /// From `OpFunction` to the end of `OpFunctionEnd`.
     pub words: Range<u32>,
 }

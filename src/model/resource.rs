@@ -4,34 +4,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Decoration;
 
 use super::{
-    ConstantValue, Definition, EntryPoint, Instruction, Module, Operand, Type, TypeId, Variable,
+    ConstantValue, Definition, EntryPoint, Function, Id, Module, Operand, Type, TypeId, Variable,
 };
 
 impl Module {
     /// The variables that an entry point reaches through calls, constants and initialisers, in the module's order.
     pub(crate) fn used_variables(&self, entry: &EntryPoint) -> Vec<&Variable> {
-        let ids = |instruction: Instruction<'_>| {
-            self.operands(instruction).filter_map(Operand::id).collect::<Vec<_>>()
-        };
         let (mut pending, mut seen, mut found) =
             (vec![entry.function], FxHashSet::from_iter([entry.function]), Vec::new());
         while let Some(id) = pending.pop() {
             let mut visit = |id| {
-                let is_global = matches!(
-                    self.definition(id),
-                    Definition::Variable(_) | Definition::Constant(_) | Definition::Function(_)
-                );
-                if is_global && seen.insert(id) {
+                if self.may_reach_variable(id) && seen.insert(id) {
                     pending.push(id);
                 }
             };
             if let Some(function) = self.as_function(id) {
-                let instructions =
-                    function.reachable_blocks().flat_map(|block| self.instructions(block));
-                instructions
-                    .flat_map(|instruction| self.operands(instruction))
-                    .filter_map(Operand::id)
-                    .for_each(visit);
+                self.globals_of(function).iter().copied().for_each(visit);
             } else if let Some(variable) = self.variable(id) {
                 found.push(variable);
                 variable.initializer.into_iter().for_each(visit);
@@ -41,15 +29,37 @@ impl Module {
                     ConstantValue::Replicated(part) | ConstantValue::FunctionPointer(part) => {
                         visit(part)
                     }
-                    ConstantValue::Expression => {
-                        self.expression(id).into_iter().flat_map(ids).for_each(visit)
+                    _ => {
+                        let operands =
+                            self.expression(id).into_iter().flat_map(|it| self.operands(it));
+                        operands.filter_map(Operand::id).for_each(visit);
                     }
-                    _ => {}
                 }
             }
         }
         found.sort_unstable_by_key(|variable| self.ids[variable.id.index()].offset);
         found
+    }
+
+    fn may_reach_variable(&self, id: Id) -> bool {
+        match self.definition(id) {
+            Definition::Variable(_) | Definition::Function(_) => true,
+            Definition::Constant(index) => !self.constants[index as usize].value.is_plain(),
+            _ => false,
+        }
+    }
+
+    /// The ids in a function's code that may lead to a variable. Many entry points can share the answer.
+    fn globals_of<'m>(&self, function: &'m Function) -> &'m [Id] {
+        function.globals.get_or_init(|| {
+            let instructions =
+                function.reachable_blocks().flat_map(|block| self.instructions(block));
+            let ids = instructions.flat_map(|it| self.operands(it)).filter_map(Operand::id);
+            let mut globals: Vec<_> = ids.filter(|&id| self.may_reach_variable(id)).collect();
+            globals.sort_unstable();
+            globals.dedup();
+            globals
+        })
     }
 
     /// The size that Vulkan gives a block: unlike `explicit_sizes`, it counts the last stride in full.

@@ -169,6 +169,14 @@ impl Module {
         self.ty(self.components(ty).0)
     }
 
+    /// What an array holds, through any number of dimensions. Any other type is its own.
+    pub(crate) fn innermost(&self, mut ty: TypeId) -> TypeId {
+        while let Type::Array { element, .. } | Type::RuntimeArray { element } = *self.ty(ty) {
+            ty = element;
+        }
+        ty
+    }
+
     /// The members of a struct. Any other type has none.
     pub(crate) fn members(&self, ty: TypeId) -> &[TypeId] {
         match self.ty(ty) {

@@ -53,13 +53,17 @@ impl<'s> Constants<'s> {
                 (value, given_id) = (given, Some(spec_id));
             }
         }
-        let (mut depth, mut looks_ahead) = (0, false);
+        // An address never folds, and a pointer that is declared forward may have no pointee yet.
+        let (mut depth, mut must_wait) = (0, module.storage(ty).is_some());
         for part in parts(module, instruction, &value) {
             specializable |= module.constant(part).is_some_and(|part| part.specializable);
-            looks_ahead |= module.definition(part) == Definition::Undefined;
-            depth = depth.max(self.depth(module, part)?);
+            must_wait |= module.definition(part) == Definition::Undefined;
+            // LLVM walks an expression as a tree, so an operand that comes twice counts twice.
+            let inner = self.depth(module, part)?;
+            depth =
+                if value == ConstantValue::Expression { depth + inner } else { depth.max(inner) };
         }
-        if value == ConstantValue::Expression && !looks_ahead {
+        if value == ConstantValue::Expression && !must_wait {
             validate::expression(module, id)?;
             value = Folder { module, parts_made: &mut self.parts_made, specializable }.fold(id)?;
         }

@@ -1,5 +1,7 @@
 //! Splits a function into its parameters and blocks.
 
+use std::sync::OnceLock;
+
 use rspirv::grammar::reflect::is_block_terminator;
 use spirv::{FunctionControl, Op};
 
@@ -21,6 +23,7 @@ pub(super) fn read(module: &mut Module, start: u32) -> Result<()> {
         blocks: Vec::new(),
         order: Vec::new(),
         callees: Vec::new(),
+        globals: OnceLock::new(),
         words: start..module.next_offset(start),
     };
     loop {

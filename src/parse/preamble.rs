@@ -16,6 +16,9 @@ use crate::model::{
 };
 use crate::{Error, Limits, Result};
 
+/// SPIR-V's own limit is the number of kinds of decoration, which is far lower.
+const MOST_DECORATIONS: u64 = 1024;
+
 struct Preamble<'m> {
     module: &'m mut Module,
     has_memory_model: bool,
@@ -42,6 +45,7 @@ pub(super) fn read(module: &mut Module) -> Result<Vec<u32>> {
     }
     preamble.expand_groups()?;
     sort_annotations(module);
+    check_annotation_counts(module)?;
     Ok(rest)
 }
 
@@ -135,7 +139,7 @@ impl Preamble<'_> {
         {
             groups.entry(annotation.target).or_default().push(annotation);
         }
-        let mut expanded = Vec::new();
+        let (mut expanded, mut count) = (Vec::new(), 0);
         for offset in group_uses {
             let instruction = module.instruction_at(offset);
             let group = instruction.id(0);
@@ -146,7 +150,9 @@ impl Preamble<'_> {
             let decorations = groups.get(&group).map_or(&[][..], Vec::as_slice);
             let targets = instruction.operands[1..]
                 .chunks(if instruction.op == Op::GroupDecorate { 1 } else { 2 });
-            let count = expanded.len() + targets.len() * decorations.len();
+            let size: usize = decorations.iter().map(|one| one.operands.len().max(1)).sum();
+            // A use without targets counts too, since it has taken time.
+            count += targets.len().max(1) * size;
             Limits::check(
                 "the number of decorations from groups",
                 count as u64,
@@ -222,4 +228,13 @@ fn sort_annotations(module: &mut Module) {
         module.ids[annotation.target.index()].annotations = index as u32 + 1;
     }
     module.annotations = annotations;
+}
+
+/// Later stages go through an id's decorations at each of its uses.
+fn check_annotation_counts(module: &Module) -> Result<()> {
+    let mut runs = module.annotations.chunk_by(|a, b| (a.target, a.member) == (b.target, b.member));
+    runs.try_for_each(|run| {
+        Limits::check("the number of decorations of one id", run.len() as u64, MOST_DECORATIONS)
+            .map_err(|error| module.blame_id(run[0].target, error))
+    })
 }

@@ -9,7 +9,8 @@ use crate::model::{Definition, Id, Image, Instruction, Module, Type, TypeId, Typ
 use crate::{Error, Limits, Result};
 
 const MOST_INTEGER_BITS: u32 = 1 << 16;
-const MOST_COMPONENTS: u32 = 1 << 16;
+/// What Vulkan promises of its long vectors. OpenCL has 16.
+const MOST_COMPONENTS: u32 = 1024;
 
 #[derive(Default)]
 pub(super) struct Types {

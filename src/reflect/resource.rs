@@ -113,7 +113,7 @@ impl<'m> Structs<'m> {
 
     /// The index of the struct that `ty` is, or is an array of, or points at.
     pub fn index(&mut self, ty: TypeId) -> Option<usize> {
-        let (element, _) = innermost(self.module, ty);
+        let element = self.module.innermost(ty);
         let ty = self.module.pointee(element).unwrap_or(element);
         matches!(self.module.ty(ty), Type::Struct { .. }).then(|| {
             *self.indices.entry(ty).or_insert_with(|| {
@@ -162,8 +162,8 @@ impl<'m> Structs<'m> {
     }
 }
 
-/// The element of an array of any dimensions, and how many there are if that is fixed.
-fn innermost(module: &Module, mut ty: TypeId) -> (TypeId, Option<u64>) {
+/// How many elements an array of any dimensions has, if that is fixed. Any other type is one.
+fn element_count(module: &Module, mut ty: TypeId) -> Option<u64> {
     let mut count = Some(1u64);
     while let array @ (&Type::Array { element, .. } | &Type::RuntimeArray { element }) =
         module.ty(ty)
@@ -171,7 +171,7 @@ fn innermost(module: &Module, mut ty: TypeId) -> (TypeId, Option<u64>) {
         count = count.zip(array.part_count()).map(|(outer, inner)| outer.saturating_mul(inner));
         ty = element;
     }
-    (ty, count)
+    count
 }
 
 pub(super) fn all(module: &Module, structs: &mut Structs) -> Vec<Resource> {
@@ -184,7 +184,7 @@ pub(super) fn all(module: &Module, structs: &mut Structs) -> Vec<Resource> {
 
 fn describe(module: &Module, variable: &Variable, structs: &mut Structs) -> Option<Resource> {
     let (id, ty) = (variable.id, variable.contents.unwrap_or(module.type_of(variable.id)));
-    let (element, count) = innermost(module, ty);
+    let (element, count) = (module.innermost(ty), element_count(module, ty));
     let kind = kind(module, variable.storage, element)?;
     let is_fixed =
         |member| module.member_decoration(element, member, Decoration::NonWritable).is_some();

@@ -7,7 +7,7 @@ use super::body::Body;
 use super::layout::{Member, Padding, Parts, Rules, Shape, Stored};
 use crate::llvm::{self, Value};
 use crate::model::{Function, Id, Operand, Type, TypeId};
-use crate::{Error, Limits, Result};
+use crate::{Error, Result};
 
 /// An address, as a `getelementptr` that is still taking indices.
 #[derive(Clone)]
@@ -206,7 +206,7 @@ impl<'c> Translator<'_, 'c> {
         };
         let load = self.out.builder.load(held, self.resolve(&mut address));
         self.list_access(load, &address, held, loads);
-        Ok(self.reshape(load, ty))
+        self.reshape(load, ty)
     }
 
     /// Stores a value, and lists the stores that this took.
@@ -222,7 +222,7 @@ impl<'c> Translator<'_, 'c> {
             }
             return Ok(());
         };
-        let (pointer, value) = (self.resolve(&mut address), self.reshape(value, held));
+        let (pointer, value) = (self.resolve(&mut address), self.reshape(value, held)?);
         self.list_access(self.out.builder.store(value, pointer), &address, held, stores);
         Ok(())
     }
@@ -265,9 +265,7 @@ impl<'c> Translator<'_, 'c> {
         mut whole: Address<'c>,
         ty: llvm::Type<'c>,
     ) -> Result<Vec<Address<'c>>> {
-        self.split_parts += ty.member_count();
-        let limit = self.source.limits.inlined_instructions;
-        Limits::check("the number of parts that are loaded and stored", self.split_parts, limit)?;
+        self.expansion.spend(ty.member_count())?;
         self.resolve(&mut whole);
         let part = |index| {
             let mut part = whole.clone();
@@ -294,19 +292,23 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// The same value as another type with the same parts. A buffer holds a `bool` as an integer.
-    pub(super) fn reshape(&self, value: Value<'c>, to: llvm::Type<'c>) -> Value<'c> {
+    pub(super) fn reshape(&self, value: Value<'c>, to: llvm::Type<'c>) -> Result<Value<'c>> {
         let (b, from) = (&self.out.builder, value.ty());
-        if from == to {
+        Ok(if from == to {
             value
         } else if value.is_zero() {
             to.zero()
         } else if from.is_aggregate() || to.is_aggregate() {
-            let part = |at| self.reshape(b.extract(value, at), to.member(at));
-            b.compose(to, (0..to.member_count() as u32).map(part))
+            self.expansion.spend(to.member_count())?;
+            let mut whole = to.poison();
+            for at in 0..to.member_count() as u32 {
+                whole = b.insert(whole, self.reshape(b.extract(value, at), to.member(at))?, at);
+            }
+            whole
         } else if to.bits() == Some(1) {
             b.icmp(llvm::IntPredicate::NE, value, from.zero())
         } else {
             b.resize(value, to, false)
-        }
+        })
     }
 }

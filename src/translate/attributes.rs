@@ -3,9 +3,9 @@
 use spirv::{Decoration, FunctionControl, FunctionParameterAttribute as Kind};
 
 use super::Translator;
+use crate::Result;
 use crate::llvm::{Attribute, AttributePlace, Value};
 use crate::model::{Function, Id, Type};
-use crate::{Error, Result};
 
 impl<'c> Translator<'_, 'c> {
     pub(super) fn describe_function(
@@ -15,7 +15,7 @@ impl<'c> Translator<'_, 'c> {
     ) -> Result<()> {
         self.out.mark(value, "nounwind");
         self.describe_call(value, function)?;
-        self.describe_parameters(value, function)?;
+        self.describe_parameters(value, function);
         if self.out.is_native() {
             return Ok(());
         }
@@ -49,17 +49,11 @@ impl<'c> Translator<'_, 'c> {
             let add = |attribute| value.add_attribute(AttributePlace::Parameter(index), attribute);
             let (source, context) = (self.source, self.out.context);
             self.extension(id, source.value_type(id)).map(add);
-            let (ty, by_value) = (source.type_of(id), source.has_attribute(id, Kind::ByVal));
-            let Some(pointee) = source.pointee(ty) else {
-                if by_value && source.storage(ty).is_some() {
-                    return Err(Error::unsupported("ByVal on an untyped pointer"));
-                }
-                continue;
-            };
+            let Some(pointee) = source.pointee(source.type_of(id)) else { continue };
             let returns_here = index == 0 && *source.ty(function.result) == Type::Void;
-            if by_value {
+            if source.has_attribute(id, Kind::ByVal) {
                 add(context.type_attribute("byval", self.memory_type(pointee)?));
-                if let Some(bytes) = self.stated_alignment(id)? {
+                if let Some(bytes) = self.stated_alignment(id) {
                     add(context.attribute("align", bytes.into()));
                 }
             } else if returns_here && source.has_attribute(id, Kind::Sret) && !self.out.is_native()
@@ -80,7 +74,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Adds the names of the parameters, and what the module promises of the pointers among them.
-    pub(super) fn describe_parameters(&self, value: Value<'c>, function: &Function) -> Result<()> {
+    pub(super) fn describe_parameters(&self, value: Value<'c>, function: &Function) {
         let (source, context) = (self.source, self.out.context);
         for (index, &id) in (0..).zip(&function.parameters) {
             let (place, parameter) = (AttributePlace::Parameter(index), value.parameter(index));
@@ -105,11 +99,10 @@ impl<'c> Translator<'_, 'c> {
             } else if has(Kind::NoWrite) && value.attribute(place, "readnone").is_none() {
                 add("readonly", 0);
             }
-            self.stated_alignment(id)?.inspect(|&bytes| add("align", bytes));
+            self.stated_alignment(id).inspect(|&bytes| add("align", bytes));
             let bytes =
                 self.decorated_number(id, Decoration::MaxByteOffset, Decoration::MaxByteOffsetId);
             bytes.filter(|&bytes| bytes != 0).inspect(|&bytes| add("dereferenceable", bytes));
         }
-        Ok(())
     }
 }

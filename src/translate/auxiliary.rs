@@ -17,16 +17,18 @@ const PLAIN_ATTRIBUTES: &str = "alwaysinline cold convergent hot inlinehint mins
     optnone optsize speculatable strictfp willreturn";
 
 impl<'c> Translator<'_, 'c> {
-    /// Puts back the attributes and metadata that the producer had no other place for.
-    pub(super) fn restore_auxiliary_data(&mut self) -> Result<()> {
-        let source = self.source;
+    /// Puts back the attributes and metadata that the producer had no other place for, and says
+    /// whether there were any.
+    pub(super) fn restore_auxiliary_data(&mut self) -> Result<bool> {
+        let (source, mut has_any) = (self.source, false);
         for &offset in &source.global_extended {
             let instruction = source.instruction_at(offset);
             if source.name(instruction.id(0)) == Some("NonSemantic.AuxData") {
                 self.restore(instruction).map_err(|error| source.blame(offset, error))?;
+                has_any = true;
             }
         }
-        Ok(())
+        Ok(has_any)
     }
 
     fn restore(&mut self, instruction: Instruction) -> Result<()> {
@@ -36,7 +38,9 @@ impl<'c> Translator<'_, 'c> {
             return Ok(());
         };
         let text = |id| source.string(Id(id)).ok_or_else(|| source.unexpected(Id(id), "a string"));
-        let (name, target) = (text(name)?, self.values.get(target as usize).copied().flatten());
+        let large = self.large_values.get(&Id(target)).map(|&(value, _)| value);
+        let (name, target) =
+            (text(name)?, self.values.get(target as usize).copied().flatten().or(large));
         match (kind, target) {
             (FUNCTION_ATTRIBUTE, Some(function)) if function.is_function() => {
                 let attribute = match rest.first() {

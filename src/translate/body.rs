@@ -77,6 +77,7 @@ impl<'m, 'c> Translator<'m, 'c> {
 
     /// Translates an instruction, and records its result under its id and name.
     fn define(&mut self, instruction: Instruction<'m>) -> Result<()> {
+        self.expansion.start_instruction();
         let value = match self.shader.flags {
             Some(flags) => self.fragment_instruction(flags, instruction)?,
             None => self.instruction(instruction)?,
@@ -84,6 +85,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         let (Some(value), Some(id)) = (value, instruction.result) else {
             return Ok(());
         };
+        let value = if value.is_constant() { self.folded(value)? } else { value };
         self.values[id.index()] = Some(value);
         self.describe_result(id, value);
         // A result may be a constant or an earlier value, which keep their own names.
@@ -170,7 +172,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         if phis.is_empty() {
             return Ok(());
         }
-        let mut edges = FxHashMap::<_, usize>::default();
+        let mut edges = FxHashMap::<_, u64>::default();
         for block in function.reachable_blocks() {
             for target in source.successors(block) {
                 *edges.entry((block.label, source.block_index(target))).or_default() += 1;
@@ -179,14 +181,17 @@ impl<'m, 'c> Translator<'m, 'c> {
         let mut seen = FxHashSet::default();
         for (phi, block, instruction) in phis {
             seen.clear();
+            self.expansion.start_instruction();
             // Producers repeat a parent that has several edges.
             for (id, parent) in instruction.incoming().filter(|&(_, parent)| seen.insert(parent)) {
                 let Some(from) = self.body.terminators[source.block_index(parent)] else {
                     continue;
                 };
-                let value =
-                    self.value(id).map_err(|error| source.blame(instruction.offset, error))?;
-                for _ in 0..edges.get(&(parent, block)).copied().unwrap_or_default() {
+                let blame = |error| source.blame(instruction.offset, error);
+                let value = self.value(id).map_err(blame)?;
+                let count = edges.get(&(parent, block)).copied().unwrap_or_default();
+                self.expansion.spend(count.saturating_sub(1)).map_err(blame)?;
+                for _ in 0..count {
                     phi.add_incoming(value, from.block());
                 }
             }

@@ -38,7 +38,7 @@ impl<'c> Translator<'_, 'c> {
                 self.body.copy_provenance(instruction.id(0), instruction.result_id());
                 values[0]
             }
-            Op::CopyLogical => self.reshape(values[0], ty),
+            Op::CopyLogical => self.reshape(values[0], ty)?,
             Op::VectorExtractDynamic
                 if self.body.builtin_places.contains_key(&instruction.id(0)) =>
             {
@@ -55,7 +55,10 @@ impl<'c> Translator<'_, 'c> {
                 let levels = levels.into_iter().zip(literals).rev();
                 levels.fold(values[0], |part, (whole, &index)| b.insert(whole, part, index))
             }
-            _ => self.construct(ty, values, op == Op::CompositeConstructReplicateEXT),
+            _ => {
+                self.expansion.spend(ty.member_count().saturating_sub(values.len() as u64))?;
+                self.construct(ty, values, op == Op::CompositeConstructReplicateEXT)
+            }
         })
     }
 

@@ -1,7 +1,5 @@
 //! Constants.
 
-use std::iter;
-
 use spirv::Op;
 
 use super::Translator;
@@ -9,7 +7,7 @@ use super::call::{Call, Operand};
 use crate::builtin::Operation;
 use crate::llvm::{Type, Value};
 use crate::model::{Constant, ConstantValue};
-use crate::{Error, Limits, Result};
+use crate::{Error, Result};
 
 impl<'c> Translator<'_, 'c> {
     /// What LLVM has no constant for is computed at the start of each function that uses it.
@@ -68,8 +66,8 @@ impl<'c> Translator<'_, 'c> {
             ConstantValue::Composite(ref parts) => self.values_of(parts.iter().copied())?,
             ConstantValue::Replicated(part) => {
                 let count = ty.member_count();
-                Limits::check("the length of a constant", count, self.source.limits.value_parts)?;
-                iter::repeat_n(self.value(part)?, count as usize).collect()
+                self.spend_on_copies(constant)?;
+                vec![self.value(part)?; count as usize]
             }
             ConstantValue::Sampler { addressing, normalized, filter } => {
                 let literals = [addressing as u32, normalized.into(), filter as u32];

@@ -51,12 +51,11 @@ impl<'c> Translator<'_, 'c> {
         self.out.call_on_matrix(&call)
     }
 
-    /// The instruction names a type, for which a matrix of that type stands. Older producers name a matrix.
+    /// The instruction names a type, for which a matrix of that type stands.
     pub(super) fn matrix_length(&mut self, instruction: Instruction) -> Result<Value<'c>> {
-        let id = instruction.id(0);
-        let ty = self.source.as_type(id).unwrap_or_else(|| self.source.type_of(id));
-        if self.source.as_type(ty.into()).is_none_or(|ty| !self.is_cooperative(ty)) {
-            return Err(self.source.unexpected(id, "a cooperative matrix type"));
+        let ty = TypeId(instruction.word(0));
+        if !self.is_cooperative(ty) {
+            return Err(self.source.unexpected(ty.into(), "a cooperative matrix type"));
         }
         let zero = self.ty(ty)?.zero();
         let matrix = self.typed_operand(zero, ty)?;

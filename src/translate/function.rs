@@ -61,7 +61,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         kernel.set_convention(self.out.target.kernel_convention);
         self.describe_function(kernel, body)?;
         // A wrapper may say more of the parameters than the function inside does.
-        self.describe_parameters(kernel, self.source.function(entry.function))?;
+        self.describe_parameters(kernel, self.source.function(entry.function));
         if is_shared {
             let callee = self.value(body.id)?;
             self.out.enter(self.out.context.append_block(kernel, ""));
@@ -102,9 +102,6 @@ impl<'m, 'c> Translator<'m, 'c> {
     }
 
     pub(super) fn declare_function(&mut self, function: &Function) -> Result<Value<'c>> {
-        if function.blocks.is_empty() && !self.is_import(function.id) {
-            return Err(Error::invalid("a function without a body must be imported"));
-        }
         let ty = self.ty(function.ty)?;
         let value = self.link(function.id, |module, symbol| module.add_function(symbol, ty))?;
         if !value.is_function() {
@@ -134,12 +131,16 @@ impl<'m, 'c> Translator<'m, 'c> {
         add: impl FnOnce(&llvm::Module<'c>, &str) -> Value<'c>,
     ) -> Result<Value<'c>> {
         let (out, linkage) = (&self.out, self.source.linkage(id));
+        // LLVM's `available_externally` comes as an import that has a body.
+        let has_body = self.source.as_function(id).is_some_and(|it| !it.blocks.is_empty());
         let (symbol, linkage) = match linkage {
-            Some((symbol, LinkageType::Import)) => {
+            Some((symbol, LinkageType::Import)) if !has_body => {
                 return Ok(out.vacate(&symbol).unwrap_or_else(|| add(&out.module, &symbol)));
             }
             Some((symbol, _)) if out.is_native() => (symbol, Linkage::Internal),
-            Some((symbol, LinkageType::Export)) => (symbol, Linkage::External),
+            Some((symbol, LinkageType::Export | LinkageType::Import)) => {
+                (symbol, Linkage::External)
+            }
             Some((symbol, LinkageType::LinkOnceODR)) => (symbol, Linkage::LinkOnceODR),
             None => (self.source.name(id).unwrap_or_default().to_owned(), Linkage::Internal),
         };

@@ -160,6 +160,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         {
             return Err(Error::unsupported("running arithmetic with a rounding mode"));
         }
+        self.spend_on_reduction(instruction)?;
         let operands =
             &self.values_of(source.operands(instruction).filter_map(model::Operand::id))?;
         let (ty, flags) = (self.ty(instruction.ty())?, self.float_rules.flags(source, instruction));

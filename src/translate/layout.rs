@@ -71,14 +71,6 @@ pub(super) fn is_block(source: &Module, ty: TypeId) -> bool {
         || source.has_decoration(ty, Decoration::BufferBlock)
 }
 
-/// What an array holds, through any number of dimensions. Any other type is its own.
-pub(super) fn innermost(source: &Module, mut ty: TypeId) -> TypeId {
-    while let Type::Array { element, .. } | Type::RuntimeArray { element } = *source.ty(ty) {
-        ty = element;
-    }
-    ty
-}
-
 impl Stored {
     /// A part that is no member of a struct.
     pub fn with(self, ty: TypeId) -> Self {
@@ -93,8 +85,7 @@ impl Stored {
         let rules = match (self.rules, whole) {
             (Rules::Natural | Rules::Table(_), _) => self.rules,
             (_, Type::Struct { .. }) => {
-                let holds_matrices =
-                    matches!(source.ty(innermost(source, ty)), Type::Matrix { .. });
+                let holds_matrices = matches!(source.ty(source.innermost(ty)), Type::Matrix { .. });
                 match source.member_decoration_value(self.ty, index, Decoration::MatrixStride) {
                     Some(stride) if holds_matrices => {
                         Rules::Matrix { stride, by_rows: has(Decoration::RowMajor) }
@@ -114,7 +105,7 @@ impl<'c> Translator<'_, 'c> {
     /// How a type lies in a storage class, unless it is part of a matrix.
     pub(super) fn stored(&self, ty: TypeId, storage: StorageClass) -> Stored {
         use StorageClass::*;
-        let inner = innermost(self.source, ty);
+        let inner = self.source.innermost(ty);
         let rules = match storage {
             Uniform | StorageBuffer if inner != ty && is_block(self.source, inner) => {
                 Rules::Table(storage)
@@ -167,7 +158,14 @@ impl<'c> Translator<'_, 'c> {
                 let fields = members.iter().map(|&ty| part(ty)).collect::<Result<Vec<_>>>()?;
                 let value = self.ty(stored.ty)?;
                 let is_same = (0..).zip(&fields).all(|(at, &field)| value.member(at) == field);
-                if is_same { value } else { context.structure(&fields, false) }
+                if is_same {
+                    return Ok(value);
+                }
+                // Without a name, text would spell out the structs within structs at each use.
+                let name = format!("{}.memory", self.struct_name(stored.ty, "structtype"));
+                let memory = context.named_structure(&name);
+                memory.set_fields(&fields, false);
+                memory
             }
             _ => Some(self.ty(stored.ty)?).filter(|ty| ty.is_sized()).unwrap_or(context.int(8)),
         })
@@ -238,7 +236,7 @@ impl<'c> Translator<'_, 'c> {
             end = u64::from(offset) + self.out.module.layout().size(ty);
         }
         let suffix = if is_block(source, stored.ty) { "" } else { ".layout" };
-        let name = format!("{}{suffix}", source.name(stored.ty).unwrap_or("block"));
+        let name = format!("{}{suffix}", self.struct_name(stored.ty, "block"));
         let ty = context.named_structure(&name);
         ty.set_fields(&fields, true);
         Ok(Shape { ty, parts: Parts::Members(members.into()) })

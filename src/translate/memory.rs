@@ -21,32 +21,24 @@ pub(super) struct Access {
 
 impl Access {
     /// Reads one set of memory operands from the start of `words`, which may be empty.
-    fn read(words: &mut impl Iterator<Item = u32>) -> Result<Self> {
+    fn read(words: &mut impl Iterator<Item = u32>) -> Self {
         let mask = MemoryAccess::from_bits_retain(words.next().unwrap_or_default());
         let mut parameter = |bit| if mask.contains(bit) { words.next() } else { None };
-        let alignment = parameter(MemoryAccess::ALIGNED).map_or(Ok(None), alignment)?;
+        // Producers write 0 where they know none.
+        let alignment = parameter(MemoryAccess::ALIGNED).filter(|&bytes| bytes != 0);
         let available = parameter(MemoryAccess::MAKE_POINTER_AVAILABLE);
         let scope = parameter(MemoryAccess::MAKE_POINTER_VISIBLE).or(available).map(Id);
         let alias_scopes = parameter(MemoryAccess::ALIAS_SCOPE_INTEL_MASK).map(Id);
         let no_alias = parameter(MemoryAccess::NO_ALIAS_INTEL_MASK).map(Id);
-        Ok(Self { mask, alignment, scope, alias_scopes, no_alias })
+        Self { mask, alignment, scope, alias_scopes, no_alias }
     }
 
-    pub fn parse(words: &[u32]) -> Result<Self> {
+    pub fn parse(words: &[u32]) -> Self {
         Self::read(&mut words.iter().copied())
     }
 
     fn is_volatile(self) -> bool {
         self.mask.contains(MemoryAccess::VOLATILE)
-    }
-}
-
-/// Checks an alignment. Producers write 0 where they know none.
-pub(super) fn alignment(bytes: u32) -> Result<Option<u32>> {
-    match bytes {
-        0 => Ok(None),
-        _ if bytes.is_power_of_two() => Ok(Some(bytes)),
-        _ => Err(Error::invalid(format_args!("the alignment {bytes} is no power of two"))),
     }
 }
 
@@ -61,7 +53,7 @@ impl<'c> Translator<'_, 'c> {
             return self.value(sampler);
         }
         let address = self.accessed(from, instruction.ty())?;
-        self.load_at(address, from, Access::parse(&instruction.operands[1..])?)
+        self.load_at(address, from, Access::parse(&instruction.operands[1..]))
     }
 
     fn load_at(&mut self, address: Address<'c>, pointer: Id, access: Access) -> Result<Value<'c>> {
@@ -75,7 +67,7 @@ impl<'c> Translator<'_, 'c> {
         let (to, object) = (instruction.id(0), instruction.id(1));
         let (address, value) =
             (self.accessed(to, self.source.type_of(object))?, self.value(object)?);
-        self.store_at(address, value, to, Access::parse(&instruction.operands[2..])?)
+        self.store_at(address, value, to, Access::parse(&instruction.operands[2..]))
     }
 
     pub(super) fn store_at(
@@ -141,8 +133,8 @@ impl<'c> Translator<'_, 'c> {
         let is_sized = instruction.op == Op::CopyMemorySized;
         let mut words =
             instruction.operands[2 + usize::from(is_sized)..].iter().copied().peekable();
-        let write = Access::read(&mut words)?;
-        let read = if words.peek().is_some() { Access::read(&mut words)? } else { write };
+        let write = Access::read(&mut words);
+        let read = if words.peek().is_some() { Access::read(&mut words) } else { write };
         let bytes = if is_sized {
             self.value(instruction.id(2))?
         } else {
@@ -220,7 +212,7 @@ impl<'c> Translator<'_, 'c> {
         }
         let element = self.pointee_type(instruction.ty())?;
         let array = self.out.builder.alloca_array(element, operands[0]);
-        if let Some(bytes) = self.stated_alignment(instruction.result_id())? {
+        if let Some(bytes) = self.stated_alignment(instruction.result_id()) {
             array.set_alignment(bytes.max(array.alignment()));
         }
         Ok(array)

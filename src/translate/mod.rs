@@ -25,6 +25,7 @@ mod constant;
 mod convert;
 mod cooperative;
 mod debug;
+mod expansion;
 mod fast_math;
 mod function;
 mod instruction;
@@ -62,6 +63,7 @@ use crate::model::{Definition, EntryPoint, Id, Module};
 use crate::{Error, Result};
 use body::Body;
 use debug::DebugInfo;
+use expansion::Expansion;
 use fast_math::FloatRules;
 use layout::Shapes;
 use output::Output;
@@ -90,6 +92,8 @@ struct Translator<'m, 'c> {
     types: Vec<Option<Type<'c>>>,
     /// By id.
     values: Vec<Option<Value<'c>>>,
+    /// The values that are not in `values` since each use has a cost, with that cost.
+    large_values: FxHashMap<Id, (Value<'c>, u64)>,
     /// The functions and variables that are declared and not yet defined.
     pending: VecDeque<Id>,
     /// The variables that are defined or imported.
@@ -101,8 +105,7 @@ struct Translator<'m, 'c> {
     alias_nodes: FxHashMap<Id, Metadata<'c>>,
     float_rules: FloatRules,
     shapes: Shapes<'c>,
-    /// How many parts the loads and stores of composites have been split into.
-    split_parts: u64,
+    expansion: Expansion,
     shader: Shader<'c>,
     symbolic: Symbolic,
     body: Body<'m, 'c>,
@@ -123,6 +126,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             source,
             types: vec![None; source.id_count()],
             values: vec![None; source.id_count()],
+            large_values: FxHashMap::default(),
             pending: VecDeque::new(),
             variables: Vec::new(),
             exports: symbols(source).filter_map(exported).collect(),
@@ -131,7 +135,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             alias_nodes: FxHashMap::default(),
             float_rules: FloatRules::new(source, entries, out.is_native() || out.is_shader()),
             shapes: Shapes::default(),
-            split_parts: 0,
+            expansion: Expansion::new(&source.limits),
             shader: Shader::new(source),
             symbolic: Symbolic::default(),
             body: Body::default(),
@@ -156,6 +160,9 @@ impl<'m, 'c> Translator<'m, 'c> {
     #[cold]
     fn make_value(&mut self, id: Id) -> Result<Value<'c>> {
         let source = self.source;
+        if let Some(&(value, cost)) = self.large_values.get(&id) {
+            return self.expansion.spend(cost).map(|()| value);
+        }
         if self.builtin_place(id).is_some() {
             return Err(Error::unsupported("any use of a built-in variable but to load from it"));
         }
@@ -165,7 +172,10 @@ impl<'m, 'c> Translator<'m, 'c> {
             _ => return Err(source.unexpected(id, "a value")),
         };
         let value = value.map_err(|error| source.blame_id(id, error))?;
-        self.values[id.index()] = Some(value);
+        match expansion::cost_of_use(source, id).filter(|_| value.is_constant()) {
+            Some(cost) => _ = self.large_values.insert(id, (value, cost)),
+            None => self.values[id.index()] = Some(value),
+        }
         Ok(value)
     }
 
@@ -246,6 +256,11 @@ fn symbols(source: &Module) -> impl Iterator<Item = Id> {
     variables.chain(source.functions.iter().map(|function| function.id))
 }
 
+fn imports_intrinsic(source: &Module) -> bool {
+    let mut linked = source.functions.iter().filter_map(|function| source.linkage(function.id));
+    linked.any(|(symbol, linkage)| linkage == LinkageType::Import && symbol.starts_with("llvm."))
+}
+
 fn verified(module: llvm::Module<'_>) -> Result<llvm::Module<'_>> {
     match module.verify() {
         Ok(()) => Ok(module),
@@ -288,14 +303,21 @@ fn translate<'c>(
     }
     translator.define_pending()?;
     translator.attach_debug_variables();
-    if options.auxiliary_data {
-        translator.restore_auxiliary_data()?;
-    }
+    let is_restored = options.auxiliary_data && translator.restore_auxiliary_data()?;
     if translator.out.for_back_end {
         translator.suit_back_end(&entries, &kernels)?;
     }
     translator.describe(&entries, kernels)?;
-    let module = verified(translator.out.module)?;
+    let module = verified(translator.out.module).map_err(|error| {
+        // Only LLVM knows what its intrinsics take, and which attributes and metadata go together.
+        if is_restored || imports_intrinsic(source) {
+            let problem = error.problem().trim_start_matches("internal error: ");
+            return Error::invalid(format_args!(
+                "with the module's own intrinsics or auxiliary data, {problem}"
+            ));
+        }
+        error
+    })?;
     if options.optimize {
         optimize::optimize(&module, source, &entries)?;
     }

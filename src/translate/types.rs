@@ -9,7 +9,10 @@ use crate::llvm;
 use crate::model::{Type, TypeId};
 use crate::{Error, Result};
 
-impl<'c> Translator<'_, 'c> {
+/// Text repeats a type's name at each use. LLVM cuts the names of local values here too.
+const MOST_NAME_BYTES: usize = 1024;
+
+impl<'m, 'c> Translator<'m, 'c> {
     /// The type of a value.
     #[inline]
     pub(super) fn ty(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
@@ -49,11 +52,11 @@ impl<'c> Translator<'_, 'c> {
             Type::RuntimeArray { element } => self.ty(element)?.array(0),
             Type::Struct { ref members } => {
                 let members = self.types_of(members)?;
-                let structure = context.named_structure(source.name(id).unwrap_or("structtype"));
+                let structure = context.named_structure(self.struct_name(id, "structtype"));
                 structure.set_fields(&members, source.has_decoration(id, Decoration::CPacked));
                 structure
             }
-            Type::Opaque { ref name } => context.named_structure(name),
+            Type::Opaque { .. } => context.named_structure(self.struct_name(id, "")),
             Type::Pointer { storage, .. } => self.out.pointer(storage)?,
             Type::Function { result, ref parameters } => {
                 self.ty(result)?.function(&self.types_of(parameters)?, false)
@@ -65,6 +68,14 @@ impl<'c> Translator<'_, 'c> {
             | Type::CooperativeMatrix { .. }
             | Type::Handle(_) => self.opaque_type(id)?,
         })
+    }
+
+    pub(super) fn struct_name(&self, id: TypeId, unnamed: &'m str) -> &'m str {
+        let name = match self.source.ty(id) {
+            Type::Opaque { name } => name,
+            _ => self.source.name(id).unwrap_or(unnamed),
+        };
+        &name[..name.floor_char_boundary(MOST_NAME_BYTES)]
     }
 
     fn types_of(&mut self, ids: &[TypeId]) -> Result<Vec<llvm::Type<'c>>> {
@@ -84,10 +95,10 @@ impl<'c> Translator<'_, 'c> {
             | Type::Array { element, .. }
             | Type::RuntimeArray { element } => self.c_type(element)?.pointer_in(0),
             Type::Struct { .. } => {
-                let name = self.source.name(id).unwrap_or("structtype");
+                let name = self.struct_name(id, "structtype");
                 CType::named(name.strip_prefix("struct.").unwrap_or(name))
             }
-            Type::Opaque { ref name } => CType::named(name),
+            Type::Opaque { .. } => CType::named(self.struct_name(id, "")),
             Type::Pointer { storage, pointee } => {
                 let pointee = pointee.map_or(Ok(CType::CHAR), |pointee| self.c_type(pointee))?;
                 pointee.pointer_in(self.out.space(storage)?)

@@ -24,6 +24,9 @@ impl<'c> Translator<'_, 'c> {
         let &model::Variable { id, storage, contents, .. } = variable;
         let contents = contents.ok_or_else(|| Error::unsupported("a variable without a type"))?;
         let (ty, space) = (self.memory_type(contents)?, self.out.space(storage)?);
+        if self.is_import(id) && self.source.label(id).starts_with("llvm.") {
+            return Err(Error::unsupported("importing a variable under a name that LLVM reserves"));
+        }
         let global = self.link(id, |module, symbol| module.add_global(symbol, ty, space))?;
         if !global.is_global_variable() || global.ty().space() != Some(space) {
             return Err(Error::invalid("its symbol is imported twice, as different things"));
@@ -38,7 +41,7 @@ impl<'c> Translator<'_, 'c> {
         {
             global.set_unnamed_address();
         }
-        global.set_alignment(self.variable_alignment(id, ty)?);
+        global.set_alignment(self.variable_alignment(id, ty));
         if !self.is_import(id) {
             self.pending.push_back(id);
         }
@@ -66,6 +69,7 @@ impl<'c> Translator<'_, 'c> {
     /// Folds a constant in a function that is thrown away, since the builder needs somewhere to write.
     fn initializer(&mut self, id: Id, variable: &model::Variable) -> Result<Value<'c>> {
         let context = self.out.context;
+        self.expansion.start_instruction();
         let scratch = self.out.module.add_function("", context.void().function(&[], false));
         self.out.enter(context.append_block(scratch, ""));
         let value = self.value(id)?;
@@ -75,7 +79,7 @@ impl<'c> Translator<'_, 'c> {
             return Err(Error::unsupported("an initialiser of a buffer"));
         }
         let ty = self.shape(stored)?.ty;
-        let value = self.reshape(value, ty);
+        let value = self.reshape(value, ty)?;
         if scratch.instructions().next().is_some() {
             return Err(Error::unsupported("an initialiser that only running code can compute"));
         }
@@ -91,22 +95,23 @@ impl<'c> Translator<'_, 'c> {
         let contents = contents.ok_or_else(|| Error::unsupported("a variable without a type"))?;
         let ty = self.memory_type(contents)?;
         let variable = self.out.allocate(ty);
-        variable.set_alignment(self.variable_alignment(instruction.result_id(), ty)?);
+        variable.set_alignment(self.variable_alignment(instruction.result_id(), ty));
         if let Some(initializer) = initializer {
             let initializer = self.value(Id(initializer))?;
-            self.out.builder.store(self.reshape(initializer, ty), variable);
+            self.out.builder.store(self.reshape(initializer, ty)?, variable);
         }
         Ok(variable)
     }
 
     /// An access that states no alignment counts on the type's own, so a variable has at least that.
-    pub(super) fn variable_alignment(&self, id: Id, ty: Type<'c>) -> Result<u32> {
-        Ok(self.stated_alignment(id)?.unwrap_or(1).max(self.out.module.layout().alignment(ty)))
+    pub(super) fn variable_alignment(&self, id: Id, ty: Type<'c>) -> u32 {
+        self.stated_alignment(id).unwrap_or(1).max(self.out.module.layout().alignment(ty))
     }
 
-    pub(super) fn stated_alignment(&self, id: Id) -> Result<Option<u32>> {
+    /// Producers write 0 where they know none.
+    pub(super) fn stated_alignment(&self, id: Id) -> Option<u32> {
         let stated = self.decorated_number(id, Decoration::Alignment, Decoration::AlignmentId);
-        stated.map(meant_alignment).map_or(Ok(None), super::memory::alignment)
+        stated.map(meant_alignment).filter(|&bytes| bytes != 0)
     }
 
     /// A number that one decoration gives as a literal, or another as a constant.

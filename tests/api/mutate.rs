@@ -148,7 +148,7 @@ impl Mutable {
     fn repeat(&mut self, index: usize, place: usize) {
         let mut copy = self.instructions[index].clone();
         if let Some(position) = result_position(&copy) {
-copy[position] = self.fresh_id();
+            copy[position] = self.fresh_id();
         }
         self.instructions.insert(place, copy);
     }
@@ -164,7 +164,9 @@ copy[position] = self.fresh_id();
         for operand in rspirv::dr::Operand::Decoration(decoration).additional_operands() {
             match operand.kind {
                 OperandKind::LiteralString => instruction.extend(name(rng)),
-                OperandKind::LinkageType | OperandKind::FPRoundingMode => instruction.push(rng.u32(..3)),
+                OperandKind::LinkageType | OperandKind::FPRoundingMode => {
+                    instruction.push(rng.u32(..3))
+                }
                 OperandKind::FunctionParameterAttribute => instruction.push(rng.u32(..8)),
                 _ => instruction.push(number(rng)),
             }
@@ -206,7 +208,8 @@ copy[position] = self.fresh_id();
             self.instructions.insert(0, spec_id);
             return Some(());
         }
-        let globals = self.instructions[..index].iter().position(|it| it[0] == Op::Function as u32)?;
+        let globals =
+            self.instructions[..index].iter().position(|it| it[0] == Op::Function as u32)?;
         self.instructions.remove(index);
         let mut made = Vec::new();
         let mut expression = vec![Op::SpecConstantOp as u32, ty, id, old[0]];
@@ -215,7 +218,9 @@ copy[position] = self.fresh_id();
             expression.push(match local.and_then(result_type) {
                 None => word,
                 Some(ty) => {
-                    let alike = self.instructions[..globals].iter().filter(|it| result_type(it) == Some(ty));
+                    let alike = self.instructions[..globals]
+                        .iter()
+                        .filter(|it| result_type(it) == Some(ty));
                     rng.choice(alike.filter_map(result).collect::<Vec<_>>()).unwrap_or_else(|| {
                         made.push(vec![Op::ConstantNull as u32, ty, self.fresh_id()]);
                         made[made.len() - 1][2]
@@ -234,7 +239,8 @@ copy[position] = self.fresh_id();
         let entries = INSTRUCTION_TABLE.iter().filter(|it| !core_only || (it.opcode as u32) < 4096);
         let entry = rng.choice(entries.collect::<Vec<_>>())?;
         let id = self.fresh_id();
-        let is_value = |it: &&Instruction| result_type(it).is_some() && it[0] != Op::Function as u32;
+        let is_value =
+            |it: &&Instruction| result_type(it).is_some() && it[0] != Op::Function as u32;
         let values: Vec<_> = self.instructions[..index].iter().filter(is_value).collect();
         // Operands that repeat often have the types that an instruction wants.
         let mut value = *rng.choice(&values)?;
@@ -249,7 +255,9 @@ copy[position] = self.fresh_id();
             instruction.push(match operand.kind {
                 OperandKind::IdResultType => value[1],
                 OperandKind::IdResult => id,
-                OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics => value[2],
+                OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics => {
+                    value[2]
+                }
                 _ => rng.u32(..4),
             });
         }

@@ -71,7 +71,7 @@ use Count::{Any, As, Between, Exactly};
 use Pattern::{Same, Such, Value};
 
 pub(super) const ONE: Count = Exactly(1);
-pub(super) const VECTOR: Count = Between(2, 1 << 16);
+pub(super) const VECTOR: Count = Between(2, u32::MAX);
 /// The type of the result.
 pub(super) const R: Pattern = Same(0);
 /// The type of the first value operand.
@@ -266,6 +266,7 @@ impl Typed<'_> {
             Exactly(1) => format!("one {component}"),
             Exactly(count) => format!("<{count} x {component}>"),
             Count::Vector => format!("a vector of {component}"),
+            Between(least, u32::MAX) => format!("<N x {component}> with N of {least} or more"),
             Between(least, most) => format!("<N x {component}> with N from {least} to {most}"),
             Any | Count::OrCooperative => format!("one {component} or a vector of them"),
             As(slot) | Count::OneOrAs(slot) => match self.slot(slot).map(|ty| self.shape(ty).1) {

@@ -82,7 +82,9 @@ impl<'c> Computation<'_, 'c> {
     }
 
     fn is_normal(&self) -> Value<'c> {
-        let least = match self.operands[0].ty().bits() {
+        let ty = self.operands[0].ty().scalar();
+        let least = match ty.bits() {
+            Some(16) if ty == self.builder.context.brain_float() => half::bf16::MIN_POSITIVE.into(),
             Some(16) => half::f16::MIN_POSITIVE.into(),
             Some(32) => f32::MIN_POSITIVE.into(),
             _ => f64::MIN_POSITIVE,

@@ -6,7 +6,7 @@
 use std::fmt::{self, Display, Write};
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 
 use super::operands::Operands;
@@ -79,16 +79,21 @@ pub(super) fn list(items: impl IntoIterator<Item: ToString>) -> String {
 
 /// A string in LLVM's notation.
 pub(super) fn quoted(text: &str) -> String {
-    let escaped = |byte: u8| match byte {
-        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("\\{byte:02X}"),
-    };
-    format!("\"{}\"", text.bytes().map(escaped).collect::<String>())
+    let mut quoted = String::from('"');
+    for byte in text.bytes() {
+        match byte {
+            b' '..=b'~' if byte != b'"' && byte != b'\\' => quoted.push(byte.into()),
+            _ => quoted += &format!("\\{byte:02X}"),
+        }
+    }
+    quoted + "\""
 }
 
 pub(super) struct Graph<'m> {
     pub source: &'m Module,
     pub nodes: FxHashMap<Id, Node>,
+    /// The ids that were found to have no node.
+    absent: FxHashSet<Id>,
     /// The ids of the nodes that are written, in the order of `!nodes`.
     pub written: Vec<Id>,
     text: String,
@@ -100,8 +105,8 @@ pub(super) struct Graph<'m> {
 
 impl<'m> Graph<'m> {
     pub fn new(source: &'m Module, units: Vec<(u32, Id)>) -> Self {
-        let (nodes, written, text, heights) = Default::default();
-        Self { source, nodes, written, text, units, heights }
+        let (nodes, absent, written, text, heights) = Default::default();
+        Self { source, nodes, absent, written, text, units, heights }
     }
 
     /// The node for an id, or none for `DebugInfoNone`, void and what DWARF has no use for.
@@ -110,13 +115,16 @@ impl<'m> Graph<'m> {
         let too_deep = |depth| {
             Limits::check("the depth of debug information", depth, source.limits.nesting_depth)
         };
-        if !self.nodes.contains_key(&id) {
+        if !self.nodes.contains_key(&id) && !self.absent.contains(&id) {
             too_deep(self.heights.len() as u64)?;
             self.heights.push(0);
             let node = self.describe(id).map_err(|error| source.blame_id(id, error))?;
             let height = 1 + self.heights.pop().unwrap_or_default();
             too_deep(height)?;
-            self.nodes.extend(node.map(|node| (id, Node { height, ..node })));
+            match node {
+                Some(node) => _ = self.nodes.insert(id, Node { height, ..node }),
+                None => _ = self.absent.insert(id),
+            }
         }
         let node = self.nodes.get(&id).copied();
         if let (Some(node), Some(height)) = (node, self.heights.last_mut()) {

@@ -44,7 +44,10 @@ impl<'m> Operands<'m> {
     }
 
     pub fn id(self, index: usize) -> Result<Id> {
-        self.words.get(index).map(|&word| Id(word)).ok_or(Error::invalid("an operand is missing"))
+        self.words
+            .get(index)
+            .map(|&word| Id(word))
+            .ok_or_else(|| Error::invalid("an operand is missing"))
     }
 
     /// An operand that is a literal in one set and a constant in the other.

@@ -103,7 +103,7 @@ impl<'c> Translator<'_, 'c> {
         let ty = self.out.context.structure(&fields, false);
         let both = self.out.call_builtin(&Call::new(Operation::Glsl(pair), vec![x], ty))?;
         let address = self.address(pointer, second)?;
-        self.store_at(address, self.out.builder.extract(both, 1), pointer, Access::parse(&[])?)?;
+        self.store_at(address, self.out.builder.extract(both, 1), pointer, Access::parse(&[]))?;
         Ok(self.out.builder.extract(both, 0))
     }
 }

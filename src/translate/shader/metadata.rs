@@ -8,7 +8,7 @@ use crate::Result;
 use crate::llvm::{AttributePlace, Metadata, Value};
 use crate::model::{self, EntryPoint, Mode, Type, TypeId};
 use crate::translate::Translator;
-use crate::translate::layout::{innermost, is_block};
+use crate::translate::layout::is_block;
 
 impl<'c> Translator<'_, 'c> {
     pub(in crate::translate) fn describe_stage(
@@ -76,7 +76,11 @@ impl<'c> Translator<'_, 'c> {
         }
     }
 
-    pub(super) fn describe_shader_variable(&self, variable: &model::Variable, global: Value<'c>) {
+    pub(super) fn describe_shader_variable(
+        &mut self,
+        variable: &model::Variable,
+        global: Value<'c>,
+    ) {
         let (source, context) = (self.source, self.out.context);
         self.keep_decorations(variable.id, global);
         let Some(contents) = variable.contents else { return };
@@ -84,20 +88,28 @@ impl<'c> Translator<'_, 'c> {
             return;
         }
         context.attach(global, "spirv.Type", context.node(&[self.glsl_name(contents)]));
-        let block = innermost(source, contents);
+        let block = source.innermost(contents);
         if !matches!(source.ty(block), Type::Struct { .. }) {
             return;
         }
         if is_block(source, block) {
             context.attach(global, "spirv.BlockDecorations", self.decorations_node(block.into()));
         }
+        let known = self.shader.member_lists.get(&block).copied();
+        let members = known.unwrap_or_else(|| self.member_list(block));
+        self.shader.member_lists.insert(block, members);
+        context.attach(global, "spirv.Members", members);
+    }
+
+    fn member_list(&self, block: TypeId) -> Metadata<'c> {
+        let (source, context) = (self.source, self.out.context);
         let member = |(index, &ty): (u32, &TypeId)| {
             let name = context.text(source.member_name(block, index).unwrap_or_default());
             let decorations = self.decoration_list(source.member_decorations(block, index));
             context.node(&[name, self.glsl_name(ty), decorations])
         };
         let members: Vec<_> = (0..).zip(source.members(block)).map(member).collect();
-        context.attach(global, "spirv.Members", context.node(&members));
+        context.node(&members)
     }
 
     /// GLSL's name for a type, since LLVM's types do not say which integers are signed.

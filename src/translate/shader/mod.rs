@@ -17,7 +17,7 @@ use super::Translator;
 use super::call::Operand;
 use super::layout::{array_stride, is_block, member_offset};
 use crate::builtin::Operation;
-use crate::llvm::Value;
+use crate::llvm::{Metadata, Value};
 use crate::model::{Id, Instruction, Module, TypeId};
 use crate::{Error, Result};
 
@@ -36,6 +36,8 @@ pub(super) struct Shader<'c> {
     pub flags: Option<fragment::Flags<'c>>,
     /// The global of each variable that has been asked for.
     globals: FxHashMap<Id, Value<'c>>,
+    /// The `spirv.Members` of each struct, which many variables may have.
+    member_lists: FxHashMap<TypeId, Metadata<'c>>,
 }
 
 impl Shader<'_> {

@@ -3,8 +3,8 @@
 use spirv::{BuiltIn, Decoration, StorageClass};
 
 use crate::llvm::{Linkage, Type, Value};
-use crate::model::{self, Id, Module, TypeId};
-use crate::translate::layout::{Rules, innermost};
+use crate::model::{self, Module};
+use crate::translate::layout::Rules;
 use crate::translate::{Translator, Variable};
 use crate::{Error, Result};
 
@@ -70,7 +70,7 @@ impl<'c> Translator<'_, 'c> {
         let symbol = self.out.own_symbol(&name(source, variable));
         let global = self.out.module.add_global(&symbol, ty, self.out.space(storage)?);
         global.set_read_only(holds_address || self.is_read_only(variable));
-        global.set_alignment(self.variable_alignment(id, ty)?);
+        global.set_alignment(self.variable_alignment(id, ty));
         if self.is_import(id) {
             return Err(Error::unsupported("a variable that a shader imports"));
         }
@@ -133,8 +133,8 @@ impl<'c> Translator<'_, 'c> {
 
 /// GLSL's blocks often have no name but their type's, and a stripped module has none at all.
 fn name(source: &Module, variable: &model::Variable) -> String {
-    let id: Id = variable.id;
-    let block: Option<TypeId> = variable.contents.map(|ty| innermost(source, ty));
+    let id = variable.id;
+    let block = variable.contents.map(|ty| source.innermost(ty));
     if let Some(name) = source.name(id).or_else(|| source.name(block?)) {
         return name.to_owned();
     }
