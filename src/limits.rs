@@ -15,7 +15,7 @@ pub struct Limits {
     pub module_bytes: u64,
     /// The largest id, plus one.
     pub id_bound: u64,
-    /// How deeply types and constants nest. Later stages recurse this deep.
+    /// How deeply types, constants and debug information nest. Later stages recurse this deep.
     pub nesting_depth: u64,
     /// The number of decorations that decoration groups give to their targets. A long one counts once for each operand.
     pub group_decorations: u64,
@@ -57,6 +57,11 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// How deeply the operations of a constant nest. Each takes twice the stack that a type does.
+    pub(crate) fn expression_depth(&self) -> u64 {
+        self.nesting_depth / 2
+    }
+
     /// Refuses a `count` of `what` that is above `limit`.
     pub(crate) fn check(what: impl Display, count: u64, limit: u64) -> Result<()> {
         if count > limit {

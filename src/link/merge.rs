@@ -3,8 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
-use super::renumber::{Input, Numbers, id_positions, takes_ids};
+use super::renumber::{Input, Numbers, id_positions};
 use super::{Linker, Section};
+use crate::model::grammar::takes_ids;
 use crate::model::{Definition, Instruction, Module, TypeId};
 
 /// An instruction without its result, and its decorations. Equal ones are interchangeable.
@@ -89,7 +90,7 @@ pub(super) fn continuations<'m>(
 /// Whether its [`Key`] says all there is to say of an instruction.
 fn is_self_contained(module: &Module, instruction: Instruction) -> bool {
     continuations(module, instruction).next().is_none()
-        && !module.decorations(instruction.result_id()).any(|(kind, _)| takes_ids(kind))
+        && !module.decorations(instruction.result_id()).any(|(kind, _)| takes_ids(kind.into()))
 }
 
 fn key(input: &mut Input, instruction: Instruction, numbers: &mut Numbers) -> Key {

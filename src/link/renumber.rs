@@ -1,10 +1,10 @@
 //! Gives the ids of each input their numbers in the linked module.
 
-use rspirv::dr;
-use rspirv::grammar::{self, OperandKind, OperandQuantifier};
+use rspirv::grammar::{self, OperandQuantifier};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Decoration, Op};
+use spirv::{Decoration, ExecutionMode, Op};
 
+use crate::model::grammar::{is_id, takes_ids};
 use crate::model::{Extended, Id, Instruction, InstructionSet, Module, Operand};
 
 /// Hands out the linked module's ids.
@@ -80,13 +80,22 @@ impl<'m> Input<'m> {
 /// Where among an instruction's operands its ids are.
 pub(super) fn id_positions(module: &Module, instruction: Instruction) -> Vec<usize> {
     let all_but = |literal| (0..instruction.operands.len()).filter(|&at| at != literal).collect();
+    let has_ids =
+        |at| Decoration::from_u32(instruction.word(at)).is_some_and(|it| takes_ids(it.into()));
     match (instruction.op, module.extended(instruction)) {
         (_, Some(Extended::Other(InstructionSet::KernelDebugInfo, number))) => {
             debug_id_positions(number, instruction.operands.len())
         }
         (_, Some(Extended::Other(..))) => all_but(1),
-        // Producers give these with OpDecorate too.
-        (Op::Decorate, _) if Decoration::from_u32(instruction.word(1)).is_some_and(takes_ids) => {
+        // Producers give ids with the opcodes for literals too.
+        (Op::Decorate | Op::DecorateString, _) if has_ids(1) => all_but(1),
+        (Op::MemberDecorate | Op::MemberDecorateString, _) if has_ids(2) => {
+            [0].into_iter().chain(3..instruction.operands.len()).collect()
+        }
+        (Op::ExecutionMode, _)
+            if ExecutionMode::from_u32(instruction.word(1))
+                .is_some_and(|it| takes_ids(it.into())) =>
+        {
             all_but(1)
         }
         _ => {
@@ -100,15 +109,6 @@ pub(super) fn id_positions(module: &Module, instruction: Instruction) -> Vec<usi
             positions
         }
     }
-}
-
-pub(super) fn takes_ids(decoration: Decoration) -> bool {
-    let parameters = dr::Operand::Decoration(decoration).additional_operands();
-    parameters.first().is_some_and(|first| is_id(first.kind))
-}
-
-fn is_id(kind: OperandKind) -> bool {
-    matches!(kind, OperandKind::IdRef | OperandKind::IdScope | OperandKind::PairIdRefIdRef)
 }
 
 /// `OpenCL.DebugInfo.100` mixes ids and literals, one word each.

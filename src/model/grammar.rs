@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use rspirv::dr;
 use rspirv::grammar::{
     self, ExtInstOp, InstructionTable, LogicalOperand, OperandKind, OperandQuantifier,
 };
@@ -110,6 +111,15 @@ pub(crate) fn mask_parameters(kind: OperandKind, bit: u32) -> &'static [OperandK
         OperandKind::TensorAddressingOperands => &[IdRef],
         _ => &[],
     }
+}
+
+/// Whether the operands of a decoration or an execution mode are ids.
+pub(crate) fn takes_ids(enumerant: dr::Operand) -> bool {
+    enumerant.additional_operands().first().is_some_and(|first| is_id(first.kind))
+}
+
+pub(crate) fn is_id(kind: OperandKind) -> bool {
+    matches!(kind, OperandKind::IdRef | OperandKind::IdScope | OperandKind::PairIdRefIdRef)
 }
 
 macro_rules! enumerants {

@@ -1,10 +1,9 @@
 //! Routes the instructions that define types, constants, variables and functions.
 
-use rspirv::dr;
 use spirv::{ExecutionMode, Op, StorageClass};
 
 use super::constant::Constants;
-use super::preamble::check_parameter_count;
+use super::preamble::check_parameters;
 use super::types::Types;
 use super::{Specialization, check_form, function, known};
 use crate::model::{Definition, Id, Instruction, Mode, Module, Type, TypeId, Variable};
@@ -117,7 +116,7 @@ fn extended(module: &mut Module, offset: u32) -> Result<()> {
 fn mode(module: &Module, instruction: Instruction) -> Result<Mode> {
     let given = known(ExecutionMode::from_u32(instruction.word(1)));
     let mut values = instruction.operands[2..].to_vec();
-    check_parameter_count(dr::Operand::ExecutionMode(given), values.len())?;
+    check_parameters(instruction.op, given.into(), values.len())?;
     let kind = match given {
         ExecutionMode::LocalSizeId => ExecutionMode::LocalSize,
         ExecutionMode::LocalSizeHintId => ExecutionMode::LocalSizeHint,

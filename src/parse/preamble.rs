@@ -11,6 +11,7 @@ use spirv::{
 };
 
 use super::{check_form, known};
+use crate::model::grammar::takes_ids;
 use crate::model::{
     Annotation, Definition, EntryPoint, Id, InstructionSet, Module, TypeId, decode_string,
 };
@@ -49,13 +50,16 @@ pub(super) fn read(module: &mut Module) -> Result<Vec<u32>> {
     Ok(rest)
 }
 
-/// Refuses a decoration or an execution mode with fewer operands than the grammar gives it.
-pub(super) fn check_parameter_count(enumerant: dr::Operand, count: usize) -> Result<()> {
+/// Checks the `count` operands that `op` gives a decoration or an execution mode.
+pub(super) fn check_parameters(op: Op, enumerant: dr::Operand, count: usize) -> Result<()> {
     let parameters = enumerant.additional_operands();
-    if count
-        < parameters.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count()
-    {
+    let needed = parameters.iter().filter(|it| it.quantifier == OperandQuantifier::One).count();
+    if count < needed {
         return Err(Error::invalid("an operand is missing"));
+    }
+    let gives_ids = matches!(op, Op::DecorateId | Op::MemberDecorateIdEXT | Op::ExecutionModeId);
+    if gives_ids && count > 0 && !takes_ids(enumerant) {
+        return Err(Error::invalid("it gives ids where numbers are due"));
     }
     Ok(())
 }
@@ -204,7 +208,7 @@ fn decorate(module: &mut Module, offset: u32) -> Result<()> {
     };
     let kind = known(Decoration::from_u32(instruction.word(kind_index)));
     let operands = offset + kind_index as u32 + 2..module.next_offset(offset);
-    check_parameter_count(dr::Operand::Decoration(kind), operands.len())?;
+    check_parameters(instruction.op, kind.into(), operands.len())?;
     let target = instruction.id(0);
     module.annotations.push(Annotation { target, member, kind, operands });
     Ok(())

@@ -1,10 +1,13 @@
 //! LLVM's optimiser, kept to what is right for any target.
 
+use rustc_hash::FxHashMap;
 use spirv::ExecutionMode::{RoundingModeRTNINTEL, RoundingModeRTPINTEL, RoundingModeRTZ};
+use spirv::{FunctionControl, Op};
 
+use super::expansion::Expansion;
 use crate::llvm::{self, AttributePlace};
-use crate::model::{EntryPoint, Module};
-use crate::{Error, Result};
+use crate::model::{EntryPoint, Id, Module};
+use crate::{Error, Limits, Result};
 
 pub(super) fn optimize(
     module: &llvm::Module<'_>,
@@ -19,10 +22,64 @@ pub(super) fn optimize(
         let error = Error::unsupported(format_args!("optimising under the mode {:?}", mode.kind));
         return Err(source.blame(mode.offset, error));
     }
+    check_large_values(source)?;
+    check_inlining(source)?;
     // A device has no C library for LLVM to call.
     let freestanding = module.context.text_attribute("no-builtins", "");
     for function in module.functions().filter(|function| !function.is_declaration()) {
         function.add_attribute(AttributePlace::Function, freestanding);
     }
     module.optimize_for_any_target().map_err(Error::internal)
+}
+
+/// LLVM takes apart each aggregate that is loaded or stored.
+fn check_large_values(source: &Module) -> Result<()> {
+    let expansion = Expansion::new(&source.limits);
+    for instruction in source.all_instructions() {
+        let value = match (instruction.op, instruction.operands) {
+            (Op::Load, _) => instruction.result_id(),
+            (Op::Store, &[_, value, ..]) => Id(value),
+            (Op::Variable, &[_, value]) if source.variable(instruction.result_id()).is_none() => {
+                Id(value)
+            }
+            _ => continue,
+        };
+        expansion.start_instruction();
+        let parts = source.type_record(source.type_of(value)).parts;
+        expansion.spend(parts).map_err(|error| source.blame(instruction.offset, error))?;
+    }
+    Ok(())
+}
+
+/// LLVM inlines the functions that are marked `Inline`, whatever that comes to.
+fn check_inlining(source: &Module) -> Result<()> {
+    let code = |id| source.instructions_in(source.function(id).words.clone());
+    let is_inlined = |id| source.function(id).control.contains(FunctionControl::INLINE);
+    // A function whose walk has not ended has the size 1, as LLVM does not inline a cycle.
+    let mut sizes = FxHashMap::<Id, u64>::default();
+    for function in &source.functions {
+        let mut path = vec![(function.id, code(function.id), 0u64)];
+        while let Some((id, rest, size)) = path.last_mut() {
+            let Some(instruction) = rest.next() else {
+                let (id, size) = (*id, *size);
+                let limit = source.limits.inlined_instructions;
+                Limits::check("the number of instructions after inlining", size, limit)
+                    .map_err(|error| source.blame_id(id, error))?;
+                sizes.insert(id, size);
+                path.pop();
+                path.last_mut().into_iter().for_each(|(_, _, outer)| *outer += size);
+                continue;
+            };
+            let callee = (instruction.op == Op::FunctionCall).then(|| instruction.id(0));
+            match callee.filter(|&id| is_inlined(id)).map(|id| (id, sizes.get(&id).copied())) {
+                None => *size += 1,
+                Some((_, Some(known))) => *size = size.saturating_add(known),
+                Some((callee, None)) => {
+                    sizes.insert(callee, 1);
+                    path.push((callee, code(callee), 0));
+                }
+            }
+        }
+    }
+    Ok(())
 }

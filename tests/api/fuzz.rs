@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::hash::BuildHasher;
 use std::os::unix::fs::FileExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime};
 
 use fastrand::Rng;
-use spirl::{Dialect, ErrorKind, Module, TranslateOptions};
+use rustc_hash::FxBuildHasher;
+use spirl::{Dialect, ErrorKind, Module, Specialization, TranslateOptions};
 
 use crate::assemble::assemble;
 use crate::lowerings::Tally;
@@ -20,21 +23,73 @@ const MOST_SEED_BYTES: usize = 32 << 10;
 /// Lowering takes far longer than the other stages, so by default it gets one mutant in this many.
 const LOWER_EVERY: u64 = 20;
 
-/// Takes mutant number `count` through the stages.
-fn exercise(bytes: &[u8], count: u64, lowerings: Option<&mut Tally>) -> spirl::Result<()> {
-    let module = Module::parse(bytes)?;
-    module.reflect();
-    let mut options = TranslateOptions::default();
-    options.dialect = [Dialect::OpenCl12, Dialect::OpenCl20, Dialect::Spirv][count as usize % 3];
-    options.keep_spec = count.is_multiple_of(2);
-    options.auxiliary_data = count.is_multiple_of(5);
-    module.translate(&options)?;
-    if count.is_multiple_of(4) {
-        // Linking may refuse a module, but what it writes must be valid.
-        let invalid = Module::link(&[&module]).err().filter(|it| it.kind() == ErrorKind::Invalid);
-        assert_eq!(invalid, None);
+/// Its symbols are among the names that the mutator gives.
+const LIBRARY: &str = r#"
+    OpCapability Linkage OpMemoryModel MODEL
+    OpDecorate %f LinkageAttributes "main" Export OpDecorate %v LinkageAttributes "printf" Export
+    %void = OpTypeVoid %int = OpTypeInt 32 0 %signature = OpTypeFunction %void
+    %pointer = OpTypePointer Workgroup %int %v = OpVariable %pointer Workgroup
+    %f = OpFunction %void None %signature %entry = OpLabel OpReturn OpFunctionEnd"#;
+
+/// Takes a mutant through the stages, with options that follow from its bytes.
+fn exercise(bytes: &[u8], lowerings: Option<&mut Tally>) -> spirl::Result<()> {
+    let rng = &mut Rng::with_seed(FxBuildHasher.hash_one(bytes));
+    let mut module = Module::parse(bytes)?;
+    let reflection = module.reflect();
+    if let Some(constant) = rng.choice(&reflection.spec_constants).filter(|_| rng.bool()) {
+        let bits = [0, 1, 3, 200, u32::MAX.into()][rng.usize(..5)];
+        module = module.specialize(Specialization::default().set_bits(constant.id, bits))?;
+    }
+    let mut options = options(rng);
+    let entry = rng.choice(&reflection.entry_points).filter(|_| rng.u8(..4) == 0);
+    options.entry = entry.map(|entry| entry.name.clone());
+    translate(&module, &options, rng)?;
+    if rng.u8(..4) == 0 {
+        link(&module, rng)?;
     }
     lowerings.map_or(Ok(()), |tally| tally.lower(&module, bytes))
+}
+
+fn options(rng: &mut Rng) -> TranslateOptions {
+    let mut options = TranslateOptions::default();
+    let dialects = [Dialect::OpenCl12, Dialect::OpenCl20, Dialect::Spirv, Dialect::BackEnd];
+    options.dialect = dialects[rng.usize(..dialects.len())];
+    options.keep_spec = rng.bool();
+    options.auxiliary_data = rng.bool();
+    options.builtin_globals = rng.u8(..4) == 0;
+    options.optimize = rng.u8(..16) == 0;
+    options.address_spaces.extend((rng.u8(..8) == 0).then(|| (rng.u32(..5), rng.u32(..6))));
+    options
+}
+
+fn translate(module: &Module, options: &TranslateOptions, rng: &mut Rng) -> spirl::Result<()> {
+    let translation = module.translate(options)?;
+    // Broken debug information is dropped with a note, but LLVM must not be the one to find it.
+    let rejected = translation.notes().iter().find(|note| note.contains("internal error"));
+    assert!(rejected.is_none(), "{}", rejected.unwrap());
+    match rng.u8(..4) {
+        0 => assert!(translation.text().contains("target triple")),
+        1 => assert!(translation.bitcode().starts_with(b"BC")),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Links a module alone, or with a small library of its own kind. Linking may refuse them, but what
+/// it writes must be valid.
+fn link(module: &Module, rng: &mut Rng) -> spirl::Result<()> {
+    static LIBRARIES: LazyLock<[Module; 2]> = LazyLock::new(|| {
+        ["Physical64 OpenCL", "Logical GLSL450"]
+            .map(|model| Module::parse(&assemble(&LIBRARY.replace("MODEL", model))).unwrap())
+    });
+    let library = &LIBRARIES[usize::from(module.reflect().memory_model != "OpenCL")];
+    let choices =
+        [vec![module], vec![module, library], vec![library, module], vec![module, module]];
+    match Module::link(&choices[rng.usize(..choices.len())]) {
+        Ok(linked) => translate(&linked, &options(rng), rng),
+        Err(error) if error.kind() == ErrorKind::Invalid => panic!("linking: {}", error.problem()),
+        Err(_) => Ok(()),
+    }
 }
 
 /// The valid modules and assembly files under `folder`.
@@ -81,7 +136,7 @@ fn fuzz(seeds: &[Mutable], seed: u64, lower_every: u64, goes_on: impl Fn(u64) ->
         file.set_len(mutant.len() as u64).unwrap();
         count += 1;
         let lowerings = count.is_multiple_of(lower_every).then_some(&mut tally);
-        let fault = match catch_unwind(AssertUnwindSafe(|| exercise(&mutant, count, lowerings))) {
+        let fault = match catch_unwind(AssertUnwindSafe(|| exercise(&mutant, lowerings))) {
             Ok(Ok(())) => {
                 accepted += 1;
                 continue;
@@ -123,8 +178,11 @@ fn for_as_long_as_asked() {
     all.extend(setting("FUZZ_DIR").iter().flat_map(|folder| seeds(Path::new(folder))));
     let seed =
         number("FUZZ_SEED").unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs());
+    let most = number("FUZZ_MUTANTS").unwrap_or(u64::MAX);
     let end = Instant::now() + Duration::from_secs(number("FUZZ_SECONDS").unwrap_or(60));
-    fuzz(&all, seed, number("FUZZ_LOWER_EVERY").unwrap_or(LOWER_EVERY), |_| Instant::now() < end);
+    fuzz(&all, seed, number("FUZZ_LOWER_EVERY").unwrap_or(LOWER_EVERY), |count| {
+        count < most && Instant::now() < end
+    });
 }
 
 #[test]
@@ -132,6 +190,6 @@ fn for_as_long_as_asked() {
 fn again() {
     let Some(path) = std::env::var_os("FUZZ_FILE") else { return };
     let (bytes, mut tally) = (fs::read(path).unwrap(), Tally::default());
-    exercise(&bytes, 0, Some(&mut tally)).unwrap();
+    exercise(&bytes, Some(&mut tally)).unwrap();
     println!("{tally}");
 }
