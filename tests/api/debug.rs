@@ -40,3 +40,19 @@ fn it_is_dropped_with_a_warning() {
         assert!(matches!(warnings, [only] if only.contains(cause)), "{broken}: {warnings:?}");
     }
 }
+
+#[test]
+fn what_has_no_node_is_looked_at_once() {
+    let variable = |i| {
+        format!(
+            "%v{} = OpExtInst %void %set DebugLocalVariable %name %v{i} %source 1 1 %v{i} None\n",
+            i + 1
+        )
+    };
+    let chain = "%v0 = OpExtInst %void %set DebugInfoNone\n".to_owned()
+        + &(0..60).map(variable).collect::<String>();
+    let folder = Folder::with_module("spvasm", &TEMPLATE.replace("BROKEN", &chain));
+    let translation =
+        Module::parse(&folder.read("module.spv")).unwrap().translate(&TranslateOptions::default());
+    assert!(translation.unwrap().text().contains("!DICompileUnit"));
+}

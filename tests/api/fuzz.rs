@@ -16,6 +16,7 @@ use spirl::{Dialect, ErrorKind, Module, Specialization, TranslateOptions};
 use crate::assemble::assemble;
 use crate::lowerings::Tally;
 use crate::mutate::Mutable;
+use crate::produce;
 
 /// Larger modules make each mutant slow and find nothing more.
 const MOST_SEED_BYTES: usize = 32 << 10;
@@ -112,11 +113,20 @@ fn seeds(folder: &Path) -> Vec<Mutable> {
     paths.into_iter().flat_map(read).collect()
 }
 
+/// The samples, the tests in assembly, and a kernel and a shader with debug information.
 fn own_seeds() -> Vec<Mutable> {
-    ["spirv-samples", "tests"]
-        .iter()
-        .flat_map(|folder| seeds(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)))
-        .collect()
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut all = [seeds(&root.join("spirv-samples")), seeds(&root.join("tests"))].concat();
+    for (source, flags) in [
+        ("kernel.cl", ["-g", "--spirv-debug-info-version=ocl-100"]),
+        ("shader.comp", ["glslang", "-gVS"]),
+    ] {
+        let (source, folder) =
+            (root.join("tests/debug").join(source), tempfile::tempdir().unwrap());
+        produce::build(&source, &flags.map(String::from), folder.path()).unwrap();
+        all.push(Mutable::new(&fs::read(folder.path().join(produce::MODULE)).unwrap()));
+    }
+    all
 }
 
 /// Runs mutants while `goes_on` says so, and fails with one saved example of each fault.

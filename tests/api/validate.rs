@@ -23,6 +23,9 @@ fn wrong_declarations_are_refused() {
         ("%r = OpTypeRuntimeArray %int; %t = OpTypeStruct %r %int", "not the last member"),
         ("OpTypeForwardPointer %t Generic; %t = OpTypePointer Generic %t", "must lead to a struct"),
         ("%t = OpTypePointer PushConstant %pair", "a kernel cannot use the storage class PushConstant"),
+        ("OpTypeForwardPointer %t CrossWorkgroup; %z = OpConstantNull %t; %c = OpSpecConstantOp %pointer AccessChain %z %1i
+            %t = OpTypePointer CrossWorkgroup %pair", "expected a pointer to f32"),
+        ("OpExecutionModeId %main LocalSize 1 1 1", "ids where numbers are due"),
         ("%c = OpConstantTrue %int", "expected bool"),
         ("%c = OpConstantComposite %int2 %1i", "has 2 parts, not 1"),
         ("%c = OpConstantComposite %pair %1i %1i", "expected f32"),
