@@ -15,7 +15,8 @@ pub struct Limits {
     pub module_bytes: u64,
     /// The largest id, plus one.
     pub id_bound: u64,
-    /// How deeply types, constants and debug information nest. Later stages recurse this deep.
+    /// How deeply types nest. Expressions and debug information get half of it. Later stages
+    /// recurse this deep.
     pub nesting_depth: u64,
     /// The number of decorations that decoration groups give to their targets. A long one counts once for each operand.
     pub group_decorations: u64,
@@ -57,8 +58,9 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// How deeply the operations of a constant nest. Each takes twice the stack that a type does.
-    pub(crate) fn expression_depth(&self) -> u64 {
+    /// How deeply the operations of a constant, or debug information, nest. Each level takes twice
+    /// the stack that one of a type does.
+    pub(crate) fn chain_depth(&self) -> u64 {
         self.nesting_depth / 2
     }
 

@@ -70,7 +70,7 @@ impl<'s> Constants<'s> {
         let is_composite =
             matches!(value, ConstantValue::Composite(_) | ConstantValue::Replicated(_));
         if value == ConstantValue::Expression || (is_composite && depth > 0) {
-            Limits::check("the depth of a constant", depth + 1, module.limits.expression_depth())?;
+            Limits::check("the depth of a constant", depth + 1, module.limits.chain_depth())?;
             self.depths.insert(id, depth + 1);
         }
         module.ids[id.index()].definition = Definition::Constant(module.constants.len() as u32);

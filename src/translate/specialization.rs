@@ -76,7 +76,7 @@ impl Symbolic {
                 None if parts.is_empty() && spec_id(constant.id).is_some_and(is_free) => 0,
                 None => continue,
             };
-            Limits::check("the depth of a constant", depth, source.limits.expression_depth())?;
+            Limits::check("the depth of a constant", depth, source.limits.chain_depth())?;
             depths.insert(constant.id, depth);
         }
         let mut folded: Vec<_> =

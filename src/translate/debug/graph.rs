@@ -113,7 +113,7 @@ impl<'m> Graph<'m> {
     pub fn node(&mut self, id: Id) -> Result<Option<Node>> {
         let source = self.source;
         let too_deep = |depth| {
-            Limits::check("the depth of debug information", depth, source.limits.nesting_depth)
+            Limits::check("the depth of debug information", depth, source.limits.chain_depth())
         };
         if !self.nodes.contains_key(&id) && !self.absent.contains(&id) {
             too_deep(self.heights.len() as u64)?;
