@@ -47,8 +47,10 @@ pub(super) const SCOPES: &[Kind] = &[
 pub(super) struct Node {
     pub id: Id,
     pub kind: Kind,
-    /// The size of a type, or 0.
+    /// The size of a type or a variable, or the least size of a variable that an expression fits; or 0.
     pub bits: u64,
+    /// Which of its function's parameters a variable is, counted from 1; or 0.
+    pub argument: u32,
     /// The subprogram that a scope or a variable is in, or that a call site is inlined into.
     pub home: Option<Id>,
     /// The file that a scope is in.
@@ -59,7 +61,7 @@ pub(super) struct Node {
 
 impl Node {
     pub fn new(id: Id, kind: Kind) -> Self {
-        Self { id, kind, bits: 0, home: None, file: None, height: 0 }
+        Self { id, kind, bits: 0, argument: 0, home: None, file: None, height: 0 }
     }
 }
 

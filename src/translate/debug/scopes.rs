@@ -13,19 +13,21 @@ const IS_OPTIMIZED: u32 = 1 << 13;
 
 const NO_SIGNATURE: &str = "!DISubroutineType(types: !{})";
 
-/// By the number of a `DebugOperation`. LLVM has no `BitPiece`.
-const OPERATIONS: &[Option<&str>] = &[
-    Some("deref"),
-    Some("plus"),
-    Some("minus"),
-    Some("plus_uconst"),
+/// By the number of a `DebugOperation`, its name and its number of operands. LLVM has no `BitPiece`.
+const OPERATIONS: &[Option<(&str, usize)>] = &[
+    Some(("deref", 0)),
+    Some(("plus", 0)),
+    Some(("minus", 0)),
+    Some(("plus_uconst", 1)),
     None,
-    Some("swap"),
-    Some("xderef"),
-    Some("stack_value"),
-    Some("constu"),
-    Some("LLVM_fragment"),
+    Some(("swap", 0)),
+    Some(("xderef", 0)),
+    Some((STACK_VALUE, 0)),
+    Some(("constu", 1)),
+    Some((FRAGMENT, 2)),
 ];
+const STACK_VALUE: &str = "stack_value";
+const FRAGMENT: &str = "LLVM_fragment";
 
 fn scope(id: Id, kind: Kind, home: Option<Id>, file: Option<Node>) -> Node {
     let mut node = Node::new(id, kind);
@@ -158,33 +160,44 @@ impl Graph<'_> {
         if home.is_none() {
             return Ok(None);
         }
+        let mut node = scope(of.id, Kind::LocalVariable, home, None);
+        node.bits = ty.map_or(0, |ty| ty.bits);
+        node.argument = if of.count() > 7 { of.number(7)? } else { 0 };
         let text = format!(
             "!DILocalVariable({}, type: {}, flags: {}, arg: {})",
             self.declaration(of)?,
             or_null(ty),
             flags(of.number(6)?),
-            if of.count() > 7 { of.number(7)? } else { 0 }
+            node.argument
         );
-        Ok(self.write(scope(of.id, Kind::LocalVariable, home, None), text))
+        Ok(self.write(node, text))
     }
 
-    /// An operation that LLVM lacks leaves the variable without a location there.
+    /// An expression that LLVM cannot read leaves the variable without a location there.
     pub(super) fn expression(&mut self, of: Operands) -> Result<Option<Node>> {
-        let mut words = Vec::new();
+        let (mut node, mut words, mut last) = (Node::new(of.id, Kind::Expression), Vec::new(), "");
         for index in 0..of.count() {
             let id = of.id(index)?;
             let operation = Operands::defining(self.source, id)
                 .filter(|operation| operation.op == DebugOp::DebugOperation)
                 .ok_or_else(|| self.source.unexpected(id, "a DebugOperation"))?;
-            let Some(Some(name)) = OPERATIONS.get(operation.number(0)? as usize) else {
+            let Some(&Some((name, count))) = OPERATIONS.get(operation.number(0)? as usize) else {
                 return Ok(None);
             };
-            words.push(format!("DW_OP_{name}"));
-            for index in 1..operation.count() {
-                words.push(operation.number(index)?.to_string());
+            let has_ended = last == FRAGMENT || last == STACK_VALUE && name != FRAGMENT;
+            if has_ended || operation.count() != 1 + count || name == "swap" && index == 0 {
+                return Ok(None);
             }
+            let number = |index| operation.number(index).map(u64::from);
+            let numbers = (1..=count).map(number).collect::<Result<Vec<_>>>()?;
+            if let [offset, bits] = numbers[..] {
+                // A fragment is not the whole.
+                node.bits = offset.max(1) + bits;
+            }
+            words.push(format!("DW_OP_{name}"));
+            words.extend(numbers.iter().map(u64::to_string));
+            last = name;
         }
-        let text = format!("!DIExpression({})", words.join(", "));
-        Ok(self.write(Node::new(of.id, Kind::Expression), text))
+        Ok(self.write(node, format_args!("!DIExpression({})", words.join(", "))))
     }
 }

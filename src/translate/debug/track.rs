@@ -1,5 +1,6 @@
 //! Follows the position and the scope through a function, and marks its instructions with them.
 
+use rustc_hash::FxHashMap;
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use super::DebugInfo;
@@ -28,6 +29,8 @@ pub(super) struct Track<'c> {
     last: Option<Value<'c>>,
     /// Records that wait for an instruction to stand before.
     records: Vec<VariableRecord<'c>>,
+    /// The variable of each of the function's own parameters.
+    arguments: FxHashMap<u32, Id>,
 }
 
 impl<'c> DebugInfo<'c> {
@@ -72,7 +75,14 @@ impl<'m, 'c> Translator<'m, 'c> {
         debug.track = debug.subprograms.remove(&id).map(|subprogram| {
             let subprogram = debug.nodes[&subprogram];
             self.out.context.attach(function, "dbg", subprogram.1);
-            Track { subprogram, scope: None, line: None, last: None, records: Vec::new() }
+            Track {
+                subprogram,
+                scope: None,
+                line: None,
+                last: None,
+                records: Vec::new(),
+                arguments: FxHashMap::default(),
+            }
         });
     }
 
@@ -82,7 +92,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             return;
         };
         let of = Operands::of(self.source, instruction);
-        let record = of.and_then(|of| self.variable_record(of, &track));
+        let record = of.and_then(|of| self.variable_record(of, &mut track));
         track.records.extend(record);
         let Some(debug) = &mut self.debug else { return };
         match (instruction.op, instruction.operands, of.map(|of| (of.op, of))) {
@@ -105,7 +115,11 @@ impl<'m, 'c> Translator<'m, 'c> {
     }
 
     /// What a `DebugDeclare` or a `DebugValue` of a whole variable says.
-    fn variable_record(&mut self, of: Operands, track: &Track<'c>) -> Option<VariableRecord<'c>> {
+    fn variable_record(
+        &mut self,
+        of: Operands,
+        track: &mut Track<'c>,
+    ) -> Option<VariableRecord<'c>> {
         let is_address = of.op == DebugOp::DebugDeclare;
         if !(is_address || of.op == DebugOp::DebugValue) || of.count() != 3 {
             return None;
@@ -113,9 +127,15 @@ impl<'m, 'c> Translator<'m, 'c> {
         let value = self.debug_value(of.id(1).ok()?)?;
         let (debug, context) = (self.debug.as_ref()?, self.out.context);
         let (variable, described) = debug.get(of.id(0).ok()?, &[Kind::LocalVariable])?;
-        let (_, expression) = debug.get(of.id(2).ok()?, &[Kind::Expression])?;
-        let ((scope, _), _) = track.scope.unwrap_or((track.subprogram, None));
-        (scope.home == variable.home && (value.ty().is_pointer() || !is_address)).then(|| {
+        let (part, expression) = debug.get(of.id(2).ok()?, &[Kind::Expression])?;
+        let ((scope, _), site) = track.scope.unwrap_or((track.subprogram, None));
+        let fits = scope.home == variable.home
+            && (value.ty().is_pointer() || !is_address)
+            && (variable.bits == 0 || part.bits <= variable.bits);
+        // LLVM allows a parameter one variable.
+        let mut is_first =
+            || *track.arguments.entry(variable.argument).or_insert(variable.id) == variable.id;
+        (fits && (variable.argument == 0 || site.is_some() || is_first())).then(|| {
             let location = debug.location(context, track);
             VariableRecord { variable: described, value, is_address, expression, location }
         })
