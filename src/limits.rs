@@ -8,7 +8,7 @@ use crate::{Error, Result};
 ///
 /// The defaults are at or above the universal limits of the SPIR-V specification. A module keeps
 /// the limits that it was parsed with, and the later stages obey them.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Limits {
     /// The size of the module, in bytes.
@@ -30,6 +30,10 @@ pub struct Limits {
     pub call_depth: u64,
     /// The number of instructions in an entry point that is lowered, once its calls are inlined.
     pub inlined_instructions: u64,
+    /// The width of an integer in code that is lowered for a CPU.
+    pub lowered_integer_bits: u64,
+    /// The length of a vector in code that is lowered for a CPU.
+    pub lowered_components: u64,
     /// The private memory of one work-item, in bytes.
     pub private_bytes: u64,
     /// The local memory of one work-group, in bytes.
@@ -49,7 +53,9 @@ impl Default for Limits {
             value_parts: 1 << 20,
             expanded_parts: 1 << 18,
             call_depth: 1024,
-            inlined_instructions: 1 << 24,
+            inlined_instructions: 1 << 21,
+            lowered_integer_bits: 1024,
+            lowered_components: 256,
             private_bytes: 16 << 20,
             local_bytes: 64 << 20,
             global_bytes: 256 << 20,

@@ -7,6 +7,7 @@ use crate::model::{Id, Module, Type, TypeId};
 
 /// Something that a launch must be given.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Parameter {
     /// Its name in the module, or else its id.
     pub name: String,

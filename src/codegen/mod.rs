@@ -266,7 +266,7 @@ impl Compiler {
     fn key(&self, job: &Job) -> u128 {
         let mut hasher = Xxh3Default::new();
         (env!("SPIRL_SOURCE_DIGEST"), crate::llvm::version(), self).hash(&mut hasher);
-        (&job.module.words, job.entry.offset, job.facts).hash(&mut hasher);
+        (&job.module.words, &job.module.limits, job.entry.offset, job.facts).hash(&mut hasher);
         job.signature.stage.as_ref().map(|stage| stage.is_picture).hash(&mut hasher);
         for constant in job.module.constants.iter().filter(|constant| constant.specializable) {
             hasher.write_u32(constant.id.0);

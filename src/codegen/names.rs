@@ -1,65 +1,102 @@
 //! Turns any text into a C identifier that is safe to declare.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Keywords of C and C++, what the header's includes define, and what generated code calls.
-const TAKEN: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class \
-    co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue \
-    decltype default delete do double dynamic_cast else enum explicit export extern false float for \
-    friend goto if inline int linux long main mutable namespace new noexcept not not_eq nullptr \
-    offsetof operator or or_eq private protected public register reinterpret_cast requires restrict \
+/// Keywords of C and C++, and the macros of their standard headers that look like ordinary names.
+const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char \
+    class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit \
+    continue contract_assert decltype default delete do double dynamic_cast else enum explicit export \
+    extern false float for friend goto if inline int long mutable namespace new noexcept not not_eq \
+    nullptr operator or or_eq private protected public register reinterpret_cast requires restrict \
     return short signed sizeof static static_assert static_cast struct switch template this \
-    thread_local throw true try typedef typeid typename typeof typeof_unqual union unix unsigned using \
-    virtual void volatile while xor xor_eq aligned_alloc calloc free malloc memcpy memmove memset realloc";
+    thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using \
+    virtual void volatile while xor xor_eq \
+    EOF I INFINITY NAN NULL complex errno imaginary linux noreturn stderr stdin stdout unix";
 
-/// Words that the C library uses too. A function of such a name would replace the library's in the whole
-/// program, and a macro would replace the name.
-const LIBRARY: &str = "EOF I NULL abort abs accept access alarm assert atexit bind bsearch clock close \
-    complex connect div dup errno exit fork getchar index kill labs ldiv link listen memchr memcmp mmap \
-    open pause perror pipe poll printf putchar puts qsort raise rand random read recv remove rename \
-    rewind scanf select send signal sleep socket srand stat stderr stdin stdout strcat strchr strcmp \
-    strcpy strlen sync system time truncate wait write";
+/// What the C library and its maths export, from `nm -D` on glibc's. A function of such a name would
+/// replace the library's in the whole program.
+const LIBRARY: &str = include_str!("c_library.txt");
 
-/// The start of `stdint.h`'s macros, and of the header's own names.
-const TAKEN_PREFIXES: [&str; 9] =
-    ["spirl_", "SPIRL_", "INT", "UINT", "SIZE_", "PTRDIFF_", "SIG_", "WCHAR_", "WINT_"];
+/// What else a function cannot be called: types, macros with parameters, and C++'s namespace.
+const FILE_SCOPE: &str = "FILE assert fpclassify isfinite isgreater isgreaterequal isless islessequal \
+    islessgreater isnormal isunordered jmp_buf main offsetof signbit std uint ulong unreachable ushort \
+    va_arg va_copy va_end va_list va_start";
+
+/// The start of `stdint.h`'s macros, of the header's own names, and of whole families of functions.
+const PREFIXES: &str = "INT PTRDIFF_ SIG_ SIZE_ SPIRL_ UINT WCHAR_ WINT_ posix_ pthread_ spirl_";
 
 /// The identifiers of one scope.
-#[derive(Default)]
-pub(super) struct Names(FxHashSet<String>);
+pub(super) struct Names {
+    reserved: FxHashSet<&'static str>,
+    taken: FxHashSet<String>,
+    /// How many names have been tried for each stem.
+    tried: FxHashMap<String, u32>,
+}
 
 impl Names {
+    pub fn of_functions() -> Self {
+        Self::without(&[KEYWORDS, LIBRARY, FILE_SCOPE])
+    }
+
+    pub fn of_parameters() -> Self {
+        Self::without(&[KEYWORDS])
+    }
+
+    fn without(lists: &[&'static str]) -> Self {
+        let reserved = lists.iter().flat_map(|list| list.split_ascii_whitespace()).collect();
+        Self { reserved, taken: FxHashSet::default(), tried: FxHashMap::default() }
+    }
+
     /// An identifier near `wanted` that is free, alone and with each of the suffixes.
     pub fn claim(&mut self, wanted: &str, suffixes: &[&str]) -> String {
-        let mut stem: String =
-            wanted.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '_' }).collect();
-        if is_reserved(&stem) {
-            stem = format!("spv_{}", stem.trim_start_matches('_'));
-        }
         let family = |name: &str| {
             suffixes.iter().chain(&[""]).map(|suffix| format!("{name}{suffix}")).collect::<Vec<_>>()
         };
-        let mut candidates =
-            [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
-        let name = candidates
-            .find(|name| family(name).iter().all(|it| !self.0.contains(it)))
-            .unwrap_or_default();
-        self.0.extend(family(&name));
-        name
+        let mut stem = wanted.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        // The stem of a numbered name ends in an underscore, which may complete a prefix.
+        if family(&stem).iter().chain([&format!("{stem}_")]).any(|it| self.is_reserved(it)) {
+            stem = format!("spv_{}", stem.trim_start_matches('_'));
+        }
+        let tried = self.tried.entry(stem.clone()).or_default();
+        loop {
+            *tried += 1;
+            let name = if *tried == 1 { stem.clone() } else { format!("{stem}_{tried}") };
+            if family(&name).iter().all(|it| !self.taken.contains(it)) {
+                self.taken.extend(family(&name));
+                return name;
+            }
+        }
+    }
+
+    fn is_reserved(&self, name: &str) -> bool {
+        !name.starts_with(|first: char| first.is_ascii_alphabetic())
+            || name.ends_with("_t") && !name.starts_with("spv_")
+            || self.reserved.contains(name)
+            || PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
     }
 }
 
-fn is_reserved(name: &str) -> bool {
-    // Rounding and square roots become calls on CPUs that lack the instruction, and the rest are in libm.
-    const MATHS: &str = "ceil floor fmax fmin ldexp nearbyint rint round roundeven sqrt trunc \
-        acos asin atan atan2 cbrt cos cosh erf exp exp2 fabs fma fmod gamma hypot log log10 log2 pow sin \
-        sinh tan tanh";
-    !name.starts_with(|first: char| first.is_ascii_alphabetic())
-        || name.ends_with("_t") && !name.starts_with("spv_")
-        || TAKEN.split(' ').chain(LIBRARY.split(' ')).any(|taken| taken == name)
-        || TAKEN_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-        || MATHS
-            .split(' ')
-            .any(|it| name.strip_prefix(it).is_some_and(|rest| matches!(rest, "" | "f")))
-        || crate::lower::symbols().iter().any(|symbol| symbol.0 == name)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_function_replaces_one_that_generated_code_calls() {
+        let called = crate::lower::symbols().into_iter().map(|symbol| symbol.0);
+        for name in called.chain(["aligned_alloc", "free", "memcpy", "memmove", "memset"]) {
+            assert_eq!(Names::of_functions().claim(name, &[]), format!("spv_{name}"));
+        }
+    }
+
+    #[test]
+    fn a_suffix_cannot_complete_a_name_of_the_library() {
+        assert_eq!(Names::of_functions().claim("sem", &["_init"]), "spv_sem");
+    }
+
+    #[test]
+    fn a_parameter_may_have_the_name_of_a_function() {
+        let mut names = Names::of_parameters();
+        let claimed = ["index", "index_2", "index", "new"].map(|it| names.claim(it, &[]));
+        assert_eq!(claimed, ["index", "index_2", "index_3", "spv_new"]);
+    }
 }

@@ -7,6 +7,8 @@ use crate::model::{Module, Type, TypeId, spell};
 
 /// A type with more runs than this is only described by its size.
 const MOST_RUNS: usize = 256;
+/// So is one that takes more steps to walk. A few structs can hold billions of members.
+const MOST_STEPS: u32 = 1 << 16;
 
 /// The type of an array's elements. A vector is packed, so a `float3` takes 12 bytes; a struct is laid
 /// out as in OpenCL C; a `bool` is a byte.
@@ -42,10 +44,7 @@ impl Run {
 
 impl Element {
     pub(super) fn of(module: &Module, ty: TypeId) -> Self {
-        let mut runs = Vec::new();
-        if collect(module, ty, 0, &mut runs).is_none() {
-            runs.clear();
-        }
+        let runs = runs(module, ty, &mut { MOST_STEPS }).unwrap_or_default();
         let bytes = match (module.ty(ty), &runs[..]) {
             (Type::Vector { .. }, [run]) => run.end(),
             _ => module.layout(ty).map_or(0, |layout| layout.size),
@@ -88,30 +87,29 @@ pub(super) fn member_offsets(module: &Module, ty: TypeId) -> impl Iterator<Item 
 }
 
 /// `None` for a type that is too intricate, or that holds more than numbers.
-fn collect(module: &Module, ty: TypeId, offset: u64, runs: &mut Vec<Run>) -> Option<()> {
+fn runs(module: &Module, ty: TypeId, steps: &mut u32) -> Option<Vec<Run>> {
+    *steps = steps.checked_sub(1)?;
+    let mut all = Vec::new();
+    let mut place = |runs: &[Run], start: u64| {
+        runs.iter().try_for_each(|&run| append(&mut all, Run { offset: start + run.offset, ..run }))
+    };
     match *module.ty(ty) {
         Type::Struct { ref members } => {
             module.layout(ty)?;
             let mut placed = members.iter().zip(member_offsets(module, ty));
-            placed.try_for_each(|(&member, start)| collect(module, member, offset + start, runs))
+            placed.try_for_each(|(&member, start)| place(&runs(module, member, steps)?, start))?;
         }
         Type::Vector { element, .. } | Type::Array { element, .. } => {
-            let (inner, count) = (Element::of(module, element), module.ty(ty).part_count()?);
-            if let Some(run) = inner
-                .plain()
-                .filter(|_| module.layout(element).is_some_and(|it| it.size == inner.bytes))
-            {
-                return append(runs, Run { offset, count: run.count * count, ..run });
+            let (count, size) = (module.ty(ty).part_count()?, module.layout(element)?.size);
+            match runs(module, element, steps)?[..] {
+                [run] if run.offset == 0 && run.end() == size => {
+                    place(&[Run { count: run.count * count, ..run }], 0)?
+                }
+                _ if count > MOST_RUNS as u64 => return None,
+                ref inner => (0..count).try_for_each(|at| place(inner, at * size))?,
             }
-            let size = module
-                .layout(element)
-                .filter(|_| !inner.runs.is_empty() && count <= MOST_RUNS as u64)?
-                .size;
-            let mut all = (0..count).flat_map(|at| inner.runs.iter().map(move |run| (at, *run)));
-            all.try_for_each(|(at, run)| {
-                append(runs, Run { offset: offset + at * size + run.offset, ..run })
-            })
         }
-        _ => append(runs, Run { offset, scalar: Scalar::of(module, ty)?, count: 1 }),
+        _ => place(&[Run { offset: 0, scalar: Scalar::of(module, ty)?, count: 1 }], 0)?,
     }
+    Some(all)
 }

@@ -258,6 +258,12 @@ impl<'c> Builder<'c> {
         copy
     }
 
+    /// `llvm.memset`, with zeros.
+    pub fn clear(&self, to: Value<'c>, bytes: Value<'c>, align: u32) -> Value<'c> {
+        let zero = self.context.int(8).zero().raw();
+        Value::new(ffi!(LLVMBuildMemSet(self.raw(), to.raw(), zero, bytes.raw(), align)))
+    }
+
     pub fn atomic_update(
         &self,
         operation: AtomicRMWBinOp,

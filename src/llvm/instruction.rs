@@ -50,6 +50,10 @@ impl<'c> Value<'c> {
         Self::maybe(ffi!(LLVMGetNextInstruction(self.raw())))
     }
 
+    pub fn previous(self) -> Option<Self> {
+        Self::maybe(ffi!(LLVMGetPreviousInstruction(self.raw())))
+    }
+
     /// Removes an unused instruction.
     pub fn erase(self) {
         ffi!(LLVMInstructionEraseFromParent(self.raw()));

@@ -65,6 +65,16 @@ impl<'c> Module<'c> {
         Value::new(ffi!(LLVMAddGlobalInAddressSpace(self.raw(), ty.raw(), name.as_ptr(), space)))
     }
 
+    /// A new constant that only this module sees, aligned as its type is.
+    pub fn add_constant(&self, name: &str, value: Value<'c>, space: u32) -> Value<'c> {
+        let global = self.add_global(name, value.ty(), space);
+        global.set_initializer(value);
+        global.set_read_only(true);
+        global.set_linkage(super::Linkage::Private);
+        global.set_alignment(self.layout().alignment(value.ty()));
+        global
+    }
+
     /// The function or the variable with this symbol.
     pub fn symbol(&self, name: &str) -> Option<Value<'c>> {
         let variable = || Value::maybe(ffi!(LLVMGetNamedGlobal(self.raw(), c_name(name).as_ptr())));

@@ -2,8 +2,8 @@
 
 use spirv::{ExecutionModel, StorageClass};
 
-use super::{Cpu, VARIABLES_SYMBOL, library, variables};
-use crate::llvm::{self, Builder, Context, Machine};
+use super::{Cpu, VARIABLES_SYMBOL, bulk, library, variables};
+use crate::llvm::{self, AttributePlace, Builder, Context, Machine, Value};
 use crate::model::{EntryPoint, Id, Module};
 use crate::{Error, Result, translate};
 
@@ -24,6 +24,7 @@ pub(crate) fn plain_function<'c>(
         offset,
     };
     let native = translate::native(context, source, &entry, machine, &[])?;
+    bulk::fit_for_cpu(&native, &source.limits)?;
     let module = native.module;
     for (declaration, builtin) in &native.builtins {
         library::define(&module, *declaration, builtin, cpu)?;
@@ -47,7 +48,18 @@ pub(crate) fn plain_function<'c>(
         }
     }
     native.entry.set_name(symbol);
+    pass_bools_as_c_does(context, native.entry);
     module.verify().map_err(Error::internal)?;
     module.run_passes("default<O1>", machine).map_err(Error::internal)?;
     Ok(module)
+}
+
+/// C takes a whole byte of a `bool` to be 0 or 1, whatever the module says of its extension.
+fn pass_bools_as_c_does<'c>(context: &'c Context, function: Value<'c>) {
+    let parameters = (0..).map(AttributePlace::Parameter).zip(function.parameters().map(Value::ty));
+    let result = (AttributePlace::Result, function.value_type().result());
+    for (place, _) in parameters.chain([result]).filter(|it| it.1 == context.int(1)) {
+        function.remove_attribute(place, "signext");
+        function.add_attribute(place, context.attribute("zeroext", 0));
+    }
 }

@@ -5,6 +5,7 @@
 //! `docs/lowering.md` gives the design.
 
 mod analysis;
+mod bulk;
 mod cpu;
 mod emit;
 mod finish;
@@ -75,6 +76,7 @@ pub(crate) fn lower<'c>(
             Some(_) => translate::traced(context, source, entry, machine)?,
             None => translate::native(context, source, entry, machine, imports)?,
         };
+        bulk::fit_for_cpu(&native, &source.limits)?;
         if let Some(stage) = &request.signature.stage {
             stage::wrap(source, &mut native, request, stage)?;
         }

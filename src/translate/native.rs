@@ -61,7 +61,7 @@ fn of_entry<'c>(
 ) -> Result<Native<'c>> {
     refuse_float_modes(source, entry)?;
     let mut translator = translator(context, source, &[entry], machine)?;
-    refuse_recursion(&translator, entry.function)?;
+    check_calls(&translator, entry.function)?;
     translator.traces = traces;
     translator.host_imports = host_imports;
     if entry.model == ExecutionModel::Fragment {
@@ -102,7 +102,7 @@ pub(crate) fn native_for_gpu<'c>(
     let mut translator = Translator::new(source, entries, out)?;
     for entry in entries {
         refuse_float_modes(source, entry)?;
-        refuse_recursion(&translator, entry.function)?;
+        check_calls(&translator, entry.function)?;
     }
     let functions = translator.declare_entries(entries)?;
     translator.define_pending()?;
@@ -167,33 +167,50 @@ fn refuse_float_modes(source: &Module, entry: &EntryPoint) -> Result<()> {
     })
 }
 
-/// Walks the calls depth first.
-fn refuse_recursion(translator: &Translator, entry: Id) -> Result<()> {
+/// Refuses recursion and calls that nest too deeply, in one walk that goes depth first.
+fn check_calls(translator: &Translator, entry: Id) -> Result<()> {
     let source = translator.source;
     let definition = |id| {
         let export = source.linkage(id).and_then(|(symbol, _)| translator.exports.get(&symbol));
         export.and_then(|&export| source.as_function(export)).unwrap_or(source.function(id))
     };
-    let callees = |id| definition(id).callees.iter();
-    let mut is_running = FxHashMap::from_iter([(entry, true)]);
+    let callees = |id| definition(id).callees.iter().map(|&callee| definition(callee).id);
+    // How deeply the calls in each function nest, which is `None` while it is on the stack.
+    let mut depths = FxHashMap::from_iter([(entry, None)]);
     let mut stack = vec![(entry, callees(entry))];
-    while let Some((caller, rest)) = stack.last_mut() {
-        let Some(&callee) = rest.next() else {
-            is_running.insert(*caller, false);
-            stack.pop();
-            continue;
-        };
-        match is_running.get(&callee) {
-            Some(true) => {
-                let what = format!("recursion, as in {},", source.label(callee));
-                return Err(source.blame_id(callee, Error::unsupported(what)));
-            }
-            Some(false) => {}
-            None => {
-                is_running.insert(callee, true);
+    while let Some(&mut (caller, ref mut rest)) = stack.last_mut() {
+        match rest.next().map(|callee| (callee, depths.get(&callee))) {
+            Some((callee, None)) => {
+                depths.insert(callee, None);
                 stack.push((callee, callees(callee)));
+            }
+            Some((callee, Some(None))) => {
+                let cycle = stack.iter().map(|it| it.0).skip_while(|&it| it != callee);
+                return Err(recursion(source, &cycle.collect::<Vec<_>>()));
+            }
+            Some(_) => {}
+            None => {
+                let below = callees(caller).filter_map(|it| depths[&it]).max();
+                let depth = below.map_or(0, |depth: u64| depth + 1);
+                Limits::check("the depth of calls", depth, source.limits.call_depth)?;
+                depths.insert(caller, Some(depth));
+                stack.pop();
             }
         }
     }
     Ok(())
+}
+
+/// `cycle` lists functions that each call the next, and the last the first.
+fn recursion(source: &Module, cycle: &[Id]) -> Error {
+    const MOST_NAMED: usize = 16;
+    let name = |&id: &Id| match (source.name(id), source.linkage(id)) {
+        (None, Some((symbol, _))) => symbol,
+        _ => source.label(id),
+    };
+    let mut names: Vec<_> = cycle.iter().take(MOST_NAMED).map(name).collect();
+    names.extend((cycle.len() > MOST_NAMED).then(|| "...".into()));
+    names.push(name(&cycle[0]));
+    let what = format!("recursion, as in {},", names.join(" -> "));
+    source.blame_id(cycle[0], Error::unsupported(what))
 }

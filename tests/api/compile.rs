@@ -1,5 +1,6 @@
 //! `spirl compile`: objects that a C program links and runs, here and on AArch64.
 
+use crate::assemble::assemble;
 use crate::support::Folder;
 
 const SOURCE: &str = "
@@ -37,6 +38,10 @@ int main(void) {
     printf("%u ", mirror_groups(&range, 0, 1, a, 16, add, span));
     printf("%d\n", mirror(&none, a, 16, add, span) == SPIRL_BAD_RANGE);
     for (int i = 0; i < 10; i++) printf("%d ", a[i]);
+
+    /* 2^64 groups are too many to count, and a range with no items is done at once. */
+    spirl_range vast = {2, {1ull << 32, 1ull << 32}, {1, 1}, {0}}, empty = {3, {1ull << 40, 1ull << 40, 0}, {0}, {0}};
+    if (mirror(&vast, a, 16, add, span) != SPIRL_BAD_RANGE || mirror(&empty, a, 256, add, span)) return 1;
 
     float four = 4;
     uint16_t halves[10];
@@ -106,29 +111,63 @@ fn a_c_program_runs_the_code_for_aarch64() {
     );
 }
 
+/// Each would end a comment or a line, mean something to C or C++, or replace a function of the C library.
+const NAMES: [&str; 22] = [
+    "a b",
+    "a_b",
+    "a_b_count",
+    "int",
+    "9",
+    "*/ #error",
+    "é",
+    "memcpy",
+    "_Bool",
+    "exit",
+    "__",
+    "??/\n#error",
+    "class",
+    "std",
+    "getenv",
+    "fopen",
+    "y1",
+    "isnan",
+    "NULL",
+    "uint8_t",
+    "spirl",
+    "not_UTF_8",
+];
+
 #[test]
 fn any_name_becomes_an_identifier_of_its_own() {
-    let names =
-        ["a b", "a_b", "a_b_count", "int", "9", "*/ #error", "é", "memcpy", "_Bool", "exit"];
-    let entries: String =
-        names.iter().map(|name| format!("OpEntryPoint Kernel %main \"{name}\"\n")).collect();
-    let folder = Folder::with_module(
-        "spvasm",
-        &format!(
-            "OpCapability Addresses\nOpCapability Kernel\nOpMemoryModel Physical64 OpenCL\n{entries}
-            OpName %first \"range\"\nOpName %second \"); #error\"
-            %void = OpTypeVoid\n%int = OpTypeInt 32 0\n%type = OpTypeFunction %void %int %int
-            %main = OpFunction %void None %type\n%first = OpFunctionParameter %int
-            %second = OpFunctionParameter %int\n%entry = OpLabel\nOpReturn\nOpFunctionEnd"
-        ),
-    );
+    let lines = |line: &str| -> String {
+        let fill =
+            |(at, name): (usize, &&str)| line.replace('@', &at.to_string()).replace("NAME", name);
+        NAMES.iter().enumerate().map(fill).collect()
+    };
+    let mut module = assemble(&format!(
+        "OpCapability Addresses\nOpCapability Kernel\nOpMemoryModel Physical64 OpenCL\n{}{}
+        %void = OpTypeVoid\n%int = OpTypeInt 32 0\n%odd = OpTypeInt 24 0\n%type = OpTypeFunction %void {} %odd
+        %main = OpFunction %void None %type\n{}%last = OpFunctionParameter %odd
+        %entry = OpLabel\nOpReturn\nOpFunctionEnd",
+        lines("OpEntryPoint Kernel %main \"NAME\"\n"),
+        lines("OpName %p@ \"NAME\"\n"),
+        lines("%int "),
+        lines("%p@ = OpFunctionParameter %int\n"),
+    ));
+    while let Some(at) = module.windows(5).position(|it| it == b"UTF_8") {
+        module[at] = 0xff;
+    }
+    let folder = Folder::new();
+    folder.write("module.spv", module);
     folder.succeed("compile module.spv -o names.o --header names.h");
-    folder.tool(
-        "cc -std=c11 -Wall -Werror -fsyntax-only -include stdlib.h -include names.h -x c /dev/null",
-    );
+    let includes = ["math.h", "stdio.h", "stdlib.h", "string.h", "names.h"].join(" -include ");
+    for language in ["cc -std=c11 -x c", "cc -std=gnu2x -x c", "cc -std=c++20 -x c++"] {
+        folder
+            .tool(&format!("{language} -Wall -Werror -fsyntax-only -include {includes} /dev/null"));
+    }
     let symbols = folder.tool("nm --defined-only --extern-only --just-symbols names.o");
     let header = String::from_utf8(folder.read("names.h")).unwrap();
-    assert_eq!(symbols.lines().count(), 3 * names.len(), "{symbols}");
+    assert_eq!(symbols.lines().count(), 3 * NAMES.len(), "{symbols}");
     symbols.lines().for_each(|symbol| {
         assert_eq!(header.matches(&format!("_t {symbol}(")).count(), 1, "{symbol}")
     });

@@ -109,7 +109,10 @@ fn group_size(rng: &mut Rng) -> [u64; 3] {
 /// Compiles for the sizes and the arguments of one launch.
 fn prepare(module: &Module, name: &str, way: Way, rng: &mut Rng) -> Result<()> {
     let mut options = Options::default();
-    options.compiler = with_any_width(options.compiler, rng)?;
+    // The baseline lacks the most instructions, for which LLVM may call what the JIT does not have.
+    let baseline = if cfg!(target_arch = "x86_64") { "x86-64" } else { "aarch64" };
+    let cpu = pick(rng, &["native", "native", baseline]);
+    options.compiler = with_any_width(Compiler::for_cpu(cpu)?, rng)?;
     if way == Way::CheckedLaunch {
         options.compiler = options.compiler.with_checks(1000);
     }

@@ -23,6 +23,7 @@ mod isolation;
 mod limits;
 mod link;
 mod llvm_spirv;
+mod lowering_limits;
 mod maths;
 mod oracle;
 mod outputs;

@@ -67,12 +67,16 @@ impl fmt::Display for Declaration {
         let named = |ty: &str, name: &str| {
             format!("{ty}{}{name}", if ty.ends_with('*') { "" } else { " " })
         };
-        let mut names = Names::default();
+        let mut names = Names::of_parameters();
         let parameters: Vec<_> =
             self.parameters.iter().map(|(ty, name)| named(ty, &names.claim(name, &[]))).collect();
         let list = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
         write!(f, "{}({list})", named(&self.result, &self.name))
     }
+}
+
+pub(super) fn has_c_type(scalar: Scalar) -> bool {
+    matches!(scalar.bits(), 8 | 16 | 32 | 64)
 }
 
 /// A half is given as its bits.

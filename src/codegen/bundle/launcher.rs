@@ -2,95 +2,20 @@
 
 use std::mem::offset_of;
 
+use super::grid::{BOUNDS, Grid, Range, divide_up};
 use super::header::{self, Declaration};
+use super::typed::{Typed, aligned, start, with_memory};
 use crate::abi::{
     Interface, Launch, MAX_GROUP_ITEMS, ParameterKind, SCRATCH_ALIGNMENT, Scalar, Signature,
 };
-use crate::llvm::{Builder, IntPredicate, Module, Type, Value};
+use crate::llvm::{Builder, IntPredicate, Module, Value};
 use crate::lower::VARIABLES_SYMBOL;
 use crate::{Error, Result};
 
 pub(super) const SUFFIXES: &[&str] = &["_groups", "_count"];
-pub(super) const BOUNDS: [&str; 6] = ["x1", "x2", "y1", "y2", "z1", "z2"];
 const BAD_RANGE: i32 = 2;
-const NO_MEMORY: i32 = 3;
 /// The work-items along x in a group whose size nobody gave.
 const DEFAULT_GROUP: u64 = 64;
-
-/// How a function is told its range.
-#[derive(Clone, Copy)]
-pub(super) enum Range {
-    /// As a pointer to a `spirl_range`.
-    Record,
-    /// As [`BOUNDS`].
-    Bounds,
-}
-
-/// A parameter of a typed function.
-#[derive(Clone)]
-pub(super) struct Typed<'c> {
-    pub ty: Type<'c>,
-    pub c_type: String,
-    pub name: String,
-}
-
-impl<'c> Typed<'c> {
-    pub fn new(ty: Type<'c>, c_type: impl Into<String>, name: impl Into<String>) -> Self {
-        Self { ty, c_type: c_type.into(), name: name.into() }
-    }
-
-    pub fn count(module: &Module<'c>, name: impl Into<String>) -> Self {
-        Self::new(module.context.int(64), "uint64_t", name)
-    }
-}
-
-/// Starts a function that returns an integer, and describes it for C.
-pub(super) fn start<'c>(
-    builder: &Builder<'c>,
-    module: &Module<'c>,
-    name: &str,
-    bits: u32,
-    parameters: &[Typed<'c>],
-) -> (Vec<Value<'c>>, Declaration) {
-    let types: Vec<_> = parameters.iter().map(|it| it.ty).collect();
-    let function = module.add_function(name, module.context.int(bits).function(&types, false));
-    builder.at_end(module.context.append_block(function, ""));
-    let parameters = parameters.iter().map(|it| (it.c_type.clone(), it.name.clone())).collect();
-    (
-        function.parameters().collect(),
-        Declaration { result: format!("uint{bits}_t"), name: name.into(), parameters },
-    )
-}
-
-/// Runs `work` with aligned memory from the heap, and gives its status.
-pub(super) fn with_memory<'c>(
-    builder: &Builder<'c>,
-    module: &Module<'c>,
-    bytes: Value<'c>,
-    work: impl FnOnce(Value<'c>) -> Value<'c>,
-) -> Value<'c> {
-    let (context, pointer) = (module.context, module.context.pointer(0));
-    if bytes.is_zero() {
-        return work(pointer.zero());
-    }
-    let declare = |name, ty| module.function(name).unwrap_or_else(|| module.add_function(name, ty));
-    let allocate = declare("aligned_alloc", pointer.function(&[context.int(64); 2], false));
-    let memory =
-        builder.call(allocate, &[context.i64(SCRATCH_ALIGNMENT as i64), aligned(builder, bytes)]);
-    let run = || {
-        let status = work(memory);
-        builder.call(declare("free", context.void().function(&[pointer], false)), &[memory]);
-        vec![status]
-    };
-    builder.either(builder.icmp(IntPredicate::NE, memory, pointer.zero()), run, || {
-        vec![context.i32(NO_MEMORY)]
-    })[0]
-}
-
-fn aligned<'c>(builder: &Builder<'c>, bytes: Value<'c>) -> Value<'c> {
-    let low_bits = bytes.ty().const_int(SCRATCH_ALIGNMENT - 1);
-    builder.and(builder.add(bytes, low_bits), builder.not(low_bits))
-}
 
 pub(super) struct Launcher {
     symbol: String,
@@ -99,58 +24,6 @@ pub(super) struct Launcher {
     /// The group size that a range must have, if it names one.
     required: Option<[u64; 3]>,
     is_shader: bool,
-}
-
-/// A range as numbers, by axis.
-pub(super) struct Grid<'c> {
-    pub dimensions: Value<'c>,
-    pub offset: [Value<'c>; 3],
-    pub size: [Value<'c>; 3],
-    /// 0 where the caller leaves it open.
-    pub group_size: [Value<'c>; 3],
-    pub is_valid: Value<'c>,
-}
-
-impl<'c> Grid<'c> {
-    pub fn between(builder: &Builder<'c>, bounds: &[Value<'c>]) -> Self {
-        let context = builder.context;
-        let ordered = bounds.chunks(2).map(|it| builder.icmp(IntPredicate::ULE, it[0], it[1]));
-        Self {
-            is_valid: ordered.fold(context.bool(true), |all, it| builder.and(all, it)),
-            dimensions: context.i32(3),
-            offset: [0, 2, 4].map(|at| bounds[at]),
-            size: [0, 2, 4].map(|at| builder.sub(bounds[at + 1], bounds[at])),
-            group_size: [context.i64(0); 3],
-        }
-    }
-
-    fn read(builder: &Builder<'c>, record: Value<'c>) -> Self {
-        let (context, wide) = (builder.context, builder.context.int(64));
-        let dimensions = builder.load(context.int(32), record);
-        let field = |first: i64, unused| {
-            [0, 1, 2].map(|axis| {
-                let given =
-                    builder.load(wide, builder.offset(record, context.i64(first + 8 * axis)));
-                builder.select(
-                    builder.icmp(IntPredicate::UGT, dimensions, context.i32(axis as i32)),
-                    given,
-                    context.i64(unused),
-                )
-            })
-        };
-        let is_valid = builder.icmp(
-            IntPredicate::ULT,
-            builder.sub(dimensions, context.i32(1)),
-            context.i32(3),
-        );
-        Self {
-            dimensions,
-            size: field(8, 1),
-            group_size: field(32, 0),
-            offset: field(56, 0),
-            is_valid,
-        }
-    }
 }
 
 impl Launcher {
@@ -171,13 +44,15 @@ impl Launcher {
     }
 
     /// What C passes for each of the kernel's parameters: a shader's buffer comes with its size, local
-    /// memory is a size, and a vector or a struct is passed by address.
+    /// memory is a size, and a vector, a struct or an integer of a width that C lacks is passed by address.
     pub fn parameters<'c>(&self, module: &Module<'c>) -> Vec<Vec<Typed<'c>>> {
         let (context, pointer) = (module.context, module.context.pointer(0));
         let of = |it: &crate::abi::Parameter| {
             let bytes = || Typed::count(module, format!("{}_bytes", it.name));
             let typed = |ty, c_type: String| Typed::new(ty, c_type, it.name.clone());
-            match (it.kind, it.element.filter(|_| it.components == Some(1))) {
+            let is_plain =
+                |scalar: &Scalar| it.components == Some(1) && header::has_c_type(*scalar);
+            match (it.kind, it.element.filter(is_plain)) {
                 (ParameterKind::Local, _) => vec![bytes()],
                 (ParameterKind::Value, Some(scalar @ Scalar::Float(32 | 64))) => {
                     vec![typed(context.float(scalar.bits()), header::number(scalar))]
@@ -215,27 +90,14 @@ impl Launcher {
 
         let (values, count) = start(builder, module, &format!("{name}_count"), 64, &head);
         let settled = grid(&values);
-        builder.ret(Some(builder.select(
-            settled.is_valid,
-            groups(builder, &settled).1,
-            context.i64(0),
-        )));
+        let total = settled.groups(builder).0;
+        builder.ret(Some(builder.select(settled.is_valid, total, context.i64(0))));
 
-        let (values, some) = start(
-            builder,
-            module,
-            &format!("{name}_groups"),
-            32,
-            &[&head, &shares[..], &own].concat(),
-        );
+        let all = [&head, &shares[..], &own].concat();
+        let (values, some) = start(builder, module, &format!("{name}_groups"), 32, &all);
         let (share, arguments) = values[head.len()..].split_at(2);
-        builder.ret(Some(self.launch(
-            builder,
-            module,
-            &grid(&values),
-            [share[0], share[1]],
-            arguments,
-        )));
+        let status = self.launch(builder, module, &grid(&values), [share[0], share[1]], arguments);
+        builder.ret(Some(status));
 
         let callee = builder.block().function();
         let (mut values, whole) = start(builder, module, name, 32, &[&head[..], &own].concat());
@@ -268,13 +130,10 @@ impl Launcher {
         });
         let items = builder.mul(builder.mul(group_size[0], group_size[1]), group_size[2]);
         checks.push(builder.icmp(IntPredicate::ULE, items, number(MAX_GROUP_ITEMS)));
-        Grid {
-            group_size,
-            is_valid: checks
-                .into_iter()
-                .fold(builder.context.bool(true), |all, it| builder.and(all, it)),
-            ..grid
-        }
+        let grid = Grid { group_size, ..grid };
+        let is_valid =
+            checks.into_iter().fold(grid.groups(builder).1, |all, it| builder.and(all, it));
+        Grid { is_valid, ..grid }
     }
 
     /// Runs some groups of a settled grid, and gives the status.
@@ -293,15 +152,12 @@ impl Launcher {
             memory
         });
         let run = || {
-            let (counts, total) = groups(builder, grid);
-            describe(builder, module, record, grid, counts);
+            describe(builder, module, record, grid);
             let bytes =
                 self.pack(builder, module, block, arguments, self.scratch_bytes(builder, grid));
-            let (callee, end) = (
-                module.function(&self.symbol).expect("it is linked"),
-                builder.apply("llvm.umin", &[end, total]),
-            );
-            vec![with_memory(builder, module, bytes, |scratch| {
+            let callee = module.function(&self.symbol).expect("it is linked");
+            let end = builder.apply("llvm.umin", &[end, grid.groups(builder).0]);
+            vec![with_memory(builder, bytes, |scratch| {
                 builder.call(callee, &[block, record, scratch, first, end])
             })]
         };
@@ -341,7 +197,7 @@ impl Launcher {
                     let packed = parameter
                         .components
                         .zip(parameter.element)
-                        .map(|(count, it)| u64::from(count * it.bits() / 8));
+                        .map(|(count, it)| u64::from(count * it.bits()).div_ceil(8));
                     builder.copy(
                         at(0),
                         given[0],
@@ -366,26 +222,8 @@ impl Launcher {
     }
 }
 
-fn divide_up<'c>(builder: &Builder<'c>, dividend: Value<'c>, divisor: Value<'c>) -> Value<'c> {
-    let has_rest =
-        builder.icmp(IntPredicate::NE, builder.urem(dividend, divisor), dividend.ty().zero());
-    builder.add(builder.udiv(dividend, divisor), builder.resize(has_rest, dividend.ty(), false))
-}
-
-/// The groups along each axis, and in all.
-fn groups<'c>(builder: &Builder<'c>, grid: &Grid<'c>) -> ([Value<'c>; 3], Value<'c>) {
-    let counts = [0, 1, 2].map(|axis| divide_up(builder, grid.size[axis], grid.group_size[axis]));
-    (counts, builder.mul(builder.mul(counts[0], counts[1]), counts[2]))
-}
-
 /// Fills a [`Launch`], but for what only `printf` and checked code read.
-fn describe<'c>(
-    builder: &Builder<'c>,
-    module: &Module<'c>,
-    record: Value<'c>,
-    grid: &Grid<'c>,
-    counts: [Value<'c>; 3],
-) {
+fn describe<'c>(builder: &Builder<'c>, module: &Module<'c>, record: Value<'c>, grid: &Grid<'c>) {
     let context = module.context;
     let variables = module
         .global(VARIABLES_SYMBOL)
@@ -397,7 +235,7 @@ fn describe<'c>(
         (offset_of!(Launch, global_offset), &grid.offset),
         (offset_of!(Launch, global_size), &grid.size),
         (offset_of!(Launch, group_size), &grid.group_size),
-        (offset_of!(Launch, group_count), &counts),
+        (offset_of!(Launch, group_count), &grid.group_counts(builder)),
         (offset_of!(Launch, variables), &[variables]),
     ];
     for (start, values) in fields {

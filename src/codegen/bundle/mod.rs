@@ -1,11 +1,14 @@
 //! Ahead-of-time compilation: several exports as one module, with a C header.
 
+mod grid;
 mod header;
 mod launcher;
 mod reduction;
+mod typed;
 
+use self::grid::Range;
 use self::header::{Declaration, Header};
-use self::launcher::{Launcher, Range};
+use self::launcher::Launcher;
 use super::names::Names;
 use super::{CodeForm, Compiler};
 use crate::abi::{Facts, Signature};
@@ -68,12 +71,10 @@ struct Assembly<'a, 'c> {
 impl Compiler {
     /// Compiles exports of a module into one piece of code, with typed C functions that run them.
     pub fn bundle(&self, source: &Module, exports: &[Export], form: CodeForm) -> Result<Bundle> {
-        if self.checks.is_some() {
-            return Err(Error::unsupported("checked code outside the runtime"));
-        }
+        self.refuse_checks("code that is compiled ahead of time")?;
         let (context, machine) = (&Context::new(), &self.cpu.machine().map_err(Error::internal)?);
         let module = llvm::Module::new(context, "spirl", &machine.triple(), &machine.layout());
-        let (names, header, explanation, private) = Default::default();
+        let (names, (header, explanation, private)) = (Names::of_functions(), Default::default());
         let mut assembly =
             Assembly { compiler: self, machine, module, names, header, explanation, private };
         // Every expansion renumbers the module in this way, so all agree on its variables.
@@ -124,7 +125,7 @@ impl<'c> Assembly<'_, 'c> {
         facts: Facts,
     ) -> Result<Launcher> {
         let entry = source.entry_point(Some(entry))?;
-        let (signature, symbol) = (Signature::new(source, entry)?, format!("{name}.work_groups"));
+        let (signature, symbol) = (Signature::new(source, entry)?, format!("spirl.groups.{name}"));
         let job = super::Job { module: source, entry, signature: &signature, facts: &facts };
         let lowered = lower::lower(
             self.module.context,

@@ -1,12 +1,14 @@
 //! The functions of a reduction: its steps one by one, for a caller's own threads, and all at once.
 
 use super::Assembly;
-use super::header;
-use super::launcher::{BOUNDS, Grid, Typed, start, with_memory};
+use super::grid::{BOUNDS, Grid};
+use super::header::{self, Declaration};
+use super::launcher::Launcher;
+use super::typed::{Typed, start, with_memory};
 use crate::Result;
 use crate::abi::Facts;
 use crate::element::{Element, Expansion, Helpers, MAIN, STRANDS};
-use crate::llvm::{Builder, IntPredicate};
+use crate::llvm::{Builder, IntPredicate, Module, Value};
 
 const STEPS: [&str; 4] = ["_init", "_combine", "_finish", "_accumulate"];
 
@@ -30,59 +32,83 @@ impl<'c> Assembly<'_, 'c> {
             ..Facts::default()
         };
         let launcher = self.launcher(&expansion.module, MAIN, &name, facts)?;
-
-        let (module, context) = (&self.module, self.module.context);
-        let (builder, number) = (&Builder::new(context), |value: u64| context.i64(value as i64));
-        let step = |index: usize| module.function(&names[index]).expect("it is defined");
-        let ending_in = |name, element: &Element| {
-            // The kernel's last two parameters are the partial values and the number of chunks.
-            let mut parameters = launcher.parameters(module).concat();
-            parameters.truncate(parameters.len() - 2);
-            parameters.push(Typed::new(
-                context.pointer(0),
-                header::pointer(element.plain().map(|it| it.scalar)),
-                name,
-            ));
-            parameters
-        };
-        let succeeded = |status| builder.icmp(IntPredicate::EQ, status, context.i32(0));
-        let bytes = helpers.accumulator.bytes;
-
-        let (values, accumulate) =
-            start(builder, module, &names[3], 32, &ending_in("accumulator", &helpers.accumulator));
-        let (&accumulator, given) = values.split_last().expect("it has parameters");
-        builder.ret(Some(with_memory(builder, module, number(STRANDS * bytes), |partials| {
-            let is_valid = Grid::between(builder, &given[..BOUNDS.len()]).is_valid;
-            let grid = launcher.settle(
-                builder,
-                Grid { is_valid, ..Grid::between(builder, &[0, STRANDS, 0, 1, 0, 1].map(number)) },
-            );
-            let status = launcher.launch(
-                builder,
-                module,
-                &grid,
-                [0, u64::MAX].map(number),
-                &[given, &[partials, number(1)]].concat(),
-            );
-            let absorb = |offset| {
-                _ = builder.call(step(1), &[accumulator, builder.offset(partials, offset)])
-            };
-            builder.when(succeeded(status), || {
-                builder.repeat(number(0), number(STRANDS * bytes), number(bytes), absorb)
-            });
-            status
-        })));
-
-        let (values, whole) =
-            start(builder, module, &name, 32, &ending_in("result", expansion.result()));
-        let (&result, given) = values.split_last().expect("it has parameters");
-        builder.ret(Some(with_memory(builder, module, number(bytes), |accumulator| {
-            builder.call(step(0), &[accumulator]);
-            let status = builder.call(step(3), &[given, &[accumulator]].concat());
-            builder.when(succeeded(status), || _ = builder.call(step(2), &[result, accumulator]));
-            status
-        })));
-        [accumulate, whole].into_iter().for_each(|declaration| self.publish("reduce", declaration));
+        let [init, combine, finish, accumulate] = &names;
+        let step = |name: &String| self.module.function(name).expect("it is defined");
+        let builder = &Builder::new(self.module.context);
+        let reduction = Reduction { module: &self.module, builder, launcher: &launcher, helpers };
+        let partial = reduction.accumulate(accumulate, step(combine));
+        let whole =
+            reduction.whole(&name, expansion.result(), [init, accumulate, finish].map(step));
+        [partial, whole].into_iter().for_each(|declaration| self.publish("reduce", declaration));
         Ok(())
+    }
+}
+
+struct Reduction<'a, 'c> {
+    module: &'a Module<'c>,
+    builder: &'a Builder<'c>,
+    launcher: &'a Launcher,
+    helpers: &'a Helpers,
+}
+
+impl<'c> Reduction<'_, 'c> {
+    /// Runs the strands of one chunk, and combines them into the caller's accumulator.
+    fn accumulate(&self, name: &str, combine: Value<'c>) -> Declaration {
+        let &Self { module, builder, launcher, helpers } = self;
+        let number = |value: u64| module.context.i64(value as i64);
+        let (given, accumulator, declaration) =
+            self.start(name, "accumulator", &helpers.accumulator);
+        let [one, all] = [1, STRANDS].map(|count| number(count * helpers.accumulator.bytes));
+        builder.ret(Some(with_memory(builder, all, |partials| {
+            let is_valid = Grid::between(builder, &given[..BOUNDS.len()]).is_valid;
+            let strands = Grid::between(builder, &[0, STRANDS, 0, 1, 0, 1].map(number));
+            let grid = launcher.settle(builder, Grid { is_valid, ..strands });
+            let arguments = [&given[..], &[partials, number(1)]].concat();
+            let status =
+                launcher.launch(builder, module, &grid, [0, u64::MAX].map(number), &arguments);
+            let absorb =
+                |at| _ = builder.call(combine, &[accumulator, builder.offset(partials, at)]);
+            self.on_success(status, || builder.repeat(number(0), all, one, absorb))
+        })));
+        declaration
+    }
+
+    fn whole(
+        &self,
+        name: &str,
+        result: &Element,
+        [init, accumulate, finish]: [Value<'c>; 3],
+    ) -> Declaration {
+        let (builder, (given, result, declaration)) =
+            (self.builder, self.start(name, "result", result));
+        let bytes = self.module.context.i64(self.helpers.accumulator.bytes as i64);
+        builder.ret(Some(with_memory(builder, bytes, |accumulator| {
+            builder.call(init, &[accumulator]);
+            let status = builder.call(accumulate, &[&given[..], &[accumulator]].concat());
+            self.on_success(status, || _ = builder.call(finish, &[result, accumulator]))
+        })));
+        declaration
+    }
+
+    /// Starts a function that takes the range and the operands, and last a pointer to an element.
+    fn start(
+        &self,
+        name: &str,
+        last: &str,
+        element: &Element,
+    ) -> (Vec<Value<'c>>, Value<'c>, Declaration) {
+        // The kernel's last two parameters are the partial values and the number of chunks.
+        let mut parameters = self.launcher.parameters(self.module).concat();
+        parameters.truncate(parameters.len() - 2);
+        let c_type = header::pointer(element.plain().map(|it| it.scalar));
+        parameters.push(Typed::new(self.module.context.pointer(0), c_type, last));
+        let (mut given, declaration) = start(self.builder, self.module, name, 32, &parameters);
+        let last = given.pop().expect("it has parameters");
+        (given, last, declaration)
+    }
+
+    fn on_success(&self, status: Value<'c>, then: impl FnOnce()) -> Value<'c> {
+        self.builder.when(self.builder.icmp(IntPredicate::EQ, status, status.ty().zero()), then);
+        status
     }
 }

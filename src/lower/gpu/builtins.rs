@@ -5,9 +5,10 @@ use spirv::{MemorySemantics, Op, OpenclStd100Op, Scope, StorageClass};
 use super::intrinsics::Device;
 use super::target::{Gpu, Vendor};
 use crate::builtin::{Builtin, Operation};
-use crate::llvm::{AtomicOrdering, AttributePlace, Builder, Linkage, Module, Opcode, Value};
+use crate::llvm::{AtomicOrdering, AttributePlace, Builder, Module, Opcode, Value};
 use crate::llvm::{FloatPredicate, IntPredicate};
 use crate::lower::library::{self, group, group::Site};
+use crate::lower::prepare::inline;
 use crate::lower::primitive::{Primitive, Primitives};
 use crate::lower::{Cpu, Variable};
 use crate::{Error, Result};
@@ -181,11 +182,4 @@ impl<'a, 'c> Builtins<'a, 'c> {
         let symbol = self.gpu.library_symbol("lgamma", bits);
         b.ret(Some(b.call(b.declare(&symbol, x.ty().function(&[x.ty()], false)), &[x])));
     }
-}
-
-/// Has a function inlined wherever it is called, and then removed.
-pub(super) fn inline<'c>(module: &Module<'c>, function: Value<'c>) {
-    function.set_linkage(Linkage::Internal);
-    function.remove_attribute(AttributePlace::Function, "noinline");
-    function.add_attribute(AttributePlace::Function, module.context.attribute("alwaysinline", 0));
 }

@@ -58,7 +58,7 @@ impl<'c> Kernels<'_, 'c> {
             self.module.add_function(&entry.name, context.void().function(&types, false));
         let is_identifier =
             entry.name.chars().all(|it| it.is_ascii_alphanumeric() || "_$".contains(it))
-                && !entry.name.starts_with(|it: char| it.is_ascii_digit());
+                && entry.name.starts_with(|it: char| !it.is_ascii_digit());
         if !is_identifier
             || entry.name.starts_with("__nv_")
             || entry.name.starts_with("__ocml_")

@@ -10,7 +10,7 @@ use crate::llvm::{self, Builder, Opcode, Value};
 use crate::lower::prepare::{own_copy, relocate};
 use crate::model::{Id, Module};
 use crate::translate::Variable;
-use crate::{Error, Result};
+use crate::{Error, Limits, Result};
 
 /// The variables that have no address until a kernel runs.
 #[derive(Default)]
@@ -43,6 +43,9 @@ impl<'c> Unplaced<'c> {
                 _ => {}
             }
         }
+        let sizes = local.iter().map(|it| module.layout().size(it.value_type()));
+        let local_bytes = sizes.fold(0, u64::saturating_add);
+        Limits::check("the local memory in bytes", local_bytes, source.limits.local_bytes)?;
         let stays: FxHashSet<_> =
             unplaced.private.iter().chain(unplaced.resources.values()).collect();
         let is_moved =
@@ -61,11 +64,13 @@ impl<'c> Unplaced<'c> {
     }
 
     /// Gives the variables their places in a kernel that calls no function.
-    pub fn place(&self, builder: &Builder<'c>, kernel: &Kernel<'c>) -> Result<()> {
+    pub fn place(&self, module: &llvm::Module<'c>, kernel: &Kernel<'c>) -> Result<()> {
+        let builder = &Builder::new(module.context);
         let resource = |&(id, address): &(Id, _)| Some((*self.resources.get(&id)?, address));
         let mut places: Vec<_> = kernel.resources.iter().filter_map(resource).collect();
         builder.before(kernel.start);
-        places.extend(self.private.iter().map(|&global| (global, own_copy(builder, global))));
+        let copy = |&global: &Value<'c>| (global, own_copy(module, builder, global, GLOBAL_SPACE));
+        places.extend(self.private.iter().map(copy));
         relocate(builder, kernel.function, places)?;
         kernel.start.erase();
         Ok(())
@@ -100,16 +105,28 @@ pub(super) fn answer_size_queries(queries: &[Value<'_>]) -> Result<()> {
 }
 
 /// Moves each allocation to the stack's address space, once the module has the GPU's layout.
-pub(super) fn move_allocations(gpu: &Gpu, module: &llvm::Module<'_>) -> Result<()> {
+pub(super) fn move_allocations(
+    gpu: &Gpu,
+    module: &llvm::Module<'_>,
+    limits: &Limits,
+) -> Result<()> {
     let builder = Builder::new(module.context);
-    let instructions = module.functions().flat_map(Value::instructions);
-    for allocation in
-        instructions.filter(|it| it.opcode() == Some(Opcode::Alloca)).collect::<Vec<_>>()
-    {
-        if allocation.operand(0).as_unsigned() != Some(1) {
-            return Err(gpu.refuse("an array of variable length"));
-        } else if gpu.family.stack_space != 0 {
-            builder.move_allocation(allocation);
+    for function in module.functions().collect::<Vec<_>>() {
+        let allocations = function.instructions().filter(|it| it.opcode() == Some(Opcode::Alloca));
+        let mut bytes = 0u64;
+        for allocation in allocations.collect::<Vec<_>>() {
+            if allocation.operand(0).as_unsigned() != Some(1) {
+                return Err(gpu.refuse("an array of variable length"));
+            }
+            bytes = bytes.saturating_add(module.layout().size(allocation.allocated_type()));
+            Limits::check(
+                "the private memory of a function in bytes",
+                bytes,
+                limits.private_bytes,
+            )?;
+            if gpu.family.stack_space != 0 {
+                builder.move_allocation(allocation);
+            }
         }
     }
     Ok(())

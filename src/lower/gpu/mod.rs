@@ -15,12 +15,13 @@ pub use target::Gpu;
 
 use spirv::ExecutionModel;
 
-use self::builtins::{Builtins, inline};
+use self::builtins::Builtins;
 use self::kernel::{Kernel, Kernels};
 use self::memory::Unplaced;
-use super::prepare::inlined_size;
+use super::bulk;
+use super::prepare::{check_inlined_size, inline};
 use crate::abi::{ParameterKind, Signature};
-use crate::llvm::{self, AttributePlace, Builder, Context, OwnedModule, Value};
+use crate::llvm::{self, AttributePlace, Context, OwnedModule, Value};
 use crate::model::{EntryPoint, Module};
 use crate::translate::{self, Entries};
 use crate::{Error, Limits, Result, TranslateOptions, Translation};
@@ -65,6 +66,7 @@ fn build<'c>(
     let signatures = signatures.collect::<Result<Vec<_>>>()?;
     let Entries { module, functions, builtins: declared, variables } =
         translate::native_for_gpu(context, source, entries, gpu.family.layout)?;
+    bulk::move_to_memory(&module, &functions, &variables, &source.limits)?;
     let mut builtins = Builtins::new(gpu, &module, source.is_kernel());
     declared.iter().try_for_each(|(function, builtin)| builtins.define(*function, builtin))?;
     builtins.rename_maths();
@@ -83,14 +85,14 @@ fn build<'c>(
         inline_everything(&module, &kernels, &source.limits)?;
     }
     run(&module, "always-inline")?;
-    kernels.iter().try_for_each(|kernel| unplaced.place(&Builder::new(context), kernel))?;
+    kernels.iter().try_for_each(|kernel| unplaced.place(&module, kernel))?;
     run(&module, TIDY)?;
     memory::answer_size_queries(&size_queries)?;
 
     let (family, stack) = (gpu.family, gpu.family.stack_space);
     let spaces = if stack == 0 { String::new() } else { format!("-A{stack}-G1") };
     module.retarget(family.triple, &format!("{}{spaces}", family.layout));
-    memory::move_allocations(gpu, &module)?;
+    memory::move_allocations(gpu, &module, &source.limits)?;
     run(&module, "globaldce,function(infer-address-spaces,dce)")?;
     Ok(module)
 }
@@ -141,16 +143,7 @@ fn inline_everything<'c>(
     limits: &Limits,
 ) -> Result<()> {
     defined(module).filter(|it| it.is_internal()).for_each(|function| inline(module, function));
-    let mut total = 0u64;
-    for kernel in kernels {
-        total = total.saturating_add(inlined_size(limits, kernel.function)?);
-        Limits::check(
-            "the number of instructions after inlining",
-            total,
-            limits.inlined_instructions,
-        )?;
-    }
-    Ok(())
+    check_inlined_size(limits, &kernels.iter().map(|it| it.function).collect::<Vec<_>>())
 }
 
 fn run(module: &llvm::Module<'_>, pipeline: &str) -> Result<()> {

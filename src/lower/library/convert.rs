@@ -11,8 +11,17 @@ fn result_width(call: Call<'_>, float: bool) -> Result<u32, Refusal> {
     call.result.bits().filter(|_| call.result.scalar().is_float() == float).ok_or(Refusal::Types)
 }
 
+/// Saturation and directed rounding count on an integer's range lying within a float's.
+fn refuse_wide(is_needed: bool, bits: u32) -> Result<(), Refusal> {
+    match is_needed && bits > 64 {
+        true => Err(Refusal::Feature(format!("{bits} bits, with saturation or rounding,"))),
+        false => Ok(()),
+    }
+}
+
 pub fn float_to_int(call: Call<'_>, signed: bool) -> Outcome<'_> {
     let bits = result_width(call, false)?;
+    refuse_wide(call.builtin.saturate, bits)?;
     call.real(|x| {
         let whole = match call.builtin.rounding {
             None | Some(RTZ) => x,
@@ -33,14 +42,15 @@ fn truncate_saturating(x: Expr<'_>, bits: u32, signed: bool) -> Expr<'_> {
     let fitted = if i64::from(value_bits) <= x.mantissa_bits() {
         above_start.min(end - 1.0).with_sign(signed || bits < 32).to_int(bits.max(32)).to_int(bits)
     } else {
-        let largest = (u64::MAX >> 64_u32.saturating_sub(value_bits)) as i64;
+        let largest = (u64::MAX >> (64 - value_bits)) as i64;
         above_start.with_sign(signed).to_int(bits).unless(x.ge(end), largest)
     };
     if signed { fitted.unless(x.is_nan(), 0) } else { fitted }
 }
 
 pub fn int_to_float(call: Call<'_>, signed: bool) -> Outcome<'_> {
-    let bits = result_width(call, true)?;
+    let (bits, [x]) = (result_width(call, true)?, call.expect(false, 0..1)?.take()?);
+    refuse_wide(call.builtin.rounding.is_some_and(|mode| mode != RTE), x.width())?;
     call.signed(|[x]| match call.builtin.rounding {
         None | Some(RTE) => x.with_sign(signed).to_float(bits),
         Some(mode) => directed(x.with_sign(signed), bits, mode),

@@ -35,7 +35,9 @@ impl<'a> Operand<'a> for f64 {
 
 impl<'a> Operand<'a> for i64 {
     fn like(self, other: Expr<'a>) -> Expr<'a> {
-        other.with(other.ty().const_words(&[self as u64, (self >> 63) as u64]))
+        let mut words = vec![(self >> 63) as u64; other.width().div_ceil(64) as usize];
+        words[0] = self as u64;
+        other.with(other.ty().const_words(&words))
     }
 }
 

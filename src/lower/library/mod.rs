@@ -27,6 +27,7 @@ mod opencl;
 #[cfg(test)]
 mod tests;
 mod vector;
+mod wide;
 
 pub(crate) use avx512::Avx512;
 pub(crate) use libm::symbols;
@@ -57,6 +58,7 @@ pub(crate) fn define<'c>(
 /// Supplies what the bodies and LLVM's code generator still need, after the last pass.
 pub(crate) fn finish(module: &Module<'_>, cpu: &Cpu) {
     avx512::expand_scalars(module);
+    wide::avoid_runtime_calls(module);
     half::define_conversions(module, cpu);
 }
 

@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 use spirv::StorageClass;
 
 use super::relocate::relocate;
-use super::{Checker, images};
+use super::{Checker, images, inlining};
 use crate::abi::{ArgumentFact, ParameterKind, SCRATCH_ALIGNMENT};
-use crate::llvm::{AttributePlace, Builder, Linkage, Opcode, Type, Value};
+use crate::llvm::{Builder, Module, Type, Value};
 use crate::lower::job::Passing;
 use crate::lower::primitive::{Input, Primitive};
-use crate::lower::{Job, Scalar};
+use crate::lower::{Job, Scalar, bulk};
 use crate::{Error, Limits, Result};
 
 /// A kernel whose built-ins are all defined.
@@ -71,13 +71,13 @@ impl<'c> Item<'c> {
         });
         builder.call(source.entry, &arguments.collect::<Vec<_>>());
         builder.ret(None);
-        inline_all(job, scalar.function)?;
+        inlining::inline_all(job, scalar.function)?;
 
         builder.at_start(scalar.function);
         let mut inputs = Inputs { job, builder: &builder, values: scalar.parameters().collect() };
         inputs.fold_facts();
         let copy = |global| {
-            let copy = own_copy(&builder, global);
+            let copy = own_copy(job.module, &builder, global, 0);
             source.checker.iter().for_each(|checker| checker.adopt(job, global, copy));
             copy
         };
@@ -150,64 +150,19 @@ fn replace_sizes<'c>(job: &Job<'c, '_>, item: &Scalar<'c>) -> Result<()> {
     Ok(())
 }
 
-pub(in crate::lower) fn own_copy<'c>(builder: &Builder<'c>, global: Value<'c>) -> Value<'c> {
+/// A work-item's copy of a private variable. Constants lie in the address space `space`.
+pub(in crate::lower) fn own_copy<'c>(
+    module: &Module<'c>,
+    builder: &Builder<'c>,
+    global: Value<'c>,
+    space: u32,
+) -> Value<'c> {
     let copy = builder.alloca(global.value_type());
     copy.set_alignment(copy.alignment().max(global.alignment()));
-    if let Some(value) = global.initializer().filter(|value| !value.is_undefined()) {
-        builder.store(value, copy);
+    if let Some(value) = global.initializer() {
+        bulk::store_constant(module, builder, (value, space), (copy, copy.alignment()));
     }
     copy
-}
-
-fn is_inlined(function: Value<'_>) -> bool {
-    function.is_function()
-        && !function.is_declaration()
-        && function.attribute(AttributePlace::Function, "noinline").is_none()
-}
-
-fn inline_all<'c>(job: &Job<'c, '_>, item: Value<'c>) -> Result<()> {
-    job.run_passes("function(sroa,early-cse,simplifycfg)")?;
-    let limit = job.limits.inlined_instructions;
-    Limits::check(
-        "the number of instructions after inlining",
-        inlined_size(job.limits, item)?,
-        limit,
-    )?;
-    for function in job.module.functions().filter(|&it| it != item && is_inlined(it)) {
-        function.set_linkage(Linkage::Internal);
-        function.add_attribute(AttributePlace::Function, job.context.attribute("alwaysinline", 0));
-    }
-    job.run_passes("always-inline")
-}
-
-/// Walks the calls depth first, with a stack of its own.
-pub(in crate::lower) fn inlined_size<'c>(limits: &Limits, item: Value<'c>) -> Result<u64> {
-    let callee = |it: Value<'c>| (it.opcode() == Some(Opcode::Call)).then(|| it.callee());
-    let mut sizes: FxHashMap<Value<'c>, u64> = FxHashMap::default();
-    let mut path = vec![(item, item.instructions(), 0u64)];
-    let mut total = 0;
-    while let Some((_, instructions, size)) = path.last_mut() {
-        match instructions.next().map(|it| callee(it).filter(|&it| is_inlined(it))) {
-            Some(Some(callee)) if let Some(&known) = sizes.get(&callee) => {
-                *size = size.saturating_add(known)
-            }
-            Some(Some(callee)) => {
-                if path.len() as u64 > limits.call_depth {
-                    return Err(Error::limit("the depth of calls", limits.call_depth));
-                }
-                path.push((callee, callee.instructions(), 0));
-            }
-            Some(None) => *size = size.saturating_add(1),
-            None => {
-                total = *size;
-                sizes.extend(path.pop().map(|(function, ..)| (function, total)));
-                path.last_mut()
-                    .into_iter()
-                    .for_each(|caller| caller.2 = caller.2.saturating_add(total));
-            }
-        }
-    }
-    Ok(total)
 }
 
 /// The value of each input at the start of the item function.
@@ -250,11 +205,8 @@ impl<'c> Inputs<'_, 'c, '_> {
     }
 
     fn constant(&self, bytes: &[u8]) -> Value<'c> {
-        let contents = self.job.context.bytes(bytes);
-        let global = self.job.module.add_global("spirl.argument", contents.ty(), 0);
-        global.set_initializer(contents);
-        global.set_read_only(true);
-        global.set_linkage(Linkage::Private);
+        let global =
+            self.job.module.add_constant("spirl.argument", self.job.context.bytes(bytes), 0);
         global.set_alignment(SCRATCH_ALIGNMENT as u32);
         global
     }

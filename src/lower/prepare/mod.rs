@@ -4,6 +4,7 @@ mod address;
 mod check;
 mod copy;
 mod images;
+mod inlining;
 mod interior;
 mod item;
 mod joins;
@@ -18,8 +19,9 @@ mod unroll;
 
 pub(super) use address::mark_addresses;
 pub(super) use check::Checker;
+pub(super) use inlining::{check_inlined_size, inline};
 pub(super) use interior::Guards;
-pub(super) use item::{Item, Source, Variable, inlined_size, own_copy};
+pub(super) use item::{Item, Source, Variable, own_copy};
 pub(super) use private::Private;
 pub(super) use regions::{Cut, Handover};
 pub(super) use relocate::relocate;

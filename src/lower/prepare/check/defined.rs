@@ -91,8 +91,6 @@ pub(super) fn clear<'c>(job: &Job<'c, '_>, variable: Value<'c>) {
     if bytes <= LARGEST_STORED && bytes == job.module.layout().size(ty) {
         builder.store_aligned(ty.zero(), variable, variable.alignment());
     } else {
-        let (zero, bytes) = (context.int(8).zero(), context.i64(bytes as i64));
-        let operands = [variable, zero, bytes, context.bool(false)];
-        builder.intrinsic("llvm.memset", &[variable.ty(), bytes.ty()], &operands);
+        builder.clear(variable, context.i64(bytes as i64), 1);
     }
 }
