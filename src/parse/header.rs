@@ -36,11 +36,7 @@ pub(super) fn words(bytes: &[u8], limits: &Limits) -> Result<Vec<u32>> {
         Some(magic) if magic.swap_bytes() == spirv::MAGIC_NUMBER => true,
         _ => return Err(Error::invalid(not_spirv(bytes))),
     };
-    Limits::check(
-        "the module's size in bytes",
-        bytes.len() as u64,
-        limits.module_bytes.min(MOST_BYTES),
-    )?;
+    check_size(bytes.len(), limits)?;
     if whole.len() < Module::HEADER_WORDS as usize {
         return Err(Error::invalid("the module is cut off in its header"));
     }
@@ -59,6 +55,10 @@ pub(super) fn words(bytes: &[u8], limits: &Limits) -> Result<Vec<u32>> {
         [0, major, minor, 0] => Err(Error::unsupported(format_args!("SPIR-V {major}.{minor}"))),
         _ => Err(Error::invalid(format_args!("{:#010x} is not a version of SPIR-V", words[1]))),
     }
+}
+
+pub(super) fn check_size(bytes: usize, limits: &Limits) -> Result<()> {
+    Limits::check("the module's size in bytes", bytes as u64, limits.module_bytes.min(MOST_BYTES))
 }
 
 fn not_spirv(bytes: &[u8]) -> String {

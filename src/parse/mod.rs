@@ -55,6 +55,8 @@ pub(crate) fn from_words(
     specialization: &Specialization,
     limits: &Limits,
 ) -> Result<Module> {
+    // Linking makes a module larger than any that was read.
+    header::check_size(size_of_val(&words[..]), limits)?;
     let mut module = Module {
         ids: index::index(&words, limits)?,
         words,

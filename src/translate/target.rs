@@ -136,7 +136,9 @@ impl Target {
     pub fn renumbered(mut self, map: &BTreeMap<u32, u32>) -> Result<Self> {
         let Spaces::Listed(spaces) = &mut self.spaces else { return Ok(self) };
         if let Some(space) = map.values().find(|&&space| space > LAST_SPACE) {
-            return Err(Error::limit(format_args!("the address space {space}"), LAST_SPACE));
+            return Err(Error::usage(format_args!(
+                "LLVM has no address space {space}; its last is {LAST_SPACE}"
+            )));
         }
         let new = |space| map.get(&space).copied().unwrap_or(space);
         // Functions stay in address space 0.

@@ -72,6 +72,8 @@ fn wrong_types_are_refused() {
         ("", "%x = OpGroupFAdd %int %2i Reduce %1i", "the result type is i32"),
         ("", "%x = OpFunctionCall %void %main", "takes 1 arguments, not 0"),
         ("", "%x = OpFunctionCall %void %main %p; OpStore %p %x", "expected a value with a size"),
+        ("", "%x = OpVariableLengthArrayINTEL %pointer %1i", "expected a Function pointer"),
+        ("%queue = OpTypeQueue; %q = OpUndef %queue", "%x = OpEnqueueKernel %int %q %0i %both %0i %p %p %main %p %1i %1i %1f", "expected one integer, or one pointer"),
         ("", "%x = OpExtInst %float %cl fmax %1f %1i", "expected f32"),
         ("", "%x = OpExtInst %int2 %cl vloadn %1l %p 4", "expected <4 x number>"),
         ("", "%x = OpExtInst %int %cl u_upsample %1i %1i", "expected one i16"),

@@ -10,7 +10,7 @@
 // not: addrspace(1)
 // not: addrspace(4)
 // test: translate --addrspace-map 1=16777216
-// error: the address space 16777216 is past the limit
+// error: LLVM has no address space 16777216
 global int total;
 
 kernel void k(global int *out) {

@@ -3,6 +3,7 @@
 use spirv::{Op, StorageClass};
 
 use super::operands::Typed;
+use super::pattern::Pattern::{Either, PointerIn};
 use super::pattern::{INT, POINTER};
 use crate::model::{Module, Type, TypeId};
 use crate::{Error, Result};
@@ -21,6 +22,11 @@ pub(super) fn check(it: &Typed) -> Result<()> {
         | UntypedPtrAccessChainKHR
         | UntypedInBoundsPtrAccessChainKHR => access_chain(it, true),
         ConvertPtrToU if module.components(it.operand(0)).1 == 1 => it.check_slot(0, &INT),
+        VariableLengthArrayINTEL => it.check_slot(0, &PointerIn(StorageClass::Function)),
+        // The sizes of local memory, or their addresses, follow the fixed operands.
+        EnqueueKernel => {
+            (10..=it.values.len()).try_for_each(|slot| it.check_slot(slot, &Either(&INT, &POINTER)))
+        }
         ArrayLength => array_length(it, module.pointee(it.operand(0)), it.instruction.word(1)),
         UntypedArrayLengthKHR => {
             array_length(it, Some(TypeId(it.instruction.word(0))), it.instruction.word(2))

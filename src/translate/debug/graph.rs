@@ -6,12 +6,13 @@
 use std::fmt::{self, Display, Write};
 use std::path::Path;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 
 use super::operands::Operands;
+use super::walk::Walk;
+use crate::Result;
 use crate::model::{Id, Module};
-use crate::{Limits, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -55,13 +56,11 @@ pub(super) struct Node {
     pub home: Option<Id>,
     /// The file that a scope is in.
     pub file: Option<Id>,
-    /// The length of the longest chain of references from here.
-    height: u64,
 }
 
 impl Node {
     pub fn new(id: Id, kind: Kind) -> Self {
-        Self { id, kind, bits: 0, argument: 0, home: None, file: None, height: 0 }
+        Self { id, kind, bits: 0, argument: 0, home: None, file: None }
     }
 }
 
@@ -94,45 +93,30 @@ pub(super) fn quoted(text: &str) -> String {
 pub(super) struct Graph<'m> {
     pub source: &'m Module,
     pub nodes: FxHashMap<Id, Node>,
-    /// The ids that were found to have no node.
-    absent: FxHashSet<Id>,
     /// The ids of the nodes that are written, in the order of `!nodes`.
     pub written: Vec<Id>,
     text: String,
     /// Each unit's instruction, by its place in the module.
     pub units: Vec<(u32, Id)>,
-    /// For each node being written, the greatest height among those that it refers to.
-    heights: Vec<u64>,
+    pub walk: Walk,
 }
 
 impl<'m> Graph<'m> {
     pub fn new(source: &'m Module, units: Vec<(u32, Id)>) -> Self {
-        let (nodes, absent, written, text, heights) = Default::default();
-        Self { source, nodes, absent, written, text, units, heights }
+        let (nodes, written, text) = Default::default();
+        Self { source, nodes, written, text, units, walk: Walk::new(&source.limits) }
     }
 
     /// The node for an id, or none for `DebugInfoNone`, void and what DWARF has no use for.
     pub fn node(&mut self, id: Id) -> Result<Option<Node>> {
-        let source = self.source;
-        let too_deep = |depth| {
-            Limits::check("the depth of debug information", depth, source.limits.chain_depth())
-        };
-        if !self.nodes.contains_key(&id) && !self.absent.contains(&id) {
-            too_deep(self.heights.len() as u64)?;
-            self.heights.push(0);
-            let node = self.describe(id).map_err(|error| source.blame_id(id, error))?;
-            let height = 1 + self.heights.pop().unwrap_or_default();
-            too_deep(height)?;
-            match node {
-                Some(node) => _ = self.nodes.insert(id, Node { height, ..node }),
-                None => _ = self.absent.insert(id),
-            }
+        if !self.nodes.contains_key(&id) && !self.walk.has_left(id) {
+            self.walk.enter(id)?;
+            let node = self.describe(id).map_err(|error| self.source.blame_id(id, error))?;
+            self.nodes.extend(node.map(|node| (id, node)));
+            self.walk.leave(id)?;
         }
-        let node = self.nodes.get(&id).copied();
-        if let (Some(node), Some(height)) = (node, self.heights.last_mut()) {
-            *height = node.height.max(*height);
-        }
-        Ok(node)
+        self.walk.refer(id);
+        Ok(self.nodes.get(&id).copied())
     }
 
     /// The node that an operand names, which must be of one of these kinds if there is one.

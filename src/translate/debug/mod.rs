@@ -9,6 +9,7 @@ mod operands;
 mod scopes;
 mod track;
 mod types;
+mod walk;
 
 use std::collections::hash_map::Entry;
 
@@ -101,6 +102,10 @@ impl<'m> Survey<'m> {
                 listed.entry(graph.unit_of(of.id).id).or_default().push(node);
             }
         }
+        // A path may lead through each unit to one of its variables.
+        let longest =
+            |nodes: &Vec<Node>| nodes.iter().map(|it| graph.walk.longest_path(it.id)).max();
+        graph.walk.check_path(listed.values().filter_map(longest).sum())?;
         let first_file = self.first_lines.first().map(|&(_, file, _)| file);
         for (_, unit) in graph.units.clone() {
             let listed = listed.remove(&unit).unwrap_or_default();

@@ -30,9 +30,7 @@ const STACK_VALUE: &str = "stack_value";
 const FRAGMENT: &str = "LLVM_fragment";
 
 fn scope(id: Id, kind: Kind, home: Option<Id>, file: Option<Node>) -> Node {
-    let mut node = Node::new(id, kind);
-    (node.home, node.file) = (home, file.map(|file| file.id));
-    node
+    Node { home, file: file.map(|file| file.id), ..Node::new(id, kind) }
 }
 
 impl Graph<'_> {

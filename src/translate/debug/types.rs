@@ -43,9 +43,7 @@ fn named(names: &[&'static str], of: Operands, index: usize) -> Result<&'static 
 }
 
 fn sized(of: Operands, bits: u64) -> Node {
-    let mut node = Node::new(of.id, Kind::Type);
-    node.bits = bits;
-    node
+    Node { bits, ..Node::new(of.id, Kind::Type) }
 }
 
 impl Graph<'_> {
