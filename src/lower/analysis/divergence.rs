@@ -216,7 +216,12 @@ impl<'c> Rules<'_, 'c, '_> {
         match value.opcode()? {
             Opcode::SExt | Opcode::ZExt | Opcode::Freeze => stride(0),
             Opcode::ICmp => one_sided().map(|_| 0),
-            Opcode::Select if stride(0)? == 0 => stride(1).filter(|&it| stride(2) == Some(it)),
+            // Of an index and what replaces it past an edge, a bound or its mirror image.
+            Opcode::Select if stride(0)? == 0 => match (stride(1)?, stride(2)?) {
+                (moving, 0) | (0, moving) => Some(moving),
+                (yes, no) => (yes == no || yes == no.wrapping_neg()).then_some(yes.max(no)),
+            },
+            Opcode::Call if intrinsic(value) == Some("llvm.abs") => stride(0),
             Opcode::Call if is_clamp(value) => one_sided(),
             // What LLVM makes of `max(x - 1, 0)`.
             Opcode::Call if intrinsic(value) == Some("llvm.usub.sat") && stride(1)? == 0 => {

@@ -18,7 +18,7 @@ pub(super) fn ask_for_registers<'c>(job: &Job<'c, '_>, function: Value<'c>) {
             .terms
             .iter()
             .for_each(|term| sum.add_low_word(term.0, 1));
-        let counters = sum.terms.iter().filter(|term| term.0.is_phi());
+        let counters = sum.terms.iter().filter(|term| is_counter(term.0));
         counters
             .filter_map(|term| graph.id(term.0.block()))
             .for_each(|id| indexes_array[id] = true);
@@ -42,4 +42,14 @@ fn steps_through_small_array<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> b
         root.opcode() == Some(Opcode::Alloca)
             && job.module.layout().size(root.allocated_type()) <= LARGEST_ARRAY
     })
+}
+
+/// A phi that moves by a constant in every round, so that unrolling makes it one.
+fn is_counter<'c>(value: Value<'c>) -> bool {
+    let steps = |next: Value<'c>| {
+        next.opcode() == Some(Opcode::Add)
+            && next.operand(0) == value
+            && next.operand(1).is_constant()
+    };
+    value.is_phi() && value.operands().any(steps)
 }

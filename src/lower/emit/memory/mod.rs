@@ -1,9 +1,13 @@
 //! Loads and stores: from the instructions of a bundle to its fields, and the choice of a form.
 
+mod addresses;
+mod gather;
 mod run;
-mod scattered;
+mod scatter;
 
-use self::scattered::Addresses;
+use std::ops::Range;
+
+use self::addresses::Addresses;
 use super::mask::is_full;
 use super::{Emitter, Parts, Site};
 use crate::llvm::{IntPredicate, Opcode, Type, Value};
@@ -203,7 +207,7 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
                     self.builder.either(
                         holds,
                         || transfer.load_run(start, stride),
-                        || transfer.gather_rarely(&addresses),
+                        || transfer.gather_briefly(&addresses),
                     )
                 }
             }
@@ -237,7 +241,8 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
                     let addresses = self.addresses(bundle, part);
                     let (holds, start) = self.test_stride(&addresses, stride, transfer.mask);
                     let run = || transfer.store_run(start, stride, &fields);
-                    self.builder.choose(holds, run, || transfer.store_each(&addresses, &fields));
+                    self.builder
+                        .choose(holds, run, || transfer.scatter_briefly(&addresses, &fields));
                 }
             }
         }
@@ -285,6 +290,23 @@ impl<'c> Site<'_, 'c, '_> {
 impl<'c> Transfer<'_, 'c, '_> {
     fn vector_type(&self) -> Type<'c> {
         self.site.job.widen(self.ty)
+    }
+
+    /// Two neighbouring words of each lane.
+    fn pair_type(&self) -> Type<'c> {
+        self.site.job.widen(self.site.job.context.int(64))
+    }
+
+    /// The fields that each gather or scatter moves. Its price goes by the lanes, so words go in pairs.
+    fn pieces(&self) -> Vec<Range<usize>> {
+        let mut pieces: Vec<Range<usize>> = Vec::new();
+        for field in (0..self.used.len()).filter(|&field| self.used[field]) {
+            match pieces.last_mut() {
+                Some(last) if self.field_bytes == 4 && last.start + 1 == field => last.end += 1,
+                _ => pieces.push(field..field + 1),
+            }
+        }
+        pieces
     }
 
     /// A pointer moved by a count of fields.

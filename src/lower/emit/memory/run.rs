@@ -2,7 +2,7 @@
 //!
 //! Nothing is read outside the span of the live lanes' data, and no gap is written.
 
-use super::scattered::Addresses;
+use super::addresses::Addresses;
 use super::{Fields, Transfer};
 use crate::llvm::Value;
 use crate::lower::emit::mask::is_full;
