@@ -67,8 +67,10 @@ pub(super) fn cost<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, shapes: &Divergence
     let of = |(id, instruction): (BlockId, _)| {
         let Cost { vector, scalar } = of_instruction(job, shapes, instruction);
         let per_item = vector / f64::from(job.lanes) * if waits[id] { WAITING } else { 1.0 };
-        let [vector, scalar] =
-            [per_item / gains[id][0], scalar / gains[id][1]].map(|it| it * weight(graph, id));
+        let [transposed, vectorised] = gains[id];
+        let per_item =
+            if accessed(instruction).is_some() { per_item / transposed } else { per_item };
+        let [vector, scalar] = [per_item, scalar / vectorised].map(|it| it * weight(graph, id));
         Cost { vector, scalar }
     };
     let stall = |header| Cost {

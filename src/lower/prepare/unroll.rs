@@ -2,46 +2,59 @@
 
 use crate::llvm::{Opcode, Value};
 use crate::lower::Job;
-use crate::lower::analysis::{Graph, Linear, gep_terms};
+use crate::lower::analysis::{Graph, Linear, accessed, gep_terms};
 
-/// A loop whose counter indexes an array runs no more often than the array has elements.
-const LARGEST_ARRAY: u64 = 512;
+const LARGEST_ARRAY_BYTES: u64 = 512;
+/// In instructions: one round, and all of them.
 const LARGEST_BODY: usize = 160;
+const LARGEST_UNROLLED: u64 = 4000;
+/// What an access to a buffer counts as, since it may become a gather.
+const ACCESS_SIZE: u64 = 16;
 
 /// Asks LLVM to unroll fully each short loop whose counter indexes a small private array.
 pub(super) fn ask_for_registers<'c>(job: &Job<'c, '_>, function: Value<'c>) {
     let graph = Graph::new(function);
-    let mut indexes_array = vec![false; graph.end()];
-    for (_, gep) in graph.instructions().filter(|&(_, it)| steps_through_small_array(job, it)) {
-        let mut sum = Linear::default();
-        gep_terms(gep, job.module.layout())
-            .terms
-            .iter()
-            .for_each(|term| sum.add_low_word(term.0, 1));
-        let counters = sum.terms.iter().filter(|term| is_counter(term.0));
-        counters
-            .filter_map(|term| graph.id(term.0.block()))
-            .for_each(|id| indexes_array[id] = true);
-    }
-
     let full = job.context.node(&[job.context.text("llvm.loop.unroll.full")]);
-    for (header, node) in graph.nodes.iter().enumerate().filter(|&(id, _)| indexes_array[id]) {
-        let Some(latch) = node.latch else { continue };
-        let mut body = graph.nodes[header..=latch].iter().flat_map(|it| it.block.instructions());
-        if let (None, Some(branch)) =
-            (body.nth(LARGEST_BODY), graph.nodes[latch].block.terminator())
+    for (header, rounds) in most_rounds(job, &graph).into_iter().enumerate() {
+        let Some((rounds, latch)) = rounds.zip(graph.nodes[header].latch) else { continue };
+        let body = || graph.nodes[header..=latch].iter().flat_map(|it| it.block.instructions());
+        if body().nth(LARGEST_BODY).is_none()
+            && rounds * body().map(size).sum::<u64>() <= LARGEST_UNROLLED
+            && let Some(branch) = graph.nodes[latch].block.terminator()
         {
             job.context.attach(branch, "llvm.loop", job.context.self_referring_node(&[full]));
         }
     }
 }
 
-fn steps_through_small_array<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> bool {
-    let base = |it: &Value<'c>| it.gep_base();
-    std::iter::successors(base(&instruction), base).take(4).any(|root| {
-        root.opcode() == Some(Opcode::Alloca)
-            && job.module.layout().size(root.allocated_type()) <= LARGEST_ARRAY
-    })
+/// By header. A loop whose counter indexes an array runs no more often than that has elements.
+fn most_rounds<'c>(job: &Job<'c, '_>, graph: &Graph<'c>) -> Vec<Option<u64>> {
+    let (layout, mut rounds) = (job.module.layout(), vec![None; graph.end()]);
+    for (_, gep) in graph.instructions().filter(|(_, it)| it.gep_base().is_some()) {
+        let array = Some(object(gep)).filter(|it| it.opcode() == Some(Opcode::Alloca));
+        let bytes = array.map(|it| layout.size(it.allocated_type()));
+        let Some(bytes @ ..=LARGEST_ARRAY_BYTES) = bytes else { continue };
+        let mut sum = Linear::default();
+        gep_terms(gep, layout).terms.iter().for_each(|&(index, by)| sum.add_low_word(index, by));
+        for &(counter, step) in sum.terms.iter().filter(|term| is_counter(term.0)) {
+            let Some(header) = graph.id(counter.block()) else { continue };
+            let most = bytes / step.unsigned_abs().max(1);
+            rounds[header] = Some(rounds[header].map_or(most, |other| most.min(other)));
+        }
+    }
+    rounds
+}
+
+/// What a pointer is a few steps into.
+fn object(pointer: Value<'_>) -> Value<'_> {
+    (0..4).fold(pointer, |pointer, _| pointer.gep_base().unwrap_or(pointer))
+}
+
+/// Accesses to variables and constants are the ones that unrolling removes.
+fn size(instruction: Value<'_>) -> u64 {
+    let target = accessed(instruction).map(|(operand, _)| object(instruction.operand(operand)));
+    let stays = target.is_some_and(|it| it.opcode() != Some(Opcode::Alloca) && !it.is_constant());
+    if stays { ACCESS_SIZE } else { 1 }
 }
 
 /// A phi that moves by a constant in every round, so that unrolling makes it one.
