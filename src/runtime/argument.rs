@@ -13,9 +13,8 @@ use crate::{Error, Result};
 #[non_exhaustive]
 pub enum Argument<'a> {
     /// A buffer, outside which the kernel does not reach through this parameter. It may be null and empty.
-    /// The kernel reaches it only through its parameters, and not through an address that it finds in memory.
     Buffer(*mut [u8]),
-    /// An address in memory of unknown extent, which the kernel may also reach in any other way. It costs some speed.
+    /// An address in memory of unknown extent, which may overlap any other. It costs some speed.
     Pointer(*mut u8),
     /// This many bytes of local memory for each group.
     Local(u64),

@@ -78,8 +78,8 @@ impl Device {
         let code = match &self.0 {
             Backend::Cpu => Code::Native,
             #[cfg(feature = "vulkan")]
-            // SAFETY: the caller vouches for the module.
             Backend::Vulkan(vulkan) => {
+                // SAFETY: the caller vouches for the module.
                 Code::Vulkan(unsafe { Pipeline::new(vulkan, kernel) }?.into())
             }
         };

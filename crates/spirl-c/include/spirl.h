@@ -19,8 +19,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// The `bytes` of a buffer whose extent is not known, or that the kernel also reaches through an address
-// that it finds in memory. It costs speed.
+// The `bytes` of a buffer whose extent is not known, and that may overlap any other. It costs speed.
 #define SPIRL_UNKNOWN_SIZE 9223372036854775807
 
 // The version of the argument block, `spirl_launch` and `spirl_image`. Keep it with code that you store.

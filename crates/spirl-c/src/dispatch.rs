@@ -14,8 +14,7 @@ use crate::layout::{
 };
 use crate::runtime::spirl_kernel;
 
-/// The `bytes` of a buffer whose extent is not known, or that the kernel also reaches through an address
-/// that it finds in memory. It costs speed.
+/// The `bytes` of a buffer whose extent is not known, and that may overlap any other. It costs speed.
 pub const SPIRL_UNKNOWN_SIZE: u64 = 0x7fff_ffff_ffff_ffff;
 
 /// Compiled code with its range and arguments. It can run any number of times.

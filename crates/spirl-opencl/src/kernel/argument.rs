@@ -35,7 +35,6 @@ impl Setting {
                 let memory = held.push_mut(memory.upgrade().ok_or(CL_INVALID_KERNEL_ARGS)?);
                 match &memory.image {
                     Some(shape) => Argument::Image(shape.describe(memory.bytes())),
-                    None if memory.is_shared => Argument::Pointer(memory.address.0),
                     None => Argument::Buffer(memory.bytes()),
                 }
             }

@@ -39,8 +39,6 @@ pub struct Memory {
     maps: Mutex<Vec<Address>>,
     /// It was made with a list of properties, which can only be empty.
     pub has_properties: bool,
-    /// It lies in an allocation of shared virtual memory, so addresses in memory may lead to it.
-    pub is_shared: bool,
 }
 
 enum Owner {
@@ -107,16 +105,16 @@ impl Memory {
         size: usize,
         owner: Owner,
     ) -> Self {
+        let (destructors, maps) = Default::default();
         Self {
-            destructors: Destructors::default(),
-            is_shared: context.shared_memory.contains(address),
+            destructors,
             context,
             flags,
             address,
             size,
             image: None,
             owner,
-            maps: Mutex::default(),
+            maps,
             has_properties: false,
         }
     }
@@ -247,7 +245,9 @@ pub extern "C" fn info(
             CL_MEM_CONTEXT => handle(&memory.context),
             CL_MEM_ASSOCIATED_MEMOBJECT => memory.parent().map_or_else(null, handle),
             CL_MEM_OFFSET => size(memory.parent().map_or(0, offset)),
-            CL_MEM_USES_SVM_POINTER => boolean(memory.is_shared),
+            CL_MEM_USES_SVM_POINTER => {
+                boolean(is_lent && memory.context.shared_memory.contains(memory.address))
+            }
             CL_MEM_PROPERTIES if memory.has_properties => ulong(0),
             CL_MEM_PROPERTIES => Answer::default(),
             _ => return Err(CL_INVALID_VALUE),
