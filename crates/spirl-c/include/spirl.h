@@ -239,6 +239,10 @@ typedef struct {
     uint64_t max_call_depth;
     // The most instructions in an entry point once its calls are inlined.
     uint64_t max_inlined_instructions;
+    // The widest integer in code that is lowered.
+    uint64_t max_lowered_integer_bits;
+    // The longest vector in code that is lowered.
+    uint64_t max_lowered_components;
     // The most private memory of a work-item.
     uint64_t max_private_bytes;
     // The most local memory of a work-group.
@@ -249,6 +253,8 @@ typedef struct {
     uint64_t max_type_bytes;
     // The most scalars and composites in one value.
     uint64_t max_value_parts;
+    // The most parts that translation makes of large values.
+    uint64_t max_expanded_parts;
     // The most decorations that decoration groups give to their targets.
     uint64_t max_group_decorations;
 } spirl_load_options;

@@ -40,6 +40,10 @@ pub struct spirl_load_options {
     pub max_call_depth: u64,
     /// The most instructions in an entry point once its calls are inlined.
     pub max_inlined_instructions: u64,
+    /// The widest integer in code that is lowered.
+    pub max_lowered_integer_bits: u64,
+    /// The longest vector in code that is lowered.
+    pub max_lowered_components: u64,
     /// The most private memory of a work-item.
     pub max_private_bytes: u64,
     /// The most local memory of a work-group.
@@ -50,6 +54,8 @@ pub struct spirl_load_options {
     pub max_type_bytes: u64,
     /// The most scalars and composites in one value.
     pub max_value_parts: u64,
+    /// The most parts that translation makes of large values.
+    pub max_expanded_parts: u64,
     /// The most decorations that decoration groups give to their targets.
     pub max_group_decorations: u64,
 }
@@ -63,11 +69,14 @@ impl spirl_load_options {
             (&mut limits.nesting_depth, self.max_nesting_depth),
             (&mut limits.call_depth, self.max_call_depth),
             (&mut limits.inlined_instructions, self.max_inlined_instructions),
+            (&mut limits.lowered_integer_bits, self.max_lowered_integer_bits),
+            (&mut limits.lowered_components, self.max_lowered_components),
             (&mut limits.private_bytes, self.max_private_bytes),
             (&mut limits.local_bytes, self.max_local_bytes),
             (&mut limits.global_bytes, self.max_global_bytes),
             (&mut limits.type_bytes, self.max_type_bytes),
             (&mut limits.value_parts, self.max_value_parts),
+            (&mut limits.expanded_parts, self.max_expanded_parts),
             (&mut limits.group_decorations, self.max_group_decorations),
         ] {
             if given != 0 {
@@ -149,4 +158,18 @@ pub unsafe extern "C" fn spirl_module_link(
 #[unsafe(no_mangle)]
 pub extern "C" fn spirl_module_free(module: Option<Box<spirl_module>>) {
     drop(module);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_limit_can_be_set() {
+        // SAFETY: its fields are words, and its pointer is not followed.
+        let ones: spirl_load_options =
+            unsafe { std::mem::transmute([1_u64; size_of::<spirl_load_options>() / 8]) };
+        let text = format!("{:#?}", ones.limits());
+        assert_eq!(text.matches(": 1,").count(), text.matches(':').count(), "{text}");
+    }
 }
