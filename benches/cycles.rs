@@ -38,11 +38,11 @@ fn cycle(bytes: &[u8]) {
     assert_eq!(y, [7.0]);
 }
 
-/// Resident KiB, mappings, open files and threads.
+/// Resident KiB, mappings, open files and threads. The pages of files come and go, and are left out.
 fn held() -> [usize; 4] {
     let text = |name| fs::read_to_string(format!("/proc/self/{name}")).unwrap();
     let entries = |name| fs::read_dir(format!("/proc/self/{name}")).unwrap().count();
     let status = text("status");
-    let resident = status.split_once("VmRSS:").unwrap().1.split_whitespace().next().unwrap();
+    let resident = status.split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap();
     [resident.parse().unwrap(), text("maps").lines().count(), entries("fd"), entries("task")]
 }
