@@ -47,6 +47,7 @@ mod types;
 mod variable;
 
 use std::collections::VecDeque;
+use std::fmt::Display;
 
 use rustc_hash::FxHashMap;
 use spirv::LinkageType;
@@ -261,11 +262,8 @@ fn imports_intrinsic(source: &Module) -> bool {
     linked.any(|(symbol, linkage)| linkage == LinkageType::Import && symbol.starts_with("llvm."))
 }
 
-fn verified(module: llvm::Module<'_>) -> Result<llvm::Module<'_>> {
-    match module.verify() {
-        Ok(()) => Ok(module),
-        Err(failure) => Err(Error::internal(format_args!("LLVM rejects the IR: {failure}"))),
-    }
+fn rejected(failure: impl Display) -> Error {
+    Error::internal(format_args!("LLVM rejects the IR: {failure}"))
 }
 
 /// Translates a module, or one entry point and what it reaches, for a client's library.
@@ -308,15 +306,13 @@ fn translate<'c>(
         translator.suit_back_end(&entries, &kernels)?;
     }
     translator.describe(&entries, kernels)?;
-    let module = verified(translator.out.module).map_err(|error| {
-        // Only LLVM knows what its intrinsics take, and which attributes and metadata go together.
-        if is_restored || imports_intrinsic(source) {
-            let problem = error.problem().trim_start_matches("internal error: ");
-            return Error::invalid(format_args!(
-                "with the module's own intrinsics or auxiliary data, {problem}"
-            ));
-        }
-        error
+    let module = translator.out.module;
+    // Only LLVM knows what its intrinsics take, and which attributes and metadata go together.
+    module.verify().map_err(|failure| match is_restored || imports_intrinsic(source) {
+        true => Error::invalid(format_args!(
+            "LLVM rejects the module's own intrinsics or auxiliary data: {failure}"
+        )),
+        false => rejected(failure),
     })?;
     if options.optimize {
         optimize::optimize(&module, source, &entries)?;

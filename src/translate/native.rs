@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use spirv::{ExecutionMode, ExecutionModel, StorageClass};
 
-use super::{Output, Spelling, Target, Translator, verified};
+use super::{Output, Spelling, Target, Translator, rejected};
 use crate::builtin::Builtin;
 use crate::llvm::{self, Context, Machine, Value};
 use crate::model::{EntryPoint, Id, Mode, Module};
@@ -213,4 +213,9 @@ fn recursion(source: &Module, cycle: &[Id]) -> Error {
     names.push(name(&cycle[0]));
     let what = format!("recursion, as in {},", names.join(" -> "));
     source.blame_id(cycle[0], Error::unsupported(what))
+}
+
+fn verified(module: llvm::Module<'_>) -> Result<llvm::Module<'_>> {
+    module.verify().map_err(rejected)?;
+    Ok(module)
 }

@@ -3,6 +3,7 @@
 use spirl::{ErrorKind, Limits, Module, Specialization, TranslateOptions};
 
 use crate::assemble::{assemble, kernel, refusal};
+use crate::support::Folder;
 
 type Field = fn(&mut Limits) -> &mut u64;
 
@@ -198,4 +199,22 @@ fn the_deepest_modules_fit_a_thread() {
     ] {
         text(&module, false).unwrap();
     }
+}
+
+#[test]
+fn a_chain_of_addresses_that_is_cut_still_leads_to_its_element() {
+    let globals =
+        "%n = OpConstant %int 200; %row = OpTypeArray %int %n; %near = OpTypePointer Workgroup %int
+        %150i = OpConstant %int 150;"
+            .to_owned()
+            + &variable("%row", "Workgroup", "");
+    let steps = repeat(150, |i, j| format!("%g{j} = OpPtrAccessChain %near %g{i} %1i"));
+    let body = format!(
+        "%g0 = OpBitcast %near %v; {steps} OpStore %g150 %2i
+        %same = OpAccessChain %near %v %150i; %x = OpLoad %int %same; OpStore %p %x"
+    );
+    let folder = Folder::new();
+    folder.write("chain.spv", kernel(&globals, &body));
+    assert!(folder.succeed("translate chain.spv").contains("freeze ptr"));
+    assert_eq!(folder.succeed("run chain.spv --global 1 --arg zeros:i32:1 --save 0=-"), "2\n");
 }

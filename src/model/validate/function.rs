@@ -142,8 +142,12 @@ impl Body<'_> {
     }
 
     fn instruction(&mut self, instruction: Instruction, block: u32) -> Result<()> {
-        let (module, mut values) = (self.module, std::mem::take(&mut self.values));
+        let module = self.module;
         if let Some(ty) = instruction.result_type {
+            // SPIR-V allows this value, though nothing can use it.
+            if instruction.op == Op::Undef && matches!(module.ty(ty), Type::RuntimeArray { .. }) {
+                return Ok(());
+            }
             check_result_type(module, ty)?;
         }
         let merges = match instruction.op {
@@ -154,6 +158,7 @@ impl Body<'_> {
         for id in instruction.ids(0).take(merges) {
             label(module, self.function, id)?;
         }
+        let mut values = std::mem::take(&mut self.values);
         operands::collect(module, instruction, &mut values, |id| {
             self.in_reach(id, block, instruction.offset)
         })?;
