@@ -153,8 +153,7 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
         Op::TypeVoid => Type::Void,
         Op::TypeBool => Type::Bool,
         Op::TypeInt => {
-            let width =
-                count("the width of an integer", instruction.word(0), 1, MOST_INTEGER_BITS)?;
+            let width = size("the width of an integer", instruction.word(0), MOST_INTEGER_BITS)?;
             Type::Int { width, signed: instruction.word(1) != 0 }
         }
         Op::TypeFloat => float(instruction)?,
@@ -170,7 +169,7 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
             // LLVM's SPIR-V back end writes vectors of one component.
             Type::Vector {
                 element: part(instruction.id(0), "a scalar type", is_scalar)?,
-                count: count("the number of components", components, 1, MOST_COMPONENTS)?,
+                count: size("the number of components", components, MOST_COMPONENTS)?,
             }
         }
         Op::TypeMatrix => {
@@ -253,6 +252,12 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
         }
         _ => return Err(Error::unsupported("this type")),
     })
+}
+
+/// A count that only our own limit bounds.
+fn size(what: &str, size: u32, limit: u32) -> Result<u32> {
+    Limits::check(what, size.into(), limit.into())?;
+    count(what, size, 1, limit)
 }
 
 fn count(what: &str, count: u32, least: u32, most: u32) -> Result<u32> {

@@ -17,11 +17,17 @@ const TEMPLATE: &str = r#"
     BROKEN
     %k = OpFunction %void None %signature
     %entry = OpLabel
+    BODY
     OpReturn
     OpFunctionEnd"#;
 
 fn translate(broken: &str) -> Translation {
-    let module = Module::parse(&assemble(&TEMPLATE.replace("BROKEN", broken))).unwrap();
+    translate_with(broken, "")
+}
+
+fn translate_with(broken: &str, body: &str) -> Translation {
+    let text = TEMPLATE.replace("BROKEN", broken).replace("BODY", body);
+    let module = Module::parse(&assemble(&text)).unwrap();
     module.translate(&TranslateOptions::default()).unwrap()
 }
 
@@ -88,4 +94,31 @@ fn cycles_do_not_lead_llvm_past_the_stack() {
     assert_eq!(translate(&comb(50)).notes(), [""; 0]);
     let notes = translate(&comb(120)).notes().concat();
     assert!(notes.contains("the size of the cycles in debug information"), "{notes}");
+}
+
+#[test]
+fn what_llvm_would_reject_is_left_out_and_the_rest_stays() {
+    let declarations = "
+        %int = OpTypeInt 32 0  %32 = OpConstant %int 32
+        %type = OpExtInst %void %set DebugTypeBasic %name %32 Unsigned
+        %action = OpExtInst %void %set DebugTypeFunction None %void
+        %f = OpExtInst %void %set DebugFunction %name %action %source 1 1 %unit %name FlagTypePassByValue|FlagTypePassByReference 1 %k
+        %block = OpExtInst %void %set DebugLexicalBlock %source 0 5 %f
+        %a = OpExtInst %void %set DebugLocalVariable %name %type %source 1 1 %f None 1
+        %b = OpExtInst %void %set DebugLocalVariable %name %type %source 2 1 %f None 1
+        %end = OpExtInst %void %set DebugOperation StackValue
+        %bare = OpExtInst %void %set DebugOperation !8
+        %beyond = OpExtInst %void %set DebugOperation Fragment 16 32
+        %plain = OpExtInst %void %set DebugExpression
+        %e1 = OpExtInst %void %set DebugExpression %end %end
+        %e2 = OpExtInst %void %set DebugExpression %bare
+        %e3 = OpExtInst %void %set DebugExpression %beyond";
+    let values = ["%a %32 %plain", "%b %32 %plain", "%a %32 %e1", "%a %32 %e2", "%a %32 %e3"];
+    let record =
+        |(index, operands)| format!("%r{index} = OpExtInst %void %set DebugValue {operands}\n");
+    let records: String = values.into_iter().enumerate().map(record).collect();
+    let body = format!("%s = OpExtInst %void %set DebugScope %block\n{records}");
+    let translation = translate_with(declarations, &body);
+    assert_eq!(translation.notes(), [""; 0]);
+    assert_eq!(translation.text().matches("#dbg_value").count(), 1);
 }

@@ -64,6 +64,7 @@ fn a_few_words_cannot_ask_for_much() {
         (format!("{huge} OpDecorate %q FuncParamAttr ByVal; %big = OpTypePointer Function %row; %takes = OpTypeFunction %void %big
             %f = OpFunction %void None %takes; %q = OpFunctionParameter %big; OpFunctionEnd"), "", "passed by value"),
 (addresses, "", "the depth of a constant"),
+("%t = OpTypeVector %int 1025".to_owned(), "", "the number of components"),
 (format!("{ADDRESS} {}", repeat(20, |i, j| format!("%c{j} = OpSpecConstantOp %long IAdd %c{i} %c{i}"))), "", "the depth of a constant"),
 (repeat(2000, |i, _| format!("OpDecorate %p Location {i}")), "", "decorations of one id"),
         (format!("{huge} %table = OpTypeArray %row %n"), "", "the size of a type"),

@@ -133,7 +133,7 @@ fn a_very_wide_integer_or_vector_is_refused_for_a_cpu() {
         OpStore %at %square; %r0 = OpCopyObject %int %x0";
     for (ty, cause) in [
         ("OpTypeInt 65536 0", "the width of an integer, 65536,"),
-        ("OpTypeVector %int 65536", "the length of a vector, 65536,"),
+        ("OpTypeVector %int 1024", "the length of a vector, 1024,"),
     ] {
         let globals = format!("%wide = {ty}; %to_wide = OpTypePointer CrossWorkgroup %wide");
         refused(ON_CPUS, (&globals, &function(0, body)), ErrorKind::Limit, cause);

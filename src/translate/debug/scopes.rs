@@ -112,7 +112,8 @@ impl Graph<'_> {
             let text = format!("!DINamespace(name: {name}, scope: {parent})");
             return Ok(self.write(Node::new(of.id, Kind::Namespace), text));
         } else {
-            let (line, column) = (of.number(1)?, u16::try_from(of.number(2)?).unwrap_or(0));
+            let line = of.number(1)?;
+            let column = u16::try_from(of.number(2)?).ok().filter(|_| line != 0).unwrap_or(0);
             let head = format!("distinct !DILexicalBlock(line: {line}, column: {column}");
             (self.required(of, 3, SCOPES)?, head)
         };

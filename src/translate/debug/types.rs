@@ -22,9 +22,11 @@ const FLAGS: &[(u32, &str)] = &[
     (1 << 8, "ObjectPointer"),
     (1 << 9, "StaticMember"),
     (1 << 14, "EnumClass"),
-    (1 << 15, "TypePassByValue"),
-    (1 << 16, "TypePassByReference"),
+    (BY_VALUE, "TypePassByValue"),
+    (BY_REFERENCE, "TypePassByReference"),
 ];
+const BY_VALUE: u32 = 1 << 15;
+const BY_REFERENCE: u32 = 1 << 16;
 const LVALUE_REFERENCE: u32 = 1 << 11;
 const RVALUE_REFERENCE: u32 = 1 << 12;
 
@@ -32,6 +34,8 @@ const RVALUE_REFERENCE: u32 = 1 << 12;
 const LLVM_SPIRV: u16 = 6;
 
 pub(super) fn flags(bits: u32) -> String {
+    // LLVM refuses both at once.
+    let bits = if bits & BY_REFERENCE == 0 { bits } else { bits & !BY_VALUE };
     let others = FLAGS.iter().filter(|(bit, _)| bits & bit != 0);
     others.fold(ACCESS[bits as usize % 4].into(), |all, (_, name)| format!("{all} | DIFlag{name}"))
 }
