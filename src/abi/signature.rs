@@ -6,9 +6,11 @@ use spirv::{Decoration, Dim, ExecutionModel, FunctionParameterAttribute, Storage
 use super::stage::{FRAGMENT_GROUP, Stage};
 use super::{Binding, ImageAxes, Parameter, ParameterKind, SCRATCH_ALIGNMENT, Scalar};
 use crate::model::{EntryPoint, Id, Module, Type, TypeId, Variable};
-use crate::{Error, Result};
+use crate::{Error, Limits, Result};
 
 const MAX_BLOCK_BYTES: u64 = 1 << 20;
+/// SPIR-V's own limit is 255. A launch compares each pair of them.
+const MAX_PARAMETERS: u64 = 4096;
 
 /// What an entry point takes, in a block that is aligned as the scratch memory is.
 ///
@@ -57,7 +59,9 @@ impl Signature {
             }
         };
 
-        parameters?.into_iter().try_for_each(|parameter| signature.push(parameter))?;
+        let parameters: Vec<_> = parameters?;
+        Limits::check("the number of arguments", parameters.len() as u64, MAX_PARAMETERS)?;
+        parameters.into_iter().try_for_each(|parameter| signature.push(parameter))?;
         Ok(signature)
     }
 

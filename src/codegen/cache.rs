@@ -184,6 +184,31 @@ mod tests {
     }
 
     #[test]
+    fn a_folder_that_cannot_be_made_is_a_miss() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let slot = Cache { folder: file.path().join("cache"), max_bytes: 1 << 20 }.slot(7);
+        slot.write(b"object", &interface());
+        assert_eq!(slot.read(), None);
+    }
+
+    #[test]
+    fn a_reader_among_writers_always_finds_a_whole_entry() {
+        let folder = tempfile::tempdir().unwrap();
+        let slot = &Cache { folder: folder.path().into(), max_bytes: 1 << 30 }.slot(7);
+        let write_and_read = |byte: u8| {
+            for _ in 0..50 {
+                slot.write(&vec![byte; 1 << 16], &interface());
+                let (object, _) = slot.read().unwrap();
+                assert_eq!(object, vec![object[0]; 1 << 16]);
+            }
+        };
+        std::thread::scope(|scope| {
+            (0..4).for_each(|byte| _ = scope.spawn(move || write_and_read(byte)))
+        });
+        assert_eq!(fs::read_dir(&slot.shard).unwrap().count(), 1);
+    }
+
+    #[test]
     fn the_least_recently_used_entry_goes_and_other_files_stay() {
         let folder = tempfile::tempdir().unwrap();
         let cache = Cache { folder: folder.path().into(), max_bytes: 2500 * SHARDS as u64 };

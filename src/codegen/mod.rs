@@ -3,17 +3,12 @@
 mod bundle;
 mod cache;
 mod hints;
+mod load;
 mod names;
 pub(crate) mod stub;
 
-use std::collections::BTreeMap;
-use std::hash::{Hash, Hasher};
-use std::io;
-
-use xxhash_rust::xxh3::Xxh3Default;
-
 use crate::abi::{Checks, Facts, Interface, Parameter, Signature};
-use crate::llvm::{self, Context, Loaded, Machine, Pragmas};
+use crate::llvm::{self, Context, Machine, Pragmas};
 use crate::lower::{self, Cpu};
 use crate::model::EntryPoint;
 use crate::{Error, Module, Result};
@@ -222,77 +217,4 @@ impl Compiler {
     pub(crate) fn refuse_checks(&self, what: &str) -> Result<()> {
         self.checks.map_or(Ok(()), |_| Err(Error::unsupported(format_args!("checking {what}"))))
     }
-
-    /// The same compiler, kept to instructions that this machine has.
-    pub(crate) fn runnable(self) -> Result<Self> {
-        let refusal =
-            Error::usage(format_args!("this machine cannot run code for {}", self.cpu.name));
-        Ok(Self { cpu: self.cpu.runnable().ok_or(refusal)?, ..self })
-    }
-
-    /// Loads a work-group function into this process, from the cache if it is there.
-    pub(crate) fn load(
-        &self,
-        job: &Job,
-        cache: Option<&Cache>,
-        imports: &BTreeMap<String, usize>,
-    ) -> Result<(Loaded, Interface)> {
-        let slot = cache.map(|cache| cache.slot(self.key(job)));
-        let (object, interface) = match slot.as_ref().and_then(cache::Slot::read) {
-            Some(found) => found,
-            None => {
-                let Lowering { code, interface, .. } = self.compile(job, CodeForm::Object)?;
-                slot.inspect(|slot| slot.write(&code, &interface));
-                (code, interface)
-            }
-        };
-        Ok((link(&object, SYMBOL, imports)?, interface))
-    }
-
-    /// Loads a fresh block of the module's program-scope variables, if it has any.
-    pub(crate) fn load_variables(&self, module: &Module) -> Result<Option<Loaded>> {
-        let (context, machine) = (Context::new(), self.cpu.machine().map_err(Error::internal)?);
-        let load = |block| {
-            link(
-                &machine.object(&block).map_err(Error::internal)?,
-                lower::VARIABLES_SYMBOL,
-                &BTreeMap::new(),
-            )
-        };
-        lower::variables(&context, module, &machine)?.map(load).transpose()
-    }
-
-    /// A digest of all that the code depends on.
-    fn key(&self, job: &Job) -> u128 {
-        let mut hasher = Xxh3Default::new();
-        (env!("SPIRL_SOURCE_DIGEST"), crate::llvm::version(), self).hash(&mut hasher);
-        (&job.module.words, &job.module.limits, job.entry.offset, job.facts).hash(&mut hasher);
-        job.signature.stage.as_ref().map(|stage| stage.is_picture).hash(&mut hasher);
-        for constant in job.module.constants.iter().filter(|constant| constant.specializable) {
-            hasher.write_u32(constant.id.0);
-            constant.value.hash(&mut hasher);
-        }
-        hasher.digest128()
-    }
-}
-
-/// Loads an object, which can call the library's helpers, what LLVM turns copies into, and the
-/// embedder's functions.
-fn link(object: &[u8], symbol: &str, host: &BTreeMap<String, usize>) -> Result<Loaded> {
-    let symbols: Vec<_> = host.keys().map(|name| crate::translate::host_symbol(name)).collect();
-    let mut imports = vec![
-        ("memcpy", libc::memcpy as *const () as usize),
-        ("memmove", libc::memmove as *const () as usize),
-        ("memset", libc::memset as *const () as usize),
-    ];
-    imports.extend(lower::symbols());
-    imports.extend(symbols.iter().map(String::as_str).zip(host.values().copied()));
-    // ORC gives only the text of an error.
-    let no_memory = io::Error::from_raw_os_error(libc::ENOMEM);
-    Loaded::new(object, symbol, &imports).map_err(|failure| {
-        match no_memory.to_string().starts_with(&failure.0) {
-            true => Error::system(format_args!("cannot load code and variables: {failure}")),
-            false => Error::internal(failure),
-        }
-    })
 }

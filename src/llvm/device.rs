@@ -1,14 +1,8 @@
 //! What only code for a GPU needs: address spaces, the scopes of atomics and parameters in memory.
 
-use super::{AttributePlace, Builder, Module, Opcode, Type, Value, c_name};
+use super::{AttributePlace, Builder, Module, Opcode, Type, Value};
 
 impl<'c> Module<'c> {
-    /// Changes the triple and the layout. The types in use must keep their sizes.
-    pub fn retarget(&self, triple: &str, layout: &str) {
-        ffi!(LLVMSetTarget(self.raw(), c_name(triple).as_ptr()));
-        ffi!(LLVMSetDataLayout(self.raw(), c_name(layout).as_ptr()));
-    }
-
     /// Moves an internal variable to another address space. Its users get a cast of it.
     pub fn move_global(&self, old: Value<'c>, space: u32) {
         let name = old.name();
@@ -50,18 +44,16 @@ impl<'c> Value<'c> {
     /// The type of a `byval` parameter of a function, and its stated alignment or 1.
     pub fn copied_parameter(self, index: u32) -> Option<(Type<'c>, u32)> {
         let place = AttributePlace::Parameter(index);
-        let ty = Type::new(ffi!(LLVMGetTypeAttributeValue(self.attribute(place, "byval")?.raw())));
-        let alignment = self.attribute(place, "align");
-        Some((ty, alignment.map_or(1, |it| ffi!(LLVMGetEnumAttributeValue(it.raw())) as u32)))
+        let ty = self.attribute(place, "byval")?.ty();
+        Some((ty, self.attribute(place, "align").map_or(1, |it| it.number() as u32)))
     }
 
     /// Makes a `byval` parameter a plain pointer, in a function and in its calls.
     pub fn pass_by_address(self, index: u32) {
-        for name in [c"byval", c"align"] {
-            let kind = ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr(), name.count_bytes()));
-            ffi!(LLVMRemoveEnumAttributeAtIndex(self.raw(), index + 1, kind));
-            for call in self.users().filter(|user| user.opcode() == Some(Opcode::Call)) {
-                ffi!(LLVMRemoveCallSiteEnumAttribute(call.raw(), index + 1, kind));
+        let calls = self.users().filter(|user| user.opcode() == Some(Opcode::Call));
+        for holder in calls.chain([self]) {
+            for name in ["byval", "align"] {
+                holder.remove_attribute(AttributePlace::Parameter(index), name);
             }
         }
     }

@@ -1,14 +1,13 @@
 //! Rearranging code that is already written.
 
-use super::{Attribute, Block, Builder, Context, Opcode, Value};
+use super::{Block, Builder, Opcode, UNNAMED, Value};
 
 impl<'c> Builder<'c> {
     /// Moves all that precedes an instruction into a new block, which takes over the predecessors.
     /// The builder is left at its end, to write its terminator.
     pub fn split_before(&self, instruction: Value<'c>) {
         let tail = instruction.block();
-        let head =
-            ffi!(LLVMInsertBasicBlockInContext(self.context.raw(), tail.raw(), c"".as_ptr()));
+        let head = ffi!(LLVMInsertBasicBlockInContext(self.context.raw(), tail.raw(), UNNAMED));
         let [head_label, tail_label] =
             [head, tail.raw()].map(|block| Value::new(ffi!(LLVMBasicBlockAsValue(block))));
         for branch in tail_label.users().collect::<Vec<_>>() {
@@ -16,8 +15,7 @@ impl<'c> Builder<'c> {
         }
         self.at_end(Block::new(head));
         for moved in tail.instructions().take_while(|&it| it != instruction).collect::<Vec<_>>() {
-            ffi!(LLVMInstructionRemoveFromParent(moved.raw()));
-            ffi!(LLVMInsertIntoBuilder(self.raw(), moved.raw()));
+            self.take(moved);
         }
     }
 
@@ -38,54 +36,7 @@ impl<'c> Builder<'c> {
     pub fn at_start(&self, function: Value<'c>) {
         self.before(function.instructions().next().expect("the function has a body"));
     }
-}
 
-impl<'c> Value<'c> {
-    pub fn replace_operand(self, old: Self, new: Self) {
-        for index in (0..self.operand_count()).filter(|&index| self.operand(index) == old) {
-            self.set_operand(index, new);
-        }
-    }
-
-    /// Replaces an instruction by a value, and removes it.
-    pub fn replace_by(self, replacement: Self) {
-        self.replace_uses(replacement);
-        self.erase();
-    }
-
-    /// Whether an atomic instruction need only be atomic within its thread.
-    pub fn is_thread_local_atomic(self) -> bool {
-        ffi!(LLVMIsAtomicSingleThread(self.raw())) != 0
-    }
-
-    /// Whether a function neither reads nor writes memory.
-    pub fn is_pure_function(self) -> bool {
-        let effects =
-            self.is_function().then(|| self.attribute(super::AttributePlace::Function, "memory"));
-        effects.flatten().is_some_and(|it| ffi!(LLVMGetEnumAttributeValue(it.raw())) == 0)
-    }
-}
-
-impl Context {
-    /// Says that an integer of up to 64 bits lies in a range that is neither empty nor full.
-    pub fn range_attribute(&self, bits: u32, range: std::ops::Range<u64>) -> Attribute<'_> {
-        let kind = ffi!(LLVMGetEnumAttributeKindForName(c"range".as_ptr(), 5));
-        let (start, end) = (&range.start, &range.end);
-        Attribute::new(ffi!(LLVMCreateConstantRangeAttribute(self.raw(), kind, bits, start, end)))
-    }
-}
-
-impl<'c> Value<'c> {
-    /// The alignment that a call states for a pointer argument.
-    pub fn argument_alignment(self, index: u32) -> u64 {
-        let kind = ffi!(LLVMGetEnumAttributeKindForName(c"align".as_ptr(), 5));
-        let attribute =
-            Attribute::maybe(ffi!(LLVMGetCallSiteEnumAttribute(self.raw(), index + 1, kind)));
-        attribute.map_or(1, |it| ffi!(LLVMGetEnumAttributeValue(it.raw())))
-    }
-}
-
-impl<'c> Builder<'c> {
     /// An instruction's operation on other operands, scalars or vectors, without the flags that make
     /// an overflow poison. A disjoint `or` becomes the addition that it stands for.
     pub fn without_flags(&self, original: Value<'c>, operands: &[Value<'c>]) -> Value<'c> {
@@ -111,5 +62,19 @@ impl<'c> Builder<'c> {
         };
         result.add_fast_math(original.fast_math());
         result
+    }
+}
+
+impl<'c> Value<'c> {
+    pub fn replace_operand(self, old: Self, new: Self) {
+        for index in (0..self.operand_count()).filter(|&index| self.operand(index) == old) {
+            self.set_operand(index, new);
+        }
+    }
+
+    /// Replaces an instruction by a value, and removes it.
+    pub fn replace_by(self, replacement: Self) {
+        self.replace_uses(replacement);
+        self.erase();
     }
 }

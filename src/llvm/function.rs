@@ -1,6 +1,7 @@
 //! Functions, their blocks and their attributes.
 
 use std::iter;
+use std::ops::Range;
 
 use super::{Context, Type, Value, c_name};
 
@@ -54,6 +55,12 @@ impl Context {
         self.attribute("memory", if cfg!(feature = "llvm19") { 0x15 } else { 0x555 })
     }
 
+    /// Says that an integer of up to 64 bits lies in a range that is neither empty nor full.
+    pub fn range_attribute(&self, bits: u32, range: Range<u64>) -> Attribute<'_> {
+        let (kind, start, end) = (attribute_kind("range"), &range.start, &range.end);
+        Attribute::new(ffi!(LLVMCreateConstantRangeAttribute(self.raw(), kind, bits, start, end)))
+    }
+
     /// An attribute such as `byval(ty)`.
     pub fn type_attribute<'c>(&'c self, name: &str, ty: Type<'c>) -> Attribute<'c> {
         Attribute::new(ffi!(LLVMCreateTypeAttribute(self.raw(), attribute_kind(name), ty.raw())))
@@ -77,6 +84,11 @@ impl Context {
 }
 
 impl<'c> Attribute<'c> {
+    /// The number of an attribute such as `align 4`.
+    pub(super) fn number(self) -> u64 {
+        ffi!(LLVMGetEnumAttributeValue(self.raw()))
+    }
+
     /// The type of an attribute such as `byval(ty)`.
     pub fn ty(self) -> Type<'c> {
         Type::new(ffi!(LLVMGetTypeAttributeValue(self.raw())))
@@ -154,6 +166,20 @@ impl<'c> Value<'c> {
     pub fn attribute(self, place: AttributePlace, name: &str) -> Option<Attribute<'c>> {
         let (index, kind) = (place.index(), attribute_kind(name));
         Attribute::maybe(ffi!(LLVMGetEnumAttributeAtIndex(self.raw(), index, kind)))
+    }
+
+    /// Whether a function neither reads nor writes memory.
+    pub fn is_pure_function(self) -> bool {
+        self.is_function()
+            && self.attribute(AttributePlace::Function, "memory").is_some_and(|it| it.number() == 0)
+    }
+
+    /// The alignment that a call states for a pointer argument.
+    pub fn argument_alignment(self, index: u32) -> u64 {
+        let (place, kind) = (AttributePlace::Parameter(index).index(), attribute_kind("align"));
+        let attribute =
+            Attribute::maybe(ffi!(LLVMGetCallSiteEnumAttribute(self.raw(), place, kind)));
+        attribute.map_or(1, Attribute::number)
     }
 
     /// Whether a function's body passes LLVM's verifier.

@@ -126,6 +126,11 @@ impl<'c> Value<'c> {
         ffi!(LLVMSetAtomicSingleThread(self.raw(), 1));
     }
 
+    /// Whether an atomic instruction need only be atomic within its thread.
+    pub fn is_thread_local_atomic(self) -> bool {
+        ffi!(LLVMIsAtomicSingleThread(self.raw())) != 0
+    }
+
     pub fn atomic_operation(self) -> AtomicRMWBinOp {
         ffi!(LLVMGetAtomicRMWBinOp(self.raw())).into()
     }

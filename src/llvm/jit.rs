@@ -1,13 +1,13 @@
 //! Loads object files into this process, with ORC.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 use std::sync::mpsc::{self, Sender};
 
-use inkwell::llvm_sys::error::{self, LLVMErrorRef};
+use inkwell::llvm_sys::error::LLVMErrorRef;
 use inkwell::llvm_sys::orc2::{self as orc, lljit};
 
-use super::{Failure, c_name, machine};
+use super::{Failure, c_name, check, machine};
 
 /// An object file in memory, ready to run. Dropping it unloads its code and data.
 pub struct Loaded {
@@ -160,20 +160,6 @@ extern "C" fn found(
 fn reply(sender: *mut c_void, reply: Reply) {
     // SAFETY: the pointer is `Session::sender`. The receiver lives as long, so sending succeeds.
     let _ = unsafe { &*sender.cast::<Sender<Reply>>() }.send(reply);
-}
-
-/// Consumes an error of ORC's, where null is success.
-fn check(error: LLVMErrorRef) -> Result<(), Failure> {
-    if error.is_null() {
-        return Ok(());
-    }
-    // SAFETY: the error is live; its message is a C string that we copy and then free.
-    unsafe {
-        let message = error::LLVMGetErrorMessage(error);
-        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
-        error::LLVMDisposeErrorMessage(message);
-        Err(Failure(text))
-    }
 }
 
 #[cfg(test)]

@@ -52,13 +52,19 @@ impl Machine {
 
     /// Assembly language, from a module that verifies.
     pub fn assembly(&self, module: &Module<'_>) -> Result<Vec<u8>, Failure> {
-        let text = self.0.write_to_memory_buffer(&module.inner, FileType::Assembly)?;
-        Ok(text.as_slice().strip_suffix(&[0]).unwrap_or(text.as_slice()).to_vec())
+        let mut text = self.generate(module, FileType::Assembly)?;
+        text.pop_if(|last| *last == 0);
+        Ok(text)
     }
 
     /// A relocatable object file, from a module that verifies.
     pub fn object(&self, module: &Module<'_>) -> Result<Vec<u8>, Failure> {
-        Ok(self.0.write_to_memory_buffer(&module.inner, FileType::Object)?.as_slice().to_vec())
+        self.generate(module, FileType::Object)
+    }
+
+    fn generate(&self, module: &Module<'_>, form: FileType) -> Result<Vec<u8>, Failure> {
+        super::long_blocks::cut(module);
+        Ok(self.0.write_to_memory_buffer(&module.inner, form)?.as_slice().to_vec())
     }
 }
 

@@ -52,26 +52,28 @@ mod device;
 mod edit;
 mod float_mode;
 mod function;
-mod hints;
 mod instruction;
 mod jit;
+mod long_blocks;
 mod loops;
 mod machine;
 mod metadata;
 mod module;
 mod owned;
+mod pragmas;
 mod structured;
 mod types;
 mod value;
 mod vector;
 
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, CString, c_char};
+
+use inkwell::llvm_sys::error::{self, LLVMErrorRef};
 
 pub use builder::Builder;
 pub use debug::{DebugBuilder, VariableRecord};
 pub use float_mode::StandardFloatMode;
 pub use function::{Attribute, AttributePlace, Block};
-pub use hints::Pragmas;
 pub use inkwell::module::Linkage;
 pub use inkwell::support::get_llvm_version as version;
 pub use inkwell::values::InstructionOpcode as Opcode;
@@ -83,6 +85,7 @@ pub use machine::Machine;
 pub use metadata::Metadata;
 pub use module::{Context, Layout, Module};
 pub use owned::OwnedModule;
+pub use pragmas::Pragmas;
 pub use types::{Type, TypeKind};
 pub use value::Value;
 pub use vector::{DROP_UNREACHABLE, SCALARISE};
@@ -95,6 +98,20 @@ pub struct Failure(pub String);
 impl From<inkwell::support::LLVMString> for Failure {
     fn from(message: inkwell::support::LLVMString) -> Self {
         Self(message.to_string_lossy().into_owned())
+    }
+}
+
+/// Consumes an error of LLVM's, where null is success.
+fn check(error: LLVMErrorRef) -> Result<(), Failure> {
+    if error.is_null() {
+        return Ok(());
+    }
+    // SAFETY: the error is live; its message is a C string that we copy and then free.
+    unsafe {
+        let message = error::LLVMGetErrorMessage(error);
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        error::LLVMDisposeErrorMessage(message);
+        Err(Failure(text))
     }
 }
 

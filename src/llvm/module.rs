@@ -31,9 +31,14 @@ pub struct Module<'c> {
 impl<'c> Module<'c> {
     pub fn new(context: &'c Context, name: &str, triple: &str, layout: &str) -> Self {
         let module = Self { context, inner: context.0.create_module(name) };
-        ffi!(LLVMSetTarget(module.raw(), c_name(triple).as_ptr()));
-        ffi!(LLVMSetDataLayout(module.raw(), c_name(layout).as_ptr()));
+        module.retarget(triple, layout);
         module
+    }
+
+    /// Changes the triple and the layout. The types in use must keep their sizes.
+    pub fn retarget(&self, triple: &str, layout: &str) {
+        ffi!(LLVMSetTarget(self.raw(), c_name(triple).as_ptr()));
+        ffi!(LLVMSetDataLayout(self.raw(), c_name(layout).as_ptr()));
     }
 
     pub(super) fn raw(&self) -> LLVMModuleRef {
@@ -77,8 +82,7 @@ impl<'c> Module<'c> {
 
     /// The function or the variable with this symbol.
     pub fn symbol(&self, name: &str) -> Option<Value<'c>> {
-        let variable = || Value::maybe(ffi!(LLVMGetNamedGlobal(self.raw(), c_name(name).as_ptr())));
-        self.function(name).or_else(variable)
+        self.function(name).or_else(|| self.global(name))
     }
 
     pub fn globals(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
@@ -111,11 +115,11 @@ impl<'c> Module<'c> {
     }
 
     pub fn run_passes_for_any_target(&self, pipeline: &str) -> Result<(), Failure> {
-        use inkwell::llvm_sys::{error, transforms::pass_builder};
+        use inkwell::llvm_sys::transforms::pass_builder;
         super::machine::set_options();
         let _mode = super::StandardFloatMode::enter();
-        // SAFETY: the module is live, and LLVM takes no target machine to mean none. The options and
-        // the message are freed once, after their last use.
+        // SAFETY: the module is live, and LLVM takes no target machine to mean none. The options are
+        // freed once, after their last use.
         unsafe {
             let options = pass_builder::LLVMCreatePassBuilderOptions();
             pass_builder::LLVMPassBuilderOptionsSetLoopVectorization(options, 0);
@@ -125,13 +129,7 @@ impl<'c> Module<'c> {
             let failure =
                 pass_builder::LLVMRunPasses(self.raw(), pipeline.as_ptr(), machine, options);
             pass_builder::LLVMDisposePassBuilderOptions(options);
-            if failure.is_null() {
-                return Ok(());
-            }
-            let message = error::LLVMGetErrorMessage(failure);
-            let text = std::ffi::CStr::from_ptr(message).to_string_lossy().into_owned();
-            error::LLVMDisposeErrorMessage(message);
-            Err(Failure(text))
+            super::check(failure)
         }
     }
 

@@ -130,6 +130,11 @@ impl<'c> Type<'c> {
         matches!(self.kind(), TypeKind::Array { .. } | TypeKind::Struct)
     }
 
+    /// A vector, an array or a struct.
+    pub fn is_composite(self) -> bool {
+        self.is_aggregate() || self.lanes().is_some()
+    }
+
     /// The width of an integer or a float, or of each in a vector of them.
     pub fn bits(self) -> Option<u32> {
         match self.scalar().kind() {

@@ -1,6 +1,5 @@
 //! What all values have: a type, a name, operands and users.
 
-use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::{fmt, iter};
 
@@ -21,7 +20,11 @@ impl<'c> Value<'c> {
     pub fn name(self) -> String {
         let mut length = 0;
         let start = ffi!(LLVMGetValueName2(self.raw(), &mut length));
-        borrow_text(start, length).into_owned()
+        if length == 0 {
+            return String::new();
+        }
+        // SAFETY: LLVM gave both the pointer and the length, and the text is copied at once.
+        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), length) }).into()
     }
 
     pub fn has_name(self) -> bool {
@@ -76,15 +79,6 @@ impl fmt::Debug for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(take_message(ffi!(LLVMPrintValueToString(self.raw()))).trim())
     }
-}
-
-/// Text that LLVM owns. Use it before the IR changes.
-pub(super) fn borrow_text<'a>(start: *const c_char, length: usize) -> Cow<'a, str> {
-    if length == 0 {
-        return Cow::Borrowed("");
-    }
-    // SAFETY: LLVM gave both the pointer and the length.
-    String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), length) })
 }
 
 /// Copies and frees a string that LLVM allocated.

@@ -1,4 +1,4 @@
-//! Masked memory accesses, whose operands differ between LLVM's versions.
+//! Masked memory accesses and two passes, which LLVM's versions spell differently.
 
 use super::{Builder, Type, Value};
 
@@ -38,10 +38,3 @@ pub const SCALARISE: &str =
 /// The pass that removes the blocks that nothing reaches. LLVM 19 has none that does only that.
 pub const DROP_UNREACHABLE: &str =
     if cfg!(feature = "llvm19") { "sccp" } else { "unreachableblockelim" };
-
-impl Type<'_> {
-    /// A vector, an array or a struct.
-    pub fn is_composite(self) -> bool {
-        self.is_aggregate() || self.lanes().is_some()
-    }
-}

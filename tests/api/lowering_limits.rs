@@ -141,6 +141,20 @@ fn a_very_wide_integer_or_vector_is_refused_for_a_cpu() {
 }
 
 #[test]
+fn thousands_of_arguments_are_refused() {
+    let parameters: String =
+        (0..4097).map(|n| format!("%a{n} = OpFunctionParameter %int;")).collect();
+    let globals = format!(
+        r#"OpEntryPoint Kernel %many "many"; %takes = OpTypeFunction %void {}
+        %many = OpFunction %void None %takes; {parameters} %e = OpLabel; OpReturn; OpFunctionEnd"#,
+        "%int ".repeat(4097)
+    );
+    let module = Module::parse(&kernel(&globals, "")).unwrap();
+    let error = Compiler::default().lower(&module, Some("many"), None, CodeForm::Ir).unwrap_err();
+    assert_eq!(error.problem(), "the number of arguments, 4097, is past the limit of 4096");
+}
+
+#[test]
 fn an_element_of_billions_of_members_is_described_by_its_size() {
     let structs: String =
         (0..36).map(|n| format!("%s{} = OpTypeStruct %s{n} %s{n};", n + 1)).collect();

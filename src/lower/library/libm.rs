@@ -23,7 +23,7 @@ macro_rules! functions {
 
         /// Every external symbol that the library's code may call, with its address.
         pub fn symbols() -> Vec<(&'static str, usize)> {
-            // Only their addresses are taken, so their signatures do not matter.
+            // SAFETY: only their addresses are taken, so their signatures do not matter.
             unsafe extern "C" {
                 $(fn $single(); fn $double();)*
                 $(fn $implied();)*

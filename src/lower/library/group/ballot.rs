@@ -2,7 +2,7 @@
 
 use spirv::{GroupOperation, Op};
 
-use super::{Refusal, Writer};
+use super::{Refusal, Writer, require};
 use crate::llvm::{IntPredicate, Value};
 use crate::lower::primitive::{Input, Primitive};
 
@@ -54,7 +54,7 @@ impl<'c> Writer<'_, 'c, '_> {
         let (builder, context, wide) =
             (&self.builder, self.site.context, self.site.context.int(64));
         let [words] = self.take()?;
-        super::super::call::require(words.ty() == context.int(32).vector(4))?;
+        require(words.ty() == context.int(32).vector(4))?;
         let word = |at| {
             builder.shl(
                 builder.resize(builder.extract(words, at), wide, false),

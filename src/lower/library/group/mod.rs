@@ -13,10 +13,10 @@ use std::cell::RefCell;
 
 use spirv::{BuiltIn, Op, OpenclStd100Op, Scope, StorageClass};
 
-use super::call::Refusal;
+use super::call::{Refusal, require};
 use crate::Result;
 use crate::builtin::{Builtin, Operation};
-use crate::llvm::{Builder, Context, Module, Type, Value};
+use crate::llvm::{AttributePlace, Builder, Context, Module, Type, Value};
 use crate::lower::job::Passing;
 use crate::lower::plan::Sight;
 use crate::lower::prepare::Variable;
@@ -142,7 +142,7 @@ pub(in crate::lower) fn define_at<'c>(
     };
     writer.builder.at_end(site.context.append_block(function, ""));
     // What the declaration promised of the built-in need not hold of the code that implements it.
-    function.remove_attribute(crate::llvm::AttributePlace::Function, "memory");
+    function.remove_attribute(AttributePlace::Function, "memory");
     let outcome = match family {
         Family::Variable(variable) => writer.variable(variable),
         Family::Print => writer.print(),
@@ -156,7 +156,7 @@ pub(in crate::lower) fn define_at<'c>(
     };
     let finish = |result| {
         writer.builder.ret(result);
-        super::call::require(function.is_valid_function())
+        require(function.is_valid_function())
     };
     outcome.and_then(finish).map_err(|refusal| super::explain(refusal, builtin.operation, function))
 }

@@ -2,7 +2,7 @@
 
 use spirv::BuiltIn::{self, *};
 
-use super::{Outcome, Refusal, Writer};
+use super::{Outcome, Refusal, Writer, require};
 use crate::llvm::{IntPredicate, Value};
 use crate::lower::primitive::Input;
 
@@ -54,7 +54,7 @@ impl<'c> Writer<'_, 'c, '_> {
             }
             _ => return Err(Refusal::Unknown),
         };
-        super::super::call::require(self.result.is_int())?;
+        require(self.result.is_int())?;
         Ok(Some(builder.resize(value, self.result, false)))
     }
 

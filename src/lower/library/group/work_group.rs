@@ -21,12 +21,13 @@ impl<'c> Writer<'_, 'c, '_> {
                 .iter()
                 .any(|&it| it as u32 == scope)
         };
+        // The bits for kinds of memory follow those for orders, and start with that of uniform memory.
+        let names_other_memory = |semantics: u32| {
+            semantics & !MemorySemantics::WORKGROUP_MEMORY.bits()
+                >= MemorySemantics::UNIFORM_MEMORY.bits()
+        };
         let has_fence = matches!(&self.builtin.constants[..], [_, memory, semantics]
-            if reaches_other_groups(memory)
-            && MemorySemantics::from_bits_retain(*semantics)
-                .difference(MemorySemantics::WORKGROUP_MEMORY)
-                .bits()
-                >= 0x40);
+if reaches_other_groups(memory) && names_other_memory(*semantics));
         if has_fence {
             self.builder.fence(AtomicOrdering::AcquireRelease);
         }
