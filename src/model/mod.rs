@@ -41,6 +41,7 @@ mod types;
 pub(crate) mod validate;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{AddressingModel, Capability, MemoryModel, SourceLanguage, StorageClass};
@@ -84,6 +85,8 @@ pub struct Module {
     pub(crate) text: String,
     pub(crate) member_names: FxHashMap<(TypeId, u32), Range<u32>>,
     pub(crate) types: Vec<TypeRecord>,
+    /// The first type that matches each logically, once that is asked.
+    pub(crate) logical_classes: OnceLock<FxHashMap<TypeId, TypeId>>,
     pub(crate) constants: Vec<Constant>,
     pub(crate) variables: Vec<Variable>,
     pub(crate) functions: Vec<Function>,

@@ -1,5 +1,8 @@
 //! Types, and their size and alignment in OpenCL's natural layout.
 
+use std::slice;
+
+use rustc_hash::FxHashMap;
 use spirv::{AccessQualifier, Decoration, Dim, FPEncoding, ImageFormat, Op, StorageClass};
 
 use super::{Definition, Id, Module, TypeId};
@@ -101,6 +104,8 @@ pub(crate) struct TypeRecord {
     pub layout: Option<Layout>,
     /// The number of scalars and composites in a value, itself included.
     pub parts: u64,
+    /// Whether all members of a struct have the same type.
+    pub has_like_members: bool,
 }
 
 impl Type {
@@ -153,6 +158,29 @@ impl Module {
     #[inline]
     pub(crate) fn same_type(&self, a: TypeId, b: TypeId) -> bool {
         a == b || self.type_record(a).class == self.type_record(b).class
+    }
+
+    /// Whether two types are the same but for the ids and decorations of their arrays and structs.
+    pub(crate) fn match_logically(&self, a: TypeId, b: TypeId) -> bool {
+        let classes = self.logical_classes.get_or_init(|| {
+            let (mut classes, mut firsts) = (FxHashMap::default(), FxHashMap::default());
+            for &TypeRecord { id, ref ty, class, .. } in &self.types {
+                let (length, parts) = match ty {
+                    Type::Array { element, length, .. } => {
+                        (Some(*length), slice::from_ref(element))
+                    }
+                    Type::Struct { members } => (None, &members[..]),
+                    _ => {
+                        classes.insert(id, class);
+                        continue;
+                    }
+                };
+                let parts: Vec<TypeId> = parts.iter().map(|part| classes[part]).collect();
+                classes.insert(id, *firsts.entry((length, parts)).or_insert(id));
+            }
+            classes
+        });
+        classes[&a] == classes[&b]
     }
 
     /// The component type and count of a vector, or any other type and 1.

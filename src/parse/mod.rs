@@ -74,6 +74,7 @@ pub(crate) fn from_words(
         text: String::new(),
         member_names: Default::default(),
         types: Vec::new(),
+        logical_classes: Default::default(),
         constants: Vec::new(),
         variables: Vec::new(),
         functions: Vec::new(),

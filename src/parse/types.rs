@@ -83,9 +83,12 @@ impl Types {
             (_, Some(element)) => parts_of(element).saturating_mul(ty.part_count().unwrap_or(1)),
             _ => 0,
         };
+        let has_like_members = matches!(&ty, Type::Struct { members }
+            if members.iter().all(|&member| module.same_type(member, members[0])));
         let class = class_key(module, &ty).map_or(id, |key| *self.classes.entry(key).or_insert(id));
         module.ids[id.index()].definition = Definition::Type(module.types.len() as u32);
-        module.types.push(TypeRecord { id, ty, class, layout, parts: inner.saturating_add(1) });
+        let parts = inner.saturating_add(1);
+        module.types.push(TypeRecord { id, ty, class, layout, parts, has_like_members });
         Ok(())
     }
 

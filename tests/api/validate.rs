@@ -75,6 +75,9 @@ fn wrong_types_are_refused() {
         ("", "%x = OpVariableLengthArrayINTEL %pointer %1i", "expected a Function pointer"),
         ("%queue = OpTypeQueue; %q = OpUndef %queue", "%x = OpEnqueueKernel %int %q %0i %both %0i %p %p %main %p %1i %1i %1f", "expected one integer, or one pointer"),
         ("%endless = OpTypeRuntimeArray %int", "%x = OpUndef %endless; %y = OpCompositeExtract %int %x 0", "expected a value with a size"),
+        ("%other = OpTypeStruct %float %int", "%x = OpCopyLogical %other %both", "expected a type built like"),
+        // OpCompositeConstructReplicateEXT.
+        ("", "OpNoLine; !0x0004116f %pair %x %1i", "expected f32"),
         ("", "%x = OpExtInst %float %cl fmax %1f %1i", "expected f32"),
         ("", "%x = OpExtInst %int2 %cl vloadn %1l %p 4", "expected <4 x number>"),
         ("", "%x = OpExtInst %int %cl u_upsample %1i %1i", "expected one i16"),
@@ -126,6 +129,7 @@ fn what_producers_emit_is_accepted() {
         ("%empty = OpTypeArray %int %0i; %single = OpTypeVector %int 1", "%x = OpBitcast %single %1i"),
         ("OpTypeForwardPointer %next Generic; %node = OpTypeStruct %next; %next = OpTypePointer Generic %node", ""),
         ("%endless = OpTypeRuntimeArray %int", "%x = OpUndef %endless"),
+        ("%twin = OpTypeStruct %int %float; %a = OpTypeArray %pair %2i; %b = OpTypeArray %twin %2i; %v = OpUndef %a", "%x = OpCopyLogical %b %v"),
         // A block before its dominator.
         ("", "OpBranch %b; %a = OpLabel; OpStore %p %x; OpReturn; %b = OpLabel; %x = OpLoad %int %p; OpBranch %a
             %dead = OpLabel"),

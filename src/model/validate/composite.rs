@@ -1,6 +1,5 @@
 //! The types of instructions on composites and matrices, and of bit casts.
 
-use rustc_hash::FxHashSet;
 use spirv::{GlslStd450Op, Op};
 
 use super::memory::no_such_part;
@@ -29,7 +28,7 @@ pub(super) fn check(it: &Typed) -> Result<()> {
             it.operand_is(0, part_at(module, it.result(), &instruction.operands[2..])?)
         }
         VectorShuffle => shuffle(it),
-        CopyLogical if match_logically(module, it.result(), it.operand(0)) => Ok(()),
+        CopyLogical if module.match_logically(it.result(), it.operand(0)) => Ok(()),
         CopyLogical => {
             Err(it
                 .wrong_result(format_args!("a type built like {}", module.describe(it.operand(0)))))
@@ -75,7 +74,8 @@ pub(super) fn parts(module: &Module, ty: TypeId, parts: &[Id]) -> Result<()> {
 pub(super) fn replicated(module: &Module, ty: TypeId, part: Id) -> Result<()> {
     match module.ty(ty) {
         Type::Struct { members } => {
-            members.iter().try_for_each(|&member| has_type(module, part, member))
+            let count = if module.type_record(ty).has_like_members { 1 } else { members.len() };
+            members.iter().take(count).try_for_each(|&member| has_type(module, part, member))
         }
         whole => has_type(
             module,
@@ -134,27 +134,6 @@ fn shuffle(it: &Typed) -> Result<()> {
         ))),
         None => Ok(()),
     }
-}
-
-/// Whether two types are the same but for the ids and decorations of their arrays and structs.
-fn match_logically(module: &Module, a: TypeId, b: TypeId) -> bool {
-    let (mut pending, mut seen) = (vec![(a, b)], FxHashSet::default());
-    while let Some((a, b)) = pending.pop() {
-        if module.same_type(a, b) || !seen.insert((a, b)) {
-            continue;
-        }
-        match (module.ty(a), module.ty(b)) {
-            (
-                Type::Array { element: a, length: m, .. },
-                Type::Array { element: b, length: n, .. },
-            ) if m == n => pending.push((*a, *b)),
-            (Type::Struct { members: a }, Type::Struct { members: b }) if a.len() == b.len() => {
-                pending.extend(a.iter().copied().zip(b.iter().copied()));
-            }
-            _ => return false,
-        }
-    }
-    true
 }
 
 fn bitcast(it: &Typed) -> Result<()> {
