@@ -30,9 +30,9 @@ pub struct Limits {
     pub call_depth: u64,
     /// The number of instructions in an entry point that is lowered, once its calls are inlined.
     pub inlined_instructions: u64,
-    /// The width of an integer in code that is lowered for a CPU.
+    /// The width of an integer in code that is lowered.
     pub lowered_integer_bits: u64,
-    /// The length of a vector in code that is lowered for a CPU.
+    /// The length of a vector in code that is lowered.
     pub lowered_components: u64,
     /// The private memory of one work-item, in bytes.
     pub private_bytes: u64,

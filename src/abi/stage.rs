@@ -10,7 +10,7 @@ use crate::{Error, Limits, Result};
 
 /// A fragment shader's group, whose sub-groups are whole quads.
 pub(super) const FRAGMENT_GROUP: [u32; 3] = [64, 1, 1];
-const MAX_PORT_SCALARS: u64 = 4096;
+const MAX_PORT_PARTS: u64 = 4096;
 
 /// How a stage meets its parameters, which come before its resources.
 #[derive(Clone, Debug)]
@@ -69,9 +69,10 @@ impl Stage {
         is_picture: bool,
     ) -> Result<(Self, Vec<Parameter>)> {
         let parts = parts(module, entry);
+        let mut total = 0u64;
         for part in &parts {
-            let size = module.type_record(part.ty).parts;
-            Limits::check("the size of an input or output", size, MAX_PORT_SCALARS)
+            total = total.saturating_add(module.type_record(part.ty).parts);
+            Limits::check("the number of parts in the inputs and outputs", total, MAX_PORT_PARTS)
                 .map_err(|error| module.blame_id(part.variable, error))?;
         }
         let mut parameters = match is_picture {

@@ -9,7 +9,7 @@ use spirv::StorageClass::{Function, Input, Output, Private};
 
 use super::prepare::{check_inlined_size, inline};
 use crate::llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
-use crate::translate::{Native, Origin, Variable};
+use crate::translate::{Origin, Variable};
 use crate::{Error, Limits, Result};
 
 /// A value of more numbers than this is large.
@@ -17,18 +17,14 @@ const MOST_IN_REGISTERS: u64 = 256;
 /// The most numbers in an operand of a built-in or a parameter of an entry point, which stay whole.
 const MOST_WHOLE: u64 = 4096;
 
-pub(super) fn fit_for_cpu(native: &Native<'_>, limits: &Limits) -> Result<()> {
-    check_widths(&native.module, limits)?;
-    move_to_memory(&native.module, &[native.entry], &native.variables, limits)
-}
-
-/// Rewrites every large value of a module, whose `entries` keep their signatures.
-pub(super) fn move_to_memory<'c>(
+/// Checks the sizes in a module and rewrites its large values. The `entries` keep their signatures.
+pub(super) fn fit<'c>(
     module: &Module<'c>,
     entries: &[Value<'c>],
     variables: &[Variable<'c>],
     limits: &Limits,
 ) -> Result<()> {
+    check_widths(module, limits)?;
     (variables.iter())
         .filter(|it| matches!(it.storage, Private | Function | Input | Output))
         .try_for_each(|it| check_private(module, it.global.value_type(), limits))?;
@@ -50,7 +46,7 @@ pub(super) fn move_to_memory<'c>(
     })
 }
 
-/// Refuses the integers and vectors that a CPU's code generator would take too long over.
+/// Refuses the integers and vectors that a code generator would take too long over.
 fn check_widths(module: &Module<'_>, limits: &Limits) -> Result<()> {
     let stored = |it: Value<'_>| it.opcode() == Some(Opcode::Store);
     for instruction in module.functions().flat_map(Value::instructions) {

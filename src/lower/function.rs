@@ -24,7 +24,7 @@ pub(crate) fn plain_function<'c>(
         offset,
     };
     let native = translate::native(context, source, &entry, machine, &[])?;
-    bulk::fit_for_cpu(&native, &source.limits)?;
+    bulk::fit(&native.module, &[native.entry], &native.variables, &source.limits)?;
     let module = native.module;
     for (declaration, builtin) in &native.builtins {
         library::define(&module, *declaration, builtin, cpu)?;

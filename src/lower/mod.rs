@@ -76,7 +76,7 @@ pub(crate) fn lower<'c>(
             Some(_) => translate::traced(context, source, entry, machine)?,
             None => translate::native(context, source, entry, machine, imports)?,
         };
-        bulk::fit_for_cpu(&native, &source.limits)?;
+        bulk::fit(&native.module, &[native.entry], &native.variables, &source.limits)?;
         if let Some(stage) = &request.signature.stage {
             stage::wrap(source, &mut native, request, stage)?;
         }

@@ -13,7 +13,6 @@ enum Way {
     Gpu,
 }
 
-const ON_CPUS: &[Way] = &[Way::Kernel, Way::Map, Way::Function];
 const ALL: &[Way] = &[Way::Kernel, Way::Map, Way::Function, Way::Gpu];
 
 /// A function `%fN` of the integer `%xN` and the pointer `%qN`, whose body computes `%rN`.
@@ -128,7 +127,7 @@ fn a_million_numbers_move_as_one_value() {
 }
 
 #[test]
-fn a_very_wide_integer_or_vector_is_refused_for_a_cpu() {
+fn a_very_wide_integer_or_vector_is_refused() {
     let body = "%at = OpBitcast %to_wide %q0; %w = OpLoad %wide %at; %square = OpIMul %wide %w %w
         OpStore %at %square; %r0 = OpCopyObject %int %x0";
     for (ty, cause) in [
@@ -136,7 +135,7 @@ fn a_very_wide_integer_or_vector_is_refused_for_a_cpu() {
         ("OpTypeVector %int 1024", "the length of a vector, 1024,"),
     ] {
         let globals = format!("%wide = {ty}; %to_wide = OpTypePointer CrossWorkgroup %wide");
-        refused(ON_CPUS, (&globals, &function(0, body)), ErrorKind::Limit, cause);
+        refused(ALL, (&globals, &function(0, body)), ErrorKind::Limit, cause);
     }
 }
 

@@ -66,7 +66,7 @@ fn build<'c>(
     let signatures = signatures.collect::<Result<Vec<_>>>()?;
     let Entries { module, functions, builtins: declared, variables } =
         translate::native_for_gpu(context, source, entries, gpu.family.layout)?;
-    bulk::move_to_memory(&module, &functions, &variables, &source.limits)?;
+    bulk::fit(&module, &functions, &variables, &source.limits)?;
     let mut builtins = Builtins::new(gpu, &module, source.is_kernel());
     declared.iter().try_for_each(|(function, builtin)| builtins.define(*function, builtin))?;
     builtins.rename_maths();
