@@ -68,7 +68,12 @@ fn run() -> Result<()> {
     if let Some(command) = with_llvm::LlvmSpirv::if_called() {
         return command.run();
     }
-    Command::parse().run()
+    match Command::try_parse() {
+        Ok(command) => command.run(),
+        Err(error) if error.use_stderr() => error.exit(),
+        // Left to itself, clap would ignore a failure to print.
+        Err(help) => output::print_with(|_| help.print()),
+    }
 }
 
 fn main() -> ExitCode {

@@ -41,6 +41,7 @@ fn counts_may_be_hexadecimal_and_paths_anything() {
     assert!(folder.read("é .BC").starts_with(b"BC"));
     for (argument, cause) in [
         ("0x10", "needs its type"),
+        ("-1", "needs its type"),
         ("True", "needs its type"),
         ("float:2", "`float` is not one of"),
     ] {

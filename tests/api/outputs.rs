@@ -86,7 +86,7 @@ fn a_closed_pipe_loses_no_file_and_no_mode() {
 
 #[test]
 fn a_full_standard_output_is_a_failure() {
-    for line in ["completions bash", "inspect hello.spv", "run hello.spv --global 3"] {
+    for line in ["--help", "completions bash", "inspect hello.spv", "run hello.spv --global 3"] {
         let (folder, full) = (folder(), File::options().write(true).open("/dev/full").unwrap());
         let message = with_status(folder.command(line).stdout(full), 1).stderr;
         assert!(String::from_utf8_lossy(&message).contains("cannot write standard output"));

@@ -96,7 +96,7 @@ pub fn complain(error: &anyhow::Error) {
     let _ = write!(io::stderr(), "spirl: {}", text::lines(format!("{error:#}").lines()));
 }
 
-fn print_with(fill: impl Fill) -> Result<()> {
+pub fn print_with(fill: impl Fill) -> Result<()> {
     match buffered(io::stdout().lock(), fill) {
         // The reader has seen enough, as `head` has. The command's files and its status still count.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

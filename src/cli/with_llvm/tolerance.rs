@@ -10,10 +10,10 @@ pub struct ToleranceOptions {
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = count::<u64>)]
     ulp: u64,
     /// Let floats be this far apart
-    #[arg(long, value_name = "X", default_value_t = 0.0, value_parser = bound)]
+    #[arg(long, value_name = "X", default_value_t = 0.0, value_parser = bound, allow_negative_numbers = true)]
     abs: f64,
     /// Let floats be apart by this share of the larger
-    #[arg(long, value_name = "X", default_value_t = 0.0, value_parser = bound)]
+    #[arg(long, value_name = "X", default_value_t = 0.0, value_parser = bound, allow_negative_numbers = true)]
     rel: f64,
 }
 

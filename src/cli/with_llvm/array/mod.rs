@@ -8,7 +8,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use npyz::{DType, Field, TypeChar};
+use npyz::{DType, Field};
 use spirl::Scalar;
 use spirl::runtime::Memory;
 
@@ -73,15 +73,12 @@ impl Array {
         format!("{} of the shape {:?}", self.scalar().map_or_else(records, numbers), self.shape)
     }
 
-    /// The offset and type of each number in an element, where text counts as bytes and padding as
-    /// nothing. An array with no bytes has none.
+    /// The offset and type of each number in an element. An array with no bytes has none.
     pub fn fields(&self) -> Vec<(u64, Scalar)> {
         let mut fields = Vec::new();
         if !self.data.is_empty() {
             npy::visit(&self.dtype, 0, &mut |ty, start| {
-                if ty.type_char() != TypeChar::RawData {
-                    let number = number::scalar(&DType::Plain(ty.clone()));
-                    let number = number.unwrap_or(Scalar::Unsigned(8));
+                if let Some(number) = number::of_part(ty) {
                     let bytes = start..start + ty.num_bytes().unwrap_or(0);
                     let offsets = bytes.step_by(number.bits() as usize / 8);
                     fields.extend(offsets.map(|offset| (offset as u64, number)));

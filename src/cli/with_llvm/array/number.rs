@@ -34,9 +34,15 @@ pub fn scalar(dtype: &DType) -> Option<Scalar> {
     }
 }
 
-/// The numbers of a plain value at the start of `bytes`. Padding and text have none.
+/// The type of the numbers in a plain part of an element. Text counts as bytes, and padding as nothing.
+pub fn of_part(ty: &TypeStr) -> Option<Scalar> {
+    let number = scalar(&DType::Plain(ty.clone())).unwrap_or(Scalar::Unsigned(8));
+    (ty.type_char() != TypeChar::RawData).then_some(number)
+}
+
+/// The numbers of a plain part at the start of `bytes`.
 pub fn spell(ty: &TypeStr, bytes: &[u8]) -> Vec<String> {
-    let Some(scalar) = scalar(&DType::Plain(ty.clone())) else { return Vec::new() };
+    let Some(scalar) = of_part(ty) else { return Vec::new() };
     let spell = |bytes: &[u8]| {
         let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
         let shortest = |float: &dyn std::fmt::Debug| {
@@ -51,7 +57,7 @@ pub fn spell(ty: &TypeStr, bytes: &[u8]) -> Vec<String> {
             _ => format!("{bits:#x}"),
         }
     };
-    bytes[..ty.size_field() as usize].chunks(scalar.bits() as usize / 8).map(spell).collect()
+    bytes[..ty.num_bytes().unwrap_or(0)].chunks(scalar.bits() as usize / 8).map(spell).collect()
 }
 
 /// The bytes of numbers with commas between them.

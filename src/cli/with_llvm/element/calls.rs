@@ -16,7 +16,7 @@ pub struct Calls {
     #[command(flatten)]
     calls: Occurrences,
     /// A reduction's `void f(A *accumulator, ...)`, and its arguments after the first
-    #[arg(long, value_names = ["FN", "ARG"], num_args = 1.., action = ArgAction::Set, requires = "combine")]
+    #[arg(long, value_names = ["FN", "ARG"], num_args = 1.., allow_negative_numbers = true, action = ArgAction::Set, requires = "combine")]
     accumulate: Vec<String>,
     /// Its `void g(A *accumulator, const A *other)`, or an accumulator whose one input is an A
     #[arg(long, value_name = "FN", requires = "accumulate")]
@@ -52,6 +52,7 @@ impl clap::Args for Occurrences {
             .long("call")
             .value_names(["FN", "ARG"])
             .num_args(1..)
+            .allow_negative_numbers(true)
             .action(ArgAction::Append);
         command.arg(
             call.help("An exported function and its arguments; several run one after the other"),

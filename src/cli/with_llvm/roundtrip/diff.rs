@@ -51,7 +51,7 @@ pub struct Diff {
     #[arg(long, value_name = "X[,Y[,Z]]", requires = "range")]
     local: Option<Size>,
     /// A kernel's next argument, or the next input or output of a vertex or fragment shader
-    #[arg(long = "arg", value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse))]
+    #[arg(long = "arg", value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse), allow_negative_numbers = true)]
     arguments: Vec<Spelling>,
     #[command(flatten)]
     resources: Resources,

@@ -21,7 +21,7 @@ pub struct Resources {
     #[arg(long, value_name = "SET.BINDING=ARGUMENT", value_parser = for_clap(spelling::bind))]
     bind: Vec<(Slot, Spelling)>,
     /// A shader's push constants, as an array or as numbers
-    #[arg(long, value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse))]
+    #[arg(long, value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse), allow_negative_numbers = true)]
     push: Option<Spelling>,
 }
 

@@ -51,7 +51,7 @@ pub struct Run {
     #[command(flatten)]
     range: RangeOptions,
     /// A kernel's next argument, or the next input or output of a vertex or fragment shader
-    #[arg(long = "arg", value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse))]
+    #[arg(long = "arg", value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse), allow_negative_numbers = true)]
     arguments: Vec<Spelling>,
     /// Save a buffer or image after the run, as .npy or .png; - prints it
     #[arg(long, value_name = "INDEX|SET.BINDING=FILE", value_parser = for_clap(spelling::slot_and_file))]
