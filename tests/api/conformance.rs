@@ -184,7 +184,12 @@ fn the_back_end_is_given_what_it_can_read() {
         kernel void bits(global uint *x) { x[get_global_id(0)] = popcount(x[get_global_id(0)]); }
         kernel void counts(global int *x) { atomic_inc(x); atomic_dec(x + 1); }
         kernel void members(global struct Pair *x, global float *unused) { x[get_global_id(0)].count += 1; }
-        kernel void sizes(read_only image2d_t image, global int2 *x) { *x = get_image_dim(image); }";
+        kernel void sizes(read_only image2d_t image, global int2 *x) { *x = get_image_dim(image); }
+        kernel void votes(global int4 *x, global int *y) { *y = all(x[0] > 1) + 2 * any(x[1] > 1); }
+        kernel void texels(read_only image2d_t from, write_only image2d_t to, sampler_t how) {
+            int2 at = (int2)(get_global_id(0), get_global_id(1));
+            write_imageui(to, at, read_imageui(from, at) / 3 + read_imageui(from, how, (float2)0.5f));
+        }";
     let report = Folder::with_module("cl", source).succeed("roundtrip module.spv --json");
     assert_eq!(verdicts(&report), [("same".into(), String::new())]);
 }

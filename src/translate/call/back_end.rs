@@ -22,6 +22,9 @@ impl<'c> Output<'c> {
             }
             ImageQuerySize | ImageQuerySizeLod | ImageQueryFormat | ImageQueryOrder
             | ImageQueryLevels | ImageQuerySamples => self.call_opencl(call, row),
+            // It expects an operand after every mask, and `ZeroExtend` has none.
+            ImageRead if call.operands.len() == 3 => self.call_opencl(call, row),
+            ImageWrite if call.operands.len() == 4 => self.call_opencl(call, row),
             _ if row.form == Form::VectorData => self.call_opencl(call, row),
             _ => self.call_spirv(call, row),
         }

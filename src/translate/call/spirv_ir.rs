@@ -49,10 +49,11 @@ impl<'c> Output<'c> {
         self.call_mangled(&format!("__spirv_{name}"), &arguments, result, Row::spirv_only(effects))
     }
 
-    /// C has no vector of `bool`, so it is one of `char`.
+    /// C has no vector of `bool`, so it is one of `char`. The back end would not make it `bool` again.
     pub(super) fn spirv_argument(&self, operand: &Operand<'c>) -> Argument<'c> {
+        let is_c = !self.is_shader() && !self.for_back_end;
         match operand.value.ty().lanes() {
-            Some(length) if operand.value.ty().bits() == Some(1) && !self.is_shader() => {
+            Some(length) if operand.value.ty().bits() == Some(1) && is_c => {
                 let bytes =
                     self.builder.resize(operand.value, self.context.int(8).vector(length), true);
                 (bytes, CType::CHAR.with_length(Some(length)))
