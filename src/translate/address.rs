@@ -9,6 +9,9 @@ use crate::llvm::{self, Value};
 use crate::model::{Function, Id, Operand, Type, TypeId};
 use crate::{Error, Result};
 
+/// In code that is lowered, an array of more parts than this is converted by a loop.
+const MOST_UNROLLED_PARTS: u64 = 512;
+
 /// An address, as a `getelementptr` that is still taking indices.
 #[derive(Clone)]
 pub(super) struct Address<'c> {
@@ -198,6 +201,15 @@ impl<'c> Translator<'_, 'c> {
             return Ok(b.compose(ty, (0..ty.member_count() as u32).map(column)));
         }
         let Some(held) = self.accessed_whole(address.stored, ty)? else {
+            if self.is_converted_by_loop(address.stored) {
+                let copy = self.out.allocate(ty);
+                self.each_element(address, copy, |this, element, own| {
+                    this.read(element, loads).map(|value| _ = this.out.builder.store(value, own))
+                })?;
+                let load = self.out.builder.load(ty, copy);
+                loads.push((load, false));
+                return Ok(load);
+            }
             let mut parts = Vec::new();
             for part in self.part_addresses(address, ty)? {
                 parts.push(self.read(part, loads)?);
@@ -217,6 +229,13 @@ impl<'c> Translator<'_, 'c> {
         stores: &mut Vec<(Value<'c>, bool)>,
     ) -> Result<()> {
         let Some(held) = self.accessed_whole(address.stored, value.ty())? else {
+            if self.is_converted_by_loop(address.stored) {
+                let copy = self.out.allocate(value.ty());
+                stores.push((self.out.builder.store(value, copy), false));
+                return self.each_element(address, copy, |this, element, own| {
+                    this.write(element, this.out.builder.load(value.ty().element(), own), stores)
+                });
+            }
             for (index, part) in (0..).zip(self.part_addresses(address, value.ty())?) {
                 self.write(part, self.out.builder.extract(value, index), stores)?;
             }
@@ -224,6 +243,38 @@ impl<'c> Translator<'_, 'c> {
         };
         let (pointer, value) = (self.resolve(&mut address), self.reshape(value, held)?);
         self.list_access(self.out.builder.store(value, pointer), &address, held, stores);
+        Ok(())
+    }
+
+    /// The access to the copy is then listed too, since a lone access would count as one of the whole.
+    fn is_converted_by_loop(&self, stored: Stored) -> bool {
+        self.out.is_native()
+            && matches!(self.source.ty(stored.ty), Type::Array { length: 2.., .. })
+            && self.source.type_record(stored.ty).parts > MOST_UNROLLED_PARTS
+    }
+
+    /// Writes a loop over the elements of an array, and those of a variable that holds its value.
+    fn each_element(
+        &mut self,
+        mut array: Address<'c>,
+        copy: Value<'c>,
+        body: impl FnOnce(&mut Self, Address<'c>, Value<'c>) -> Result<()>,
+    ) -> Result<()> {
+        self.resolve(&mut array);
+        let (b, context, ty) = (&self.out.builder, self.out.context, copy.allocated_type());
+        let (before, again) = (b.block(), b.new_block(""));
+        b.jump(again);
+        b.at_end(again);
+        let index = b.phi(context.int(64), &[(context.i64(0), before)]);
+        let own = b.gep(ty.element(), copy, &[index]);
+        self.descend(&mut array, index)?;
+        body(self, array, own)?;
+        let b = &self.out.builder;
+        let (next, after) = (b.add(index, context.i64(1)), b.new_block(""));
+        index.add_incoming(next, b.block());
+        let length = context.i64(ty.member_count().cast_signed());
+        b.branch(b.icmp(llvm::IntPredicate::ULT, next, length), again, after);
+        b.at_end(after);
         Ok(())
     }
 
