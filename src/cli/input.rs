@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
+use spirl::Limits;
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
@@ -28,17 +29,15 @@ pub fn read_with<T>(path: &Path, decode: impl FnOnce(BufReader<File>) -> Result<
     decoded.with_context(|| format!("cannot read {}", name(path)))
 }
 
+/// The whole file. One that is larger than a module may be is refused before it is read, and a
+/// stream as soon as it passes that limit.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    read_at_most(path, u64::MAX)
-}
-
-/// A larger file is refused before it is read, and a stream as soon as it passes the limit.
-pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let limit = Limits::default().module_bytes;
     read_with(path, |file| {
         let (length, mut bytes) = (file.get_ref().metadata()?.len(), Vec::new());
         if length <= limit {
             bytes.try_reserve_exact(length as usize)?;
-            file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+            file.take(limit + 1).read_to_end(&mut bytes)?;
         }
         ensure!(length.max(bytes.len() as u64) <= limit, "it is past the limit of {limit} bytes");
         Ok(bytes)

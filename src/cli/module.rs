@@ -67,9 +67,8 @@ pub fn linked_name(paths: &[PathBuf]) -> String {
 }
 
 fn load_with(path: &Path, specialization: &Specialization) -> Result<Module> {
-    let limits = Limits::default();
-    let bytes = input::read_at_most(path, limits.module_bytes)?;
-    Module::parse_with(&bytes, specialization, &limits).with_context(|| input::name(path))
+    Module::parse_with(&input::read(path)?, specialization, &Limits::default())
+        .with_context(|| input::name(path))
 }
 
 fn assignment(text: &str) -> Result<(u32, String)> {

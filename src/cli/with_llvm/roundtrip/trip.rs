@@ -157,12 +157,12 @@ impl<'a> Trip<'a> {
         {
             return Ok(Some(format!("the result is invalid: {VALIDATOR} {failure}")));
         }
-        let result = match Module::parse(&input::read(&self.path(RESULT))?) {
+        let result = match input::read(&self.path(RESULT)).and_then(|it| Ok(Module::parse(&it)?)) {
             Ok(module) => module,
             Err(error) => {
                 return Ok(Some(format!(
                     "the result cannot be read: {}",
-                    one_line(&error.to_string())
+                    one_line(&format!("{error:#}"))
                 )));
             }
         };
