@@ -1,7 +1,8 @@
 //! Runs one entry point of both modules, until they differ or the inputs are used up.
 //!
-//! The original runs twice on each input: with its work-items in order, and backwards with other
-//! leftovers in its local memory. Only where those two agree is the second module asked, both ways too.
+//! The original runs twice on each input: with its work-items in order, and backwards with its
+//! variables elsewhere and other leftovers in its local memory. Only where those two agree is the
+//! second module asked, both ways too.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;

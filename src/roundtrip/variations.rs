@@ -13,8 +13,8 @@ use crate::{ErrorKind, Module, Result};
 
 /// How many other values the specialisation constants get.
 const VARIATIONS: u64 = 2;
-const ORDER_MATTERS: &str =
-    "its own results change with the order of work-items, or with what local memory held before";
+const ORDER_MATTERS: &str = "its own results change with the order of work-items, with what \
+    local memory held before, or with the addresses of its variables";
 
 /// The two modules as they were given, and with other values for their specialisation constants.
 pub(super) struct Variations<'a> {

@@ -185,7 +185,9 @@ impl Dispatch {
         self.launch.variables =
             variables.as_ref().map_or(ptr::null_mut(), |it| it.address().as_ptr());
         self.launch.backwards = backwards.into();
-        let mut scratch = Memory::zeroed(self.scratch_bytes()).map_err(Error::system)?;
+        // Longer memory starts elsewhere in its page, so a result that holds a variable's address changes.
+        let shift = if backwards { SCRATCH_ALIGNMENT as usize } else { 0 };
+        let mut scratch = Memory::zeroed(self.scratch_bytes() + shift).map_err(Error::system)?;
         for turn in 0..self.groups() {
             let group = if backwards { self.groups() - 1 - turn } else { turn };
             scratch.fill(if backwards { 0x3b } else { 0 });

@@ -107,6 +107,13 @@ fn both_modules_see_the_same_addresses() {
 }
 
 #[test]
+fn the_address_of_a_variable_is_no_result() {
+    let source = "kernel void k(global ulong *out) { volatile int own[X]; *out = (ulong)own; }";
+    let report = pair("cl", source, ["1", "999"]).succeed("diff a.spv b.spv");
+    assert_has(&report, &["addresses of its variables", "interface-only"]);
+}
+
+#[test]
 fn each_run_starts_from_the_first_values_of_variables() {
     let source = "global int count = X; kernel void k(global int *out) { *out = ++count; }";
     let folder = pair("cl", source, ["1", "2"]);
