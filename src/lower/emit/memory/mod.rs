@@ -126,7 +126,7 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         let mut used = vec![false; (bundle.bytes / field_bytes) as usize];
         bundle.members.iter().for_each(|member| used[(member.1 / field_bytes) as usize] = true);
         let is_aligned = |member: &(Value<'c>, u64)| {
-            u64::from(member.0.alignment()) >= field_bytes && member.1 % field_bytes == 0
+            u64::from(member.0.alignment()) >= field_bytes && member.1.is_multiple_of(field_bytes)
         };
         Transfer {
             site: self.site,
