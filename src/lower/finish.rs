@@ -32,6 +32,9 @@ pub(super) fn finish(job: &Job<'_, '_>, symbol: &str, narrow: Option<Narrow>) ->
         defined().for_each(|function| emit::widen_masks(job, function));
         job.run_passes("function(adce)")?;
     }
+    if job.cpu.has_masks {
+        defined().for_each(|function| emit::unmask_single_lanes(job, function));
+    }
     library::finish(job.module, job.cpu);
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::pattern::bit_field;
 use super::{BlockId, Effect, Flow, Graph, Shape, Stride, effect, gep_terms, intrinsic, is_clamp};
 use crate::llvm::{Block, Opcode, TypeKind, Value};
 use crate::lower::Job;
@@ -130,10 +131,13 @@ impl<'c> Rules<'_, 'c, '_> {
             Effect::Pure if general.exact().is_some() => {
                 self.of_linear(value).filter(|it| it.steps.is_some()).unwrap_or(general)
             }
-            Effect::Pure => self.of_linear(value).unwrap_or_else(|| match general.expected() {
-                Some(_) => general,
-                None => Shape::likely(self.likely_stride(value)),
-            }),
+            Effect::Pure => match (self.of_linear(value), self.of_bit_field(value)) {
+                (Some(linear), Some(field)) if linear.stride == field.stride => {
+                    Shape { steps: linear.steps, ..field }
+                }
+                (Some(known), _) | (_, Some(known)) => known,
+                _ => Shape::likely(general.expected().or_else(|| self.likely_stride(value))),
+            },
             _ => Shape::VARYING,
         }
     }
@@ -144,8 +148,11 @@ impl<'c> Rules<'_, 'c, '_> {
                 let place = self.operand(call, 0).plus(self.operand(call, 1));
                 let is_short = |step: &i64| step.unsigned_abs() <= LONGEST_STEP;
                 let steps = place.steps.filter(|steps| steps.iter().all(is_short));
-                let trusted = place.expected().filter(is_short);
-                trusted.map_or(Shape::VARYING, |_| Shape { steps, ..place })
+                let is_trusted = match place.stride {
+                    Stride::Pattern(pattern) => pattern.reach() <= LONGEST_STEP,
+                    stride => stride.expected().as_ref().is_some_and(is_short),
+                };
+                if is_trusted { Shape { steps, ..place } } else { Shape::VARYING }
             }
             _ if self.extent == Extent::Group => Shape::VARYING,
             Primitive::All => Shape::UNIFORM,
@@ -185,6 +192,10 @@ impl<'c> Rules<'_, 'c, '_> {
             _ => return None,
         };
         Some(shape.wrapped(bits)).filter(|shape| shape.stride != Stride::Unknown)
+    }
+
+    fn of_bit_field(&self, value: Value<'c>) -> Option<Shape> {
+        bit_field(value, self.job.lanes, |it| self.known.shape(it)).map(Shape::bit_field)
     }
 
     /// An index as 64 bits, where a narrower one may have wrapped between two lanes.

@@ -6,6 +6,7 @@ mod graph;
 mod instruction;
 mod linear;
 mod liveness;
+mod pattern;
 mod shape;
 
 pub(super) use divergence::{Divergence, Extent};
@@ -16,4 +17,5 @@ pub(super) use instruction::{
 };
 pub(super) use linear::{Linear, gep_terms};
 pub(super) use liveness::live_values;
+pub(super) use pattern::Pattern;
 pub(super) use shape::{Shape, Stride};

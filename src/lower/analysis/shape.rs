@@ -1,5 +1,7 @@
 //! How a value differs between the work-items of a gang.
 
+use super::Pattern;
+
 /// How a value changes from one lane to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::lower) enum Stride {
@@ -7,6 +9,8 @@ pub(in crate::lower) enum Stride {
     Exact(i64),
     /// By this much in most gangs, as behind a clamp. Only a test at run time can tell.
     Likely(i64),
+    /// By no one amount, but in a known way.
+    Pattern(Pattern),
     Unknown,
 }
 
@@ -14,11 +18,28 @@ impl Stride {
     pub fn expected(self) -> Option<i64> {
         match self {
             Self::Exact(stride) | Self::Likely(stride) => Some(stride),
-            Self::Unknown => None,
+            Self::Pattern(_) | Self::Unknown => None,
         }
     }
 
-    fn zip(self, other: Self, both: impl FnOnce(i64, i64) -> Option<i64>) -> Self {
+    /// What one bit of the lane's number adds, if that is certain.
+    pub(super) fn weight(self, bit: usize) -> Option<i64> {
+        match self {
+            Self::Exact(stride) => Some(stride << bit),
+            Self::Pattern(pattern) => Some(pattern.weight(bit)),
+            Self::Likely(_) | Self::Unknown => None,
+        }
+    }
+
+    fn of(pattern: Option<Pattern>) -> Self {
+        pattern.map_or(Self::Unknown, |it| it.stride().map_or(Self::Pattern(it), Self::Exact))
+    }
+
+    fn zip(self, other: Self, both: impl Fn(i64, i64) -> Option<i64>) -> Self {
+        if let (Self::Pattern(pattern), _) | (_, Self::Pattern(pattern)) = (self, other) {
+            let weight = |bit| both(self.weight(bit)?, other.weight(bit)?);
+            return Self::of(Pattern::new(pattern.lanes, weight));
+        }
         let stride = self.expected().zip(other.expected()).and_then(|(a, b)| both(a, b));
         match (self, other, stride) {
             (Self::Exact(_), Self::Exact(_), Some(stride)) => Self::Exact(stride),
@@ -33,19 +54,30 @@ pub(in crate::lower) struct Shape {
     pub stride: Stride,
     /// How an affine value changes to the next column and the next row of parts, where that is known.
     pub steps: Option<[i64; 2]>,
+    /// Some of its bits, but not its sign, are copies of those of the lane's number, and the rest are
+    /// the same in all lanes. So it can be shifted and masked, and keeps a known stride or pattern.
+    pub is_bit_field: bool,
 }
 
 impl Shape {
-    pub const UNIFORM: Self = Self { stride: Stride::Exact(0), steps: Some([0, 0]) };
-    pub const VARYING: Self = Self { stride: Stride::Unknown, steps: None };
+    pub const UNIFORM: Self = Self { steps: Some([0, 0]), ..Self::new(Stride::Exact(0)) };
+    pub const VARYING: Self = Self::new(Stride::Unknown);
+
+    const fn new(stride: Stride) -> Self {
+        Self { stride, steps: None, is_bit_field: false }
+    }
 
     /// Affine in each part, with no known relation between the parts.
     pub fn per_part(stride: i64) -> Self {
-        Self { stride: Stride::Exact(stride), steps: None }
+        Self::new(Stride::Exact(stride))
     }
 
     pub fn likely(stride: Option<i64>) -> Self {
-        Self { stride: stride.map_or(Stride::Unknown, Stride::Likely), steps: None }
+        Self::new(stride.map_or(Stride::Unknown, Stride::Likely))
+    }
+
+    pub fn bit_field(pattern: Pattern) -> Self {
+        Self { is_bit_field: pattern.reach() > 0, ..Self::new(Stride::of(Some(pattern))) }
     }
 
     pub fn is_uniform(self) -> bool {
@@ -64,12 +96,13 @@ impl Shape {
         let stride = self.stride.zip(other.stride, &both);
         let steps = self.steps.zip(other.steps).filter(|_| matches!(stride, Stride::Exact(_)));
         let steps = steps.and_then(|(a, b)| Some([both(a[0], b[0])?, both(a[1], b[1])?]));
-        Self { stride, steps }
+        Self { steps, ..Self::new(stride) }
     }
 
     /// The shape of a value that is one of two for the whole gang.
     pub fn join(self, other: Self) -> Self {
-        self.zip(other, |a, b| (a == b).then_some(a))
+        let is_bit_field = self.is_bit_field && other.is_bit_field && self.stride == other.stride;
+        Self { is_bit_field, ..self.zip(other, |a, b| (a == b).then_some(a)) }
     }
 
     pub fn plus(self, other: Self) -> Self {

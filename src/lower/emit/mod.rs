@@ -16,6 +16,7 @@ mod memory;
 mod nest;
 mod operation;
 mod shuffle;
+mod single_lane;
 mod sub_group;
 mod sweep;
 mod values;
@@ -23,6 +24,7 @@ mod vote;
 mod wide_mask;
 
 pub(super) use entry::work_group_function;
+pub(super) use single_lane::unmask_single_lanes;
 pub(super) use wide_mask::widen_masks;
 
 use rustc_hash::FxHashMap;

@@ -25,6 +25,23 @@ pub(super) fn permute<'c>(
     pick(builder, [vector, vector.ty().poison()], count, index)
 }
 
+/// A vector whose elements each come from the source and the element that `origin` names, if any.
+pub(super) fn route<'c>(
+    builder: &Builder<'c>,
+    sources: &[Value<'c>],
+    origin: impl Fn(u32) -> Option<(usize, u32)>,
+) -> Value<'c> {
+    let count = length(sources[0]);
+    let is_needed = |index: usize| (0..count).any(|at| origin(at).is_some_and(|it| it.0 == index));
+    let needed = sources.iter().enumerate().filter(|&(index, _)| is_needed(index));
+    needed.fold(sources[0].ty().poison(), |so_far, (index, &source)| {
+        pick(builder, [so_far, source], count, |at| match origin(at) {
+            Some((from, element)) if from == index => count + element,
+            _ => at,
+        })
+    })
+}
+
 /// Vectors of one type end to end, and then poison up to a power of two of them.
 pub(super) fn concatenate<'c>(builder: &Builder<'c>, vectors: &[Value<'c>]) -> Value<'c> {
     let join = |pair: &[Value<'c>]| {

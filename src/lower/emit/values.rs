@@ -93,9 +93,10 @@ impl<'c> Emitter<'_, 'c, '_> {
         (parts[0], steps[0].wrapping_mul(column).wrapping_add(steps[1].wrapping_mul(row)))
     }
 
-    /// What an affine value would be in lane 0 of a part, were that lane live.
+    /// What an affine or patterned value would be in lane 0 of a part, were that lane live.
     pub(super) fn scalar(&self, value: Value<'c>, part: usize) -> Value<'c> {
         match self.held(value, part) {
+            (held, _) if self.shape(value).exact().is_none() => self.builder.extract(held, 0),
             (held, 0) => held,
             (held, by) => {
                 self.site.advance(held, self.site.distance_type(held.ty()).const_int(by as u64))

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Windows;
 use crate::llvm::Value;
 use crate::lower::analysis::{Divergence, Effect, Graph, Stride, accessed, effect, gep_terms};
 use crate::lower::prepare::Objects;
@@ -18,12 +19,14 @@ const MOST_FIELDS: u64 = 16;
 /// How much of one lane's data a bundle moves at once, where nothing is known of the lanes' places.
 const ROW_BYTES: u64 = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::lower) enum Form {
     /// The lanes' data lie this many bytes apart, close enough for whole vectors to cover them.
     Run(i64),
     /// So they do, or they coincide, in most gangs. A test picks between that and `Scattered`.
     Likely(i64),
+    /// They lie in a known pattern, which a few vectors cover.
+    Windows(Windows),
     Scattered,
 }
 
@@ -222,25 +225,34 @@ impl<'c> Planner<'_, 'c, '_> {
         };
         let field_bytes = [4, 2].into_iter().find(fills_words).unwrap_or(size);
 
-        let is_run = |stride: i64| {
-            let (distance, most) = (stride.unsigned_abs(), MOST_FIELDS.min(self.job.lanes.into()));
-            let used = (members.len() as u64 * size).div_ceil(field_bytes);
-            let fields = distance / field_bytes;
-            let keeps_gaps = touches[leader].writes && used < fields;
-            distance % field_bytes == 0
-                && distance >= bytes
-                && fields <= most.min(8 * used)
-                && (!keeps_gaps || self.job.cpu.masks_memory(field_bytes))
-        };
-        let form = match stride {
-            Stride::Exact(stride) if is_run(stride) => Form::Run(stride),
-            Stride::Likely(stride) if is_run(stride) => Form::Likely(stride),
-            Stride::Likely(0) if !touches[leader].writes => Form::Likely(0),
-            _ => Form::Scattered,
-        };
+        let mut fields: Vec<_> = members.iter().map(|it| (it.1 / field_bytes) as i64).collect();
+        fields.sort_unstable();
+        fields.dedup();
+        let form = self.form(stride, touches[leader].writes, field_bytes, &fields);
         let (pointer, pointer_offset) =
             (pointer_of(touches[leader].instruction), displacement.abs_diff(start));
         Some(Bundle { members, pointer, pointer_offset, field_bytes, bytes, form, is_in_loop })
+    }
+
+    /// `fields` are those that each lane accesses, ascending from 0.
+    fn form(&self, stride: Stride, writes: bool, field_bytes: u64, fields: &[i64]) -> Form {
+        let (used, has_masks) = (fields.len() as u64, self.job.cpu.masks_memory(field_bytes));
+        let is_run = |stride: i64| {
+            let apart = stride.unsigned_abs() / field_bytes;
+            stride.unsigned_abs().is_multiple_of(field_bytes)
+                && fields.iter().all(|&field| (field as u64) < apart)
+                && apart <= MOST_FIELDS.min(self.job.lanes.into()).min(8 * used)
+                && (!writes || used == apart || has_masks)
+        };
+        match stride {
+            Stride::Exact(stride) if is_run(stride) => Form::Run(stride),
+            Stride::Likely(stride) if is_run(stride) => Form::Likely(stride),
+            Stride::Likely(0) if !writes => Form::Likely(0),
+            Stride::Pattern(pattern) if has_masks => Windows::new(pattern, field_bytes, fields)
+                .filter(|windows| !(writes && windows.overlaps))
+                .map_or(Form::Scattered, Form::Windows),
+            _ => Form::Scattered,
+        }
     }
 }
 

@@ -181,13 +181,16 @@ impl<'c> Version<'c> {
             });
         };
         let bundle = bundle.as_ref()?;
-        Some(match (bundle.form, shape.exact()) {
+        Some(match (bundle.form.clone(), shape.exact()) {
             (Form::Run(stride), _) if stride == bundle.field_bytes as i64 => {
                 format!("contiguous {access} {object}")
             }
             (Form::Run(stride), _) => format!("strided {access} {object}, {stride} bytes apart"),
             (Form::Likely(stride), _) => {
                 format!("tested {access} {object}, {stride} bytes apart in most gangs")
+            }
+            (Form::Windows(windows), _) => {
+                format!("patterned {access} {object}, in {} pieces", windows.starts.len())
             }
             (Form::Scattered, Some(stride)) => {
                 format!("{scattered} {object}: lanes are {stride} bytes apart")

@@ -53,7 +53,8 @@ impl Gang {
             Some(axis) if axis == axes[1] => (0, [0, step(self.rows, 1)]),
             _ => ((input == Input::Lane).into(), [0, 0]),
         };
-        Shape { steps: Some(steps), ..Shape::per_part(stride) }
+        let is_bit_field = stride == 1 && job.geometry.starts_parts_aligned(input);
+        Shape { steps: Some(steps), is_bit_field, ..Shape::per_part(stride) }
     }
 }
 

@@ -148,6 +148,14 @@ impl Geometry {
         if varies { Shape::VARYING } else { Shape::UNIFORM }
     }
 
+    /// Whether an id that counts along the lanes is a multiple of their number in lane 0.
+    pub fn starts_parts_aligned(&self, id: Input) -> bool {
+        let Input::GlobalId(axis) = id else { return true };
+        let offset = self.known(Input::GlobalOffset(axis));
+        offset.is_some_and(|it| it.is_multiple_of(self.lanes.into()))
+            && self.is_multiple(axis, self.lanes)
+    }
+
     fn items(&self, size: fn(usize) -> Input) -> Option<u64> {
         (0..3).try_fold(1u64, |all, axis| all.checked_mul(self.known(size(axis))?))
     }

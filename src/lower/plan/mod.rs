@@ -11,6 +11,7 @@ mod narrow;
 mod outline;
 mod version;
 mod walk;
+mod windows;
 
 pub(super) use access::{Bundle, Form};
 pub(super) use context::{Record, Slot};
@@ -18,6 +19,7 @@ pub(super) use gang::{Axes, Gang};
 pub(super) use geometry::{Geometry, Sight};
 pub(super) use narrow::Narrow;
 pub(super) use version::Version;
+pub(super) use windows::Windows;
 
 use self::context::{Shapes, leaves};
 use self::cost::{Cost, cost};

@@ -4,6 +4,7 @@ mod addresses;
 mod gather;
 mod run;
 mod scatter;
+mod window;
 
 use std::ops::Range;
 
@@ -200,6 +201,7 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
             let addresses = || self.addresses(bundle, part);
             match bundle.form {
                 Form::Run(stride) => transfer.load_run(self.start(bundle, part), stride),
+                Form::Windows(ref windows) => transfer.load_windows(&addresses(), windows),
                 Form::Scattered => transfer.gather(&addresses(), bundle.is_in_loop),
                 Form::Likely(stride) => {
                     let addresses = addresses();
@@ -236,6 +238,9 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
             }
             match bundle.form {
                 Form::Run(stride) => transfer.store_run(self.start(bundle, part), stride, &fields),
+                Form::Windows(ref windows) => {
+                    transfer.store_windows(&self.addresses(bundle, part), windows, &fields)
+                }
                 Form::Scattered => transfer.scatter(&self.addresses(bundle, part), &fields),
                 Form::Likely(stride) => {
                     let addresses = self.addresses(bundle, part);

@@ -69,8 +69,9 @@ impl Generator<'_> {
 
     /// A number below `end`, most often a constant.
     fn below(&mut self, scope: Scope, end: u64) -> Expression {
-        let level = self.level();
+        let (level, (field, field_end)) = (self.level(), self.bit_field());
         match self.one_in(3) {
+            true if field_end <= end => field,
             true => self.value(scope, level, 0).resize(32).with(REMAINDER, end),
             false => Expression::number(self.rng.u64(..end)),
         }

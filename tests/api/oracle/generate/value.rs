@@ -99,6 +99,7 @@ impl Generator<'_> {
             (Group | Uniform, _) => scalar(self.rng.usize(..2)),
             (_, 3) => global_id(axis).resize(self.pick(&[32, 64])),
             (_, 4) if groups => local_id(axis).resize(32),
+            (Affine, 6) if self.one_in(2) => self.tiled(),
             (Affine, 5) => self.position.global[0].read(),
             _ => self.position.axes[axis].read(),
         }
@@ -131,6 +132,22 @@ impl Generator<'_> {
         }
     }
 
+    /// A few bits of an id, as a tile's row or column, and a number that they stay below.
+    pub(super) fn bit_field(&mut self) -> (Expression, u64) {
+        let id = if self.features.groups && self.rng.bool() { local_id(0) } else { global_id(0) };
+        let id =
+            id.resize(self.pick(&[8, 32, 32, 64])).with(ADD, self.pick(&[0, 0, 0, 4, 16, 128]));
+        let mask = self.pick(&[1, 3, 3, 5, 6, 7, 15, 31]);
+        let field = id.with(SHIFT_RIGHT, self.rng.u64(..5)).with(AND, mask);
+        (field.with(OR, self.pick(&[0, 0, 1])).resize(32), (mask | 1) + 1)
+    }
+
+    /// An index into a tile.
+    fn tiled(&mut self) -> Expression {
+        let pitch = self.pick(&[1, 2, 4, 9, 17, 40, (1 << 32) - 3]);
+        self.bit_field().0.with(MULTIPLY, pitch).apply(ADD, &self.bit_field().0)
+    }
+
     fn compound(&mut self, scope: Scope, level: Level, depth: u32) -> Expression {
         let first = self.value(scope, level, depth);
         let lower = self.level().min(level);
@@ -140,7 +157,11 @@ impl Generator<'_> {
             2 => self.condition(scope, lower).choose(&first, &self.value(scope, lower, depth)),
             3 | 4 if level == Varying => self.load(scope),
             5 | 6 if level == Varying && self.features.memory => {
-                let index = self.value(scope, Affine, depth + 1);
+                let index = if self.one_in(3) {
+                    self.tiled()
+                } else {
+                    self.value(scope, Affine, depth + 1)
+                };
                 self.input(&index)
             }
             3 | 7 if self.features.memory => self.input(&first),

@@ -1,0 +1,74 @@
+//! Accesses whose lanes lie in a known pattern: a few masked vectors, and shuffles.
+
+use super::addresses::Addresses;
+use super::{Fields, Transfer};
+use crate::llvm::Value;
+use crate::lower::emit::mask::is_full;
+use crate::lower::emit::shuffle::route;
+use crate::lower::plan::Windows;
+
+/// For each element of a window, a field and a lane that it belongs to.
+type Owners = Vec<Option<(usize, u32)>>;
+
+impl<'c> Transfer<'_, 'c, '_> {
+    fn owners(&self, windows: &Windows) -> Vec<Owners> {
+        let lanes = self.site.job.lanes;
+        let mut owners = vec![vec![None; lanes as usize]; windows.starts.len()];
+        for field in (0..self.used.len()).filter(|&field| self.used[field]) {
+            for lane in 0..lanes {
+                let (window, element) = windows.place(lane, field);
+                owners[window][element as usize] = Some((field, lane));
+            }
+        }
+        owners
+    }
+
+    /// The elements whose owners are live.
+    fn window_mask(&self, owners: &Owners) -> Value<'c> {
+        let lanes = owners.iter().map(|it| it.map_or(self.site.job.lanes, |(_, lane)| lane));
+        self.site.builder.shuffle(self.mask, self.mask.ty().zero(), &lanes.collect::<Vec<_>>())
+    }
+
+    pub(super) fn load_windows(
+        &self,
+        addresses: &Addresses<'c>,
+        windows: &Windows,
+    ) -> Vec<Value<'c>> {
+        let (site, builder) = (self.site, &self.site.builder);
+        if windows.overlaps && !is_full(self.mask) {
+            return self.gather(addresses, false);
+        }
+        let first = addresses.of_lane(site, 0);
+        let load = |(&start, owners): (&i64, Owners)| match owners.iter().flatten().count() {
+            1 if is_full(self.mask) => {
+                site.broadcast(builder.load_aligned(self.ty, self.step(first, start), 1))
+            }
+            _ => builder.masked_load(
+                self.vector_type(),
+                self.step(first, start),
+                self.window_mask(&owners),
+            ),
+        };
+        let loaded: Vec<_> = windows.starts.iter().zip(self.owners(windows)).map(load).collect();
+        let field = |(field, &used): (usize, &bool)| {
+            route(builder, &loaded, |lane| used.then(|| windows.place(lane, field)))
+        };
+        self.used.iter().enumerate().map(field).collect()
+    }
+
+    /// No two lanes may share an element.
+    pub(super) fn store_windows(
+        &self,
+        addresses: &Addresses<'c>,
+        windows: &Windows,
+        fields: &Fields<'c>,
+    ) {
+        let (builder, first) = (&self.site.builder, addresses.of_lane(self.site, 0));
+        let fields: Vec<_> =
+            fields.iter().map(|it| it.unwrap_or(self.vector_type().poison())).collect();
+        for (&start, owners) in windows.starts.iter().zip(self.owners(windows)) {
+            let data = route(builder, &fields, |element| owners[element as usize]);
+            builder.masked_store(data, self.step(first, start), self.window_mask(&owners));
+        }
+    }
+}
