@@ -64,7 +64,8 @@ impl Machine {
 
     fn generate(&self, module: &Module<'_>, form: FileType) -> Result<Vec<u8>, Failure> {
         super::long_blocks::cut(module);
-        Ok(self.0.write_to_memory_buffer(&module.inner, form)?.as_slice().to_vec())
+        let code = module.with_stack(|| self.0.write_to_memory_buffer(&module.inner, form))?;
+        Ok(code.as_slice().to_vec())
     }
 }
 

@@ -106,7 +106,9 @@ impl<'c> Module<'c> {
     /// Runs a pipeline in `opt`'s notation. Passes crash on a module that does not verify.
     pub fn run_passes(&self, pipeline: &str, machine: &Machine) -> Result<(), Failure> {
         let _mode = super::StandardFloatMode::enter();
-        Ok(self.inner.run_passes(pipeline, &machine.0, PassBuilderOptions::create())?)
+        Ok(self.with_stack(|| {
+            self.inner.run_passes(pipeline, &machine.0, PassBuilderOptions::create())
+        })?)
     }
 
     /// The usual pipeline, less the vectorisers, which would have to guess at the target's vectors.
@@ -126,10 +128,24 @@ impl<'c> Module<'c> {
             pass_builder::LLVMPassBuilderOptionsSetLoopInterleaving(options, 0);
             pass_builder::LLVMPassBuilderOptionsSetSLPVectorization(options, 0);
             let (pipeline, machine) = (c_name(pipeline), std::ptr::null_mut());
-            let failure =
-                pass_builder::LLVMRunPasses(self.raw(), pipeline.as_ptr(), machine, options);
+            let failure = self.with_stack(|| {
+                pass_builder::LLVMRunPasses(self.raw(), pipeline.as_ptr(), machine, options)
+            });
             pass_builder::LLVMDisposePassBuilderOptions(options);
             super::check(failure)
+        }
+    }
+
+    /// Runs passes on a stack that suits this module, since some recurse along chains of instructions.
+    pub(super) fn with_stack<T>(&self, run: impl FnOnce() -> T) -> T {
+        const BYTES_PER_INSTRUCTION: usize = 512;
+        /// What any thread is taken to have, and what LLVM needs besides.
+        const USUAL: usize = 256 << 10;
+        const MOST: usize = 512 << 20;
+        let instructions = self.functions().map(|it| it.instructions().count()).max();
+        match (BYTES_PER_INSTRUCTION * instructions.unwrap_or(0)).min(MOST) {
+            ..=USUAL => run(),
+            needed => stacker::maybe_grow(needed + USUAL, needed + 8 * USUAL, run),
         }
     }
 

@@ -26,7 +26,7 @@ fn function(n: usize, body: &str) -> String {
 /// Functions that each call the next as `body` says.
 fn calls(count: usize, body: &str) -> String {
     let callers: String = (0..count).map(|n| function(n, body)).collect();
-    callers + &function(count, "%r# = OpIMul %int %x# %x#")
+    callers + &function(count, "%square = OpIMul %int %x# %x#; %r# = OpIAdd %int %square %1i")
 }
 
 /// Lowers `%f0` in one way.
@@ -104,6 +104,15 @@ fn a_tree_of_calls_is_refused_where_it_would_be_inlined() {
     refused(&[Way::Kernel, Way::Map], code, ErrorKind::Limit, "instructions after inlining");
     available(&[Way::Function, Way::Gpu])
         .for_each(|way| lower(way, code, &Limits::default()).unwrap());
+}
+
+#[test]
+fn a_long_chain_of_instructions_does_not_need_the_callers_stack() {
+    let twice = "%t# = OpFunctionCall %int NEXT %x# %q#; %r# = OpFunctionCall %int NEXT %t# %q#";
+    let functions = calls(13, twice);
+    let compile = move || lower(Way::Kernel, ("", &functions), &Limits::default());
+    let thread = std::thread::Builder::new().stack_size(400 << 10).spawn(compile);
+    thread.unwrap().join().unwrap().unwrap();
 }
 
 #[test]
