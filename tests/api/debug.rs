@@ -122,3 +122,19 @@ fn what_llvm_would_reject_is_left_out_and_the_rest_stays() {
     assert_eq!(translation.notes(), [""; 0]);
     assert_eq!(translation.text().matches("#dbg_value").count(), 1);
 }
+
+#[test]
+fn a_value_of_another_function_is_left_out() {
+    let declarations = "
+        %int = OpTypeInt 32 0  %pointer = OpTypePointer Function %int
+        %none = OpExtInst %void %set DebugInfoNone
+        %f = OpExtInst %void %set DebugFunction %name %none %source 1 1 %unit %name None 1 %other
+        %a = OpExtInst %void %set DebugLocalVariable %name %none %source 1 1 %f None
+        %plain = OpExtInst %void %set DebugExpression
+        %other = OpFunction %void None %signature  %start = OpLabel
+        %record = OpExtInst %void %set DebugDeclare %a %foreign %plain
+        OpReturn OpFunctionEnd";
+    let translation = translate_with(declarations, "%foreign = OpVariable %pointer Function");
+    assert_eq!(translation.notes(), [""; 0]);
+    assert!(translation.text().contains("!DISubprogram"));
+}

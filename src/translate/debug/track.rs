@@ -7,7 +7,7 @@ use super::DebugInfo;
 use super::graph::{Kind, LOCAL_SCOPES, Node};
 use super::operands::Operands;
 use crate::llvm::{Block, Context, Metadata, Opcode, Value, VariableRecord};
-use crate::model::{Id, Instruction};
+use crate::model::{Definition, Id, Instruction};
 use crate::translate::Translator;
 
 type Described<'c> = (Node, Metadata<'c>);
@@ -21,6 +21,7 @@ struct Line {
 
 /// The state within one function.
 pub(super) struct Track<'c> {
+    function: Id,
     subprogram: Described<'c>,
     /// The present scope, and the call site if it is inlined.
     scope: Option<(Described<'c>, Option<Metadata<'c>>)>,
@@ -76,6 +77,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             let subprogram = debug.nodes[&subprogram];
             self.out.context.attach(function, "dbg", subprogram.1);
             Track {
+                function: id,
                 subprogram,
                 scope: None,
                 line: None,
@@ -124,7 +126,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         if !(is_address || of.op == DebugOp::DebugValue) || of.count() != 3 {
             return None;
         }
-        let value = self.debug_value(of.id(1).ok()?)?;
+        let value = self.debug_value(of.id(1).ok()?, track.function)?;
         let (debug, context) = (self.debug.as_ref()?, self.out.context);
         let (variable, described) = debug.get(of.id(0).ok()?, &[Kind::LocalVariable])?;
         let (part, expression) = debug.get(of.id(2).ok()?, &[Kind::Expression])?;
@@ -142,8 +144,14 @@ impl<'m, 'c> Translator<'m, 'c> {
     }
 
     /// A value that takes no code to make, since debug information must not change the code.
-    fn debug_value(&mut self, id: Id) -> Option<Value<'c>> {
-        match self.source.constant(id) {
+    fn debug_value(&mut self, id: Id, function: Id) -> Option<Value<'c>> {
+        let source = self.source;
+        let is_local =
+            matches!(source.definition(id), Definition::Parameter | Definition::Local(_));
+        if is_local && !source.function(function).words.contains(&source.defining(id)?.offset) {
+            return None;
+        }
+        match source.constant(id) {
             Some(constant) if constant.value.is_plain() => self.value(id).ok(),
             _ => self.values.get(id.index()).copied()?.filter(|value| !value.ty().is_void()),
         }
