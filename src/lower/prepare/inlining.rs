@@ -7,6 +7,11 @@ use crate::lower::Job;
 use crate::{Limits, Result};
 
 pub(super) fn inline_all<'c>(job: &Job<'c, '_>, item: Value<'c>) -> Result<()> {
+    // Any function may reach a barrier, so no pass may copy a call into the arms of a branch.
+    let convergent = job.context.attribute("convergent", 0);
+    for function in job.module.functions().filter(|&it| is_inlined(it)) {
+        function.add_attribute(AttributePlace::Function, convergent);
+    }
     job.run_passes("function(sroa,early-cse,simplifycfg)")?;
     check_inlined_size(job.limits, &[item])?;
     let callees = job.module.functions().filter(|&it| it != item && is_inlined(it));
