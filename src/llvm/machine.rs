@@ -86,6 +86,8 @@ pub(super) fn set_options() {
     DONE.call_once(|| {
         // Without a target machine, `infer-address-spaces` must be told which space is generic.
         let mut words = vec![c"spirl".as_ptr(), c"-assume-default-is-flat-addrspace".as_ptr()];
+        // For AArch64, LLVM would look for a library's function to convert a wider integer, and end.
+        words.push(c"-expand-fp-convert-bits=128".as_ptr());
         words.extend(cfg!(feature = "llvm19").then_some(c"-scalarize-load-store".as_ptr()));
         // SAFETY: each word ends in a zero, and no pass runs before this.
         unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) };
