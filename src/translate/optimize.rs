@@ -5,9 +5,15 @@ use spirv::ExecutionMode::{RoundingModeRTNINTEL, RoundingModeRTPINTEL, RoundingM
 use spirv::{FunctionControl, Op};
 
 use super::expansion::Expansion;
-use crate::llvm::{self, AttributePlace};
-use crate::model::{EntryPoint, Id, Module};
+use crate::llvm::{self, AttributePlace, Builder, Opcode, Value};
+use crate::model::{ConstantValue, EntryPoint, Id, Module};
 use crate::{Error, Limits, Result};
+
+/// Zeros of more bytes than this are stored by a `memset`.
+const MOST_STORED_ZEROS: u64 = 1024;
+
+/// LLVM's time grows with the square of a value's parts, so each counts once for every so many.
+const PARTS_PER_WEIGHT: u64 = 256;
 
 pub(super) fn optimize(
     module: &llvm::Module<'_>,
@@ -24,6 +30,7 @@ pub(super) fn optimize(
     }
     check_large_values(source)?;
     check_inlining(source)?;
+    fill_with_zeros(module);
     // A device has no C library for LLVM to call.
     let freestanding = module.context.text_attribute("no-builtins", "");
     for function in module.functions().filter(|function| !function.is_declaration()) {
@@ -44,11 +51,36 @@ fn check_large_values(source: &Module) -> Result<()> {
             }
             _ => continue,
         };
+        let ty = source.type_of(value);
+        if source.constant(value).is_some_and(|it| matches!(it.value, ConstantValue::Null))
+            && source.layout(ty).is_some_and(|it| it.size > MOST_STORED_ZEROS)
+        {
+            continue;
+        }
         expansion.start_instruction();
-        let parts = source.type_record(source.type_of(value)).parts;
-        expansion.spend(parts).map_err(|error| source.blame(instruction.offset, error))?;
+        let parts = source.type_record(ty).parts;
+        let cost = parts.saturating_mul((parts / PARTS_PER_WEIGHT).max(1));
+        expansion.spend(cost).map_err(|error| source.blame(instruction.offset, error))?;
     }
     Ok(())
+}
+
+/// Turns each store of many zeros into a `memset`. LLVM leaves a volatile one whole.
+fn fill_with_zeros(module: &llvm::Module<'_>) {
+    let builder = Builder::new(module.context);
+    let stores_zeros = |it: &Value<'_>| {
+        it.opcode() == Some(Opcode::Store) && !it.is_volatile() && it.operand(0).is_zero()
+    };
+    let instructions = module.functions().flat_map(Value::instructions);
+    for store in instructions.filter(stores_zeros).collect::<Vec<_>>() {
+        let bytes = module.layout().size(store.operand(0).ty());
+        if bytes > MOST_STORED_ZEROS {
+            let bytes = module.context.i64(bytes.cast_signed());
+            builder.before(store);
+            builder.clear(store.operand(1), bytes, store.alignment());
+            store.erase();
+        }
+    }
 }
 
 /// LLVM inlines the functions that are marked `Inline`, whatever that comes to.

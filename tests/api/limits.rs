@@ -153,11 +153,18 @@ fn the_optimiser_gets_nothing_that_it_would_blow_up() {
     let doubling = function(0, "")
         + &repeat(40, |i, j| function(j, &(call(format!("a{i}"), i) + &call(format!("b{i}"), i))));
     let zeros =
-        "%n = OpConstant %int 4000000; %row = OpTypeArray %int %n; %zeros = OpConstantNull %row
-        %own = OpTypePointer Function %row";
+        "%n = OpConstant %int 16000; %row = OpTypeArray %int %n; %zeros = OpConstantNull %row
+        %own = OpTypePointer Function %row; %cell = OpTypePointer Function %int";
+    let variable = "%v = OpVariable %own Function %zeros";
+    let indexed = format!(
+        "{variable}; %first = OpAccessChain %cell %v %1i; %at = OpLoad %int %first Volatile
+        %any = OpAccessChain %cell %v %at; %x = OpLoad %int %any Volatile"
+    );
+    let filled = text(&shader(zeros, &indexed), true).unwrap();
+    assert!(filled.contains("@llvm.memset") && !filled.contains("store i32"), "{filled}");
     for (module, cause) in [
         (shader(&doubling, &call("x".into(), 40)), "after inlining"),
-        (shader(zeros, "%v = OpVariable %own Function %zeros"), "expand to"),
+        (shader(zeros, &format!("{variable}; %x = OpLoad %row %v")), "expand to"),
     ] {
         text(&module, false).unwrap();
         assert!(text(&module, true).unwrap_err().problem().contains(cause));
