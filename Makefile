@@ -57,7 +57,7 @@ lint:
 	scripts/setup test
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
-	cargo clippy -p spirl --no-default-features --features cli -- -D warnings -A dead_code
+	cargo clippy -p spirl --no-default-features --features cli -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --workspace --no-deps
 	shellcheck .ci/run scripts/*
 	target/venv/bin/ruff check $(PYTHON_FILES)

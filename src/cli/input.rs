@@ -1,10 +1,12 @@
 //! Files to read, and what a path says. `-` is a standard stream.
 
-use std::fs::File;
+use std::collections::BTreeSet;
+use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::os::fd::AsFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use spirl::Limits;
@@ -14,6 +16,7 @@ pub fn is_standard(path: &Path) -> bool {
 }
 
 /// Whether the file's name ends in `.suffix`, in either case.
+#[cfg(feature = "llvm")]
 pub fn has_suffix(path: &Path, suffix: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(suffix))
 }
@@ -33,6 +36,8 @@ pub fn read_with<T>(path: &Path, decode: impl FnOnce(BufReader<File>) -> Result<
 /// stream as soon as it passes that limit.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let limit = Limits::default().module_bytes;
+    let source = if is_standard(path) { Path::new("/dev/stdin") } else { path };
+    places_read().extend(fs::canonicalize(source));
     read_with(path, |file| {
         let (length, mut bytes) = (file.get_ref().metadata()?.len(), Vec::new());
         if length <= limit {
@@ -42,6 +47,17 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         ensure!(length.max(bytes.len() as u64) <= limit, "it is past the limit of {limit} bytes");
         Ok(bytes)
     })
+}
+
+/// Whether [`read`] has read the file at this canonical path.
+#[cfg(feature = "llvm")]
+pub fn was_read(place: &Path) -> bool {
+    places_read().contains(place)
+}
+
+fn places_read() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    static PLACES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    PLACES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn open(path: &Path) -> Result<File> {

@@ -39,6 +39,7 @@ impl SpecOptions {
     }
 
     /// As they are written on a command line.
+    #[cfg(feature = "llvm")]
     pub fn words(&self) -> Vec<String> {
         self.values.iter().map(|(id, value)| format!("--spec={id}={value}")).collect()
     }
@@ -48,6 +49,7 @@ impl SpecOptions {
     }
 
     /// The modules as one, in which any of them may have the constants.
+    #[cfg(feature = "llvm")]
     pub fn load_linked(&self, paths: &[PathBuf]) -> Result<Module> {
         let modules = paths.iter().map(|path| load(path)).collect::<Result<Vec<_>>>()?;
         Module::link(&modules)
@@ -57,11 +59,13 @@ impl SpecOptions {
 }
 
 /// A module whose constants have their defaults.
+#[cfg(feature = "llvm")]
 pub fn load(path: &Path) -> Result<Module> {
     load_with(path, &Specialization::default())
 }
 
 /// What a message calls the modules together.
+#[cfg(feature = "llvm")]
 pub fn linked_name(paths: &[PathBuf]) -> String {
     paths.iter().map(|path| input::name(path)).collect::<Vec<_>>().join(" + ")
 }

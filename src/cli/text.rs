@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-/// Escapes control characters, which could steer a terminal.
+/// Escapes control characters, which could steer a terminal, and those that turn a line around.
 pub fn printable(line: &str) -> String {
-    escape(line, |it| it.is_control().then(|| it.escape_default().to_string()))
+    escape(line, |it| steers(it).then(|| it.escape_default().to_string()))
 }
 
 /// Printable lines, each with its line break.
@@ -13,6 +13,7 @@ pub fn lines(lines: impl IntoIterator<Item: AsRef<str>>) -> String {
 }
 
 /// JSON in one line.
+#[cfg(feature = "llvm")]
 pub fn json(value: &Value) -> String {
     printable_json(&format!("{value}\n"))
 }
@@ -24,10 +25,11 @@ pub fn indented_json(value: &Value) -> String {
 
 /// JSON asks only for the control characters below the space to be escaped.
 fn printable_json(json: &str) -> String {
-    escape(json, |it| (it.is_control() && it > ' ').then(|| format!("\\u{:04x}", it as u32)))
+    escape(json, |it| (steers(it) && it > ' ').then(|| format!("\\u{:04x}", it as u32)))
 }
 
 /// The text of an attribute. XML has no way to write most control characters, nor U+FFFE and U+FFFF.
+#[cfg(feature = "llvm")]
 pub fn xml(text: &str) -> String {
     escape(&printable(text), |it| match it {
         '&' | '<' | '>' | '"' => Some(format!("&#{};", it as u32)),
@@ -37,6 +39,7 @@ pub fn xml(text: &str) -> String {
 }
 
 /// A command as a shell would read it.
+#[cfg(feature = "llvm")]
 pub fn shell_line(words: &[String]) -> String {
     let quote = |word: &String| {
         let is_plain = |it: char| it.is_ascii_alphanumeric() || "-_./=:,+".contains(it);
@@ -44,6 +47,10 @@ pub fn shell_line(words: &[String]) -> String {
         if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
     };
     words.iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+fn steers(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn escape(text: &str, replacement: impl Fn(char) -> Option<String>) -> String {

@@ -1,10 +1,9 @@
 //! Counts, sizes and shapes, which every option spells alike.
 
-use std::str::FromStr;
-
-use anyhow::{Context, Error, Result, ensure};
+use anyhow::{Context, Result};
 
 /// Adapts a parser for clap, which would show only the outermost cause.
+#[cfg(feature = "llvm")]
 pub fn for_clap<T>(parse: fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<T, String> + Clone {
     move |text| parse(text).map_err(|error| format!("{error:#}"))
 }
@@ -27,6 +26,7 @@ pub fn count<T: TryFrom<u64>>(word: &str) -> Result<T> {
     fitted.with_context(|| format!("`{word}` is too large"))
 }
 
+#[cfg(feature = "llvm")]
 pub fn positive(word: &str) -> Result<u32> {
     Some(count(word)?).filter(|&value| value > 0).context("it must be at least 1")
 }
@@ -38,6 +38,7 @@ pub fn assignment<'a>(text: &'a str, example: &str) -> Result<(&'a str, &'a str)
 }
 
 /// Lengths, as in `480x640`. `0x10` is one length, in hexadecimal.
+#[cfg(feature = "llvm")]
 pub fn shape(text: &str) -> Result<Vec<u64>> {
     count(text)
         .map(|length| vec![length])
@@ -45,16 +46,18 @@ pub fn shape(text: &str) -> Result<Vec<u64>> {
 }
 
 /// One to three lengths, x first.
+#[cfg(feature = "llvm")]
 #[derive(Clone)]
 pub struct Size(pub Vec<u64>);
 
-impl FromStr for Size {
-    type Err = Error;
+#[cfg(feature = "llvm")]
+impl std::str::FromStr for Size {
+    type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
         const EXPECTED: &str = "expected one to three counts, with commas between";
         let lengths = text.split(',').map(count).collect::<Result<Vec<_>>>().context(EXPECTED)?;
-        ensure!(lengths.len() <= 3, EXPECTED);
+        anyhow::ensure!(lengths.len() <= 3, EXPECTED);
         Ok(Self(lengths))
     }
 }

@@ -1,6 +1,6 @@
 //! Constants, after specialisation.
 
-use spirv::{Decoration, Op, SamplerAddressingMode, SamplerFilterMode};
+use spirv::{Op, SamplerAddressingMode, SamplerFilterMode};
 
 use super::number::sign_extend;
 use super::{Definition, Id, Instruction, Module, Type, TypeId};
@@ -53,10 +53,11 @@ impl ConstantValue {
 
 impl Module {
     /// The module's words, with the values that the user gave as its specialisation constants' defaults.
+    #[cfg(feature = "llvm")]
     pub(crate) fn specialized_words(&self) -> Vec<u32> {
         let mut words = self.words.clone();
         for constant in self.constants.iter().filter(|constant| constant.specializable) {
-            let id = self.decoration_value(constant.id, Decoration::SpecId);
+            let id = self.decoration_value(constant.id, spirv::Decoration::SpecId);
             if !id.is_some_and(|id| self.given_spec_ids.contains(&id)) {
                 continue;
             }

@@ -3,6 +3,7 @@
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel};
 
 use super::{ConstantValue, Id, Module};
+#[cfg(feature = "llvm")]
 use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -27,6 +28,7 @@ pub(crate) struct Mode {
     pub offset: u32,
 }
 
+#[cfg(feature = "llvm")]
 impl EntryPoint {
     pub fn require_compute(&self) -> Result<()> {
         match self.model {
@@ -41,6 +43,7 @@ impl EntryPoint {
 
 impl Module {
     /// The entry point called `name`, or the only one.
+    #[cfg(feature = "llvm")]
     pub(crate) fn entry_point(&self, name: Option<&str>) -> Result<&EntryPoint> {
         let mut matching =
             self.entry_points.iter().filter(|entry| name.is_none_or(|name| entry.name == name));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use spirv::{FunctionControl, Op};
+use spirv::Op;
 
 use super::{Definition, Id, Instruction, Module, Type, TypeId};
 
@@ -13,7 +13,8 @@ pub(crate) struct Function {
     /// Its [`Type::Function`].
     pub ty: TypeId,
     pub result: TypeId,
-    pub control: FunctionControl,
+    #[cfg(feature = "llvm")]
+    pub control: spirv::FunctionControl,
     pub parameters: Vec<Id>,
     /// In the order of the file, with the entry first. A declaration has none.
     pub blocks: Vec<Block>,

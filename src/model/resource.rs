@@ -1,6 +1,8 @@
 //! The variables that an entry point uses, and the size of a shader's explicitly laid out types.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+#[cfg(feature = "llvm")]
+use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use spirv::Decoration;
 
 use super::{
@@ -88,6 +90,7 @@ impl Module {
     }
 
     /// Where the last byte of each struct ends, by its offsets and strides. A runtime array counts as empty.
+    #[cfg(feature = "llvm")]
     pub(crate) fn explicit_sizes(&self) -> FxHashMap<TypeId, u64> {
         let mut sizes = FxHashMap::default();
         // A struct comes after its members, but for pointers.
@@ -100,6 +103,7 @@ impl Module {
         sizes
     }
 
+    #[cfg(feature = "llvm")]
     fn member_end(
         &self,
         parent: TypeId,

@@ -3,11 +3,11 @@
 use std::sync::OnceLock;
 
 use rspirv::grammar::reflect::is_block_terminator;
-use spirv::{FunctionControl, Op};
+use spirv::Op;
 
+use super::check_form;
 use super::constant::Constants;
 use super::types::Types;
-use super::{check_form, known};
 use crate::model::{Block, Definition, Function, Id, Instruction, Module};
 use crate::{Error, Result};
 
@@ -18,7 +18,8 @@ pub(super) fn read(module: &mut Module, start: u32) -> Result<()> {
         id: header.result_id(),
         ty: module.expect_type(header.id(1))?,
         result: module.expect_type(header.ty().into())?,
-        control: known(FunctionControl::from_bits(header.word(0))),
+        #[cfg(feature = "llvm")]
+        control: super::known(spirv::FunctionControl::from_bits(header.word(0))),
         parameters: Vec::new(),
         blocks: Vec::new(),
         order: Vec::new(),

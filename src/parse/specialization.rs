@@ -43,6 +43,7 @@ impl Specialization {
         kept
     }
 
+    #[cfg(feature = "llvm")]
     pub(crate) fn has(&self, spec_id: u32) -> bool {
         self.values.contains_key(&spec_id)
     }

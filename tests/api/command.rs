@@ -53,7 +53,7 @@ fn counts_may_be_hexadecimal_and_paths_anything() {
 
 #[test]
 fn names_stay_text() {
-    const NAME: &str = "a\x1b[2J\u{9b}\x07<&]]>/../'b";
+    const NAME: &str = "a\x1b[2J\u{9b}\x07\u{202e}<&]]>/../'b";
     let source = format!(
         r#"OpCapability Addresses OpCapability Kernel OpCapability Int64
         OpMemoryModel Physical64 OpenCL OpEntryPoint Kernel %k "{NAME}" %id
@@ -85,6 +85,7 @@ fn names_stay_text() {
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(text.contains("[2J"), "{line}: {text}");
         assert!(!text.contains(|it: char| it.is_control() && it != '\n'), "{line}: {text:?}");
+        assert!(!text.contains('\u{202e}'), "{line}: {text:?}");
         assert!(!text.lines().any(|it| it.contains("<testcase") && it.contains("<&")), "{text}");
     }
     let report: Value = serde_json::from_str(&folder.succeed("inspect module.spv --json")).unwrap();

@@ -110,6 +110,25 @@ fn files_that_belong_together_change_together() {
 }
 
 #[test]
+fn no_output_replaces_a_module_that_was_read() {
+    let folder = folder();
+    let module = folder.read("scale.spv");
+    folder.write("out/a", &module);
+    symlink("a", folder.path("out/link")).unwrap();
+    for line in [
+        "translate out/a -o out/a",
+        "lower out/link -o out/../out/a",
+        "compile out/a -o out/b.o --header out/link",
+        "stub out/a -o out/b.o --header out/a",
+        "roundtrip out/a --via 'cp {in} {out}' --junit out/a",
+    ] {
+        let message = with_status(&mut folder.command(line), 2).stderr;
+        assert!(String::from_utf8_lossy(&message).contains("it is an input"), "{line}");
+        assert_eq!((&folder.read("out/a"), files_in_out(&folder)), (&module, 2), "{line}");
+    }
+}
+
+#[test]
 fn a_fault_or_a_kill_leaves_the_older_file() {
     let folder = folder();
     folder.write("out/a.npy", "older");
