@@ -1,5 +1,7 @@
 //! What every step of one lowering shares.
 
+use spirv::StorageClass;
+
 use super::Cpu;
 use super::analysis::Shape;
 use super::plan::Geometry;
@@ -7,6 +9,22 @@ use super::primitive::{Input, Primitives};
 use crate::abi::{ArgumentFact, Checks, Facts, Parameter, ParameterKind, Signature};
 use crate::llvm::{AttributePlace, Builder, Context, Machine, Module, Pragmas, Type, Value};
 use crate::{Error, Limits, Result};
+
+/// What a kernel can see of the way that its work-items are grouped.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sight {
+    pub groups: bool,
+    pub sub_groups: bool,
+}
+
+/// A variable outside any function that is no constant.
+#[derive(Clone, Copy)]
+pub(super) struct Variable<'c> {
+    pub global: Value<'c>,
+    pub storage: StorageClass,
+    /// Its address, unless it is local or private.
+    pub input: Option<Input>,
+}
 
 pub(super) struct Job<'c, 'm> {
     pub context: &'c Context,

@@ -2,7 +2,10 @@
 //!
 //! `prepare` rewrites the scalar code of one work-item and cuts it at its barriers, `analysis` reads
 //! the pieces, `plan` decides how they run, and `emit` writes the vector code as a new function.
-//! `docs/lowering.md` gives the design.
+//! Ahead of them, `bulk` moves large values into memory, `stage` makes a kernel of a vertex or
+//! fragment shader, and `library` gives the built-ins bodies. `docs/lowering.md` gives the design.
+//!
+//! `gpu` is another way out, which shares the library and widens nothing.
 
 mod analysis;
 mod bulk;
@@ -28,9 +31,9 @@ pub(crate) use variables::{VARIABLES_SYMBOL, variables};
 
 use spirv::OpenclStd100Op;
 
-use self::job::{Job, Passing, Scalar};
+use self::job::{Job, Passing, Scalar, Variable};
 use self::plan::{Draft, Narrow};
-use self::prepare::{Checker, Source, Variable};
+use self::prepare::{Checker, Source};
 use self::primitive::Primitives;
 use crate::Result;
 use crate::abi::{Checks, Facts, Interface, Signature};

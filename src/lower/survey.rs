@@ -2,8 +2,8 @@
 
 use spirv::{ExecutionMode, StorageClass};
 
-use super::plan::{Geometry, Sight};
-use super::prepare::Variable;
+use super::job::{Sight, Variable};
+use super::plan::Geometry;
 use super::primitive::Input;
 use super::{Request, library, variables};
 use crate::abi::ParameterKind;

@@ -5,14 +5,8 @@ use std::ops::Range;
 use crate::abi::{Facts, MAX_GROUP_ITEMS};
 use crate::llvm::{Context, Type};
 use crate::lower::analysis::Shape;
+use crate::lower::job::Sight;
 use crate::lower::primitive::Input;
-
-/// What a kernel can see of the way that its work-items are grouped.
-#[derive(Clone, Copy, Default)]
-pub(in crate::lower) struct Sight {
-    pub groups: bool,
-    pub sub_groups: bool,
-}
 
 #[derive(Clone)]
 pub(in crate::lower) struct Geometry {

@@ -16,7 +16,7 @@ mod windows;
 pub(super) use access::{Bundle, Form};
 pub(super) use context::{Record, Slot};
 pub(super) use gang::{Axes, Gang};
-pub(super) use geometry::{Geometry, Sight};
+pub(super) use geometry::Geometry;
 pub(super) use narrow::Narrow;
 pub(super) use version::Version;
 pub(super) use windows::Windows;

@@ -7,7 +7,7 @@ use super::relocate::relocate;
 use super::{Checker, images, inlining};
 use crate::abi::{ArgumentFact, ParameterKind, SCRATCH_ALIGNMENT};
 use crate::llvm::{Builder, Module, Type, Value};
-use crate::lower::job::Passing;
+use crate::lower::job::{Passing, Variable};
 use crate::lower::primitive::{Input, Primitive};
 use crate::lower::{Job, Scalar, bulk};
 use crate::{Error, Limits, Result};
@@ -17,15 +17,6 @@ pub(in crate::lower) struct Source<'c> {
     pub entry: Value<'c>,
     pub variables: Vec<Variable<'c>>,
     pub checker: Option<Checker<'c>>,
-}
-
-/// A variable outside any function that is no constant.
-#[derive(Clone, Copy)]
-pub(in crate::lower) struct Variable<'c> {
-    pub global: Value<'c>,
-    pub storage: StorageClass,
-    /// Its address, unless it is local or private.
-    pub input: Option<Input>,
 }
 
 pub(in crate::lower) struct Item<'c> {

@@ -21,7 +21,7 @@ pub(super) use address::mark_addresses;
 pub(super) use check::Checker;
 pub(super) use inlining::{check_inlined_size, inline};
 pub(super) use interior::Guards;
-pub(super) use item::{Item, Source, Variable, own_copy};
+pub(super) use item::{Item, Source, own_copy};
 pub(super) use private::Private;
 pub(super) use regions::{Cut, Handover};
 pub(super) use relocate::relocate;

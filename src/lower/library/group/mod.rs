@@ -17,9 +17,7 @@ use super::call::{Refusal, require};
 use crate::Result;
 use crate::builtin::{Builtin, Operation};
 use crate::llvm::{AttributePlace, Builder, Context, Module, Type, Value};
-use crate::lower::job::Passing;
-use crate::lower::plan::Sight;
-use crate::lower::prepare::Variable;
+use crate::lower::job::{Passing, Sight, Variable};
 use crate::lower::primitive::{Combiner, Input, Primitive, Primitives};
 use crate::lower::{Cpu, Job};
 
