@@ -1,4 +1,17 @@
 //! Translates SPIR-V to LLVM IR, and expands kernels into loops that run fast on a CPU.
+//!
+//! Everything starts from a [`Module`], which [`Module::parse`] reads and validates.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Learn what a module offers and needs | [`Module::reflect`] |
+//! | Get LLVM IR | [`Module::translate`], or [`Module::translate_for`] for a GPU |
+//! | Get vectorised code, or an object with a C header | [`Compiler`] |
+//! | Run a kernel or a shader, which is running native code | [`runtime`] |
+//! | Map and reduce arrays with a module's functions | [`element`] |
+//! | Tell whether two modules mean the same | [`Module::diff`] |
+//!
+//! All but the first need the feature `llvm22` or `llvm19`.
 
 mod error;
 mod limits;

@@ -1,4 +1,7 @@
 //! Built-in operations: what an instruction means where LLVM has no instruction for it.
+//!
+//! Each [`Operation`] has one [`Row`], in `table` or `shader`, from which every dialect spells it.
+//! `mangle` adds the parameters' types to the name. Lowering gets a [`Builtin`] in place of a name.
 
 mod mangle;
 mod row;

@@ -1,4 +1,8 @@
 //! From a module to machine code: the compiler's options, object files, and their cache.
+//!
+//! A [`Compiler`] calls `lower` and writes the result in a [`CodeForm`]. `load` brings such code into
+//! this process, through `cache`. `bundle` makes an object with a C header, and `stub` the host code
+//! that launches a shader.
 
 mod bundle;
 mod cache;

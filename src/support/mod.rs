@@ -1,4 +1,6 @@
 //! What a runtime may advertise, and a check of a module against what it does advertise.
+//!
+//! The lists are in `table`. The file tests hold them to the modules that translate and run.
 
 mod table;
 
