@@ -59,7 +59,7 @@ fn of_entry<'c>(
     host_imports: &[String],
     traces: bool,
 ) -> Result<Native<'c>> {
-    refuse_modes(source, entry)?;
+    refuse_float_modes(source, entry)?;
     let mut translator = translator(context, source, &[entry], machine)?;
     check_calls(&translator, entry.function)?;
     translator.traces = traces;
@@ -101,7 +101,7 @@ pub(crate) fn native_for_gpu<'c>(
     let out = Output::new(context, Target::gpu(layout), Spelling::Native);
     let mut translator = Translator::new(source, entries, out)?;
     for entry in entries {
-        refuse_modes(source, entry)?;
+        refuse_float_modes(source, entry)?;
         check_calls(&translator, entry.function)?;
     }
     let functions = translator.declare_entries(entries)?;
@@ -148,9 +148,8 @@ fn translator<'m, 'c>(
     Translator::new(source, entries, Output::new(context, target, Spelling::Native))
 }
 
-/// Code runs in the CPU's usual state, which rounds to nearest and keeps subnormal numbers. And its
-/// work-items reconverge as LLVM's blocks do, since merge instructions leave no trace.
-fn refuse_modes(source: &Module, entry: &EntryPoint) -> Result<()> {
+/// Code runs in the CPU's usual state, which rounds to nearest and keeps subnormal numbers.
+fn refuse_float_modes(source: &Module, entry: &EntryPoint) -> Result<()> {
     use ExecutionMode::*;
     let is_other = |mode: &&Mode| {
         matches!(
@@ -160,7 +159,6 @@ fn refuse_modes(source: &Module, entry: &EntryPoint) -> Result<()> {
                 | RoundingModeRTPINTEL
                 | RoundingModeRTNINTEL
                 | FloatingPointModeALTINTEL
-                | MaximallyReconvergesKHR
         )
     };
     source.modes_of(entry.function).iter().find(is_other).map_or(Ok(()), |mode| {
