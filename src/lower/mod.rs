@@ -34,7 +34,7 @@ use spirv::OpenclStd100Op;
 use self::job::{Job, Passing, Scalar, Variable};
 use self::plan::{Draft, Narrow};
 use self::prepare::{Checker, Source};
-use self::primitive::Primitives;
+use self::primitive::{Primitive, Primitives};
 use crate::Result;
 use crate::abi::{Checks, Facts, Interface, Signature};
 use crate::builtin::Operation;
@@ -124,6 +124,9 @@ fn attempt<'c>(
         lanes: geometry.lanes,
         geometry,
     };
+    if let Some(never) = module.function(translate::NEVER) {
+        job.primitives.adopt(never, Primitive::Never);
+    }
     for (function, builtin) in &builtins {
         library::group::define(&job, *function, builtin, &mut variables)?;
     }

@@ -127,6 +127,8 @@ pub(super) enum Primitive {
     Address,
     /// `(i1)`: true only if it is so for every live work-item of the gang, and then nearly always.
     All,
+    /// `()`: false, which no pass may know; see [`crate::translate::NEVER`].
+    Never,
     /// `(i1)`: an `i64` with a bit for each live lane of the sub-group that gave true.
     Ballot,
     /// `(value, i32 lane)`: the value of another lane of the sub-group.
@@ -158,6 +160,7 @@ impl Primitive {
             Self::Site | Self::Access(_) | Self::Room | Self::Require(_) => {
                 &[("memory", HIDDEN_EFFECT)]
             }
+            Self::Never => &[("memory", HIDDEN_EFFECT), ("willreturn", 0)],
             Self::Arrive | Self::All | Self::Ballot | Self::Shuffle | Self::Combine(..) => {
                 &[("convergent", 0), ("memory", HIDDEN_EFFECT), ("willreturn", 0)]
             }
@@ -194,12 +197,17 @@ impl<'c, 'm> Primitives<'c, 'm> {
 
     fn declare(&self, primitive: Primitive, ty: Type<'c>) -> Value<'c> {
         let function = self.module.add_function(&format!("spirl.{primitive:?}"), ty);
+        self.adopt(function, primitive);
+        function
+    }
+
+    /// Takes a function that is declared already for a primitive.
+    pub fn adopt(&self, function: Value<'c>, primitive: Primitive) {
         for &(name, value) in primitive.attributes().iter().chain(&[("nounwind", 0)]) {
             let attribute = self.module.context.attribute(name, value);
             function.add_attribute(AttributePlace::Function, attribute);
         }
         self.meanings.borrow_mut().insert(function, primitive);
-        function
     }
 
     /// The primitive that a value is a call of.

@@ -5,7 +5,7 @@ use super::{Function, Module};
 const NONE: u32 = u32::MAX;
 
 /// Lists of numbers, one for each node, held end to end.
-pub(super) struct Lists {
+pub(crate) struct Lists {
     starts: Vec<u32>,
     items: Vec<u32>,
 }
@@ -32,7 +32,7 @@ impl Lists {
 }
 
 /// Nodes are indices of blocks, and 0 is the entry.
-pub(super) struct Flow {
+pub(crate) struct Flow {
     /// Once for each edge, in rising order.
     pub predecessors: Lists,
     /// The reachable nodes in reverse post-order.

@@ -40,6 +40,7 @@ mod optimize;
 mod origin;
 mod output;
 mod pointer;
+mod reconverge;
 mod shader;
 mod specialization;
 mod target;
@@ -58,6 +59,7 @@ pub(crate) use native::{
     Entries, Native, Variable, native, native_for_gpu, native_variables, traced,
 };
 pub(crate) use origin::Origin;
+pub(crate) use reconverge::NEVER;
 
 use crate::llvm::{self, Context, Metadata, Type, Value};
 use crate::model::{Definition, EntryPoint, Id, Module};

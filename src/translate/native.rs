@@ -14,7 +14,7 @@ pub(crate) struct Native<'c> {
     pub module: llvm::Module<'c>,
     /// The only function that is defined and not internal.
     pub entry: Value<'c>,
-    /// Every declared function that is neither an intrinsic nor the host's, with its meaning.
+    /// Every declared function that is no intrinsic, not the host's and not [`NEVER`](super::NEVER), with its meaning.
     pub builtins: Vec<(Value<'c>, Builtin)>,
     pub variables: Vec<Variable<'c>>,
     /// A fragment shader's private `i1`, which is set once it runs only for its neighbours' sake.

@@ -154,6 +154,7 @@ impl<'c> Rules<'_, 'c, '_> {
                 };
                 if is_trusted { Shape { steps, ..place } } else { Shape::VARYING }
             }
+            Primitive::Never => Shape::UNIFORM,
             _ if self.extent == Extent::Group => Shape::VARYING,
             Primitive::All => Shape::UNIFORM,
             Primitive::Ballot | Primitive::Combine(_, Span::All) => Shape::per_part(0),

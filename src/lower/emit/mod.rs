@@ -98,6 +98,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             (Some(Primitive::Require(offence)), _) => return self.require(instruction, offence),
             (Some(Primitive::Arrive), _) => return self.arrive(instruction),
             (Some(Primitive::All), _) => vec![self.holds_for_all(instruction.operand(0))],
+            (Some(Primitive::Never), _) => vec![self.job.context.bool(false)],
             (Some(Primitive::Ballot), _) => self.ballot(instruction),
             (Some(Primitive::Shuffle), _) => self.shuffle(instruction),
             (Some(Primitive::Combine(combiner, span)), _) => {
