@@ -86,6 +86,9 @@ pub(super) fn id_positions(module: &Module, instruction: Instruction) -> Vec<usi
         (_, Some(Extended::Other(InstructionSet::KernelDebugInfo, number))) => {
             debug_id_positions(number, instruction.operands.len())
         }
+        _ if module.ends_in_literal_argument(instruction) => {
+            [0].into_iter().chain(2..instruction.operands.len() - 1).collect()
+        }
         (_, Some(Extended::Other(..))) => all_but(1),
         // Producers give ids with the opcodes for literals too.
         (Op::Decorate | Op::DecorateString, _) if has_ids(1) => all_but(1),

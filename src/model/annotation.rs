@@ -77,7 +77,12 @@ impl Module {
     /// The symbol under which `id` is imported or exported.
     pub(crate) fn linkage(&self, id: Id) -> Option<(String, LinkageType)> {
         let (name, rest) = decode_string(self.decoration(id, Decoration::LinkageAttributes)?);
-        Some((name, LinkageType::from_u32(*rest.first()?)?))
+        let linkage = match LinkageType::from_u32(*rest.first()?)? {
+            // LLVM's producers export the body of an intrinsic from each module that uses it.
+            LinkageType::Export if name.starts_with("spirv.llvm_") => LinkageType::LinkOnceODR,
+            stated => stated,
+        };
+        Some((name, linkage))
     }
 
     pub(crate) fn annotation_operands(&self, annotation: &Annotation) -> &[u32] {

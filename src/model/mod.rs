@@ -93,6 +93,8 @@ pub struct Module {
     pub(crate) functions: Vec<Function>,
     /// The offsets of the extended instructions outside functions, such as debug information.
     pub(crate) global_extended: Vec<u32>,
+    /// Whether debug information numbers parameters by literals, once that is asked.
+    pub(crate) literal_arguments: OnceLock<bool>,
 }
 
 /// A variable outside any function.
@@ -119,6 +121,11 @@ impl Module {
     /// The producer's number in Khronos' registry, and its own version.
     pub(crate) fn generator(&self) -> (u16, u16) {
         ((self.words[2] >> 16) as u16, self.words[2] as u16)
+    }
+
+    pub(crate) fn is_from_llvm_spirv(&self) -> bool {
+        const REGISTERED_NUMBER: u16 = 6;
+        self.generator().0 == REGISTERED_NUMBER
     }
 
     pub(crate) fn has_capability(&self, capability: Capability) -> bool {

@@ -1,10 +1,11 @@
 //! Tells an instruction's operands apart by the grammar, for code that treats all opcodes alike.
 
 use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
+use spirv::NonsemanticShaderDebuginfo100Op::DebugLocalVariable;
 use spirv::{Decoration, LoopControl, MemoryAccess, Op};
 
 use super::instruction::string_words;
-use super::{Extended, Id, Instruction, Module, grammar};
+use super::{Extended, Id, Instruction, InstructionSet, Module, grammar};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +69,25 @@ impl Module {
             mask: (OperandKind::LiteralInteger, 0),
             malformed: None,
         }
+    }
+
+    /// Whether this is a non-semantic `DebugLocalVariable` that ends in a literal `ArgNumber`.
+    ///
+    /// `llvm-spirv` writes one where a constant is due. A literal may happen to be a constant's
+    /// id, so the module as a whole decides.
+    pub(crate) fn ends_in_literal_argument(&self, instruction: Instruction) -> bool {
+        let argument = |one: Instruction| match (self.extended(one)?, one.operands) {
+            (Extended::Other(InstructionSet::ShaderDebugInfo, number), &[.., last]) => {
+                (number == DebugLocalVariable as u32 && one.operands.len() == 10)
+                    .then_some(Id(last))
+            }
+            _ => None,
+        };
+        let any_is_literal =
+            || self.all_instructions().filter_map(argument).any(|id| self.constant(id).is_none());
+        self.is_from_llvm_spirv()
+            && argument(instruction).is_some()
+            && *self.literal_arguments.get_or_init(any_is_literal)
     }
 }
 

@@ -75,6 +75,7 @@ pub(crate) fn from_words(
         member_names: Default::default(),
         types: Vec::new(),
         logical_classes: Default::default(),
+        literal_arguments: Default::default(),
         constants: Vec::new(),
         variables: Vec::new(),
         functions: Vec::new(),

@@ -189,6 +189,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         for (phi, block, instruction) in phis {
             seen.clear();
             self.expansion.start_instruction();
+            self.expansion.allow(instruction.incoming().count() as u64);
             // Producers repeat a parent that has several edges.
             for (id, parent) in instruction.incoming().filter(|&(_, parent)| seen.insert(parent)) {
                 let Some(from) = self.body.terminators[source.block_index(parent)] else {
@@ -197,7 +198,7 @@ impl<'m, 'c> Translator<'m, 'c> {
                 let blame = |error| source.blame(instruction.offset, error);
                 let value = self.value(id).map_err(blame)?;
                 let count = edges.get(&(parent, block)).copied().unwrap_or_default();
-                self.expansion.spend(count.saturating_sub(1)).map_err(blame)?;
+                self.expansion.spend(count).map_err(blame)?;
                 for _ in 0..count {
                     phi.add_incoming(value, from.block());
                 }

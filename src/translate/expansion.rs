@@ -39,6 +39,11 @@ impl Expansion {
         self.free.set(FREE_PARTS);
     }
 
+    /// Adds free parts for what the present instruction spells out itself.
+    pub fn allow(&self, parts: u64) {
+        self.free.update(|free| free + parts);
+    }
+
     pub fn spend(&self, parts: u64) -> Result<()> {
         let free = self.free.replace(self.free.get().saturating_sub(parts));
         self.spent.update(|spent| spent.saturating_add(parts.saturating_sub(free)));

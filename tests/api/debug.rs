@@ -2,7 +2,7 @@
 
 use spirl::{Module, TranslateOptions, Translation};
 
-use crate::assemble::assemble;
+use crate::assemble::{assemble, bytes, words};
 
 const TEMPLATE: &str = r#"
     OpCapability Addresses OpCapability Kernel
@@ -47,6 +47,41 @@ fn it_is_dropped_with_a_warning() {
         let (text, warnings) = (translation.text(), translation.notes());
         assert!(text.contains("define spir_kernel void @k(") && !text.contains("!DI"), "{text}");
         assert!(matches!(warnings, [only] if only.contains(cause)), "{broken}: {warnings:?}");
+    }
+}
+
+#[test]
+fn llvm_spirv_numbers_parameters_by_literals() {
+    // The third id is a constant, and the second is not.
+    let text = r#"OpCapability Addresses OpCapability Kernel OpCapability Linkage
+        %set = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"
+        OpMemoryModel Physical64 OpenCL
+        %int = OpTypeInt 32 0
+        %zero = OpConstant %int 0
+        %name = OpString "x"
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %none = OpExtInst %void %set DebugInfoNone
+        %source = OpExtInst %void %set DebugSource %name
+        %unit = OpExtInst %void %set DebugCompilationUnit %zero %zero %source %zero
+        %f = OpExtInst %void %set DebugFunction %name %none %source %zero %zero %unit %name %zero %zero
+        %empty = OpExtInst %void %set DebugExpression
+        %a = OpExtInst %void %set DebugLocalVariable %name %none %source %zero %zero %f %zero !2
+        %b = OpExtInst %void %set DebugLocalVariable %name %none %source %zero %zero %f %zero !3
+        %k = OpFunction %void None %signature
+        %entry = OpLabel
+        %1 = OpExtInst %void %set DebugFunctionDefinition %f %k
+        %2 = OpExtInst %void %set DebugValue %a %zero %empty
+        %3 = OpExtInst %void %set DebugValue %b %zero %empty
+        OpReturn
+        OpFunctionEnd"#;
+    let mut words = words(&assemble(text));
+    words[2] = 6 << 16;
+    let module = Module::parse(&bytes(&words)).unwrap();
+    for module in [Module::link(&[&module]).unwrap(), module] {
+        let translation = module.translate(&TranslateOptions::default()).unwrap();
+        let (text, notes) = (translation.text(), translation.notes());
+        assert!(text.contains("arg: 2,") && text.contains("arg: 3,"), "{notes:?}\n{text}");
     }
 }
 

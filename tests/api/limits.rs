@@ -143,6 +143,14 @@ fn a_few_words_cannot_expand_to_much() {
 }
 
 #[test]
+fn a_phi_that_spells_out_its_edges_is_no_expansion() {
+    let cases: String = (0..600).map(|case| format!(" {case} %next")).collect();
+    let phis = repeat(600, |i, _| format!("%x{i} = OpPhi %int{}", " %1i %entry".repeat(601)));
+    let module = kernel("", &format!("OpSwitch %1i %next {cases}; %next = OpLabel; {phis}"));
+    text(&module, false).unwrap();
+}
+
+#[test]
 fn the_optimiser_gets_nothing_that_it_would_blow_up() {
     let function = |name, body: &str| {
         format!(

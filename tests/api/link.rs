@@ -60,6 +60,14 @@ fn an_import_that_nobody_exports_stays() {
 }
 
 #[test]
+fn each_module_may_export_the_body_of_an_intrinsic() {
+    let user = |name| opencl(&format!("uint {name}(uint x) {{ return __builtin_bswap32(x); }}"));
+    let linked = Module::link(&[user("first"), user("second")]).unwrap();
+    let text = linked.translate(&Default::default()).unwrap().text();
+    assert_eq!(text.matches("define linkonce_odr spir_func i32 @spirv.llvm_bswap_i32(").count(), 1);
+}
+
+#[test]
 fn a_conflict_names_its_symbol() {
     const CALLER: &str = "int f(int); int g(void) { return f(1); }";
     const ENTRY: &str = "kernel void k(void) {}";

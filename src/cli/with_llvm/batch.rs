@@ -23,7 +23,7 @@ pub fn convert(
     inputs: &[PathBuf],
     folder: &Path,
     suffix: &str,
-    convert: impl Fn(&Path) -> Result<Vec<u8>> + Sync,
+    convert: impl Fn(&Path, &ProgressBar) -> Result<Vec<u8>> + Sync,
 ) -> Result<()> {
     let (found, unreadable) = find(inputs)?;
     unreadable.iter().for_each(complain);
@@ -36,7 +36,8 @@ pub fn convert(
     let progress = ProgressBar::new(jobs.len() as u64);
     let failed = AtomicUsize::new(unreadable.len());
     in_parallel(jobs, |(output, input)| {
-        if let Err(error) = convert(&input).and_then(|bytes| write_in_folder(&output, &bytes)) {
+        let converted = convert(&input, &progress);
+        if let Err(error) = converted.and_then(|bytes| write_in_folder(&output, &bytes)) {
             failed.fetch_add(1, Ordering::Relaxed);
             progress.suspend(|| complain(&error));
         }

@@ -102,8 +102,12 @@ impl Translate {
         self.gpu()?;
         if let Some(folder) = &self.out_dir {
             let form = self.emit.unwrap_or(Form::Ll);
-            return batch::convert(&self.inputs, folder, form.suffix(), |input| {
-                let translation = self.translate(&self.spec.load(input)?, &input::name(input))?;
+            return batch::convert(&self.inputs, folder, form.suffix(), |input, progress| {
+                let name = input::name(input);
+                let translation = self.translate(&self.spec.load(input)?, &name)?;
+                if !translation.notes().is_empty() {
+                    progress.suspend(|| print_notes(&translation, &name));
+                }
                 Ok(form.bytes(&translation))
             });
         }
@@ -121,6 +125,7 @@ impl Translate {
             return output::write(output, &Module::link(&[module])?.to_bytes());
         }
         let translation = self.translate(&module, &name)?;
+        print_notes(&translation, &name);
         let by_name = if input::has_suffix(output, "bc") { Form::Bc } else { Form::Ll };
         let bytes = self.emit.unwrap_or(by_name).bytes(&translation);
         // The process ends now, which frees the IR faster than LLVM does.
@@ -148,9 +153,7 @@ impl Translate {
             Some(gpu) => module.translate_for(&gpu, &options),
             None => module.translate(&options),
         };
-        let translation = translation.with_context(|| name.to_owned())?;
-        print_notes(&translation, name);
-        Ok(translation)
+        translation.with_context(|| name.to_owned())
     }
 }
 

@@ -161,7 +161,12 @@ impl Graph<'_> {
         }
         let mut node = scope(of.id, Kind::LocalVariable, home, None);
         node.bits = ty.map_or(0, |ty| ty.bits);
-        node.argument = if of.count() > 7 { of.number(7)? } else { 0 };
+        let is_literal = |one| self.source.ends_in_literal_argument(one);
+        node.argument = match of.id(7) {
+            Ok(word) if self.source.defining(of.id).is_some_and(is_literal) => word.0,
+            Ok(_) => of.number(7)?,
+            Err(_) => 0,
+        };
         let text = format!(
             "!DILocalVariable({}, type: {}, flags: {}, arg: {})",
             self.declaration(of)?,

@@ -30,9 +30,6 @@ const BY_REFERENCE: u32 = 1 << 16;
 const LVALUE_REFERENCE: u32 = 1 << 11;
 const RVALUE_REFERENCE: u32 = 1 << 12;
 
-/// The number of `llvm-spirv` in Khronos' registry of tools.
-const LLVM_SPIRV: u16 = 6;
-
 pub(super) fn flags(bits: u32) -> String {
     // LLVM refuses both at once.
     let bits = if bits & BY_REFERENCE == 0 { bits } else { bits & !BY_VALUE };
@@ -93,7 +90,7 @@ impl Graph<'_> {
         };
         // llvm-spirv follows the lengths with as many lower bounds.
         let half = counts.len().div_ceil(2);
-        if self.source.generator().0 == LLVM_SPIRV && counts[half..].iter().all(|&it| it == 0) {
+        if self.source.is_from_llvm_spirv() && counts[half..].iter().all(|&it| it == 0) {
             counts.truncate(half);
         }
         let mut bits = counts.iter().fold(base.bits, |bits, &count| bits.saturating_mul(count));
