@@ -21,6 +21,18 @@ impl<'c> Site<'_, 'c, '_> {
         }
     }
 
+    /// A shuffle that is safe for masks too. LLVM 22 may do one of a short mask by a shift of its whole
+    /// register, which brings in stray bits where zeros are due. So that is shuffled as integers.
+    pub(super) fn shuffle(&self, vector: Value<'c>, fill: Value<'c>, picks: &[u32]) -> Value<'c> {
+        let (builder, job) = (&self.builder, self.job);
+        if vector.ty().bits() != Some(1) || !job.cpu.has_masks || job.lanes >= 16 {
+            return builder.shuffle(vector, fill, picks);
+        }
+        let words = job.widen(job.context.int(32));
+        let [vector, fill] = [vector, fill].map(|it| builder.resize(it, words, true));
+        builder.icmp(IntPredicate::SLT, builder.shuffle(vector, fill, picks), words.zero())
+    }
+
     /// An integer with a bit for each lane.
     pub(super) fn bits(&self, mask: Value<'c>) -> Value<'c> {
         let ty = self.job.context.int(self.job.lanes);

@@ -21,7 +21,7 @@ impl<'c> Site<'_, 'c, '_> {
         let shifted = |vector, by: u32| {
             let picks: Vec<_> =
                 (0..lanes).map(|lane| lane.checked_sub(by).unwrap_or(lanes)).collect();
-            builder.shuffle(vector, identity, &picks)
+            self.shuffle(vector, identity, &picks)
         };
         let scan = |start| {
             distances(lanes).fold(start, |all, by| combiner.apply(builder, shifted(all, by), all))

@@ -69,7 +69,7 @@ impl<'c> Transfer<'_, 'c, '_> {
             if self.used.get(field as usize) == Some(&true) { lane } else { lanes }
         };
         let picks: Vec<_> = (chunk * lanes..(chunk + 1) * lanes).map(source).collect();
-        if fields == 1 { mask } else { self.site.builder.shuffle(mask, mask.ty().zero(), &picks) }
+        if fields == 1 { mask } else { self.site.shuffle(mask, mask.ty().zero(), &picks) }
     }
 
     fn load_vectors(&self, start: Value<'c>, stride: i64, mask: Value<'c>) -> Vec<Value<'c>> {

@@ -26,7 +26,7 @@ impl<'c> Transfer<'_, 'c, '_> {
     /// The elements whose owners are live.
     fn window_mask(&self, owners: &Owners) -> Value<'c> {
         let lanes = owners.iter().map(|it| it.map_or(self.site.job.lanes, |(_, lane)| lane));
-        self.site.builder.shuffle(self.mask, self.mask.ty().zero(), &lanes.collect::<Vec<_>>())
+        self.site.shuffle(self.mask, self.mask.ty().zero(), &lanes.collect::<Vec<_>>())
     }
 
     pub(super) fn load_windows(
