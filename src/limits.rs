@@ -1,4 +1,4 @@
-//! Every limit on the size of an input, in one place.
+//! The limits on the size of an input that a caller can change. `docs/limits.md` has the fixed ones too.
 
 use std::fmt::Display;
 

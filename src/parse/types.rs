@@ -140,17 +140,7 @@ fn class_key(module: &Module, ty: &Type) -> Option<Type> {
 }
 
 fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
-    let part = |id, expected, accepts: fn(&Type) -> bool| {
-        module
-            .as_type(id)
-            .filter(|&ty| accepts(module.ty(ty)))
-            .ok_or_else(|| module.unexpected(id, expected))
-    };
-    let data = |id| {
-        part(id, "a type of data", |ty| {
-            !matches!(ty, Type::Void | Type::Function { .. } | Type::Opaque { .. })
-        })
-    };
+    let data = |id| data_type(module, id);
     let number = |index| module.expect_constant_u32(instruction.id(index));
     Ok(match instruction.op {
         Op::TypeVoid => Type::Void,
@@ -160,33 +150,9 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
             Type::Int { width, signed: instruction.word(1) != 0 }
         }
         Op::TypeFloat => float(instruction)?,
-        Op::TypeVector | Op::TypeVectorIdEXT => {
-            let is_scalar = |ty: &Type| {
-                matches!(
-                    ty,
-                    Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Pointer { .. }
-                )
-            };
-            let components =
-                if instruction.op == Op::TypeVector { instruction.word(1) } else { number(1)? };
-            // LLVM's SPIR-V back end writes vectors of one component.
-            Type::Vector {
-                element: part(instruction.id(0), "a scalar type", is_scalar)?,
-                count: size("the number of components", components, MOST_COMPONENTS)?,
-            }
-        }
-        Op::TypeMatrix => {
-            let column = part(instruction.id(0), "a vector type", |ty| {
-                matches!(ty, Type::Vector { count: 2..=4, .. })
-            })?;
-            part(module.components(column).0.into(), "a float type", |ty| {
-                matches!(ty, Type::Float { .. })
-            })?;
-            Type::Matrix {
-                column,
-                count: count("the number of columns", instruction.word(1), 2, 4)?,
-            }
-        }
+        Op::TypeVector => vector(module, instruction.id(0), instruction.word(1))?,
+        Op::TypeVectorIdEXT => vector(module, instruction.id(0), number(1)?)?,
+        Op::TypeMatrix => matrix(module, instruction)?,
         Op::TypeArray => {
             let length_id = instruction.id(1);
             Type::Array {
@@ -196,30 +162,14 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
             }
         }
         Op::TypeRuntimeArray => Type::RuntimeArray { element: data(instruction.id(0))? },
-        Op::TypeStruct => {
-            let members = instruction.ids(0).chain(continued(
-                module,
-                instruction.offset,
-                Op::TypeStructContinuedINTEL,
-            ));
-            let members: Box<[_]> = members.map(data).collect::<Result<_>>()?;
-            if let Some(&unsized_member) =
-                members.iter().rev().skip(1).find(|&&ty| module.layout(ty).is_none())
-            {
-                return Err(module.unexpected(
-                    unsized_member.into(),
-                    "a type with a size, since it is not the last member",
-                ));
-            }
-            Type::Struct { members }
-        }
+        Op::TypeStruct => structure(module, instruction)?,
         Op::TypeOpaque => Type::Opaque { name: instruction.string(0).0.into() },
         Op::TypePointer | Op::TypeUntypedPointerKHR => Type::Pointer {
             storage: storage(module, instruction)?,
             pointee: instruction.optional(1).map(|id| module.expect_type(Id(id))).transpose()?,
         },
         Op::TypeFunction => Type::Function {
-            result: part(instruction.id(0), "a type of data", |ty| {
+            result: part(module, instruction.id(0), "a type of data", |ty| {
                 !matches!(ty, Type::Function { .. } | Type::Opaque { .. })
             })?,
             parameters: instruction.ids(1).map(data).collect::<Result<_>>()?,
@@ -229,18 +179,20 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
                 |ty: &Type| matches!(ty, Type::Void | Type::Int { .. } | Type::Float { .. });
             Type::Image(image(
                 instruction,
-                part(instruction.id(0), "a number type or void", is_texel)?,
+                part(module, instruction.id(0), "a number type or void", is_texel)?,
             )?)
         }
         Op::TypeSampler => Type::Sampler,
         Op::TypeSampledImage => Type::SampledImage {
-            image: part(instruction.id(0), "an image type", |ty| matches!(ty, Type::Image(_)))?,
+            image: part(module, instruction.id(0), "an image type", |ty| {
+                matches!(ty, Type::Image(_))
+            })?,
         },
         Op::TypePipe => {
             Type::Pipe { access: known(AccessQualifier::from_u32(instruction.word(0))) }
         }
         Op::TypeCooperativeMatrixKHR => Type::CooperativeMatrix {
-            element: part(instruction.id(0), "a number type", |ty| {
+            element: part(module, instruction.id(0), "a number type", |ty| {
                 matches!(ty, Type::Int { .. } | Type::Float { .. })
             })?,
             scope: number(1)?,
@@ -255,6 +207,49 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
         }
         _ => return Err(Error::unsupported("this type")),
     })
+}
+
+/// A type that another is made of.
+fn part(module: &Module, id: Id, expected: &str, accepts: fn(&Type) -> bool) -> Result<TypeId> {
+    let ty = module.as_type(id).filter(|&ty| accepts(module.ty(ty)));
+    ty.ok_or_else(|| module.unexpected(id, expected))
+}
+
+fn data_type(module: &Module, id: Id) -> Result<TypeId> {
+    let is_data =
+        |ty: &Type| !matches!(ty, Type::Void | Type::Function { .. } | Type::Opaque { .. });
+    part(module, id, "a type of data", is_data)
+}
+
+/// LLVM's SPIR-V back end writes vectors of one component.
+fn vector(module: &Module, element: Id, components: u32) -> Result<Type> {
+    let is_scalar = |ty: &Type| {
+        matches!(ty, Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Pointer { .. })
+    };
+    Ok(Type::Vector {
+        element: part(module, element, "a scalar type", is_scalar)?,
+        count: size("the number of components", components, MOST_COMPONENTS)?,
+    })
+}
+
+fn matrix(module: &Module, instruction: Instruction) -> Result<Type> {
+    let is_column = |ty: &Type| matches!(ty, Type::Vector { count: 2..=4, .. });
+    let column = part(module, instruction.id(0), "a vector type", is_column)?;
+    let element = module.components(column).0.into();
+    part(module, element, "a float type", |ty| matches!(ty, Type::Float { .. }))?;
+    Ok(Type::Matrix { column, count: count("the number of columns", instruction.word(1), 2, 4)? })
+}
+
+fn structure(module: &Module, instruction: Instruction) -> Result<Type> {
+    let more = continued(module, instruction.offset, Op::TypeStructContinuedINTEL);
+    let members = instruction.ids(0).chain(more).map(|id| data_type(module, id));
+    let members: Box<[_]> = members.collect::<Result<_>>()?;
+    match members.iter().rev().skip(1).find(|&&ty| module.layout(ty).is_none()) {
+        Some(&ty) => {
+            Err(module.unexpected(ty.into(), "a type with a size, since it is not the last member"))
+        }
+        None => Ok(Type::Struct { members }),
+    }
 }
 
 /// A count that only our own limit bounds.
