@@ -49,6 +49,7 @@ use spirv::{AddressingModel, Capability, MemoryModel, SourceLanguage, StorageCla
 pub(crate) use annotation::{Annotation, meant_alignment};
 pub(crate) use constant::{Constant, ConstantValue};
 pub(crate) use entry::{EntryPoint, Mode};
+#[cfg(feature = "llvm")]
 pub(crate) use flow::Flow;
 pub(crate) use function::{Block, Function};
 pub(crate) use id::{Definition, Id, IdRecord, TypeId};
