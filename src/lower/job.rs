@@ -26,6 +26,10 @@ pub(super) struct Variable<'c> {
     pub input: Option<Input>,
 }
 
+/// LLVM keeps a copy of a function's attributes for each one that is added, so only this many of its
+/// parameters get any.
+pub(super) const MOST_DESCRIBED: u32 = 1024;
+
 pub(super) struct Job<'c, 'm> {
     pub context: &'c Context,
     pub module: &'m Module<'c>,
@@ -165,7 +169,7 @@ impl<'c> Job<'c, '_> {
     pub fn declare(&self, result: Type<'c>, signature: &[(Input, Type<'c>)]) -> Scalar<'c> {
         let (inputs, types): (Vec<_>, Vec<_>) = signature.iter().copied().unzip();
         let function = self.module.add_function("spirl.item", result.function(&types, false));
-        for (index, &(input, ty)) in (0..).zip(signature) {
+        for (index, &(input, ty)) in (0..MOST_DESCRIBED).zip(signature) {
             let add =
                 |attribute| function.add_attribute(AttributePlace::Parameter(index), attribute);
             if let Some(range) = self.geometry.range(input) {
@@ -188,7 +192,7 @@ impl<'c> Job<'c, '_> {
         {
             return;
         }
-        for (index, &input) in (0..).zip(&scalar.inputs) {
+        for (index, &input) in (0..MOST_DESCRIBED).zip(&scalar.inputs) {
             if self.object(input).is_some_and(|object| object.distinct) {
                 let attribute = self.context.attribute("noalias", 0);
                 scalar.function.add_attribute(AttributePlace::Parameter(index), attribute);

@@ -10,7 +10,7 @@ use super::sweep::Group;
 use crate::abi::{Image, Launch};
 use crate::llvm::{AttributePlace, Builder, IntPredicate, Linkage, Type, Value};
 use crate::lower::Job;
-use crate::lower::job::Passing;
+use crate::lower::job::{MOST_DESCRIBED, Passing};
 use crate::lower::plan::Plan;
 use crate::lower::primitive::Input;
 
@@ -75,7 +75,7 @@ pub(super) fn describe<'c>(
     for name in ["noinline", "nounwind"] {
         function.add_attribute(AttributePlace::Function, context.attribute(name, 0));
     }
-    for (index, &input) in (0..).zip(inputs) {
+    for (index, &input) in (0..MOST_DESCRIBED).zip(inputs) {
         let is_distinct =
             job.object(input).is_some_and(|object| object.distinct) || input == Input::PrivateStart;
         if job.is_immutable(input) || is_distinct && keeps_objects_apart {
