@@ -1,9 +1,11 @@
 //! Modules past a limit are refused by its name, and large ones below them are read.
 
+use std::process::Command;
+
 use spirl::{ErrorKind, Limits, Module, Specialization, TranslateOptions};
 
 use crate::assemble::{assemble, kernel, refusal};
-use crate::support::Folder;
+use crate::support::{Folder, with_status};
 
 type Field = fn(&mut Limits) -> &mut u64;
 
@@ -233,4 +235,23 @@ fn a_chain_of_addresses_that_is_cut_still_leads_to_its_element() {
     folder.write("chain.spv", kernel(&globals, &body));
     assert!(folder.succeed("translate chain.spv").contains("freeze ptr"));
     assert_eq!(folder.succeed("run chain.spv --global 1 --arg zeros:i32:1 --save 0=-"), "2\n");
+}
+
+#[test]
+fn many_variables_are_lowered_in_two_gigabytes() {
+    let cells = repeat(20_000, |i, _| format!("%v{i} = OpVariable %pointer CrossWorkgroup %2i"));
+    let table = (0..20_000).map(|i| format!(" %v{i}")).collect::<String>();
+    let globals = format!(
+        "{cells} %n = OpConstant %int 20000; %row = OpTypeArray %pointer %n
+        %all = OpConstantComposite %row{table}; %entry_of = OpTypePointer CrossWorkgroup %pointer;"
+    ) + &variable("%row", "CrossWorkgroup", "%all");
+    let body = "%at = OpAccessChain %entry_of %v %1i; %cell = OpLoad %pointer %at
+        %x = OpLoad %int %cell; OpStore %p %x";
+    let folder = Folder::new();
+    folder.write("many.spv", kernel(&globals, body));
+    let run = folder.command("run many.spv --global 1 --arg zeros:i32:1 --save 0=- --threads 1");
+    let mut limited = Command::new("prlimit");
+    limited.arg("--as=2147483648").arg(run.get_program()).args(run.get_args());
+    let output = with_status(limited.current_dir(folder.path("")).env("SPIRL_CACHE", "off"), 0);
+    assert_eq!(output.stdout, b"2\n");
 }
