@@ -25,7 +25,7 @@ const LIMITS: &[(OpenCl, usize, f64, Reference)] = &[
     (atan2pi, 2, 6.0, |x| x[0].atan2(x[1]) / PI),
     (atanh, 1, 5.0, |x| c::atanh(x[0])),
     (atanpi, 1, 5.0, |x| x[0].atan() / PI),
-    (cbrt, 1, 2.0, |x| x[0].cbrt()),
+    (cbrt, 1, 2.0, |x| cube_root(x[0])),
     (cos, 1, 4.0, |x| x[0].cos()),
     (cosh, 1, 4.0, |x| x[0].cosh()),
     (cospi, 1, 4.0, |x| cos_pi(x[0])),
@@ -55,6 +55,19 @@ const LIMITS: &[(OpenCl, usize, f64, Reference)] = &[
     (tanpi, 1, 6.0, |x| sin_pi(x[0]) / cos_pi(x[0])),
     (tgamma, 1, 16.0, |x| c::tgamma(x[0])),
 ];
+
+/// glibc's own error can pass OpenCL's limit, so a step of Newton's with an exact residue mends it.
+fn cube_root(x: f64) -> f64 {
+    if !x.cbrt().is_normal() {
+        return x.cbrt();
+    }
+    // Scaled so that the residue does not underflow.
+    let scale = 2_f64.powi(if x.abs() < 1.0 { 100 } else { -100 });
+    let (root, cube) = (x.cbrt() * scale, x * scale.powi(3));
+    let square = root * root;
+    let residue = square.mul_add(root, -cube) + root.mul_add(root, -square) * root;
+    (root - residue / (3.0 * square)) / scale
+}
 
 fn sin_pi(x: f64) -> f64 {
     let turn = x.abs() % 2.0;
