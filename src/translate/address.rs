@@ -306,6 +306,8 @@ impl<'c> Translator<'_, 'c> {
             // A vector of three is accessed as three, though LLVM gives it room for four.
             (_, Parts::Direct) if ty.lanes().is_some() => Some(shape.ty.element().shaped_like(ty)),
             (_, Parts::Direct) => Some(shape.ty),
+            // Square matrices that lie by rows have the type of their values, and are still transposed.
+            (Rules::Matrix { by_rows: true, .. }, _) => None,
             (_, Parts::Elements(_)) => Some(ty).filter(|&ty| ty == shape.ty),
             _ => None,
         })
