@@ -46,7 +46,7 @@ functions! {
     Tan tanf tan,
     Tgamma tgammaf tgamma,
     ;
-    fma fmaf floor floorf trunc truncf
+    fma fmaf floor floorf fmax fmaxf fmin fminf trunc truncf
 }
 
 /// Calls a function whose first argument and result are both float or both double.
