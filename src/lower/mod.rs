@@ -124,8 +124,10 @@ fn attempt<'c>(
         lanes: geometry.lanes,
         geometry,
     };
-    if let Some(never) = module.function(translate::NEVER) {
-        job.primitives.adopt(never, Primitive::Never);
+    for (name, primitive) in
+        [(translate::NEVER, Primitive::Never), (translate::MEET, Primitive::Meet)]
+    {
+        module.function(name).into_iter().for_each(|it| job.primitives.adopt(it, primitive));
     }
     for (function, builtin) in &builtins {
         library::group::define(&job, *function, builtin, &mut variables)?;

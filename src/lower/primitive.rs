@@ -129,6 +129,8 @@ pub(super) enum Primitive {
     All,
     /// `()`: false, which no pass may know; see [`crate::translate::NEVER`].
     Never,
+    /// `()`: nothing, which no pass may copy into the arms of a branch; see [`crate::translate::MEET`].
+    Meet,
     /// `(i1)`: an `i64` with a bit for each live lane of the sub-group that gave true.
     Ballot,
     /// `(value, i32 lane)`: the value of another lane of the sub-group.
@@ -161,7 +163,12 @@ impl Primitive {
                 &[("memory", HIDDEN_EFFECT)]
             }
             Self::Never => &[("memory", HIDDEN_EFFECT), ("willreturn", 0)],
-            Self::Arrive | Self::All | Self::Ballot | Self::Shuffle | Self::Combine(..) => {
+            Self::Arrive
+            | Self::Meet
+            | Self::All
+            | Self::Ballot
+            | Self::Shuffle
+            | Self::Combine(..) => {
                 &[("convergent", 0), ("memory", HIDDEN_EFFECT), ("willreturn", 0)]
             }
         }

@@ -51,17 +51,14 @@ impl<'m, 'c> Translator<'m, 'c> {
         self.body.terminators = vec![None; function.blocks.len()];
         self.out.enter(self.block(function.blocks[0].label));
         self.begin_debug_function(function.id, value);
-        let strays = self.strays(function);
+        let ties = self.ties(function);
         for &index in &function.order {
             let block = &function.blocks[index as usize];
             self.body.current = index as usize;
             self.out.builder.at_end(self.block(block.label));
             for instruction in source.instructions(block) {
                 if instruction.offset == block.terminator {
-                    let headers = strays.get(&index).into_iter().flatten();
-                    headers.for_each(|&it| {
-                        self.stay_in_loop(self.block(function.blocks[it as usize].label))
-                    });
+                    self.tie(function, &ties, index);
                 }
                 self.define(instruction)
                     .map_err(|error| source.blame(instruction.offset, error))?;
@@ -121,7 +118,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         }
     }
 
-    fn block(&self, label: Id) -> Block<'c> {
+    pub(super) fn block(&self, label: Id) -> Block<'c> {
         self.body.blocks[self.source.block_index(label)].expect("a branch leads to it")
     }
 

@@ -139,7 +139,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         self.builtin(operation, instruction).map(Some)
     }
 
-    pub(super) fn runs_shader(&self) -> bool {
+    fn runs_shader(&self) -> bool {
         self.out.is_native() && !self.source.is_kernel()
     }
 

@@ -59,7 +59,7 @@ pub(crate) use native::{
     Entries, Native, Variable, native, native_for_gpu, native_variables, traced,
 };
 pub(crate) use origin::Origin;
-pub(crate) use reconverge::NEVER;
+pub(crate) use reconverge::{MEET, NEVER};
 
 use crate::llvm::{self, Context, Metadata, Type, Value};
 use crate::model::{Definition, EntryPoint, Id, Module};

@@ -14,7 +14,8 @@ pub(crate) struct Native<'c> {
     pub module: llvm::Module<'c>,
     /// The only function that is defined and not internal.
     pub entry: Value<'c>,
-    /// Every declared function that is no intrinsic, not the host's and not [`NEVER`](super::NEVER), with its meaning.
+    /// Every declared function with its meaning, but for intrinsics, the host's, [`NEVER`](super::NEVER)
+    /// and [`MEET`](super::MEET).
     pub builtins: Vec<(Value<'c>, Builtin)>,
     pub variables: Vec<Variable<'c>>,
     /// A fragment shader's private `i1`, which is set once it runs only for its neighbours' sake.
@@ -67,6 +68,7 @@ fn of_entry<'c>(
     if entry.model == ExecutionModel::Fragment {
         translator.declare_fragment_flags(entry);
     }
+    translator.shader.runs_in_lanes = entry.model != ExecutionModel::Kernel;
     translator.shader.has_stage_inputs =
         matches!(entry.model, ExecutionModel::Vertex | ExecutionModel::Fragment);
     let main = translator.declare_entries(&[entry])?[0];

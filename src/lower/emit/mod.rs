@@ -104,7 +104,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             (Some(Primitive::Combine(combiner, span)), _) => {
                 self.combine(instruction, combiner, span)
             }
-            (Some(Primitive::Lockstep), _) | (_, Effect::Hint) => return,
+            (Some(Primitive::Lockstep | Primitive::Meet), _) | (_, Effect::Hint) => return,
             (Some(other), _) => unreachable!("{other:?} is gone before a region is emitted"),
             (_, Effect::Pure) => self.operation(instruction),
             (_, Effect::Load | Effect::Observe | Effect::Store | Effect::Publish) => {

@@ -32,8 +32,12 @@ pub(super) struct Shader<'c> {
     aliased: FxHashSet<Id>,
     /// Whether it runs here as a stage whose built-in inputs are given to it, as variables.
     pub has_stage_inputs: bool,
+    /// Whether its invocations run here, as the lanes of vectors.
+    pub runs_in_lanes: bool,
     /// What stands for the pipeline, in a fragment shader that runs here.
     pub flags: Option<fragment::Flags<'c>>,
+    /// The functions that involve other invocations, once that is asked.
+    pub involving: Option<FxHashSet<Id>>,
     /// The global of each variable that has been asked for.
     globals: FxHashMap<Id, Value<'c>>,
     /// The `spirv.Members` of each struct, which many variables may have.
