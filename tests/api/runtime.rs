@@ -52,6 +52,26 @@ fn no_launch_gets_code_that_was_made_for_another() {
 }
 
 #[test]
+fn an_address_that_is_compiled_in_may_still_point_into_a_buffer() {
+    let module = opencl(
+        "kernel void twice(global int *numbers, ulong address) {
+            size_t i = get_global_id(0);
+            numbers[i] = 1;
+            ((global int *)address)[i] = 2;
+            numbers[i] += 10;
+        }",
+    );
+    for eager in [false, true] {
+        let twice = program(module.clone(), |options| options.eager = eager).kernel(None).unwrap();
+        let mut numbers = [0; 32];
+        let address = (numbers.as_mut_ptr().expose_provenance() as u64).to_ne_bytes();
+        let arguments = [Argument::buffer(&mut numbers), Argument::Value(&address)];
+        launch(&twice, Grid::items(&[32]), &arguments);
+        assert_eq!(numbers, [12; 32], "eager: {eager}");
+    }
+}
+
+#[test]
 fn values_are_compiled_for_once_they_repeat() {
     let cache = Folder::new();
     let add =

@@ -79,6 +79,7 @@ pub(super) fn normalise(job: &Job<'_, '_>, passes: &str) -> Result<()> {
 fn synchronises<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> bool {
     let is_relaxed = || instruction.ordering() == AtomicOrdering::Monotonic;
     match (effect(instruction), instruction.opcode()) {
+        _ if instruction.operands().any(is_known_address) => true,
         (Effect::Update, Some(Opcode::AtomicRMW)) => !is_relaxed(),
         (Effect::Observe | Effect::Publish | Effect::Update | Effect::Fence, _) => true,
         (Effect::Load, _) => instruction.ty().is_pointer(),
@@ -86,5 +87,13 @@ fn synchronises<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> bool {
             opcode == Some(Opcode::IntToPtr)
                 || job.primitives.of(instruction) == Some(Primitive::Lockstep)
         }
+    }
+}
+
+/// What a pointer becomes that was loaded or converted from an argument whose value is a fact.
+fn is_known_address(value: Value<'_>) -> bool {
+    match value.expression_opcode() {
+        Some(Opcode::GetElementPtr) => is_known_address(value.operand(0)),
+        opcode => opcode == Some(Opcode::IntToPtr),
     }
 }
