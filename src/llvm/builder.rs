@@ -24,7 +24,7 @@ macro_rules! binary_operations {
 
 impl<'c> Builder<'c> {
     pub fn new(context: &'c Context) -> Self {
-        Self { context, inner: context.0.create_builder() }
+        Self { context, inner: context.inner.create_builder() }
     }
 
     pub(super) fn raw(&self) -> LLVMBuilderRef {

@@ -15,7 +15,7 @@ impl Context {
     pub fn parse_metadata(&self, text: &str) -> Result<Vec<Metadata<'_>>, Failure> {
         let text = [text.as_bytes(), &[0]].concat();
         let buffer = MemoryBuffer::create_from_memory_range_copy(&text, "metadata");
-        let module = self.0.create_module_from_ir(buffer)?;
+        let module = self.inner.create_module_from_ir(buffer)?;
         let (module, name) = (module.as_mut_ptr(), c"nodes".as_ptr());
         let count = ffi!(LLVMGetNamedMetadataNumOperands(module, name));
         let mut nodes = vec![ptr::null_mut(); count as usize];

@@ -65,6 +65,7 @@ impl Machine {
     fn generate(&self, module: &Module<'_>, form: FileType) -> Result<Vec<u8>, Failure> {
         super::long_blocks::cut(module);
         let code = module.with_stack(|| self.0.write_to_memory_buffer(&module.inner, form))?;
+        module.context.diagnostics.check()?;
         Ok(code.as_slice().to_vec())
     }
 }

@@ -49,6 +49,7 @@ mod builder;
 mod constant;
 mod debug;
 mod device;
+mod diagnostics;
 mod edit;
 mod float_mode;
 mod function;

@@ -2,23 +2,30 @@
 
 use std::iter;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 
 use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
-use inkwell::llvm_sys::target;
+use inkwell::llvm_sys::{linker, target};
 use inkwell::passes::PassBuilderOptions;
 
+use super::diagnostics::Diagnostics;
 use super::{Failure, Machine, Type, Value, c_name};
 
 /// Owns types, constants and metadata. One thread uses it at a time.
-pub struct Context(pub(super) inkwell::context::Context);
+pub struct Context {
+    pub(super) inner: inkwell::context::Context,
+    /// Declared last, and so dropped last.
+    pub(super) diagnostics: Diagnostics,
+}
 
 impl Context {
     pub fn new() -> Self {
-        Self(inkwell::context::Context::create())
+        let inner = inkwell::context::Context::create();
+        Self { diagnostics: Diagnostics::of(inner.raw()), inner }
     }
 
     pub(super) fn raw(&self) -> LLVMContextRef {
-        self.0.raw()
+        self.inner.raw()
     }
 }
 
@@ -30,7 +37,7 @@ pub struct Module<'c> {
 
 impl<'c> Module<'c> {
     pub fn new(context: &'c Context, name: &str, triple: &str, layout: &str) -> Self {
-        let module = Self { context, inner: context.0.create_module(name) };
+        let module = Self { context, inner: context.inner.create_module(name) };
         module.retarget(triple, layout);
         module
     }
@@ -96,7 +103,10 @@ impl<'c> Module<'c> {
 
     /// Takes in the definitions of another module.
     pub fn link(&self, other: Self) -> Result<(), Failure> {
-        Ok(self.inner.link_in_module(other.inner)?)
+        // SAFETY: both modules are live, and LLVM consumes the second. inkwell's method would leave
+        // the context with a handler of diagnostics that writes to a dead frame.
+        unsafe { linker::LLVMLinkModules2(self.raw(), ManuallyDrop::new(other).raw()) };
+        self.context.diagnostics.check()
     }
 
     pub fn verify(&self) -> Result<(), Failure> {
@@ -106,9 +116,10 @@ impl<'c> Module<'c> {
     /// Runs a pipeline in `opt`'s notation. Passes crash on a module that does not verify.
     pub fn run_passes(&self, pipeline: &str, machine: &Machine) -> Result<(), Failure> {
         let _mode = super::StandardFloatMode::enter();
-        Ok(self.with_stack(|| {
+        self.with_stack(|| {
             self.inner.run_passes(pipeline, &machine.0, PassBuilderOptions::create())
-        })?)
+        })?;
+        self.context.diagnostics.check()
     }
 
     /// The usual pipeline, less the vectorisers, which would have to guess at the target's vectors.
@@ -132,8 +143,9 @@ impl<'c> Module<'c> {
                 pass_builder::LLVMRunPasses(self.raw(), pipeline.as_ptr(), machine, options)
             });
             pass_builder::LLVMDisposePassBuilderOptions(options);
-            super::check(failure)
+            super::check(failure)?;
         }
+        self.context.diagnostics.check()
     }
 
     /// Runs passes on a stack that suits this module, since some recurse along chains of instructions.

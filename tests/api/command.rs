@@ -150,3 +150,16 @@ fn bash_completes_commands_and_options() {
     };
     assert_eq!(["tr", "back", "run --glo"].map(complete), ["translate\n", "\n", "--global\n"]);
 }
+
+#[test]
+fn a_hint_that_llvm_cannot_take_prints_nothing() {
+    let source = "kernel void chase(global int *links) {
+        int at = 0;
+        #pragma unroll
+        while (links[at]) at = links[at];
+        links[0] = at;
+    }";
+    let folder = Folder::with_module("cl", source);
+    let output = with_status(&mut folder.command("translate module.spv -O"), 0);
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+}
