@@ -63,7 +63,7 @@ const NAMED: &[(&str, Level, Gather)] = &[
     ("emeraldrapids", Level::Avx512, Gather::Fast),
     ("graniterapids", Level::Avx512, Gather::Fast),
     ("znver2", Level::Avx2, Gather::Slow),
-    ("znver3", Level::Avx2, Gather::Even),
+    ("znver3", Level::Avx2, Gather::Slow),
     ("znver4", Level::Avx512, Gather::Even),
     ("znver5", Level::Avx512, Gather::Even),
     ("aarch64", Level::Neon, Gather::Absent),
@@ -178,7 +178,9 @@ impl Cpu {
             _ => "x86_64-unknown-linux-gnu",
         };
         let name = if self.name == "aarch64" { "generic" } else { &self.name };
-        Machine::new(triple, name, &self.features)
+        // The plan decides where to gather. For AVX2, LLVM would take a gather apart unless it is "fast".
+        let gathers = if self.level == Level::Avx2 { "+fast-gather," } else { "" };
+        Machine::new(triple, name, &format!("{gathers}{}", self.features))
     }
 }
 

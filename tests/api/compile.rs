@@ -183,3 +183,16 @@ fn what_needs_a_runtime_is_refused() {
     );
     assert!(!folder.path("hello.o").exists());
 }
+
+#[test]
+fn a_cpu_gets_gather_instructions_unless_they_are_slow() {
+    let source = "kernel void look_up(global const int *table, global int *data) {
+        data[get_global_id(0)] = table[data[get_global_id(0)]];
+    }";
+    let folder = Folder::with_module("cl", source);
+    for (cpu, gathers) in [("x86-64-v3", true), ("skylake", true), ("znver3", false)] {
+        folder.succeed(&format!("lower module.spv --cpu {cpu} --local 64 -o code.s"));
+        let code = String::from_utf8(folder.read("code.s")).unwrap();
+        assert_eq!(code.contains("vpgather") || code.contains("vgather"), gathers, "{cpu}");
+    }
+}
