@@ -33,3 +33,12 @@ kernel void steps(global const int *from, global int *to, int rounds) {
     sum += 100 * from[even / 4] + from[odd / 2];
   to[id] = sum;
 }
+
+// Bytes follow a pattern on a CPU that cannot mask them too.
+// input: bytes.npy u8 1..9
+// test: run --entry chroma --global 8 --arg bytes.npy --arg zeros:i32:8 --width 8 --explain --save 1=- --cpu {cpus}
+// check: patterned load from argument 0
+// line: 1 1 3 3 5 5 7 7
+kernel void chroma(global const uchar *from, global int *to) {
+  to[get_global_id(0)] = from[get_global_id(0) & ~1ul];
+}

@@ -248,9 +248,11 @@ impl<'c> Planner<'_, 'c, '_> {
             Stride::Exact(stride) if is_run(stride) => Form::Run(stride),
             Stride::Likely(stride) if is_run(stride) => Form::Likely(stride),
             Stride::Likely(0) if !writes => Form::Likely(0),
-            Stride::Pattern(pattern) if has_masks => Windows::new(pattern, field_bytes, fields)
-                .filter(|windows| !(writes && windows.overlaps))
-                .map_or(Form::Scattered, Form::Windows),
+            Stride::Pattern(pattern) if has_masks || !writes => {
+                Windows::new(pattern, field_bytes, fields)
+                    .filter(|windows| !(writes && windows.overlaps))
+                    .map_or(Form::Scattered, Form::Windows)
+            }
             _ => Form::Scattered,
         }
     }

@@ -4,7 +4,7 @@ use super::addresses::Addresses;
 use super::{Fields, Transfer};
 use crate::llvm::Value;
 use crate::lower::emit::mask::is_full;
-use crate::lower::emit::shuffle::route;
+use crate::lower::emit::shuffle::{permute, route};
 use crate::lower::plan::Windows;
 
 /// For each element of a window, a field and a lane that it belongs to.
@@ -35,7 +35,8 @@ impl<'c> Transfer<'_, 'c, '_> {
         windows: &Windows,
     ) -> Vec<Value<'c>> {
         let (site, builder) = (self.site, &self.site.builder);
-        if windows.overlaps && !is_full(self.mask) {
+        let has_masks = site.job.cpu.masks_memory(self.field_bytes);
+        if (windows.overlaps || !has_masks) && !is_full(self.mask) {
             return self.gather(addresses, false);
         }
         let first = addresses.of_lane(site, 0);
@@ -43,6 +44,7 @@ impl<'c> Transfer<'_, 'c, '_> {
             1 if is_full(self.mask) => {
                 site.broadcast(builder.load_aligned(self.ty, self.step(first, start), 1))
             }
+            _ if !has_masks => self.load_span(self.step(first, start), &owners),
             _ => builder.masked_load(
                 self.vector_type(),
                 self.step(first, start),
@@ -54,6 +56,14 @@ impl<'c> Transfer<'_, 'c, '_> {
             route(builder, &loaded, |lane| used.then(|| windows.place(lane, field)))
         };
         self.used.iter().enumerate().map(field).collect()
+    }
+
+    /// A window up to its last owner. With all lanes live, the gaps lie within their object.
+    fn load_span(&self, start: Value<'c>, owners: &Owners) -> Value<'c> {
+        let builder = &self.site.builder;
+        let count = owners.iter().rposition(Option::is_some).map_or(1, |last| last as u32 + 1);
+        let span = builder.load_aligned(self.ty.vector(count), start, 1);
+        permute(builder, span, self.site.job.lanes, |at| if at < count { at } else { u32::MAX })
     }
 
     /// No two lanes may share an element.
