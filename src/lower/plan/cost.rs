@@ -3,7 +3,9 @@
 use super::latency::{innermost_loops, round};
 use super::walk::walks;
 use crate::llvm::{Opcode, Value};
-use crate::lower::analysis::{BlockId, Divergence, Effect, Graph, accessed, effect, is_division};
+use crate::lower::analysis::{
+    BlockId, Divergence, Effect, Graph, accessed, effect, intrinsic, is_division,
+};
 use crate::lower::{Gather, Job};
 
 /// How often a loop is taken to repeat.
@@ -11,6 +13,8 @@ const TRIPS: f64 = 8.0;
 const SCALAR_OPERATION: f64 = 0.3;
 const SCALAR_ACCESS: f64 = 0.5;
 const VECTOR_OPERATION: f64 = 0.5;
+/// A float division or a square root, of one number or of eight.
+const DIVIDER: f64 = 4.0;
 /// A call or an atomic, which costs the same in either form.
 const SERIAL: f64 = 10.0;
 /// What a branch on varying data costs scalar code in wrong predictions.
@@ -109,6 +113,10 @@ fn is_free(instruction: Value<'_>) -> bool {
     )
 }
 
+fn uses_float_divider(instruction: Value<'_>) -> bool {
+    instruction.opcode() == Some(Opcode::FDiv) || intrinsic(instruction) == Some("llvm.sqrt")
+}
+
 /// Here the vector's price is that of a whole part.
 fn of_instruction<'c>(job: &Job<'c, '_>, shapes: &Divergence<'c>, instruction: Value<'c>) -> Cost {
     let lanes = f64::from(job.lanes);
@@ -133,6 +141,7 @@ fn of_instruction<'c>(job: &Job<'c, '_>, shapes: &Divergence<'c>, instruction: V
         }
         (Effect::Pure, _) if is_free(instruction) => (0.0, 0.0),
         (Effect::Pure, _) if is_division(instruction) => (2.0 * lanes, 4.0),
+        (Effect::Pure, _) if uses_float_divider(instruction) => (DIVIDER * lanes / 8.0, DIVIDER),
         (Effect::Pure, _) => {
             let bits = instruction.ty().bits().unwrap_or(32).max(32) * job.lanes;
             (VECTOR_OPERATION * f64::from(bits.div_ceil(job.cpu.vector_bits)), SCALAR_OPERATION)
