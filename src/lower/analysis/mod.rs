@@ -6,6 +6,7 @@ mod graph;
 mod instruction;
 mod linear;
 mod liveness;
+mod main_path;
 mod pattern;
 mod shape;
 
@@ -17,5 +18,6 @@ pub(super) use instruction::{
 };
 pub(super) use linear::{Linear, gep_terms};
 pub(super) use liveness::live_values;
+pub(super) use main_path::main_path;
 pub(super) use pattern::Pattern;
 pub(super) use shape::{Shape, Stride};

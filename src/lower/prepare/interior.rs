@@ -8,13 +8,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::copy::{Copier, recipe};
 use crate::llvm::{IntPredicate, Opcode, Value};
-use crate::lower::analysis::{Divergence, Graph, intrinsic, is_clamp};
+use crate::lower::analysis::{Divergence, Graph, intrinsic, is_clamp, main_path};
 use crate::lower::primitive::{Input, Primitive};
 use crate::lower::{Job, Scalar};
 
 const MOST_GUARDS: usize = 32;
 const LONGEST_RECIPE: usize = 16;
-/// An id is taken to be above a constant up to this, and below any other bound.
+/// An id is taken to be above a constant up to this, or any bound that most of the work needs it to
+/// be above, and below all others.
 const NEAR_START: i64 = 16;
 
 pub(in crate::lower) struct Interior<'c> {
@@ -141,7 +142,7 @@ fn find_guards<'c>(
 ) -> Vec<Guard<'c>> {
     // The values that are affine in the interior, though not elsewhere.
     let mut straightened = FxHashSet::default();
-    let mut guards = Vec::new();
+    let (mut guards, main_path) = (Vec::new(), main_path(graph));
     for (_, instruction) in graph.instructions() {
         let is_uniform = |index| shapes.shape(instruction.operand(index)).is_uniform();
         let follows_id = |index| {
@@ -151,7 +152,9 @@ fn find_guards<'c>(
         };
         let moving = || (0..2).find(|&index| follows_id(index) && is_uniform(1 - index));
         let assumed = match instruction.opcode() {
-            Some(Opcode::ICmp) => moving().map(|side| assume_comparison(job, instruction, side)),
+            Some(Opcode::ICmp) => moving().map(|side| {
+                assume_comparison(job, instruction, side, main_path.get(&instruction).copied())
+            }),
             _ if is_clamp(instruction) => moving().map(|side| assume_clamp(instruction, side)),
             Some(Opcode::ZExt | Opcode::SExt | Opcode::Trunc) if follows_id(0) => {
                 straightened.insert(instruction);
@@ -175,16 +178,19 @@ fn find_guards<'c>(
     guards
 }
 
-/// `side` is the operand that follows an id.
+/// `side` is the operand that follows an id, and `needed` the result that lets most of the work run.
 fn assume_comparison<'c>(
     job: &Job<'c, '_>,
     comparison: Value<'c>,
     side: u32,
+    needed: Option<bool>,
 ) -> (IntPredicate, Value<'c>) {
     use IntPredicate::*;
-    let id_is_above = comparison.operand(1 - side).as_signed().is_some_and(|it| it <= NEAR_START);
-    let left_is_above = id_is_above == (side == 0);
     let predicate = comparison.int_predicate();
+    let holds_above = matches!(predicate, SGT | SGE | UGT | UGE) == (side == 0);
+    let id_is_above = needed == Some(holds_above)
+        || comparison.operand(1 - side).as_signed().is_some_and(|it| it <= NEAR_START);
+    let left_is_above = id_is_above == (side == 0);
     let (holds, opposite) = match predicate {
         EQ => (false, NE),
         NE => (true, EQ),
