@@ -2,6 +2,7 @@
 
 mod address;
 mod check;
+mod choices;
 mod copy;
 mod images;
 mod inlining;
@@ -54,6 +55,9 @@ pub(super) fn prepare<'c>(job: &Job<'c, '_>, source: Source<'c>) -> Result<(Item
         .instructions()
         .filter(|&it| effect(it) == Effect::Hint || check::always_passes(job, it));
     hints.collect::<Vec<_>>().into_iter().for_each(Value::erase);
+    if job.lanes > 1 && choices::store_to_each(job, function) {
+        normalise(job, &format!("dce,sroa,{SIMPLIFY}"))?;
+    }
     let synchronises = function.instructions().any(|it| synchronises(job, it));
     joins::end_long_rows(job, &item.scalar);
     let privates = private::lay_out(job, &item.scalar)?;

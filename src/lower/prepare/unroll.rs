@@ -1,6 +1,6 @@
 //! Unrolls the loops that keep a small private array out of registers.
 
-use crate::llvm::{Opcode, Value};
+use crate::llvm::{Opcode, Type, Value};
 use crate::lower::Job;
 use crate::lower::analysis::{Graph, Linear, accessed, gep_terms};
 
@@ -11,7 +11,8 @@ const LARGEST_UNROLLED: u64 = 4000;
 /// What an access to a buffer counts as, since it may become a gather.
 const ACCESS_SIZE: u64 = 16;
 
-/// Asks LLVM to unroll fully each short loop whose counter indexes a small private array.
+/// Asks LLVM to unroll fully each short loop whose counter indexes a small private array, by
+/// itself or through a table of constants.
 pub(super) fn ask_for_registers<'c>(job: &Job<'c, '_>, function: Value<'c>) {
     let graph = Graph::new(function);
     let full = job.context.node(&[job.context.text("llvm.loop.unroll.full")]);
@@ -30,19 +31,33 @@ pub(super) fn ask_for_registers<'c>(job: &Job<'c, '_>, function: Value<'c>) {
 /// By header. A loop whose counter indexes an array runs no more often than that has elements.
 fn most_rounds<'c>(job: &Job<'c, '_>, graph: &Graph<'c>) -> Vec<Option<u64>> {
     let (layout, mut rounds) = (job.module.layout(), vec![None; graph.end()]);
-    for (_, gep) in graph.instructions().filter(|(_, it)| it.gep_base().is_some()) {
-        let array = Some(object(gep)).filter(|it| it.opcode() == Some(Opcode::Alloca));
-        let bytes = array.map(|it| layout.size(it.allocated_type()));
-        let Some(bytes @ ..=LARGEST_ARRAY_BYTES) = bytes else { continue };
+    let geps = graph.instructions().map(|it| it.1).filter(|it| it.gep_base().is_some());
+    let private = geps.filter(|&gep| object(gep).opcode() == Some(Opcode::Alloca));
+    let mut pending: Vec<_> = private.map(|gep| (gep, object(gep).allocated_type())).collect();
+    while let Some((gep, array)) = pending.pop() {
+        let bytes @ ..=LARGEST_ARRAY_BYTES = layout.size(array) else { continue };
         let mut sum = Linear::default();
         gep_terms(gep, layout).terms.iter().for_each(|&(index, by)| sum.add_low_word(index, by));
-        for &(counter, step) in sum.terms.iter().filter(|term| is_counter(term.0)) {
-            let Some(header) = graph.id(counter.block()) else { continue };
+        for (index, step) in sum.terms {
+            pending.extend(table_entry(index).filter(|_| !object(gep).is_constant()));
+            let Some(header) = is_counter(index).then(|| graph.id(index.block())).flatten() else {
+                continue;
+            };
             let most = bytes / step.unsigned_abs().max(1);
             rounds[header] = Some(rounds[header].map_or(most, |other| most.min(other)));
         }
     }
     rounds
+}
+
+/// The address of a number that is read from a table of constants, and the type of that table.
+fn table_entry<'c>(mut index: Value<'c>) -> Option<(Value<'c>, Type<'c>)> {
+    if matches!(index.opcode(), Some(Opcode::ZExt | Opcode::SExt)) {
+        index = index.operand(0);
+    }
+    let gep = (index.opcode() == Some(Opcode::Load)).then(|| index.operand(0))?;
+    let table = object(gep.gep_base()?);
+    (table.is_global_variable() && table.is_read_only()).then(|| (gep, table.value_type()))
 }
 
 /// What a pointer is a few steps into.
