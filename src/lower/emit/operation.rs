@@ -36,7 +36,7 @@ impl<'c> Emitter<'_, 'c, '_> {
 
     /// `None` for what has no vector form.
     fn vector_operation(&self, instruction: Value<'c>, part: usize) -> Option<Value<'c>> {
-        let vector = |index| self.vector(instruction.operand(index), part);
+        let vector = |index| self.vector_operand(instruction, index, part);
         let index = |operand| instruction.operand(operand).as_unsigned().map(|it| vec![it as u32]);
         let fits =
             |path: &Vec<u32>| u64::from(path[0]) < instruction.operand(0).ty().member_count();
@@ -71,6 +71,17 @@ impl<'c> Emitter<'_, 'c, '_> {
         })
     }
 
+    fn vector_operand(&self, instruction: Value<'c>, index: u32, part: usize) -> Value<'c> {
+        let Some((component, values)) = self.version.alike.repeated.get(&(instruction, index))
+        else {
+            return self.vector(instruction.operand(index), part);
+        };
+        let lanes = self.job.lanes as usize;
+        let elements = values.iter().cycle().skip(component * lanes).take(lanes);
+        let ty = self.job.widen(values[0].ty());
+        self.builder.compose(ty, elements.map(|&it| self.scalar(it, part)))
+    }
+
     /// A scalar where the lanes agree, else a vector.
     fn least(&self, value: Value<'c>, part: usize) -> Value<'c> {
         if self.shape(value).exact() == Some(0) {
@@ -92,7 +103,10 @@ impl<'c> Emitter<'_, 'c, '_> {
 
     fn vector_intrinsic(&self, call: Value<'c>, part: usize) -> Option<Value<'c>> {
         let kind = elementwise(call).filter(|_| !call.operand(0).ty().is_composite())?;
-        let mut arguments: Vec<_> = call.arguments().map(|it| self.vector(it, part)).collect();
+        let mut arguments: Vec<_> = (0..)
+            .zip(call.arguments())
+            .map(|(index, _)| self.vector_operand(call, index, part))
+            .collect();
         let mut overloads = vec![arguments[0].ty()];
         match kind {
             Elementwise::Avx512(operation) => {

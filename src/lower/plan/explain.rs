@@ -182,7 +182,10 @@ impl<'c> Version<'c> {
         };
         let bundle = bundle.as_ref()?;
         Some(match (bundle.form.clone(), shape.exact()) {
-            (Form::Run(stride), _) if stride == bundle.field_bytes as i64 => {
+            (Form::Run(stride), _)
+                if stride == bundle.field_bytes as i64
+                    || self.alike.accesses.contains(&instruction) =>
+            {
                 format!("contiguous {access} {object}")
             }
             (Form::Run(stride), _) => format!("strided {access} {object}, {stride} bytes apart"),

@@ -1,6 +1,7 @@
 //! Decides how a kernel's regions run: the axes, the gangs, the records and each memory access.
 
 mod access;
+mod alike;
 mod context;
 mod cost;
 mod explain;

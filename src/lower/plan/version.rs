@@ -1,6 +1,7 @@
 //! One scalar function, with all that is decided about its vector form.
 
 use super::access::{Bundles, Form, bundle};
+use super::alike::Alike;
 use super::gang::Gang;
 use crate::llvm::{Opcode, Value};
 use crate::lower::analysis::{BlockId, Divergence, Effect, Exit, Graph, Shape};
@@ -16,6 +17,7 @@ pub(in crate::lower) struct Version<'c> {
     pub graph: Graph<'c>,
     pub shapes: Divergence<'c>,
     pub bundles: Bundles<'c>,
+    pub alike: Alike<'c>,
 }
 
 impl<'c> Version<'c> {
@@ -28,7 +30,8 @@ impl<'c> Version<'c> {
         let graph = Graph::new(scalar.function);
         let shapes = Divergence::new(job, &graph, parameters, gang.extent());
         let bundles = bundle(job, &scalar, &graph, &shapes);
-        Self { scalar, gang, graph, shapes, bundles }
+        let alike = Alike::find(job, &shapes, &bundles);
+        Self { scalar, gang, graph, shapes, bundles, alike }
     }
 
     /// Where control goes when no lane reached a block. `None` if that cannot be, or if the block is

@@ -29,6 +29,8 @@ struct Transfer<'a, 'c, 'm> {
     used: Vec<bool>,
     /// Each field is aligned to its size.
     is_aligned: bool,
+    /// The vectors are those of memory in turn, and not one for each field.
+    keeps_order: bool,
     mask: Value<'c>,
 }
 
@@ -135,6 +137,7 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
             field_bytes,
             used,
             is_aligned: bundle.members.iter().all(is_aligned),
+            keeps_order: self.version.alike.accesses.contains(&bundle.members[0].0),
             mask: self.mask[part],
         }
     }

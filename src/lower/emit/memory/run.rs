@@ -90,7 +90,8 @@ impl<'c> Transfer<'_, 'c, '_> {
                 }
             }
         };
-        let vectors = deinterleave(builder, &(0..fields).map(load).collect::<Vec<_>>());
+        let chunks: Vec<_> = (0..fields).map(load).collect();
+        let vectors = if self.keeps_order { chunks } else { deinterleave(builder, &chunks) };
         vectors[..self.used.len()].iter().map(|&vector| self.ascending(vector, stride)).collect()
     }
 
@@ -102,9 +103,9 @@ impl<'c> Transfer<'_, 'c, '_> {
             Some(&Some(vector)) => self.ascending(vector, stride),
             _ => self.vector_type().poison(),
         };
-        for (chunk, vector) in
-            (0..).zip(interleave(builder, &(0..fields).map(field).collect::<Vec<_>>()))
-        {
+        let vectors: Vec<_> = (0..fields).map(field).collect();
+        let chunks = if self.keeps_order { vectors } else { interleave(builder, &vectors) };
+        for (chunk, vector) in (0..).zip(chunks) {
             let address = self.step(lowest, i64::from(chunk * lanes));
             match self.chunk_mask(mask, chunk, fields) {
                 mask if is_full(mask) => _ = builder.store_aligned(vector, address, 1),

@@ -229,7 +229,9 @@ impl Generator<'_> {
             );
             return Some(Statement::store_all(text, &target, (0..3).map(component).collect()));
         }
-        let picks: Vec<_> = (0..count).map(|_| self.rng.u64(..count)).collect();
+        let is_in_order = self.one_in(2);
+        let picks: Vec<_> =
+            (0..count).map(|at| if is_in_order { at } else { self.rng.u64(..count) }).collect();
         let (swizzle, level) = (picks.iter().map(u64::to_string).collect::<String>(), self.level());
         let term = self.value(scope, level, 0).resize(bits);
         let text = format!(
