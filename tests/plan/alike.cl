@@ -10,7 +10,18 @@ kernel void scale(global const float *from, global float *to, int count) {
   if (i < count) vstore3(vload3(i, from) * (float3)(2, 10, 100), i, to);
 }
 
-// So they do through a loop that all lanes take together.
+// That holds for bytes too, which move as words.
+// input: bytes.npy u8 0..48
+// test: run --entry grow --global 8 --arg bytes.npy --arg i32:5 --save 0=- --width {1|4|8} --cpu {cpus}
+// line: 0 2 3 5 6 8 9 11 12 14 15 17 18 20 21 23 24 26 27 29 30 32 33 35 36 38 39 41 42 44 45 47 48 50 51 53 54 56 57 59 40 41 42 43 44 45 46 47
+// test: lower --entry grow --explain --cpu x86-64-v3 -o grow.o
+// not: strided
+kernel void grow(global uchar8 *data, int count) {
+  size_t i = get_global_id(0);
+  if (i < count) data[i] = convert_uchar8((convert_int8(data[i]) * 3 + 1) / 2);
+}
+
+// And it holds through a loop that all lanes take together.
 // test: run --entry sum --global 8 --arg ramp.npy --arg zeros:f32:16 --arg i32:3 --save 1=- --width {1|4|8} --cpu {cpus}
 // line: 80 83 86 89 92 95 98 101 104 107 110 113 116 119 122 125
 // test: lower --entry sum --explain --cpu x86-64-v3 -o sum.o

@@ -51,17 +51,18 @@ impl<'c> Alike<'c> {
 
 /// The members in the order of memory, if they have one type and fill the space up to the next lane's.
 fn dense<'c>(job: &Job<'c, '_>, bundle: &Bundle<'c>) -> Option<Tuple<'c>> {
-    let (mut members, size) = (bundle.members.clone(), bundle.field_bytes);
+    let mut members = bundle.members.clone();
     members.sort_by_key(|&(_, offset)| offset);
     let (_, ty) = accessed(members[0].0)?;
+    let size = u64::from(ty.bits()?) / 8;
     let fills = |(field, &(access, offset)): (u64, &(Value<'c>, u64))| {
         offset == field * size && accessed(access).is_some_and(|it| it.1 == ty)
     };
     let is_dense = bundle.form == Form::Run(bundle.bytes as i64)
         && members.len() > 1
-        && ty.bits().map(u64::from) == Some(8 * size)
         && (0..).zip(&members).all(fills);
-    (is_dense && job.cpu.masks_memory(size)).then(|| members.iter().map(|it| it.0).collect())
+    (is_dense && job.cpu.masks_memory(bundle.field_bytes))
+        .then(|| members.iter().map(|it| it.0).collect())
 }
 
 impl<'c> Search<'_, 'c> {

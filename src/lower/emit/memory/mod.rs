@@ -1,6 +1,7 @@
 //! Loads and stores: from the instructions of a bundle to its fields, and the choice of a form.
 
 mod addresses;
+mod fields;
 mod gather;
 mod run;
 mod scatter;
@@ -121,6 +122,10 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         }
     }
 
+    fn keeps_order(&self, bundle: &Bundle<'c>) -> bool {
+        self.version.alike.accesses.contains(&bundle.members[0].0)
+    }
+
     fn transfer(&self, bundle: &Bundle<'c>, part: usize) -> Transfer<'a, 'c, 'm> {
         let Bundle { field_bytes, .. } = *bundle;
         let int = self.job.context.int(8 * field_bytes as u32);
@@ -137,7 +142,7 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
             field_bytes,
             used,
             is_aligned: bundle.members.iter().all(is_aligned),
-            keeps_order: self.version.alike.accesses.contains(&bundle.members[0].0),
+            keeps_order: self.keeps_order(bundle),
             mask: self.mask[part],
         }
     }
@@ -220,8 +225,9 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         let fields: Vec<_> = self.parts().map(of_part).collect();
         for &(load, offset) in &bundle.members {
             let (field, shift) = (offset / bundle.field_bytes, offset % bundle.field_bytes * 8);
+            let take = if self.keeps_order(bundle) { Self::slice } else { Self::unpack };
             let parts =
-                fields.iter().map(|fields| self.unpack(fields[field as usize], shift, load.ty()));
+                fields.iter().map(|fields| take(self, fields[field as usize], shift, load.ty()));
             self.values.insert(load, parts.collect());
         }
     }
@@ -229,16 +235,10 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
     fn store(&self, bundle: &Bundle<'c>) {
         for part in self.parts() {
             let transfer = self.transfer(bundle, part);
-            let mut fields: Fields<'c> = vec![None; transfer.used.len()];
-            for &(store, offset) in &bundle.members {
-                let field = &mut fields[(offset / bundle.field_bytes) as usize];
-                let piece = self.pack(
-                    self.vector(store.operand(0), part),
-                    offset % bundle.field_bytes * 8,
-                    transfer.ty,
-                );
-                *field = Some(field.map_or(piece, |others| self.builder.or(others, piece)));
-            }
+            let fields = match transfer.keeps_order {
+                true => self.joined_fields(bundle, &transfer, part),
+                false => self.packed_fields(bundle, &transfer, part),
+            };
             match bundle.form {
                 Form::Run(stride) => transfer.store_run(self.start(bundle, part), stride, &fields),
                 Form::Windows(ref windows) => {
@@ -254,34 +254,6 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
                 }
             }
         }
-    }
-
-    /// The member of type `ty` that starts at a bit of a field.
-    fn unpack(&self, field: Value<'c>, shift: u64, ty: Type<'c>) -> Value<'c> {
-        let (builder, to) = (self.builder, self.job.widen(ty));
-        let int = |bits: Option<u32>| self.job.widen(self.job.context.int(bits.unwrap_or(64)));
-        if field.ty() == to {
-            return field;
-        }
-        let word = builder.bitcast(field, int(field.ty().bits()));
-        let bits =
-            builder.resize(builder.lshr(word, word.ty().const_int(shift)), int(ty.bits()), false);
-        builder.cast(if ty.is_pointer() { Opcode::IntToPtr } else { Opcode::BitCast }, bits, to)
-    }
-
-    /// A member at its place in a field of type `ty`, with zeros elsewhere.
-    fn pack(&self, member: Value<'c>, shift: u64, ty: Type<'c>) -> Value<'c> {
-        let (builder, to) = (self.builder, self.job.widen(ty));
-        let int = |bits: Option<u32>| self.job.widen(self.job.context.int(bits.unwrap_or(64)));
-        if member.ty() == to {
-            return member;
-        }
-        let opcode =
-            if member.ty().scalar().is_pointer() { Opcode::PtrToInt } else { Opcode::BitCast };
-        // One undefined member must not poison its neighbours.
-        let bits = builder.freeze(builder.cast(opcode, member, int(member.ty().bits())));
-        let word = builder.resize(bits, int(ty.bits()), false);
-        builder.bitcast(builder.shl(word, word.ty().const_int(shift)), to)
     }
 }
 
