@@ -55,6 +55,9 @@ pub(crate) fn variables<'c>(
         types.extend([context.int(8).array(offset - end), global.value_type()]);
         end = offset + module.layout().size(global.value_type());
     }
+    // The loader gives an empty block no address, and SYCL's built-ins alone would make one.
+    let filler = (end == 0).then(|| context.int(8));
+    types.extend(filler);
     let block = module.add_global(VARIABLES_SYMBOL, context.structure(&types, true), 0);
     block.set_alignment(
         places.iter().map(|place| alignment(&module, place.0.global)).max().unwrap_or(1),
@@ -68,7 +71,8 @@ pub(crate) fn variables<'c>(
         let value = variable.global.initializer().filter(|value| !value.is_undefined());
         [types[0].zero(), value.unwrap_or(types[1].zero())]
     });
-    block.set_initializer(block.value_type().const_composite(&contents.collect::<Vec<_>>()));
+    let contents: Vec<_> = contents.chain(filler.map(|byte| byte.zero())).collect();
+    block.set_initializer(block.value_type().const_composite(&contents));
     places.iter().for_each(|place| place.0.global.erase_global());
     module.verify().map_err(Error::internal)?;
     Ok(Some(module))
