@@ -24,6 +24,10 @@ pub(crate) enum Form {
     /// Gives integers where the instruction gives booleans.
     Relational,
     Convert,
+    /// The name has a `#` wherever a vector's length goes.
+    BrainFloat,
+    /// Intel's motion estimation, whose names follow from the instructions'.
+    Motion,
     /// `vload` and `vstore`, whose names hold the length and the rounding.
     VectorData,
     Printf,
@@ -34,6 +38,8 @@ pub(crate) enum Form {
     Group(&'static str),
     /// Drops the execution scope.
     Unscoped,
+    /// Takes untyped pointers and a size in bytes, where the function has typed ones.
+    Bytes,
     /// The name ends in a code of the data's type.
     BlockAccess,
     IntegerDot,
@@ -87,8 +93,12 @@ impl Row {
     /// A row whose integers are signed, with the effects that are usual for its form.
     pub(super) const fn new(form: Form, opencl: &'static str) -> Self {
         let effects = match form {
-            Form::Plain | Form::Relational | Form::Convert | Form::IntegerDot => Effects::None,
-            Form::Barrier | Form::Group(_) | Form::Unscoped | Form::BlockAccess => {
+            Form::Plain
+            | Form::Relational
+            | Form::Convert
+            | Form::BrainFloat
+            | Form::IntegerDot => Effects::None,
+            Form::Barrier | Form::Group(_) | Form::Unscoped | Form::BlockAccess | Form::Motion => {
                 Effects::Convergent
             }
             _ => Effects::Memory,

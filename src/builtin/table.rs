@@ -196,10 +196,10 @@ fn atomic(op: Op) -> Option<Row> {
 fn group(op: Op) -> Option<Row> {
     use Op::*;
     let row = |name| Row::new(Form::Group(""), name);
+    let copy = Row::new(Form::Unscoped, "async_work_group_strided_copy").signs("uUu", "s");
     Some(match op {
-        GroupAsyncCopy | UntypedGroupAsyncCopyKHR => {
-            Row::new(Form::Unscoped, "async_work_group_strided_copy").signs("uUu", "s")
-        }
+        GroupAsyncCopy => copy,
+        UntypedGroupAsyncCopyKHR => Row { form: Form::Bytes, ..copy },
         GroupWaitEvents => Row::new(Form::Unscoped, "wait_group_events"),
         GroupAll => row("all"),
         GroupAny => row("any"),
@@ -273,6 +273,7 @@ fn intel(op: Op) -> Option<Row> {
     let shuffle = |name, signs| plain(name).signs(signs, signs).effects(Effects::Convergent);
     let read = Row::new(Form::BlockAccess, "intel_sub_group_block_read").result(Sign::SIGNED);
     let write = Row::new(Form::BlockAccess, "intel_sub_group_block_write");
+    let motion = |signs| Row::new(Form::Motion, "").signs(signs, signs);
     Some(match op {
         SubgroupShuffleINTEL => shuffle("intel_sub_group_shuffle", "su"),
         SubgroupShuffleXorINTEL => shuffle("intel_sub_group_shuffle_xor", "su"),
@@ -295,15 +296,26 @@ fn intel(op: Op) -> Option<Row> {
         | Subgroup2DBlockPrefetchINTEL
         | Subgroup2DBlockStoreINTEL
         | SubgroupMatrixMultiplyAccumulateINTEL => Row::spirv_only(Effects::Convergent),
-        ConvertFToBF16INTEL | ConvertBF16ToFINTEL | RoundFToTF32INTEL | BitwiseFunctionINTEL => {
-            Row::spirv_only(Effects::None)
+        ConvertFToBF16INTEL => Row::new(Form::BrainFloat, "intel_convert_bfloat16#_as_ushort#"),
+        ConvertBF16ToFINTEL => Row::new(Form::BrainFloat, "intel_convert_as_bfloat16#_float#"),
+        RoundFToTF32INTEL | BitwiseFunctionINTEL | VmeImageINTEL => Row::spirv_only(Effects::None),
+        ConvertHandleToImageINTEL
+        | ConvertHandleToSamplerINTEL
+        | ConvertHandleToSampledImageINTEL => {
+            Row::spirv_only(Effects::None).unsigned().result(Sign::SIGNED)
         }
-        UntypedPrefetchKHR => Row::spirv_only(Effects::Memory),
+        UntypedPrefetchKHR => Row::new(Form::Bytes, "prefetch").signs("Su", "s"),
         FPGARegALTERA => Row::spirv_only(Effects::None),
-        _ if is_between(op, VmeImageINTEL, SubgroupAvcSicGetInterRawSadsINTEL)
-            && !is_between(op, TypeVmeImageINTEL, TypeAvcSicResultINTEL) =>
+        SubgroupAvcImeSetSingleReferenceINTEL | SubgroupAvcImeAdjustRefOffsetINTEL => motion("su"),
+        SubgroupAvcImeSetDualReferenceINTEL => motion("ssu"),
+        SubgroupAvcImeRefWindowSizeINTEL => motion("us"),
+        _ if is_between(
+            op,
+            SubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL,
+            SubgroupAvcSicGetInterRawSadsINTEL,
+        ) =>
         {
-            Row::spirv_only(Effects::Convergent)
+            motion("u")
         }
         _ if is_between(op, ArbitraryFloatSinCosPiALTERA, ArbitraryFloatPowNINTEL)
             || is_between(op, FixedSqrtALTERA, FixedExpALTERA) =>

@@ -95,13 +95,21 @@ fn is_self_contained(module: &Module, instruction: Instruction) -> bool {
 
 fn key(input: &mut Input, instruction: Instruction, numbers: &mut Numbers) -> Key {
     let module = input.module;
-    let (op, operands) = module
+    let (op, mut operands) = module
         .specialized(instruction)
         .unwrap_or_else(|| (instruction.op, input.renumber_operands(instruction, numbers)));
+    // The class that parsing chose depends on the producer, which a linked module may not name.
+    if op == Op::TypePointer
+        && let Some(storage) = module.storage(TypeId(instruction.result_id().0))
+    {
+        operands[0] = storage as u32;
+    }
     let mut decorations = Vec::new();
     if let Some(id) = instruction.result {
         let own = module.decorations(id);
         decorations.extend(own.map(|(kind, words)| (None, kind as u32, words.to_vec())));
+        let unlisted = module.unlisted_decorations(id);
+        decorations.extend(unlisted.map(|(number, words)| (None, number, words.to_vec())));
         let members = module.as_type(id).map_or(0, |ty| module.members(ty).len() as u32);
         for member in 0..members {
             let of_member = module.member_decorations(TypeId(id.0), member);

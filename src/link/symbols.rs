@@ -105,7 +105,9 @@ fn can_cast(module: &Module, ty: TypeId) -> bool {
 fn symbols(modules: &[&Module]) -> Vec<(String, Symbol)> {
     let mut symbols = Vec::new();
     for (input, module) in modules.iter().enumerate() {
-        let variables = module.variables.iter().map(|variable| variable.id);
+        // Each module keeps its own list of constructors, and translation joins them.
+        let variables = module.variables.iter().filter(|it| !module.lists_constructors(it));
+        let variables = variables.map(|variable| variable.id);
         for id in variables.chain(module.functions.iter().map(|function| function.id)) {
             let linked = module.linkage(id);
             symbols.extend(linked.map(|(name, linkage)| (name, Symbol { input, id, linkage })));
@@ -209,6 +211,7 @@ fn shape(ty: &Type, part: impl Fn(TypeId) -> TypeId) -> Type {
         | Type::Matrix { column: element, .. }
         | Type::RuntimeArray { element }
         | Type::SampledImage { image: element }
+        | Type::VmeImage { image: element }
         | Type::CooperativeMatrix { element, .. } => *element = part(*element),
         Type::Image(image) => image.sampled_type = part(image.sampled_type),
         Type::Struct { members } => members.iter_mut().for_each(|one| *one = part(*one)),

@@ -95,6 +95,25 @@ impl<'c> Attribute<'c> {
     }
 }
 
+impl<'c> Type<'c> {
+    /// Assembly to call as a function of this type. LLVM trusts the constraints to fit that.
+    pub fn assembly(self, text: &str, constraints: &str, has_side_effects: bool) -> Value<'c> {
+        use inkwell::llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
+        let (aligns_stack, can_throw) = (0, 0);
+        Value::new(ffi!(LLVMGetInlineAsm(
+            self.raw(),
+            text.as_ptr().cast(),
+            text.len(),
+            constraints.as_ptr().cast(),
+            constraints.len(),
+            has_side_effects.into(),
+            aligns_stack,
+            LLVMInlineAsmDialectATT,
+            can_throw,
+        )))
+    }
+}
+
 impl<'c> Value<'c> {
     pub fn is_function(self) -> bool {
         !ffi!(LLVMIsAFunction(self.raw())).is_null()

@@ -52,6 +52,17 @@ impl ConstantValue {
 }
 
 impl Module {
+    /// The type `char`, if this is a constant that steps from any pointer to a pointer to that.
+    ///
+    /// `llvm-spirv` writes an offset in bytes so, and leaves out the cast of the base.
+    pub(crate) fn steps_by_bytes(&self, chain: Instruction) -> Option<TypeId> {
+        let is_step = matches!(chain.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
+            && chain.operands.len() == 2
+            && self.words[chain.offset as usize] & 0xffff == Op::SpecConstantOp as u32;
+        let pointee = is_step.then(|| self.pointee(chain.ty()))??;
+        matches!(self.ty(pointee), Type::Int { width: 8, .. }).then_some(pointee)
+    }
+
     /// The module's words, with the values that the user gave as its specialisation constants' defaults.
     #[cfg(feature = "llvm")]
     pub(crate) fn specialized_words(&self) -> Vec<u32> {

@@ -56,6 +56,7 @@ impl Module {
             Type::Image(_) => format!("image {ty}"),
             Type::Sampler => "sampler".to_owned(),
             Type::SampledImage { .. } => format!("sampled image {ty}"),
+            Type::VmeImage { .. } => format!("VME image {ty}"),
             Type::Pipe { .. } => format!("pipe {ty}"),
             Type::CooperativeMatrix { .. } => format!("cooperative matrix {ty}"),
             Type::Handle(op) => format!("Op{op:?}"),

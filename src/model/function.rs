@@ -103,7 +103,7 @@ impl Module {
 
     /// The number of words in each literal of an `OpSwitch`.
     pub(super) fn case_words(&self, switch: Instruction) -> usize {
-        if self.selector_width(switch).is_some_and(|width| width > 32) { 2 } else { 1 }
+        self.selector_width(switch).map_or(1, |width| width.div_ceil(32) as usize)
     }
 
     /// Answers for an unchecked instruction too, which the disassembler may show.

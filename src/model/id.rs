@@ -63,7 +63,7 @@ pub(crate) enum Definition {
     Local(u32),
     InstructionSet(InstructionSet),
     String,
-    /// Anything else outside a function: a decoration group, debug information, an alias scope.
+    /// Anything else outside a function: a decoration group, debug information, an alias scope, assembly.
     Other,
 }
 

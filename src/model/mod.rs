@@ -34,10 +34,10 @@ mod instruction;
 pub(crate) mod number;
 mod operand;
 mod place;
-
 mod resource;
 mod spelling;
 mod types;
+pub(crate) mod unlisted;
 pub(crate) mod validate;
 
 use std::ops::Range;
@@ -82,6 +82,8 @@ pub struct Module {
     pub(crate) given_spec_ids: FxHashSet<u32>,
     /// Sorted by target, member and kind.
     pub(crate) annotations: Vec<Annotation>,
+    /// The offsets of the decorations that the grammar does not list, by target.
+    pub(crate) unlisted: FxHashMap<Id, Vec<u32>>,
     pub(crate) ids: Vec<IdRecord>,
     /// All names and strings, end to end.
     pub(crate) text: String,
@@ -97,6 +99,9 @@ pub struct Module {
     /// Whether debug information numbers parameters by literals, once that is asked.
     pub(crate) literal_arguments: OnceLock<bool>,
 }
+
+/// The symbols of LLVM's lists of constructors and of destructors.
+pub(crate) const CONSTRUCTOR_LISTS: [&str; 2] = ["llvm.global_ctors", "llvm.global_dtors"];
 
 /// A variable outside any function.
 #[derive(Clone, Copy, Debug)]
@@ -129,6 +134,11 @@ impl Module {
         self.generator().0 == REGISTERED_NUMBER
     }
 
+    pub(crate) fn is_from_llvm_back_end(&self) -> bool {
+        const REGISTERED_NUMBER: u16 = 43;
+        self.generator().0 == REGISTERED_NUMBER
+    }
+
     pub(crate) fn has_capability(&self, capability: Capability) -> bool {
         self.capabilities.contains(&capability)
     }
@@ -147,6 +157,14 @@ impl Module {
         let variables = self.variables.iter().filter(|it| classes.contains(&it.storage));
         let sizes = variables.filter_map(|it| Some(self.layout(it.contents?)?.size));
         sizes.fold(0, u64::saturating_add)
+    }
+
+    /// Whether a producer has passed one of [`CONSTRUCTOR_LISTS`] on as this variable.
+    pub(crate) fn lists_constructors(&self, variable: &Variable) -> bool {
+        let is_list = |(symbol, _): (String, _)| CONSTRUCTOR_LISTS.contains(&symbol.as_str());
+        self.is_kernel()
+            && variable.initializer.is_some()
+            && self.linkage(variable.id).is_some_and(is_list)
     }
 
     /// The variable `id`, if it is one outside any function.

@@ -174,9 +174,11 @@ impl<'m> Operands<'m> {
             Kind::PairIdRefIdRef => self.queue = &[Kind::IdRef],
             Kind::PairIdRefLiteralInteger => self.queue = &[Kind::LiteralInteger],
             Kind::PairLiteralIntegerIdRef => {
-                self.queue = match self.module.case_words(self.instruction) {
-                    1 => &[Kind::IdRef],
-                    _ => &[Kind::LiteralInteger, Kind::IdRef],
+                match self.module.case_words(self.instruction) {
+                    1 => self.queue = &[Kind::IdRef],
+                    2 => self.queue = &[Kind::LiteralInteger, Kind::IdRef],
+                    // Validation refuses such a switch.
+                    _ => self.expected = LITERALS,
                 }
             }
             Kind::LiteralContextDependentNumber => self.expected = LITERALS,

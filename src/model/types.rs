@@ -59,6 +59,10 @@ pub(crate) enum Type {
     SampledImage {
         image: TypeId,
     },
+    /// An image with a sampler for Intel's motion estimation.
+    VmeImage {
+        image: TypeId,
+    },
     Pipe {
         access: AccessQualifier,
     },
@@ -275,6 +279,7 @@ impl Module {
             | Type::Image(_)
             | Type::Sampler
             | Type::SampledImage { .. }
+            | Type::VmeImage { .. }
             | Type::Pipe { .. }
             | Type::CooperativeMatrix { .. }
             | Type::Handle(_) => Some(aligned(self.pointer_bytes())),

@@ -27,11 +27,14 @@ pub(super) fn read(
             Op::Variable | Op::UntypedVariableKHR => variable(module, offset),
             Op::Function => function::read(module, offset),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => extended(module, offset),
-            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {
+            Op::AliasDomainDeclINTEL
+            | Op::AliasScopeDeclINTEL
+            | Op::AliasScopeListDeclINTEL
+            | Op::AsmTargetINTEL
+            | Op::AsmINTEL => {
                 define(module, offset, Definition::Other);
                 Ok(())
             }
-            Op::AsmTargetINTEL | Op::AsmINTEL => Err(Error::unsupported("inline assembly")),
             op if Types::takes(op) => types.read(module, offset),
             op if Constants::takes(op) => constants.read(module, offset),
             Op::ConditionalExtensionINTEL
@@ -45,7 +48,7 @@ pub(super) fn read(
         };
         outcome.map_err(|error| module.blame(offset, error))?;
     }
-    constants.finish()?;
+    constants.finish(module)?;
     for offset in modes {
         let mode = mode(module, module.instruction_at(offset))
             .map_err(|error| module.blame(offset, error))?;

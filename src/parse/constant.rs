@@ -19,7 +19,14 @@ pub(super) struct Constants<'s> {
     /// The depth of each constant with an unfolded expression in it. Its type limits any other.
     depths: FxHashMap<Id, u64>,
     parts_made: u64,
+    /// The offsets of those that wait for a later constant. `llvm-spirv` writes some out of order.
+    postponed: Vec<u32>,
+    /// How often a constant may still be put off.
+    rounds_left: u32,
 }
+
+/// Each round reads at least one more link of every chain of references that runs forward.
+const MOST_ROUNDS: u32 = 8;
 
 impl<'s> Constants<'s> {
     pub fn new(specialization: &'s Specialization) -> Self {
@@ -28,6 +35,8 @@ impl<'s> Constants<'s> {
             spec_ids: FxHashSet::default(),
             depths: FxHashMap::default(),
             parts_made: 0,
+            postponed: Vec::new(),
+            rounds_left: MOST_ROUNDS,
         }
     }
 
@@ -57,7 +66,15 @@ impl<'s> Constants<'s> {
         let (mut depth, mut must_wait) = (0, module.storage(ty).is_some());
         for part in parts(module, instruction, &value) {
             specializable |= module.constant(part).is_some_and(|part| part.specializable);
-            must_wait |= module.definition(part) == Definition::Undefined;
+            if module.definition(part) == Definition::Undefined {
+                must_wait = true;
+                if self.rounds_left > 0
+                    && module.defining(part).is_some_and(|it| Self::takes(it.op))
+                {
+                    self.postponed.push(offset);
+                    return Ok(());
+                }
+            }
             // LLVM walks an expression as a tree, so an operand that comes twice counts twice.
             let inner = self.depth(module, part)?;
             depth =
@@ -79,12 +96,18 @@ impl<'s> Constants<'s> {
         Ok(())
     }
 
-    /// Refuses a value for a specialisation constant that the module does not have.
-    pub fn finish(self) -> Result<()> {
+    /// Reads what was put off, and refuses a value for a constant that the module does not have.
+    pub fn finish(mut self, module: &mut Module) -> Result<()> {
+        while !self.postponed.is_empty() {
+            self.rounds_left -= 1;
+            for offset in std::mem::take(&mut self.postponed) {
+                self.read(module, offset).map_err(|error| module.blame(offset, error))?;
+            }
+        }
         self.specialization.check_ids(&self.spec_ids)
     }
 
-    /// A part is an earlier constant, or an address: so constants form no cycle.
+    /// A part is a constant that has been read, or an address: so constants form no cycle.
     fn depth(&self, module: &Module, part: Id) -> Result<u64> {
         let is_allowed = |defining: Instruction| {
             matches!(defining.op, Op::Variable | Op::UntypedVariableKHR | Op::Function)

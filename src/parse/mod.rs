@@ -16,11 +16,11 @@ mod specialization;
 mod types;
 
 use rspirv::grammar::OperandKind;
-use spirv::{AddressingModel, MemoryModel};
+use spirv::{AddressingModel, MemoryModel, Op};
 
 pub use specialization::Specialization;
 
-use crate::model::{Instruction, Module, Operand, grammar, validate};
+use crate::model::{Instruction, Module, Operand, grammar, unlisted, validate};
 use crate::{Error, Limits, Result};
 
 impl Module {
@@ -71,6 +71,7 @@ pub(crate) fn from_words(
         group_size_constant: None,
         given_spec_ids: Default::default(),
         annotations: Vec::new(),
+        unlisted: Default::default(),
         text: String::new(),
         member_names: Default::default(),
         types: Vec::new(),
@@ -95,13 +96,29 @@ fn check_form(module: &Module, instruction: Instruction) -> Result<()> {
         match operand {
             // A new language or capability changes nothing by being named.
             Operand::Enumerant(OperandKind::SourceLanguage | OperandKind::Capability, _) => {}
-            Operand::Enumerant(kind, word) if !grammar::is_known(kind, word) => {
+            Operand::Enumerant(kind, word)
+                if !grammar::is_known(kind, word) && !is_unlisted(instruction.op, kind, word) =>
+            {
                 return Err(Error::unsupported(format_args!("the {kind:?} {word}")));
             }
             _ => {}
         }
     }
     operands.finish()
+}
+
+/// Whether an enumerant that the grammar lacks is one that the model knows all the same.
+#[cold]
+fn is_unlisted(op: Op, kind: OperandKind, word: u32) -> bool {
+    match kind {
+        OperandKind::Decoration => {
+            matches!(op, Op::Decorate | Op::DecorateString) && unlisted::is_decoration(word)
+        }
+        OperandKind::CooperativeMatrixOperands => {
+            grammar::is_known(kind, word & !unlisted::MATRIX_COMPONENTS)
+        }
+        _ => false,
+    }
 }
 
 /// An enumerant that [`check_form`] has seen.

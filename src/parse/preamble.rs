@@ -206,10 +206,21 @@ fn decorate(module: &mut Module, offset: u32) -> Result<()> {
         Op::Decorate | Op::DecorateId | Op::DecorateString => (None, 1),
         _ => (Some(instruction.word(1)), 2),
     };
-    let kind = known(Decoration::from_u32(instruction.word(kind_index)));
+    let target = instruction.id(0);
+    let Some(kind) = Decoration::from_u32(instruction.word(kind_index)) else {
+        if module.defining(target).is_some_and(|it| it.op == Op::DecorationGroup) {
+            return Err(Error::unsupported("this decoration on a group"));
+        }
+        let all = module.unlisted.entry(target).or_default();
+        all.push(offset);
+        return Limits::check(
+            "the number of decorations of one id",
+            all.len() as u64,
+            MOST_DECORATIONS,
+        );
+    };
     let operands = offset + kind_index as u32 + 2..module.next_offset(offset);
     check_parameters(instruction.op, kind.into(), operands.len())?;
-    let target = instruction.id(0);
     module.annotations.push(Annotation { target, member, kind, operands });
     Ok(())
 }

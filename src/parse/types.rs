@@ -65,7 +65,7 @@ impl Types {
             return Ok(());
         }
         check_form(module, pointer)?;
-        let storage = known(StorageClass::from_u32(pointer.word(0)));
+        let storage = storage(module, pointer)?;
         let pointee = pointer.optional(1).map(TypeId);
         self.nesting.insert(TypeId(id.0), Nesting { depth: 1, open: true });
         self.add(module, TypeId(id.0), Type::Pointer { storage, pointee })
@@ -131,6 +131,7 @@ fn class_key(module: &Module, ty: &Type) -> Option<Type> {
         Type::RuntimeArray { element } => Type::RuntimeArray { element: class(element) },
         Type::Pointer { storage, .. } => Type::Pointer { storage, pointee: None },
         Type::SampledImage { image } => Type::SampledImage { image: class(image) },
+        Type::VmeImage { image } => Type::VmeImage { image: class(image) },
         Type::Function { result, ref parameters } => Type::Function {
             result: class(result),
             parameters: parameters.iter().copied().map(class).collect(),
@@ -142,6 +143,8 @@ fn class_key(module: &Module, ty: &Type) -> Option<Type> {
 fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
     let data = |id| data_type(module, id);
     let number = |index| module.expect_constant_u32(instruction.id(index));
+    let image_type =
+        || part(module, instruction.id(0), "an image type", |ty| matches!(ty, Type::Image(_)));
     Ok(match instruction.op {
         Op::TypeVoid => Type::Void,
         Op::TypeBool => Type::Bool,
@@ -183,11 +186,8 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
             )?)
         }
         Op::TypeSampler => Type::Sampler,
-        Op::TypeSampledImage => Type::SampledImage {
-            image: part(module, instruction.id(0), "an image type", |ty| {
-                matches!(ty, Type::Image(_))
-            })?,
-        },
+        Op::TypeSampledImage => Type::SampledImage { image: image_type()? },
+        Op::TypeVmeImageINTEL => Type::VmeImage { image: image_type()? },
         Op::TypePipe => {
             Type::Pipe { access: known(AccessQualifier::from_u32(instruction.word(0))) }
         }
@@ -200,9 +200,7 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
             columns: number(3)?,
             usage: number(4)?,
         },
-        op if instruction.operands.is_empty()
-            || matches!(op, Op::TypeVmeImageINTEL | Op::TypeBufferSurfaceINTEL) =>
-        {
+        op if instruction.operands.is_empty() || op == Op::TypeBufferSurfaceINTEL => {
             Type::Handle(op)
         }
         _ => return Err(Error::unsupported("this type")),
@@ -278,6 +276,8 @@ fn storage(module: &Module, pointer: Instruction) -> Result<StorageClass> {
         {
             Err(Error::invalid(format_args!("a kernel cannot use the storage class {storage:?}")))
         }
+        // LLVM's back end gives a function's address this class, and keeps it in pointers of the other.
+        CodeSectionINTEL if module.is_from_llvm_back_end() => Ok(Function),
         storage => Ok(storage),
     }
 }

@@ -158,7 +158,7 @@ impl<'m> Survey<'m> {
                 it.format,
                 it.access,
             )),
-            Type::SampledImage { image } => hash(of(image)),
+            Type::SampledImage { image } | Type::VmeImage { image } => hash(of(image)),
             _ if let Some(element) = whole.part(0) => hash((of(&element), whole.part_count())),
             _ => hash(whole),
         };

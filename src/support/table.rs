@@ -93,7 +93,8 @@ pub(super) const ONLY_TRANSLATING: List = List {
         VariableLengthArrayINTEL, MaskedGatherScatterINTEL, KernelAttributesINTEL,
         FPGAKernelAttributesINTEL, USMStorageClassesALTERA, BlockingPipesALTERA, FPGARegALTERA,
         FPGALoopControlsALTERA, ArbitraryPrecisionIntegersALTERA, ArbitraryPrecisionFixedPointALTERA,
-        ArbitraryPrecisionFloatingPointALTERA,
+        ArbitraryPrecisionFloatingPointALTERA, AsmINTEL, BindlessImagesINTEL, VectorAnyINTEL, 
+        UntypedVariableLengthArrayINTEL,
     ],
     extensions: "
         KHR_bfloat16 KHR_cooperative_matrix KHR_device_group KHR_fragment_shader_barycentric
@@ -109,10 +110,12 @@ pub(super) const ONLY_TRANSLATING: List = List {
         QCOM_image_processing QCOM_image_processing2
         INTEL_2d_block_io INTEL_arbitrary_precision_fixed_point
         INTEL_arbitrary_precision_floating_point INTEL_arbitrary_precision_integers
-        INTEL_bfloat16_conversion INTEL_blocking_pipes INTEL_device_side_avc_motion_estimation
-        INTEL_fpga_loop_controls INTEL_fpga_reg INTEL_function_pointers INTEL_kernel_attributes
+        INTEL_bfloat16_conversion INTEL_bindless_images INTEL_blocking_pipes
+        INTEL_device_side_avc_motion_estimation INTEL_fpga_loop_controls INTEL_fpga_reg
+        INTEL_function_pointers INTEL_global_variable_decorations INTEL_inline_assembly
+        INTEL_kernel_attributes
         INTEL_masked_gather_scatter INTEL_media_block_io INTEL_split_barrier
         INTEL_subgroup_buffer_prefetch INTEL_subgroup_matrix_multiply_accumulate
         INTEL_tensor_float32_conversion INTEL_ternary_bitwise_function INTEL_usm_storage_classes
-        INTEL_variable_length_array",
+        INTEL_variable_length_array INTEL_vector_compute",
 };

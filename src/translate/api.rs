@@ -51,6 +51,9 @@ pub struct TranslateOptions {
     pub builtin_globals: bool,
     /// Restores the attributes and metadata that a module holds in `NonSemantic.AuxData`.
     pub auxiliary_data: bool,
+    /// Takes `kernel_arg_type` and `kernel_arg_type_qual` from the strings in which a producer has
+    /// kept the source's own, such as `uint*` and `const`.
+    pub source_argument_types: bool,
     /// New numbers for address spaces, by their usual ones. Moving 0 moves the stack.
     pub address_spaces: BTreeMap<u32, u32>,
 }

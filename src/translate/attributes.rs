@@ -1,11 +1,13 @@
 //! The attributes of functions, parameters and calls.
 
+use rustc_hash::FxHashSet;
 use spirv::{Decoration, FunctionControl, FunctionParameterAttribute as Kind};
 
 use super::Translator;
 use crate::Result;
 use crate::llvm::{Attribute, AttributePlace, Value};
-use crate::model::{Function, Id, Type};
+use crate::model::unlisted::ARGUMENT_ATTRIBUTE;
+use crate::model::{Function, Id, Instruction, Type, validate};
 
 impl<'c> Translator<'_, 'c> {
     pub(super) fn describe_function(
@@ -18,6 +20,9 @@ impl<'c> Translator<'_, 'c> {
         self.describe_parameters(value, function);
         if self.out.is_native() {
             return Ok(());
+        }
+        if self.source.is_kernel() {
+            self.describe_result(function.id, value);
         }
         for (name, mode) in self.float_rules.denormal_attributes() {
             value.add_attribute(
@@ -42,34 +47,70 @@ impl<'c> Translator<'_, 'c> {
 
     /// Adds what a function and its calls must agree on.
     pub(super) fn describe_call(&mut self, value: Value<'c>, function: &Function) -> Result<()> {
-        if let Some(extension) = self.extension(function.id, self.source.ty(function.result)) {
+        let source = self.source;
+        let result = source.ty(function.result);
+        if let Some(extension) = self.extension(result, |it| source.has_attribute(function.id, it))
+        {
             value.add_attribute(AttributePlace::Result, extension);
         }
         for (index, &id) in (0..).zip(&function.parameters) {
-            let add = |attribute| value.add_attribute(AttributePlace::Parameter(index), attribute);
-            let (source, context) = (self.source, self.out.context);
-            self.extension(id, source.value_type(id)).map(add);
-            let Some(pointee) = source.pointee(source.type_of(id)) else { continue };
-            let returns_here = index == 0 && *source.ty(function.result) == Type::Void;
-            if source.has_attribute(id, Kind::ByVal) {
-                add(context.type_attribute("byval", self.memory_type(pointee)?));
-                if let Some(bytes) = self.stated_alignment(id) {
-                    add(context.attribute("align", bytes.into()));
-                }
-            } else if returns_here && source.has_attribute(id, Kind::Sret) && !self.out.is_native()
-            {
-                add(context.type_attribute("sret", self.memory_type(pointee)?));
-            }
+            self.describe_argument(value, (index, id), result, |it| source.has_attribute(id, it))?;
         }
         Ok(())
     }
 
-    fn extension(&self, id: Id, ty: &Type) -> Option<Attribute<'c>> {
+    /// The same for a call through a pointer, which says it of its own arguments.
+    pub(super) fn describe_indirect_call(
+        &mut self,
+        call: Value<'c>,
+        instruction: Instruction,
+    ) -> Result<()> {
+        let source = self.source;
+        let all = source.unlisted_decorations(instruction.result_id());
+        let stated: FxHashSet<_> = all
+            .filter(|&(number, _)| number == ARGUMENT_ATTRIBUTE)
+            .map(|(_, words)| words)
+            .collect();
+        for (index, id) in (0..).zip(instruction.ids(1)) {
+            let has = |kind| stated.contains(&[index, kind as u32][..]);
+            if has(Kind::ByVal) || has(Kind::Sret) {
+                validate::passed_object(source, id)?;
+            }
+            self.describe_argument(call, (index, id), source.ty(instruction.ty()), has)?;
+        }
+        Ok(())
+    }
+
+    /// Says how a parameter or an argument is passed.
+    fn describe_argument(
+        &mut self,
+        value: Value<'c>,
+        (index, id): (u32, Id),
+        result: &Type,
+        has: impl Fn(Kind) -> bool,
+    ) -> Result<()> {
+        let add = |attribute| value.add_attribute(AttributePlace::Parameter(index), attribute);
+        let (source, context) = (self.source, self.out.context);
+        self.extension(source.value_type(id), &has).map(add);
+        let Some(pointee) = source.pointee(source.type_of(id)) else { return Ok(()) };
+        let returns_here = index == 0 && *result == Type::Void;
+        if has(Kind::ByVal) {
+            add(context.type_attribute("byval", self.memory_type(pointee)?));
+            if let Some(bytes) = self.stated_alignment(id) {
+                add(context.attribute("align", bytes.into()));
+            }
+        } else if returns_here && has(Kind::Sret) && !self.out.is_native() {
+            add(context.type_attribute("sret", self.memory_type(pointee)?));
+        }
+        Ok(())
+    }
+
+    fn extension(&self, ty: &Type, has: impl Fn(Kind) -> bool) -> Option<Attribute<'c>> {
         if !matches!(ty, Type::Int { .. } | Type::Bool) {
             return None;
         }
         let names = [(Kind::Zext, "zeroext"), (Kind::Sext, "signext")];
-        let (_, name) = names.iter().find(|(kind, _)| self.source.has_attribute(id, *kind))?;
+        let (_, name) = names.into_iter().find(|&(kind, _)| has(kind))?;
         Some(self.out.context.attribute(name, 0))
     }
 

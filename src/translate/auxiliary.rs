@@ -1,10 +1,11 @@
-//! What `llvm-spirv` can be asked for besides: `NonSemantic.AuxData`, and built-ins as variables.
+//! What `llvm-spirv` can be asked for besides: `NonSemantic.AuxData`, the source's types of
+//! arguments, and built-ins as variables.
 
-use spirv::BuiltIn;
+use spirv::{BuiltIn, Op};
 
 use super::Translator;
 use crate::llvm::{AttributePlace, Metadata, Value};
-use crate::model::{Id, Instruction, Variable};
+use crate::model::{EntryPoint, Id, Instruction, Variable};
 use crate::{Error, Result};
 
 const FUNCTION_METADATA: u32 = 0;
@@ -15,6 +16,16 @@ const VARIABLE_METADATA: u32 = 2;
 const PLAIN_ATTRIBUTES: &str = "alwaysinline cold convergent hot inlinehint minsize mustprogress \
     nobuiltin nocallback noduplicate nofree noinline nomerge norecurse noreturn nosync nounwind \
     optnone optsize speculatable strictfp willreturn";
+
+/// The items of a list that has a comma after each. Those in a template's arguments end none.
+fn items(list: &str) -> Vec<&str> {
+    let mut depth = 0;
+    let ends_item = |letter| {
+        depth += i32::from(letter == '<') - i32::from(letter == '>');
+        letter == ',' && depth == 0
+    };
+    list.split_terminator(ends_item).collect()
+}
 
 impl<'c> Translator<'_, 'c> {
     /// Puts back the attributes and metadata that the producer had no other place for, and says
@@ -69,6 +80,25 @@ impl<'c> Translator<'_, 'c> {
             (Some(text), _) => Ok(context.text(text)),
             (_, Some(constant)) if constant.value.is_plain() => Ok(self.value(id)?.as_metadata()),
             _ => Err(source.unexpected(id, "a string or a number")),
+        }
+    }
+
+    /// Puts back the metadata that a producer has kept in strings such as `kernel_arg_type.NAME.int,T*,`.
+    pub(super) fn restore_argument_types(&self, entries: &[&EntryPoint], kernels: &[Value<'c>]) {
+        let (source, context) = (self.source, self.out.context);
+        let strings = source.all_instructions().filter(|it| it.op == Op::String);
+        let mut strings: Vec<_> = strings.filter_map(|it| source.string(it.result?)).collect();
+        strings.sort_unstable();
+        for (entry, &kernel) in entries.iter().zip(kernels) {
+            for kind in ["kernel_arg_type", "kernel_arg_type_qual"] {
+                let prefix = format!("{kind}.{}.", entry.name);
+                let first = strings.get(strings.partition_point(|&it| it < prefix.as_str()));
+                let items = first.and_then(|it| it.strip_prefix(&prefix)).map(items);
+                if let Some(items) = items.filter(|it| it.len() == kernel.parameters().count()) {
+                    let texts: Vec<_> = items.iter().map(|item| context.text(item)).collect();
+                    context.attach(kernel, kind, context.node(&texts));
+                }
+            }
         }
     }
 

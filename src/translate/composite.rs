@@ -111,7 +111,7 @@ impl<'c> Translator<'_, 'c> {
         b.shuffle(pad(first, lengths[0]), pad(second, lengths[1]), &picks)
     }
 
-    /// `OpSampledImage` and `OpImage`, where a sampled image is a pair.
+    /// `OpSampledImage`, `OpVmeImageINTEL` and `OpImage`, where a sampled image is a pair.
     pub(super) fn sampler_pair(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (parts, ty) = (self.values_of(instruction.ids(0))?, self.ty(instruction.ty())?);
         let b = &self.out.builder;

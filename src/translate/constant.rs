@@ -6,7 +6,7 @@ use super::Translator;
 use super::call::{Call, Operand};
 use crate::builtin::Operation;
 use crate::llvm::{Type, Value};
-use crate::model::{Constant, ConstantValue};
+use crate::model::{self, Constant, ConstantValue, TypeId};
 use crate::{Error, Result};
 
 impl<'c> Translator<'_, 'c> {
@@ -19,12 +19,18 @@ impl<'c> Translator<'_, 'c> {
         }
         Ok(match constant.value {
             _ if is_symbolic => self.at_entry(constant, ty)?,
-            ConstantValue::Null => ty.zero(),
+            ConstantValue::Null => self.null(constant.ty, ty),
             ConstantValue::Undef => ty.undef(),
             ConstantValue::FunctionPointer(function) => self.function_pointer(function, ty)?,
             ConstantValue::PipeStorage { .. } => return Err(Error::unsupported("pipe storage")),
             _ => self.at_entry(constant, ty)?,
         })
+    }
+
+    /// LLVM reads no zero of its type for an image, though its verifier passes one.
+    pub(super) fn null(&self, id: TypeId, ty: Type<'c>) -> Value<'c> {
+        let is_image = matches!(self.source.ty(id), model::Type::Image(_));
+        if is_image && ty.is_opaque() { ty.undef() } else { ty.zero() }
     }
 
     /// The value of a constant that is a scalar and not null.

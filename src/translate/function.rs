@@ -16,7 +16,11 @@ impl<'m, 'c> Translator<'m, 'c> {
         for id in symbols(source).filter(|id| !entries.contains(id)) {
             match source.variable(id) {
                 Some(variable) if !source.is_kernel() => self.shader_global(variable)?,
-                Some(variable) if !self.has_memory(variable) => continue,
+                Some(variable)
+                    if !self.has_memory(variable) || source.lists_constructors(variable) =>
+                {
+                    continue;
+                }
                 _ => self.value(id)?,
             };
         }
@@ -199,6 +203,8 @@ impl<'m, 'c> Translator<'m, 'c> {
             (self.value(instruction.id(0))?, self.values_of(instruction.ids(1))?);
         let parameters: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
         let ty = self.ty(instruction.ty())?.function(&parameters, false);
-        Ok(self.out.call(ty, callee, &arguments))
+        let call = self.out.call(ty, callee, &arguments);
+        self.describe_indirect_call(call, instruction)?;
+        Ok(call)
     }
 }

@@ -1,5 +1,7 @@
 //! The metadata from which an OpenCL runtime learns a kernel's arguments and attributes.
 
+use std::iter;
+
 use spirv::{AccessQualifier, Decoration, ExecutionMode, FunctionParameterAttribute as Kind, Op};
 
 use super::Translator;
@@ -21,6 +23,9 @@ const MODE_NAMES: &[(ExecutionMode, &str)] = &[
     (ExecutionMode::SchedulerTargetFmaxMhzINTEL, "scheduler_target_fmax_mhz"),
 ];
 
+/// The most parameters that the name of a function pointer's type lists.
+const MOST_NAMED: usize = 32;
+
 impl<'c> Translator<'_, 'c> {
     pub(super) fn describe_kernel(&self, entry: &EntryPoint, kernel: Value<'c>) -> Result<()> {
         let (source, context) = (self.source, self.out.context);
@@ -38,7 +43,7 @@ impl<'c> Translator<'_, 'c> {
         let names: Vec<_> =
             kernel.parameters().map(|parameter| context.text(&parameter.name())).collect();
         context.attach(kernel, "kernel_arg_name", context.node(&names));
-        if parameters.iter().any(|&id| source.decorations(id).next().is_some()) {
+        if parameters.iter().any(|&id| self.is_decorated(id)) {
             attach("spirv.ParameterDecorations", &|id| self.decorations_node(id));
         }
         if let Some(size) = source.group_size(entry) {
@@ -120,11 +125,28 @@ impl<'c> Translator<'_, 'c> {
         )
     }
 
+    /// A function pointer among the parts is not spelled out, as such a name could grow without bound.
+    fn function_pointer_name(&self, result: TypeId, parameters: &[TypeId]) -> String {
+        let name = |&ty: &TypeId| {
+            let innermost = iter::successors(Some(ty), |&it| self.source.pointee(it)).last();
+            match self.source.ty(innermost.unwrap_or(ty)) {
+                Type::Function { .. } => "function*".into(),
+                _ => self.type_name(ty, Sign::SIGNED),
+            }
+        };
+        let names: Vec<_> = parameters.iter().map(name).collect();
+        let list = if names.is_empty() { "void".into() } else { names.join(",") };
+        format!("{} (*)({list})", name(&result))
+    }
+
     fn type_name(&self, ty: TypeId, sign: Sign) -> String {
         match *self.source.ty(ty) {
-            Type::Pointer { pointee: Some(pointee), .. } => {
-                self.type_name(pointee, Sign::SIGNED) + "*"
-            }
+            Type::Pointer { pointee: Some(pointee), .. } => match self.source.ty(pointee) {
+                Type::Function { result, parameters } if parameters.len() <= MOST_NAMED => {
+                    self.function_pointer_name(*result, parameters)
+                }
+                _ => self.type_name(pointee, Sign::SIGNED) + "*",
+            },
             Type::Pointer { pointee: None, .. } => "void*".into(),
             Type::Array { .. } | Type::RuntimeArray { .. } => "array".into(),
             Type::Matrix { column, count } => format!("{}{count}", self.type_name(column, sign)),

@@ -5,7 +5,7 @@ use spirv::{MemoryAccess, Op};
 use super::Translator;
 use super::address::Address;
 use crate::llvm::{Opcode, Value};
-use crate::model::{Id, Instruction};
+use crate::model::{Id, Instruction, TypeId};
 use crate::{Error, Result};
 
 /// An instruction's memory operands.
@@ -202,7 +202,8 @@ impl<'c> Translator<'_, 'c> {
         if self.out.is_native() {
             return Err(Error::unsupported("running code with variable-length arrays"));
         }
-        let operands = self.values_of(instruction.ids(0))?;
+        let is_untyped = instruction.op == Op::UntypedVariableLengthArrayINTEL;
+        let operands = self.values_of(instruction.ids(is_untyped.into()))?;
         if instruction.op == Op::RestoreMemoryINTEL {
             return Ok(self.out.builder.apply("llvm.stackrestore", &operands));
         }
@@ -210,7 +211,10 @@ impl<'c> Translator<'_, 'c> {
             let ty = self.ty(instruction.ty())?;
             return Ok(self.out.builder.intrinsic("llvm.stacksave", &[ty], &[]));
         }
-        let element = self.pointee_type(instruction.ty())?;
+        let element = match is_untyped {
+            true => self.memory_type(TypeId(instruction.word(0)))?,
+            false => self.pointee_type(instruction.ty())?,
+        };
         let array = self.out.builder.alloca_array(element, operands[0]);
         if let Some(bytes) = self.stated_alignment(instruction.result_id()) {
             array.set_alignment(bytes.max(array.alignment()));

@@ -13,6 +13,7 @@
 mod address;
 mod alias;
 mod api;
+mod assembly;
 mod attributes;
 mod auxiliary;
 mod back_end;
@@ -22,9 +23,11 @@ mod call;
 mod composite;
 mod compute;
 mod constant;
+mod constructors;
 mod convert;
 mod cooperative;
 mod debug;
+mod decorations;
 mod expansion;
 mod fast_math;
 mod function;
@@ -214,9 +217,9 @@ impl<'m, 'c> Translator<'m, 'c> {
     }
 
     /// Adds the metadata of the entry points, which are these functions, and of the module.
-    fn describe(&mut self, entries: &[&EntryPoint], functions: Vec<Value<'c>>) -> Result<()> {
+    fn describe(&mut self, entries: &[&EntryPoint], functions: &[Value<'c>]) -> Result<()> {
         let source = self.source;
-        for (entry, function) in entries.iter().zip(functions) {
+        for (entry, &function) in entries.iter().zip(functions) {
             match source.is_kernel() {
                 true => self.describe_kernel(entry, function),
                 false => self.describe_stage(entry, function),
@@ -301,13 +304,21 @@ fn translate<'c>(
     if options.entry.is_none() {
         translator.declare_all(&entries)?;
     }
+    if source.is_kernel() && !translator.out.for_back_end {
+        let is_kept = |list: &&_| options.entry.is_none() && source.lists_constructors(list);
+        let lists: Vec<_> = source.variables.iter().filter(is_kept).collect();
+        translator.list_constructors(&entries, &kernels, &lists)?;
+    }
     translator.define_pending()?;
     translator.attach_debug_variables();
     let is_restored = options.auxiliary_data && translator.restore_auxiliary_data()?;
     if translator.out.for_back_end {
         translator.suit_back_end(&entries, &kernels)?;
     }
-    translator.describe(&entries, kernels)?;
+    translator.describe(&entries, &kernels)?;
+    if options.source_argument_types {
+        translator.restore_argument_types(&entries, &kernels);
+    }
     let module = translator.out.module;
     // Only LLVM knows what its intrinsics take, and which attributes and metadata go together.
     module.verify().map_err(|failure| match is_restored || imports_intrinsic(source) {

@@ -1,5 +1,7 @@
 //! Images, samplers, pipes, events and the other types whose contents belong to the client.
 
+use std::ops::RangeInclusive;
+
 use spirv::{AccessQualifier, Dim, Op, StorageClass};
 
 use super::{Output, Spelling, Translator};
@@ -8,10 +10,16 @@ use crate::llvm;
 use crate::model::{Image, Module, Type, TypeId};
 use crate::{Error, Result};
 
+/// The payloads and results of motion estimation.
+const MOTION_TYPES: RangeInclusive<u32> =
+    Op::TypeAvcImePayloadINTEL as u32..=Op::TypeAvcSicResultINTEL as u32;
+
 #[derive(Clone, Copy)]
 pub(super) enum Opaque {
     Image(Image),
     SampledImage(Image),
+    /// An image with a sampler for motion estimation.
+    VmeImage(Image),
     Sampler,
     Pipe(AccessQualifier),
     /// Its component, then its scope, rows, columns and use.
@@ -24,6 +32,7 @@ impl Opaque {
         Some(match *source.ty(ty) {
             Type::Image(image) => Self::Image(image),
             Type::SampledImage { image } => Self::SampledImage(Self::of(source, image)?.image()?),
+            Type::VmeImage { image } => Self::VmeImage(Self::of(source, image)?.image()?),
             Type::Sampler => Self::Sampler,
             Type::Pipe { access } => Self::Pipe(access),
             Type::CooperativeMatrix { element, scope, rows, columns, usage } => {
@@ -36,7 +45,7 @@ impl Opaque {
 
     pub fn image(self) -> Option<Image> {
         match self {
-            Self::Image(image) | Self::SampledImage(image) => Some(image),
+            Self::Image(image) | Self::SampledImage(image) | Self::VmeImage(image) => Some(image),
             _ => None,
         }
     }
@@ -44,7 +53,9 @@ impl Opaque {
     /// Where the object lives, for the dialects that hold it as a pointer.
     pub fn storage(self) -> StorageClass {
         match self {
-            Self::Image(_) | Self::SampledImage(_) | Self::Pipe(_) => StorageClass::CrossWorkgroup,
+            Self::Image(_) | Self::SampledImage(_) | Self::VmeImage(_) | Self::Pipe(_) => {
+                StorageClass::CrossWorkgroup
+            }
             Self::CooperativeMatrix(..) | Self::Handle(Op::TypePipeStorage) => {
                 StorageClass::CrossWorkgroup
             }
@@ -78,6 +89,7 @@ impl Opaque {
         match self {
             Self::Image(image) => of_image("Image", image),
             Self::SampledImage(image) => of_image("SampledImage", image),
+            Self::VmeImage(image) => of_image("VmeImageINTEL", image),
             Self::Sampler => ("Sampler".into(), None, Vec::new()),
             Self::Pipe(_) => ("Pipe".into(), None, access.into_iter().collect()),
             Self::CooperativeMatrix(element, numbers) => {
@@ -104,6 +116,9 @@ impl Opaque {
             Self::Handle(Op::TypeDeviceEvent) => "ocl_clkevent",
             Self::Handle(Op::TypeQueue) => "ocl_queue",
             Self::Handle(Op::TypeReserveId) => "ocl_reserveid",
+            Self::Handle(op) if MOTION_TYPES.contains(&(op as u32)) => {
+                return Some(format!("ocl_{}_t", motion_name(op)));
+            }
             _ => return None,
         };
         Some(name.into())
@@ -126,6 +141,18 @@ pub(super) fn image_name(image: Image) -> Option<String> {
     )
 }
 
+/// An instruction or a type of motion estimation, in the words of OpenCL C.
+pub(super) fn motion_name(op: Op) -> String {
+    let spirv = format!("{op:?}");
+    let words = spirv.trim_start_matches("Subgroup").trim_start_matches("Type");
+    let mut name = "intel_sub_group".to_owned();
+    for letter in words.trim_end_matches("INTEL").chars() {
+        name.extend(letter.is_ascii_uppercase().then_some('_'));
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
+}
+
 impl Output<'_> {
     /// Whether a sampled image is a struct of an image and a sampler.
     pub fn pairs_samplers(&self) -> bool {
@@ -134,7 +161,7 @@ impl Output<'_> {
 }
 
 impl<'c> Translator<'_, 'c> {
-    fn opaque(&self, id: TypeId) -> Opaque {
+    pub(super) fn opaque(&self, id: TypeId) -> Opaque {
         Opaque::of(self.source, id).expect("every other type is told apart before")
     }
 
@@ -151,19 +178,22 @@ impl<'c> Translator<'_, 'c> {
         }
         let pointer = self.out.pointer(opaque.storage())?;
         Ok(match opaque {
-            Opaque::SampledImage(_) => {
+            Opaque::SampledImage(_) | Opaque::VmeImage(_) => {
                 context.structure(&[pointer, self.out.pointer(Opaque::Sampler.storage())?], false)
             }
             _ => pointer,
         })
     }
 
-    pub(super) fn opaque_c_type(&self, id: TypeId) -> Result<CType> {
-        let opaque = self.opaque(id);
+    pub(super) fn opaque_c_type(&self, opaque: Opaque) -> Result<CType> {
         let (name, element, numbers) = opaque.spirv_form(self.source);
         let element = element.map(|element| self.c_type(element)).transpose()?;
-        let parameters =
-            element.map(|element| element.with_sign(Sign::UNSIGNED).opencl_name()).into_iter();
+        // `llvm-spirv` says `uint`, but `char`, `short` and `long`.
+        let name_of = |element: CType| match element == CType::INT || !self.source.is_kernel() {
+            true => element.with_sign(Sign::UNSIGNED).opencl_name(),
+            false => element.opencl_name(),
+        };
+        let parameters = element.map(name_of).into_iter();
         let parameters = parameters.chain(numbers.iter().map(u32::to_string));
         let parameters: String = parameters.flat_map(|word| ["_".into(), word]).collect();
         let separator = if parameters.is_empty() { "" } else { "_" };

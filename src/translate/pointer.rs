@@ -46,7 +46,8 @@ impl<'m> Chain<'m> {
         let ty = if untyped {
             Some(TypeId(instruction.word(0)))
         } else {
-            source.pointee(source.components(source.type_of(base)).0)
+            let pointee = || source.pointee(source.components(source.type_of(base)).0);
+            source.steps_by_bytes(instruction).or_else(pointee)
         };
         let indices = &rest.operands[1 + usize::from(has_element)..];
         Some(Self { ty, base, element: has_element.then(|| rest.id(1)), indices, in_bounds })

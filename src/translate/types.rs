@@ -64,6 +64,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             Type::Image(_)
             | Type::Sampler
             | Type::SampledImage { .. }
+            | Type::VmeImage { .. }
             | Type::Pipe { .. }
             | Type::CooperativeMatrix { .. }
             | Type::Handle(_) => self.opaque_type(id)?,
@@ -104,7 +105,7 @@ impl<'m, 'c> Translator<'m, 'c> {
                 pointee.pointer_in(self.out.space(storage)?)
             }
             Type::Function { .. } => CType::Block,
-            _ => self.opaque_c_type(id)?,
+            _ => self.opaque_c_type(self.opaque(id))?,
         })
     }
 }

@@ -22,6 +22,11 @@ impl<'c> Translator<'_, 'c> {
 
     pub(super) fn declare_variable(&mut self, variable: &model::Variable) -> Result<Value<'c>> {
         let &model::Variable { id, storage, contents, .. } = variable;
+        if self.source.lists_constructors(variable) {
+            return Err(Error::unsupported(
+                "running a list of constructors, or using its address,",
+            ));
+        }
         let contents = contents.ok_or_else(|| Error::unsupported("a variable without a type"))?;
         let (ty, space) = (self.memory_type(contents)?, self.out.space(storage)?);
         if self.is_import(id) && self.source.label(id).starts_with("llvm.") {
@@ -60,7 +65,7 @@ impl<'c> Translator<'_, 'c> {
             None if variable.storage == StorageClass::Workgroup || self.out.is_shader() => {
                 ty.undef()
             }
-            None => ty.zero(),
+            None => variable.contents.map_or(ty.zero(), |contents| self.null(contents, ty)),
         };
         global.set_initializer(initializer);
         Ok(())

@@ -57,6 +57,7 @@ fn options(rng: &mut Rng) -> TranslateOptions {
     options.dialect = dialects[rng.usize(..dialects.len())];
     options.keep_spec = rng.bool();
     options.auxiliary_data = rng.bool();
+    options.source_argument_types = options.auxiliary_data;
     options.builtin_globals = rng.u8(..4) == 0;
     options.optimize = rng.u8(..16) == 0;
     options.address_spaces.extend((rng.u8(..8) == 0).then(|| (rng.u32(..5), rng.u32(..6))));

@@ -4,6 +4,7 @@ use std::process::Command;
 
 use spirl::{Module, Specialization};
 
+use crate::assemble::assemble;
 use crate::support::{Folder, opencl, with_status};
 
 const KERNEL: &str = "
@@ -42,6 +43,15 @@ fn the_linked_module_is_valid_and_has_no_imports() {
         let text = folder.succeed(&format!("translate {order} --link"));
         assert!(text.contains("define spir_func i32 @scale("), "{text}");
     }
+}
+
+#[test]
+fn lists_of_constructors_are_joined() {
+    let source = include_str!("../translate/constructors.spvasm");
+    let other = source.replace("\"first\"", "\"second\"").replace("\"last\"", "\"end\"");
+    let modules = [source, &other].map(|text| Module::parse(&assemble(text)).unwrap());
+    let text = Module::link(&modules).unwrap().translate(&Default::default()).unwrap().text();
+    assert!(text.contains("@llvm.global_ctors = appending global [4 x "), "{text}");
 }
 
 #[test]

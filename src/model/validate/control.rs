@@ -12,6 +12,10 @@ pub(super) fn check(it: &Typed, function: &Function) -> Result<()> {
     let (module, instruction) = (it.module, it.instruction);
     match instruction.op {
         Op::FunctionCall => call(it, module.function(instruction.id(0)).ty, 0),
+        Op::AsmCallINTEL => {
+            let assembly = module.defining(instruction.id(0)).expect("its role is checked");
+            call(it, module.expect_type(assembly.id(0))?, 0)
+        }
         Op::FunctionPointerCallINTEL if it.values.is_empty() => {
             Err(Error::invalid("an operand is missing"))
         }

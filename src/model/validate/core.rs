@@ -25,10 +25,18 @@ const PIPE: Pattern = Such(|ty| matches!(ty, Type::Pipe { .. }), "a pipe");
 /// Clang's SYCL takes the address of these, which were pointers before LLVM had types for them.
 const OBJECT: Pattern =
     Such(|ty| matches!(ty, Type::Image(_) | Type::Sampler), "an image or a sampler");
+const IMAGE: Pattern = Such(|ty| matches!(ty, Type::Image(_)), "an image");
+const SAMPLER: Pattern = Such(|ty| *ty == Type::Sampler, "a sampler");
+const SAMPLED_IMAGE: Pattern =
+    Such(|ty| matches!(ty, Type::SampledImage { .. }), "a sampled image");
+const VME_IMAGE: Pattern = Such(|ty| matches!(ty, Type::VmeImage { .. }), "a VME image");
 const SCENE: Pattern = Handle(Op::TypeAccelerationStructureKHR);
 const RAY_QUERY: Pattern = PointerTo(&Handle(Op::TypeRayQueryKHR));
 const COOPERATIVE: Pattern =
     Such(|ty| matches!(ty, Type::CooperativeMatrix { .. }), "a cooperative matrix");
+
+/// LLVM's SPIR-V back end tests an exchange with `OpIEqual`, also that of a float or a pointer.
+pub(super) const EXCHANGE_TEST: Signature = &[BOOL, ATOMIC, A];
 
 /// An instruction with no row here is checked by a file of its own, or becomes a call that takes any types.
 pub(super) fn signature(op: Op) -> Option<Signature> {
@@ -126,6 +134,10 @@ fn conversion(op: Op) -> Option<Signature> {
         PtrCastToGeneric | GenericCastToPtr | PtrCastToCrossWorkgroupALTERA | CrossWorkgroupCastToPtrALTERA =>
             &[POINTERS, Value(Pointer, As(0))],
         GenericCastToPtrExplicit => &[POINTER, GENERIC],
+        ConvertHandleToImageINTEL => &[IMAGE, INT],
+        ConvertHandleToSamplerINTEL => &[SAMPLER, INT],
+        ConvertHandleToSampledImageINTEL => &[SAMPLED_IMAGE, INT],
+        VmeImageINTEL => &[VME_IMAGE, IMAGE, SAMPLER],
         ConvertUToAccelerationStructureKHR => &[SCENE, Value(Int, Between(1, 2))],
         _ => return None,
     })
@@ -157,7 +169,8 @@ fn memory(op: Op) -> Option<Signature> {
         CooperativeMatrixLoadKHR => &[COOPERATIVE, POINTER, INT, INT],
         CooperativeMatrixStoreKHR => &[NONE, POINTER, COOPERATIVE, INT, INT],
         CooperativeMatrixMulAddKHR => &[COOPERATIVE, COOPERATIVE, COOPERATIVE, COOPERATIVE],
-        CooperativeMatrixLengthKHR => &[I32],
+        // Intel's SYCL asks for a `size_t`.
+        CooperativeMatrixLengthKHR => &[INT],
         _ => return None,
     })
 }

@@ -36,15 +36,20 @@ fn parameter(module: &Module, id: Id, ty: TypeId) -> Result<()> {
     has_type(module, id, ty)?;
     check_value_type(module, ty)?;
     if module.has_attribute(id, Attribute::ByVal) || module.has_attribute(id, Attribute::Sret) {
-        let pointee = module.pointee(module.type_of(id));
-        let pointee =
-            pointee.ok_or_else(|| module.unexpected(id, "a typed pointer, for ByVal or Sret"))?;
-        let size = module.layout(memory::sized(module, pointee)?).map_or(0, |layout| layout.size);
-        // The object lies in private memory, and LLVM passes none of 4 GiB.
-        let limit = module.limits.private_bytes.min(u32::MAX.into());
-        Limits::check("the size of an object passed by value", size, limit)?;
+        passed_object(module, id)?;
     }
     Ok(())
+}
+
+/// Checks a pointer that is `ByVal` or `Sret`.
+pub(crate) fn passed_object(module: &Module, id: Id) -> Result<()> {
+    let pointee = module.pointee(module.type_of(id));
+    let pointee =
+        pointee.ok_or_else(|| module.unexpected(id, "a typed pointer, for ByVal or Sret"))?;
+    let size = module.layout(memory::sized(module, pointee)?).map_or(0, |layout| layout.size);
+    // The object lies in private memory, and LLVM passes none of 4 GiB.
+    let limit = module.limits.private_bytes.min(u32::MAX.into());
+    Limits::check("the size of an object passed by value", size, limit)
 }
 
 fn check_result_type(module: &Module, ty: TypeId) -> Result<()> {

@@ -90,7 +90,7 @@ fn check_variable(module: &Module, variable: &Variable) -> Result<()> {
     if module.storage(module.type_of(id)) != Some(storage) {
         return Err(Error::invalid("its storage class is not that of its type"));
     }
-    if matches!(storage, Function | Generic) {
+    if storage == Generic || storage == Function && !module.lists_constructors(variable) {
         return Err(Error::invalid(format_args!(
             "a variable outside a function cannot have the storage class {storage:?}"
         )));

@@ -23,6 +23,10 @@ pub(super) fn check(it: &Typed) -> Result<()> {
         | UntypedInBoundsPtrAccessChainKHR => access_chain(it, true),
         ConvertPtrToU if module.components(it.operand(0)).1 == 1 => it.check_slot(0, &INT),
         VariableLengthArrayINTEL => it.check_slot(0, &PointerIn(StorageClass::Function)),
+        UntypedVariableLengthArrayINTEL => {
+            sized(module, TypeId(it.instruction.word(0)))?;
+            it.check_slot(0, &PointerIn(StorageClass::Function))
+        }
         // The sizes of local memory, or their addresses, follow the fixed operands.
         EnqueueKernel => {
             (10..=it.values.len()).try_for_each(|slot| it.check_slot(slot, &Either(&INT, &POINTER)))
@@ -86,7 +90,8 @@ fn access_chain(it: &Typed, has_element: bool) -> Result<()> {
     if module.storage(it.result()) != module.storage(it.operand(0)) {
         return Err(it.wrong_result("a pointer in the storage class of its base"));
     }
-    let base_type = module.as_type(it.instruction.id(0)).or(module.pointee(it.operand(0)));
+    let base_type = module.as_type(it.instruction.id(0)).or(module.steps_by_bytes(it.instruction));
+    let base_type = base_type.or(module.pointee(it.operand(0)));
     let mut ty = base_type.ok_or_else(|| it.wrong_operand(0, "a typed pointer"))?;
     if matches!(module.ty(ty), Type::Void | Type::Function { .. } | Type::Opaque { .. }) {
         return Err(it.wrong_operand(0, "a pointer to data"));

@@ -23,6 +23,8 @@ use spirv::Op;
 
 use super::{Extended, Id, Module};
 use crate::{Error, Result};
+#[cfg(feature = "llvm")]
+pub(crate) use function::passed_object;
 use operands::Typed;
 
 /// Checks a decoded module, and records which blocks are reachable.
@@ -55,6 +57,12 @@ pub(crate) fn expression(module: &Module, id: Id) -> Result<()> {
     check_types(&Typed { module, instruction, values: &values })
 }
 
+/// Whether the first operand is what an atomic found, when it compared and exchanged.
+fn tests_exchange(it: &Typed) -> bool {
+    let found = it.module.defining(it.values[0]).map(|found| found.op);
+    matches!(found, Some(Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak))
+}
+
 /// Checks the types of an instruction that does not depend on its place in a function.
 fn check_types(it: &Typed) -> Result<()> {
     let signature = match it.instruction.op {
@@ -69,6 +77,7 @@ fn check_types(it: &Typed) -> Result<()> {
                 )));
             }
         },
+        Op::IEqual if tests_exchange(it) => Some(core::EXCHANGE_TEST),
         op => core::signature(op),
     };
     if let Some(signature) = signature {

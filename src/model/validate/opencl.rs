@@ -1,6 +1,6 @@
 //! The types of the instructions of OpenCL.std.
 
-use spirv::OpenclStd100Op;
+use spirv::{Capability, OpenclStd100Op};
 
 use super::operands::Typed;
 use super::pattern::Component::{Float, Int, IntHalf, IntLike, IntOf, Like, Number};
@@ -10,12 +10,16 @@ use super::pattern::*;
 use crate::{Error, Result};
 
 const I32S_AS_R: Pattern = Value(IntOf(32), As(0));
+/// With these, a vector may have a length that OpenCL C does not.
+const ANY_LENGTH: [Capability; 2] = [Capability::VectorAnyINTEL, Capability::LongVectorEXT];
 
 pub(super) fn check(it: &Typed, op: OpenclStd100Op) -> Result<()> {
     use OpenclStd100Op::*;
     it.check(signature(op))?;
-    // The components of a vector of OpenCL C, which a built-in has a name and a body for.
-    let is_opencl_count = |ty| matches!(it.module.components(ty).1, 1 | 2 | 3 | 4 | 8 | 16);
+    let is_opencl_count = |ty| {
+        matches!(it.module.components(ty).1, 1 | 2 | 3 | 4 | 8 | 16)
+            || ANY_LENGTH.iter().any(|&capability| it.module.has_capability(capability))
+    };
     if let Some(index) = (0..it.values.len()).find(|&index| !is_opencl_count(it.operand(index))) {
         return Err(it.wrong_operand(index, "1, 2, 3, 4, 8 or 16 components"));
     }

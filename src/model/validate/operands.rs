@@ -66,6 +66,7 @@ enum Role {
     Function,
     InstructionSet,
     AliasScopes,
+    Assembly,
     /// The labels are checked with the control flow.
     Label,
 }
@@ -75,6 +76,7 @@ fn role(op: Op, index: usize) -> Role {
     use Op::*;
     match (op, index) {
         (ExtInst | ExtInstWithForwardRefsKHR, 0) => Role::InstructionSet,
+        (AsmCallINTEL, 0) => Role::Assembly,
         (Branch | LoopMerge | SelectionMerge, _) | (BranchConditional | Switch, 1..) => Role::Label,
         (
             UntypedVariableKHR
@@ -174,6 +176,7 @@ fn check_role(module: &Module, id: Id, role: Role) -> Result<()> {
             module.defining(id).is_some_and(|list| list.op == Op::AliasScopeListDeclINTEL),
             "a list of alias scopes",
         ),
+        Role::Assembly => (module.defining(id).is_some_and(|it| it.op == Op::AsmINTEL), "assembly"),
     };
     if fits { Ok(()) } else { Err(module.unexpected(id, expected)) }
 }

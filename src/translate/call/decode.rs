@@ -1,7 +1,7 @@
 //! Reads an instruction as a [`Call`], by the grammar.
 
 use rspirv::grammar::OperandKind;
-use spirv::{Decoration, FPRoundingMode, Op};
+use spirv::{Capability, Decoration, FPRoundingMode, Op};
 
 use super::{Call, Operand, Role};
 use crate::Result;
@@ -67,6 +67,9 @@ impl<'c> Translator<'_, 'c> {
             operands[0] = self.typed_operand(handle, image)?;
         }
         let mut call = self.call_of(operation, operands, instruction.result_type)?;
+        if source.has_capability(Capability::UntypedPointersKHR) {
+            self.imply_pointees(&mut call)?;
+        }
         if is_conversion(instruction.op) {
             let id = instruction.result_id();
             let rounding = source.decoration_value(id, Decoration::FPRoundingMode);

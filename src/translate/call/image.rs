@@ -52,16 +52,20 @@ impl<'c> Output<'c> {
         self.call_plain("__translate_sampler_initializer", &arguments, call.result, Effects::Memory)
     }
 
+    /// The image and the sampler in a pair, if OpenCL C has such an image.
+    pub(super) fn unpair(&self, pair: Value<'c>, image: Image) -> Option<[Argument<'c>; 2]> {
+        let part = |at, part: Opaque| {
+            part.opencl_name().map(|name| (self.builder.member(pair, at), CType::Named(name)))
+        };
+        Some([part(0, Opaque::Image(image))?, part(1, Opaque::Sampler)?])
+    }
+
     pub(super) fn image(&self, call: &Call<'c>, row: Row) -> Result<Value<'c>> {
         let (b, first) = (&self.builder, &call.operands[0]);
         let (image, arguments) = match first.role {
             Role::Opaque(Opaque::Image(image)) => (image, vec![first.argument()]),
             Role::Opaque(Opaque::SampledImage(image)) => {
-                let part = |at, part: Opaque| {
-                    Some((b.member(first.value, at), CType::Named(part.opencl_name()?)))
-                };
-                let parts = [part(0, Opaque::Image(image)), part(1, Opaque::Sampler)];
-                (image, parts.into_iter().flatten().collect())
+                (image, self.unpair(first.value, image).into_iter().flatten().collect())
             }
             _ => return Err(Error::unsupported("an image instruction on what is no image")),
         };

@@ -8,9 +8,11 @@ mod group;
 pub(super) mod host;
 mod image;
 mod import;
+mod motion;
 mod native;
 mod opencl;
 mod spirv_ir;
+mod untyped;
 
 use spirv::{FPRoundingMode, Op, StorageClass};
 
@@ -93,6 +95,14 @@ impl<'c> Call<'c> {
         }
     }
 
+    /// A length of vector for which a function of OpenCL C is not defined, if this calls one so.
+    fn foreign_length(&self) -> Option<u32> {
+        let types = self.operands.iter().map(|operand| operand.value.ty()).chain([self.result]);
+        let mut lengths = types.filter_map(Type::lanes);
+        let length = lengths.find(|length| !matches!(length, 1 | 2 | 3 | 4 | 8 | 16));
+        length.filter(|_| matches!(self.operation, Operation::OpenCl(_)))
+    }
+
     /// What the decorations of a conversion add to its name.
     fn conversion_suffix(&self) -> String {
         let saturate = if self.saturate { "_sat" } else { "" };
@@ -120,6 +130,12 @@ impl<'c> Output<'c> {
     pub fn call_builtin(&self, call: &Call<'c>) -> Result<Value<'c>> {
         let row = call.operation.row().ok_or_else(|| Error::unsupported(call.operation))?;
         match self.spelling {
+            Spelling::Native if let Some(length) = call.foreign_length() => {
+                Err(Error::unsupported(format_args!(
+                    "running {} on a vector of {length} components",
+                    call.operation
+                )))
+            }
             Spelling::Native => Ok(self.call_native(call, row)),
             Spelling::OpenCl { .. } if row.form != Form::SpirvOnly => self.call_opencl(call, row),
             _ if self.for_back_end => self.call_for_back_end(call, row),

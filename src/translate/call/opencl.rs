@@ -17,8 +17,11 @@ impl<'c> Output<'c> {
             Form::SpirvOnly => self.call_spirv(call, row)?,
             Form::Plain => self.call_with(row.opencl, operands, call.result, row),
             Form::Unscoped => self.call_with(row.opencl, &operands[1..], call.result, row),
+            Form::Bytes => self.count_elements(call, row)?,
             Form::Relational => self.relational(call, row),
             Form::Convert => self.convert(call, row),
+            Form::BrainFloat => self.convert_brain_float(call, row),
+            Form::Motion => self.estimate_motion(call, row),
             Form::VectorData => self.vector_data(call, row),
             Form::Printf => self.printf(call, row),
             Form::Atomic(name) => self.atomic(call, row, name)?,
@@ -69,8 +72,19 @@ impl<'c> Output<'c> {
             }
         }
         let to = call.c_result.clone().with_sign(sign);
-        let name = format!("{}{}{}", row.opencl, to.opencl_name(), call.conversion_suffix());
+        // Nothing is rounded between integers, and `llvm-spirv` leaves the mode out for scalars.
+        let suffix = match call.result.is_int() && call.operands[0].value.ty().is_int() {
+            true => if call.saturate { "_sat" } else { "" }.to_owned(),
+            false => call.conversion_suffix(),
+        };
+        let name = format!("{}{}{suffix}", row.opencl, to.opencl_name());
         self.call_with(&name, &call.operands, call.result, row)
+    }
+
+    /// The name has the length after each of its two types.
+    fn convert_brain_float(&self, call: &Call<'c>, row: Row) -> Value<'c> {
+        let length = call.result.lanes().map(|length| length.to_string()).unwrap_or_default();
+        self.call_with(&row.opencl.replace('#', &length), &call.operands, call.result, row)
     }
 
     /// A last literal is a load's length or a store's rounding.

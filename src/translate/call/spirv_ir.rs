@@ -34,7 +34,9 @@ impl<'c> Output<'c> {
 
     /// An instruction that is plain LLVM on any other type.
     pub fn call_on_matrix(&self, call: &Call<'c>) -> Result<Value<'c>> {
-        self.call_spirv(call, Row::spirv_only(Effects::Convergent))
+        let row = call.operation.row().filter(|_| !self.is_shader());
+        let named_result = row.and_then(|row| row.named_result);
+        self.call_spirv(call, Row { named_result, ..Row::spirv_only(Effects::Convergent) })
     }
 
     /// An operation that is no instruction of the core, under its name in SPIR-V.
@@ -69,8 +71,8 @@ fn spirv_name(call: &Call<'_>, row: Row) -> String {
         let sign = if call.has_unsigned_texels() { Sign::UNSIGNED } else { sign };
         let _ = match call.c_result.clone().with_sign(sign) {
             // A type that OpenCL C has no name for stands as it is mangled.
-            opaque @ CType::Pointer(_) => {
-                write!(name, "_R{}", &mangle("", [&opaque])["_Z0".len()..])
+            opaque @ (CType::Pointer(_) | CType::Opaque { .. }) => {
+                write!(name, "_R{}", &mangle("__spirv_", [&opaque])["_Z8__spirv_".len()..])
             }
             number => write!(name, "_R{}", number.opencl_name()),
         };

@@ -63,7 +63,12 @@ pub(super) fn rule(op: Op) -> Option<Rule> {
 impl<'c> Computation<'_, 'c> {
     fn compare(&self) -> Value<'c> {
         let (b, left, right) = (self.builder, self.operands[0], self.operands[1]);
-        let ints = int_predicate(self.op).map(|predicate| b.icmp(predicate, left, right));
+        // The test of an atomic exchange is on a float's bits.
+        let bits = |value: Value<'c>| match value.ty() {
+            ty if ty.is_float() => b.bitcast(value, b.context.int(ty.bits().unwrap_or(1))),
+            _ => value,
+        };
+        let ints = int_predicate(self.op).map(|it| b.icmp(it, bits(left), bits(right)));
         let floats = || Some(self.flagged(b.fcmp(float_predicate(self.op)?, left, right)));
         ints.or_else(floats).expect("the instruction has a predicate")
     }
