@@ -13,6 +13,7 @@ const SOURCE: &str = r#"
     OpEntryPoint Kernel %k "k" %id
     %key = OpString "colour"
     %value = OpString "red"
+    %types = OpString "kernel_arg_type.k.Pair<a,b>*,"
     OpDecorate %id BuiltIn GlobalLinearId
     OpDecorate %count SpecId 3
     OpDecorate %scale SpecId 8
@@ -76,12 +77,21 @@ fn each_flag_shows_in_the_bitcode() {
             "--spirv-target-env=SPV-IR --spirv-builtin-format=global",
             "@__spirv_BuiltInGlobalLinearId = external addrspace(7) constant i64",
         ),
+        ("--preserve-ocl-kernel-arg-type-metadata-through-string", r#"!{!"Pair<a,b>*"}"#),
         ("--spirv-preserve-auxdata", r#""colour"="red""#),
         ("--spirv-preserve-auxdata --spirv-gen-kernel-arg-name-md", "!colour !"),
     ] {
         let text = translate(&folder, flags);
         assert!(text.contains(expected) && !plain.contains(expected), "{flags}: {text}");
     }
+}
+
+#[test]
+fn flags_for_writing_change_nothing() {
+    let folder = folder();
+    let flags = "-spirv-debug-info-version ocl-100 --spirv-allow-unknown-intrinsics=llvm.genx. \
+        --spirv-allow-extra-diexpressions";
+    assert_eq!(translate(&folder, flags), translate(&folder, ""));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::{CommandFactory, Parser};
+use clap::{Arg, CommandFactory, Parser};
 use spirl::reflect::SpecConstant;
 use spirl::{Dialect, Module, Specialization, TranslateOptions};
 
@@ -13,7 +13,7 @@ use crate::{input, module, output};
 
 /// Reads SPIR-V into LLVM bitcode. This is spirl, with the reading options of llvm-spirv.
 #[derive(Parser)]
-#[command(name = "llvm-spirv", args_override_self = true)]
+#[command(name = "llvm-spirv", args_override_self = true, args = FOR_WRITING.iter().map(ignored))]
 pub struct LlvmSpirv {
     /// The SPIR-V module
     #[arg(default_value = "-")]
@@ -48,9 +48,33 @@ pub struct LlvmSpirv {
     /// Restore the attributes and metadata in NonSemantic.AuxData
     #[arg(long)]
     spirv_preserve_auxdata: bool,
+    /// Restore the types and qualifiers of arguments that the module holds as strings
+    #[arg(long)]
+    preserve_ocl_kernel_arg_type_metadata_through_string: bool,
     /// Print the versions of spirl and of the LLVM whose bitcode it writes
     #[arg(long)]
     version: bool,
+}
+
+/// The options that bear only on writing SPIR-V, which a runtime may pass both ways, and whether
+/// each needs a value.
+const FOR_WRITING: &[(&str, bool)] = &[
+    ("spirv-allow-extra-diexpressions", false),
+    ("spirv-allow-unknown-intrinsics", false),
+    ("spirv-debug-info-version", true),
+    ("spirv-erase-cl-md", false),
+    ("spirv-ext-inst", true),
+    ("spirv-fp-contract", true),
+    ("spirv-lower-const-expr", false),
+    ("spirv-mem2reg", false),
+    ("spirv-replace-fmuladd-with-ocl-mad", false),
+    ("spirv-use-llvm-backend-target", false),
+    ("spirv-verify-regularize-passes", false),
+];
+
+fn ignored(&(name, needs_value): &(&'static str, bool)) -> Arg {
+    let option = Arg::new(name).long(name).hide(true);
+    if needs_value { option } else { option.num_args(0..=1).require_equals(true) }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -146,6 +170,7 @@ impl LlvmSpirv {
         };
         options.builtin_globals = self.spirv_builtin_format == BuiltinFormat::Global;
         options.auxiliary_data = self.spirv_preserve_auxdata;
+        options.source_argument_types = self.preserve_ocl_kernel_arg_type_metadata_through_string;
         Ok(module.translate(&options)?)
     }
 
