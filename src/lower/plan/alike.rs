@@ -144,6 +144,8 @@ fn is_same_operation<'c>(first: Value<'c>, other: Value<'c>) -> bool {
         && has_same_kind()
         && first.block() == other.block()
         && first.fast_math() == other.fast_math()
+        // An `or` without common bits is emitted as an `add`.
+        && first.is_disjoint() == other.is_disjoint()
         && first.ty() == other.ty()
         && first.operand(0).ty() == other.operand(0).ty()
         && is_number(first)
