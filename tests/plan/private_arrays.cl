@@ -46,3 +46,18 @@ kernel void least(global uint *data, int rows) {
     }
     for (int row = 0; row < 4; row++) data[row * 4 + id] = best[row];
 }
+
+// A long loop that indexes an array only in its first rounds stays a loop.
+// input: seeds.npy u32 0..4
+// test: run --entry early --global 4 --arg seeds.npy --width {1|4} --save 0=-
+// line: 3 2504698664 750246830 216088626
+constant uchar FIRST[8] = {3, 1, 4, 0, 7, 5, 2, 6};
+kernel void early(global uint *data) {
+    uint state[8], x = data[get_global_id(0)];
+    for (int i = 0; i < 8; i++) state[i] = x + i;
+    for (int i = 0; i < 100000; i++) {
+        if (i < 8) state[FIRST[i]] ^= x;
+        x = (x ^ x >> 7) * 2654435761u;
+    }
+    data[get_global_id(0)] = state[3] + x;
+}

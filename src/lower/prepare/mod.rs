@@ -42,8 +42,7 @@ pub(super) fn prepare<'c>(job: &Job<'c, '_>, source: Source<'c>) -> Result<(Item
     let item = Item::new(job, source)?;
     let function = item.scalar.function;
     normalise(job, &format!("sroa,{SIMPLIFY},loop-mssa(loop-rotate)"))?;
-    unroll::ask_for_registers(job, function);
-    job.run_passes("function(loop(loop-instsimplify,loop-deletion,loop-unroll-full),sroa)")?;
+    unroll::unroll(job, function)?;
     if job.lanes > 1 {
         split::composite_operations(job, function);
         job.run_passes(&format!("function({},sroa)", crate::llvm::SCALARISE))?;

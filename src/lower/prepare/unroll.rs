@@ -1,6 +1,7 @@
 //! Unrolls the loops that keep a small private array out of registers.
 
-use crate::llvm::{Opcode, Type, Value};
+use crate::Result;
+use crate::llvm::{LoopHints, Opcode, Type, Value};
 use crate::lower::Job;
 use crate::lower::analysis::{Graph, Linear, accessed, gep_terms};
 
@@ -11,11 +12,30 @@ const LARGEST_UNROLLED: u64 = 4000;
 /// What an access to a buffer counts as, since it may become a gather.
 const ACCESS_SIZE: u64 = 16;
 
+/// The kind of metadata that tells our requests from the source's.
+const ASKED: &str = "spirl.unroll";
+
+/// Unrolls those loops, and the ones that LLVM picks by itself.
+pub(super) fn unroll<'c>(job: &Job<'c, '_>, function: Value<'c>) -> Result<()> {
+    ask_for_registers(job, function);
+    job.run_passes("function(loop(loop-instsimplify,loop-deletion,loop-unroll-full),sroa)")?;
+    // A later pass would unroll in part what has proved too long.
+    let latches = function.blocks().filter_map(|block| block.terminator());
+    for latch in latches.filter(|&it| job.context.attached_numbers::<0>(it, ASKED).is_some()) {
+        LoopHints::new(job.context).attach(&[latch]);
+    }
+    Ok(())
+}
+
 /// Asks LLVM to unroll fully each short loop whose counter indexes a small private array, by
 /// itself or through a table of constants.
-pub(super) fn ask_for_registers<'c>(job: &Job<'c, '_>, function: Value<'c>) {
+fn ask_for_registers<'c>(job: &Job<'c, '_>, function: Value<'c>) {
     let graph = Graph::new(function);
-    let full = job.context.node(&[job.context.text("llvm.loop.unroll.full")]);
+    // Unlike `unroll.full`, this keeps a limit on the size. Only LLVM knows that, since an access may
+    // be skipped in most rounds, and the loops within are unrolled first.
+    let mut hints = LoopHints::new(job.context);
+    hints.add("llvm.loop.unroll.enable", &[]);
+    hints.add("llvm.loop.unroll.runtime.disable", &[]);
     for (header, rounds) in most_rounds(job, &graph).into_iter().enumerate() {
         let Some((rounds, latch)) = rounds.zip(graph.nodes[header].latch) else { continue };
         let body = || graph.nodes[header..=latch].iter().flat_map(|it| it.block.instructions());
@@ -23,12 +43,13 @@ pub(super) fn ask_for_registers<'c>(job: &Job<'c, '_>, function: Value<'c>) {
             && rounds * body().map(size).sum::<u64>() <= LARGEST_UNROLLED
             && let Some(branch) = graph.nodes[latch].block.terminator()
         {
-            job.context.attach(branch, "llvm.loop", job.context.self_referring_node(&[full]));
+            hints.clone().attach(&[branch]);
+            job.context.attach(branch, ASKED, job.context.numbers(&[]));
         }
     }
 }
 
-/// By header. A loop whose counter indexes an array runs no more often than that has elements.
+/// By header. A loop whose counter indexes an array seldom runs more often than that has elements.
 fn most_rounds<'c>(job: &Job<'c, '_>, graph: &Graph<'c>) -> Vec<Option<u64>> {
     let (layout, mut rounds) = (job.module.layout(), vec![None; graph.end()]);
     let geps = graph.instructions().map(|it| it.1).filter(|it| it.gep_base().is_some());
