@@ -155,6 +155,17 @@ impl<'a, 'm> Code<'a, 'm> {
         self.value(Op::Select, self.index, &[is_less, left, right])
     }
 
+    /// `if (index < end)`.
+    pub fn if_below(&mut self, index: Word, end: Word, body: impl FnOnce(&mut Self)) {
+        let [taken, after] = [(); 2].map(|()| self.out.id());
+        let is_below = self.compare(Op::ULessThan, index, end);
+        self.statement(Op::BranchConditional, &[is_below, taken, after]);
+        self.statement(Op::Label, &[taken]);
+        body(self);
+        self.statement(Op::Branch, &[after]);
+        self.statement(Op::Label, &[after]);
+    }
+
     /// `for (i = start; i < end; i += step)`.
     pub fn repeat(&mut self, [start, end, step]: [Word; 3], body: impl FnOnce(&mut Self, Word)) {
         let (counter, [test, round, after]) =

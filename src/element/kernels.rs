@@ -194,11 +194,21 @@ fn accumulate(
             code.math(Op::IAdd, start, offset)
         });
         let start = code.multiply_add(piece, segment, x1);
-        let [first, end] = [strand, segment].map(|by| code.math(Op::IAdd, start, by));
+        let end = code.math(Op::IAdd, start, segment);
         let end = code.least(end, x2);
-        code.repeat([first, end, strands], |code, x| {
-            _ = given.run(code, bound, [x, y, z], Some(accumulator))
+        let take = |code: &mut Code<'_, '_>, x| {
+            _ = given.run(code, bound, [x, y, z], Some(accumulator));
+        };
+        // The rounds in which every strand has an item need no masks, which are dear before AVX-512.
+        let length = code.math(Op::ISub, end, start);
+        let left_over = code.math(Op::UMod, length, strands);
+        let last_round = code.math(Op::ISub, end, left_over);
+        code.repeat([start, last_round, strands], |code, round| {
+            let x = code.math(Op::IAdd, round, strand);
+            take(code, x);
         });
+        let x = code.math(Op::IAdd, last_round, strand);
+        code.if_below(strand, left_over, |code| take(code, x));
     });
     let (index, ty) = (code.multiply_add(chunk, strands, strand), reduction.accumulator);
     let partial = code.value(Op::Load, word(ty), &[accumulator]);

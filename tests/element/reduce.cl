@@ -7,6 +7,9 @@
 
 // test: reduce --accumulate add counts.npy --combine add --threads {1|2} --width {1|8|64}
 // line: 800020000
+// test: lower --accumulate add i32 --combine add --cpu x86-64-v3 --explain
+// check: contiguous load
+// not: divergent loop
 void add(int *sum, int x) { *sum += x; }
 
 // Here the accumulator would be wrong as a combiner.
