@@ -5,11 +5,31 @@ use spirv::{ExecutionMode, Op};
 
 use super::Translator;
 use crate::llvm::{Linkage, Value};
-use crate::model::{CONSTRUCTOR_LISTS, ConstantValue, EntryPoint, Id, Variable};
+use crate::model::{CONSTRUCTOR_LISTS, ConstantValue, EntryPoint, Id, Module, Variable};
 use crate::{Error, Result};
 
 /// The priority of a constructor that states none.
 const LAST: u32 = 65535;
+
+/// In the order of [`CONSTRUCTOR_LISTS`].
+const MODES: [ExecutionMode; 2] = [ExecutionMode::Initializer, ExecutionMode::Finalizer];
+
+/// Lowered code calls none of them, so its kernels would find their variables unset.
+pub(super) fn refuse_constructors(source: &Module) -> Result<()> {
+    let error =
+        || Error::unsupported("running a module with program-scope constructors or destructors");
+    let mut modes = source.entry_points.iter().flat_map(|entry| source.modes_of(entry.function));
+    if let Some(mode) = modes.find(|mode| MODES.contains(&mode.kind)) {
+        return Err(source.blame(mode.offset, error()));
+    }
+    // An optimiser that has evaluated them all leaves an empty list.
+    let has_rows = |list: &&Variable| {
+        let rows = list.initializer.and_then(|id| source.constant(id)).map(|it| &it.value);
+        matches!(rows, Some(ConstantValue::Composite(rows)) if !rows.is_empty())
+    };
+    let mut lists = source.variables.iter().filter(|it| source.lists_constructors(it));
+    lists.find(has_rows).map_or(Ok(()), |list| Err(source.blame_id(list.id, error())))
+}
 
 impl<'c> Translator<'_, 'c> {
     /// Lists the kernels that have a mode for it, and the functions in `lists`, which are the
@@ -21,8 +41,7 @@ impl<'c> Translator<'_, 'c> {
         lists: &[&Variable],
     ) -> Result<()> {
         let (source, context) = (self.source, self.out.context);
-        let modes = [ExecutionMode::Initializer, ExecutionMode::Finalizer];
-        for (name, mode) in CONSTRUCTOR_LISTS.into_iter().zip(modes) {
+        for (name, mode) in CONSTRUCTOR_LISTS.into_iter().zip(MODES) {
             let mut rows = Vec::new();
             for list in lists.iter().filter(|list| source.label(list.id) == name) {
                 let error = || Error::invalid(format_args!("{name} is not a list of functions"));

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use spirv::{ExecutionMode, ExecutionModel, StorageClass};
 
+use super::constructors::refuse_constructors;
 use super::{Output, Spelling, Target, Translator, rejected};
 use crate::builtin::Builtin;
 use crate::llvm::{self, Context, Machine, Value};
@@ -100,6 +101,7 @@ pub(crate) fn native_for_gpu<'c>(
     entries: &[&EntryPoint],
     layout: &str,
 ) -> Result<Entries<'c>> {
+    refuse_constructors(source)?;
     let out = Output::new(context, Target::gpu(layout), Spelling::Native);
     let mut translator = Translator::new(source, entries, out)?;
     for entry in entries {
@@ -143,6 +145,7 @@ fn translator<'m, 'c>(
     if 8 * source.pointer_bytes() != u64::from(target.pointer_bits) {
         return Err(Error::unsupported("running a module with 32-bit addresses"));
     }
+    refuse_constructors(source)?;
     // An object file spells out even the zeros of an initialiser.
     let bytes =
         source.variable_bytes(&[StorageClass::CrossWorkgroup, StorageClass::UniformConstant]);
