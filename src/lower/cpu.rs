@@ -62,6 +62,7 @@ const NAMED: &[(&str, Level, Gather)] = &[
     ("sapphirerapids", Level::Avx512, Gather::Fast),
     ("emeraldrapids", Level::Avx512, Gather::Fast),
     ("graniterapids", Level::Avx512, Gather::Fast),
+    ("znver1", Level::Avx2, Gather::Slow),
     ("znver2", Level::Avx2, Gather::Slow),
     ("znver3", Level::Avx2, Gather::Slow),
     ("znver4", Level::Avx512, Gather::Even),
