@@ -12,9 +12,8 @@ use std::{env, fs};
 
 /// How long a case is repeated for.
 const BUDGET: Duration = Duration::from_millis(500);
-const LEAST_ROUNDS: usize = 5;
-/// A slow case makes do with fewer rounds once it has taken this long.
-const PATIENCE: Duration = Duration::from_secs(4);
+/// Even for a slow case: a first round pays for fresh memory, and would not compare with a best one.
+const LEAST_ROUNDS: usize = 3;
 
 struct Bench {
     words: Vec<String>,
@@ -32,7 +31,7 @@ impl Bench {
             return None;
         }
         let (start, mut times) = (Instant::now(), Vec::new());
-        while start.elapsed() < if times.len() < LEAST_ROUNDS { PATIENCE } else { BUDGET } {
+        while times.len() < LEAST_ROUNDS || start.elapsed() < BUDGET {
             let round = Instant::now();
             work();
             times.push(round.elapsed());
