@@ -35,6 +35,8 @@ fn wrong_declarations_are_refused() {
         ("%v = OpVariable %pointer CrossWorkgroup %1f", "expected i32"),
         ("OpDecorate %p Alignment 3", "not a power of two"),
         ("OpDecorate %p FuncParamAttr Sret", "no result for an Sret"),
+        ("OpDecorate %int Block", "only a struct can be decorated as Block"),
+        ("OpDecorate %pointer BufferBlock", "only a struct can be decorated as BufferBlock"),
         ("OpMemberDecorate %pair 2 Offset 0", "no member 2"),
         ("OpDecorate %v BuiltIn GlobalSize; %v = OpVariable %pointer CrossWorkgroup", "expected 3 x i32 or i64"),
         (r#"OpEntryPoint Kernel %main "main""#, "the same name"),

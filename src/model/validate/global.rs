@@ -167,6 +167,12 @@ fn check_annotation(module: &Module, annotation: &Annotation) -> Result<()> {
         }
     }
     match (kind, module.annotation_operands(annotation)) {
+        (Decoration::Block | Decoration::BufferBlock, _)
+            if let Some(ty) = module.as_type(target)
+                && !matches!(module.ty(ty), Type::Struct { .. }) =>
+        {
+            Err(Error::invalid(format_args!("only a struct can be decorated as {kind:?}")))
+        }
         (Decoration::Alignment, &[stated, ..]) => check_alignment(meant_alignment(stated)),
         (Decoration::AlignmentId, &[id, ..]) => {
             check_alignment(module.expect_constant_u32(Id(id))?)
