@@ -4,9 +4,24 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::Translator;
 use super::layout::Rules;
-use crate::llvm::{Type, Value};
+use crate::llvm::{Opcode, Type, Value};
 use crate::model::{self, ConstantValue, Id, Instruction, TypeId, meant_alignment};
 use crate::{Error, Result};
+
+/// Whether a linker can write a constant: of addresses, it can only put a whole one plus a number.
+fn is_linkable(value: Value<'_>) -> bool {
+    let is_symbol = |it: Value<'_>| it.is_global_variable() || it.is_function();
+    let is_number = |it: Value<'_>| !is_symbol(it) && it.operand_count() == 0;
+    let has_form = match value.expression_opcode() {
+        None if is_symbol(value) => return true,
+        None | Some(Opcode::IntToPtr | Opcode::AddrSpaceCast | Opcode::BitCast) => true,
+        Some(Opcode::PtrToInt) => value.ty().is_int() && value.ty().bits() == Some(64),
+        Some(Opcode::Add) => value.operands().any(is_number),
+        Some(Opcode::Sub | Opcode::GetElementPtr) => value.operands().skip(1).all(is_number),
+        Some(_) => false,
+    };
+    has_form && value.operands().all(is_linkable)
+}
 
 impl<'c> Translator<'_, 'c> {
     /// Whether a variable is a global in the IR. A load of any other becomes a call.
@@ -85,7 +100,7 @@ impl<'c> Translator<'_, 'c> {
         }
         let ty = self.shape(stored)?.ty;
         let value = self.reshape(value, ty)?;
-        if scratch.instructions().next().is_some() {
+        if scratch.instructions().next().is_some() || self.out.is_native() && !is_linkable(value) {
             return Err(Error::unsupported("an initialiser that only running code can compute"));
         }
         scratch.erase_function();

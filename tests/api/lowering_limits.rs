@@ -180,3 +180,31 @@ fn an_element_of_billions_of_members_is_described_by_its_size() {
     let element = &expansion.operands()[0].element;
     assert_eq!((element.bytes, &element.runs[..]), (4 << 36, &[][..]));
 }
+
+#[test]
+fn an_initialiser_holds_only_what_a_linker_can_write() {
+    let variable = |ty: &str, value: &str| {
+        format!(
+            "%g = OpVariable %pointer CrossWorkgroup; %h = OpVariable %pointer CrossWorkgroup
+            %a = OpSpecConstantOp %long ConvertPtrToU %g; %b = OpSpecConstantOp %long ConvertPtrToU %h
+            %value = OpSpecConstantOp {ty} {value}
+            %place = OpTypePointer CrossWorkgroup {ty}; %v = OpVariable %place CrossWorkgroup %value"
+        )
+    };
+    let reader = function(0, "%word = OpBitcast %pointer %v; %r# = OpLoad %int %word");
+    for (ty, value) in [
+        ("%int", "ConvertPtrToU %g"),
+        ("%int", "UConvert %a"),
+        ("%long", "IAdd %a %b"),
+        ("%long", "ISub %1l %a"),
+        ("%long", "BitwiseXor %a %1l"),
+    ] {
+        let code = (&*variable(ty, value), &*reader);
+        refused(ALL, code, ErrorKind::Unsupported, "only running code can compute");
+    }
+    for value in ["IAdd %1l %a", "ISub %a %1l"] {
+        for way in available(ALL) {
+            lower(way, (&variable("%long", value), &reader), &Limits::default()).unwrap();
+        }
+    }
+}
