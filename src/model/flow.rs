@@ -82,6 +82,20 @@ impl Flow {
         let (first, last) = self.spans[dominator as usize];
         (first..=last).contains(&self.spans[node as usize].0)
     }
+
+    /// Orders reachable nodes so that those under any one dominator stand together.
+    #[cfg(any(test, feature = "llvm"))]
+    pub fn sort_by_dominance(&self, nodes: &mut [u32]) {
+        nodes.sort_unstable_by_key(|&node| self.spans[node as usize].0);
+    }
+
+    /// Where the nodes under `dominator` stand, among nodes in that order.
+    #[cfg(any(test, feature = "llvm"))]
+    pub fn dominated(&self, dominator: u32, sorted: &[u32]) -> std::ops::Range<usize> {
+        let first = self.spans[dominator as usize].0;
+        let start = sorted.partition_point(|&node| self.spans[node as usize].0 < first);
+        start..start + sorted[start..].partition_point(|&node| self.dominates(dominator, node))
+    }
 }
 
 /// A depth-first search from the entry. A "number" is a position in `preorder`.
@@ -227,6 +241,12 @@ mod tests {
                         "{edges:?}"
                     );
                 }
+            }
+            let mut some: Vec<_> = flow.order.iter().copied().filter(|_| below(3) > 0).collect();
+            flow.sort_by_dominance(&mut some);
+            for dominator in 0..nodes {
+                let under = some.iter().copied().filter(|&node| !reaches(&edges, node, dominator));
+                assert_eq!(some[flow.dominated(dominator, &some)], Vec::from_iter(under));
             }
         }
     }

@@ -91,7 +91,8 @@ impl<'c> Translator<'_, 'c> {
         let blocks = flow.order.iter().copied();
         let involved =
             blocks.clone().filter(|&at| code(at).any(|it| involves_others(it) || calls(it)));
-        let involved: Vec<_> = involved.collect();
+        let mut involved: Vec<_> = involved.collect();
+        flow.sort_by_dominance(&mut involved);
         // The returns of a callee join behind its call.
         ties.meetings.extend(blocks.clone().filter(|&at| code(at).any(calls)));
         for header in blocks {
@@ -99,8 +100,9 @@ impl<'c> Translator<'_, 'c> {
             let Some(merge) = code(header).find(is_merge) else { continue };
             let target = |at| source.block_index(merge.id(at)) as u32;
             let end = target(0);
-            let is_after = |block| flow.is_reachable(end) && flow.dominates(end, block);
-            let inside = involved.iter().filter(|&&it| flow.dominates(header, it) && !is_after(it));
+            let [all, after] = [header, end].map(|it| flow.dominated(it, &involved));
+            let inside = all.start..all.end.min(after.start);
+            let inside = inside.chain(all.start.max(after.end)..all.end).map(|at| involved[at]);
             if inside.clone().next().is_none() {
                 continue;
             }
@@ -109,7 +111,7 @@ impl<'c> Translator<'_, 'c> {
             ties.meetings.extend(joins.filter(|&it| flow.predecessors.of(it).len() > 1));
             if is_loop {
                 let cycle = cycle(&flow, header);
-                for &block in inside.filter(|it| !cycle.is_empty() && !cycle.contains(it)) {
+                for block in inside.filter(|it| !cycle.is_empty() && !cycle.contains(it)) {
                     ties.strays.entry(block).or_default().push(header);
                 }
             }
