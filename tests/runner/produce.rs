@@ -23,6 +23,10 @@ pub fn build(source: &Path, flags: &[String], folder: &Path) -> Result<(), Strin
         if result.status.success() { Ok(()) } else { Err(format!("{program}: {errors}")) }
     };
     match (source.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default(), flags) {
+        // A current `spirv-as` refuses an option that is given twice.
+        ("spvasm", _) if flags.iter().any(|flag| flag.starts_with("--target-env")) => {
+            run("spirv-as", flags, source, MODULE)
+        }
         ("spvasm", _) => run("spirv-as --target-env spv1.2", flags, source, MODULE),
         ("cl", [first, flags @ ..]) if first == "clang-22" => {
             run("clang-22 -c --target=spirv64 -cl-std=CL2.0 -O2", flags, source, MODULE)
