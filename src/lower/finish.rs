@@ -34,6 +34,7 @@ pub(super) fn finish(job: &Job<'_, '_>, symbol: &str, narrow: Option<Narrow>) ->
     }
     if job.cpu.has_masks {
         defined().for_each(|function| emit::unmask_single_lanes(job, function));
+        defined().for_each(|function| emit::narrow_permute_indices(job, function));
     }
     library::finish(job.module, job.cpu);
     Ok(())

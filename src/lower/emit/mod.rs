@@ -14,6 +14,7 @@ mod lanes;
 mod mask;
 mod memory;
 mod nest;
+mod opaque;
 mod operation;
 mod shuffle;
 mod single_lane;
@@ -24,6 +25,7 @@ mod vote;
 mod wide_mask;
 
 pub(super) use entry::work_group_function;
+pub(super) use opaque::narrow_permute_indices;
 pub(super) use single_lane::unmask_single_lanes;
 pub(super) use wide_mask::widen_masks;
 

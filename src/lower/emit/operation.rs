@@ -1,6 +1,6 @@
 //! Instructions without effects.
 
-use super::{Emitter, Parts};
+use super::{Emitter, Parts, opaque};
 use crate::llvm::{Opcode, Value};
 use crate::lower::analysis::{Elementwise, elementwise, intrinsic, is_division};
 
@@ -62,6 +62,14 @@ impl<'c> Emitter<'_, 'c, '_> {
                 } else {
                     self.site.broadcast(pointers)
                 }
+            }
+            Opcode::ICmp if instruction.operand(0).ty().is_pointer() => {
+                let [left, right] = [0, 1].map(|at| opaque::addresses(self.builder, vector(at)));
+                self.builder.icmp(instruction.int_predicate(), left, right)
+            }
+            Opcode::PtrToInt => {
+                let addresses = opaque::addresses(self.builder, vector(0));
+                self.builder.resize(addresses, self.job.widen(instruction.ty()), false)
             }
             _ if is_division(instruction) => self.divide(instruction, vector(0), vector(1)),
             _ => {
