@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
 use fastrand::Rng;
 use rustc_hash::FxBuildHasher;
@@ -17,6 +17,7 @@ use crate::assemble::assemble;
 use crate::lowerings::Tally;
 use crate::mutate::Mutable;
 use crate::produce;
+use crate::settings::{self, number};
 
 /// Larger modules make each mutant slow and find nothing more.
 const MOST_SEED_BYTES: usize = 32 << 10;
@@ -183,14 +184,12 @@ fn mutants_get_a_result_or_an_error() {
 #[test]
 #[ignore = "runs for as long as asked: make fuzz"]
 fn for_as_long_as_asked() {
-    let setting = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let number = |name| setting(name).map(|value| value.parse::<u64>().expect(name));
     let mut all = own_seeds();
-    all.extend(setting("FUZZ_DIR").iter().flat_map(|folder| seeds(Path::new(folder))));
+    all.extend(settings::text("FUZZ_DIR").iter().flat_map(|folder| seeds(Path::new(folder))));
     let seed =
         number("FUZZ_SEED").unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs());
     let most = number("FUZZ_MUTANTS").unwrap_or(u64::MAX);
-    let end = Instant::now() + Duration::from_secs(number("FUZZ_SECONDS").unwrap_or(60));
+    let end = settings::deadline();
     fuzz(&all, seed, number("FUZZ_LOWER_EVERY").unwrap_or(LOWER_EVERY), |count| {
         count < most && Instant::now() < end
     });

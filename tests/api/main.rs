@@ -1,10 +1,12 @@
 //! The tests that need Rust. They are one binary, since each would link all of LLVM.
 
 mod assemble;
+mod children;
 mod lowerings;
 mod mutate;
 #[path = "../runner/produce.rs"]
 mod produce;
+mod settings;
 mod support;
 
 mod arrays;
@@ -35,4 +37,5 @@ mod runtime;
 mod samples;
 mod specialize;
 mod stub;
+mod sweep;
 mod validate;
