@@ -90,6 +90,15 @@ impl<'m> Bound<'m> {
         self
     }
 
+    /// The sign of a map's result, which a producer states where C extends that to an `int`.
+    pub fn returns_signed(&self, module: &Module) -> Option<bool> {
+        use spirv::FunctionParameterAttribute::{Sext, Zext};
+        let function = self.stages.last().filter(|_| self.reduction.is_none())?.function;
+        let signs = [(Sext, true), (Zext, false)];
+        let stated = signs.into_iter().find(|sign| module.has_attribute(function.id, sign.0));
+        stated.map(|(_, is_signed)| is_signed)
+    }
+
     /// The calls that run for each item.
     pub fn per_item(&self) -> impl Iterator<Item = &Stage<'m>> {
         self.stages.iter().chain(self.reduction.iter().map(|it| &it.accumulate))

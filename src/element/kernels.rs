@@ -18,7 +18,8 @@ use crate::link::Appender;
 use crate::model::{Id, Module, TypeId};
 
 pub(crate) const MAIN: &str = "spirl.main";
-/// Takes the partial values, their number and the result.
+/// Takes the partial values, their number, the result, and room for two accumulators. There it leaves
+/// the initial value, and that value combined with itself.
 pub(crate) const FOLD: &str = "spirl.fold";
 pub(crate) const STRANDS: u64 = 32;
 const SEGMENT: u64 = 1 << 14;
@@ -250,6 +251,15 @@ impl Reduction<'_> {
         code.store_element(finished.unwrap_or(self.accumulator), [to, zero, zero], value);
     }
 
+    /// Stores the initial value, and after it that value combined with itself.
+    fn probe(&self, code: &mut Code<'_, '_>, to: Word) {
+        let (variable, [zero, one]) = (self.start(code), [0, 1].map(|it| code.number(it)));
+        self.deliver(code, variable, to, None);
+        self.absorb(code, variable, [to, zero]);
+        let doubled = code.value(Op::Load, word(self.accumulator), &[variable]);
+        code.store_element(self.accumulator, [to, zero, one], doubled);
+    }
+
     fn write_helpers(&self, module: &Module, out: &mut Appender<'_>, result: TypeId) -> Helpers {
         let (held, given) = (Kind::Elements(self.accumulator), Kind::Elements(result));
         let mut function = |parameters: &[(Kind, &str)],
@@ -274,13 +284,14 @@ impl Reduction<'_> {
             self.deliver(code, variable, both[0], Some(result));
         });
         let fold = function(
-            &[(held, "partials"), (Kind::Index, "count"), (given, "result")],
+            &[(held, "partials"), (Kind::Index, "count"), (given, "result"), (held, "probe")],
             &|code, all| {
                 let (variable, one) = (self.resume(code, all[0]), code.number(1));
                 code.repeat([one, all[1], one], |code, index| {
                     self.absorb(code, variable, [all[0], index])
                 });
                 self.deliver(code, variable, all[2], Some(result));
+                self.probe(code, all[3]);
             },
         );
         out.kernel(fold.0, FOLD, &[]);

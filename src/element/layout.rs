@@ -1,6 +1,7 @@
 //! How an element lies in an array.
 
 use std::fmt;
+use std::ops::Range;
 
 use crate::abi::Scalar;
 use crate::model::{Module, Type, TypeId, spell};
@@ -21,6 +22,8 @@ pub struct Element {
     pub runs: Vec<Run>,
     /// It is a struct or an array, and no scalar or vector.
     pub is_record: bool,
+    /// Whether it is a signed integer, if the module says so. It does of a narrow result.
+    pub is_signed: Option<bool>,
     spelling: String,
 }
 
@@ -50,7 +53,16 @@ impl Element {
             _ => module.layout(ty).map_or(0, |layout| layout.size),
         };
         let is_record = matches!(module.ty(ty), Type::Struct { .. } | Type::Array { .. });
-        Self { bytes, runs, is_record, spelling: spell(module, ty) }
+        Self { bytes, runs, is_record, is_signed: None, spelling: spell(module, ty) }
+    }
+
+    /// The bytes that hold its value, and are no padding.
+    pub(crate) fn spans(&self) -> Vec<Range<u64>> {
+        let mut spans: Vec<_> = self.runs.iter().map(|run| run.offset..run.end()).collect();
+        if spans.is_empty() {
+            spans.push(0..self.bytes);
+        }
+        spans
     }
 
     /// Its only run, if that fills it.

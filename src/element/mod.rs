@@ -80,7 +80,8 @@ impl Call {
 /// The functions that reduce items to one value of a type `A`.
 ///
 /// Items are accumulated in many strands that each start from the initial value, so that must be the
-/// combiner's identity, and the combiner must be associative and commutative.
+/// combiner's identity, and the combiner must be associative and commutative. A run fails if combining
+/// the initial value with itself changes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reducer {
@@ -165,7 +166,9 @@ impl Pipeline {
         let (module, (operands, result, helpers)) = module.appending(|base, out| {
             let bound = only.into_iter().fold(bind::Bound::new(base, self)?, bind::Bound::only);
             let helpers = kernels::write(base, out, &bound);
-            Ok((bound.operands(base), Element::of(base, bound.result), helpers))
+            let mut result = Element::of(base, bound.result);
+            result.is_signed = bound.returns_signed(base);
+            Ok((bound.operands(base), result, helpers))
         })?;
         // All parts agree on this, since it decides the order of a reduction's additions.
         let mut feeds = self.per_item().flat_map(|call| &call.feeds);

@@ -1,14 +1,38 @@
 //! Runs element kernels over dense arrays.
 
 use super::{Argument, Dispatch, Grid, Memory, Program, Runtime};
-use crate::element::{self, Expansion, Feed, STRANDS};
+use crate::element::{self, Element, Expansion, Feed, STRANDS};
 use crate::{Error, Result};
 
 /// A map or a reduction with its arrays, compiled and ready. It can run any number of times.
 #[derive(Debug)]
 pub struct Task {
     dispatches: Vec<Dispatch>,
-    _partials: Option<Memory>,
+    reduction: Option<Reduction>,
+}
+
+/// The memory that a reduction's kernels share.
+#[derive(Debug)]
+struct Reduction {
+    _partials: Memory,
+    /// The initial value, and that value combined with itself.
+    probe: Memory,
+    accumulator: Element,
+}
+
+impl Reduction {
+    /// Each strand starts from the initial value, so one that adds to itself would count many times.
+    fn check_initial_value(&self) -> Result<()> {
+        let (initial, doubled) = self.probe.split_at(self.accumulator.bytes as usize);
+        let mut spans =
+            self.accumulator.spans().into_iter().map(|it| it.start as usize..it.end as usize);
+        if spans.all(|span| initial[span.clone()] == doubled[span]) {
+            return Ok(());
+        }
+        Err(Error::usage(
+            "the initial value is not the combiner's identity: combining it with itself changes it",
+        ))
+    }
 }
 
 /// What a kernel is given, until the bytes of its numbers have a place.
@@ -101,15 +125,17 @@ impl Task {
             arguments.extend(array("the result", result, result_bytes, range)?);
             return Ok(Self {
                 dispatches: vec![prepare(&program, element::MAIN, &range, &arguments)?],
-                _partials: None,
+                reduction: None,
             });
         };
         array("the result", result, result_bytes, [1; 3])?;
         let chunks = element::chunks(range);
-        let mut memory = Memory::zeroed((chunks * STRANDS * helpers.accumulator.bytes) as usize)
-            .map_err(|error| {
+        let accumulators = |count: u64| {
+            Memory::zeroed((count * helpers.accumulator.bytes) as usize).map_err(|error| {
                 Error::system(format_args!("cannot allocate the partial results: {error}"))
-            })?;
+            })
+        };
+        let (mut memory, mut probe) = (accumulators(chunks * STRANDS)?, accumulators(2)?);
         let partials = Argument::buffer(&mut memory);
         let bounds = numbers(range.into_iter().flat_map(|end| [0, end]));
         let main: Vec<_> = bounds
@@ -122,12 +148,17 @@ impl Task {
             Pending::Other(partials),
             Pending::Number(count.to_ne_bytes()),
             Pending::Other(result),
+            Pending::Other(Argument::buffer(&mut probe)),
         ];
         let dispatches = vec![
             prepare(&program, element::MAIN, &[STRANDS, chunks], &main)?,
             prepare(&program, element::FOLD, &[1], &fold)?,
         ];
-        Ok(Self { dispatches, _partials: Some(memory) })
+        let accumulator = helpers.accumulator.clone();
+        Ok(Self {
+            dispatches,
+            reduction: Some(Reduction { _partials: memory, probe, accumulator }),
+        })
     }
 
     /// The launch that visits the items.
@@ -141,6 +172,7 @@ impl Task {
     /// As for [`Dispatch::run`]. No two threads may run one task at once.
     pub unsafe fn run(&self) -> Result<()> {
         // SAFETY: the caller vouches for the functions and the arrays, and the partial values are ours.
-        self.dispatches.iter().try_for_each(|dispatch| unsafe { dispatch.run() })
+        self.dispatches.iter().try_for_each(|dispatch| unsafe { dispatch.run() })?;
+        self.reduction.as_ref().map_or(Ok(()), Reduction::check_initial_value)
     }
 }

@@ -51,3 +51,8 @@ void merge(Bins *bins, const Bins *other) { for (int i = 0; i < 4; i++) (*bins)[
 // check: and add gives int
 // test: reduce --accumulate add counts.npy
 // usage: --combine
+
+// Every strand starts from the initial value, so one that adds up would count many times.
+// test: reduce --accumulate add counts.npy --combine add --init five
+// error: the initial value is not the combiner's identity
+void five(int *sum) { *sum = 5; }

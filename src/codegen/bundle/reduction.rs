@@ -11,6 +11,8 @@ use crate::element::{Element, Expansion, Helpers, MAIN, STRANDS};
 use crate::llvm::{Builder, IntPredicate, Module, Value};
 
 const STEPS: [&str; 4] = ["_init", "_combine", "_finish", "_accumulate"];
+/// The header's `SPIRL_BAD_INIT`.
+const BAD_INIT: i32 = 4;
 
 impl<'c> Assembly<'_, 'c> {
     pub(super) fn reduction(
@@ -36,7 +38,7 @@ impl<'c> Assembly<'_, 'c> {
         let step = |name: &String| self.module.function(name).expect("it is defined");
         let builder = &Builder::new(self.module.context);
         let reduction = Reduction { module: &self.module, builder, launcher: &launcher, helpers };
-        let partial = reduction.accumulate(accumulate, step(combine));
+        let partial = reduction.accumulate(accumulate, [init, combine].map(step));
         let whole =
             reduction.whole(&name, expansion.result(), [init, accumulate, finish].map(step));
         [partial, whole].into_iter().for_each(|declaration| self.publish("reduce", declaration));
@@ -53,24 +55,46 @@ struct Reduction<'a, 'c> {
 
 impl<'c> Reduction<'_, 'c> {
     /// Runs the strands of one chunk, and combines them into the caller's accumulator.
-    fn accumulate(&self, name: &str, combine: Value<'c>) -> Declaration {
+    fn accumulate(&self, name: &str, [init, combine]: [Value<'c>; 2]) -> Declaration {
         let &Self { module, builder, launcher, helpers } = self;
         let number = |value: u64| module.context.i64(value as i64);
         let (given, accumulator, declaration) =
             self.start(name, "accumulator", &helpers.accumulator);
         let [one, all] = [1, STRANDS].map(|count| number(count * helpers.accumulator.bytes));
         builder.ret(Some(with_memory(builder, all, |partials| {
+            let is_identity = self.keeps_initial_value(partials, [init, combine]);
             let is_valid = Grid::between(builder, &given[..BOUNDS.len()]).is_valid;
             let strands = Grid::between(builder, &[0, STRANDS, 0, 1, 0, 1].map(number));
             let grid = launcher.settle(builder, Grid { is_valid, ..strands });
             let arguments = [&given[..], &[partials, number(1)]].concat();
             let status =
                 launcher.launch(builder, module, &grid, [0, u64::MAX].map(number), &arguments);
+            let status = builder.select(is_identity, status, module.context.i32(BAD_INIT));
             let absorb =
                 |at| _ = builder.call(combine, &[accumulator, builder.offset(partials, at)]);
             self.on_success(status, || builder.repeat(number(0), all, one, absorb))
         })));
         declaration
+    }
+
+    /// Whether combining the initial value with itself leaves it as it is. `room` is for two of them.
+    fn keeps_initial_value(&self, room: Value<'c>, [init, combine]: [Value<'c>; 2]) -> Value<'c> {
+        let (builder, context, accumulator) =
+            (self.builder, self.module.context, &self.helpers.accumulator);
+        let number = |value: u64| context.i64(value as i64);
+        let (initial, doubled) = (room, builder.offset(room, number(accumulator.bytes)));
+        builder.call(init, &[initial]);
+        builder.call(init, &[doubled]);
+        builder.call(combine, &[doubled, initial]);
+        let ty = context.int(32).function(&[room.ty(), room.ty(), context.int(64)], false);
+        let compare = builder.declare("memcmp", ty);
+        let mut differences = context.i32(0);
+        for span in accumulator.spans() {
+            let [left, right] = [initial, doubled].map(|it| builder.offset(it, number(span.start)));
+            let difference = builder.call(compare, &[left, right, number(span.end - span.start)]);
+            differences = builder.or(differences, difference);
+        }
+        builder.icmp(IntPredicate::EQ, differences, context.i32(0))
     }
 
     fn whole(

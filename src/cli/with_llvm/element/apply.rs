@@ -11,7 +11,7 @@ use super::arrays::{Given, Shape, results};
 use super::calls::{Calls, Spelled};
 use crate::module::ModuleOptions;
 use crate::output::Outputs;
-use crate::with_llvm::array::Array;
+use crate::with_llvm::array::{Array, parse_type};
 use crate::with_llvm::compiler::CpuOptions;
 use crate::with_llvm::fault::FaultReport;
 use crate::with_llvm::timing::{RunOptions, explain, timed};
@@ -56,6 +56,9 @@ struct Apply {
     /// The file for the result, as .npy or .png; - prints it
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
+    /// The type of the result's integers, such as u32, since few modules record their sign
+    #[arg(long, value_name = "TYPE", value_parser = scalar_type)]
+    result_type: Option<Scalar>,
     /// The items along each axis, x last [default: as the arrays have]
     #[arg(long, value_name = "[[DEPTHx]HEIGHTx]WIDTH")]
     shape: Option<String>,
@@ -66,6 +69,10 @@ struct Apply {
     cpu: CpuOptions,
     #[command(flatten)]
     run: RunOptions,
+}
+
+fn scalar_type(name: &str) -> Result<Scalar, &'static str> {
+    parse_type(name).ok_or("it is no type such as u8, i32 or f32")
 }
 
 impl Map {
@@ -112,8 +119,14 @@ impl Apply {
                 vec![Pass { expansion: whole, operands: (0..given.len()).map(Some).collect() }]
             }
         };
-        let (tasks, arrays) =
-            prepare(&host.runtime, &passes, &given, shape.lengths()?, &mut compile_ms)?;
+        let (tasks, arrays) = prepare(
+            &host.runtime,
+            &passes,
+            &given,
+            shape.lengths()?,
+            self.result_type,
+            &mut compile_ms,
+        )?;
         let result = arrays.last().context("there is nothing to call")?;
         result.check_savable(&self.output)?;
         for task in tasks.iter().filter(|_| self.run.explain) {
@@ -156,6 +169,7 @@ fn prepare(
     passes: &[Pass],
     given: &[Given],
     lengths: &[u64],
+    result_type: Option<Scalar>,
     compile_ms: &mut f64,
 ) -> Result<(Vec<Task>, Vec<Array>)> {
     let extent = [0, 1, 2].map(|axis| lengths.iter().rev().nth(axis).copied().unwrap_or(1));
@@ -164,9 +178,10 @@ fn prepare(
         .filter_map(|it| if let Given::Array(array) = it { array.scalar() } else { None })
         .collect();
     let (mut tasks, mut arrays) = (Vec::new(), Vec::<Array>::new());
-    for Pass { expansion, operands } in passes {
-        let result =
-            results(expansion.result(), if expansion.reduces() { &[] } else { lengths }, &types)?;
+    for (index, Pass { expansion, operands }) in passes.iter().enumerate() {
+        let lengths = if expansion.reduces() { &[] } else { lengths };
+        let stated = result_type.filter(|_| index + 1 == passes.len());
+        let result = results(expansion.result(), lengths, stated, &types)?;
         let previous = arrays.last().map(|array| Argument::Buffer(array.bytes()));
         let operands: Vec<_> = operands
             .iter()

@@ -8,6 +8,7 @@ use spirl::element::{Element, Feed, Operand};
 use spirl::runtime::Argument;
 
 use super::calls::{Word, check_numbers, holds, mismatch, takes};
+use crate::Usage;
 use crate::with_llvm::array::{Array, is_alike};
 
 /// An operand, in memory.
@@ -115,12 +116,27 @@ fn items<'a>(array: &'a Array, element: &Element) -> Option<&'a [u64]> {
     array.shape.split_last().filter(|split| *split.0 == per_item).map(|split| split.1)
 }
 
-/// Zeros for results. A kernel's integers have no sign, so they take that of the first input of their
-/// width; without one, bytes are unsigned and the rest signed.
-pub fn results(element: &Element, lengths: &[u64], inputs: &[Scalar]) -> Result<Array> {
+/// Zeros for results, whose numbers have the `stated` type if there is one.
+///
+/// Where neither the user nor the module gives an integer a sign, it takes that of the first input of
+/// its width; without one, bytes are unsigned and the rest signed.
+pub fn results(
+    element: &Element,
+    lengths: &[u64],
+    stated: Option<Scalar>,
+    inputs: &[Scalar],
+) -> Result<Array> {
+    if let Some(stated) = stated {
+        let fits = element.runs.iter().any(|run| is_alike(stated, run.scalar));
+        ensure!(fits, Usage(format!("the result is {element}, which holds no {stated}")));
+    }
     let signed = |own: Scalar| {
-        let alike = inputs.iter().find(|&&it| is_alike(it, own));
-        alike.copied().unwrap_or(if own.bits() == 8 { Scalar::Unsigned(8) } else { own })
+        let declared = element.is_signed.filter(|_| !own.is_float()).map(|is_signed| {
+            if is_signed { Scalar::Signed(own.bits()) } else { Scalar::Unsigned(own.bits()) }
+        });
+        let mut candidates = stated.into_iter().chain(declared).chain(inputs.iter().copied());
+        let alike = candidates.find(|&it| is_alike(it, own));
+        alike.unwrap_or(if own.bits() == 8 { Scalar::Unsigned(8) } else { own })
     };
     match element.plain() {
         Some(run) if run.count == 1 => Array::zeros(signed(run.scalar), lengths.to_vec()),
