@@ -52,6 +52,7 @@ pub(crate) struct Builtin {
     pub saturate: bool,
     /// The type of the image that the instruction works on.
     pub image: Option<ImageShape>,
+    pub texels: TexelRules,
 }
 
 impl Builtin {
@@ -64,6 +65,7 @@ impl Builtin {
             rounding: None,
             saturate: false,
             image: None,
+            texels: TexelRules::default(),
         }
     }
 }
@@ -74,4 +76,13 @@ pub(crate) struct ImageShape {
     pub dim: Dim,
     pub arrayed: bool,
     pub multisampled: bool,
+}
+
+/// What the module says of an access to texels, beside the instruction's operands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct TexelRules {
+    /// The image is `Coherent` or `Volatile`, so others may change a texel between two accesses.
+    pub is_shared: bool,
+    /// A float is converted to a normalised integer by OpenCL's rule, and not by Vulkan's.
+    pub is_opencl: bool,
 }

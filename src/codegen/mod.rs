@@ -212,9 +212,9 @@ impl Compiler {
         }
     }
 
-    pub(crate) fn check(&self, module: &Module, entry: &EntryPoint) -> Result<()> {
-        let (context, machine) = (Context::new(), self.cpu.machine().map_err(Error::internal)?);
-        crate::translate::native(&context, module, entry, &machine, &self.imports).map(drop)
+    pub(crate) fn check(&self, job: &Job) -> Result<()> {
+        let machine = self.cpu.machine().map_err(Error::internal)?;
+        lower::check(job.module, &self.request(job, &machine, SYMBOL))
     }
 
     /// Checked code needs a runtime to explain its faults.

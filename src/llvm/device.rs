@@ -12,6 +12,10 @@ impl<'c> Module<'c> {
         new.set_alignment(old.alignment());
         new.set_read_only(old.is_read_only());
         new.set_initializer(old.initializer().unwrap_or(old.value_type().undef()));
+        if new.initializer().is_some_and(Value::is_undefined) {
+            // LLVM then folds no load of it to `undef`.
+            new.set_externally_initialized();
+        }
         old.replace_uses(Value::new(ffi!(LLVMConstAddrSpaceCast(new.raw(), old.ty().raw()))));
         old.erase_global();
     }

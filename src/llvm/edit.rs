@@ -1,6 +1,6 @@
 //! Rearranging code that is already written.
 
-use super::{Block, Builder, Opcode, UNNAMED, Value};
+use super::{Block, Builder, FastMath, Opcode, UNNAMED, Value};
 
 impl<'c> Builder<'c> {
     /// Moves all that precedes an instruction into a new block, which takes over the predecessors.
@@ -37,12 +37,12 @@ impl<'c> Builder<'c> {
         self.before(function.instructions().next().expect("the function has a body"));
     }
 
-    /// An instruction's operation on other operands, scalars or vectors, without the flags that make
-    /// an overflow poison. A disjoint `or` becomes the addition that it stands for.
+    /// An instruction's operation on other operands, scalars or vectors, without its flags for
+    /// overflow and fast maths. A disjoint `or` becomes the addition that it stands for.
     pub fn without_flags(&self, original: Value<'c>, operands: &[Value<'c>]) -> Value<'c> {
         use Opcode::*;
         let opcode = original.opcode().expect("it is an instruction");
-        let result = match (opcode, operands) {
+        match (opcode, operands) {
             (GetElementPtr, [base, indices @ ..]) => {
                 self.gep(original.source_type(), *base, indices)
             }
@@ -59,9 +59,24 @@ impl<'c> Builder<'c> {
                     operands[0].ty().lanes().map_or(original.ty(), |it| original.ty().vector(it));
                 self.cast(opcode, operands[0], to)
             }
-        };
-        result.add_fast_math(original.fast_math());
-        result
+        }
+    }
+
+    /// Writes a function's instructions again without their fast-math flags. The C API can only add those.
+    pub fn clear_fast_math(&self, function: Value<'c>) {
+        let flagged = function.instructions().filter(|it| it.fast_math() != FastMath::default());
+        for original in flagged.collect::<Vec<_>>() {
+            self.before(original);
+            original.replace_by(match original.opcode() {
+                Some(Opcode::Call) => {
+                    self.call(original.callee(), &original.arguments().collect::<Vec<_>>())
+                }
+                Some(Opcode::Phi) => {
+                    self.phi(original.ty(), &original.incoming().collect::<Vec<_>>())
+                }
+                _ => self.without_flags(original, &original.operands().collect::<Vec<_>>()),
+            });
+        }
     }
 }
 

@@ -15,6 +15,10 @@ impl FastMath {
     pub const RECIPROCAL: Self = Self(1 << 4);
     pub const CONTRACT: Self = Self(1 << 5);
     pub const ALL: Self = Self((1 << 7) - 1);
+
+    pub fn contains(self, flags: Self) -> bool {
+        self.0 & flags.0 == flags.0
+    }
 }
 
 impl std::ops::BitOr for FastMath {
@@ -87,12 +91,6 @@ impl<'c> Value<'c> {
     pub fn add_fast_math(self, flags: FastMath) {
         if self.takes_fast_math() {
             ffi!(LLVMSetFastMathFlags(self.raw(), flags.0));
-        }
-    }
-
-    pub fn clear_fast_math(self) {
-        if self.takes_fast_math() {
-            ffi!(LLVMSetFastMathFlags(self.raw(), 0));
         }
     }
 

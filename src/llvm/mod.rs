@@ -63,9 +63,11 @@ mod module;
 mod owned;
 mod pragmas;
 mod structured;
+mod total;
 mod types;
 mod value;
 mod vector;
+mod zeros;
 
 use std::ffi::{CStr, CString, c_char};
 

@@ -113,6 +113,20 @@ impl<'c> Module<'c> {
         Ok(self.inner.verify()?)
     }
 
+    /// [`Self::verify`], and a check that LLVM's verifier lacks. A pass that replaces a pointer by a
+    /// vector of them leaves a `getelementptr` that gives one address for many.
+    pub fn verify_vector_code(&self) -> Result<(), Failure> {
+        self.verify()?;
+        let is_vector = |value: Value<'_>| value.ty().lanes().is_some();
+        let is_broken = |&it: &Value<'_>| {
+            it.gep_base().is_some() && !is_vector(it) && it.operands().any(is_vector)
+        };
+        match self.functions().flat_map(Value::instructions).find(is_broken) {
+            Some(gep) => Err(Failure(format!("the operands do not fit the type of {gep:?}"))),
+            None => Ok(()),
+        }
+    }
+
     /// Runs a pipeline in `opt`'s notation. Passes crash on a module that does not verify.
     pub fn run_passes(&self, pipeline: &str, machine: &Machine) -> Result<(), Failure> {
         let _mode = super::StandardFloatMode::enter();

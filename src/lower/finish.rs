@@ -12,25 +12,44 @@ const MOST_FREEZES_TO_COMBINE: usize = 256;
 const VECTORISE_OWN_LOOPS: &str =
     "function(loop(indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg)";
 
-pub(super) fn finish(job: &Job<'_, '_>, symbol: &str, narrow: Option<Narrow>) -> Result<()> {
+/// How much is asked of LLVM's passes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effort {
+    Full,
+    /// Only the simplest passes run, after the others were found to break this kernel's IR.
+    Plain,
+}
+
+/// The result is not verified.
+pub(super) fn finish(
+    job: &Job<'_, '_>,
+    symbol: &str,
+    narrow: Option<Narrow>,
+    effort: Effort,
+) -> Result<()> {
     let defined = || job.module.functions().filter(|it| !it.is_declaration());
     defined().filter(|it| it.name() != symbol).for_each(|it| it.set_linkage(Linkage::Internal));
-    job.module.verify().map_err(Error::internal)?;
     let combine = match defined().all(has_few_freezes) {
         true => "instcombine<no-verify-fixpoint>",
         false => "instsimplify",
     };
-    job.run_passes(&format!(
-        "globaldce,function(lower-expect,sroa,early-cse<memssa>,simplifycfg,{combine},\
-        loop-mssa(licm),early-cse<memssa>,adce,simplifycfg)"
-    ))?;
-    if narrow == Some(Narrow::Cheaper) {
-        job.run_passes(VECTORISE_OWN_LOOPS)?;
+    job.run_passes(&match effort {
+        Effort::Full => format!(
+            "globaldce,function(lower-expect,sroa,early-cse<memssa>,simplifycfg,{combine},\
+             loop-mssa(licm),early-cse<memssa>,adce,simplifycfg)"
+        ),
+        Effort::Plain => "globaldce,function(lower-expect,mem2reg,dce)".into(),
+    })?;
+    // What those passes broke is for the caller to find, also in a debug build.
+    let run_unverified =
+        |passes| job.module.run_passes(passes, job.machine).map_err(Error::internal);
+    if narrow == Some(Narrow::Cheaper) && effort == Effort::Full {
+        run_unverified(VECTORISE_OWN_LOOPS)?;
     } else if job.lanes == 1 {
-        job.run_passes("function(loop-simplify,lcssa)")?;
+        run_unverified("function(loop-simplify,lcssa)")?;
     } else if !job.cpu.has_masks && job.lanes >= 4 {
         defined().for_each(|function| emit::widen_masks(job, function));
-        job.run_passes("function(adce)")?;
+        run_unverified("function(adce)")?;
     }
     if job.cpu.has_masks {
         defined().for_each(|function| emit::unmask_single_lanes(job, function));

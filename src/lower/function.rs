@@ -26,8 +26,9 @@ pub(crate) fn plain_function<'c>(
     let native = translate::native(context, source, &entry, machine, &[])?;
     bulk::fit(&native.module, &[native.entry], &native.variables, &source.limits)?;
     let module = native.module;
-    for (declaration, builtin) in &native.builtins {
-        library::define(&module, *declaration, builtin, cpu)?;
+    for declared in &native.builtins {
+        library::define(&module, declared.function, &declared.builtin, cpu)
+            .map_err(|error| source.blame(declared.first_use, error))?;
     }
 
     let offsets = variables::offsets(context, source, machine)?;
@@ -50,7 +51,10 @@ pub(crate) fn plain_function<'c>(
     native.entry.set_name(symbol);
     pass_bools_as_c_does(context, native.entry);
     module.verify().map_err(Error::internal)?;
-    module.run_passes("default<O1>", machine).map_err(Error::internal)?;
+    module
+        .run_passes("default<O1>", machine)
+        .and_then(|()| module.verify())
+        .map_err(Error::internal)?;
     Ok(module)
 }
 

@@ -31,16 +31,17 @@ pub(crate) use variables::{VARIABLES_SYMBOL, variables};
 
 use spirv::OpenclStd100Op;
 
+use self::finish::Effort;
 use self::job::{Job, Passing, Scalar, Variable};
 use self::plan::{Draft, Narrow};
 use self::prepare::{Checker, Source};
 use self::primitive::{Primitive, Primitives};
-use crate::Result;
 use crate::abi::{Checks, Facts, Interface, Signature};
 use crate::builtin::Operation;
 use crate::llvm::{self, Context, Machine, Pragmas};
 use crate::model::{EntryPoint, Module};
 use crate::translate::{self, Native};
+use crate::{Error, Result};
 
 pub(crate) struct Request<'a> {
     pub entry: &'a EntryPoint,
@@ -72,44 +73,59 @@ pub(crate) fn lower<'c>(
     source: &Module,
     request: &Request,
 ) -> Result<Lowered<'c>> {
-    let mut narrow = None;
+    let (mut narrow, mut effort) = (None, Effort::Full);
     loop {
-        let &Request { entry, machine, imports, .. } = request;
-        let mut native = match request.checks {
-            Some(_) => translate::traced(context, source, entry, machine)?,
-            None => translate::native(context, source, entry, machine, imports)?,
-        };
-        bulk::fit(&native.module, &[native.entry], &native.variables, &source.limits)?;
-        if let Some(stage) = &request.signature.stage {
-            stage::wrap(source, &mut native, request, stage)?;
-        }
-        match attempt(source, native, request, narrow)? {
-            Attempt::Done(lowered) => return Ok(lowered),
+        let attempt = with_job(context, source, request, narrow.is_some(), |job, kernel| {
+            attempt(job, kernel, request, narrow, effort)
+        });
+        match attempt? {
+            (module, Attempt::Done { interface, explanation, prints }) => {
+                match module.verify_vector_code() {
+                    Ok(()) => return Ok(Lowered { module, interface, explanation, prints }),
+                    // LLVM's code generator would end the process.
+                    Err(_) if effort == Effort::Full => effort = Effort::Plain,
+                    Err(failure) => return Err(Error::internal(failure)),
+                }
+            }
             // The scalar code was prepared for vectors, so one lane starts afresh.
-            Attempt::Narrower(reason) => narrow = Some(reason),
+            (_, Attempt::Narrower(reason)) => narrow = Some(reason),
         }
     }
 }
 
-enum Attempt<'c> {
-    Done(Lowered<'c>),
+/// Finds what translating the kernel and giving its built-ins bodies would, and runs no optimiser.
+pub(crate) fn check(source: &Module, request: &Request) -> Result<()> {
+    with_job(&Context::new(), source, request, false, |_, _| Ok(())).map(drop)
+}
+
+enum Attempt {
+    Done { interface: Interface, explanation: String, prints: bool },
     Narrower(Narrow),
 }
 
-/// Lowers a kernel, unless it turns out to be better off with one lane and `narrow` is `None`.
-fn attempt<'c>(
+/// Translates a kernel and defines its built-ins, and then hands it to `work`.
+fn with_job<'c, T>(
+    context: &'c Context,
     source: &Module,
-    native: Native<'c>,
     request: &Request,
-    narrow: Option<Narrow>,
-) -> Result<Attempt<'c>> {
-    let &Request { signature, facts, cpu, machine, .. } = request;
-    let geometry = survey::geometry(source, &native, request, narrow.is_some())?;
+    is_narrow: bool,
+    work: impl FnOnce(&Job<'c, '_>, Source<'c>) -> Result<T>,
+) -> Result<(llvm::Module<'c>, T)> {
+    let &Request { entry, signature, facts, cpu, machine, imports, .. } = request;
+    let mut native = match request.checks {
+        Some(_) => translate::traced(context, source, entry, machine)?,
+        None => translate::native(context, source, entry, machine, imports)?,
+    };
+    bulk::fit(&native.module, &[native.entry], &native.variables, &source.limits)?;
+    if let Some(stage) = &signature.stage {
+        stage::wrap(source, &mut native, request, stage)?;
+    }
+    let geometry = survey::geometry(source, &native, request, is_narrow)?;
     let mut variables = survey::locate_variables(source, &native, request)?;
     let checker = request.checks.map(|checks| Checker::new(&native, checks));
     let Native { module, entry, builtins, .. } = native;
     let job = Job {
-        context: module.context,
+        context,
         module: &module,
         primitives: &Primitives::new(&module),
         machine,
@@ -129,23 +145,39 @@ fn attempt<'c>(
     {
         module.function(name).into_iter().for_each(|it| job.primitives.adopt(it, primitive));
     }
-    for (function, builtin) in &builtins {
-        library::group::define(&job, *function, builtin, &mut variables)?;
+    for declared in &builtins {
+        library::group::define(&job, declared.function, &declared.builtin, &mut variables)
+            .map_err(|error| source.blame(declared.first_use, error))?;
     }
     checker.iter().for_each(|checker| checker.mark(&job, &builtins));
-    let (item, cut) = prepare::prepare(&job, Source { entry, variables, checker })?;
-    let draft = Draft::new(&job, cut);
+    let printf = Operation::OpenCl(OpenclStd100Op::printf);
+    let prints = builtins.iter().any(|declared| declared.builtin.operation == printf);
+    let result = work(&job, Source { entry, variables, checker, prints })?;
+    Ok((module, result))
+}
+
+/// Lowers a kernel, unless it turns out to be better off with one lane and `narrow` is `None`.
+fn attempt<'c>(
+    job: &Job<'c, '_>,
+    kernel: Source<'c>,
+    request: &Request,
+    narrow: Option<Narrow>,
+    effort: Effort,
+) -> Result<Attempt> {
+    let prints = kernel.prints;
+    let (item, cut) = prepare::prepare(job, kernel)?;
+    let draft = Draft::new(job, cut);
     if let Some(reason) = draft.objection(request.width.is_some()) {
         return Ok(Attempt::Narrower(reason));
     }
     let plan = draft.finish(request.width.map(|width| width / job.lanes))?;
-    emit::work_group_function(&job, &plan, item.local_bytes, request.symbol);
-
+    emit::work_group_function(job, &plan, item.local_bytes, request.symbol);
     let reason = if request.width == Some(1) { Narrow::Requested } else { Narrow::GroupOfOne };
-    let explanation = plan.explain(&job, narrow.or((job.lanes == 1).then_some(reason)));
-    let interface = plan.interface(&job, item.local_bytes);
-    finish::finish(&job, request.symbol, narrow)?;
-    let prints =
-        builtins.iter().any(|it| it.1.operation == Operation::OpenCl(OpenclStd100Op::printf));
-    Ok(Attempt::Done(Lowered { module, interface, explanation, prints }))
+    let mut explanation = plan.explain(job, narrow.or((job.lanes == 1).then_some(reason)));
+    if effort == Effort::Plain {
+        explanation += "the result is not optimised, because LLVM's passes broke it\n";
+    }
+    let interface = plan.interface(job, item.local_bytes);
+    finish::finish(job, request.symbol, narrow, effort)?;
+    Ok(Attempt::Done { interface, explanation, prints })
 }

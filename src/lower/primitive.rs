@@ -92,8 +92,8 @@ impl Combiner {
             Self::UnsignedMax => intrinsic("llvm.umax"),
             Self::FloatAdd => builder.fadd(left, right),
             Self::FloatMultiply => builder.fmul(left, right),
-            Self::FloatMin => intrinsic("llvm.minnum"),
-            Self::FloatMax => intrinsic("llvm.maxnum"),
+            Self::FloatMin => builder.with_lower_zero(intrinsic("llvm.minnum"), [left, right]),
+            Self::FloatMax => builder.with_higher_zero(intrinsic("llvm.maxnum"), [left, right]),
             Self::And => builder.and(left, right),
             Self::Or => builder.or(left, right),
             Self::Xor => builder.xor(left, right),
@@ -117,6 +117,8 @@ pub(super) enum Primitive {
     Input(Input),
     /// `(pointer)`: stands likewise for the size of the buffer that starts there.
     BytesOf,
+    /// `(i32 variable)`: stands for the byte that fills an unset variable, while that may be promoted.
+    Unset,
     /// `()`: waits for the whole group.
     Barrier,
     /// `()`: waits for the sub-group, which in lockstep only keeps LLVM from reordering memory.
@@ -154,7 +156,7 @@ impl Primitive {
         /// `memory(inaccessiblemem: readwrite)`, in LLVM's encoding.
         const HIDDEN_EFFECT: u64 = 0b11 << 2;
         match self {
-            Self::Input(_) | Self::BytesOf | Self::Address => {
+            Self::Input(_) | Self::BytesOf | Self::Unset | Self::Address => {
                 &[("memory", 0), ("speculatable", 0), ("willreturn", 0)]
             }
             Self::Barrier | Self::Lockstep | Self::Leave(_) => &[("convergent", 0)],

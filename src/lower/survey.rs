@@ -22,7 +22,7 @@ pub(super) fn geometry(
     is_narrow: bool,
 ) -> Result<Geometry> {
     let &Request { entry, signature, facts, cpu, width, .. } = request;
-    let seen = library::group::sight(native.builtins.iter().map(|builtin| &builtin.1));
+    let seen = library::group::sight(native.builtins.iter().map(|declared| &declared.builtin));
     let has_local_memory = native.variables.iter().any(|it| it.storage == StorageClass::Workgroup)
         || signature.parameters.iter().any(|it| it.kind == ParameterKind::Local);
     let required =

@@ -100,9 +100,10 @@ impl Kernel {
         self.state.signature.required_group_size.map(|size| size.map(u64::from))
     }
 
-    /// Finds what translating it would, such as an import that nothing defines, and compiles nothing.
+    /// Finds what it uses and cannot run with, such as an import that nothing defines or a built-in that
+    /// has no body. This compiles nothing.
     pub fn check(&self) -> Result<()> {
-        self.runtime().compiler.check(self.program.module(), &self.state.entry)
+        self.runtime().compiler.check(&self.job(&Facts::default()))
     }
 
     /// Its sub-group size and needs of memory. This compiles it, unless a launch has.

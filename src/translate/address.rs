@@ -1,10 +1,12 @@
 //! A pointer that knows how its pointee is laid out, and the loads and stores that convert values.
 
-use spirv::{Decoration, Op};
+use spirv::{Op, StorageClass};
 
 use super::Translator;
 use super::body::Body;
 use super::layout::{Member, Padding, Parts, Rules, Shape, Stored};
+use super::pointer::is_access_chain;
+use super::sharing::is_shared;
 use crate::llvm::{self, Value};
 use crate::model::{Function, Id, Operand, Type, TypeId};
 use crate::{Error, Result};
@@ -57,9 +59,8 @@ impl<'c> Translator<'_, 'c> {
             if let Rules::Matrix { .. } = provenance.rules {
                 address.stored.rules = provenance.rules;
             }
-        } else if source.variable(pointer).is_some() || !source.is_kernel() {
-            // A kernel's parameter only records how OpenCL C declared it.
-            address.volatile = self.is_volatile(source.decorations(pointer));
+        } else {
+            address.volatile = self.starts_shared(pointer);
         }
         Ok(address)
     }
@@ -70,11 +71,36 @@ impl<'c> Translator<'_, 'c> {
         self.address(pointer, self.source.pointee(self.source.type_of(pointer)).unwrap_or(ty))
     }
 
-    /// A CPU's caches are coherent, so code that runs here needs nothing for `Coherent`.
-    fn is_volatile<'w>(&self, mut all: impl Iterator<Item = (Decoration, &'w [u32])>) -> bool {
-        all.any(|(kind, _)| {
-            kind == Decoration::Volatile || kind == Decoration::Coherent && !self.out.target.is_cpu
-        })
+    /// Whether a pointer that has no recorded provenance points at shared memory.
+    fn starts_shared(&self, pointer: Id) -> bool {
+        let source = self.source;
+        if source.variable(pointer).is_some() {
+            return is_shared(source.decorations(pointer));
+        }
+        // A kernel's parameter only records how OpenCL C declared it.
+        if !source.is_kernel() && is_shared(source.decorations(pointer)) {
+            return true;
+        }
+        self.sharing.may_reach(source, source.type_of(pointer))
+            && !source.defining(pointer).is_some_and(|it| is_access_chain(it.op))
+    }
+
+    /// Whether others may write an image while the code reads it.
+    pub(super) fn is_shared_image(&self, image: Id) -> bool {
+        let source = self.source;
+        let Some(load) = source.defining(image).filter(|it| it.op == Op::Load) else {
+            return self.sharing.may_hold(source.type_of(image));
+        };
+        let pointer = load.id(0);
+        let is_copy = matches!(
+            source.storage(source.type_of(pointer)),
+            Some(StorageClass::Function | StorageClass::Private)
+        );
+        match self.body.provenance.get(&pointer) {
+            Some(provenance) => provenance.volatile,
+            None if is_copy => self.sharing.may_hold(source.type_of(image)),
+            None => self.starts_shared(pointer),
+        }
     }
 
     /// Notes what later uses of `pointer` must know of `address`.
@@ -148,8 +174,7 @@ impl<'c> Translator<'_, 'c> {
         let is_struct = matches!(source.ty(whole.ty), Type::Struct { .. });
         let member = if is_struct { index.as_unsigned().unwrap_or(u64::MAX) as u32 } else { 0 };
         address.stored = whole.part(source, member)?;
-        address.volatile |=
-            is_struct && self.is_volatile(source.member_decorations(whole.ty, member));
+        address.volatile |= is_struct && is_shared(source.member_decorations(whole.ty, member));
         if address.whole.is_none() {
             self.step_over(address, (shape.ty, Padding::None), zero);
         }

@@ -141,9 +141,7 @@ impl<'c> Translator<'_, 'c> {
                 add("readonly", 0);
             }
             self.stated_alignment(id).inspect(|&bytes| add("align", bytes));
-            let bytes =
-                self.decorated_number(id, Decoration::MaxByteOffset, Decoration::MaxByteOffsetId);
-            bytes.filter(|&bytes| bytes != 0).inspect(|&bytes| add("dereferenceable", bytes));
+            // `MaxByteOffset` is no `dereferenceable`: it bounds what is added, and promises no bytes.
         }
     }
 }

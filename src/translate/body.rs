@@ -28,6 +28,8 @@ pub(super) struct Body<'m, 'c> {
     /// For a pointer into a built-in variable, or what was loaded through one.
     pub builtin_places: FxHashMap<Id, BuiltinPlace<'c>>,
     pub provenance: FxHashMap<Id, Provenance>,
+    /// The variables that may be read before they are written, if that needs a value.
+    pub read_unset: FxHashSet<Id>,
     /// The pointers that lead into a packed struct.
     pub unaligned: FxHashSet<Id>,
     /// Room to list the accesses of one load or store, kept so that each need not allocate.
@@ -52,6 +54,9 @@ impl<'m, 'c> Translator<'m, 'c> {
         self.out.enter(self.block(function.blocks[0].label));
         self.begin_debug_function(function.id, value);
         let ties = self.ties(function);
+        if self.out.is_total {
+            self.body.read_unset = super::undefined::read_unset(source, function);
+        }
         for &index in &function.order {
             let block = &function.blocks[index as usize];
             self.body.current = index as usize;
@@ -82,6 +87,7 @@ impl<'m, 'c> Translator<'m, 'c> {
     /// Translates an instruction, and records its result under its id and name.
     fn define(&mut self, instruction: Instruction<'m>) -> Result<()> {
         self.expansion.start_instruction();
+        self.out.offset.set(instruction.offset);
         let value = match self.shader.flags {
             Some(flags) => self.fragment_instruction(flags, instruction)?,
             None => self.instruction(instruction)?,

@@ -130,7 +130,7 @@ impl<'c> Translator<'_, 'c> {
             };
             whole.map_or_else(
                 || call(vec![Operand::int(at)], ty.scalar()),
-                |whole| Ok(b.extract_element(whole, at)),
+                |whole| Ok(b.extract_element(whole, out.component(whole, at))),
             )
         };
         match (whole, loaded.lanes()) {
@@ -141,8 +141,13 @@ impl<'c> Translator<'_, 'c> {
             (_, None) => component(0),
             (_, Some(length)) => {
                 // Producers load three components as four.
-                let length = length.min(ty.member_count() as u32) as i32;
-                Ok(b.compose(loaded, (0..length).map(component).collect::<Result<Vec<_>>>()?))
+                let present = length.min(ty.member_count() as u32);
+                let mut components =
+                    (0..present as i32).map(component).collect::<Result<Vec<_>>>()?;
+                if out.is_total {
+                    components.resize(length as usize, loaded.scalar().zero());
+                }
+                Ok(b.compose(loaded, components))
             }
         }
     }

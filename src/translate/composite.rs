@@ -33,7 +33,7 @@ impl<'c> Translator<'_, 'c> {
         let values = self.values_of(instruction.ids(0).take(value_count))?;
         let (b, literals) = (&self.out.builder, &instruction.operands[value_count..]);
         Ok(match op {
-            Op::Undef => ty.undef(),
+            Op::Undef => self.out.undefined(ty),
             Op::CopyObject => {
                 self.body.copy_provenance(instruction.id(0), instruction.result_id());
                 values[0]
@@ -44,8 +44,12 @@ impl<'c> Translator<'_, 'c> {
             {
                 self.load_builtin_component(instruction)?
             }
-            Op::VectorExtractDynamic => b.extract_element(values[0], values[1]),
-            Op::VectorInsertDynamic => b.insert_element(values[0], values[1], values[2]),
+            Op::VectorExtractDynamic => {
+                b.extract_element(values[0], self.out.component(values[0], values[1]))
+            }
+            Op::VectorInsertDynamic => {
+                b.insert_element(values[0], values[1], self.out.component(values[0], values[2]))
+            }
             Op::VectorShuffle => self.shuffle(values[0], values[1], literals),
             Op::CompositeExtract => self.walk(values[0], literals)?[literals.len()],
             Op::CompositeInsert => {
@@ -102,8 +106,7 @@ impl<'c> Translator<'_, 'c> {
             }
         };
         let pick = |&pick: &u32| match pick {
-            // Poison spreads further than an undefined value does, so code that runs gets a real one.
-            UNDEFINED if self.out.is_native() => 0,
+            UNDEFINED if self.out.is_total => 0,
             _ if pick == UNDEFINED || pick < lengths[0] => pick,
             _ => pick - lengths[0] + longer,
         };

@@ -20,7 +20,7 @@ impl<'c> Translator<'_, 'c> {
         Ok(match constant.value {
             _ if is_symbolic => self.at_entry(constant, ty)?,
             ConstantValue::Null => self.null(constant.ty, ty),
-            ConstantValue::Undef => ty.undef(),
+            ConstantValue::Undef => self.out.undefined(ty),
             ConstantValue::FunctionPointer(function) => self.function_pointer(function, ty)?,
             ConstantValue::PipeStorage { .. } => return Err(Error::unsupported("pipe storage")),
             _ => self.at_entry(constant, ty)?,

@@ -55,6 +55,11 @@ impl<'c> Translator<'_, 'c> {
             && !self.has_convert_function(value.ty(), to);
         let b = &self.out.builder;
         Ok(match conversion(instruction.op) {
+            Some(Conversion::Number(opcode @ (Opcode::FPToSI | Opcode::FPToUI)))
+                if is_plain && self.out.is_total =>
+            {
+                b.total_conversion(opcode, value, to)
+            }
             Some(Conversion::Number(opcode)) if is_plain => b.cast(opcode, value, to),
             Some(Conversion::Resize { signed }) if is_plain => b.resize(value, to, signed),
             Some(Conversion::Float) if is_plain => self.resize_float(value, to),

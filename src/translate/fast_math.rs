@@ -16,11 +16,14 @@ const FLAGS: [(Mode, FastMath); 7] = [
 ];
 
 const WIDTHS: [u32; 3] = [16, 32, 64];
+const IGNORE_ZEROS: Mode = Mode::NSZ.union(Mode::FAST);
 
 /// What the entry points allow where an instruction does not say.
 pub(super) struct FloatRules {
     /// For each of [`WIDTHS`].
     defaults: [Mode; 3],
+    /// For each of [`WIDTHS`], whether an entry point asks that the sign of a zero be kept.
+    signed_zeros: [bool; 3],
     /// What an `FPFastMathMode` decoration allows without saying so.
     implied: Mode,
     /// For each of [`WIDTHS`], whether an entry point flushes subnormal numbers to zero, and whether all do.
@@ -53,7 +56,15 @@ impl FloatRules {
             };
             (entries.iter().any(flush), entries.iter().all(flush))
         };
+        let keeps_zeros = |entry: &EntryPoint, width| {
+            source.modes_of(entry.function).iter().any(|mode| match mode.kind {
+                ExecutionMode::SignedZeroInfNanPreserve => mode.values == [width],
+                ExecutionMode::FPFastMathDefault => !default(entry, width).intersects(IGNORE_ZEROS),
+                _ => false,
+            })
+        };
         Self {
+            signed_zeros: WIDTHS.map(|width| entries.iter().any(|entry| keeps_zeros(entry, width))),
             flushes: WIDTHS.map(flushes),
             defaults: WIDTHS.map(|width| common(width).unwrap_or(Mode::NONE)),
             implied: if is_explicit { Mode::NONE } else { usual },
@@ -73,6 +84,20 @@ impl FloatRules {
         }
         let rest = (half.0 || double.0, half.1 && double.1);
         vec![("denormal-fp-math", mode(rest)), ("denormal-fp-math-f32", mode(single))]
+    }
+
+    /// Whether a shader's instruction must tell -0 from +0, which Vulkan by default leaves open.
+    pub fn keeps_signed_zeros(&self, source: &Module, instruction: Instruction) -> bool {
+        match source.decoration_value(instruction.result_id(), Decoration::FPFastMathMode) {
+            Some(bits) => !Mode::from_bits_retain(bits).intersects(IGNORE_ZEROS),
+            None => {
+                let width = float_width(source, instruction.ty());
+                WIDTHS
+                    .into_iter()
+                    .zip(self.signed_zeros)
+                    .any(|(it, keeps)| keeps && Some(it) == width)
+            }
+        }
     }
 
     /// The flags of an instruction that has a result.

@@ -152,6 +152,8 @@ impl<'m, 'c> Translator<'m, 'c> {
     /// Whether an instruction that LLVM could express is a call of a library.
     fn is_library_arithmetic(&self, op: Op) -> bool {
         match op {
+            // LLVM rounds the `fma` of halves twice on a CPU, and once when it folds constants.
+            Op::FmaKHR if self.out.is_native() => true,
             _ if !self.source.is_kernel() => false,
             // On a CPU, `frem` calls the C library for each lane, which our own library avoids.
             Op::FRem | Op::FMod => self.out.is_native(),
@@ -170,7 +172,8 @@ impl<'m, 'c> Translator<'m, 'c> {
         let operands =
             &self.values_of(source.operands(instruction).filter_map(model::Operand::id))?;
         let (ty, flags) = (self.ty(instruction.ty())?, self.float_rules.flags(source, instruction));
-        let value = rule(&Computation { builder: &self.out.builder, op, ty, operands, flags });
+        let (builder, is_total) = (&self.out.builder, self.out.is_total);
+        let value = rule(&Computation { builder, op, ty, operands, flags, is_total });
         if matches!(op, Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical | Op::SNegate) {
             let has = |decoration| source.has_decoration(id, decoration);
             value.set_no_wrap(has(Decoration::NoSignedWrap), has(Decoration::NoUnsignedWrap));

@@ -104,11 +104,10 @@ impl<'c> Translator<'_, 'c> {
     /// Gives a load or a store what its memory operands say.
     fn qualify(&mut self, value: Value<'c>, access: Access) -> Result<()> {
         let context = self.out.context;
-        let shares = access.scope.filter(|_| !self.out.target.is_cpu);
-        if access.is_volatile() || shares.is_some() {
+        if access.is_volatile() || access.scope.is_some() {
             value.set_volatile(true);
         }
-        if let Some(scope) = shares {
+        if let Some(scope) = access.scope.filter(|_| !self.out.target.is_cpu) {
             let scope = self.source.expect_constant_u32(scope)?;
             context.attach(
                 value,
@@ -189,6 +188,10 @@ impl<'c> Translator<'_, 'c> {
         if instruction.op == Op::AssumeTrueKHR {
             return Ok(Some(b.intrinsic("llvm.assume", &[], &[operand])));
         }
+        // Where its lifetime starts, a variable would be `undef` again.
+        if self.out.is_total {
+            return Ok(None);
+        }
         // LLVM's markers are for whole variables. A size of 0 means the whole.
         let is_whole = operand.opcode() == Some(Opcode::Alloca) && {
             let size = self.out.module.layout().size(operand.allocated_type());
@@ -219,6 +222,7 @@ impl<'c> Translator<'_, 'c> {
         if let Some(bytes) = self.stated_alignment(instruction.result_id()) {
             array.set_alignment(bytes.max(array.alignment()));
         }
+        self.out.fill_unset(array);
         Ok(array)
     }
 }

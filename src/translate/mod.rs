@@ -45,9 +45,11 @@ mod output;
 mod pointer;
 mod reconverge;
 mod shader;
+mod sharing;
 mod specialization;
 mod target;
 mod types;
+mod undefined;
 mod variable;
 
 use std::collections::VecDeque;
@@ -59,10 +61,11 @@ use spirv::LinkageType;
 pub use api::{Dialect, TranslateOptions, Translation, llvm_version};
 pub(crate) use call::host::host_symbol;
 pub(crate) use native::{
-    Entries, Native, Variable, native, native_for_gpu, native_variables, traced,
+    Declared, Entries, Native, Variable, native, native_for_gpu, native_variables, traced,
 };
 pub(crate) use origin::Origin;
 pub(crate) use reconverge::{MEET, NEVER};
+pub(crate) use undefined::UNSET;
 
 use crate::llvm::{self, Context, Metadata, Type, Value};
 use crate::model::{Definition, EntryPoint, Id, Module};
@@ -74,6 +77,7 @@ use fast_math::FloatRules;
 use layout::Shapes;
 use output::Output;
 use shader::Shader;
+use sharing::Sharing;
 use specialization::Symbolic;
 use target::Target;
 
@@ -113,6 +117,7 @@ struct Translator<'m, 'c> {
     shapes: Shapes<'c>,
     expansion: Expansion,
     shader: Shader<'c>,
+    sharing: Sharing,
     symbolic: Symbolic,
     body: Body<'m, 'c>,
     /// Whether instructions are tagged with their [`Origin`].
@@ -143,6 +148,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             shapes: Shapes::default(),
             expansion: Expansion::new(&source.limits),
             shader: Shader::new(source),
+            sharing: Sharing::new(source),
             symbolic: Symbolic::default(),
             body: Body::default(),
             traces: false,
@@ -287,7 +293,8 @@ fn translate<'c>(
         true => (Target::spir(8 * source.pointer_bytes() as u32), options.dialect.spelling()),
         false => (Target::vulkan(), Spelling::Shader),
     };
-    let out = Output::new(context, target.renumbered(&options.address_spaces)?, spelling);
+    let mut out = Output::new(context, target.renumbered(&options.address_spaces)?, spelling);
+    out.is_total |= options.optimize;
     let mut translator = Translator::new(source, &entries, out)?;
     if options.keep_spec {
         translator.symbolic = Symbolic::new(source)?;

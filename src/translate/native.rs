@@ -17,10 +17,18 @@ pub(crate) struct Native<'c> {
     pub entry: Value<'c>,
     /// Every declared function with its meaning, but for intrinsics, the host's, [`NEVER`](super::NEVER)
     /// and [`MEET`](super::MEET).
-    pub builtins: Vec<(Value<'c>, Builtin)>,
+    pub builtins: Vec<Declared<'c>>,
     pub variables: Vec<Variable<'c>>,
     /// A fragment shader's private `i1`, which is set once it runs only for its neighbours' sake.
     pub helper: Option<Value<'c>>,
+}
+
+/// A function that stands for a built-in, until the library gives it a body.
+pub(crate) struct Declared<'c> {
+    pub function: Value<'c>,
+    pub builtin: Builtin,
+    /// The offset of the first instruction that calls it, which a refusal names.
+    pub first_use: u32,
 }
 
 /// A variable outside any function, as a global with its initialiser and alignment.
@@ -90,7 +98,7 @@ fn of_entry<'c>(
 pub(crate) struct Entries<'c> {
     pub module: llvm::Module<'c>,
     pub functions: Vec<Value<'c>>,
-    pub builtins: Vec<(Value<'c>, Builtin)>,
+    pub builtins: Vec<Declared<'c>>,
     pub variables: Vec<Variable<'c>>,
 }
 

@@ -36,7 +36,7 @@ pub(super) fn optimize(
     for function in module.functions().filter(|function| !function.is_declaration()) {
         function.add_attribute(AttributePlace::Function, freestanding);
     }
-    module.optimize_for_any_target().map_err(Error::internal)
+    module.optimize_for_any_target().and_then(|()| module.verify()).map_err(Error::internal)
 }
 
 /// LLVM takes apart each aggregate that is loaded or stored.

@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use rustc_hash::FxHashMap;
 use spirv::StorageClass;
 
-use super::{Spelling, Target};
+use super::{Declared, Spelling, Target};
 use crate::builtin::{Builtin, Effects};
 use crate::llvm::{AttributePlace, Block, Builder, Context, Module, Opcode, Type, Value};
 use crate::{Error, Result};
@@ -19,8 +19,13 @@ pub(super) struct Output<'c> {
     pub spelling: Spelling,
     /// The IR is for LLVM's SPIR-V back end.
     pub for_back_end: bool,
+    /// What SPIR-V leaves undefined is some value, and never LLVM's `undef` or poison. Only a kernel's
+    /// plain IR does without this, since its readers expect what `llvm-spirv` writes.
+    pub is_total: bool,
     /// The native dialect's declarations, in the order of their first use.
-    pub builtins: RefCell<Vec<(Value<'c>, Builtin)>>,
+    pub builtins: RefCell<Vec<Declared<'c>>>,
+    /// Where the instruction that is being written lies in its module, for their first uses.
+    pub offset: Cell<u32>,
     pub by_meaning: RefCell<FxHashMap<(Builtin, Type<'c>), Value<'c>>>,
     /// The functions that differ from a namesake in their result alone.
     variants: RefCell<FxHashMap<(Value<'c>, Type<'c>), Value<'c>>>,
@@ -39,7 +44,9 @@ impl<'c> Output<'c> {
             target,
             spelling,
             for_back_end: false,
+            is_total: matches!(spelling, Spelling::Native | Spelling::Shader),
             builtins: RefCell::default(),
+            offset: Cell::default(),
             by_meaning: RefCell::default(),
             variants: RefCell::default(),
             allocator: Builder::new(context),

@@ -80,6 +80,14 @@ impl<'c> Translator<'_, 'c> {
                     unaligned |= source.has_decoration(ty, Decoration::CPacked);
                     context.i32(source.expect_constant_u32(index)? as i32)
                 }
+                // A kernel's producer may step from one vector into the next in this way, and a checked
+                // run reports an access that leaves its object.
+                &Type::Vector { count, .. } | &Type::Matrix { count, .. }
+                    if !source.is_kernel() && !self.traces =>
+                {
+                    let index = self.value(index)?;
+                    self.out.builder.total_index(index, count.into())
+                }
                 _ => self.value(index)?,
             };
             self.descend(&mut address, index)?;

@@ -17,7 +17,7 @@ pub(crate) struct Target {
     pub spaces: Spaces,
     pub kernel_convention: u32,
     pub function_convention: u32,
-    /// Its caches are coherent, and its loops are the vectoriser's to arrange.
+    /// Its loops are the vectoriser's to arrange.
     pub is_cpu: bool,
 }
 

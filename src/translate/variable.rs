@@ -75,14 +75,19 @@ impl<'c> Translator<'_, 'c> {
         let global =
             if is_kernel { self.value(variable.id) } else { self.shader_global(variable) }?;
         let ty = global.value_type();
-        let initializer = match variable.initializer {
-            Some(initializer) => self.initializer(initializer, variable)?,
-            None if variable.storage == StorageClass::Workgroup || self.out.is_shader() => {
-                ty.undef()
-            }
-            None => variable.contents.map_or(ty.zero(), |contents| self.null(contents, ty)),
+        let is_undefined = |&id: &Id| {
+            self.source.constant(id).is_some_and(|it| matches!(it.value, ConstantValue::Undef))
         };
-        global.set_initializer(initializer);
+        let stated = variable.initializer;
+        if variable.storage == StorageClass::Workgroup && stated.as_ref().is_none_or(is_undefined) {
+            self.out.leave_unset(global);
+            return Ok(());
+        }
+        global.set_initializer(match stated {
+            Some(initializer) => self.initializer(initializer, variable)?,
+            None if self.out.is_shader() => self.out.undefined(ty),
+            None => variable.contents.map_or(ty.zero(), |contents| self.null(contents, ty)),
+        });
         Ok(())
     }
 
@@ -119,6 +124,8 @@ impl<'c> Translator<'_, 'c> {
         if let Some(initializer) = initializer {
             let initializer = self.value(Id(initializer))?;
             self.out.builder.store(self.reshape(initializer, ty)?, variable);
+        } else if self.body.read_unset.contains(&instruction.result_id()) {
+            self.out.fill_unset(variable);
         }
         Ok(variable)
     }

@@ -116,9 +116,8 @@ fn a_few_words_cannot_expand_to_much() {
     let buffer = array(1 << 19, "%int")
         + "OpDecorate %row ArrayStride 16; %block = OpTypeStruct %row; OpMemberDecorate %block 0 Offset 0;"
         + &variable("%block", "StorageBuffer", "");
-    let truths =
-        format!("%two = OpTypeVector %bool 2; {} %any = OpUndef %row;", array(1 << 30, "%two"))
-            + &variable("%row", "Private", "%any");
+    let truths = format!("%two = OpTypeVector %bool 2; {}", array(300_000, "%two"))
+        + &variable("%row", "Private", "");
     let tree =
         format!("%t0 = OpTypeStruct; %c0 = OpConstantNull %t0; {}", nested(40, ["%t#", "%c#"]))
             + &variable("%t40", "CrossWorkgroup", "%c40");
@@ -131,7 +130,7 @@ fn a_few_words_cannot_expand_to_much() {
     );
     for module in [
         shader(&buffer, "%x = OpLoad %block %v"),
-        shader(&truths, ""),
+        shader(&truths, "%x = OpLoad %row %v"),
         kernel(&tree, ""),
         kernel("", &format!("OpSwitch %1i %next {cases}; %next = OpLabel; {phis}")),
         kernel(&named, &"OpStore %v %1i;".repeat(200)),

@@ -3,7 +3,7 @@
 // test: run --groups 1 --bind 0.0=zeros:u32:2 --save 0.0=-
 // line: 1073741824 1065353216
 // test: translate
-// count: 1 internal addrspace(3) global
+// count: 1 internal addrspace(3) externally_initialized global
 #version 450
 #extension GL_EXT_shared_memory_block : require
 layout(local_size_x = 2) in;

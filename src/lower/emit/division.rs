@@ -7,7 +7,7 @@ use crate::llvm::{IntPredicate, Opcode, Value};
 const SHORTFALL: f64 = 1.0 - 8.0 * f64::EPSILON;
 
 impl<'c> Emitter<'_, 'c, '_> {
-    /// A quotient or a remainder of vectors.
+    /// A quotient or a remainder of vectors. In floats nothing traps, so a dead lane needs no guard.
     pub(super) fn divide(
         &self,
         division: Value<'c>,
@@ -15,7 +15,6 @@ impl<'c> Emitter<'_, 'c, '_> {
         divisor: Value<'c>,
     ) -> Value<'c> {
         let builder = self.builder;
-        let divisor = self.safe_divisor(division, dividend, divisor);
         let is_shift = division.operand(1).as_unsigned().is_some_and(u64::is_power_of_two);
         let quotient = match division.ty().bits() {
             Some(..=32) if !divisor.is_constant() => {
@@ -25,7 +24,7 @@ impl<'c> Emitter<'_, 'c, '_> {
                 true => self.signed_long_quotient(dividend, divisor),
                 false => self.long_quotient(dividend, divisor),
             },
-            _ => return builder.without_flags(division, &[dividend, divisor]),
+            _ => return self.guarded_division(division, dividend, divisor),
         };
         match division.opcode() {
             Some(Opcode::SDiv | Opcode::UDiv) => quotient,
@@ -77,29 +76,17 @@ impl<'c> Emitter<'_, 'c, '_> {
         negated_if(size, builder.xor(dividend, divisor))
     }
 
-    /// 1 in place of a divisor that would trap. The result is then undefined, but the launch goes on.
-    pub(super) fn safe_divisor(
+    /// A division that cannot trap. The scalar code has that guard too, but LLVM drops it where it
+    /// knows the divisor of every live lane.
+    pub(super) fn guarded_division(
         &self,
         division: Value<'c>,
         dividend: Value<'c>,
         divisor: Value<'c>,
     ) -> Value<'c> {
-        if division.operand(1).as_signed().is_some_and(|by| by != 0 && by != -1) {
-            return divisor;
-        }
-        let (builder, ty) = (self.builder, divisor.ty());
-        let divisor = builder.freeze(divisor);
-        let mut traps = builder.icmp(IntPredicate::EQ, divisor, ty.zero());
-        if is_signed(division) {
-            let lowest =
-                builder.shl(ty.const_int(1), ty.const_int(u64::from(ty.bits().unwrap_or(1) - 1)));
-            let is_lowest = builder.icmp(IntPredicate::EQ, builder.freeze(dividend), lowest);
-            traps = builder.or(
-                traps,
-                builder.and(is_lowest, builder.icmp(IntPredicate::EQ, divisor, ty.all_ones())),
-            );
-        }
-        builder.select(traps, ty.const_int(1), divisor)
+        let opcode = division.opcode().expect("a division is an instruction");
+        let divisor = if divisor.is_constant() { divisor } else { self.builder.freeze(divisor) };
+        self.builder.total_division(opcode, dividend, divisor)
     }
 }
 

@@ -18,9 +18,9 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     fn scalar_operation(&self, instruction: Value<'c>, part: usize) -> Value<'c> {
-        let mut operands: Vec<_> = instruction.operands().map(|it| self.scalar(it, part)).collect();
+        let operands: Vec<_> = instruction.operands().map(|it| self.scalar(it, part)).collect();
         if is_division(instruction) {
-            operands[1] = self.safe_divisor(instruction, operands[0], operands[1]);
+            return self.guarded_division(instruction, operands[0], operands[1]);
         }
         // Lane 0 may be dead, and its value may then have wrapped where the source promises not to.
         let is_real = |it: Value<'c>| {
@@ -124,8 +124,6 @@ impl<'c> Emitter<'_, 'c, '_> {
             Elementwise::Flagged => arguments[1] = call.operand(1),
             Elementwise::Converting => overloads.insert(0, self.job.widen(call.ty())),
         }
-        let result = self.builder.intrinsic(intrinsic(call)?, &overloads, &arguments);
-        result.add_fast_math(call.fast_math());
-        Some(result)
+        Some(self.builder.intrinsic(intrinsic(call)?, &overloads, &arguments))
     }
 }

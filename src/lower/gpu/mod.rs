@@ -23,7 +23,7 @@ use super::prepare::{check_inlined_size, inline};
 use crate::abi::{ParameterKind, Signature};
 use crate::llvm::{self, AttributePlace, Context, OwnedModule, Value};
 use crate::model::{EntryPoint, Module};
-use crate::translate::{self, Entries};
+use crate::translate::{self, Declared, Entries};
 use crate::{Error, Limits, Result, TranslateOptions, Translation};
 
 const TIDY: &str = "function(sroa,early-cse,simplifycfg)";
@@ -68,7 +68,9 @@ fn build<'c>(
         translate::native_for_gpu(context, source, entries, gpu.family.layout)?;
     bulk::fit(&module, &functions, &variables, &source.limits)?;
     let mut builtins = Builtins::new(gpu, &module, source.is_kernel());
-    declared.iter().try_for_each(|(function, builtin)| builtins.define(*function, builtin))?;
+    for Declared { function, builtin, first_use } in &declared {
+        builtins.define(*function, builtin).map_err(|error| source.blame(*first_use, error))?;
+    }
     builtins.rename_maths();
     let Builtins { variables: added, size_queries, .. } = builtins;
     let added = added.iter().map(|variable| variable.global).collect();

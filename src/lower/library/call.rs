@@ -13,6 +13,8 @@ pub enum Refusal {
     Types,
     /// It is not implemented with this.
     Feature(String),
+    /// LLVM's verifier rejects the body that was written for it.
+    Broken,
 }
 
 /// What a built-in returns. One that returns nothing gives [`Call::nothing`].

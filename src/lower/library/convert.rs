@@ -147,6 +147,14 @@ impl Normalized {
         (fitted * self.one()).rint().to_int(32).to_int(self.bits)
     }
 
+    /// OpenCL's rule, which scales first and so can give the lowest integer.
+    pub fn encode_saturating(self, x: Expr<'_>) -> Expr<'_> {
+        match self.signed {
+            true => truncate_saturating((x * self.one()).rint(), self.bits, true),
+            false => self.encode(x),
+        }
+    }
+
     pub fn decode(self, code: Expr<'_>) -> Expr<'_> {
         let x = code.with_sign(self.signed).to_int(32).with_sign(true).to_float(32);
         let scaled = x * (1.0 / self.one());

@@ -264,8 +264,8 @@ impl<'a> Expr<'a> {
     }
 
     /// Stores a number or a vector, which is aligned only as its components are.
-    pub fn store(self, data: Self) {
-        self.body.ir.store_aligned(data.value, self.value, component_bytes(data.ty()));
+    pub fn store(self, data: Self) -> Value<'a> {
+        self.body.ir.store_aligned(data.value, self.value, component_bytes(data.ty()))
     }
 }
 

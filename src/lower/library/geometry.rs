@@ -75,9 +75,15 @@ pub fn careful_length(p: Expr<'_>) -> Expr<'_> {
 pub fn careful_normalize([p]: [Expr<'_>; 1]) -> Expr<'_> {
     let square = dot(p, p);
     p.body.rarely(out_of_range(square), normalize([p]), || {
-        let scaled = p * rescue(square).spread(p);
+        let scale = rescue(square).spread(p);
+        let scaled = p * scale;
+        let scaled_square = dot(scaled, scaled);
+        // Scaling down can flush a small component, so the result is scaled last.
+        let of_long = p * math::rsqrt(scaled_square).spread(p) * scale;
         let axes = p.map(|x| x.is_infinite().to(x.ty()).copysign(x));
-        normalize_or_zero([scaled.unless(dot(scaled, scaled).is_infinite(), axes)])
+        let is_infinite = scaled_square.is_infinite();
+        let others = normalize_or_zero([scaled.unless(is_infinite, axes)]);
+        others.unless(square.gt(1.0) & !is_infinite, of_long)
     })
 }
 

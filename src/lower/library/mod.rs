@@ -33,7 +33,7 @@ pub(crate) use avx512::Avx512;
 pub(crate) use libm::symbols;
 
 use self::body::Body;
-use self::call::{Call, Refusal, require};
+use self::call::{Call, Refusal};
 use self::expr::Expr;
 use super::Cpu;
 use crate::builtin::{Builtin, Operation};
@@ -70,8 +70,11 @@ fn write<'a>(call: Call<'a>, function: Value<'a>) -> Result<(), Refusal> {
         Operation::Variable(_) => Err(Refusal::Unknown),
     }?;
     call.body.ir.ret((!call.result.is_void()).then_some(result.value));
-    // A row checks only the types that it would trip over, and leaves the others to LLVM.
-    require(function.is_valid_function())
+    verify(function)
+}
+
+fn verify(function: Value<'_>) -> Result<(), Refusal> {
+    if function.is_valid_function() { Ok(()) } else { Err(Refusal::Broken) }
 }
 
 fn explain(refusal: Refusal, operation: Operation, function: Value<'_>) -> Error {
@@ -87,5 +90,9 @@ fn explain(refusal: Refusal, operation: Operation, function: Value<'_>) -> Error
         Refusal::Types => {
             Error::invalid(format_args!("{name} cannot have the type {:?}", function.value_type()))
         }
+        Refusal::Broken => Error::internal(format_args!(
+            "LLVM rejects the body of {name} at the type {:?}",
+            function.value_type()
+        )),
     }
 }

@@ -143,7 +143,6 @@ fn is_same_operation<'c>(first: Value<'c>, other: Value<'c>) -> bool {
     first.opcode() == other.opcode()
         && has_same_kind()
         && first.block() == other.block()
-        && first.fast_math() == other.fast_math()
         // An `or` without common bits is emitted as an `add`.
         && first.is_disjoint() == other.is_disjoint()
         && first.ty() == other.ty()

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::{fast_math, unset};
 use crate::llvm::{AttributePlace, Linkage, Module, Opcode, Value};
 use crate::lower::Job;
 use crate::{Limits, Result};
@@ -12,7 +13,12 @@ pub(super) fn inline_all<'c>(job: &Job<'c, '_>, item: Value<'c>) -> Result<()> {
     for function in job.module.functions().filter(|&it| is_inlined(it)) {
         function.add_attribute(AttributePlace::Function, convergent);
     }
+    if job.checks.is_none() {
+        job.module.functions().for_each(|function| unset::hide_fills(job, function));
+    }
     job.run_passes("function(sroa,early-cse,simplifycfg)")?;
+    let builder = job.builder();
+    job.module.functions().for_each(|function| fast_math::settle(&builder, job.cpu, function));
     check_inlined_size(job.limits, &[item])?;
     let callees = job.module.functions().filter(|&it| it != item && is_inlined(it));
     callees.for_each(|function| inline(job.module, function));

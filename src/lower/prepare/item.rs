@@ -17,6 +17,8 @@ pub(in crate::lower) struct Source<'c> {
     pub entry: Value<'c>,
     pub variables: Vec<Variable<'c>>,
     pub checker: Option<Checker<'c>>,
+    /// It calls `printf`.
+    pub prints: bool,
 }
 
 pub(in crate::lower) struct Item<'c> {

@@ -4,6 +4,7 @@ mod address;
 mod check;
 mod choices;
 mod copy;
+mod fast_math;
 mod images;
 mod inlining;
 mod interior;
@@ -17,6 +18,7 @@ mod split;
 mod twins;
 mod unison;
 mod unroll;
+mod unset;
 
 pub(super) use address::mark_addresses;
 pub(super) use check::Checker;
@@ -57,6 +59,11 @@ pub(super) fn prepare<'c>(job: &Job<'c, '_>, source: Source<'c>) -> Result<(Item
     if job.lanes > 1 && choices::store_to_each(job, function) {
         normalise(job, &format!("dce,sroa,{SIMPLIFY}"))?;
     }
+    if unset::drop_fills(job, function) && job.lanes > 1 {
+        split::composite_operations(job, function);
+        normalise(job, "no-op-function")?;
+    }
+    unset::widen_bools(job, function);
     let synchronises = function.instructions().any(|it| synchronises(job, it));
     joins::end_long_rows(job, &item.scalar);
     let privates = private::lay_out(job, &item.scalar)?;

@@ -35,6 +35,7 @@ impl<'c> Splitter<'_, 'c, '_> {
                 self.store(operand(0), operand(1), instruction.alignment());
                 instruction.erase();
             }
+            _ if super::unset::is_hidden_fill(self.job, instruction) => {}
             (_, Some("llvm.memcpy" | "llvm.memset")) => {
                 self.copy_or_fill(instruction);
                 instruction.erase();

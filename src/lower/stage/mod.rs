@@ -16,7 +16,7 @@ use crate::abi::{Parameter, Part, Stage};
 use crate::builtin::{Builtin, ImageShape, Operation};
 use crate::llvm::{AttributePlace, Builder, Context, Linkage, Type, Value};
 use crate::model::{EntryPoint, Module};
-use crate::translate::{Native, Variable};
+use crate::translate::{Declared, Native, Variable};
 
 struct Wrapper<'a, 'c> {
     source: &'a Module,
@@ -24,6 +24,8 @@ struct Wrapper<'a, 'c> {
     context: &'c Context,
     native: &'a mut Native<'c>,
     builder: &'a Builder<'c>,
+    /// The instruction that the code being written is for.
+    offset: u32,
 }
 
 pub(super) fn wrap(
@@ -39,7 +41,8 @@ pub(super) fn wrap(
         }
     }
     let builder = &Builder::new(context);
-    let mut wrapper = Wrapper { source, entry: request.entry, context, native, builder };
+    let entry = request.entry;
+    let mut wrapper = Wrapper { source, entry, context, native, builder, offset: entry.offset };
     let has_quads = wrapper.define_quad_operations();
     let kernel =
         wrapper.native.module.add_function("spirl.stage", context.void().function(&[], false));
@@ -92,7 +95,7 @@ impl<'c> Wrapper<'_, 'c> {
         let name = format!("spirl.{}", builtin.operation);
         let function = self.native.module.add_function(&name, result.function(&parameters, false));
         function.add_attribute(AttributePlace::Function, self.context.attribute("convergent", 0));
-        self.native.builtins.push((function, builtin));
+        self.native.builtins.push(Declared { function, builtin, first_use: self.offset });
         self.builder.call(function, arguments)
     }
 

@@ -49,20 +49,23 @@ impl<'c> Wrapper<'_, 'c> {
         if self.native.helper.is_none() {
             return false;
         }
-        for (function, builtin) in std::mem::take(&mut self.native.builtins) {
-            let Some(rule) = rule(builtin.operation) else {
-                self.native.builtins.push((function, builtin));
+        for declared in std::mem::take(&mut self.native.builtins) {
+            let Some(rule) = rule(declared.builtin.operation) else {
+                self.native.builtins.push(declared);
                 continue;
             };
+            let function = declared.function;
+            self.offset = declared.first_use;
             function.remove_attribute(AttributePlace::Function, "memory");
             self.builder.at_end(self.context.append_block(function, ""));
             let result = self.apply(rule, function);
             self.builder.ret(Some(result));
         }
-        self.native.builtins.iter().any(|(_, builtin)| {
+        self.offset = self.entry.offset;
+        self.native.builtins.iter().any(|declared| {
             use Op::{GroupNonUniformQuadBroadcast, GroupNonUniformQuadSwap};
             matches!(
-                builtin.operation,
+                declared.builtin.operation,
                 Operation::Core(GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap)
             )
         })

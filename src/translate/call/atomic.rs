@@ -2,9 +2,9 @@
 
 use spirv::{MemorySemantics, Op, Scope, StorageClass};
 
-use super::{Argument, Call, Operand};
+use super::{Argument, Call, Operand, Role};
 use crate::Result;
-use crate::builtin::{CType, Qualifiers, Row};
+use crate::builtin::{CType, Operation, Qualifiers, Row};
 use crate::llvm::{IntPredicate, Value};
 use crate::translate::{Output, Spelling};
 
@@ -20,6 +20,9 @@ const ORDERS: [(MemorySemantics, i32); 4] = [
 const SCOPES: [(Scope, i32); 4] =
     [(Scope::Invocation, 0), (Scope::Workgroup, 1), (Scope::CrossDevice, 3), (Scope::Subgroup, 4)];
 const DEVICE_SCOPE: i32 = 2;
+/// `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`.
+const LOCAL_FENCE: i32 = 1;
+const GLOBAL_FENCE: i32 = 2;
 
 /// Scopes and semantics need not be constants, so they are converted by instructions, which fold.
 impl<'c> Output<'c> {
@@ -84,8 +87,45 @@ impl<'c> Output<'c> {
         if self.is_opencl2() {
             self.explicit_atomic(call, row, &format!("atomic_{name}_explicit"), ty)
         } else {
-            Ok(self.legacy_atomic(call, row, ty))
+            self.fence_for(call, MemorySemantics::RELEASE);
+            let old = self.legacy_atomic(call, row, ty);
+            self.fence_for(call, MemorySemantics::ACQUIRE);
+            Ok(old)
         }
+    }
+
+    /// OpenCL 1.2's atomics order nothing, so a fence before one releases and a fence after it acquires.
+    fn fence_for(&self, call: &Call<'c>, half: MemorySemantics) {
+        let lacks_half = match call.op() {
+            Op::AtomicLoad => half == MemorySemantics::RELEASE,
+            Op::AtomicStore | Op::AtomicFlagClear => half == MemorySemantics::ACQUIRE,
+            _ => false,
+        };
+        if lacks_half {
+            return;
+        }
+        let (b, c) = (&self.builder, self.context);
+        let all = call.operands.iter().filter(|operand| matches!(operand.role, Role::Semantics));
+        let semantics = all.fold(c.i32(0), |all, one| b.or(all, self.word(one)));
+        let orders =
+            half | MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
+        let is_ordered = self.truth(b.and(semantics, c.i32(orders.bits() as i32)));
+        let (named, ty) = self.fence_flags(&Operand::int(semantics));
+        let flags = b.select(is_ordered, self.or_own_memory(named, call), c.i32(0));
+        if !flags.is_zero() {
+            let row = Operation::Core(Op::MemoryBarrier).row().expect("a fence has a row");
+            self.call_mangled(row.opencl, &[(flags, ty)], c.void(), row);
+        }
+    }
+
+    /// Producers of OpenCL C name no memory for an ordered atomic, and mean that of its object.
+    fn or_own_memory(&self, flags: Value<'c>, call: &Call<'c>) -> Value<'c> {
+        let own = match call.operands[0].role {
+            Role::Pointer(StorageClass::Workgroup) => LOCAL_FENCE,
+            Role::Pointer(StorageClass::Generic) => LOCAL_FENCE | GLOBAL_FENCE,
+            _ => GLOBAL_FENCE,
+        };
+        self.builder.select(self.truth(flags), flags, self.context.i32(own))
     }
 
     /// OpenCL 1.2 has no load, store or flag, so an update stands in for each.

@@ -5,7 +5,7 @@ use spirv::{Capability, Decoration, FPRoundingMode, Op};
 
 use super::{Call, Operand, Role};
 use crate::Result;
-use crate::builtin::Operation;
+use crate::builtin::{Operation, TexelRules};
 use crate::llvm::Value;
 use crate::model::{self, Id, Instruction, TypeId, grammar};
 use crate::translate::Translator;
@@ -76,6 +76,12 @@ impl<'c> Translator<'_, 'c> {
             call.rounding = rounding.and_then(FPRoundingMode::from_u32);
             call.saturate = source.has_decoration(id, Decoration::SaturatedConversion)
                 || matches!(instruction.op, Op::SatConvertSToU | Op::SatConvertUToS);
+        }
+        if matches!(instruction.op, Op::ImageRead | Op::ImageWrite) {
+            call.texels = TexelRules {
+                is_shared: call.shares_texels() || self.is_shared_image(instruction.id(0)),
+                is_opencl: source.is_kernel(),
+            };
         }
         Ok(call)
     }

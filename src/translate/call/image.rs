@@ -5,7 +5,7 @@ use spirv::{Dim, ImageOperands, Op};
 use super::{Argument, Call, Operand, Role};
 use crate::abi::Sampler;
 use crate::builtin::{CType, Effects, Row, Sign};
-use crate::llvm::Value;
+use crate::llvm::{Opcode, Value};
 use crate::model::Image;
 use crate::translate::Output;
 use crate::translate::opaque::{Opaque, image_name};
@@ -34,6 +34,14 @@ impl<'c> Call<'c> {
         let at = if self.op() == Op::ImageWrite { 3 } else { 2 };
         let mask = self.operands.get(at).and_then(Operand::constant).unwrap_or_default();
         (ImageOperands::from_bits_retain(mask), self.operands.get(at + 1..).unwrap_or_default())
+    }
+
+    /// Whether the operands of Vulkan's memory model say what `Coherent` or `Volatile` would.
+    pub(super) fn shares_texels(&self) -> bool {
+        let sharing = ImageOperands::MAKE_TEXEL_AVAILABLE
+            | ImageOperands::MAKE_TEXEL_VISIBLE
+            | ImageOperands::VOLATILE_TEXEL;
+        self.image_operands().0.intersects(sharing)
     }
 
     pub(super) fn has_unsigned_texels(&self) -> bool {
@@ -156,7 +164,8 @@ impl<'c> Output<'c> {
         if let Some(level) = call.operands.get(1).filter(|level| !level.value.is_zero()) {
             let level = b.resize(level.value, int, false);
             for size in &mut sizes {
-                *size = b.apply("llvm.umax", &[b.lshr(*size, level), int.const_int(1)]);
+                let halved = b.total_shift(Opcode::LShr, *size, level);
+                *size = b.apply("llvm.umax", &[halved, int.const_int(1)]);
             }
         }
         if image.arrayed {

@@ -18,7 +18,7 @@ use spirv::{FPRoundingMode, Op, StorageClass};
 
 use super::opaque::Opaque;
 use super::{Output, Spelling};
-use crate::builtin::{CType, Effects, Form, Operation, Row, Signs, mangle};
+use crate::builtin::{CType, Effects, Form, Operation, Row, Signs, TexelRules, mangle};
 use crate::llvm::{Context, Type, Value};
 use crate::model::Image;
 use crate::{Error, Result};
@@ -32,6 +32,7 @@ pub(super) struct Call<'c> {
     pub c_result: CType,
     pub rounding: Option<FPRoundingMode>,
     pub saturate: bool,
+    pub texels: TexelRules,
 }
 
 #[derive(Clone)]
@@ -84,7 +85,15 @@ impl<'c> Operand<'c> {
 impl<'c> Call<'c> {
     /// A call whose name does not depend on its result.
     pub fn new(operation: Operation, operands: Vec<Operand<'c>>, result: Type<'c>) -> Self {
-        Self { operation, operands, result, c_result: CType::Void, rounding: None, saturate: false }
+        Self {
+            operation,
+            operands,
+            result,
+            c_result: CType::Void,
+            rounding: None,
+            saturate: false,
+            texels: TexelRules::default(),
+        }
     }
 
     /// The opcode, which for an extended instruction is `OpExtInst`.

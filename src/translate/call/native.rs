@@ -6,7 +6,7 @@ use super::{Call, Operand, Role, signature};
 use crate::builtin::{Builtin, Form, ImageShape, Row};
 use crate::llvm::Value;
 use crate::model::Image;
-use crate::translate::Output;
+use crate::translate::{Declared, Output};
 
 /// What stands for semantics that are known only at run time.
 const STRONGEST: MemorySemantics = MemorySemantics::SEQUENTIALLY_CONSISTENT
@@ -16,15 +16,22 @@ const STRONGEST: MemorySemantics = MemorySemantics::SEQUENTIALLY_CONSISTENT
 
 impl<'c> Output<'c> {
     pub(super) fn call_native(&self, call: &Call<'c>, row: Row) -> Value<'c> {
-        let &Call { operation, rounding, saturate, .. } = call;
+        let &Call { operation, rounding, saturate, texels, .. } = call;
         let image = call.operands.iter().find_map(Operand::image);
         let image = image.map(|Image { dim, arrayed, multisampled, .. }| ImageShape {
             dim,
             arrayed,
             multisampled,
         });
-        let mut builtin =
-            Builtin { operation, constants: Vec::new(), storage: None, rounding, saturate, image };
+        let mut builtin = Builtin {
+            operation,
+            constants: Vec::new(),
+            storage: None,
+            rounding,
+            saturate,
+            image,
+            texels,
+        };
         let mut arguments = Vec::new();
         for operand in &call.operands {
             let constant = |otherwise| operand.constant().unwrap_or(otherwise);
@@ -43,7 +50,8 @@ impl<'c> Output<'c> {
         let ty = signature(call.result, &arguments);
         let declare = |builtin: &Builtin| {
             let function = self.declare(&format!("spirl.{operation}"), ty, row.effects);
-            self.builtins.borrow_mut().push((function, builtin.clone()));
+            let (builtin, first_use) = (builtin.clone(), self.offset.get());
+            self.builtins.borrow_mut().push(Declared { function, builtin, first_use });
             function
         };
         let function = if row.form == Form::Printf {

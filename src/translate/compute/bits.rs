@@ -14,9 +14,9 @@ pub(super) fn rule(op: Op) -> Option<Rule> {
         Op::BitwiseOr | Op::LogicalOr => |it| it.binary(Opcode::Or),
         Op::BitwiseXor => |it| it.binary(Opcode::Xor),
         Op::Not | Op::LogicalNot => |it| it.builder.not(it.operands[0]),
-        Op::ShiftLeftLogical => |it| it.builder.shl(it.operands[0], it.amount(1)),
-        Op::ShiftRightLogical => |it| it.builder.lshr(it.operands[0], it.amount(1)),
-        Op::ShiftRightArithmetic => |it| it.builder.ashr(it.operands[0], it.amount(1)),
+        Op::ShiftLeftLogical => |it| it.shift(Opcode::Shl, it.operands[0], it.amount(1)),
+        Op::ShiftRightLogical => |it| it.shift(Opcode::LShr, it.operands[0], it.amount(1)),
+        Op::ShiftRightArithmetic => |it| it.shift(Opcode::AShr, it.operands[0], it.amount(1)),
         Op::BitCount => |it| it.builder.resize(it.intrinsic("llvm.ctpop"), it.ty, false),
         Op::BitReverse => |it| it.intrinsic("llvm.bitreverse"),
         Op::UCountLeadingZerosINTEL => |it| it.count_zeros("llvm.ctlz"),
@@ -45,7 +45,7 @@ impl<'c> Computation<'_, 'c> {
         self.ty.const_int(self.ty.bits().unwrap_or_default().into())
     }
 
-    /// An empty field makes the shifts poison, so it has a result of its own.
+    /// An empty field would shift by the whole width, so it has a result of its own.
     fn unless_empty(&self, count: Value<'c>, empty: Value<'c>, other: Value<'c>) -> Value<'c> {
         let b = self.builder;
         b.select(b.icmp(IntPredicate::EQ, count, self.ty.zero()), empty, other)
@@ -54,16 +54,17 @@ impl<'c> Computation<'_, 'c> {
     fn insert_field(&self) -> Value<'c> {
         let (b, base, field) = (self.builder, self.operands[0], self.operands[1]);
         let (offset, count) = (self.amount(2), self.amount(3));
-        let mask = b.shl(b.lshr(self.ty.all_ones(), b.sub(self.width(), count)), offset);
-        let merged = b.or(b.and(base, b.not(mask)), b.and(b.shl(field, offset), mask));
+        let ones = self.shift(Opcode::LShr, self.ty.all_ones(), b.sub(self.width(), count));
+        let [mask, field] = [ones, field].map(|bits| self.shift(Opcode::Shl, bits, offset));
+        let merged = b.or(b.and(base, b.not(mask)), b.and(field, mask));
         self.unless_empty(count, base, merged)
     }
 
     fn extract_field(&self, shift: Opcode) -> Value<'c> {
         let (b, offset, count) = (self.builder, self.amount(1), self.amount(2));
         let unused = b.sub(self.width(), count);
-        let at_top = b.shl(self.operands[0], b.sub(unused, offset));
-        self.unless_empty(count, self.ty.zero(), b.binary(shift, at_top, unused))
+        let at_top = self.shift(Opcode::Shl, self.operands[0], b.sub(unused, offset));
+        self.unless_empty(count, self.ty.zero(), self.shift(shift, at_top, unused))
     }
 
     /// LLVM's hint is for scalars only.

@@ -10,10 +10,10 @@ pub(super) fn rule(op: Op) -> Option<Rule> {
         Op::IAdd => |it| it.binary(Opcode::Add),
         Op::ISub => |it| it.binary(Opcode::Sub),
         Op::IMul => |it| it.binary(Opcode::Mul),
-        Op::UDiv => |it| it.binary(Opcode::UDiv),
-        Op::SDiv => |it| it.binary(Opcode::SDiv),
-        Op::UMod => |it| it.binary(Opcode::URem),
-        Op::SRem => |it| it.binary(Opcode::SRem),
+        Op::UDiv => |it| it.division(Opcode::UDiv),
+        Op::SDiv => |it| it.division(Opcode::SDiv),
+        Op::UMod => |it| it.division(Opcode::URem),
+        Op::SRem => |it| it.division(Opcode::SRem),
         Op::SMod => |it| it.signed_modulo(),
         Op::SNegate => |it| it.builder.sub(it.ty.zero(), it.operands[0]),
         Op::IAddCarry => |it| it.with_carry("llvm.uadd.with.overflow"),
@@ -47,7 +47,7 @@ impl<'c> Computation<'_, 'c> {
     /// The remainder with the sign of the divisor.
     fn signed_modulo(&self) -> Value<'c> {
         let (b, divisor, zero) = (self.builder, self.operands[1], self.ty.zero());
-        let remainder = self.binary(Opcode::SRem);
+        let remainder = self.division(Opcode::SRem);
         let signs_differ = b.icmp(IntPredicate::SLT, b.xor(remainder, divisor), zero);
         let adjust = b.and(signs_differ, b.icmp(IntPredicate::NE, remainder, zero));
         b.select(adjust, b.add(remainder, divisor), remainder)

@@ -19,6 +19,8 @@ pub(super) struct Computation<'a, 'c> {
     pub operands: &'a [Value<'c>],
     /// The flags of every float operation that it takes.
     pub flags: FastMath,
+    /// Whether an undefined result is some value, and not LLVM's poison.
+    pub is_total: bool,
 }
 
 /// Writes one kind of instruction.
@@ -38,6 +40,20 @@ impl<'c> Computation<'_, 'c> {
 
     fn binary(&self, opcode: Opcode) -> Value<'c> {
         self.builder.binary(opcode, self.operands[0], self.operands[1])
+    }
+
+    fn shift(&self, opcode: Opcode, value: Value<'c>, amount: Value<'c>) -> Value<'c> {
+        match self.is_total {
+            true => self.builder.total_shift(opcode, value, amount),
+            false => self.builder.binary(opcode, value, amount),
+        }
+    }
+
+    fn division(&self, opcode: Opcode) -> Value<'c> {
+        match self.is_total {
+            true => self.builder.total_division(opcode, self.operands[0], self.operands[1]),
+            false => self.binary(opcode),
+        }
     }
 
     fn flagged(&self, value: Value<'c>) -> Value<'c> {

@@ -56,6 +56,9 @@ impl<'c> Translator<'_, 'c> {
         op: GlslStd450Op,
         instruction: Instruction,
     ) -> Result<Value<'c>> {
+        if let Some(value) = self.with_ordered_zeros(op, instruction)? {
+            return Ok(value);
+        }
         let value = match op {
             GlslStd450Op::Modf => self.with_output(GlslStd450Op::ModfStruct, instruction)?,
             GlslStd450Op::Frexp => self.with_output(GlslStd450Op::FrexpStruct, instruction)?,
@@ -68,6 +71,28 @@ impl<'c> Translator<'_, 'c> {
             value.add_fast_math(self.float_rules.flags(self.source, instruction));
         }
         Ok(value)
+    }
+
+    /// A minimum, a maximum or a clamp of floats, where the module asks that -0 be less than +0.
+    fn with_ordered_zeros(
+        &mut self,
+        op: GlslStd450Op,
+        instruction: Instruction,
+    ) -> Result<Option<Value<'c>>> {
+        use GlslStd450Op::{FClamp, FMax, FMin, NClamp, NMax, NMin};
+        if !matches!(op, FMin | NMin | FMax | NMax | FClamp | NClamp)
+            || !self.float_rules.keeps_signed_zeros(self.source, instruction)
+        {
+            return Ok(None);
+        }
+        let (operands, b) = (self.values_of(instruction.ids(2))?, &self.out.builder);
+        let min = |x, y| b.with_lower_zero(b.apply("llvm.minnum", &[x, y]), [x, y]);
+        let max = |x, y| b.with_higher_zero(b.apply("llvm.maxnum", &[x, y]), [x, y]);
+        Ok(Some(match op {
+            FMin | NMin => min(operands[0], operands[1]),
+            FMax | NMax => max(operands[0], operands[1]),
+            _ => min(max(operands[0], operands[1]), operands[2]),
+        }))
     }
 
     /// Code that runs takes every instruction from the library, whose routines widen.

@@ -125,7 +125,10 @@ impl<'c> Translator<'_, 'c> {
         let global = self.out.module.add_global(&self.out.own_symbol("workgroup"), ty, space);
         global.set_linkage(Linkage::Internal);
         global.set_alignment(ALIGNMENT);
-        global.set_initializer(if is_cleared { ty.zero() } else { ty.undef() });
+        match is_cleared {
+            true => global.set_initializer(ty.zero()),
+            false => self.out.leave_unset(global),
+        }
         self.shader.shared_blocks = Some(global);
         Ok(global)
     }

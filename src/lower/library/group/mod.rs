@@ -154,7 +154,7 @@ pub(in crate::lower) fn define_at<'c>(
     };
     let finish = |result| {
         writer.builder.ret(result);
-        require(function.is_valid_function())
+        super::verify(function)
     };
     outcome.and_then(finish).map_err(|refusal| super::explain(refusal, builtin.operation, function))
 }

@@ -87,8 +87,8 @@ impl<'c> Writer<'_, 'c, '_> {
             SubgroupGeMask => builder.and(builder.not(below), self.all_bits()),
             _ => builder.and(builder.not(builder.or(below, own)), self.all_bits()),
         };
-        self.operands
-            .first()
-            .map_or(bits, |&word| builder.extract_element(self.ballot_words(bits), word))
+        self.operands.first().map_or(bits, |&word| {
+            builder.extract_element(self.ballot_words(bits), builder.total_index(word, 4))
+        })
     }
 }

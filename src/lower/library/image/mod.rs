@@ -76,7 +76,7 @@ pub fn constant_sampler(call: Call<'_>) -> Outcome<'_> {
 
 pub fn read(call: Call<'_>) -> Outcome<'_> {
     let image = image(call)?;
-    let (texels, position) = (Texels::new(&image, call.result)?, position(call, &image, 2)?);
+    let (texels, position) = (Texels::new(call, &image, call.result)?, position(call, &image, 2)?);
     // A branch, unlike a clamp, leaves neighbouring work-items with neighbouring addresses.
     let channels = call.body.branch(image.contains(&position), |inside| match inside {
         true => texels.load(&[image.address(&position)]),
@@ -87,7 +87,7 @@ pub fn read(call: Call<'_>) -> Outcome<'_> {
 
 pub fn write(call: Call<'_>) -> Outcome<'_> {
     let (image, colour) = (image(call)?, operand(call, 2)?);
-    let (texels, position) = (Texels::new(&image, colour.ty())?, position(call, &image, 3)?);
+    let (texels, position) = (Texels::new(call, &image, colour.ty())?, position(call, &image, 3)?);
     call.body.branch(image.contains(&position), |inside| {
         if inside {
             texels.store(image.address(&position), colour);
@@ -109,7 +109,7 @@ fn sampling<'a>(call: Call<'a>, projective: bool) -> Result<Sampling<'a>, Refusa
         let divisor = point.at(coordinates.len()).to_float(32);
         coordinates.iter_mut().for_each(|x| *x = *x / divisor);
     }
-    let texels = Texels::new(&image, call.result)?;
+    let texels = Texels::new(call, &image, call.result)?;
     let sampling =
         Sampling { image, texels, sampler: call.body.expr(sampler), coordinates, face: None };
     if !sampling.image.is_cube {

@@ -4,8 +4,9 @@ use spirv::{ImageChannelDataType as Channel, ImageChannelOrder as Order};
 
 use super::descriptor::{Descriptor, look_up};
 use crate::abi::{Format, Source};
+use crate::builtin::TexelRules;
 use crate::llvm::Type;
-use crate::lower::library::call::Refusal;
+use crate::lower::library::call::{Call, Refusal};
 use crate::lower::library::convert::{self, Normalized};
 use crate::lower::library::math::relaxed;
 use crate::lower::library::{Expr, integer};
@@ -71,8 +72,9 @@ impl Encoding {
         }
     }
 
-    fn encode(self, x: Expr<'_>, is_alpha: bool) -> Expr<'_> {
+    fn encode(self, x: Expr<'_>, is_alpha: bool, rules: TexelRules) -> Expr<'_> {
         match self {
+            Self::Normalized(normalized) if rules.is_opencl => normalized.encode_saturating(x),
             Self::Normalized(normalized) => normalized.encode(x),
             Self::Srgb if is_alpha => BYTE.encode(x),
             Self::Srgb => {
@@ -98,10 +100,11 @@ pub struct Texels<'a> {
     encoding: Expr<'a>,
     bytes: Expr<'a>,
     pub are_floats: bool,
+    rules: TexelRules,
 }
 
 impl<'a> Texels<'a> {
-    pub fn new(image: &Descriptor<'a>, colour: Type<'a>) -> Result<Self, Refusal> {
+    pub fn new(call: Call<'a>, image: &Descriptor<'a>, colour: Type<'a>) -> Result<Self, Refusal> {
         if colour.bits().ok_or(Refusal::Types)? > 32 {
             return Err(Refusal::Feature("texels of 64 bits".into()));
         }
@@ -111,6 +114,7 @@ impl<'a> Texels<'a> {
             encoding: image.channel.unless(is_srgb, i64::from(SRGB)),
             bytes: image.texel_bytes,
             are_floats: colour.scalar().is_float(),
+            rules: call.builtin.texels,
         })
     }
 
@@ -136,7 +140,9 @@ impl<'a> Texels<'a> {
             let ty = body.context().int(bits);
             let texel = |address: &Expr<'a>| {
                 let stored = if count > 1 { ty.vector(count) } else { ty };
-                let mut words = address.load(stored).unsigned().to_int(32).members();
+                let loaded = address.load(stored);
+                loaded.value.set_volatile(self.rules.is_shared);
+                let mut words = loaded.unsigned().to_int(32).members();
                 words.resize(4, body.i32(0));
                 words
             };
@@ -180,14 +186,15 @@ impl<'a> Texels<'a> {
             choose(look_up(self.order, places), &components)
         });
         let words = self.by_encoding(|encoding| {
-            let codes = [0, 1, 2, 3].map(|at| encoding.encode(channels[at], at == 3));
+            let codes = [0, 1, 2, 3].map(|at| encoding.encode(channels[at], at == 3, self.rules));
             let word = |codes| integer::join(codes, 32);
             let mut words: Vec<_> = codes.chunks(32 / encoding.bits() as usize).map(word).collect();
             words.resize(4, body.i32(0));
             words
         });
         body.switch(self.bytes, SIZES, |(bits, count)| {
-            address.store(body.vector(&words[..count as usize]).to_int(bits));
+            let store = address.store(body.vector(&words[..count as usize]).to_int(bits));
+            store.set_volatile(self.rules.is_shared);
             Vec::new()
         });
     }

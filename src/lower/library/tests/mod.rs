@@ -42,8 +42,7 @@ fn cpus() -> Vec<Cpu> {
 }
 
 fn builtin(operation: Operation) -> Builtin {
-    let constants = Vec::new();
-    Builtin { operation, constants, storage: None, rounding: None, saturate: false, image: None }
+    Builtin::plain(operation)
 }
 
 /// A type from its spelling: `f32`, the vector `i8x4`, the matrix `f32x3x2` of two columns, the
@@ -126,7 +125,7 @@ impl Compiled {
         let arguments: Vec<_> =
             types.iter().map(|&ty| assemble(&body, ty, &mut next).value).collect();
         let results = flatten(body.expr(body.ir.call(callee, &arguments)));
-        results.iter().enumerate().for_each(|(index, &result)| slot(index).store(result));
+        results.iter().enumerate().for_each(|(index, &result)| _ = slot(index).store(result));
         body.ir.ret(None);
 
         finish(&module, cpu);

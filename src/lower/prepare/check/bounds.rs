@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::defined::variable_bytes;
+use super::mark::variable_bytes;
 use crate::abi::Fault;
 use crate::llvm::{Block, Builder, IntPredicate, Opcode, Value};
 use crate::lower::analysis::gep_terms;

@@ -2,35 +2,35 @@
 
 use spirv::OpenclStd100Op;
 
-use super::{Checker, defined};
+use super::{Checker, distrust};
 use crate::abi::Offence;
 use crate::builtin::{Builtin, Operation};
 use crate::llvm::{AttributePlace, Builder, Opcode, Value};
 use crate::lower::Job;
 use crate::lower::analysis::{accessed, gep_terms, intrinsic};
 use crate::lower::primitive::Primitive;
-use crate::translate::Origin;
+use crate::translate::{Declared, Origin};
 
 /// A pointer is followed back through this many constant steps.
 const MOST_STEPS: usize = 32;
 
 impl<'c> Checker<'c> {
     /// To be called once the built-ins are defined, and before any pass has run.
-    pub fn mark(&self, job: &Job<'c, '_>, builtins: &[(Value<'c>, Builtin)]) {
+    pub fn mark(&self, job: &Job<'c, '_>, builtins: &[Declared<'c>]) {
         let marker = Marker { job, builder: job.builder() };
         for &function in &self.functions {
             marker.function(function);
             if self.checks.is_comparable {
-                function.instructions().for_each(Value::clear_fast_math);
+                marker.builder.clear_fast_math(function);
             }
-            defined::define_results(job, function);
+            distrust::drop_promises(job, function);
         }
         // Images check their own coordinates, and `printf` hands its pointers on with their bounds.
         let is_safe = |builtin: &Builtin| {
             builtin.image.is_some()
                 || builtin.operation == Operation::OpenCl(OpenclStd100Op::printf)
         };
-        for (function, _) in builtins.iter().filter(|it| !is_safe(&it.1)) {
+        for Declared { function, .. } in builtins.iter().filter(|it| !is_safe(&it.builtin)) {
             if function.parameters().any(|it| it.ty().is_pointer()) {
                 marker.function(*function);
             }
@@ -53,7 +53,7 @@ pub(super) fn is_inside_variable<'c>(job: &Job<'c, '_>, access: [Value<'c>; 3]) 
         (pointer, offset) = (pointer.operand(0), offset.wrapping_add(step.constant as u64));
     }
     let end = bytes.as_unsigned().and_then(|bytes| offset.checked_add(bytes));
-    end.zip(defined::variable_bytes(job, pointer)).is_some_and(|(end, size)| end <= size)
+    end.zip(variable_bytes(job, pointer)).is_some_and(|(end, size)| end <= size)
         && alignment.as_unsigned().is_some_and(|it| offset.is_multiple_of(it))
 }
 
@@ -121,4 +121,11 @@ impl<'c> Marker<'_, 'c, '_> {
             _ => (0..instruction.arguments().count() as u32).filter_map(copied).collect(),
         }
     }
+}
+
+/// The size of the private variable that a pointer is the start of.
+pub(super) fn variable_bytes<'c>(job: &Job<'c, '_>, pointer: Value<'c>) -> Option<u64> {
+    let variable = Some(pointer).filter(|it| it.opcode() == Some(Opcode::Alloca))?;
+    let count = variable.operand(0).as_unsigned()?;
+    job.module.layout().size(variable.allocated_type()).checked_mul(count)
 }

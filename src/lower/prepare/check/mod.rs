@@ -1,13 +1,13 @@
 //! Checked execution, as a rewrite of the scalar code.
 //!
 //! LLVM's passes delete or reshape whatever is undefined, so [`Checker::mark`] comes before the first
-//! of them: it puts an opaque *mark* before every access, and gives a defined result to all that an
-//! address could be computed from. Once everything is inlined, [`Checker::enforce`] finds the object of
+//! of them: it puts an opaque *mark* before every access, and takes back the module's promises
+//! about overflow. Once everything is inlined, [`Checker::enforce`] finds the object of
 //! each marked pointer and turns the mark into [`Primitive::Require`]s. Those are no branches, so they
 //! leave the flow of control as uniform as it was, and the code is vectorised as usual.
 
 mod bounds;
-mod defined;
+mod distrust;
 mod mark;
 
 use std::iter::successors;
@@ -47,7 +47,6 @@ impl<'c> Checker<'c> {
         if let Some(&id) = self.ids.get(&global) {
             Origin { offset: 0, result: id.0 }.attach(job.context, copy);
         }
-        defined::clear(job, copy);
     }
 
     /// Moves into registers the variables whose every access is seen to be inside them.

@@ -1,0 +1,127 @@
+//! Values for what SPIR-V leaves undefined and no operation computes: `OpUndef`, and unset variables.
+//!
+//! To SPIR-V such a value is any bits, and has no other effect. LLVM's `undef` may differ from use to
+//! use, and a branch on it lets LLVM delete all that follows. `llvm/total.rs` has the operations.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::Op;
+
+use super::Output;
+use crate::llvm::{Type, TypeKind, Value};
+use crate::model::{self, Flow, Function, Id, Module, Operand, TypeId};
+
+/// The kind of metadata on the `memset` that fills an unset variable, in code that is lowered.
+pub(crate) const UNSET: &str = "spirl.unset";
+
+impl<'c> Output<'c> {
+    /// The value of `OpUndef`.
+    pub fn undefined(&self, ty: Type<'c>) -> Value<'c> {
+        if self.is_total && has_zero(ty) { ty.zero() } else { ty.undef() }
+    }
+
+    /// The index of a vector's component, as an instruction gives it.
+    pub fn component(&self, vector: Value<'c>, index: Value<'c>) -> Value<'c> {
+        match self.is_total {
+            true => self.builder.total_index(index, vector.ty().member_count()),
+            false => index,
+        }
+    }
+
+    /// Makes a new allocation hold zeros, in its padding too.
+    pub fn fill_unset(&self, allocation: Value<'c>) {
+        let (builder, layout) = (&self.builder, self.module.layout());
+        let (ty, count) = (allocation.allocated_type(), allocation.operand(0));
+        if !self.is_total || !has_zero(ty) {
+            return;
+        }
+        let has_padding = ty.is_aggregate() || layout.size(ty) != layout.stored_size(ty);
+        if !has_padding && count.as_unsigned() == Some(1) {
+            builder.store(ty.zero(), allocation);
+            return;
+        }
+        let size = self.size_type();
+        let bytes =
+            builder.mul(builder.resize(count, size, false), size.const_int(layout.size(ty)));
+        let fill = builder.clear(allocation, bytes, allocation.alignment());
+        if self.is_native() && self.target.is_cpu {
+            self.context.attach(fill, UNSET, self.context.node(&[]));
+        }
+    }
+
+    /// Gives a work-group's variable no initial value, as a GPU's back end demands.
+    pub fn leave_unset(&self, global: Value<'c>) {
+        global.set_initializer(global.value_type().undef());
+        if self.is_total {
+            // LLVM then takes it to hold unknown bits, and folds no load of it to `undef`.
+            global.set_externally_initialized();
+        }
+    }
+}
+
+/// Images, samplers and the like have no zero. Using an undefined one is undefined behaviour anyway.
+fn has_zero(ty: Type<'_>) -> bool {
+    let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        match ty.kind() {
+            _ if ty.is_opaque() => return false,
+            TypeKind::Array { .. } => pending.push(ty.element()),
+            TypeKind::Struct if seen.insert(ty) => {
+                pending.extend((0..ty.member_count() as u32).map(|index| ty.member(index)));
+            }
+            _ => {}
+        }
+    }
+    true
+}
+
+/// A function's variables, less those that one store of the whole precedes wherever they are used.
+pub(super) fn read_unset(source: &Module, function: &Function) -> FxHashSet<Id> {
+    // For each variable that is in no doubt so far, the block of its first store if that has come.
+    let mut first_stores: FxHashMap<Id, Option<u32>> = FxHashMap::default();
+    let mut unset = FxHashSet::default();
+    let mut flow = None;
+    for &block in &function.order {
+        for instruction in source.instructions(&function.blocks[block as usize]) {
+            if instruction.op == Op::Variable && is_stored_whole(source, instruction.ty()) {
+                first_stores.insert(instruction.result_id(), None);
+            } else if matches!(instruction.op, Op::Variable | Op::UntypedVariableKHR) {
+                unset.insert(instruction.result_id());
+            }
+            if first_stores.is_empty() || source.is_non_semantic(instruction) {
+                continue;
+            }
+            for (place, id) in source.operands(instruction).filter_map(Operand::id).enumerate() {
+                let is_set = match first_stores.get_mut(&id) {
+                    None => continue,
+                    Some(first @ None) => {
+                        *first = Some(block);
+                        instruction.op == Op::Store && place == 0
+                    }
+                    Some(&mut Some(first)) => {
+                        first == block
+                            || first == function.order[0]
+                            || flow
+                                .get_or_insert_with(|| Flow::of(source, function))
+                                .dominates(first, block)
+                    }
+                };
+                if !is_set {
+                    first_stores.remove(&id);
+                    unset.insert(id);
+                }
+            }
+        }
+    }
+    unset
+}
+
+/// Whether a store through such a pointer sets all that can be read through it. A kernel can cast the
+/// pointer, and so read the padding.
+fn is_stored_whole(source: &Module, pointer: TypeId) -> bool {
+    let has_padding = |ty| match *source.ty(ty) {
+        model::Type::Vector { count, .. } => !count.is_power_of_two(),
+        model::Type::Array { .. } | model::Type::Struct { .. } => true,
+        _ => false,
+    };
+    !source.is_kernel() || source.pointee(pointer).is_some_and(|ty| !has_padding(ty))
+}
