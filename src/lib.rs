@@ -31,15 +31,21 @@ mod builtin;
 #[cfg(feature = "llvm")]
 mod codegen;
 #[cfg(feature = "llvm")]
+mod diff;
+#[cfg(feature = "llvm")]
 pub mod element;
 #[cfg(feature = "llvm")]
 mod lower;
 #[cfg(feature = "llvm")]
-pub mod roundtrip;
-#[cfg(feature = "llvm")]
 pub mod runtime;
 #[cfg(feature = "llvm")]
 mod translate;
+
+/// The options and the findings of [`Module::diff`], which tells whether two modules mean the same.
+#[cfg(feature = "llvm")]
+pub mod roundtrip {
+    pub use crate::diff::{Diff, DiffOptions, Input, Mismatch, Outcome, Tolerance};
+}
 
 #[cfg(feature = "llvm")]
 pub use abi::{ABI_VERSION, Binding, ImageAxes, Interface, Parameter, ParameterKind, Port, Scalar};

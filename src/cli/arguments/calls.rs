@@ -1,0 +1,215 @@
+//! `--call`, `--accumulate` and their kin.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use spirl::element::{Call, Element, Feed, Operand, Pipeline, Reducer, Run};
+use spirl::{Module, Scalar};
+
+use super::module::ModuleOptions;
+use crate::Usage;
+use crate::array::{is_number, parse_numbers, parse_type, stands_for};
+
+#[derive(clap::Args)]
+pub struct Calls {
+    #[command(flatten)]
+    calls: Occurrences,
+    /// A reduction's `void f(A *accumulator, ...)`, and its arguments after the first
+    #[arg(long, value_names = ["FN", "ARG"], num_args = 1.., allow_negative_numbers = true, action = ArgAction::Set, requires = "combine")]
+    accumulate: Vec<String>,
+    /// Its `void g(A *accumulator, const A *other)`, or an accumulator whose one input is an A
+    #[arg(long, value_name = "FN", requires = "accumulate")]
+    combine: Option<String>,
+    /// Its `void i(A *accumulator)`, which gives the combiner's identity [default: zeros]
+    #[arg(long, value_name = "FN", requires = "accumulate")]
+    init: Option<String>,
+    /// Its `void h(R *result, const A *accumulator)`
+    #[arg(long, value_name = "FN", requires = "accumulate")]
+    finish: Option<String>,
+    /// Another module, to link with the first
+    #[arg(long, value_name = "OTHER.spv")]
+    link: Vec<PathBuf>,
+}
+
+/// The words of each `--call`, which clap's derive would run together.
+struct Occurrences(Vec<Vec<String>>);
+
+impl clap::FromArgMatches for Occurrences {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let calls = matches.get_occurrences::<String>("call").into_iter().flatten();
+        Ok(Self(calls.map(|words| words.cloned().collect()).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|new| *self = new)
+    }
+}
+
+impl clap::Args for Occurrences {
+    fn augment_args(command: Command) -> Command {
+        let call = Arg::new("call")
+            .long("call")
+            .value_names(["FN", "ARG"])
+            .num_args(1..)
+            .allow_negative_numbers(true)
+            .action(ArgAction::Append);
+        command.arg(
+            call.help("An exported function and its arguments; several run one after the other"),
+        )
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+/// An argument that stands for an operand: a file when running, a type when compiling.
+#[derive(Clone)]
+pub enum Word {
+    Named(String),
+    Numbers(Scalar, Vec<u8>),
+}
+
+/// A call, with a word for each of its operands.
+#[derive(Clone)]
+pub struct Spelled {
+    pub call: Call,
+    pub words: Vec<Word>,
+}
+
+/// With `for_code`, numbers are fixed in the code, and `uniform:TYPE` is a parameter.
+fn spell(words: &[String], for_code: bool) -> Result<Spelled> {
+    let axis = |name: &str| ["x", "y", "z"].iter().position(|&it| it == name);
+    let argument = |text: &String| {
+        let named = |feed, name: &str| (feed, Some(Word::Named(name.into())));
+        Ok(match (text.as_str(), text.split_once(':').unwrap_or_default()) {
+            ("_", _) => (Feed::Previous, None),
+            ("out", _) => (Feed::Output, None),
+            _ if let Some(axis) = axis(text) => (Feed::Coordinate(axis), None),
+            _ if let Some(axis) = text.strip_prefix("size-").and_then(axis) => {
+                (Feed::Extent(axis), None)
+            }
+            (_, ("data", name)) => named(Feed::Data, name),
+            (_, ("uniform", name)) => named(Feed::Uniform, name),
+            (_, (prefix, numbers)) if let Some(ty) = parse_type(prefix) => {
+                let bytes = parse_numbers(ty, numbers)
+                    .map_err(|error| Usage(format!("{text}: {error:#}")))?;
+                (
+                    if for_code { Feed::Constant(bytes.clone()) } else { Feed::Uniform },
+                    Some(Word::Numbers(ty, bytes)),
+                )
+            }
+            _ if is_number(text) => {
+                bail!(Usage(format!("{text} needs its type, as in i32:5 or f32:0.5")))
+            }
+            _ => named(Feed::Array, text),
+        })
+    };
+    let (feeds, given): (Vec<_>, Vec<_>) =
+        words[1..].iter().map(argument).collect::<Result<_>>()?;
+    Ok(Spelled { call: Call::new(&words[0], feeds), words: given.into_iter().flatten().collect() })
+}
+
+impl Calls {
+    pub fn reduces(&self) -> bool {
+        !self.accumulate.is_empty()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.calls.0.is_empty() && !self.reduces()
+    }
+
+    pub fn load(&self, module: &ModuleOptions) -> Result<Module> {
+        if self.link.is_empty() {
+            return module.load();
+        }
+        module.spec.load_linked(&[std::slice::from_ref(&module.input), &self.link].concat())
+    }
+
+    /// Every call, the accumulator last.
+    pub fn spelled(&self, for_code: bool) -> Result<Vec<Spelled>> {
+        self.calls
+            .0
+            .iter()
+            .chain(self.reduces().then_some(&self.accumulate))
+            .map(|words| spell(words, for_code))
+            .collect()
+    }
+
+    pub fn pipeline(&self, spelled: &[Spelled]) -> Pipeline {
+        let mut calls: Vec<_> = spelled.iter().map(|it| it.call.clone()).collect();
+        match self.combine.as_ref().and_then(|combine| Some(Reducer::new(calls.pop()?, combine))) {
+            Some(mut reducer) => {
+                (reducer.init, reducer.finish) = (self.init.clone(), self.finish.clone());
+                Pipeline::reduce(calls, reducer)
+            }
+            None => Pipeline::map(calls),
+        }
+    }
+
+    /// The whole pipeline, once the types that stand in for files are found to fit.
+    pub fn for_code(&self, module: &Module) -> Result<Pipeline> {
+        let spelled = self.spelled(true)?;
+        let pipeline = self.pipeline(&spelled);
+        for (operand, word) in
+            pipeline.expand(module)?.operands().iter().zip(spelled.iter().flat_map(|it| &it.words))
+        {
+            match word {
+                Word::Numbers(ty, bytes) => check_numbers(operand, *ty, bytes)?,
+                Word::Named(name) if name == "struct" => {
+                    ensure!(
+                        operand.element.is_record || operand.feed == Feed::Data,
+                        mismatch(operand, "a struct")
+                    );
+                }
+                Word::Named(name) => {
+                    let (ty, count) = name
+                        .split_once('x')
+                        .map_or((name.as_str(), Some(1)), |(ty, count)| (ty, count.parse().ok()));
+                    let Some((ty, count)) = parse_type(ty).zip(count) else {
+                        bail!(Usage(format!(
+                            "{name} is no element type, such as f32, u8x4 or struct"
+                        )));
+                    };
+                    ensure!(holds(&operand.element, ty) == Some(count), mismatch(operand, name));
+                }
+            }
+        }
+        Ok(pipeline)
+    }
+}
+
+/// How many numbers of a type an element is, if it is nothing else.
+pub fn holds(element: &Element, given: Scalar) -> Option<u64> {
+    element.plain().filter(|run| stands_for(given, run.scalar)).map(|run| run.count)
+}
+
+/// Whether an element can take a number at an offset. A `u8` is a raw byte, and padding takes anything.
+pub fn takes(element: &Element, offset: u64, given: Scalar) -> bool {
+    let bytes = |ty: Scalar| u64::from(ty.bits() / 8);
+    let overlaps = |run: &&Run| {
+        run.offset < offset + bytes(given) && offset < run.offset + run.count * bytes(run.scalar)
+    };
+    let mut met = element.runs.iter().filter(overlaps);
+    given == Scalar::Unsigned(8) || met.all(|run| stands_for(given, run.scalar))
+}
+
+pub fn check_numbers(operand: &Operand, ty: Scalar, bytes: &[u8]) -> Result<()> {
+    let (element, count) = (&operand.element, bytes.len() * 8 / ty.bits() as usize);
+    let fits = element.bytes == bytes.len() as u64
+        && (element.is_record || holds(element, ty).is_some())
+        && (0..element.bytes).step_by(ty.bits() as usize / 8).all(|at| takes(element, at, ty));
+    ensure!(
+        fits,
+        mismatch(operand, &if count == 1 { ty.to_string() } else { format!("{ty}x{count}") })
+    );
+    Ok(())
+}
+
+pub fn mismatch(operand: &Operand, given: &str) -> String {
+    format!(
+        "parameter {} of {} takes {}, and was given {given}",
+        operand.parameter, operand.function, operand.element
+    )
+}

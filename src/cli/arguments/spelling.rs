@@ -1,0 +1,131 @@
+//! How arguments and their places are spelt on the command line.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use spirl::runtime::{Addressing, Filter, ImageFormat, Sampler};
+use spirl::{Binding, Scalar};
+
+use super::values::{assignment, count, shape};
+use crate::array::{Array, is_number, parse_numbers, parse_type};
+
+/// An argument, before any file is read.
+#[derive(Clone)]
+pub enum Spelling {
+    Array(Source),
+    Image(Option<ImageFormat>, Source),
+    Numbers(Scalar, Vec<u8>),
+    Local(u64),
+    Sampler(Sampler),
+}
+
+#[derive(Clone)]
+pub enum Source {
+    File(PathBuf),
+    Zeros(Scalar, Vec<u64>),
+}
+
+/// Where an argument goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Slot {
+    Index(usize),
+    Binding(Binding),
+    PushConstants,
+}
+
+const TYPES: &str = "i8 to u64, f16, f32 and f64";
+
+impl Spelling {
+    pub fn parse(text: &str) -> Result<Self> {
+        let (prefix, rest) = text.split_once(':').unwrap_or_default();
+        Ok(match prefix {
+            _ if let Some(ty) = parse_type(prefix) => Self::Numbers(ty, parse_numbers(ty, rest)?),
+            "local" => Self::Local(count(rest)?),
+            "sampler" => Self::Sampler(sampler(rest)?),
+            "image" => match rest.split_once(':') {
+                Some((format, buffer)) if format != "zeros" && !format.contains(['/', '.']) => {
+                    Self::Image(Some(format.parse()?), source(buffer)?)
+                }
+                _ => Self::Image(None, source(rest)?),
+            },
+            _ if Path::new(text).exists() => Self::Array(Source::File(text.into())),
+            _ if text.split(',').all(is_number) => {
+                bail!("a number needs its type, as in i32:5 or f32:0.5")
+            }
+            _ if prefix != "zeros" && rest.split(',').all(is_number) => {
+                bail!("`{prefix}` is not one of {TYPES}")
+            }
+            _ => Self::Array(source(text)?),
+        })
+    }
+}
+
+/// `SET.BINDING`.
+pub fn binding(text: &str) -> Result<Binding> {
+    let (set, binding) = text.split_once('.').context("a binding is SET.BINDING, as in 0.1")?;
+    Ok(Binding { set: count(set)?, binding: count(binding)? })
+}
+
+/// `SET.BINDING=ARGUMENT`.
+pub fn bind(text: &str) -> Result<(Slot, Spelling)> {
+    let (place, argument) = assignment(text, "0.1=in.npy")?;
+    Ok((Slot::Binding(binding(place)?), Spelling::parse(argument)?))
+}
+
+/// `INDEX=FILE` or `SET.BINDING=FILE`.
+pub fn slot_and_file(text: &str) -> Result<(Slot, PathBuf)> {
+    let (place, file) = assignment(text, "2=y.npy or 0.1=y.npy")?;
+    let slot = if place.contains('.') {
+        Slot::Binding(binding(place)?)
+    } else {
+        Slot::Index(count(place)?)
+    };
+    Ok((slot, file.into()))
+}
+
+fn source(text: &str) -> Result<Source> {
+    let Some(form) = text.strip_prefix("zeros:") else { return Ok(Source::File(text.into())) };
+    let (ty, lengths) =
+        form.split_once(':').context("zeros need a type and a shape, as in zeros:f32:480x640")?;
+    let ty = parse_type(ty).with_context(|| format!("`{ty}` is not one of {TYPES}"))?;
+    Ok(Source::Zeros(ty, shape(lengths)?))
+}
+
+fn sampler(text: &str) -> Result<Sampler> {
+    let mut sampler = Sampler::new(Filter::Nearest, Addressing::ClampToEdge, false);
+    for word in text.split(',').map(str::trim) {
+        match word {
+            "nearest" => sampler.filter = Filter::Nearest,
+            "linear" => sampler.filter = Filter::Linear,
+            "clamp-to-edge" => sampler.addressing = Addressing::ClampToEdge,
+            "clamp" => sampler.addressing = Addressing::Clamp,
+            "repeat" => sampler.addressing = Addressing::Repeat,
+            "mirror" => sampler.addressing = Addressing::Mirror,
+            "normalized" => sampler.normalized = true,
+            _ => {
+                bail!("a sampler is nearest|linear,clamp-to-edge|clamp|repeat|mirror[,normalized]")
+            }
+        }
+    }
+    Ok(sampler)
+}
+
+impl Source {
+    pub fn load(&self) -> Result<Array> {
+        match self {
+            Self::File(path) => Array::load(path),
+            Self::Zeros(ty, shape) => Array::zeros(*ty, shape.clone()),
+        }
+    }
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Index(index) => write!(f, "argument {index}"),
+            Self::Binding(binding) => write!(f, "binding {binding}"),
+            Self::PushConstants => f.write_str("--push"),
+        }
+    }
+}

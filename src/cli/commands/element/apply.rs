@@ -1,0 +1,210 @@
+//! `spirl map` and `spirl reduce`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use spirl::element::{Expansion, Feed};
+use spirl::runtime::{Argument, Runtime, Task};
+use spirl::{Module, Scalar};
+
+use super::arrays::{Given, Shape, results};
+use crate::Usage;
+use crate::arguments::calls::{Calls, Spelled};
+use crate::arguments::compiler::CpuOptions;
+use crate::arguments::module::ModuleOptions;
+use crate::arguments::values;
+use crate::array::{Array, parse_type};
+use crate::launch::fault::FaultReport;
+use crate::launch::timing::{RunOptions, explain, timed};
+use crate::output::Outputs;
+
+const ARGUMENTS: &str = "\
+An argument is one of:
+  FILE.npy, FILE.png       an array, with one element for each item; a last axis feeds a vector
+  x, y, z                  the item's place; x is the last axis
+  size-x, size-y, size-z   the number of items along an axis
+  f32:1.5, uniform:FILE    one value for all items
+  data:FILE.npy            a pointer to the whole buffer
+  _                        the result of the call before
+  out                      the pointer through which the function gives its result
+
+The module runs as native code, with no checks: run only what you trust.
+
+Example:";
+
+/// Apply a function of single values to whole arrays
+#[derive(clap::Args)]
+#[command(after_help = format!("{ARGUMENTS}\n  spirl map elements.spv --call square counting.npy --call scale _ f32:0.5 -o y.npy"))]
+pub struct Map {
+    #[command(flatten)]
+    apply: Apply,
+}
+
+/// Reduce whole arrays to one value
+#[derive(clap::Args)]
+#[command(after_help = format!("{ARGUMENTS}\n  spirl reduce elements.spv --accumulate add counting.npy --combine add -o sum.npy"))]
+pub struct Reduce {
+    #[command(flatten)]
+    apply: Apply,
+}
+
+#[derive(clap::Args)]
+struct Apply {
+    #[command(flatten)]
+    module: ModuleOptions,
+    #[command(flatten)]
+    calls: Calls,
+    /// The file for the result, as .npy or .png; - prints it
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// The type of the result's integers, such as u32, since few modules record their sign
+    #[arg(long, value_name = "TYPE", value_parser = scalar_type)]
+    result_type: Option<Scalar>,
+    /// The items along each axis, x last [default: as the arrays have]
+    #[arg(long, value_name = "[[DEPTHx]HEIGHTx]WIDTH")]
+    shape: Option<String>,
+    /// Run each call over all items before the next, with arrays between them
+    #[arg(long)]
+    no_fuse: bool,
+    #[command(flatten)]
+    cpu: CpuOptions,
+    #[command(flatten)]
+    run: RunOptions,
+}
+
+fn scalar_type(name: &str) -> Result<Scalar, &'static str> {
+    parse_type(name).ok_or("it is no type such as u8, i32 or f32")
+}
+
+impl Map {
+    pub fn run(self) -> Result<()> {
+        let calls = &self.apply.calls;
+        ensure!(
+            !calls.is_empty() && !calls.reduces(),
+            Usage("map takes --call, and no --accumulate".into())
+        );
+        self.apply.run()
+    }
+}
+
+impl Reduce {
+    pub fn run(self) -> Result<()> {
+        ensure!(
+            self.apply.calls.reduces(),
+            Usage("reduce takes --accumulate and --combine".into())
+        );
+        self.apply.run()
+    }
+}
+
+/// One pass over the items. An operand that is `None` is the result of the pass before.
+struct Pass {
+    expansion: Expansion,
+    operands: Vec<Option<usize>>,
+}
+
+impl Apply {
+    fn run(self) -> Result<()> {
+        let (mut compile_ms, spelled, mut shape) = (0.0, self.calls.spelled(false)?, self.shape()?);
+        let host = timed(&mut compile_ms, || self.run.start(self.cpu.compiler()?))?;
+        let module = timed(&mut compile_ms, || self.calls.load(&self.module))?;
+        let whole = timed(&mut compile_ms, || self.calls.pipeline(&spelled).expand(&module))?;
+        let words = whole.operands().iter().zip(spelled.iter().flat_map(|it| &it.words));
+        let given = words
+            .map(|(operand, word)| Given::load(operand, word, &mut shape))
+            .collect::<Result<Vec<_>>>()?;
+
+        let passes = match self.no_fuse {
+            true => timed(&mut compile_ms, || self.unfused(&module, &spelled))?,
+            false => {
+                vec![Pass { expansion: whole, operands: (0..given.len()).map(Some).collect() }]
+            }
+        };
+        let (tasks, arrays) = prepare(
+            &host.runtime,
+            &passes,
+            &given,
+            shape.lengths()?,
+            self.result_type,
+            &mut compile_ms,
+        )?;
+        let result = arrays.last().context("there is nothing to call")?;
+        result.check_savable(&self.output)?;
+        for task in tasks.iter().filter(|_| self.run.explain) {
+            explain(task.dispatch())?;
+        }
+
+        let run_ms = repeat(&tasks, self.run.repeat)?;
+        let mut outputs = Outputs::default();
+        result.save(&self.output, &mut outputs)?;
+        outputs.finish()?;
+        let details = host.details(tasks[0].dispatch());
+        self.run.finish(host, compile_ms, &run_ms, details)
+    }
+
+    fn shape(&self) -> Result<Shape> {
+        let Some(text) = &self.shape else { return Ok(Shape::default()) };
+        let lengths = values::shape(text)
+            .map_err(|_| Usage(format!("the shape {text} is not like 480x640")))?;
+        Ok(Shape(Some((lengths, "--shape".into()))))
+    }
+
+    fn unfused(&self, module: &Module, spelled: &[Spelled]) -> Result<Vec<Pass>> {
+        let mut numbers = 0..;
+        let pass = |(expansion, spelled): (Expansion, &Spelled)| {
+            let source = |feed: &Feed| match feed {
+                Feed::Previous => Some(None),
+                Feed::Array | Feed::Uniform | Feed::Data => Some(numbers.next()),
+                _ => None,
+            };
+            Pass { expansion, operands: spelled.call.feeds.iter().filter_map(source).collect() }
+        };
+        let expansions = self.calls.pipeline(spelled).expand_unfused(module)?;
+        Ok(expansions.into_iter().zip(spelled).map(pass).collect())
+    }
+}
+
+/// A task for each pass, and the array that it fills.
+fn prepare(
+    runtime: &Runtime,
+    passes: &[Pass],
+    given: &[Given],
+    lengths: &[u64],
+    result_type: Option<Scalar>,
+    compile_ms: &mut f64,
+) -> Result<(Vec<Task>, Vec<Array>)> {
+    let extent = [0, 1, 2].map(|axis| lengths.iter().rev().nth(axis).copied().unwrap_or(1));
+    let types: Vec<Scalar> = given
+        .iter()
+        .filter_map(|it| if let Given::Array(array) = it { array.scalar() } else { None })
+        .collect();
+    let (mut tasks, mut arrays) = (Vec::new(), Vec::<Array>::new());
+    for (index, Pass { expansion, operands }) in passes.iter().enumerate() {
+        let lengths = if expansion.reduces() { &[] } else { lengths };
+        let stated = result_type.filter(|_| index + 1 == passes.len());
+        let result = results(expansion.result(), lengths, stated, &types)?;
+        let previous = arrays.last().map(|array| Argument::Buffer(array.bytes()));
+        let operands: Vec<_> = operands
+            .iter()
+            .filter_map(|it| it.map(|at| given[at].argument()).or(previous))
+            .collect();
+        tasks.push(timed(compile_ms, || {
+            Task::new(runtime, expansion, extent, &operands, Argument::Buffer(result.bytes()))
+        })?);
+        arrays.push(result);
+    }
+    Ok((tasks, arrays))
+}
+
+/// Runs all the tasks so many times, and returns the milliseconds of each time.
+#[allow(unsafe_code)]
+fn repeat(tasks: &[Task], times: u32) -> Result<Vec<f64>> {
+    let _report = FaultReport::install();
+    let once = |_| {
+        let mut milliseconds = 0.0;
+        // SAFETY: the arrays outlive the tasks, and are ours alone. The user vouches for the module.
+        timed(&mut milliseconds, || tasks.iter().try_for_each(|task| unsafe { task.run() }))?;
+        Ok(milliseconds)
+    };
+    (0..times).map(once).collect()
+}

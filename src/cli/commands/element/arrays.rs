@@ -1,0 +1,156 @@
+//! Arrays as the operands and results of element kernels.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use spirl::Scalar;
+use spirl::element::{Element, Feed, Operand};
+use spirl::runtime::Argument;
+
+use crate::Usage;
+use crate::arguments::calls::{Word, check_numbers, holds, mismatch, takes};
+use crate::array::{Array, is_alike};
+
+/// An operand, in memory.
+pub enum Given {
+    Array(Array),
+    Bytes(Vec<u8>),
+}
+
+/// The lengths of the axes of the items, x last, and who first had them.
+#[derive(Default)]
+pub struct Shape(pub Option<(Vec<u64>, String)>);
+
+impl Shape {
+    fn agree(&mut self, lengths: &[u64], owner: String) -> Result<()> {
+        let (agreed, first) = self.0.get_or_insert_with(|| (lengths.to_vec(), owner.clone()));
+        ensure!(
+            agreed == lengths,
+            "{owner} has items of the shape {lengths:?}, and {first} has {agreed:?}"
+        );
+        Ok(())
+    }
+
+    pub fn lengths(&self) -> Result<&[u64]> {
+        let (lengths, owner) =
+            self.0.as_ref().context("no argument is an array, so --shape must give the items")?;
+        ensure!(
+            lengths.len() <= 3,
+            "{owner} has items along {} axes, and the most is 3",
+            lengths.len()
+        );
+        Ok(lengths)
+    }
+}
+
+impl Given {
+    pub fn load(operand: &Operand, word: &Word, shape: &mut Shape) -> Result<Self> {
+        let name = match word {
+            Word::Numbers(ty, bytes) => {
+                return check_numbers(operand, *ty, bytes).map(|()| Self::bytes(operand, bytes));
+            }
+            Word::Named(name) => name,
+        };
+        let array = Array::load(Path::new(name))?;
+        let refusal = || mismatch(operand, &format!("{name}, which is {}", array.describe()));
+        if array.scalar().is_none() && array.item_bytes() == operand.element.bytes {
+            let stray = array.fields().into_iter().find(|it| !takes(&operand.element, it.0, it.1));
+            if let Some((offset, ty)) = stray {
+                bail!("{}, and has {ty} at byte {offset} of each", refusal());
+            }
+        }
+        match operand.feed {
+            Feed::Data => {
+                let is_triple = operand.element.plain().is_some_and(|run| run.count == 3);
+                if is_triple && !operand.element.is_record {
+                    array.check_room_of_four().with_context(refusal)?;
+                }
+                let fits = |ty| {
+                    ty == Scalar::Unsigned(8)
+                        || operand.element.is_record
+                        || holds(&operand.element, ty).is_some()
+                        || operand.element.bytes <= 1
+                };
+                ensure!(array.scalar().is_none_or(fits), refusal());
+            }
+            Feed::Uniform => {
+                let Some([] | [1]) = items(&array, &operand.element) else { bail!(refusal()) };
+                return Ok(Self::bytes(operand, &array.data));
+            }
+            _ => {
+                let owner =
+                    format!("{name}, for parameter {} of {},", operand.parameter, operand.function);
+                shape.agree(items(&array, &operand.element).with_context(refusal)?, owner)?;
+            }
+        }
+        Ok(Self::Array(array))
+    }
+
+    /// A vector of three is passed in the room of four.
+    fn bytes(operand: &Operand, bytes: &[u8]) -> Self {
+        let length =
+            if operand.element.is_record { bytes.len() } else { bytes.len().next_power_of_two() };
+        Self::Bytes(bytes.iter().copied().chain(std::iter::repeat(0)).take(length).collect())
+    }
+
+    pub fn argument(&self) -> Argument<'_> {
+        match self {
+            Self::Array(array) => Argument::Buffer(array.bytes()),
+            Self::Bytes(bytes) => Argument::Value(bytes),
+        }
+    }
+}
+
+/// The axes of an array that count its elements, if it holds such elements. Several numbers to an
+/// element, or a struct's bytes, are its last axis.
+fn items<'a>(array: &'a Array, element: &Element) -> Option<&'a [u64]> {
+    let per_item = match array.scalar() {
+        _ if array.item_bytes() == element.bytes
+            && array.scalar().is_none_or(|ty| holds(element, ty).is_some()) =>
+        {
+            return (array.scalar().is_some() || element.is_record).then_some(&array.shape);
+        }
+        Some(Scalar::Unsigned(8)) if element.is_record => element.bytes,
+        ty => holds(element, ty?).filter(|count| count * array.item_bytes() == element.bytes)?,
+    };
+    array.shape.split_last().filter(|split| *split.0 == per_item).map(|split| split.1)
+}
+
+/// Zeros for results, whose numbers have the `stated` type if there is one.
+///
+/// Where neither the user nor the module gives an integer a sign, it takes that of the first input of
+/// its width; without one, bytes are unsigned and the rest signed.
+pub fn results(
+    element: &Element,
+    lengths: &[u64],
+    stated: Option<Scalar>,
+    inputs: &[Scalar],
+) -> Result<Array> {
+    if let Some(stated) = stated {
+        let fits = element.runs.iter().any(|run| is_alike(stated, run.scalar));
+        ensure!(fits, Usage(format!("the result is {element}, which holds no {stated}")));
+    }
+    let signed = |own: Scalar| {
+        let declared = element.is_signed.filter(|_| !own.is_float()).map(|is_signed| {
+            if is_signed { Scalar::Signed(own.bits()) } else { Scalar::Unsigned(own.bits()) }
+        });
+        let mut candidates = stated.into_iter().chain(declared).chain(inputs.iter().copied());
+        let alike = candidates.find(|&it| is_alike(it, own));
+        alike.unwrap_or(if own.bits() == 8 { Scalar::Unsigned(8) } else { own })
+    };
+    match element.plain() {
+        Some(run) if run.count == 1 => Array::zeros(signed(run.scalar), lengths.to_vec()),
+        Some(run) => Array::zeros(signed(run.scalar), [lengths, &[run.count]].concat()),
+        None if element.runs.is_empty() => {
+            Array::zeros(Scalar::Unsigned(8), [lengths, &[element.bytes]].concat())
+        }
+        None => {
+            let fields: Vec<_> = element
+                .runs
+                .iter()
+                .map(|run| (run.offset, signed(run.scalar), run.count))
+                .collect();
+            Array::records(&fields, element.bytes, lengths.to_vec())
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Compares a launch's results with known answers.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use spirl::Scalar;
+use spirl::roundtrip::Tolerance;
+
+use super::inputs::Inputs;
+use crate::arguments::spelling::{self, Slot};
+use crate::arguments::tolerance::ToleranceOptions;
+use crate::arguments::values::for_clap;
+use crate::array::{Array, is_alike};
+
+#[derive(clap::Args)]
+pub struct ExpectOptions {
+    /// Fail unless a buffer or image holds this array after the run
+    #[arg(long, value_name = "INDEX|SET.BINDING=FILE", value_parser = for_clap(spelling::slot_and_file))]
+    expect: Vec<(Slot, PathBuf)>,
+    #[command(flatten)]
+    pub tolerance: ToleranceOptions,
+}
+
+/// Answers that have been read, and found to fit their arguments.
+pub struct Answers(Vec<(Slot, String, Array)>, Tolerance);
+
+impl ExpectOptions {
+    pub fn load(&self, inputs: &Inputs) -> Result<Answers> {
+        let load = |(slot, path): &(Slot, PathBuf)| {
+            let (answer, name) = (Array::load(path)?, path.display().to_string());
+            let fitted = inputs.result(*slot).and_then(|result| check_form(&result, &answer));
+            fitted.with_context(|| format!("cannot compare {slot} with {name}"))?;
+            Ok((*slot, name, answer))
+        };
+        Ok(Answers(
+            self.expect.iter().map(load).collect::<Result<_>>()?,
+            self.tolerance.tolerance(),
+        ))
+    }
+}
+
+impl Answers {
+    pub fn check(&self, inputs: &Inputs) -> Result<()> {
+        for (slot, name, answer) in &self.0 {
+            let mismatch = first_mismatch(&self.1, &inputs.result(*slot)?, answer);
+            if let Some((place, [found, expected])) = mismatch {
+                bail!("{slot} differs at {place}: it is {found}, and {name} has {expected}");
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The place and both values. Records are compared by their numbers, and not by their padding.
+fn first_mismatch(
+    tolerance: &Tolerance,
+    result: &Array,
+    answer: &Array,
+) -> Option<(String, [String; 2])> {
+    let (arrays, fields) = ([&*result.data, &*answer.data], answer.fields());
+    if answer.scalar().is_some() || fields.is_empty() {
+        let ty = answer.scalar().unwrap_or(Scalar::Unsigned(8));
+        return tolerance.first_mismatch(ty, arrays).map(|it| (it.place, it.values));
+    }
+    let starts = (0..answer.data.len()).step_by(answer.item_bytes() as usize);
+    starts.enumerate().find_map(|(record, start)| {
+        fields.iter().find_map(|&(offset, ty)| {
+            let field =
+                arrays.map(|array| &array[start + offset as usize..][..ty.bits() as usize / 8]);
+            let values = tolerance.first_mismatch(ty, field)?.values;
+            Some((format!("byte {offset} of record {record}"), values))
+        })
+    })
+}
+
+/// Integers of one width are alike, and bytes stand for anything.
+fn check_form(result: &Array, answer: &Array) -> Result<()> {
+    if let Some((found, expected)) = result.scalar().zip(answer.scalar()) {
+        let is_raw = found == Scalar::Unsigned(8);
+        ensure!(is_raw || is_alike(found, expected), "it holds {found}, and the file {expected}");
+    }
+    let (found, expected) = (result.data.len(), answer.data.len());
+    ensure!(found == expected, "it has {found} bytes, and the file {expected}");
+    Ok(())
+}

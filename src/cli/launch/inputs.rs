@@ -1,0 +1,257 @@
+//! Matches what the command line gives with what a kernel takes.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use spirl::roundtrip::Input;
+use spirl::runtime::{Addressing, Argument, Filter, Kernel, Sampler};
+use spirl::{Parameter, ParameterKind, Scalar};
+
+use super::texture::Texture;
+use crate::arguments::spelling::{Slot, Spelling};
+use crate::array::{Array, stands_for};
+use crate::output::{Outputs, complain};
+
+/// A launch's arguments, loaded.
+pub struct Inputs {
+    /// A combined image and sampler has its slot twice.
+    values: Vec<(Slot, Value)>,
+}
+
+enum Value {
+    Array(Array),
+    Texture(Texture),
+    Numbers(Scalar, Vec<u8>),
+    Local(u64),
+    Sampler(Sampler),
+}
+
+impl Inputs {
+    pub fn load(kernel: &Kernel, given: &[(Slot, Spelling)]) -> Result<Self> {
+        Self::load_for(kernel, given, true)
+    }
+
+    /// As [`Inputs::load`], but the arguments that go by position may all be left out.
+    pub fn load_some(kernel: &Kernel, given: &[(Slot, Spelling)]) -> Result<Self> {
+        Self::load_for(kernel, given, false)
+    }
+
+    fn load_for(kernel: &Kernel, given: &[(Slot, Spelling)], needs_all: bool) -> Result<Self> {
+        let is_index = |slot| matches!(slot, Slot::Index(_));
+        let wanted = slots(kernel).filter(|&(slot, _)| is_index(slot)).count();
+        let count = given.iter().filter(|(slot, _)| is_index(*slot)).count();
+        let is_mixed_up =
+            if kernel.is_shader() { count > 0 && wanted == 0 } else { count < given.len() };
+        ensure!(!is_mixed_up, "a kernel takes --arg, and a shader --bind and --push\n{kernel}");
+        if count != wanted && (needs_all || count != 0) {
+            bail!("wrong number of arguments: {count} for {wanted}\n{kernel}");
+        }
+        let mut values: Vec<(Slot, Value)> = Vec::new();
+        for (slot, spelling) in given {
+            let parameter = slots(kernel).find(|found| found.0 == *slot).map(|found| found.1);
+            let value = Value::load(spelling, parameter).context(*slot)?;
+            let is_repeat =
+                values.iter().any(|old| old.0 == *slot && old.1.is_sampler() == value.is_sampler());
+            ensure!(!is_repeat, "{slot} is given twice");
+            if parameter.is_none() {
+                // An optimiser may have removed the variable, so this is no error.
+                complain(&anyhow!("warning: the shader does not use {slot}"));
+            }
+            values.push((*slot, value));
+        }
+        Ok(Self { values })
+    }
+
+    /// An argument for each of the kernel's parameters.
+    pub fn arguments(&self, kernel: &Kernel) -> Result<Vec<Argument<'_>>> {
+        slots(kernel).map(|(slot, parameter)| self.argument_of(kernel, slot, parameter)).collect()
+    }
+
+    /// A copy of what is given for each of the kernel's parameters.
+    #[allow(unsafe_code)]
+    pub fn copies(&self, kernel: &Kernel) -> Result<Vec<Option<Input>>> {
+        let copy = |(slot, parameter)| {
+            let argument = self.at(slot).next().map(|_| self.argument_of(kernel, slot, parameter));
+            // SAFETY: the memory is ours, and nothing is running.
+            argument.map(|argument| Ok(unsafe { Input::copy_of(argument?)? })).transpose()
+        };
+        slots(kernel).map(copy).collect()
+    }
+
+    fn argument_of(
+        &self,
+        kernel: &Kernel,
+        slot: Slot,
+        parameter: &Parameter,
+    ) -> Result<Argument<'_>> {
+        let found = self.argument(slot, parameter, kernel.is_shader() && parameter.port.is_none());
+        found.map_err(|error| anyhow!("{slot}, {parameter}: {error:#}\n{kernel}"))
+    }
+
+    fn argument(&self, slot: Slot, parameter: &Parameter, is_shader: bool) -> Result<Argument<'_>> {
+        // A shader's coordinates always run from 0 to 1.
+        let adapt = |mut sampler: Sampler| {
+            sampler.normalized |= is_shader;
+            sampler
+        };
+        let sampler = self.at(slot).find_map(|value| match value {
+            Value::Sampler(sampler) => Some(adapt(*sampler)),
+            _ => None,
+        });
+        let wants_sampler = parameter.kind == ParameterKind::Sampler;
+        let value = self.at(slot).max_by_key(|value| value.is_sampler() == wants_sampler);
+        Ok(match (value.context("it was not given")?, parameter.kind) {
+            (Value::Array(array), ParameterKind::Value) => {
+                Argument::Value(by_value(array.scalar(), &array.data, parameter, is_shader)?)
+            }
+            (Value::Array(array), _) => {
+                check_element(array.scalar(), parameter, is_shader)?;
+                if parameter.components == Some(3) && !is_shader && parameter.port.is_none() {
+                    array.check_room_of_four()?;
+                }
+                Argument::Buffer(array.bytes())
+            }
+            (Value::Numbers(ty, bytes), ParameterKind::Value) => {
+                Argument::Value(by_value(Some(*ty), bytes, parameter, is_shader)?)
+            }
+            (Value::Numbers(_, bytes), _) => Argument::Value(bytes),
+            (Value::Texture(texture), ParameterKind::SampledImage(_)) => {
+                let default = Sampler::new(Filter::Linear, Addressing::Repeat, true);
+                Argument::SampledImage(texture.image, sampler.unwrap_or(default))
+            }
+            (Value::Texture(texture), _) => Argument::Image(texture.image),
+            (Value::Local(bytes), _) => Argument::Local(*bytes),
+            (Value::Sampler(sampler), _) => Argument::Sampler(adapt(*sampler)),
+        })
+    }
+
+    fn at(&self, slot: Slot) -> impl Iterator<Item = &Value> {
+        self.values.iter().filter(move |value| value.0 == slot).map(|value| &value.1)
+    }
+
+    /// All the memory that a kernel can write.
+    pub fn memories(&mut self) -> impl Iterator<Item = &mut [u8]> {
+        self.values.iter_mut().filter_map(|(_, value)| match value {
+            Value::Array(array) => Some(&mut *array.data),
+            Value::Texture(texture) => Some(&mut *texture.array.data),
+            _ => None,
+        })
+    }
+
+    /// A copy of a buffer or an image, as it would be saved.
+    pub fn result(&self, slot: Slot) -> Result<Array> {
+        let array = self.at(slot).find_map(|value| match value {
+            Value::Array(array) => Some(array.copy()),
+            Value::Texture(texture) => Some(texture.contents()),
+            _ => None,
+        });
+        array.context("it is no buffer or image of this launch")?
+    }
+
+    /// The arrays that hold [`Inputs::memories`].
+    pub fn arrays(&self) -> impl Iterator<Item = (Slot, &Array)> {
+        self.values.iter().filter_map(|(slot, value)| match value {
+            Value::Array(array) | Value::Texture(Texture { array, .. }) => Some((*slot, array)),
+            _ => None,
+        })
+    }
+
+    pub fn check_savable(&self, slot: Slot, path: &Path) -> Result<()> {
+        let array = self.arrays().find_map(|(own, array)| (own == slot).then_some(array));
+        let outcome = array
+            .context("it is no buffer or image of this launch")
+            .and_then(|array| array.check_savable(path));
+        outcome.with_context(|| format!("cannot save {slot} as {}", path.display()))
+    }
+
+    pub fn save(&self, slot: Slot, path: &Path, outputs: &mut Outputs) -> Result<()> {
+        self.at(slot).try_for_each(|value| match value {
+            Value::Array(array) => array.save(path, outputs),
+            Value::Texture(texture) => texture.contents()?.save(path, outputs),
+            _ => Ok(()),
+        })
+    }
+}
+
+impl Value {
+    fn load(spelling: &Spelling, parameter: Option<&Parameter>) -> Result<Self> {
+        let axes = parameter.and_then(|parameter| match parameter.kind {
+            ParameterKind::Image(axes) | ParameterKind::SampledImage(axes) => Some(axes),
+            _ => None,
+        });
+        let element = parameter.and_then(|parameter| parameter.element);
+        Ok(match (spelling, axes, parameter) {
+            (Spelling::Array(source), Some(axes), _) => {
+                Self::Texture(Texture::new(source.load()?, None, axes, element)?)
+            }
+            (Spelling::Image(format, source), Some(axes), _) => {
+                Self::Texture(Texture::new(source.load()?, *format, axes, element)?)
+            }
+            (Spelling::Image(..), None, Some(parameter)) => bail!("{parameter} was given an image"),
+            (Spelling::Array(source) | Spelling::Image(_, source), ..) => {
+                Self::Array(source.load()?)
+            }
+            (Spelling::Numbers(ty, bytes), ..) => {
+                // A vector of three takes the room of four.
+                let mut bytes = bytes.clone();
+                if parameter.is_some_and(|parameter| parameter.components == Some(3))
+                    && bytes.len() * 8 == 3 * ty.bits() as usize
+                {
+                    bytes.resize(bytes.len() / 3 * 4, 0);
+                }
+                Self::Numbers(*ty, bytes)
+            }
+            (Spelling::Local(bytes), ..) => Self::Local(*bytes),
+            (Spelling::Sampler(sampler), ..) => Self::Sampler(*sampler),
+        })
+    }
+
+    fn is_sampler(&self) -> bool {
+        matches!(self, Self::Sampler(_))
+    }
+}
+
+fn slots(kernel: &Kernel) -> impl Iterator<Item = (Slot, &Parameter)> {
+    kernel.parameters().iter().enumerate().map(|(index, parameter)| match parameter.binding {
+        Some(binding) => (Slot::Binding(binding), parameter),
+        None if kernel.is_shader() && parameter.port.is_none() => (Slot::PushConstants, parameter),
+        None => (Slot::Index(index), parameter),
+    })
+}
+
+/// The bytes for a value. Push constants may be given with more after them, such as padding.
+fn by_value<'a>(
+    given: Option<Scalar>,
+    bytes: &'a [u8],
+    parameter: &Parameter,
+    is_shader: bool,
+) -> Result<&'a [u8]> {
+    check_element(given, parameter, is_shader)?;
+    Ok(bytes.get(..parameter.bytes as usize).filter(|_| is_shader).unwrap_or(bytes))
+}
+
+/// Fails if numbers of the `given` type cannot be what the parameter means.
+fn check_element(given: Option<Scalar>, parameter: &Parameter, is_shader: bool) -> Result<()> {
+    let Some((given, wanted)) = given.zip(parameter.element) else { return Ok(()) };
+    let fits = match (given, wanted) {
+        // Raw bytes.
+        (Scalar::Unsigned(8), _) => true,
+        // A block is a struct, which takes any bytes; but NumPy's default of 64 bits is a common slip.
+        _ if is_shader => given.bits() < 64 || wanted.bits() == 64,
+        _ if parameter.components.is_none() => true,
+        _ if wanted.bits() == 8 && parameter.kind == ParameterKind::Buffer => true,
+        _ => stands_for(given, wanted),
+    };
+    ensure!(fits, "it takes {}, and was given {}", both_names(wanted), both_names(given));
+    Ok(())
+}
+
+/// A type as the command line and NumPy call it.
+fn both_names(ty: Scalar) -> String {
+    let family = match ty {
+        Scalar::Float(_) => "float",
+        Scalar::Unsigned(_) => "uint",
+        _ => "int",
+    };
+    format!("{ty} ({family}{})", ty.bits())
+}

@@ -1,0 +1,160 @@
+//! What `run` and `render` share: a shader's resources, the runtime, and what is reported.
+
+pub mod expect;
+pub mod fault;
+pub mod inputs;
+mod texture;
+pub mod timing;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use spirl::runtime::{Argument, Dispatch, Kernel};
+
+use crate::arguments::compiler::{CompilerOptions, code_form};
+use crate::arguments::spelling::{self, Slot, Spelling};
+use crate::arguments::values::{count, for_clap};
+use crate::output::{self, Outputs};
+use expect::{Answers, ExpectOptions};
+use fault::FaultReport;
+use inputs::Inputs;
+use timing::{Host, RunOptions, explain, timed};
+
+#[derive(clap::Args)]
+pub struct Resources {
+    /// A shader's buffer, image or sampler
+    #[arg(long, value_name = "SET.BINDING=ARGUMENT", value_parser = for_clap(spelling::bind))]
+    bind: Vec<(Slot, Spelling)>,
+    /// A shader's push constants, as an array or as numbers
+    #[arg(long, value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse), allow_negative_numbers = true)]
+    push: Option<Spelling>,
+}
+
+impl Resources {
+    /// These arguments, which go by position, and the resources.
+    pub fn given(&self, arguments: Vec<Spelling>) -> Vec<(Slot, Spelling)> {
+        let push = self.push.clone().map(|push| (Slot::PushConstants, push));
+        (0..).map(Slot::Index).zip(arguments).chain(self.bind.iter().cloned()).chain(push).collect()
+    }
+}
+
+#[derive(clap::Args)]
+pub struct LaunchOptions {
+    #[command(flatten)]
+    pub resources: Resources,
+    #[command(flatten)]
+    pub compiler: CompilerOptions,
+    #[command(flatten)]
+    pub run: RunOptions,
+    /// Stop with an error at an access outside its object, a divergent barrier or an endless loop
+    #[arg(long)]
+    checked: bool,
+    /// How often one work-item may go round its loops in a checked run
+    #[arg(long, value_name = "N", default_value_t = 100_000_000, value_parser = count::<u32>, requires = "checked")]
+    steps: u32,
+    #[command(flatten)]
+    pub expect: ExpectOptions,
+    /// Write the code for this launch as LLVM IR (.ll or -), assembly (.s) or an object (.o)
+    #[arg(long, value_name = "FILE")]
+    emit: Option<PathBuf>,
+}
+
+/// A runtime for one launch.
+pub struct Session<'a> {
+    pub options: &'a LaunchOptions,
+    pub host: Host,
+    pub compile_ms: f64,
+}
+
+impl LaunchOptions {
+    pub fn start(&self) -> Result<Session<'_>> {
+        let mut compile_ms = 0.0;
+        let host = timed(&mut compile_ms, || {
+            let compiler = self.compiler.cpu.compiler()?;
+            self.run.start(if self.checked { compiler.with_checks(self.steps) } else { compiler })
+        })?;
+        Ok(Session { options: self, host, compile_ms })
+    }
+
+    /// Whether an option is about the CPU's code.
+    pub fn needs_cpu(&self) -> bool {
+        self.checked || self.run.explain || self.emit.is_some()
+    }
+
+    fn show(&self, dispatch: &Dispatch) -> Result<()> {
+        if let Some(path) = &self.emit {
+            output::write(path, &dispatch.lowering(code_form(path)?)?.code)?;
+        }
+        if self.run.explain {
+            explain(dispatch)?;
+        }
+        Ok(())
+    }
+}
+
+impl Session<'_> {
+    /// Prepares a launch, runs it, and saves the results.
+    #[allow(unsafe_code)]
+    pub fn launch(
+        mut self,
+        kernel: &Kernel,
+        inputs: &mut Inputs,
+        prepare: impl FnOnce(&[Argument]) -> spirl::Result<Dispatch>,
+        save: &[(Slot, PathBuf)],
+    ) -> Result<()> {
+        let arguments = inputs.arguments(kernel)?;
+        let answers = self.answers(inputs, save)?;
+        let dispatch = timed(&mut self.compile_ms, || prepare(&arguments))?;
+        self.options.show(&dispatch)?;
+
+        // SAFETY: the buffers are live, aligned and ours alone. The user vouches for the module, as for
+        // any program that they run.
+        let run_ms =
+            repeat_launch(inputs, self.options.run.repeat, |_| Ok(unsafe { dispatch.run() }?))?;
+        let details = self.host.details(&dispatch);
+        self.finish(inputs, save, &answers, &run_ms, details)
+    }
+
+    /// Fails if a result could not be saved or compared, so that no run is wasted.
+    pub fn answers(&self, inputs: &Inputs, save: &[(Slot, PathBuf)]) -> Result<Answers> {
+        save.iter().try_for_each(|(slot, path)| inputs.check_savable(*slot, path))?;
+        self.options.expect.load(inputs)
+    }
+
+    /// Saves the results, and reports the times with the `details` of the device.
+    pub fn finish(
+        self,
+        inputs: &Inputs,
+        save: &[(Slot, PathBuf)],
+        answers: &Answers,
+        run_ms: &[f64],
+        details: serde_json::Value,
+    ) -> Result<()> {
+        let mut outputs = Outputs::default();
+        save.iter().try_for_each(|(slot, path)| inputs.save(*slot, path, &mut outputs))?;
+        outputs.finish()?;
+        answers.check(inputs)?;
+        self.options.run.finish(self.host, self.compile_ms, run_ms, details)
+    }
+}
+
+/// Runs the launch `repeat` times from the same inputs, and returns the milliseconds of each.
+pub fn repeat_launch(
+    inputs: &mut Inputs,
+    repeat: u32,
+    launch: impl Fn(&Inputs) -> Result<()>,
+) -> Result<Vec<f64>> {
+    let originals: Vec<Vec<u8>> =
+        inputs.memories().filter(|_| repeat > 1).map(|bytes| bytes.to_vec()).collect();
+    let _report = FaultReport::install();
+    let run = |_| {
+        inputs
+            .memories()
+            .zip(&originals)
+            .for_each(|(bytes, original)| bytes.copy_from_slice(original));
+        let mut milliseconds = 0.0;
+        timed(&mut milliseconds, || launch(inputs))?;
+        Ok(milliseconds)
+    };
+    (0..repeat).map(run).collect()
+}
