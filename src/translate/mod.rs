@@ -7,50 +7,25 @@
 //! **Two halves.** [`Translator`] knows SPIR-V's ids. [`Output`] knows LLVM, the [`Target`] and
 //! the dialect, and spells built-ins without seeing an id.
 //!
-//! **One `match` routes**, in `instruction.rs`, to a file for each family of instructions. A handler
+//! **One `match` routes**, in `instruction/mod.rs`, to a file for each family of instructions. A handler
 //! returns a bare error, and the loop over a block adds the place.
 
-mod address;
-mod alias;
 mod api;
-mod assembly;
-mod attributes;
-mod auxiliary;
 mod back_end;
-mod body;
-mod builtin_variable;
 mod call;
-mod composite;
-mod compute;
-mod constant;
-mod constructors;
-mod convert;
-mod cooperative;
 mod debug;
-mod decorations;
+mod declaration;
 mod expansion;
-mod fast_math;
-mod function;
 mod instruction;
-mod kernel_metadata;
-mod layout;
-mod loops;
 mod memory;
-mod module_metadata;
+mod metadata;
 mod native;
-mod opaque;
 mod optimize;
 mod origin;
 mod output;
-mod pointer;
-mod reconverge;
 mod shader;
-mod sharing;
-mod specialization;
 mod target;
-mod types;
 mod undefined;
-mod variable;
 
 use std::collections::VecDeque;
 use std::fmt::Display;
@@ -64,21 +39,21 @@ pub(crate) use native::{
     Declared, Entries, Native, Variable, native, native_for_gpu, native_variables, traced,
 };
 pub(crate) use origin::Origin;
-pub(crate) use reconverge::{MEET, NEVER};
+pub(crate) use shader::reconvergence::{MEET, NEVER};
 pub(crate) use undefined::UNSET;
 
 use crate::llvm::{self, Context, Metadata, Type, Value};
 use crate::model::{Definition, EntryPoint, Id, Module};
 use crate::{Error, Result};
-use body::Body;
 use debug::DebugInfo;
+use declaration::specialization::Symbolic;
 use expansion::Expansion;
-use fast_math::FloatRules;
-use layout::Shapes;
+use instruction::body::Body;
+use instruction::fast_math::FloatRules;
+use memory::layout::Shapes;
+use memory::sharing::Sharing;
 use output::Output;
 use shader::Shader;
-use sharing::Sharing;
-use specialization::Symbolic;
 use target::Target;
 
 /// How built-ins are written: a [`Dialect`], or the native one that only lowering reads.

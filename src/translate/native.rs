@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use spirv::{ExecutionMode, ExecutionModel, StorageClass};
 
-use super::constructors::refuse_constructors;
+use super::declaration::constructors::refuse_constructors;
 use super::{Output, Spelling, Target, Translator, rejected};
 use crate::builtin::Builtin;
 use crate::llvm::{self, Context, Machine, Value};

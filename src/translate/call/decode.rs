@@ -9,16 +9,12 @@ use crate::builtin::{Operation, TexelRules};
 use crate::llvm::Value;
 use crate::model::{self, Id, Instruction, TypeId, grammar};
 use crate::translate::Translator;
-use crate::translate::convert::is_conversion;
-use crate::translate::opaque::Opaque;
+use crate::translate::declaration::opaque::Opaque;
+use crate::translate::instruction::convert::is_conversion;
 
 impl<'c> Translator<'_, 'c> {
     /// Writes an instruction as a call of a built-in operation.
-    pub(in crate::translate) fn builtin(
-        &mut self,
-        operation: Operation,
-        instruction: Instruction,
-    ) -> Result<Value<'c>> {
+    pub fn builtin(&mut self, operation: Operation, instruction: Instruction) -> Result<Value<'c>> {
         let value =
             self.decode(operation, instruction).and_then(|call| self.out.call_builtin(&call))?;
         if instruction
@@ -30,11 +26,7 @@ impl<'c> Translator<'_, 'c> {
         Ok(value)
     }
 
-    pub(in crate::translate) fn decode(
-        &mut self,
-        operation: Operation,
-        instruction: Instruction,
-    ) -> Result<Call<'c>> {
+    pub fn decode(&mut self, operation: Operation, instruction: Instruction) -> Result<Call<'c>> {
         let (source, context) = (self.source, self.out.context);
         // An extended instruction starts with its set and its number.
         let skipped = if matches!(operation, Operation::Core(_)) { 0 } else { 2 };
@@ -86,7 +78,7 @@ impl<'c> Translator<'_, 'c> {
         Ok(call)
     }
 
-    pub(in crate::translate) fn call_of(
+    pub fn call_of(
         &mut self,
         operation: Operation,
         operands: Vec<Operand<'c>>,
@@ -100,16 +92,12 @@ impl<'c> Translator<'_, 'c> {
         })
     }
 
-    pub(in crate::translate) fn operand(&mut self, id: Id) -> Result<Operand<'c>> {
+    pub fn operand(&mut self, id: Id) -> Result<Operand<'c>> {
         let value = self.value(id)?;
         self.typed_operand(value, self.source.type_of(id))
     }
 
-    pub(in crate::translate) fn typed_operand(
-        &self,
-        value: Value<'c>,
-        ty: TypeId,
-    ) -> Result<Operand<'c>> {
+    pub fn typed_operand(&self, value: Value<'c>, ty: TypeId) -> Result<Operand<'c>> {
         let role = match (self.source.storage(ty), Opaque::of(self.source, ty)) {
             (Some(storage), _) => Role::Pointer(storage),
             (_, Some(opaque)) => Role::Opaque(opaque),

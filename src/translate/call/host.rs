@@ -15,7 +15,7 @@ pub(crate) fn host_symbol(import: &str) -> String {
 
 impl<'c> Translator<'_, 'c> {
     /// Writes a call of an import, if the embedder defines it and the module does not.
-    pub(in crate::translate) fn call_host(
+    pub fn call_host(
         &mut self,
         instruction: Instruction,
         callee: &Function,

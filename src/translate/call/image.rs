@@ -8,7 +8,7 @@ use crate::builtin::{CType, Effects, Row, Sign};
 use crate::llvm::{Opcode, Value};
 use crate::model::Image;
 use crate::translate::Output;
-use crate::translate::opaque::{Opaque, image_name};
+use crate::translate::declaration::opaque::{Opaque, image_name};
 use crate::{Error, Result};
 
 /// OpenCL's first channel order and data type, which SPIR-V numbers from 0.

@@ -63,7 +63,7 @@ fn conversion_from(codes: &str) -> Op {
 
 impl<'c> Translator<'_, 'c> {
     /// Writes a call of an import as the built-in that it names, if the native dialect knows that.
-    pub(in crate::translate) fn call_known_import(
+    pub fn call_known_import(
         &mut self,
         instruction: Instruction,
         callee: &Function,

@@ -16,7 +16,7 @@ mod untyped;
 
 use spirv::{FPRoundingMode, Op, StorageClass};
 
-use super::opaque::Opaque;
+use super::declaration::opaque::Opaque;
 use super::{Output, Spelling};
 use crate::builtin::{CType, Effects, Form, Operation, Row, Signs, TexelRules, mangle};
 use crate::llvm::{Context, Type, Value};

@@ -6,7 +6,7 @@ use super::{Call, Role, signed};
 use crate::builtin::Row;
 use crate::llvm::Value;
 use crate::translate::Output;
-use crate::translate::opaque::{Opaque, motion_name};
+use crate::translate::declaration::opaque::{Opaque, motion_name};
 
 /// Where a function's name is not its instruction's. Most of these are overloads.
 const RENAMED: &[(&str, &str)] = &[

@@ -7,7 +7,7 @@ use super::{Argument, Call, Operand, Role, rounding_suffix, signed};
 use crate::builtin::{CType, Form, Qualifiers, Row, Sign, Signs};
 use crate::llvm::{IntPredicate, Type, Value};
 use crate::translate::Output;
-use crate::translate::opaque::Opaque;
+use crate::translate::declaration::opaque::Opaque;
 use crate::{Error, Result};
 
 impl<'c> Output<'c> {

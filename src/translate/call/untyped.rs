@@ -6,7 +6,7 @@ use super::{Call, Operand, Role};
 use crate::Result;
 use crate::builtin::{CType, Form, Operation, Row};
 use crate::llvm::Value;
-use crate::translate::opaque::Opaque;
+use crate::translate::declaration::opaque::Opaque;
 use crate::translate::{Output, Translator};
 
 impl<'c> Translator<'_, 'c> {

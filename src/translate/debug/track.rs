@@ -71,7 +71,7 @@ impl<'c> DebugInfo<'c> {
 }
 
 impl<'m, 'c> Translator<'m, 'c> {
-    pub(in crate::translate) fn begin_debug_function(&mut self, id: Id, function: Value<'c>) {
+    pub fn begin_debug_function(&mut self, id: Id, function: Value<'c>) {
         let Some(debug) = &mut self.debug else { return };
         debug.track = debug.subprograms.remove(&id).map(|subprogram| {
             let subprogram = debug.nodes[&subprogram];
@@ -89,7 +89,7 @@ impl<'m, 'c> Translator<'m, 'c> {
     }
 
     /// Called after each instruction is translated.
-    pub(in crate::translate) fn track_debug(&mut self, instruction: Instruction<'m>) {
+    pub fn track_debug(&mut self, instruction: Instruction<'m>) {
         let Some(mut track) = self.debug.as_mut().and_then(|debug| debug.track.take()) else {
             return;
         };

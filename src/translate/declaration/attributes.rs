@@ -3,18 +3,14 @@
 use rustc_hash::FxHashSet;
 use spirv::{Decoration, FunctionControl, FunctionParameterAttribute as Kind};
 
-use super::Translator;
 use crate::Result;
 use crate::llvm::{Attribute, AttributePlace, Value};
 use crate::model::unlisted::ARGUMENT_ATTRIBUTE;
 use crate::model::{Function, Id, Instruction, Type, validate};
+use crate::translate::Translator;
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn describe_function(
-        &mut self,
-        value: Value<'c>,
-        function: &Function,
-    ) -> Result<()> {
+    pub fn describe_function(&mut self, value: Value<'c>, function: &Function) -> Result<()> {
         self.out.mark(value, "nounwind");
         self.describe_call(value, function)?;
         self.describe_parameters(value, function);
@@ -46,7 +42,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Adds what a function and its calls must agree on.
-    pub(super) fn describe_call(&mut self, value: Value<'c>, function: &Function) -> Result<()> {
+    pub fn describe_call(&mut self, value: Value<'c>, function: &Function) -> Result<()> {
         let source = self.source;
         let result = source.ty(function.result);
         if let Some(extension) = self.extension(result, |it| source.has_attribute(function.id, it))
@@ -60,7 +56,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// The same for a call through a pointer, which says it of its own arguments.
-    pub(super) fn describe_indirect_call(
+    pub fn describe_indirect_call(
         &mut self,
         call: Value<'c>,
         instruction: Instruction,
@@ -115,7 +111,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Adds the names of the parameters, and what the module promises of the pointers among them.
-    pub(super) fn describe_parameters(&self, value: Value<'c>, function: &Function) {
+    pub fn describe_parameters(&self, value: Value<'c>, function: &Function) {
         let (source, context) = (self.source, self.out.context);
         for (index, &id) in (0..).zip(&function.parameters) {
             let (place, parameter) = (AttributePlace::Parameter(index), value.parameter(index));

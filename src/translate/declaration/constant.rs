@@ -2,16 +2,16 @@
 
 use spirv::Op;
 
-use super::Translator;
-use super::call::{Call, Operand};
 use crate::builtin::Operation;
 use crate::llvm::{Type, Value};
 use crate::model::{self, Constant, ConstantValue, TypeId};
+use crate::translate::Translator;
+use crate::translate::call::{Call, Operand};
 use crate::{Error, Result};
 
 impl<'c> Translator<'_, 'c> {
     /// What LLVM has no constant for is computed at the start of each function that uses it.
-    pub(super) fn constant(&mut self, constant: &Constant) -> Result<Value<'c>> {
+    pub fn constant(&mut self, constant: &Constant) -> Result<Value<'c>> {
         let ty = self.ty(constant.ty)?;
         let is_symbolic = self.symbolic.contains(constant.id);
         if let Some(number) = self.number(constant, ty).filter(|_| !is_symbolic) {
@@ -28,13 +28,13 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// LLVM reads no zero of its type for an image, though its verifier passes one.
-    pub(super) fn null(&self, id: TypeId, ty: Type<'c>) -> Value<'c> {
+    pub fn null(&self, id: TypeId, ty: Type<'c>) -> Value<'c> {
         let is_image = matches!(self.source.ty(id), model::Type::Image(_));
         if is_image && ty.is_opaque() { ty.undef() } else { ty.zero() }
     }
 
     /// The value of a constant that is a scalar and not null.
-    pub(super) fn number(&self, constant: &Constant, ty: Type<'c>) -> Option<Value<'c>> {
+    pub fn number(&self, constant: &Constant, ty: Type<'c>) -> Option<Value<'c>> {
         Some(match constant.value {
             ConstantValue::Bool(truth) => self.out.context.bool(truth),
             ConstantValue::Int(bits) => ty.const_int(bits),

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 use spirv::{ExecutionMode, Op};
 
-use super::Translator;
 use crate::llvm::{Linkage, Value};
 use crate::model::{CONSTRUCTOR_LISTS, ConstantValue, EntryPoint, Id, Module, Variable};
+use crate::translate::Translator;
 use crate::{Error, Result};
 
 /// The priority of a constructor that states none.
@@ -15,7 +15,7 @@ const LAST: u32 = 65535;
 const MODES: [ExecutionMode; 2] = [ExecutionMode::Initializer, ExecutionMode::Finalizer];
 
 /// Lowered code calls none of them, so its kernels would find their variables unset.
-pub(super) fn refuse_constructors(source: &Module) -> Result<()> {
+pub fn refuse_constructors(source: &Module) -> Result<()> {
     let error =
         || Error::unsupported("running a module with program-scope constructors or destructors");
     let mut modes = source.entry_points.iter().flat_map(|entry| source.modes_of(entry.function));
@@ -34,7 +34,7 @@ pub(super) fn refuse_constructors(source: &Module) -> Result<()> {
 impl<'c> Translator<'_, 'c> {
     /// Lists the kernels that have a mode for it, and the functions in `lists`, which are the
     /// variables that a producer has passed on from LLVM.
-    pub(super) fn list_constructors(
+    pub fn list_constructors(
         &mut self,
         entries: &[&EntryPoint],
         kernels: &[Value<'c>],

@@ -3,14 +3,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{FunctionParameterAttribute, LinkageType, Op};
 
-use super::{Translator, symbols};
 use crate::llvm::{self, AttributePlace, Linkage, Opcode, Type, Value};
 use crate::model::{EntryPoint, Function, Id, Instruction};
+use crate::translate::{Translator, symbols};
 use crate::{Error, Result};
 
 impl<'m, 'c> Translator<'m, 'c> {
     /// Asks for every variable and function, used or not.
-    pub(super) fn declare_all(&mut self, entries: &[&EntryPoint]) -> Result<()> {
+    pub fn declare_all(&mut self, entries: &[&EntryPoint]) -> Result<()> {
         let source = self.source;
         let entries: FxHashSet<_> = entries.iter().map(|entry| entry.function).collect();
         for id in symbols(source).filter(|id| !entries.contains(id)) {
@@ -29,7 +29,7 @@ impl<'m, 'c> Translator<'m, 'c> {
 
     /// The kernel of each entry point. LLVM lets nothing call a kernel, so a function that has
     /// callers or several entry points stays a function, which its kernels call.
-    pub(super) fn declare_entries(&mut self, entries: &[&EntryPoint]) -> Result<Vec<Value<'c>>> {
+    pub fn declare_entries(&mut self, entries: &[&EntryPoint]) -> Result<Vec<Value<'c>>> {
         let source = self.source;
         let mut users = FxHashMap::<Id, u32>::default();
         let callees = source.functions.iter().flat_map(|function| function.callees.iter().copied());
@@ -105,7 +105,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             .then_some(inner)
     }
 
-    pub(super) fn declare_function(&mut self, function: &Function) -> Result<Value<'c>> {
+    pub fn declare_function(&mut self, function: &Function) -> Result<Value<'c>> {
         let ty = self.ty(function.ty)?;
         let value = self.link(function.id, |module, symbol| module.add_function(symbol, ty))?;
         if !value.is_function() {
@@ -124,12 +124,12 @@ impl<'m, 'c> Translator<'m, 'c> {
         Ok(value)
     }
 
-    pub(super) fn is_import(&self, id: Id) -> bool {
+    pub fn is_import(&self, id: Id) -> bool {
         matches!(self.source.linkage(id), Some((_, LinkageType::Import)))
     }
 
     /// Adds a function or a variable, under its symbol and with its linkage.
-    pub(super) fn link(
+    pub fn link(
         &self,
         id: Id,
         add: impl FnOnce(&llvm::Module<'c>, &str) -> Value<'c>,
@@ -157,7 +157,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         Ok(value)
     }
 
-    pub(super) fn function_pointer(&mut self, function: Id, ty: Type<'c>) -> Result<Value<'c>> {
+    pub fn function_pointer(&mut self, function: Id, ty: Type<'c>) -> Result<Value<'c>> {
         if self.out.is_native() {
             return Err(Error::unsupported("running code with function pointers"));
         }
@@ -165,7 +165,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         Ok(self.out.builder.cast(Opcode::AddrSpaceCast, function, ty))
     }
 
-    pub(super) fn function_call(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn function_call(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let function = self.source.function(instruction.id(0));
         if let Some(value) = self.call_host(instruction, function)? {
             return Ok(value);
@@ -195,7 +195,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         Ok(call)
     }
 
-    pub(super) fn indirect_call(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn indirect_call(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         if self.out.is_native() {
             return Err(Error::unsupported("running code with function pointers"));
         }

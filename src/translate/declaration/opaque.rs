@@ -4,18 +4,17 @@ use std::ops::RangeInclusive;
 
 use spirv::{AccessQualifier, Dim, Op, StorageClass};
 
-use super::{Output, Spelling, Translator};
 use crate::builtin::{CType, Sign};
-use crate::llvm;
 use crate::model::{Image, Module, Type, TypeId};
-use crate::{Error, Result};
+use crate::translate::{Output, Spelling, Translator};
+use crate::{Error, Result, llvm};
 
 /// The payloads and results of motion estimation.
 const MOTION_TYPES: RangeInclusive<u32> =
     Op::TypeAvcImePayloadINTEL as u32..=Op::TypeAvcSicResultINTEL as u32;
 
 #[derive(Clone, Copy)]
-pub(super) enum Opaque {
+pub enum Opaque {
     Image(Image),
     SampledImage(Image),
     /// An image with a sampler for motion estimation.
@@ -126,7 +125,7 @@ impl Opaque {
 }
 
 /// OpenCL C's name for an image type, less its `_t`.
-pub(super) fn image_name(image: Image) -> Option<String> {
+pub fn image_name(image: Image) -> Option<String> {
     let shape = match image.dim {
         Dim::Dim1D => "image1d",
         Dim::Dim2D => "image2d",
@@ -142,7 +141,7 @@ pub(super) fn image_name(image: Image) -> Option<String> {
 }
 
 /// An instruction or a type of motion estimation, in the words of OpenCL C.
-pub(super) fn motion_name(op: Op) -> String {
+pub fn motion_name(op: Op) -> String {
     let spirv = format!("{op:?}");
     let words = spirv.trim_start_matches("Subgroup").trim_start_matches("Type");
     let mut name = "intel_sub_group".to_owned();
@@ -161,11 +160,11 @@ impl Output<'_> {
 }
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn opaque(&self, id: TypeId) -> Opaque {
+    pub fn opaque(&self, id: TypeId) -> Opaque {
         Opaque::of(self.source, id).expect("every other type is told apart before")
     }
 
-    pub(super) fn opaque_type(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
+    pub fn opaque_type(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
         let (opaque, context) = (self.opaque(id), self.out.context);
         let is_matrix = matches!(opaque, Opaque::CooperativeMatrix(..));
         if is_matrix && self.out.is_native() {
@@ -185,7 +184,7 @@ impl<'c> Translator<'_, 'c> {
         })
     }
 
-    pub(super) fn opaque_c_type(&self, opaque: Opaque) -> Result<CType> {
+    pub fn opaque_c_type(&self, opaque: Opaque) -> Result<CType> {
         let (name, element, numbers) = opaque.spirv_form(self.source);
         let element = element.map(|element| self.c_type(element)).transpose()?;
         // `llvm-spirv` says `uint`, but `char`, `short` and `long`.

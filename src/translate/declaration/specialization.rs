@@ -3,16 +3,16 @@
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, Op};
 
-use super::Translator;
-use super::call::Operand;
 use crate::builtin::Effects;
 use crate::llvm::{Type, Value};
 use crate::model::{self, Constant, Id, Instruction, Module};
+use crate::translate::Translator;
+use crate::translate::call::Operand;
 use crate::{Error, Limits, Result};
 
 /// Which specialisation constants keep their freedom.
 #[derive(Default)]
-pub(super) struct Symbolic {
+pub struct Symbolic {
     /// The constants that are no constants in the IR, each with the depth of its expression.
     depths: FxHashMap<Id, u64>,
     /// Those with a `SpecId` that must have a value, and why.
@@ -103,11 +103,7 @@ impl Symbolic {
 
 impl<'c> Translator<'_, 'c> {
     /// The value of a symbolic constant that is no composite.
-    pub(super) fn symbolic_constant(
-        &mut self,
-        constant: &Constant,
-        ty: Type<'c>,
-    ) -> Result<Value<'c>> {
+    pub fn symbolic_constant(&mut self, constant: &Constant, ty: Type<'c>) -> Result<Value<'c>> {
         let (source, id) = (self.source, constant.id);
         let value = match source.expression(id) {
             Some(expression) => self.instruction(expression)?,
@@ -128,7 +124,7 @@ impl<'c> Translator<'_, 'c> {
         Ok(value)
     }
 
-    pub(super) fn describe_folded_constants(&self) {
+    pub fn describe_folded_constants(&self) {
         let context = self.out.context;
         for &(spec_id, id, reason) in &self.symbolic.folded {
             let name = context.text(self.source.name(id).unwrap_or_default());

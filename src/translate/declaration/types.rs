@@ -2,12 +2,11 @@
 
 use spirv::{Decoration, FPEncoding};
 
-use super::Translator;
-use super::layout::{Rules, Stored};
 use crate::builtin::CType;
-use crate::llvm;
 use crate::model::{Type, TypeId};
-use crate::{Error, Result};
+use crate::translate::Translator;
+use crate::translate::memory::layout::{Rules, Stored};
+use crate::{Error, Result, llvm};
 
 /// Text repeats a type's name at each use. LLVM cuts the names of local values here too.
 const MOST_NAME_BYTES: usize = 1024;
@@ -15,7 +14,7 @@ const MOST_NAME_BYTES: usize = 1024;
 impl<'m, 'c> Translator<'m, 'c> {
     /// The type of a value.
     #[inline]
-    pub(super) fn ty(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
+    pub fn ty(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
         self.types[id.index()].map_or_else(|| self.new_type(id), Ok)
     }
 
@@ -27,7 +26,7 @@ impl<'m, 'c> Translator<'m, 'c> {
     }
 
     /// The type of the memory that holds a value, where no layout is prescribed.
-    pub(super) fn memory_type(&mut self, ty: TypeId) -> Result<llvm::Type<'c>> {
+    pub fn memory_type(&mut self, ty: TypeId) -> Result<llvm::Type<'c>> {
         Ok(self.shape(Stored { ty, rules: Rules::Natural })?.ty)
     }
 
@@ -71,7 +70,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         })
     }
 
-    pub(super) fn struct_name(&self, id: TypeId, unnamed: &'m str) -> &'m str {
+    pub fn struct_name(&self, id: TypeId, unnamed: &'m str) -> &'m str {
         let name = match self.source.ty(id) {
             Type::Opaque { name } => name,
             _ => self.source.name(id).unwrap_or(unnamed),
@@ -84,7 +83,7 @@ impl<'m, 'c> Translator<'m, 'c> {
     }
 
     /// The type that a mangled name gives a value, with every integer signed.
-    pub(super) fn c_type(&self, id: TypeId) -> Result<CType> {
+    pub fn c_type(&self, id: TypeId) -> Result<CType> {
         Ok(match *self.source.ty(id) {
             Type::Void => CType::Void,
             Type::Bool => CType::Bool,

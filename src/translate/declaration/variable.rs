@@ -2,10 +2,10 @@
 
 use spirv::{Decoration, Op, StorageClass};
 
-use super::Translator;
-use super::layout::Rules;
 use crate::llvm::{Opcode, Type, Value};
 use crate::model::{self, ConstantValue, Id, Instruction, TypeId, meant_alignment};
+use crate::translate::Translator;
+use crate::translate::memory::layout::Rules;
 use crate::{Error, Result};
 
 /// Whether a linker can write a constant: of addresses, it can only put a whole one plus a number.
@@ -25,17 +25,17 @@ fn is_linkable(value: Value<'_>) -> bool {
 
 impl<'c> Translator<'_, 'c> {
     /// Whether a variable is a global in the IR. A load of any other becomes a call.
-    pub(super) fn has_memory(&self, variable: &model::Variable) -> bool {
+    pub fn has_memory(&self, variable: &model::Variable) -> bool {
         self.builtin_place(variable.id).is_none() && self.held_sampler(variable.id).is_none()
     }
 
     /// The constant sampler that a variable is initialised with, which only a call can make.
-    pub(super) fn held_sampler(&self, variable: Id) -> Option<Id> {
+    pub fn held_sampler(&self, variable: Id) -> Option<Id> {
         let sampler = self.source.constant(self.source.variable(variable)?.initializer?)?;
         matches!(sampler.value, ConstantValue::Sampler { .. }).then_some(sampler.id)
     }
 
-    pub(super) fn declare_variable(&mut self, variable: &model::Variable) -> Result<Value<'c>> {
+    pub fn declare_variable(&mut self, variable: &model::Variable) -> Result<Value<'c>> {
         let &model::Variable { id, storage, contents, .. } = variable;
         if self.source.lists_constructors(variable) {
             return Err(Error::unsupported(
@@ -66,11 +66,11 @@ impl<'c> Translator<'_, 'c> {
             self.pending.push_back(id);
         }
         self.keep_decorations(id, global);
-        self.variables.push(super::Variable { global, id, storage });
+        self.variables.push(crate::translate::Variable { global, id, storage });
         Ok(global)
     }
 
-    pub(super) fn define_variable(&mut self, variable: &model::Variable) -> Result<()> {
+    pub fn define_variable(&mut self, variable: &model::Variable) -> Result<()> {
         let is_kernel = self.source.is_kernel();
         let global =
             if is_kernel { self.value(variable.id) } else { self.shader_global(variable) }?;
@@ -112,7 +112,7 @@ impl<'c> Translator<'_, 'c> {
         Ok(value)
     }
 
-    pub(super) fn local_variable(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn local_variable(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (contents, initializer) = match instruction.op {
             Op::Variable => (self.source.pointee(instruction.ty()), instruction.optional(1)),
             _ => (instruction.optional(1).map(TypeId), instruction.optional(2)),
@@ -131,23 +131,18 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// An access that states no alignment counts on the type's own, so a variable has at least that.
-    pub(super) fn variable_alignment(&self, id: Id, ty: Type<'c>) -> u32 {
+    pub fn variable_alignment(&self, id: Id, ty: Type<'c>) -> u32 {
         self.stated_alignment(id).unwrap_or(1).max(self.out.module.layout().alignment(ty))
     }
 
     /// Producers write 0 where they know none.
-    pub(super) fn stated_alignment(&self, id: Id) -> Option<u32> {
+    pub fn stated_alignment(&self, id: Id) -> Option<u32> {
         let stated = self.decorated_number(id, Decoration::Alignment, Decoration::AlignmentId);
         stated.map(meant_alignment).filter(|&bytes| bytes != 0)
     }
 
     /// A number that one decoration gives as a literal, or another as a constant.
-    pub(super) fn decorated_number(
-        &self,
-        id: Id,
-        literal: Decoration,
-        by_id: Decoration,
-    ) -> Option<u32> {
+    pub fn decorated_number(&self, id: Id, literal: Decoration, by_id: Decoration) -> Option<u32> {
         let source = self.source;
         let constant = || source.constant_u32(Id(source.decoration_value(id, by_id)?));
         source.decoration_value(id, literal).or_else(constant)

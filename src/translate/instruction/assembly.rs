@@ -2,9 +2,9 @@
 
 use spirv::Decoration;
 
-use super::Translator;
 use crate::llvm::{AttributePlace, Value};
 use crate::model::{Instruction, Type, TypeId, decode_string};
+use crate::translate::Translator;
 use crate::{Error, Result};
 
 /// What one of LLVM's constraints stands for, in the order in which they must come.
@@ -57,7 +57,7 @@ fn shape(constraints: &str) -> Option<Shape> {
 }
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn assembly_call(&mut self, call: Instruction) -> Result<Value<'c>> {
+    pub fn assembly_call(&mut self, call: Instruction) -> Result<Value<'c>> {
         if self.out.is_native() {
             return Err(Error::unsupported("running inline assembly"));
         }

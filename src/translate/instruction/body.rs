@@ -3,16 +3,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
-use super::address::Provenance;
-use super::builtin_variable::BuiltinPlace;
-use super::{Origin, Translator};
 use crate::Result;
 use crate::llvm::{Block, Value};
 use crate::model::{Function, Id, Instruction};
+use crate::translate::memory::address::Provenance;
+use crate::translate::memory::builtin_variable::BuiltinPlace;
+use crate::translate::{Origin, Translator};
 
 /// What is known of the function being written.
 #[derive(Default)]
-pub(super) struct Body<'m, 'c> {
+pub struct Body<'m, 'c> {
     /// By the block's index; an unreachable block has none.
     blocks: Vec<Option<Block<'c>>>,
     /// By the block's index.
@@ -39,7 +39,7 @@ pub(super) struct Body<'m, 'c> {
 }
 
 impl<'m, 'c> Translator<'m, 'c> {
-    pub(super) fn define_function(&mut self, function: &Function) -> Result<()> {
+    pub fn define_function(&mut self, function: &Function) -> Result<()> {
         let (source, context, value) = (self.source, self.out.context, self.value(function.id)?);
         for (id, parameter) in function.parameters.iter().zip(value.parameters()) {
             self.values[id.index()] = Some(parameter);
@@ -55,7 +55,7 @@ impl<'m, 'c> Translator<'m, 'c> {
         self.begin_debug_function(function.id, value);
         let ties = self.ties(function);
         if self.out.is_total {
-            self.body.read_unset = super::undefined::read_unset(source, function);
+            self.body.read_unset = crate::translate::undefined::read_unset(source, function);
         }
         for &index in &function.order {
             let block = &function.blocks[index as usize];
@@ -124,11 +124,11 @@ impl<'m, 'c> Translator<'m, 'c> {
         }
     }
 
-    pub(super) fn block(&self, label: Id) -> Block<'c> {
+    pub fn block(&self, label: Id) -> Block<'c> {
         self.body.blocks[self.source.block_index(label)].expect("a branch leads to it")
     }
 
-    pub(super) fn terminator(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn terminator(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let operand = match instruction.op {
             Op::BranchConditional | Op::Switch | Op::ReturnValue => {
                 Some(self.value(instruction.id(0))?)
@@ -169,7 +169,7 @@ impl<'m, 'c> Translator<'m, 'c> {
     }
 
     /// Its inputs may not exist yet, so they are added once the whole body does.
-    pub(super) fn phi(&mut self, instruction: Instruction<'m>) -> Result<Value<'c>> {
+    pub fn phi(&mut self, instruction: Instruction<'m>) -> Result<Value<'c>> {
         let ty = self.ty(instruction.ty())?;
         let phi = self.out.builder.phi(ty, &[]);
         self.body.phis.push((phi, self.body.current, instruction));

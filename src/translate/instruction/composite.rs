@@ -4,15 +4,15 @@ use std::iter;
 
 use spirv::Op;
 
-use super::Translator;
 use crate::llvm::{Type, Value};
 use crate::model::Instruction;
+use crate::translate::Translator;
 use crate::{Error, Result};
 
 /// A component of a shuffle that may be anything.
 const UNDEFINED: u32 = u32::MAX;
 
-pub(super) fn is_composite(op: Op) -> bool {
+pub fn is_composite(op: Op) -> bool {
     use Op::*;
     matches!(op, Undef | CopyObject | CopyLogical | VectorShuffle)
         || matches!(op, CompositeConstruct | CompositeConstructReplicateEXT)
@@ -23,7 +23,7 @@ pub(super) fn is_composite(op: Op) -> bool {
 }
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn composite(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn composite(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (op, ty) = (instruction.op, self.ty(instruction.ty())?);
         let value_count = match op {
             Op::CompositeExtract => 1,
@@ -115,7 +115,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// `OpSampledImage`, `OpVmeImageINTEL` and `OpImage`, where a sampled image is a pair.
-    pub(super) fn sampler_pair(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn sampler_pair(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (parts, ty) = (self.values_of(instruction.ids(0))?, self.ty(instruction.ty())?);
         let b = &self.out.builder;
         let [image, sampler] = parts[..] else { return Ok(b.member(parts[0], 0)) };

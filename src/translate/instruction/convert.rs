@@ -2,10 +2,10 @@
 
 use spirv::{Decoration, Op};
 
-use super::{Spelling, Translator};
 use crate::builtin::Operation;
 use crate::llvm::{Opcode, Type, Value};
 use crate::model::Instruction;
+use crate::translate::{Spelling, Translator};
 use crate::{Error, Result};
 
 enum Conversion {
@@ -42,12 +42,12 @@ fn conversion(op: Op) -> Option<Conversion> {
     })
 }
 
-pub(super) fn is_conversion(op: Op) -> bool {
+pub fn is_conversion(op: Op) -> bool {
     conversion(op).is_some()
 }
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn convert(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn convert(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (value, to) = (self.value(instruction.id(0))?, self.ty(instruction.ty())?);
         let has = |decoration| self.source.has_decoration(instruction.result_id(), decoration);
         let is_plain = !has(Decoration::SaturatedConversion)

@@ -2,20 +2,20 @@
 
 use spirv::Op;
 
-use super::Translator;
-use super::call::Operand;
 use crate::builtin::Operation;
 use crate::llvm::Value;
 use crate::model::{Id, Instruction, Type, TypeId};
+use crate::translate::Translator;
+use crate::translate::call::Operand;
 use crate::{Error, Result};
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn is_cooperative(&self, ty: TypeId) -> bool {
+    pub fn is_cooperative(&self, ty: TypeId) -> bool {
         matches!(self.source.ty(ty), Type::CooperativeMatrix { .. })
     }
 
     /// Whether an instruction works on the components of a matrix, where others move one whole.
-    pub(super) fn opens_matrix(&self, instruction: Instruction) -> bool {
+    pub fn opens_matrix(&self, instruction: Instruction) -> bool {
         use Op::*;
         match instruction.op {
             CompositeExtract => self.is_cooperative(self.source.type_of(instruction.id(0))),
@@ -46,13 +46,13 @@ impl<'c> Translator<'_, 'c> {
         }
     }
 
-    pub(super) fn matrix_instruction(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn matrix_instruction(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let call = self.decode(Operation::Core(instruction.op), instruction)?;
         self.out.call_on_matrix(&call)
     }
 
     /// The instruction names a type, for which a matrix of that type stands.
-    pub(super) fn matrix_length(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn matrix_length(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let ty = TypeId(instruction.word(0));
         if !self.is_cooperative(ty) {
             return Err(self.source.unexpected(ty.into(), "a cooperative matrix type"));
@@ -63,13 +63,13 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// A constant matrix, all of whose components are `component`.
-    pub(super) fn filled_matrix(&mut self, component: Id, ty: TypeId) -> Result<Value<'c>> {
+    pub fn filled_matrix(&mut self, component: Id, ty: TypeId) -> Result<Value<'c>> {
         let component = self.operand(component)?;
         self.matrix_call(Op::CompositeConstruct, vec![component], ty)
     }
 
     /// A pointer to a component of the matrix that `matrix` points at.
-    pub(super) fn matrix_component(
+    pub fn matrix_component(
         &mut self,
         (matrix, ty): (Value<'c>, TypeId),
         index: Id,

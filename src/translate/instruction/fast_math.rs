@@ -19,7 +19,7 @@ const WIDTHS: [u32; 3] = [16, 32, 64];
 const IGNORE_ZEROS: Mode = Mode::NSZ.union(Mode::FAST);
 
 /// What the entry points allow where an instruction does not say.
-pub(super) struct FloatRules {
+pub struct FloatRules {
     /// For each of [`WIDTHS`].
     defaults: [Mode; 3],
     /// For each of [`WIDTHS`], whether an entry point asks that the sign of a zero be kept.
@@ -127,7 +127,7 @@ impl FloatRules {
     }
 }
 
-pub(super) fn may_contract(source: &Module, entries: &[&EntryPoint]) -> bool {
+pub fn may_contract(source: &Module, entries: &[&EntryPoint]) -> bool {
     entries.iter().all(|entry| source.mode(entry.function, ExecutionMode::ContractionOff).is_none())
 }
 

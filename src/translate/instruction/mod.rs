@@ -1,17 +1,26 @@
 //! Routes each instruction to its family.
 
+mod assembly;
+pub mod body;
+mod composite;
+mod compute;
+pub mod convert;
+mod cooperative;
+pub mod fast_math;
+
 use spirv::{Decoration, FPRoundingMode, Op};
 
-use super::compute::{self, Computation, Rule};
-use super::{Translator, composite, convert, pointer, shader};
+use super::memory::pointer;
+use super::{Translator, shader};
 use crate::builtin::Operation;
 use crate::llvm::Value;
 use crate::model::{self, Extended, Instruction};
 use crate::{Error, Result};
+use compute::{Computation, Rule};
 
 /// The instructions that one handler takes.
 #[derive(Clone, Copy)]
-pub(super) enum Family {
+enum Family {
     /// Says nothing that the IR does not.
     Skipped,
     LoopControl,
@@ -44,7 +53,7 @@ pub(super) enum Family {
 }
 
 /// The family of an instruction in a function, if it is supported.
-pub(super) fn family(op: Op) -> Option<Family> {
+fn family(op: Op) -> Option<Family> {
     use Op::*;
     Some(match op {
         Nop | Line | NoLine | SelectionMerge => Family::Skipped,
@@ -189,7 +198,7 @@ mod tests {
     /// The rows of the table in `docs/supported.md`: what they become, and their instructions.
     fn documented() -> Vec<(&'static str, &'static str)> {
         let rows =
-            include_str!("../../docs/supported.md").lines().filter(|line| line.starts_with('|'));
+            include_str!("../../../docs/supported.md").lines().filter(|line| line.starts_with('|'));
         let instructions = |row: &'static str| {
             let cells: Vec<_> = row.split('|').map(str::trim).collect();
             cells[3]

@@ -2,15 +2,15 @@
 
 use spirv::{MemoryAccess, Op};
 
-use super::Translator;
 use super::address::Address;
 use crate::llvm::{Opcode, Value};
 use crate::model::{Id, Instruction, TypeId};
+use crate::translate::Translator;
 use crate::{Error, Result};
 
 /// An instruction's memory operands.
 #[derive(Clone, Copy)]
-pub(super) struct Access {
+pub struct Access {
     mask: MemoryAccess,
     alignment: Option<u32>,
     /// Those to whom a store is made available, or whose stores a load sees.
@@ -43,7 +43,7 @@ impl Access {
 }
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn load(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn load(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (from, ty) = (instruction.id(0), self.ty(instruction.ty())?);
         if let Some(place) = self.builtin_place(from) {
             self.body.builtin_places.insert(instruction.result_id(), place);
@@ -63,14 +63,14 @@ impl<'c> Translator<'_, 'c> {
         Ok(value)
     }
 
-    pub(super) fn store(&mut self, instruction: Instruction) -> Result<()> {
+    pub fn store(&mut self, instruction: Instruction) -> Result<()> {
         let (to, object) = (instruction.id(0), instruction.id(1));
         let (address, value) =
             (self.accessed(to, self.source.type_of(object))?, self.value(object)?);
         self.store_at(address, value, to, Access::parse(&instruction.operands[2..]))
     }
 
-    pub(super) fn store_at(
+    pub fn store_at(
         &mut self,
         address: Address<'c>,
         value: Value<'c>,
@@ -127,7 +127,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// A second set of memory operands is the source's; one alone is for both sides.
-    pub(super) fn copy_memory(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn copy_memory(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (source, ids) = (self.source, [instruction.id(0), instruction.id(1)]);
         let is_sized = instruction.op == Op::CopyMemorySized;
         let mut words =
@@ -162,7 +162,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// A gather or a scatter. Its one literal, the alignment, is a promise that is left out.
-    pub(super) fn masked_access(&mut self, instruction: Instruction) -> Result<Option<Value<'c>>> {
+    pub fn masked_access(&mut self, instruction: Instruction) -> Result<Option<Value<'c>>> {
         if self.out.is_native() {
             return Err(Error::unsupported("running code with vectors of pointers"));
         }
@@ -179,7 +179,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Lifetimes and assumptions, which lowering has no use for.
-    pub(super) fn hint(&mut self, instruction: Instruction) -> Result<Option<Value<'c>>> {
+    pub fn hint(&mut self, instruction: Instruction) -> Result<Option<Value<'c>>> {
         if self.out.is_native() {
             return Ok(None);
         }
@@ -201,7 +201,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Arrays whose length is known only at run time.
-    pub(super) fn stack(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn stack(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         if self.out.is_native() {
             return Err(Error::unsupported("running code with variable-length arrays"));
         }

@@ -2,13 +2,13 @@
 
 use spirv::{Op, StorageClass};
 
-use super::Translator;
-use super::body::Body;
 use super::layout::{Member, Padding, Parts, Rules, Shape, Stored};
 use super::pointer::is_access_chain;
 use super::sharing::is_shared;
 use crate::llvm::{self, Value};
 use crate::model::{Function, Id, Operand, Type, TypeId};
+use crate::translate::Translator;
+use crate::translate::instruction::body::Body;
 use crate::{Error, Result};
 
 /// In code that is lowered, an array of more parts than this is converted by a loop.
@@ -16,7 +16,7 @@ const MOST_UNROLLED_PARTS: u64 = 512;
 
 /// An address, as a `getelementptr` that is still taking indices.
 #[derive(Clone)]
-pub(super) struct Address<'c> {
+pub struct Address<'c> {
     base: Value<'c>,
     /// The type that the indices go into; there are none yet without it.
     whole: Option<llvm::Type<'c>>,
@@ -29,13 +29,13 @@ pub(super) struct Address<'c> {
 
 /// What the way to a pointer says of its pointee, and its type does not.
 #[derive(Clone, Copy)]
-pub(super) struct Provenance {
+pub struct Provenance {
     rules: Rules,
     volatile: bool,
 }
 
 impl Body<'_, '_> {
-    pub(super) fn copy_provenance(&mut self, from: Id, to: Id) {
+    pub fn copy_provenance(&mut self, from: Id, to: Id) {
         let known = self.provenance.get(&from).copied();
         self.provenance.extend(known.map(|provenance| (to, provenance)));
     }
@@ -49,7 +49,7 @@ impl<'c> Address<'c> {
 
 impl<'c> Translator<'_, 'c> {
     /// The address of a `ty` that `pointer` points at.
-    pub(super) fn address(&mut self, pointer: Id, ty: TypeId) -> Result<Address<'c>> {
+    pub fn address(&mut self, pointer: Id, ty: TypeId) -> Result<Address<'c>> {
         let source = self.source;
         let storage = source.storage(source.components(source.type_of(pointer)).0);
         let storage = storage.ok_or_else(|| source.unexpected(pointer, "a pointer"))?;
@@ -66,7 +66,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// The address of what a load or a store of a `ty` accesses.
-    pub(super) fn accessed(&mut self, pointer: Id, ty: TypeId) -> Result<Address<'c>> {
+    pub fn accessed(&mut self, pointer: Id, ty: TypeId) -> Result<Address<'c>> {
         // The two types may differ in their strides.
         self.address(pointer, self.source.pointee(self.source.type_of(pointer)).unwrap_or(ty))
     }
@@ -86,7 +86,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Whether others may write an image while the code reads it.
-    pub(super) fn is_shared_image(&self, image: Id) -> bool {
+    pub fn is_shared_image(&self, image: Id) -> bool {
         let source = self.source;
         let Some(load) = source.defining(image).filter(|it| it.op == Op::Load) else {
             return self.sharing.may_hold(source.type_of(image));
@@ -104,7 +104,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Notes what later uses of `pointer` must know of `address`.
-    pub(super) fn record_address(&mut self, pointer: Id, address: &Address<'c>) {
+    pub fn record_address(&mut self, pointer: Id, address: &Address<'c>) {
         let (rules, volatile) = (address.stored.rules, address.volatile);
         if volatile || matches!(rules, Rules::Matrix { .. }) {
             self.body.provenance.insert(pointer, Provenance { rules, volatile });
@@ -112,7 +112,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// A matrix's layout is known only along access chains, so a pointer to one may go nowhere else.
-    pub(super) fn refuse_lost_layouts(&self, function: &Function) -> Result<()> {
+    pub fn refuse_lost_layouts(&self, function: &Function) -> Result<()> {
         use Op::{FunctionCall, Phi, ReturnValue, Select};
         let (source, known) = (self.source, &self.body.provenance);
         let has_layout =
@@ -135,7 +135,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// The pointer itself.
-    pub(super) fn resolve(&self, address: &mut Address<'c>) -> Value<'c> {
+    pub fn resolve(&self, address: &mut Address<'c>) -> Value<'c> {
         let b = &self.out.builder;
         if let Some(whole) = address.whole.take() {
             let gep =
@@ -147,7 +147,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Moves an address by `count` objects, each of which is a `ty` with this padding.
-    pub(super) fn step_over(
+    pub fn step_over(
         &self,
         address: &mut Address<'c>,
         (ty, padding): (llvm::Type<'c>, Padding),
@@ -168,7 +168,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Moves an address to a part of its object. The index of a member is a constant.
-    pub(super) fn descend(&mut self, address: &mut Address<'c>, index: Value<'c>) -> Result<()> {
+    pub fn descend(&mut self, address: &mut Address<'c>, index: Value<'c>) -> Result<()> {
         let (source, context, whole) = (self.source, self.out.context, address.stored);
         let (shape, zero) = (self.shape(whole)?, context.i32(0));
         let is_struct = matches!(source.ty(whole.ty), Type::Struct { .. });
@@ -212,7 +212,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Loads a value, and lists the loads that this took.
-    pub(super) fn read(
+    pub fn read(
         &mut self,
         mut address: Address<'c>,
         loads: &mut Vec<(Value<'c>, bool)>,
@@ -247,7 +247,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Stores a value, and lists the stores that this took.
-    pub(super) fn write(
+    pub fn write(
         &mut self,
         mut address: Address<'c>,
         value: Value<'c>,
@@ -370,7 +370,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// The same value as another type with the same parts. A buffer holds a `bool` as an integer.
-    pub(super) fn reshape(&self, value: Value<'c>, to: llvm::Type<'c>) -> Result<Value<'c>> {
+    pub fn reshape(&self, value: Value<'c>, to: llvm::Type<'c>) -> Result<Value<'c>> {
         let (b, from) = (&self.out.builder, value.ty());
         Ok(if from == to {
             value

@@ -2,17 +2,17 @@
 
 use spirv::{BuiltIn, Op};
 
-use super::Translator;
-use super::call::{Call, Operand};
 use super::pointer::Chain;
 use crate::builtin::Operation;
 use crate::llvm::{Type, Value};
 use crate::model::{Id, Instruction, TypeId};
+use crate::translate::Translator;
+use crate::translate::call::{Call, Operand};
 use crate::{Error, Result, abi};
 
 /// A pointer to a built-in variable, or into one.
 #[derive(Clone, Copy)]
-pub(super) struct BuiltinPlace<'c> {
+pub struct BuiltinPlace<'c> {
     builtin: BuiltIn,
     /// The type of the whole variable.
     ty: TypeId,
@@ -21,7 +21,7 @@ pub(super) struct BuiltinPlace<'c> {
 }
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn builtin_place(&self, id: Id) -> Option<BuiltinPlace<'c>> {
+    pub fn builtin_place(&self, id: Id) -> Option<BuiltinPlace<'c>> {
         if self.builtin_globals || self.values[id.index()].is_some() || self.out.is_shader() {
             return None;
         }
@@ -47,7 +47,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Follows a pointer into a built-in variable through an instruction, if it is such a one.
-    pub(super) fn derive_builtin_place(&mut self, instruction: Instruction) -> Result<bool> {
+    pub fn derive_builtin_place(&mut self, instruction: Instruction) -> Result<bool> {
         let chain = Chain::of(self.source, instruction);
         let base = match &chain {
             Some(chain) => chain.base,
@@ -97,17 +97,13 @@ impl<'c> Translator<'_, 'c> {
 
     /// A component of a loaded vector, as a call of its own. That is how producers write
     /// `get_global_id(axis)`, which OpenCL also defines for an axis past the third.
-    pub(super) fn load_builtin_component(&mut self, extraction: Instruction) -> Result<Value<'c>> {
+    pub fn load_builtin_component(&mut self, extraction: Instruction) -> Result<Value<'c>> {
         let (vector, ty) = (self.body.builtin_places[&extraction.id(0)], extraction.ty());
         let (place, ty) = (self.advance(vector, extraction.id(1), ty)?, self.ty(ty)?);
         self.load_builtin(place, ty)
     }
 
-    pub(super) fn load_builtin(
-        &mut self,
-        place: BuiltinPlace<'c>,
-        loaded: Type<'c>,
-    ) -> Result<Value<'c>> {
+    pub fn load_builtin(&mut self, place: BuiltinPlace<'c>, loaded: Type<'c>) -> Result<Value<'c>> {
         use BuiltIn::{
             SubgroupEqMask, SubgroupGeMask, SubgroupGtMask, SubgroupLeMask, SubgroupLtMask,
         };

@@ -5,20 +5,19 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, StorageClass};
 
-use super::Translator;
-use crate::llvm;
 use crate::model::{Module, Type, TypeId};
-use crate::{Error, Limits, Result};
+use crate::translate::Translator;
+use crate::{Error, Limits, Result, llvm};
 
 /// A type, with the rules that place its parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Stored {
+pub struct Stored {
     pub ty: TypeId,
     pub rules: Rules,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Rules {
+pub enum Rules {
     /// LLVM's own, where no one outside sees the memory.
     Natural,
     /// The type's `Offset` and `ArrayStride` decorations.
@@ -31,13 +30,13 @@ pub(super) enum Rules {
 
 /// The LLVM type of some memory, and the way to its parts.
 #[derive(Clone)]
-pub(super) struct Shape<'c> {
+pub struct Shape<'c> {
     pub ty: llvm::Type<'c>,
     pub parts: Parts,
 }
 
 #[derive(Clone)]
-pub(super) enum Parts {
+pub enum Parts {
     /// SPIR-V's indices are LLVM's.
     Direct,
     Elements(Padding),
@@ -49,7 +48,7 @@ pub(super) enum Parts {
 
 /// How an element fills its stride.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Padding {
+pub enum Padding {
     None,
     /// It is the first field of a struct.
     After,
@@ -58,15 +57,15 @@ pub(super) enum Padding {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Member {
+pub enum Member {
     Field(u32),
     /// It lies at this offset, in the padding of another member, as HLSL packs them.
     Tucked(u32),
 }
 
-pub(super) type Shapes<'c> = FxHashMap<Stored, Shape<'c>>;
+pub type Shapes<'c> = FxHashMap<Stored, Shape<'c>>;
 
-pub(super) fn is_block(source: &Module, ty: TypeId) -> bool {
+pub fn is_block(source: &Module, ty: TypeId) -> bool {
     source.has_decoration(ty, Decoration::Block)
         || source.has_decoration(ty, Decoration::BufferBlock)
 }
@@ -103,7 +102,7 @@ impl Stored {
 
 impl<'c> Translator<'_, 'c> {
     /// How a type lies in a storage class, unless it is part of a matrix.
-    pub(super) fn stored(&self, ty: TypeId, storage: StorageClass) -> Stored {
+    pub fn stored(&self, ty: TypeId, storage: StorageClass) -> Stored {
         use StorageClass::*;
         let inner = self.source.innermost(ty);
         let rules = match storage {
@@ -121,7 +120,7 @@ impl<'c> Translator<'_, 'c> {
         Stored { ty, rules }
     }
 
-    pub(super) fn shape(&mut self, stored: Stored) -> Result<Shape<'c>> {
+    pub fn shape(&mut self, stored: Stored) -> Result<Shape<'c>> {
         if self.source.is_kernel() {
             // What has no size is addressed by the byte.
             let ty = self.ty(stored.ty)?;
@@ -243,7 +242,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// A type whose size is `stride`, and which starts with `ty`.
-    pub(super) fn padded(&self, ty: llvm::Type<'c>, stride: u32) -> (llvm::Type<'c>, Padding) {
+    pub fn padded(&self, ty: llvm::Type<'c>, stride: u32) -> (llvm::Type<'c>, Padding) {
         let (context, size) = (self.out.context, self.out.module.layout().size(ty));
         match u64::from(stride).checked_sub(size) {
             Some(0) => (ty, Padding::None),
@@ -261,12 +260,12 @@ fn tight_vector(component: llvm::Type<'_>, count: u32) -> llvm::Type<'_> {
 }
 
 /// The stride of an array, or of the array that a pointer points into.
-pub(super) fn array_stride(source: &Module, ty: TypeId) -> Result<u32> {
+pub fn array_stride(source: &Module, ty: TypeId) -> Result<u32> {
     let stride = source.decoration_value(ty, Decoration::ArrayStride);
     stride.ok_or_else(|| Error::invalid(format_args!("{ty} is in a buffer and has no ArrayStride")))
 }
 
-pub(super) fn member_offset(source: &Module, ty: TypeId, member: u32) -> Result<u32> {
+pub fn member_offset(source: &Module, ty: TypeId, member: u32) -> Result<u32> {
     source.member_decoration_value(ty, member, Decoration::Offset).ok_or_else(|| {
         Error::invalid(format_args!("member {member} of {ty} is in a buffer and has no Offset"))
     })

@@ -2,14 +2,14 @@
 
 use spirv::{Decoration, Op};
 
-use super::Translator;
 use super::layout::{Padding, Rules, Stored, array_stride};
 use crate::llvm::{self, Opcode, Value};
 use crate::model::{Id, Instruction, Module, Type, TypeId};
+use crate::translate::Translator;
 use crate::{Error, Result};
 
 /// The operands of any of the eight access chains.
-pub(super) struct Chain<'m> {
+pub struct Chain<'m> {
     /// The type that it starts in, unless that is not known.
     pub ty: Option<TypeId>,
     pub base: Id,
@@ -34,7 +34,7 @@ fn chain_kind(op: Op) -> Option<(bool, bool, bool)> {
     })
 }
 
-pub(super) fn is_access_chain(op: Op) -> bool {
+pub fn is_access_chain(op: Op) -> bool {
     chain_kind(op).is_some()
 }
 
@@ -55,7 +55,7 @@ impl<'m> Chain<'m> {
 }
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn access_chain(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn access_chain(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (source, context) = (self.source, self.out.context);
         let chain = Chain::of(source, instruction).expect("only access chains come here");
         let ty = chain.ty.ok_or_else(|| Error::invalid("its base has no type to index"))?;
@@ -110,7 +110,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// What a pointer steps over; an untyped one steps over bytes.
-    pub(super) fn pointee_type(&mut self, pointer: TypeId) -> Result<llvm::Type<'c>> {
+    pub fn pointee_type(&mut self, pointer: TypeId) -> Result<llvm::Type<'c>> {
         let byte = self.out.context.int(8);
         self.source.pointee(pointer).map_or(Ok(byte), |pointee| self.memory_type(pointee))
     }
@@ -124,7 +124,7 @@ impl<'c> Translator<'_, 'c> {
         Ok(self.out.module.layout().size(pointee))
     }
 
-    pub(super) fn pointer_difference(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn pointer_difference(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (pointers, ty) = (self.values_of(instruction.ids(0))?, self.ty(instruction.ty())?);
         let size = self.pointee_size(instruction.id(0))?.max(1);
         let (b, address) = (&self.out.builder, self.out.size_type());
@@ -132,7 +132,7 @@ impl<'c> Translator<'_, 'c> {
         Ok(b.resize(b.binary(Opcode::SDiv, b.sub(left, right), address.const_int(size)), ty, true))
     }
 
-    pub(super) fn size_of(&mut self, instruction: Instruction) -> Result<Value<'c>> {
+    pub fn size_of(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         Ok(self.ty(instruction.ty())?.const_int(self.pointee_size(instruction.id(0))?))
     }
 }

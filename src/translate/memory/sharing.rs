@@ -9,7 +9,7 @@ use spirv::{Decoration, StorageClass};
 use crate::model::{Module, Type, TypeId};
 
 #[derive(Default)]
-pub(super) struct Sharing {
+pub struct Sharing {
     /// The types of the decorated variables and members, and of all their parts.
     types: FxHashSet<TypeId>,
     /// Some decorated memory can be seen as any type: it is a kernel's, or has no type.
@@ -17,7 +17,7 @@ pub(super) struct Sharing {
 }
 
 /// Whether any of these decorations makes memory shared.
-pub(super) fn is_shared<'w>(mut all: impl Iterator<Item = (Decoration, &'w [u32])>) -> bool {
+pub fn is_shared<'w>(mut all: impl Iterator<Item = (Decoration, &'w [u32])>) -> bool {
     all.any(|(kind, _)| makes_shared(kind))
 }
 

@@ -2,14 +2,14 @@
 
 use spirv::{Decoration, Op};
 
-use super::Translator;
 use crate::Result;
 use crate::llvm::{Metadata, Value};
 use crate::model::Id;
+use crate::translate::Translator;
 
 impl<'c> Translator<'_, 'c> {
     /// Gives an instruction the scopes that its result is decorated with.
-    pub(super) fn describe_aliasing(&mut self, value: Value<'c>, id: Id) -> Result<()> {
+    pub fn describe_aliasing(&mut self, value: Value<'c>, id: Id) -> Result<()> {
         let list = |kind| self.source.decoration_value(id, kind).map(Id);
         self.attach_aliasing(
             value,
@@ -18,7 +18,7 @@ impl<'c> Translator<'_, 'c> {
         )
     }
 
-    pub(super) fn attach_aliasing(
+    pub fn attach_aliasing(
         &mut self,
         value: Value<'c>,
         scopes: Option<Id>,

@@ -3,9 +3,9 @@
 
 use spirv::{BuiltIn, Op};
 
-use super::Translator;
 use crate::llvm::{AttributePlace, Metadata, Value};
 use crate::model::{EntryPoint, Id, Instruction, Variable};
+use crate::translate::Translator;
 use crate::{Error, Result};
 
 const FUNCTION_METADATA: u32 = 0;
@@ -30,7 +30,7 @@ fn items(list: &str) -> Vec<&str> {
 impl<'c> Translator<'_, 'c> {
     /// Puts back the attributes and metadata that the producer had no other place for, and says
     /// whether there were any.
-    pub(super) fn restore_auxiliary_data(&mut self) -> Result<bool> {
+    pub fn restore_auxiliary_data(&mut self) -> Result<bool> {
         let (source, mut has_any) = (self.source, false);
         for &offset in &source.global_extended {
             let instruction = source.instruction_at(offset);
@@ -84,7 +84,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Puts back the metadata that a producer has kept in strings such as `kernel_arg_type.NAME.int,T*,`.
-    pub(super) fn restore_argument_types(&self, entries: &[&EntryPoint], kernels: &[Value<'c>]) {
+    pub fn restore_argument_types(&self, entries: &[&EntryPoint], kernels: &[Value<'c>]) {
         let (source, context) = (self.source, self.out.context);
         let strings = source.all_instructions().filter(|it| it.op == Op::String);
         let mut strings: Vec<_> = strings.filter_map(|it| source.string(it.result?)).collect();
@@ -103,7 +103,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// A built-in variable as an external global, which the client defines.
-    pub(super) fn builtin_global(&mut self, variable: &Variable, of: BuiltIn) -> Result<Value<'c>> {
+    pub fn builtin_global(&mut self, variable: &Variable, of: BuiltIn) -> Result<Value<'c>> {
         let ty =
             variable.contents.ok_or_else(|| Error::unsupported("a variable without a type"))?;
         let (ty, space) = (self.ty(ty)?, self.out.space(variable.storage)?);

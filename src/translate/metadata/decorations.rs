@@ -2,9 +2,9 @@
 
 use spirv::Decoration;
 
-use super::Translator;
 use crate::llvm::{Metadata, Value};
 use crate::model::{Id, decode_string, unlisted};
+use crate::translate::Translator;
 
 /// The decorations of an instruction or a function that become flags, attributes or other metadata.
 const EXPRESSED: &[Decoration] = &[
@@ -21,18 +21,18 @@ const EXPRESSED: &[Decoration] = &[
 ];
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn is_decorated(&self, id: Id) -> bool {
+    pub fn is_decorated(&self, id: Id) -> bool {
         self.source.decorations(id).next().is_some() || self.source.unlisted.contains_key(&id)
     }
 
-    pub(super) fn keep_decorations(&self, id: Id, value: Value<'c>) {
+    pub fn keep_decorations(&self, id: Id, value: Value<'c>) {
         if !self.out.is_native() && self.is_decorated(id) {
             self.out.context.attach(value, "spirv.Decorations", self.decorations_node(id));
         }
     }
 
     /// Keeps the decorations of an instruction or a function, if the IR does not express them all.
-    pub(super) fn describe_result(&self, id: Id, value: Value<'c>) {
+    pub fn describe_result(&self, id: Id, value: Value<'c>) {
         let is_lost = |(kind, _)| !EXPRESSED.contains(&kind);
         if (self.source.decorations(id).any(is_lost) || self.source.unlisted.contains_key(&id))
             && (value.opcode().is_some() || self.source.as_function(id).is_some())
@@ -42,7 +42,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// A list of nodes, each a decoration's number and then its operands.
-    pub(super) fn decorations_node(&self, id: Id) -> Metadata<'c> {
+    pub fn decorations_node(&self, id: Id) -> Metadata<'c> {
         let unlisted = self.source.unlisted_decorations(id).map(|(number, operands)| {
             let strings = (number == unlisted::HOST_ACCESS).then_some(1);
             self.decoration_node(number, operands, strings)
@@ -51,7 +51,7 @@ impl<'c> Translator<'_, 'c> {
         self.out.context.node(&nodes.collect::<Vec<_>>())
     }
 
-    pub(super) fn decoration_list<'w>(
+    pub fn decoration_list<'w>(
         &self,
         all: impl Iterator<Item = (Decoration, &'w [u32])>,
     ) -> Metadata<'c> {

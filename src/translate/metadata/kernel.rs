@@ -4,12 +4,12 @@ use std::iter;
 
 use spirv::{AccessQualifier, Decoration, ExecutionMode, FunctionParameterAttribute as Kind, Op};
 
-use super::Translator;
-use super::opaque::{Opaque, image_name};
-use super::target::opencl_space;
 use crate::builtin::Sign;
 use crate::llvm::{Metadata, Value};
 use crate::model::{EntryPoint, Id, Mode, Type, TypeId};
+use crate::translate::Translator;
+use crate::translate::declaration::opaque::{Opaque, image_name};
+use crate::translate::target::opencl_space;
 use crate::{Error, Result};
 
 /// The modes whose numbers are a kernel's metadata as they stand.
@@ -27,7 +27,7 @@ const MODE_NAMES: &[(ExecutionMode, &str)] = &[
 const MOST_NAMED: usize = 32;
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn describe_kernel(&self, entry: &EntryPoint, kernel: Value<'c>) -> Result<()> {
+    pub fn describe_kernel(&self, entry: &EntryPoint, kernel: Value<'c>) -> Result<()> {
         let (source, context) = (self.source, self.out.context);
         let function = source.function(entry.function);
         let parameters = &function.parameters;

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use spirv::{LoopControl as Control, Op};
 
-use super::Translator;
 use crate::llvm::{LoopHints, Value};
 use crate::model::Function;
+use crate::translate::Translator;
 use crate::{Error, Result};
 
 /// What follows a control's bit among the parameters.
@@ -52,7 +52,7 @@ const CONTROLS: &[(Control, Takes, &str)] = &[
 ];
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn describe_loops(&mut self, function: &Function) -> Result<()> {
+    pub fn describe_loops(&mut self, function: &Function) -> Result<()> {
         // The hints are for the source's loops, which lowering rewrites.
         if self.body.loops.is_empty() || self.out.target.is_cpu {
             return Ok(());

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use spirv::{Capability, Op, SourceLanguage};
 
-use super::Translator;
-use super::fast_math::may_contract;
 use crate::model::{EntryPoint, Module};
+use crate::translate::Translator;
+use crate::translate::instruction::fast_math::may_contract;
 
 /// The extensions of OpenCL C that a capability shows to be in use.
 const EXTENSIONS: &[(Capability, &str)] = &[
@@ -28,7 +28,7 @@ fn source_extensions(source: &Module) -> BTreeSet<String> {
 }
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn describe_module(&self, entries: &[&EntryPoint]) {
+    pub fn describe_module(&self, entries: &[&EntryPoint]) {
         let (source, context, module) = (self.source, self.out.context, &self.out.module);
         let numbers = |name, numbers: &[u32]| module.add_metadata(name, context.numbers(numbers));
         numbers("spirv.MemoryModel", &[source.addressing as u32, source.memory_model as u32]);

@@ -11,11 +11,7 @@ use crate::translate::call::{Call, Operand};
 
 impl<'c> Translator<'_, 'c> {
     /// The function to start in: `main`, or one that first has the whole group clear its variables.
-    pub(in crate::translate) fn after_clearing(
-        &self,
-        entry: &EntryPoint,
-        main: Value<'c>,
-    ) -> Result<Value<'c>> {
+    pub fn after_clearing(&self, entry: &EntryPoint, main: Value<'c>) -> Result<Value<'c>> {
         let shared = self.variables.iter().filter(|one| one.storage == StorageClass::Workgroup);
         let is_cleared = |global: &Value<'c>| global.initializer().is_some_and(Value::is_zero);
         let cleared: Vec<_> = shared.map(|one| one.global).filter(is_cleared).collect();

@@ -8,7 +8,7 @@ use crate::model::{EntryPoint, Id, Instruction, Module};
 use crate::translate::{Translator, Variable};
 
 #[derive(Clone, Copy)]
-pub(in crate::translate) struct Flags<'c> {
+pub struct Flags<'c> {
     /// Whether the invocation runs only for its neighbours' derivatives.
     pub helper: Value<'c>,
     /// Whether it has ended, which only a shader that ends it inside a callee needs.
@@ -37,7 +37,7 @@ fn has_lasting_effect(source: &Module, instruction: Instruction) -> bool {
 }
 
 impl<'m, 'c> Translator<'m, 'c> {
-    pub(in crate::translate) fn declare_fragment_flags(&mut self, entry: &EntryPoint) {
+    pub fn declare_fragment_flags(&mut self, entry: &EntryPoint) {
         let source = self.source;
         let callees = source.functions.iter().filter(|function| function.id != entry.function);
         let mut blocks = callees.flat_map(|function| function.reachable_blocks());
@@ -56,7 +56,7 @@ impl<'m, 'c> Translator<'m, 'c> {
     }
 
     /// Writes an instruction as [`Translator::instruction`] does, with what discarding adds to it.
-    pub(in crate::translate) fn fragment_instruction(
+    pub fn fragment_instruction(
         &mut self,
         flags: Flags<'c>,
         instruction: Instruction<'m>,

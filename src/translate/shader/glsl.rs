@@ -8,7 +8,7 @@ use crate::llvm::Value;
 use crate::model::Instruction;
 use crate::translate::Translator;
 use crate::translate::call::Call;
-use crate::translate::memory::Access;
+use crate::translate::memory::access::Access;
 
 /// An instruction's intrinsic. A clamp has a second, for the first one's result and the upper bound.
 fn intrinsics(op: GlslStd450Op) -> Option<(&'static str, Option<&'static str>)> {
@@ -51,11 +51,7 @@ fn intrinsics(op: GlslStd450Op) -> Option<(&'static str, Option<&'static str>)> 
 }
 
 impl<'c> Translator<'_, 'c> {
-    pub(in crate::translate) fn glsl(
-        &mut self,
-        op: GlslStd450Op,
-        instruction: Instruction,
-    ) -> Result<Value<'c>> {
+    pub fn glsl(&mut self, op: GlslStd450Op, instruction: Instruction) -> Result<Value<'c>> {
         if let Some(value) = self.with_ordered_zeros(op, instruction)? {
             return Ok(value);
         }

@@ -8,14 +8,10 @@ use crate::Result;
 use crate::llvm::{AttributePlace, Metadata, Value};
 use crate::model::{self, EntryPoint, Mode, Type, TypeId};
 use crate::translate::Translator;
-use crate::translate::layout::is_block;
+use crate::translate::memory::layout::is_block;
 
 impl<'c> Translator<'_, 'c> {
-    pub(in crate::translate) fn describe_stage(
-        &mut self,
-        entry: &EntryPoint,
-        function: Value<'c>,
-    ) -> Result<()> {
+    pub fn describe_stage(&mut self, entry: &EntryPoint, function: Value<'c>) -> Result<()> {
         let (source, context) = (self.source, self.out.context);
         let stage = context.text_attribute("spirv.stage", &format!("{:?}", entry.model));
         function.add_attribute(AttributePlace::Function, stage);
@@ -55,7 +51,7 @@ impl<'c> Translator<'_, 'c> {
         Ok(context.node(&node))
     }
 
-    pub(in crate::translate) fn describe_shader_module(&self) {
+    pub fn describe_shader_module(&self) {
         let (source, context, module) = (self.source, self.out.context, &self.out.module);
         let numbers = |name, numbers: &[u32]| module.add_metadata(name, context.numbers(numbers));
         numbers("spirv.MemoryModel", &[source.addressing as u32, source.memory_model as u32]);

@@ -5,6 +5,7 @@ mod clearing;
 mod fragment;
 mod glsl;
 mod metadata;
+pub mod reconvergence;
 #[cfg(test)]
 mod tests;
 mod variable;
@@ -15,7 +16,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::Translator;
 use super::call::Operand;
-use super::layout::{array_stride, is_block, member_offset};
+use super::memory::layout::{array_stride, is_block, member_offset};
 use crate::builtin::Operation;
 use crate::llvm::{Metadata, Value};
 use crate::model::{Id, Instruction, Module, TypeId};

@@ -12,10 +12,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Capability, Op};
 
-use super::Translator;
 use crate::builtin::{Effects, Form, Operation};
 use crate::llvm::{Block, Type, Value};
 use crate::model::{Flow, Function, Id, Instruction, Module};
+use crate::translate::Translator;
 
 /// The function that gives the condition of such an edge. It is false, which no pass may know.
 pub(crate) const NEVER: &str = "spirl.never";
@@ -25,7 +25,7 @@ pub(crate) const MEET: &str = "spirl.meet";
 
 /// What the blocks of a function need ahead of their terminators.
 #[derive(Default)]
-pub(super) struct Ties {
+pub struct Ties {
     meetings: FxHashSet<u32>,
     /// For a block, the headers of the loops that it must stay in.
     strays: FxHashMap<u32, Vec<u32>>,
@@ -79,7 +79,7 @@ fn cycle(flow: &Flow, header: u32) -> FxHashSet<u32> {
 }
 
 impl<'c> Translator<'_, 'c> {
-    pub(super) fn ties(&mut self, function: &Function) -> Ties {
+    pub fn ties(&mut self, function: &Function) -> Ties {
         let (source, mut ties) = (self.source, Ties::default());
         if !self.shader.runs_in_lanes || !has_sub_groups(source) {
             return ties;
@@ -120,7 +120,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Writes what a block needs ahead of its terminator.
-    pub(super) fn tie(&self, function: &Function, ties: &Ties, block: u32) {
+    pub fn tie(&self, function: &Function, ties: &Ties, block: u32) {
         if ties.meetings.contains(&block) {
             self.call_opaque(MEET, self.out.context.void());
         }

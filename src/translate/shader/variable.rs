@@ -4,7 +4,7 @@ use spirv::{BuiltIn, Decoration, StorageClass};
 
 use crate::llvm::{Linkage, Type, Value};
 use crate::model::{self, Module};
-use crate::translate::layout::Rules;
+use crate::translate::memory::layout::Rules;
 use crate::translate::{Translator, Variable};
 use crate::{Error, Result};
 
@@ -15,10 +15,7 @@ pub(super) fn is_own(storage: StorageClass) -> bool {
 
 impl<'c> Translator<'_, 'c> {
     /// The address of a variable, as the current function sees it.
-    pub(in crate::translate) fn shader_variable(
-        &mut self,
-        variable: &model::Variable,
-    ) -> Result<Value<'c>> {
+    pub fn shader_variable(&mut self, variable: &model::Variable) -> Result<Value<'c>> {
         let global = self.shader_global(variable)?;
         if !self.holds_address(variable) {
             return Ok(global);
@@ -38,10 +35,7 @@ impl<'c> Translator<'_, 'c> {
             && !variable.contents.is_some_and(is_table)
     }
 
-    pub(in crate::translate) fn shader_global(
-        &mut self,
-        variable: &model::Variable,
-    ) -> Result<Value<'c>> {
+    pub fn shader_global(&mut self, variable: &model::Variable) -> Result<Value<'c>> {
         if let (Some(flags), Some(BuiltIn::HelperInvocation)) =
             (self.shader.flags, self.source.built_in(variable.id))
         {

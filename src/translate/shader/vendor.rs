@@ -27,10 +27,7 @@ fn instruction_set(name: &str) -> Option<(&'static InstructionTable<ExtInstOp>, 
 
 impl<'c> Translator<'_, 'c> {
     /// An instruction of a set that the model does not know, as a call that has its name.
-    pub(in crate::translate) fn vendor_instruction(
-        &mut self,
-        instruction: Instruction,
-    ) -> Result<Value<'c>> {
+    pub fn vendor_instruction(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let (source, number) = (self.source, instruction.word(1));
         let set = source.name(instruction.id(0)).unwrap_or_default();
         let known = instruction_set(set).filter(|_| self.out.is_shader());
@@ -51,10 +48,7 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// The base, plus a stride times an index, plus an offset. All three are unsigned.
-    pub(in crate::translate) fn raw_access_chain(
-        &mut self,
-        instruction: Instruction,
-    ) -> Result<Value<'c>> {
+    pub fn raw_access_chain(&mut self, instruction: Instruction) -> Result<Value<'c>> {
         let source = self.source;
         if instruction.optional(4).is_some_and(|robustness| robustness != 0) {
             return Err(Error::unsupported("a raw access chain that checks its bounds"));

@@ -51,7 +51,7 @@ impl<'c> Computation<'_, 'c> {
     }
 
     /// A remainder by the formula whose precision Vulkan asks for, which needs no loop.
-    pub(in crate::translate) fn quick_remainder(&self) -> Value<'c> {
+    pub fn quick_remainder(&self) -> Value<'c> {
         let round = if self.op == Op::FMod { "llvm.floor" } else { "llvm.trunc" };
         let times = self.builder.apply(round, &[self.binary(Opcode::FDiv)]);
         let whole = self.product(times, self.operands[1]);
