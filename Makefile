@@ -64,10 +64,10 @@ lint:
 	target/venv/bin/ruff format --check $(PYTHON_FILES)
 	target/venv/bin/mypy $(PYTHON_FILES)
 
-# `make fuzz FUZZ_SECONDS=600 FUZZ_SEED=7 FUZZ_DIR=more/modules`; each setting may be left out.
+# `make fuzz ONLY=generated FUZZ_SECONDS=600 FUZZ_SEED=7`; docs/limits.md has all the settings.
 fuzz:
 	scripts/setup test
-	cargo test --test api -- --ignored --nocapture fuzz
+	cargo test --test api -- --ignored --nocapture --test-threads=1 fuzz_with_$(ONLY)
 
 # `make bench ONLY=WORD` runs the cases with that word in their name.
 bench:

@@ -183,7 +183,7 @@ fn mutants_get_a_result_or_an_error() {
 
 #[test]
 #[ignore = "runs for as long as asked: make fuzz"]
-fn for_as_long_as_asked() {
+fn fuzz_with_mutants() {
     let mut all = own_seeds();
     all.extend(settings::text("FUZZ_DIR").iter().flat_map(|folder| seeds(Path::new(folder))));
     let seed =

@@ -1,10 +1,11 @@
-//! Expressions: each is OpenCL C together with its meaning. All have unsigned types.
+//! Expressions of unsigned integers: each is text together with its meaning.
 
 use std::rc::Rc;
 
 use super::machine::{Address, Machine};
+use super::types::{signed, signed_type, truncate};
 
-type Meaning<T> = Rc<dyn Fn(&Machine, usize) -> T>;
+pub type Meaning<T> = Rc<dyn Fn(&Machine, usize) -> T>;
 
 #[derive(Clone)]
 pub struct Expression {
@@ -22,18 +23,6 @@ pub struct Place {
     pub address: Meaning<Address>,
 }
 
-pub fn signed_type(bits: u32) -> &'static str {
-    ["char", "short", "int", "long"][bits.ilog2() as usize - 3]
-}
-
-pub fn truncate(value: u64, bits: u32) -> u64 {
-    value & u64::MAX >> (64 - bits)
-}
-
-pub fn signed(value: u64, bits: u32) -> i64 {
-    (value as i64) << (64 - bits) >> (64 - bits)
-}
-
 /// A pattern and its meaning. In the pattern `A` and `B` are the operands, `U` is their type, `S` its
 /// signed twin, and `N` its width less one.
 pub type Operator = (&'static str, fn(u64, u64, u32) -> u64);
@@ -47,11 +36,12 @@ pub const XOR: Operator = ("A ^ B", |a, b, _| a ^ b);
 pub const MIN: Operator = ("min(A, B)", |a, b, _| a.min(b));
 pub const MAX: Operator = ("max(A, B)", |a, b, _| a.max(b));
 pub const SIGNED_MIN: Operator =
-    ("min((S)A, (S)B)", |a, b, bits| signed(a, bits).min(signed(b, bits)) as u64);
+    ("min(S(A), S(B))", |a, b, bits| signed(a, bits).min(signed(b, bits)) as u64);
 pub const SIGNED_MAX: Operator =
-    ("max((S)A, (S)B)", |a, b, bits| signed(a, bits).max(signed(b, bits)) as u64);
-pub const SHIFT_RIGHT: Operator = ("A >> (B & N)", |a, b, bits| a >> (b % u64::from(bits)));
+    ("max(S(A), S(B))", |a, b, bits| signed(a, bits).max(signed(b, bits)) as u64);
+pub const SHIFT_RIGHT: Operator = ("A >> (B & U(N))", |a, b, bits| a >> (b % u64::from(bits)));
 pub const BELOW: Operator = ("A < B", |a, b, _| (a < b).into());
+pub const AT_LEAST: Operator = ("A >= B", |a, b, _| (a >= b).into());
 pub const EQUAL: Operator = ("A == B", |a, b, _| (a == b).into());
 /// Only for a divisor that is not 0.
 pub const REMAINDER: Operator = ("A % B", |a, b, _| a % b);
@@ -70,38 +60,41 @@ pub const ARITHMETIC: &[Operator] = &[
     SIGNED_MIN,
     SIGNED_MAX,
     SHIFT_RIGHT,
-    ("1u * A << (B & N)", |a, b, bits| a << (b % u64::from(bits))),
-    ("(S)A >> (B & N)", |a, b, bits| (signed(a, bits) >> (b % u64::from(bits))) as u64),
-    ("popcount(A) + B", |a, b, _| u64::from(a.count_ones()).wrapping_add(b)),
-    ("B ? A / B : 1", |a, b, _| a.checked_div(b).unwrap_or(1)),
-    ("A % (B | 1)", |a, b, _| a % (b | 1)),
-    ("(S)B > 0 ? (S)A / (S)B : 2", |a, b, bits| match signed(b, bits) {
+    ("1u * A << (B & U(N))", |a, b, bits| a << (b % u64::from(bits))),
+    ("S(A) >> (B & U(N))", |a, b, bits| (signed(a, bits) >> (b % u64::from(bits))) as u64),
+    ("U(popcount(A)) + B", |a, b, _| u64::from(a.count_ones()).wrapping_add(b)),
+    ("bool(B) ? U(A / B) : U(1)", |a, b, _| a.checked_div(b).unwrap_or(1)),
+    ("A % (B | U(1))", |a, b, _| a % (b | 1)),
+    ("S(B) > S(0) ? S(S(A) / S(B)) : S(2)", |a, b, bits| match signed(b, bits) {
         by @ 1.. => (signed(a, bits) / by) as u64,
         _ => 2,
     }),
-    ("(S)B < -1 ? (S)A % (S)B : 3", |a, b, bits| match signed(b, bits) {
+    ("uint(float(A & U(255)) * float(B & U(255)))", |a, b, _| (a & 255) * (b & 255)),
+];
+
+/// GLSL has no remainder of negative numbers.
+pub const SIGNED_REMAINDER: Operator =
+    ("S(B) < -1 ? S(A) % S(B) : 3", |a, b, bits| match signed(b, bits) {
         by @ ..-1 => (signed(a, bits) % by) as u64,
         _ => 3,
-    }),
-    ("(uint)((float)(A & 255) * (float)(B & 255))", |a, b, _| (a & 255) * (b & 255)),
-];
+    });
 
 pub const COMPARISONS: &[Operator] = &[
     BELOW,
     EQUAL,
     ("A != B", |a, b, _| (a != b).into()),
-    ("A >= B", |a, b, _| (a >= b).into()),
-    ("(S)A < (S)B", |a, b, bits| (signed(a, bits) < signed(b, bits)).into()),
-    ("(S)A > (S)B", |a, b, bits| (signed(a, bits) > signed(b, bits)).into()),
+    AT_LEAST,
+    ("S(A) < S(B)", |a, b, bits| (signed(a, bits) < signed(b, bits)).into()),
+    ("S(A) > S(B)", |a, b, bits| (signed(a, bits) > signed(b, bits)).into()),
 ];
 
 pub const CONNECTIVES: &[Operator] = &[
-    ("A && B", |a, b, _| (a != 0 && b != 0).into()),
-    ("A || B", |a, b, _| (a != 0 || b != 0).into()),
+    ("bool(A) && bool(B)", |a, b, _| (a != 0 && b != 0).into()),
+    ("bool(A) || bool(B)", |a, b, _| (a != 0 || b != 0).into()),
 ];
 
 impl Expression {
-    /// `text` must bind as tightly as a cast, and have the unsigned type of that width.
+    /// `text` must bind as tightly as a call, and have the unsigned type of that width.
     pub fn new(text: String, bits: u32, value: impl Fn(&Machine, usize) -> u64 + 'static) -> Self {
         let value = Rc::new(move |machine: &Machine, item| truncate(value(machine, item), bits));
         Self { text, bits, value }
@@ -111,12 +104,17 @@ impl Expression {
         Self::new(format!("{}u", value as u32), 32, move |_, _| value)
     }
 
+    /// The same value, which glslang does not take for a constant.
+    pub fn unfolded(&self) -> Self {
+        Self { text: format!("unfolded({})", self.text), ..self.clone() }
+    }
+
     pub fn resize(&self, bits: u32) -> Self {
         let value = self.value.clone();
         match bits == self.bits {
             true => self.clone(),
             false => {
-                Self::new(format!("(u{}){}", signed_type(bits), self.text), bits, move |m, i| {
+                Self::new(format!("u{}({})", signed_type(bits), self.text), bits, move |m, i| {
                     value(m, i)
                 })
             }
@@ -125,7 +123,7 @@ impl Expression {
 
     pub fn sign_extend(&self, bits: u32) -> Self {
         let (value, from) = (self.value.clone(), self.bits);
-        let text = format!("(u{})({}){}", signed_type(bits), signed_type(from), self.text);
+        let text = format!("u{}({}({}))", signed_type(bits), signed_type(from), self.text);
         Self::new(text, bits, move |m, i| signed(value(m, i), from) as u64)
     }
 
@@ -140,7 +138,7 @@ impl Expression {
             'N' => (bits - 1).to_string(),
             _ => letter.into(),
         };
-        let text = format!("(U)({pattern})").chars().map(expand).collect();
+        let text = format!("U({pattern})").chars().map(expand).collect();
         let (a, b) = (self.value.clone(), other.value);
         Self::new(text, bits, move |m, i| meaning(a(m, i), b(m, i), bits))
     }
@@ -153,7 +151,7 @@ impl Expression {
     pub fn choose(&self, yes: &Self, no: &Self) -> Self {
         let (condition, yes, no) = (self.clone(), yes.clone(), no.resize(yes.bits));
         let text =
-            format!("(u{})({} ? {} : {})", signed_type(yes.bits), self.text, yes.text, no.text);
+            format!("u{}(bool({}) ? {} : {})", signed_type(yes.bits), self.text, yes.text, no.text);
         Self::new(text, yes.bits, move |m, i| {
             (if condition.holds(m, i) { &yes } else { &no }.value)(m, i)
         })

@@ -5,11 +5,11 @@
 
 use std::array;
 
-use super::arrays::{ARRAYS, Array, PACKED, Space, TWIN};
+use super::arrays::{Array, PACKED, Space, TWIN};
+use super::generate::Program;
 use super::launch::Launch;
-use super::statement::Statement;
 
-pub const MOST_VARIABLES: usize = 48;
+pub const POINTERS: usize = 3;
 
 /// What a work-item is on its way to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,8 +27,9 @@ pub type Address = (usize, usize);
 
 pub struct Item {
     pub local: [u64; 3],
-    pub variables: [u64; MOST_VARIABLES],
-    pub pointers: [Address; 2],
+    /// The bits of each component of each variable.
+    pub variables: Vec<u64>,
+    pub pointers: [Address; POINTERS],
     pub flow: Flow,
 }
 
@@ -40,8 +41,13 @@ pub struct Machine {
     pub size: [u64; 3],
     /// In the order of their linear local ids.
     pub items: Vec<Item>,
+    arrays: Vec<Array>,
     /// By array. A private one holds each work-item's copy in turn.
     memory: Vec<Vec<u8>>,
+}
+
+pub fn from_bytes(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
 /// Every place in a box, with x fastest.
@@ -50,20 +56,35 @@ fn places([x, y, z]: [u64; 3]) -> impl Iterator<Item = [u64; 3]> {
 }
 
 impl Machine {
-    /// The contents of all arrays after a launch.
-    pub fn run(kernel: &Statement, launch: &Launch, sub_group_size: usize) -> Vec<Vec<u8>> {
-        let memory = (0..ARRAYS.len()).map(|array| launch.contents(array)).collect();
-        let (launch, items) = (launch.clone(), Vec::new());
-        let mut this = Self { launch, sub_group_size, group: [0; 3], size: [0; 3], items, memory };
+    /// The contents of all arrays after a launch that starts with `memory`.
+    pub fn run(
+        program: &Program,
+        launch: &Launch,
+        sub_group_size: usize,
+        memory: Vec<Vec<u8>>,
+    ) -> Vec<Vec<u8>> {
+        let mut this = Self {
+            launch: launch.clone(),
+            sub_group_size,
+            group: [0; 3],
+            size: [0; 3],
+            items: Vec::new(),
+            arrays: program.arrays.clone(),
+            memory,
+        };
         let Launch { size, group_size, .. } = this.launch;
         for group in places(array::from_fn(|axis| size[axis].div_ceil(group_size[axis]))) {
             let left = |axis: usize| size[axis] - group[axis] * group_size[axis];
             (this.group, this.size) = (group, array::from_fn(|it| left(it).min(group_size[it])));
-            let item =
-                |local| Item { local, variables: [0; _], pointers: [(0, 0); _], flow: Flow::Next };
+            let item = |local| Item {
+                local,
+                variables: vec![0; program.cells],
+                pointers: [(0, 0); _],
+                flow: Flow::Next,
+            };
             this.items = places(this.size).map(item).collect();
             let everyone: Vec<_> = (0..this.items.len()).collect();
-            (kernel.run)(&mut this, &everyone);
+            (program.meaning.run)(&mut this, &everyone);
         }
         this.memory
     }
@@ -73,10 +94,11 @@ impl Machine {
         start + self.items[item].local[axis]
     }
 
-    fn resolve(&self, item: usize, (array, offset): Address) -> Address {
-        let Array { space, bits, slots, .. } = ARRAYS[array];
-        match space {
-            Space::Private => (array, item * (slots * u64::from(bits / 8)) as usize + offset),
+    /// Where a work-item's address leads. Two pointers are equal if this is.
+    pub fn resolve(&self, item: usize, (array, offset): Address) -> Address {
+        let it = &self.arrays[array];
+        match it.space {
+            Space::Private => (array, item * it.slots as usize * it.stride() + offset),
             _ if array == TWIN && self.launch.aliases => (PACKED, offset),
             _ => (array, offset),
         }
@@ -84,8 +106,7 @@ impl Machine {
 
     pub fn read(&self, item: usize, address: Address, bits: u32) -> u64 {
         let (array, offset) = self.resolve(item, address);
-        let bytes = &self.memory[array][offset..][..bits as usize / 8];
-        bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+        from_bytes(&self.memory[array][offset..][..bits as usize / 8])
     }
 
     pub fn write(&mut self, item: usize, address: Address, bits: u32, value: u64) {

@@ -1,96 +1,82 @@
-//! Generated kernels give the same bits as a reference that knows nothing of the vectoriser.
+//! Generated programs give the same bits as a reference that knows nothing of the vectoriser.
 //!
-//! `generate` draws a kernel from a seed. Each of its pieces is both OpenCL C and a closure with the
-//! same meaning, which `machine` runs. A kernel that fails is shrunk by leaving pieces out.
+//! `generate` draws a kernel or a shader from a seed. Each of its pieces (`expression`, `vector`,
+//! `variable`, `statement`) is both text and a closure with the same meaning, which `machine` runs.
+//! `case` builds the text and draws a `launch`, and `run` compiles, runs and compares it.
 
 mod arrays;
+mod case;
 mod expression;
+mod float;
 mod generate;
+mod guarded;
+mod language;
 mod launch;
 mod machine;
+mod operations;
+mod run;
 mod statement;
+mod types;
+mod variable;
+mod vector;
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::time::{Duration, Instant, SystemTime};
+use std::collections::BTreeMap;
+use std::time::{Instant, SystemTime};
 
-use fastrand::Rng;
-use spirl::Module;
+use self::case::Case;
+use self::generate::Kind;
+use crate::children::{Children, Outcome, alone};
+use crate::settings;
 
-use self::generate::{Kernel, generate};
-use self::launch::Launch;
-use crate::produce;
-
-const LAUNCHES_PER_KERNEL: usize = 3;
-
-/// The kernels view their memory at several types.
-const FLAGS: &str = "-w -fno-strict-aliasing";
-
-/// `None` if the producer fails, as it can on what its own optimiser made.
-fn build(kernel: &Kernel, level: &str) -> Option<Vec<u8>> {
-    let folder = tempfile::tempdir().unwrap();
-    let source = folder.path().join("generated.cl");
-    fs::write(&source, &kernel.source).unwrap();
-    let flags: Vec<_> = FLAGS.split(' ').chain([level]).map(String::from).collect();
-    match produce::build(&source, &flags, folder.path()) {
-        Ok(()) => Some(fs::read(folder.path().join(produce::MODULE)).unwrap()),
-        Err(error) if level == "-O0" => panic!("{}\n{error}", kernel.source),
-        Err(_) => None,
-    }
-}
-
-fn check(kernel: &Kernel, module: &[u8], launch: &Launch) -> Result<(), String> {
-    launch.check(Module::parse(module).map_err(|error| error.to_string())?, kernel)
-}
-
-/// Leaves out every piece that the failure does not need.
-fn shrink(seed: u64, level: &str, launch: &Launch, mut failure: String) -> String {
-    let mut omitted = BTreeSet::new();
-    let mut kernel = generate(seed, &omitted);
-    let pieces: Vec<_> = (0..kernel.pieces).collect();
-    for run in [64, 8, 1].into_iter().flat_map(|length| pieces.chunks(length)) {
-        let more = omitted.iter().chain(run).copied().collect();
-        let smaller = generate(seed, &more);
-        if smaller.source != kernel.source
-            && let Some(module) = build(&smaller, level)
-            && let Err(again) = check(&smaller, &module, launch)
-        {
-            (omitted, kernel, failure) = (more, smaller, again);
+/// Tries all the seeds, and then shrinks the program of the first that failed.
+fn check_all(children: Children, seeds: impl Iterator<Item = u64>) {
+    let (mut agreeing, mut failures) = (BTreeMap::new(), BTreeMap::new());
+    let report = |seed: u64, outcome: Outcome| {
+        let kind = Kind::of(seed).name();
+        match outcome {
+            Ok(()) => *agreeing.entry(kind).or_insert(0_u64) += 1,
+            Err(failure) => {
+                eprintln!("seed {seed} ({kind}): {failure}");
+                failures.insert(seed, failure);
+            }
         }
-    }
-    format!("{}\nbuilt with {FLAGS} {level}\n{launch:?}\nseed {seed}: {failure}", kernel.source)
-}
-
-fn check_seed(seed: u64) {
-    let (kernel, mut rng) = (generate(seed, &BTreeSet::new()), Rng::with_seed(!seed));
-    let levels = &["-O2", "-O0"][rng.usize(..2)..];
-    let (level, module) = levels.iter().find_map(|&it| Some((it, build(&kernel, it)?))).unwrap();
-    for launch in std::iter::repeat_with(|| Launch::new(&mut rng)).take(LAUNCHES_PER_KERNEL) {
-        if let Err(failure) = check(&kernel, &module, &launch) {
-            eprintln!("seed {seed}: {failure}; shrinking");
-            panic!("{}", shrink(seed, level, &launch, failure));
+        let tried = agreeing.values().sum::<u64>() + failures.len() as u64;
+        if tried.is_multiple_of(500) {
+            eprintln!("{tried} programs so far");
         }
-    }
-}
-
-#[test]
-fn generated_kernels_agree_with_the_reference() {
-    (0..20).for_each(check_seed);
-}
-
-#[test]
-#[ignore = "runs for as long as FUZZ_SECONDS says; see `make fuzz`"]
-fn fuzz_with_generated_kernels() {
-    let setting = |name| {
-        std::env::var(name)
-            .ok()
-            .filter(|text| !text.is_empty())
-            .map(|text| text.parse::<u64>().expect(name))
     };
-    let first = setting("FUZZ_SEED")
-        .unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() << 20);
-    let end = Instant::now() + Duration::from_secs(setting("FUZZ_SECONDS").unwrap_or(60));
-    let seeds = (first..).take_while(|_| Instant::now() < end);
-    let count = seeds.inspect(|seed| eprint!("\rseed {seed} ")).map(check_seed).count();
-    eprintln!("\n{count} kernels from seed {first} agree with the reference");
+    children.run_all(settings::jobs(), seeds, |&seed| Case::new(seed)?.check(), report);
+    eprintln!("{} programs fail, and these agree with the reference: {agreeing:?}", failures.len());
+    if let Some((seed, failure)) = failures.pop_first() {
+        match Case::new(seed) {
+            Ok(case) => panic!("{}", case.shrink(children, failure)),
+            Err(_) => panic!("the program of seed {seed} cannot be built"),
+        }
+    }
+    assert!(!agreeing.is_empty());
+}
+
+#[test]
+fn generated_programs_agree_with_the_reference() {
+    alone(|children| check_all(children, 0..10 * Kind::ALL.len() as u64));
+}
+
+#[test]
+#[ignore = "runs for as long as asked; see `make fuzz`"]
+fn fuzz_with_generated_programs() {
+    alone(|children| {
+        let kinds = match settings::text("FUZZ_KINDS") {
+            Some(names) => names.split(',').map(Kind::named).collect(),
+            None => Kind::ALL.to_vec(),
+        };
+        let from_clock = || SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() << 20;
+        let first = settings::number("FUZZ_SEED").unwrap_or_else(from_clock);
+        eprintln!("programs from seed {first}");
+        let seeds = (first..).filter(|&seed| kinds.contains(&Kind::of(seed)));
+        let deadline = settings::deadline();
+        match settings::number("FUZZ_PROGRAMS") {
+            Some(count) => check_all(children, seeds.take(count as usize)),
+            None => check_all(children, seeds.take_while(|_| Instant::now() < deadline)),
+        }
+    });
 }

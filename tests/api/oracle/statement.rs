@@ -1,9 +1,9 @@
-//! Statements: each is OpenCL C together with its meaning.
+//! Statements: each is text together with its meaning.
 
 use std::mem::take;
 use std::rc::Rc;
 
-use super::expression::{Expression, Operator, Place, signed_type, truncate};
+use super::expression::{Expression, Place};
 use super::machine::{Flow, Machine};
 
 type Meaning = Rc<dyn Fn(&mut Machine, &[usize])>;
@@ -15,79 +15,11 @@ pub struct Statement {
     pub run: Meaning,
 }
 
-#[derive(Clone)]
-pub struct Variable {
-    pub name: String,
-    pub bits: u32,
-    pub index: usize,
-}
-
 /// A statement of a maze, and the jump that follows it. The number past the last room is the way out.
 pub struct Room {
     pub body: Statement,
     pub condition: Expression,
     pub target: usize,
-}
-
-/// Whose values a collective gives a work-item.
-#[derive(Clone, Copy)]
-pub enum Span {
-    All,
-    Inclusive,
-    Exclusive,
-}
-
-impl Variable {
-    pub fn read(&self) -> Expression {
-        let index = self.index;
-        Expression::new(self.name.clone(), self.bits, move |m, i| m.items[i].variables[index])
-    }
-
-    pub fn assign(&self, value: &Expression) -> Statement {
-        let (index, value) = (self.index, value.resize(self.bits));
-        Statement::each(format!("{} = {};", self.name, value.text), move |m, i| {
-            m.items[i].variables[index] = (value.value)(m, i);
-        })
-    }
-
-    /// Assigns what `result` makes of the values of the work-items that are here, by their place in
-    /// the sub-group or the group, and of a work-item's own place.
-    pub fn assign_across(
-        &self,
-        call: String,
-        in_sub_group: bool,
-        value: &Expression,
-        result: impl Fn(&[(usize, u64)], usize) -> u64 + 'static,
-    ) -> Statement {
-        let (index, bits, value) = (self.index, self.bits, value.value.clone());
-        Statement::new(format!("{} = {call};", self.name), move |m, items| {
-            let size = if in_sub_group { m.sub_group_size } else { m.items.len() };
-            for peers in items.chunk_by(|a, b| a / size == b / size) {
-                let values: Vec<_> = peers.iter().map(|&i| (i % size, value(m, i))).collect();
-                for &i in peers {
-                    m.items[i].variables[index] = truncate(result(&values, i % size), bits);
-                }
-            }
-        })
-    }
-}
-
-impl Span {
-    pub fn fold(
-        self,
-        operator: Operator,
-        identity: u64,
-        values: &[(usize, u64)],
-        own: usize,
-    ) -> u64 {
-        let end = match self {
-            Self::All => usize::MAX,
-            Self::Inclusive => own + 1,
-            Self::Exclusive => own,
-        };
-        let values = values.iter().filter(|value| value.0 < end);
-        values.fold(identity, |all, value| truncate(operator.1(all, value.1, 32), 32))
-    }
 }
 
 fn indented(statement: &Statement) -> String {
@@ -96,6 +28,25 @@ fn indented(statement: &Statement) -> String {
 
 fn part(machine: &Machine, items: &[usize], condition: &Expression) -> (Vec<usize>, Vec<usize>) {
     items.iter().partition(|&&item| condition.holds(machine, item))
+}
+
+/// Runs a loop for the work-items that enter its body.
+fn go_round(
+    machine: &mut Machine,
+    items: &[usize],
+    body: &Statement,
+    step: &Statement,
+    condition: &Expression,
+) {
+    let mut inside = items.to_vec();
+    while !inside.is_empty() {
+        (body.run)(machine, &inside);
+        machine.land(&inside, Flow::Continue);
+        inside = machine.running(&inside);
+        (step.run)(machine, &inside);
+        inside = part(machine, &inside, condition).0;
+    }
+    machine.land(items, Flow::Break);
 }
 
 impl Statement {
@@ -121,7 +72,7 @@ impl Statement {
     }
 
     pub fn barrier() -> Self {
-        Self::new("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);".into(), |_, _| {})
+        Self::new("meet();".into(), |_, _| {})
     }
 
     pub fn store(place: &Place, value: &Expression) -> Self {
@@ -154,7 +105,7 @@ impl Statement {
         Self::each(text.into(), move |m, i| m.items[i].flow = flow)
     }
 
-    /// `body`, and then `ending` for all that have not returned.
+    /// The label that [`Flow::Finish`] leads to, between `body` and `ending`.
     pub fn finally(body: Self, ending: Self) -> Self {
         Self::new(format!("{}\nfinish:;\n{}", body.text, ending.text), move |m, items| {
             (body.run)(m, items);
@@ -165,7 +116,7 @@ impl Statement {
 
     pub fn branch(condition: Expression, yes: Self, no: Self) -> Self {
         let text = format!(
-            "if ({}) {{\n{}}} else {{\n{}}}",
+            "if (bool({})) {{\n{}}} else {{\n{}}}",
             condition.text,
             indented(&yes),
             indented(&no)
@@ -185,7 +136,7 @@ impl Statement {
             false => format!("case {at}:;\n{}", indented(case)),
         };
         let body: String = cases.iter().enumerate().map(case).collect();
-        Self::new(format!("switch ({}) {{\n{body}}}", selector.text), move |m, items| {
+        Self::new(format!("switch (int({})) {{\n{body}}}", selector.text), move |m, items| {
             let first: Vec<_> = items.iter().map(|&i| (i, (selector.value)(m, i))).collect();
             for (at, case) in cases.iter().enumerate() {
                 let entered = first.iter().filter(|it| it.1.min(last as u64) <= at as u64);
@@ -198,18 +149,18 @@ impl Statement {
     /// A `for` loop; `start` and `step` are single assignments.
     pub fn repeat(start: Self, condition: Expression, step: Self, body: Self) -> Self {
         let head =
-            format!("{} {}; {}", start.text, condition.text, step.text.trim_end_matches(';'));
+            format!("{} bool({}); {}", start.text, condition.text, step.text.trim_end_matches(';'));
         Self::new(format!("for ({head}) {{\n{}}}", indented(&body)), move |m, items| {
             (start.run)(m, items);
-            let mut inside = part(m, items, &condition).0;
-            while !inside.is_empty() {
-                (body.run)(m, &inside);
-                m.land(&inside, Flow::Continue);
-                inside = m.running(&inside);
-                (step.run)(m, &inside);
-                inside = part(m, &inside, &condition).0;
-            }
-            m.land(items, Flow::Break);
+            go_round(m, &part(m, items, &condition).0, &body, &step, &condition);
+        })
+    }
+
+    /// A `do` loop, whose test follows `step`, which is a single assignment.
+    pub fn repeat_while(body: Self, step: Self, condition: Expression) -> Self {
+        let test = format!("{}, bool({})", step.text.trim_end_matches(';'), condition.text);
+        Self::new(format!("do {{\n{}}} while ({test});", indented(&body)), move |m, items| {
+            go_round(m, items, &body, &step, &condition);
         })
     }
 
@@ -231,10 +182,5 @@ impl Statement {
                 waiting[at + 1].extend(others);
             }
         })
-    }
-
-    pub fn declare(variable: &Variable) -> Self {
-        let zero = variable.assign(&Expression::number(0));
-        zero.spelled(format!("u{} {} = 0;", signed_type(variable.bits), variable.name))
     }
 }

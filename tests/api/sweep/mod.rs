@@ -75,6 +75,9 @@ impl<'a> Case<'a> {
             Some(GROUP_SIZE),
             CodeForm::Object,
         ) {
+            Ok(lowering) if lowering.explanation.contains("not optimised") => {
+                return Err(lowering.explanation);
+            }
             Ok(lowering) => assert_eq!(lowering.interface.sub_group_size, self.width),
             Err(error) if lacks_quads && error.kind() == ErrorKind::Unsupported => {}
             Err(error) => return Err(error.to_string()),

@@ -1,11 +1,14 @@
 //! Random statements and flow of control.
 
-use super::super::arrays::{Role, Space};
+use super::super::arrays::Space;
 use super::super::expression::{
     ADD, AND, BELOW, CONNECTIVES, Expression, MIN, MULTIPLY, REMAINDER,
 };
+use super::super::language::Language;
 use super::super::machine::Flow;
 use super::super::statement::{Room, Statement};
+use super::super::variable::Team;
+use super::features::Kind;
 use super::value::Level;
 use super::{DEEPEST, Generator, Scope};
 
@@ -32,11 +35,17 @@ impl Generator<'_> {
     fn attempt(&mut self, scope: Scope) -> Option<Statement> {
         let nests = scope.depth < DEEPEST && self.budget > 0;
         let meets = self.features.barriers && scope.together;
-        match self.rng.u8(..36) {
+        if self.one_in(3)
+            && let Some(statement) = self.typical(scope)
+        {
+            return Some(statement);
+        }
+        let is_kernel = self.language == Language::OpenCl;
+        match self.rng.u8(..42) {
             0..6 => Some(self.assignment(scope)),
             6 => self.stores(scope),
             7 | 8 if self.features.memory => self.stores(scope),
-            9 | 10 if self.features.memory => self.move_whole(scope),
+            9 | 10 if self.features.memory && is_kernel => self.move_whole(scope),
             11..15 if nests => Some(self.branch(scope)),
             15..18 if nests => Some(self.repeat(scope)),
             18 if nests => Some(self.switch(scope)),
@@ -45,14 +54,25 @@ impl Generator<'_> {
             23 if meets => Some(Statement::barrier()),
             24 | 25 if meets && nests && scope.exposed.is_none() => Some(self.expose(scope)),
             26 if meets => self.exchange(scope),
-            27 if meets && self.features.collectives => Some(self.collective(scope, false)),
-            28 | 29 if self.features.sub_groups && scope.converged => {
-                Some(self.collective(scope, true))
-            }
+            27 if meets && self.features.collectives => self.collective(scope, Team::WorkGroup),
+            28 | 29 if self.features.sub_groups => self.collective(scope, Team::SubGroup),
             30 | 31 if self.features.atomics => self.atomic(scope),
-            32 | 33 if self.features.pointers => Some(self.move_pointer(scope)),
+            32 | 33 if self.pointers.is_some() => Some(self.pointer_statement(scope)),
             34 | 35 if nests && self.features.memory => self.walk(scope),
+            36..40 if !self.families.is_empty() => Some(self.vector_statement(scope)),
+            40 | 41 if self.features.undefined_values => Some(self.undefined(scope)),
             _ => None,
+        }
+    }
+
+    /// A statement of the sort that this kind of program is for.
+    fn typical(&mut self, scope: Scope) -> Option<Statement> {
+        match self.features.kind {
+            Kind::Floats | Kind::Vectors => Some(self.vector_statement(scope)),
+            Kind::Pointers => Some(self.pointer_statement(scope)),
+            Kind::SubGroups => self.collective(scope, Team::SubGroup),
+            Kind::Undefined => Some(self.undefined(scope)),
+            Kind::Integers | Kind::Shaders => None,
         }
     }
 
@@ -85,9 +105,12 @@ impl Generator<'_> {
         }
     }
 
-    /// An arm that ends in a jump out of a loop may run with the work-items of other iterations,
-    /// so an arm has either jumps or sub-group operations.
+    /// In a kernel, an arm that ends in a jump out of a loop may run with the work-items of other
+    /// iterations. So there an arm has either jumps or sub-group operations.
     fn arm(&mut self, scope: Scope) -> Statement {
+        if self.language == Language::Glsl {
+            return self.block(scope);
+        }
         match self.features.sub_groups && self.one_in(2) {
             true => self.block(Scope { may_leave: false, ..scope.without_jumps() }),
             false => self.block(Scope { converged: false, ..scope }),
@@ -108,7 +131,7 @@ impl Generator<'_> {
         let (allowed, in_step) = match flow {
             Flow::Break => (scope.may_break, scope.jumps_together),
             Flow::Continue => (scope.may_continue, scope.jumps_together),
-            _ => (scope.may_leave, false),
+            _ => (scope.may_leave && self.features.exits.contains(&flow), false),
         };
         if !allowed || in_step && !scope.together {
             return None;
@@ -122,7 +145,12 @@ impl Generator<'_> {
                 .apply(CONNECTIVES[0], &self.condition(scope, level).resize(32));
         }
         let last = self.one_in(2).then(|| self.assignment(scope.within(level)));
-        let arm = Statement::sequence(last.into_iter().chain([Statement::jump(flow)]));
+        let mut jump = Statement::jump(flow);
+        if flow == Flow::Finish && self.language == Language::Glsl {
+            // The body of such a shader is a function of its own.
+            jump = jump.spelled("return;".into());
+        }
+        let arm = Statement::sequence(last.into_iter().chain([jump]));
         Some(Statement::branch(condition, arm, Statement::sequence([])))
     }
 
@@ -140,14 +168,18 @@ impl Generator<'_> {
         let inner = scope.within(level);
         let body = self.block(Scope {
             may_break: true,
-            may_continue: !self.features.sub_groups,
+            may_continue: !self.features.sub_groups || self.language == Language::Glsl,
             jumps_together: inner.together,
             ..inner
         });
         // The body may change what the bound depends on, but not past its largest value.
         let (condition, next) =
             (counter.read().apply(BELOW, &end), counter.read().apply(ADD, &step));
-        Statement::repeat(counter.assign(&first), condition, counter.assign(&next), body)
+        let (start, step) = (counter.assign(&first), counter.assign(&next));
+        match self.one_in(4) {
+            true => Statement::sequence([start, Statement::repeat_while(body, step, condition)]),
+            false => Statement::repeat(start, condition, step, body),
+        }
     }
 
     fn switch(&mut self, scope: Scope) -> Statement {
@@ -183,9 +215,11 @@ impl Generator<'_> {
 
     /// Between two barriers, lets every work-item read what the others have written to an array.
     fn expose(&mut self, scope: Scope) -> Statement {
-        let arrays = self.arrays(|it| {
-            it.is_owned() && it.space != Space::Private
-                || it.role == Role::Counters && it.is_local()
+        // A shader's barrier orders only its shared memory.
+        let orders_buffers = self.language == Language::OpenCl;
+        let arrays = self.arrays_where(|it| match it.space {
+            Space::Global => orders_buffers && it.is_owned(),
+            _ => it.is_local(),
         });
         let array = self.pick(&arrays);
         let inner = Scope { exposed: Some(array), ..scope.within(Level::Group).without_jumps() };

@@ -1,54 +1,55 @@
-//! Makes a kernel without races or undefined behaviour from a seed.
+//! Makes a program without races or undefined behaviour from a seed.
 
 mod access;
 mod collective;
 mod control;
+mod features;
+mod pointer;
+mod source;
+mod undefined;
 mod value;
+mod vector;
 
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
+use self::features::Features;
+pub use self::features::Kind;
+use self::pointer::Pointers;
+pub use self::source::PRELUDE;
+use self::undefined::Hazards;
 use self::value::Level;
-use super::arrays::{ARRAYS, Array, RESULTS, Space};
+use self::vector::Family;
+use super::arrays::{Array, RESULTS, Space};
 use super::expression::{ADD, Expression, MULTIPLY, SUBTRACT};
-use super::statement::{Statement, Variable};
+use super::language::Language;
+use super::statement::Statement;
+use super::types::Type;
+use super::variable::Variable;
 
 const DEEPEST: usize = 4;
 
-const HELPERS: &str = "\
-typedef struct { uint first; ushort middle[2]; uint last; } Record;
-__attribute__((noinline)) uint exchange(local uint *cells, uint own, uint value, uint other) {
-  barrier(CLK_LOCAL_MEM_FENCE);
-  cells[own] = value;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  value = cells[other];
-  barrier(CLK_LOCAL_MEM_FENCE);
-  return value;
-}";
-
-pub struct Kernel {
+pub struct Program {
+    pub language: Language,
     pub source: String,
     pub meaning: Statement,
+    pub arrays: Vec<Array>,
+    /// The arrays that it takes, ahead of its three integers.
+    pub parameters: Vec<usize>,
+    /// The components of all its variables.
+    pub cells: usize,
+    /// Its sub-groups must be at least this large.
+    pub least_width: u32,
+    pub has_floats: bool,
+    pub has_undefined_values: bool,
     /// How many statements and expressions there are that can be left out.
     pub pieces: usize,
 }
 
-/// What one kernel may use. Each feature changes the plan, so most kernels lack most of them.
-struct Features {
-    /// Without many accesses a kernel compiles quickly, and is mostly flow of control.
-    memory: bool,
-    mazes: bool,
-    groups: bool,
-    barriers: bool,
-    /// Work-items may return before a barrier, which rules out the collectives of a work-group.
-    returns: bool,
-    collectives: bool,
-    sub_groups: bool,
-    atomics: bool,
-    pointers: bool,
-    arrays: Vec<usize>,
-}
+/// All the variables of a program.
+#[derive(Default)]
+struct Declarations(Vec<Variable>);
 
 /// What the statements around allow.
 #[derive(Clone, Copy)]
@@ -60,7 +61,7 @@ struct Scope {
     may_continue: bool,
     /// The innermost loop keeps the group together, so only all at once may leave it.
     jumps_together: bool,
-    /// OpenCL says which work-items of a sub-group are here together.
+    /// The language says which work-items of a sub-group are here together.
     converged: bool,
     may_leave: bool,
     /// The array whose slots the whole group may read here, and so nobody may write.
@@ -79,12 +80,17 @@ struct Position {
 
 struct Generator<'a> {
     rng: Rng,
+    language: Language,
     features: Features,
+    arrays: Vec<Array>,
     position: Position,
     variables: Vec<(Level, Variable)>,
     /// By depth, for loops.
     counters: Vec<Variable>,
     scratch: [Variable; 2],
+    families: Vec<Family>,
+    pointers: Option<Pointers>,
+    hazards: Option<Hazards>,
     pieces: usize,
     omitted: &'a BTreeSet<usize>,
     /// How many more statements there may be.
@@ -92,66 +98,73 @@ struct Generator<'a> {
 }
 
 /// Leaving a piece out changes no other.
-pub fn generate(seed: u64, omitted: &BTreeSet<usize>) -> Kernel {
-    let mut rng = Rng::with_seed(seed);
-    let (features, budget) = (Features::new(&mut rng), rng.u32(4..40));
-    let mut all = Vec::new();
-    let mut variable = |name: String, bits| {
-        all.push(Variable { name, bits, index: all.len() });
-        all[all.len() - 1].clone()
-    };
-    let id_bits = rng.choice([32, 32, 64]).unwrap();
-    let position = Position {
-        axes: ["x", "y", "z"].map(|name| variable(name.into(), id_bits)),
-        global: ["id", "ids"].map(|name| variable(name.into(), id_bits)),
-        local: ["lid", "lids"].map(|name| variable(name.into(), 32)),
-    };
-    let of_level = |(at, level): (usize, Level)| {
-        let bits = rng.choice([8, 16, 32, 32, 32, 32, 64, 64]).unwrap();
-        (level, variable(format!("{level:?}{at}").to_lowercase(), bits))
-    };
-    let variables = Level::OF_VARIABLES.into_iter().enumerate().map(of_level).collect();
-    let counters = (0..DEEPEST).map(|depth| variable(format!("i{depth}"), 32)).collect();
-    let scratch = ["old", "operand"].map(|name| variable(name.into(), 32));
-    let mut generator = Generator {
-        rng,
-        features,
-        position,
-        variables,
-        counters,
-        scratch,
-        pieces: 0,
-        omitted,
-        budget,
-    };
-    let meaning = Statement::sequence(all.iter().map(Statement::declare).chain([generator.body()]));
-    Kernel { source: generator.source(&meaning), meaning, pieces: generator.pieces }
+pub fn generate(seed: u64, omitted: &BTreeSet<usize>) -> Program {
+    let mut declarations = Declarations::default();
+    let mut generator = Generator::new(seed, omitted, &mut declarations);
+    let start = Statement::sequence(declarations.0.iter().map(Variable::declare));
+    let (body, ending) = generator.body();
+    let features = &generator.features;
+    Program {
+        language: generator.language,
+        source: generator.source(&start, &body, &ending),
+        meaning: Statement::sequence([start, Statement::finally(body, ending)]),
+        parameters: generator
+            .declared()
+            .filter(|it| it.is_parameter())
+            .map(|it| it.number)
+            .collect(),
+        cells: declarations.cells(),
+        least_width: if features.quads { 4 } else { 1 },
+        has_floats: !features.types.is_empty(),
+        has_undefined_values: features.undefined_values,
+        pieces: generator.pieces,
+        arrays: generator.arrays,
+    }
 }
 
-impl Features {
-    fn new(rng: &mut Rng) -> Self {
-        let mut one_in = |count| rng.u8(..count) == 0;
-        let (barriers, returns, sub_groups) = (one_in(2), one_in(3), one_in(6));
-        let (memory, mazes) = (one_in(2), one_in(2));
-        let groups = barriers || sub_groups || one_in(3);
-        let (collectives, atomics, pointers) =
-            (barriers && !returns && one_in(4), one_in(4), one_in(3));
-        let is_used = |(_, array): &(usize, &Array)| match array.is_local() {
-            true => barriers && (array.name == "tile" || memory && !one_in(3)),
-            false => !array.is_owned() || array.name == "packed" || memory && one_in(3),
+impl Declarations {
+    fn cells(&self) -> usize {
+        self.0.last().map_or(0, |last| last.cells.end)
+    }
+
+    fn add(&mut self, name: impl Into<String>, ty: Type) -> Variable {
+        let cells = self.cells()..self.cells() + ty.length;
+        self.0.push_mut(Variable { name: name.into(), ty, cells }).clone()
+    }
+}
+
+impl<'a> Generator<'a> {
+    fn new(seed: u64, omitted: &'a BTreeSet<usize>, all: &mut Declarations) -> Self {
+        let (mut rng, mut arrays) = (Rng::with_seed(seed), Array::of_integers());
+        let features = Features::new(&mut rng, Kind::of(seed), &arrays);
+        let (word, id) = (Type::integer(32), Type::integer(rng.choice([32, 32, 64]).unwrap()));
+        let position = Position {
+            axes: ["x", "y", "z"].map(|name| all.add(name, id)),
+            global: ["id", "ids"].map(|name| all.add(name, id)),
+            local: ["lid", "lids"].map(|name| all.add(name, word)),
         };
-        let arrays = ARRAYS.iter().enumerate().filter(is_used).map(|(at, _)| at).collect();
+        let mut variables = Vec::new();
+        for (at, level) in Level::OF_VARIABLES.into_iter().enumerate() {
+            let ty = Type::integer(rng.choice([8, 16, 32, 32, 32, 32, 64, 64]).unwrap());
+            variables.push((level, all.add(format!("{level:?}{at}").to_lowercase(), ty)));
+        }
+        let family = |&ty| Family::new(&mut rng, ty, &features, all, &mut arrays);
+        let families = features.types.iter().map(family).collect();
         Self {
-            memory,
-            mazes,
-            groups,
-            barriers,
-            returns,
-            collectives,
-            sub_groups,
-            atomics,
-            pointers,
+            language: features.language,
+            position,
+            variables,
+            counters: (0..DEEPEST).map(|depth| all.add(format!("i{depth}"), word)).collect(),
+            scratch: ["old", "operand"].map(|name| all.add(name, word)),
+            families,
+            pointers: features.pointers.then(|| Pointers::new(&mut rng, &features, &arrays)),
+            hazards: features.undefined_values.then(|| Hazards::new(&mut rng, all)),
+            pieces: 0,
+            omitted,
+            budget: rng.u32(4..if features.types.is_empty() { 36 } else { 24 }),
             arrays,
+            features,
+            rng,
         }
     }
 }
@@ -172,24 +185,8 @@ impl Generator<'_> {
         Some(make(self)).filter(|_| !self.omitted.contains(&number))
     }
 
-    fn source(&self, body: &Statement) -> String {
-        // A parameter in local memory would by itself make the groups visible.
-        let is_declared =
-            |at: usize| ARRAYS[at].space == Space::Global || self.features.arrays.contains(&at);
-        let declarations = |parameters| {
-            let arrays =
-                ARRAYS.iter().enumerate().filter(move |(_, it)| it.is_parameter() == parameters);
-            arrays.filter(move |&(at, _)| is_declared(at)).map(|(_, it)| it.declaration())
-        };
-        format!(
-            "{HELPERS}\nkernel void generated({}, uint length, uint few, uint some) {{\n{}\n{}\n}}\n",
-            declarations(true).collect::<Vec<_>>().join(", "),
-            declarations(false).collect::<Vec<_>>().join("\n"),
-            body.text
-        )
-    }
-
-    fn body(&mut self) -> Statement {
+    /// The statements of the program, and those that then record its variables.
+    fn body(&mut self) -> (Statement, Statement) {
         let scope = Scope {
             depth: 0,
             together: true,
@@ -197,23 +194,25 @@ impl Generator<'_> {
             may_continue: false,
             jumps_together: false,
             converged: true,
-            may_leave: self.features.returns,
+            may_leave: true,
             exposed: None,
         };
-        let mut statements = vec![self.locate(), self.fill_arrays()];
+        let mut statements =
+            vec![self.locate(), self.fill_arrays(), self.start_pointers(), self.start_vectors()];
         for (level, variable) in self.variables.clone() {
             statements.push(variable.assign(&self.value(scope, level, 1)));
         }
         while self.budget > 0 {
             statements.push(self.statement(scope));
         }
-        Statement::finally(Statement::sequence(statements), self.record(scope))
+        let ending = Statement::sequence([self.record(scope), self.record_vectors()]);
+        (Statement::sequence(statements), ending)
     }
 
     fn locate(&self) -> Statement {
         let Position { axes, global: [id, ids], local: [lid, lids] } = &self.position;
         let count = |id: &Variable, size: &Variable, along: &dyn Fn(usize) -> [Expression; 2]| {
-            let [mut place, mut places] = along(2).map(|it| it.resize(id.bits));
+            let [mut place, mut places] = along(2).map(|it| it.resize(id.ty.bits));
             for [inner, length] in [along(1), along(0)] {
                 place = place.apply(MULTIPLY, &length).apply(ADD, &inner);
                 places = places.apply(MULTIPLY, &length);
@@ -235,7 +234,7 @@ impl Generator<'_> {
     /// Stores the variables, and a sample of each array that is not a buffer.
     fn record(&mut self, scope: Scope) -> Statement {
         let mut values: Vec<_> = self.variables.iter().map(|(_, it)| it.read()).collect();
-        for array in self.arrays(|it| it.is_owned() && it.space != Space::Global) {
+        for array in self.arrays_where(|it| it.is_owned() && it.space != Space::Global) {
             values.push(self.own_place(scope, array).load());
         }
         let store = |(slot, value)| {

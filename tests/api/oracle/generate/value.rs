@@ -1,7 +1,8 @@
-//! Random expressions.
+//! Random expressions of integers.
 
 use super::super::expression::*;
-use super::super::statement::Variable;
+use super::super::language::Language;
+use super::super::variable::Variable;
 use super::{DEEPEST, Generator, Scope};
 
 /// How far an expression is made to differ between work-items. Only the first level is a promise:
@@ -46,7 +47,19 @@ pub fn length() -> Expression {
     Expression::new("length".into(), 32, |m, _| m.launch.length)
 }
 
-fn scalar(index: usize) -> Expression {
+pub fn lane() -> Expression {
+    Expression::new("get_sub_group_local_id()".into(), 32, |m, i| (i % m.sub_group_size) as u64)
+}
+
+pub fn lanes() -> Expression {
+    Expression::new("get_max_sub_group_size()".into(), 32, |m, _| m.sub_group_size as u64)
+}
+
+fn sub_group_id() -> Expression {
+    Expression::new("get_sub_group_id()".into(), 32, |m, i| (i / m.sub_group_size) as u64)
+}
+
+pub fn scalar(index: usize) -> Expression {
     Expression::new(["few", "some"][index].into(), 32, move |m, _| m.launch.scalars[index].into())
 }
 
@@ -100,6 +113,8 @@ impl Generator<'_> {
             (_, 3) => global_id(axis).resize(self.pick(&[32, 64])),
             (_, 4) if groups => local_id(axis).resize(32),
             (Affine, 6) if self.one_in(2) => self.tiled(),
+            (Affine, 7) if self.features.sub_groups => lane(),
+            (Row, 7) if self.features.sub_groups => sub_group_id(),
             (Affine, 5) => self.position.global[0].read(),
             _ => self.position.axes[axis].read(),
         }
@@ -151,7 +166,8 @@ impl Generator<'_> {
     fn compound(&mut self, scope: Scope, level: Level, depth: u32) -> Expression {
         let first = self.value(scope, level, depth);
         let lower = self.level().min(level);
-        match self.rng.u8(..12) {
+        let has_vectors = level != Group && !self.families.is_empty();
+        match self.rng.u8(..14) {
             0 => first,
             1 => first.sign_extend(self.pick(&[16, 32, 64])),
             2 => self.condition(scope, lower).choose(&first, &self.value(scope, lower, depth)),
@@ -165,9 +181,24 @@ impl Generator<'_> {
                 self.input(&index)
             }
             3 | 7 if self.features.memory => self.input(&first),
-            8 => first.apply(self.pick(ARITHMETIC), &self.constant()),
-            _ => first.apply(self.pick(ARITHMETIC), &self.value(scope, lower, depth)),
+            8 => first.apply(self.arithmetic(), &self.constant()),
+            9 if has_vectors => self.integer_of_vector(scope, level, depth),
+            10 if level == Varying && self.pointers.is_some() => self.equal_pointers(scope),
+            _ => first.apply(self.arithmetic(), &self.value(scope, lower, depth)),
         }
+    }
+
+    fn arithmetic(&mut self) -> Operator {
+        match self.language == Language::OpenCl && self.one_in(20) {
+            true => SIGNED_REMAINDER,
+            false => self.pick(ARITHMETIC),
+        }
+    }
+
+    /// A condition with no other condition or access in it.
+    pub(super) fn simple_condition(&mut self, scope: Scope) -> Expression {
+        let level = self.level();
+        self.value(scope, level, 0).with(AND, self.pick(&[1, 1, 2, 5]))
     }
 
     /// A condition that goes both ways fairly often.
