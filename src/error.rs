@@ -9,7 +9,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The input is not a valid SPIR-V module.
+    /// The input is not a valid SPIR-V module, or not valid LLVM IR.
     Invalid,
     /// The module uses something that spirl does not implement.
     Unsupported,
@@ -29,9 +29,9 @@ pub enum ErrorKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Place {
-    /// The opcode's name, such as `OpLoad`.
+    /// The opcode's name, such as `OpLoad`, or `load` in LLVM IR.
     pub opcode: String,
-    /// The offset from the start of the module, in 32-bit words.
+    /// The offset from the start of the module, in 32-bit words. It is 0 in LLVM IR.
     pub offset: usize,
     /// The instruction, disassembled.
     pub instruction: String,
@@ -116,6 +116,13 @@ impl Error {
         self
     }
 
+    /// The same error in its place, as one of another class and after these words.
+    #[cfg(feature = "llvm")]
+    pub(crate) fn restated(mut self, kind: ErrorKind, words: &str) -> Self {
+        (self.0.kind, self.0.problem) = (kind, format!("{words}: {}", self.0.problem));
+        self
+    }
+
     /// The class of the failure.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -135,7 +142,10 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(place) = self.place() else { return f.write_str(self.problem()) };
-        write!(f, "{} at word {}: {}", place.opcode, place.offset, self.problem())?;
+        match place.offset {
+            0 => write!(f, "{}: {}", place.opcode, self.problem())?,
+            offset => write!(f, "{} at word {offset}: {}", place.opcode, self.problem())?,
+        }
         write!(f, "\n    {}", place.instruction)?;
         if let Some(function) = &place.function {
             write!(f, "\n  in function {}", printable(function))?;

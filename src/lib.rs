@@ -6,6 +6,7 @@
 //! |---|---|
 //! | Learn what a module offers and needs | [`Module::reflect`] |
 //! | Get LLVM IR | [`Module::translate`], or [`Module::translate_for`] for a GPU |
+//! | Get SPIR-V from LLVM IR, or from OpenCL C | [`Ir::write`], [`source`] |
 //! | Get vectorised code, or an object with a C header | [`Compiler`] |
 //! | Run a kernel or a shader, which is running native code | [`runtime`] |
 //! | Map and reduce arrays with a module's functions | [`element`] |
@@ -39,7 +40,11 @@ mod lower;
 #[cfg(feature = "llvm")]
 pub mod runtime;
 #[cfg(feature = "llvm")]
+pub mod source;
+#[cfg(feature = "llvm")]
 mod translate;
+#[cfg(feature = "llvm")]
+mod write;
 
 /// The options and the findings of [`Module::diff`], which tells whether two modules mean the same.
 #[cfg(feature = "llvm")]
@@ -62,3 +67,5 @@ pub use parse::Specialization;
 pub use support::Support;
 #[cfg(feature = "llvm")]
 pub use translate::{Dialect, TranslateOptions, Translation, llvm_version};
+#[cfg(feature = "llvm")]
+pub use write::{Format, Ir, KernelArgument, WriteOptions};

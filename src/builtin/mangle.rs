@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::Sign;
+use crate::llvm::{Context, Type};
 
 /// The type of a parameter, as C sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -71,6 +72,45 @@ impl CType {
     /// The element of a vector; any other type is its own.
     pub fn component(&self) -> &Self {
         if let Self::Vector(element, _) = self { element } else { self }
+    }
+
+    /// What a pointer points at, less its qualifiers and `_Atomic`.
+    pub fn pointee(&self) -> Option<&Self> {
+        let Self::Pointer(pointee) = self else { return None };
+        let mut pointee = &**pointee;
+        while let Self::Qualified(inner, _) | Self::Atomic(inner) = pointee {
+            pointee = inner;
+        }
+        Some(pointee)
+    }
+
+    /// The scalar or the vector with a name such as `uint4`.
+    pub fn from_opencl_name(name: &str) -> Option<Self> {
+        let scalar = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let length = match &name[scalar.len()..] {
+            "" => None,
+            digits @ ("2" | "3" | "4" | "8" | "16") => digits.parse().ok(),
+            _ => return None,
+        };
+        let ints =
+            [8, 16, 32, 64].map(|bits| [true, false].map(|signed| Self::Int { bits, signed }));
+        let floats = [16, 32, 64].map(|bits| Self::Float { bits });
+        let found =
+            ints.into_iter().flatten().chain(floats).find(|ty| ty.opencl_name() == scalar)?;
+        Some(found.with_length(length))
+    }
+
+    /// LLVM's type for a number, or for a vector of numbers.
+    pub fn number_type<'c>(&self, context: &'c Context) -> Option<Type<'c>> {
+        match *self {
+            Self::Int { bits, .. } => Some(context.int(bits)),
+            Self::Float { bits } => Some(context.float(bits)),
+            Self::Vector(ref element, length @ 2..=16) => {
+                let element = element.number_type(context)?;
+                element.lanes().is_none().then(|| element.vector(length))
+            }
+            _ => None,
+        }
     }
 
     /// Gives the integers in a type their sign, and a pointer its `const`.

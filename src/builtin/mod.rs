@@ -2,8 +2,16 @@
 //!
 //! Each [`Operation`] has one [`Row`], in `table` or `shader`, from which every dialect spells it.
 //! `mangle` adds the parameters' types to the name. Lowering gets a [`Builtin`] in place of a name.
+//!
+//! The way back is here too, and only here: `demangle` takes a symbol apart, `names` finds its rows,
+//! and `decode` turns a call of it into instructions.
 
+pub(crate) mod decode;
+mod demangle;
+mod handle;
 mod mangle;
+mod names;
+pub(crate) mod ordering;
 mod row;
 mod shader;
 mod table;
@@ -12,8 +20,11 @@ use std::fmt;
 
 use spirv::{BuiltIn, Dim, FPRoundingMode, GlslStd450Op, Op, OpenclStd100Op, StorageClass};
 
+pub(crate) use handle::Handle;
 pub(crate) use mangle::{CType, Qualifiers, mangle};
+pub(crate) use names::{rounding_suffix, variable_named};
 pub(crate) use row::{Effects, Form, Row, Sign, Signs};
+pub(crate) use table::first_enumerant;
 
 /// What a built-in does, by the name that SPIR-V gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -13,6 +13,15 @@ pub(crate) struct Row {
     /// The sign of the result, where the operands do not imply its type and the name must state it.
     pub named_result: Option<Sign>,
     pub effects: Effects,
+    pub numbers: Numbers,
+}
+
+/// What the first operand is made of, where that tells the overloads of a name apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Numbers {
+    Any,
+    Floats,
+    Integers,
 }
 
 /// How an instruction's operands and result become those of an OpenCL C function.
@@ -111,6 +120,7 @@ impl Row {
             spirv_signs: signed,
             named_result: None,
             effects,
+            numbers: Numbers::Any,
         }
     }
 
@@ -129,6 +139,10 @@ impl Row {
 
     pub(super) const fn result(self, sign: Sign) -> Self {
         Self { named_result: Some(sign), ..self }
+    }
+
+    pub(super) const fn only(self, numbers: Numbers) -> Self {
+        Self { numbers, ..self }
     }
 
     pub(super) const fn effects(self, effects: Effects) -> Self {

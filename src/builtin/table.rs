@@ -1,9 +1,11 @@
 //! The table of built-in operations: one row each, from which every dialect spells it.
 
+use rspirv::grammar::LogicalOperand;
 use spirv::{BuiltIn, Op, OpenclStd100Op};
 
-use super::row::{Effects, Form, Row, Sign};
+use super::row::{Effects, Form, Numbers, Row, Sign};
 use super::{Operation, shader};
+use crate::model::grammar;
 
 impl Operation {
     /// The row of an operation that may become a call.
@@ -35,6 +37,35 @@ impl Operation {
         matches!(self, Self::Core(op) if arithmetic(op).is_some())
     }
 
+    /// Whether this reads a built-in variable that has a component for each axis of the range.
+    pub fn has_axes(self) -> bool {
+        use BuiltIn::*;
+        matches!(
+            self,
+            Self::Variable(
+                NumWorkgroups
+                    | WorkgroupSize
+                    | WorkgroupId
+                    | LocalInvocationId
+                    | GlobalInvocationId
+                    | GlobalSize
+                    | EnqueuedWorkgroupSize
+                    | GlobalOffset
+            )
+        )
+    }
+
+    /// What the grammar says of its operands.
+    pub fn operands(self) -> &'static [LogicalOperand] {
+        let operands = match self {
+            Self::Core(op) => grammar::form(op as u32).map(|form| form.operands),
+            Self::OpenCl(op) => grammar::opencl_operands(op as u32),
+            Self::Glsl(op) => grammar::glsl_operands(op as u32),
+            Self::Variable(_) => None,
+        };
+        operands.unwrap_or_default()
+    }
+
     /// The name in the `spirv` dialect, before any suffix.
     pub fn spirv_name(self) -> String {
         match self {
@@ -60,6 +91,15 @@ fn first_vendor(operation: Operation) -> &'static str {
     }
 }
 
+/// OpenCL's first channel order and data type, which SPIR-V numbers from 0.
+pub(crate) fn first_enumerant(query: Op) -> Option<u64> {
+    match query {
+        Op::ImageQueryOrder => Some(0x10B0),
+        Op::ImageQueryFormat => Some(0x10D0),
+        _ => None,
+    }
+}
+
 const fn plain(name: &'static str) -> Row {
     Row::new(Form::Plain, name)
 }
@@ -71,7 +111,7 @@ fn opencl_std(op: OpenclStd100Op) -> Row {
         .map_or("", |instruction| instruction.opname);
     let load = |name| Row::new(Form::VectorData, name).signs("uS", "s").result(Sign::SIGNED);
     let store = |name| Row::new(Form::VectorData, name).signs("sus", "s");
-    match op {
+    let row = match op {
         fclamp => plain("clamp"),
         fmax_common => plain("max"),
         fmin_common => plain("min"),
@@ -91,6 +131,15 @@ fn opencl_std(op: OpenclStd100Op) -> Row {
             Some(("u_", name)) => plain(name).unsigned(),
             _ => plain(name),
         },
+    };
+    // The set numbers its instructions by families.
+    let is_among = |first, last| (first as u32..=last as u32).contains(&(op as u32));
+    if op == nan || is_among(s_abs, u_mul24) || is_among(u_abs, u_mad_hi) {
+        row.only(Numbers::Integers)
+    } else if is_among(acos, fast_normalize) {
+        row.only(Numbers::Floats)
+    } else {
+        row
     }
 }
 
@@ -130,7 +179,7 @@ fn arithmetic(op: Op) -> Option<Row> {
     let convert = Row::new(Form::Convert, "convert_");
     let dot = |name| Row::new(Form::IntegerDot, name).result(Sign::SIGNED);
     Some(match op {
-        Dot => plain("dot"),
+        Dot => plain("dot").only(Numbers::Floats),
         FmaKHR => plain("fma"),
         FRem | FMod => Row::spirv_only(Effects::None),
         BitCount => plain("popcount"),
@@ -173,10 +222,13 @@ fn atomic(op: Op) -> Option<Row> {
         }
         AtomicIIncrement => row("inc", "fetch_add"),
         AtomicIDecrement => row("dec", "fetch_sub"),
-        AtomicIAdd | AtomicFAddEXT => row("add", "fetch_add"),
+        AtomicIAdd => row("add", "fetch_add"),
+        AtomicFAddEXT => row("add", "fetch_add").only(Numbers::Floats),
         AtomicISub => row("sub", "fetch_sub"),
-        AtomicSMin | AtomicFMinEXT => row("min", "fetch_min"),
-        AtomicSMax | AtomicFMaxEXT => row("max", "fetch_max"),
+        AtomicSMin => row("min", "fetch_min"),
+        AtomicFMinEXT => row("min", "fetch_min").only(Numbers::Floats),
+        AtomicSMax => row("max", "fetch_max"),
+        AtomicFMaxEXT => row("max", "fetch_max").only(Numbers::Floats),
         AtomicUMin => row("min", "fetch_min").signs("u", "ussu"),
         AtomicUMax => row("max", "fetch_max").signs("u", "ussu"),
         AtomicAnd => row("and", "fetch_and"),
@@ -204,10 +256,14 @@ fn group(op: Op) -> Option<Row> {
         GroupAll => row("all"),
         GroupAny => row("any"),
         GroupBroadcast => row("broadcast").signs("u", "s"),
-        GroupIAdd | GroupFAdd => row("add"),
-        GroupIMulKHR | GroupFMulKHR => row("mul"),
-        GroupSMin | GroupFMin => row("min"),
-        GroupSMax | GroupFMax => row("max"),
+        GroupIAdd => row("add"),
+        GroupFAdd => row("add").only(Numbers::Floats),
+        GroupIMulKHR => row("mul"),
+        GroupFMulKHR => row("mul").only(Numbers::Floats),
+        GroupSMin => row("min"),
+        GroupFMin => row("min").only(Numbers::Floats),
+        GroupSMax => row("max"),
+        GroupFMax => row("max").only(Numbers::Floats),
         GroupUMin => row("min").signs("u", "ssu"),
         GroupUMax => row("max").signs("u", "ssu"),
         GroupBitwiseAndKHR => row("and"),
@@ -252,10 +308,14 @@ fn non_uniform(op: Op) -> Option<Row> {
         GroupNonUniformShuffleUp => shuffle("shuffle_up"),
         GroupNonUniformShuffleDown => shuffle("shuffle_down"),
         GroupNonUniformRotateKHR => row("rotate").signs("ssu", "sssu"),
-        GroupNonUniformIAdd | GroupNonUniformFAdd => fold("add"),
-        GroupNonUniformIMul | GroupNonUniformFMul => fold("mul"),
-        GroupNonUniformSMin | GroupNonUniformFMin => fold("min"),
-        GroupNonUniformSMax | GroupNonUniformFMax => fold("max"),
+        GroupNonUniformIAdd => fold("add"),
+        GroupNonUniformFAdd => fold("add").only(Numbers::Floats),
+        GroupNonUniformIMul => fold("mul"),
+        GroupNonUniformFMul => fold("mul").only(Numbers::Floats),
+        GroupNonUniformSMin => fold("min"),
+        GroupNonUniformFMin => fold("min").only(Numbers::Floats),
+        GroupNonUniformSMax => fold("max"),
+        GroupNonUniformFMax => fold("max").only(Numbers::Floats),
         GroupNonUniformUMin => fold("min").signs("u", "ssu"),
         GroupNonUniformUMax => fold("max").signs("u", "ssu"),
         GroupNonUniformBitwiseAnd => fold("and"),

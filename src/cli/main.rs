@@ -42,7 +42,10 @@ fn run() -> Result<()> {
     if let Some(command) = commands::LlvmSpirv::if_called() {
         return command.run();
     }
-    match Command::try_parse() {
+    let words = std::env::args_os();
+    #[cfg(feature = "llvm")]
+    let words = words.map(arguments::source::with_two_dashes);
+    match Command::try_parse_from(words) {
         Ok(command) => command.run(),
         Err(error) if error.use_stderr() => error.exit(),
         // Left to itself, clap would ignore a failure to print.

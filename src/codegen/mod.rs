@@ -172,6 +172,7 @@ impl Compiler {
         group_size: Option<[u64; 3]>,
         form: CodeForm,
     ) -> Result<Lowering> {
+        crate::translate::refuse_constructors(module)?;
         let entry = module.entry_point(entry)?;
         let signature = &Signature::new(module, entry)?;
         let group_size = crate::abi::settle_group_size(group_size, signature.required_group_size)?;

@@ -7,7 +7,7 @@ use spirv::{
 
 use super::{Linker, Section};
 use crate::Result;
-use crate::model::Module;
+use crate::model::{Module, encode_string};
 
 /// Writes instructions with fresh ids, which may name those of the module that it was given with.
 pub(crate) struct Appender<'m> {
@@ -32,9 +32,7 @@ impl Module {
 }
 
 fn text(text: &str) -> Vec<Word> {
-    let mut bytes: Vec<_> = text.bytes().filter(|&byte| byte != 0).take(1024).collect();
-    bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
-    bytes.as_chunks().0.iter().map(|&word| Word::from_le_bytes(word)).collect()
+    encode_string(&text[..text.floor_char_boundary(1024)])
 }
 
 impl Appender<'_> {

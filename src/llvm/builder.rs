@@ -56,7 +56,7 @@ impl<'c> Builder<'c> {
     }
 
     binary_operations!(add Add, sub Sub, mul Mul, udiv UDiv, urem URem, and And, or Or, xor Xor);
-    binary_operations!(shl Shl, lshr LShr, fadd FAdd, fsub FSub, fmul FMul, fdiv FDiv);
+    binary_operations!(shl Shl, lshr LShr, ashr AShr, fadd FAdd, fsub FSub, fmul FMul, fdiv FDiv);
 
     pub fn not(&self, value: Value<'c>) -> Value<'c> {
         self.xor(value, value.ty().all_ones())

@@ -55,8 +55,7 @@ impl<'c> Builder<'c> {
             (Call, _) => self.copy_instruction(original, operands),
             (_, &[left, right]) => self.binary(opcode, left, right),
             _ => {
-                let to =
-                    operands[0].ty().lanes().map_or(original.ty(), |it| original.ty().vector(it));
+                let to = original.ty().scalar().shaped_like(operands[0].ty());
                 self.cast(opcode, operands[0], to)
             }
         }

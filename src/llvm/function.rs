@@ -24,7 +24,7 @@ pub enum AttributePlace {
 }
 
 impl AttributePlace {
-    fn index(self) -> u32 {
+    pub(super) fn index(self) -> u32 {
         match self {
             Self::Function => u32::MAX,
             Self::Result => 0,
@@ -33,7 +33,7 @@ impl AttributePlace {
     }
 }
 
-fn attribute_kind(name: &str) -> u32 {
+pub(super) fn attribute_kind(name: &str) -> u32 {
     let kind = ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
     assert_ne!(kind, 0, "LLVM has no attribute {name}");
     kind
@@ -141,6 +141,16 @@ impl<'c> Value<'c> {
         self.blocks().flat_map(Block::instructions)
     }
 
+    /// The blocks of a function that can be reached, each after those that dominate it.
+    pub fn blocks_in_order(self) -> Vec<Block<'c>> {
+        self.blocks().next().map_or(Vec::new(), |entry| entry.reverse_post_order(|_| true))
+    }
+
+    /// The instructions of those blocks, so that only a phi comes before an operand of its own.
+    pub fn instructions_in_order(self) -> impl Iterator<Item = Self> {
+        self.blocks_in_order().into_iter().flat_map(Block::instructions)
+    }
+
     /// The name of an intrinsic without its type suffixes, such as `llvm.fma`.
     pub fn intrinsic_name(self) -> Option<&'static str> {
         let id = ffi!(LLVMGetIntrinsicID(self.raw()));
@@ -231,6 +241,29 @@ impl<'c> Block<'c> {
 
     pub fn next(self) -> Option<Self> {
         Self::maybe(ffi!(LLVMGetNextBasicBlock(self.raw())))
+    }
+
+    /// The blocks reached from this one without leaving one that `passes` refuses.
+    pub fn reverse_post_order(self, passes: impl Fn(Self) -> bool) -> Vec<Self> {
+        let targets = |block: Self| -> Vec<_> {
+            let terminator = block.terminator().filter(|_| passes(block));
+            terminator.into_iter().flat_map(Value::successors).collect()
+        };
+        let mut seen = rustc_hash::FxHashSet::from_iter([self]);
+        let mut path = vec![(self, targets(self))];
+        let mut order = Vec::new();
+        while let Some((block, pending)) = path.last_mut() {
+            match pending.pop() {
+                Some(next) if seen.insert(next) => path.push((next, targets(next))),
+                Some(_) => {}
+                None => {
+                    order.push(*block);
+                    path.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
     }
 
     pub fn phis(self) -> impl Iterator<Item = Value<'c>> {

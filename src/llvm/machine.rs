@@ -89,6 +89,8 @@ pub(super) fn set_options() {
         let mut words = vec![c"spirl".as_ptr(), c"-assume-default-is-flat-addrspace".as_ptr()];
         // For AArch64, LLVM would look for a library's function to convert a wider integer, and end.
         words.push(c"-expand-fp-convert-bits=128".as_ptr());
+        // LLVM's readers would verify a module that has debug information, and end if it is invalid.
+        words.push(c"-disable-auto-upgrade-debug-info".as_ptr());
         words.extend(cfg!(feature = "llvm19").then_some(c"-scalarize-load-store".as_ptr()));
         // SAFETY: each word ends in a zero, and no pass runs before this.
         unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) };

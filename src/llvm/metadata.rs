@@ -39,7 +39,7 @@ impl Context {
         node
     }
 
-    fn metadata_kind(&self, kind: &str) -> u32 {
+    pub(super) fn metadata_kind(&self, kind: &str) -> u32 {
         ffi!(LLVMGetMDKindIDInContext(self.raw(), kind.as_ptr().cast(), kind.len() as u32))
     }
 

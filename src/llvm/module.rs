@@ -205,7 +205,7 @@ impl<'c> Module<'c> {
 
 /// The sizes and alignments of a module's types.
 #[derive(Clone, Copy)]
-pub struct Layout<'m>(target::LLVMTargetDataRef, PhantomData<&'m ()>);
+pub struct Layout<'m>(pub(super) target::LLVMTargetDataRef, PhantomData<&'m ()>);
 
 impl Layout<'_> {
     /// The distance between two of a sized type in an array.

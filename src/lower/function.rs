@@ -1,6 +1,6 @@
 //! A function that is called once, as it is, outside any launch.
 
-use spirv::{ExecutionModel, StorageClass};
+use spirv::StorageClass;
 
 use super::{Cpu, VARIABLES_SYMBOL, bulk, library, variables};
 use crate::llvm::{self, AttributePlace, Builder, Context, Machine, Value};
@@ -15,14 +15,7 @@ pub(crate) fn plain_function<'c>(
     symbol: &str,
     (cpu, machine): (&Cpu, &Machine),
 ) -> Result<llvm::Module<'c>> {
-    let offset = source.function(function).words.start;
-    let entry = EntryPoint {
-        name: symbol.into(),
-        model: ExecutionModel::Kernel,
-        function,
-        interface: Vec::new(),
-        offset,
-    };
+    let entry = EntryPoint { name: symbol.into(), ..source.function_as_entry(function) };
     let native = translate::native(context, source, &entry, machine, &[])?;
     bulk::fit(&native.module, &[native.entry], &native.variables, &source.limits)?;
     let module = native.module;

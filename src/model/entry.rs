@@ -45,8 +45,11 @@ impl Module {
     /// The entry point called `name`, or the only one.
     #[cfg(feature = "llvm")]
     pub(crate) fn entry_point(&self, name: Option<&str>) -> Result<&EntryPoint> {
-        let mut matching =
-            self.entry_points.iter().filter(|entry| name.is_none_or(|name| entry.name == name));
+        let is_meant = |entry: &&EntryPoint| match name {
+            Some(name) => entry.name == name,
+            None => !self.is_initializer(entry) || self.entry_points.len() == 1,
+        };
+        let mut matching = self.entry_points.iter().filter(is_meant);
         let problem = match (matching.next(), matching.next(), name) {
             (Some(entry), None, _) => return Ok(entry),
             _ if self.entry_points.is_empty() => {
@@ -89,6 +92,18 @@ impl Module {
             [] => format!("the module has no {model:?} shader"),
             _ => format!("name one of the module's {model:?} shaders: {}", names.join(", ")),
         }))
+    }
+
+    /// Whether an entry point runs by itself, once before any other.
+    pub(crate) fn is_initializer(&self, entry: &EntryPoint) -> bool {
+        self.mode(entry.function, ExecutionMode::Initializer).is_some()
+    }
+
+    /// A plain function as a kernel, so that it can be compiled by itself.
+    #[cfg(feature = "llvm")]
+    pub(crate) fn function_as_entry(&self, function: Id) -> EntryPoint {
+        let (name, offset) = (self.label(function), self.function(function).words.start);
+        EntryPoint { name, model: ExecutionModel::Kernel, function, interface: Vec::new(), offset }
     }
 
     /// The execution modes of the entry points that have this function.

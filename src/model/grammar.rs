@@ -18,6 +18,9 @@ pub(crate) struct Form {
     pub operands: &'static [LogicalOperand],
     /// How many of those, from the first, are one plain id each.
     pub leading_ids: usize,
+    /// A module needs one of these to use it.
+    #[cfg_attr(not(feature = "llvm"), expect(dead_code))]
+    pub capabilities: &'static [spirv::Capability],
 }
 
 impl Form {
@@ -47,10 +50,8 @@ pub(crate) fn form(opcode: u32) -> Option<&'static Form> {
             let id =
                 LogicalOperand { kind: OperandKind::IdRef, quantifier: OperandQuantifier::One };
             let leading_ids = operands.iter().take_while(|&operand| *operand == id).count();
-            (
-                entry.opcode as u32,
-                Form { op: entry.opcode, has_type, has_result, operands, leading_ids },
-            )
+            let (op, capabilities) = (entry.opcode, entry.capabilities);
+            (op as u32, Form { op, has_type, has_result, operands, leading_ids, capabilities })
         }))
     });
     FORMS.get(opcode as usize)?.as_ref()

@@ -185,3 +185,11 @@ impl Module {
             || matches!(self.extended(instruction), Some(Extended::Other(set, _)) if !set.is_semantic())
     }
 }
+
+/// The words of a literal string. A zero byte would end it, and is left out.
+#[cfg(feature = "llvm")]
+pub(crate) fn encode_string(text: &str) -> Vec<u32> {
+    let mut bytes: Vec<_> = text.bytes().filter(|&byte| byte != 0).collect();
+    bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
+    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}

@@ -53,6 +53,8 @@ pub(crate) use entry::{EntryPoint, Mode};
 pub(crate) use flow::Flow;
 pub(crate) use function::{Block, Function};
 pub(crate) use id::{Definition, Id, IdRecord, TypeId};
+#[cfg(feature = "llvm")]
+pub(crate) use instruction::encode_string;
 pub(crate) use instruction::{Extended, Instruction, InstructionSet, decode_string};
 pub(crate) use operand::Operand;
 pub(crate) use spelling::spell;

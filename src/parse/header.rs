@@ -8,8 +8,8 @@ const MOST_BYTES: u64 = 1 << 30;
 
 /// Other formats, by their first bytes.
 const SIGNATURES: &[(&[u8], &str)] = &[
-    (b"BC\xc0\xde", "LLVM bitcode"),
-    (b"\xde\xc0\x17\x0b", "LLVM bitcode"),
+    (b"BC\xc0\xde", "LLVM bitcode (write it as SPIR-V with spirl translate)"),
+    (b"\xde\xc0\x17\x0b", "LLVM bitcode (write it as SPIR-V with spirl translate)"),
     (b"\x7fELF", "an ELF file"),
     (b"\x1f\x8b", "compressed with gzip"),
     (b"PK\x03\x04", "a zip archive"),
@@ -23,9 +23,12 @@ const TEXTS: &[(&[&str], &str)] = &[
         &["; SPIR-V", "OpCapability", "OpMemoryModel"],
         "SPIR-V assembly text (assemble it with spirv-as)",
     ),
-    (&["; ModuleID", "target triple", "target datalayout", "\ndefine "], "LLVM IR text"),
+    (
+        &["; ModuleID", "target triple", "target datalayout", "\ndefine "],
+        "LLVM IR text (write it as SPIR-V with spirl translate)",
+    ),
     (&["#version"], "GLSL source (compile it with glslang)"),
-    (&["__kernel", "kernel void"], "OpenCL C source (compile it with clang --target=spirv64)"),
+    (&["__kernel", "kernel void"], "OpenCL C source (compile it with spirl translate)"),
 ];
 
 /// The module's words in the host's byte order, with a good header.

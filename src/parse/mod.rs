@@ -19,6 +19,8 @@ use rspirv::grammar::OperandKind;
 use spirv::{AddressingModel, MemoryModel, Op};
 
 pub use specialization::Specialization;
+#[cfg(feature = "llvm")]
+pub(crate) use types::{MOST_COMPONENTS, MOST_INTEGER_BITS};
 
 use crate::model::{Instruction, Module, Operand, grammar, unlisted, validate};
 use crate::{Error, Limits, Result};

@@ -8,9 +8,9 @@ use super::{check_form, known};
 use crate::model::{Definition, Id, Image, Instruction, Module, Type, TypeId, TypeRecord};
 use crate::{Error, Limits, Result};
 
-const MOST_INTEGER_BITS: u32 = 1 << 16;
+pub(crate) const MOST_INTEGER_BITS: u32 = 1 << 16;
 /// What Vulkan promises of its long vectors. OpenCL has 16.
-const MOST_COMPONENTS: u32 = 1024;
+pub(crate) const MOST_COMPONENTS: u32 = 1024;
 
 #[derive(Default)]
 pub(super) struct Types {

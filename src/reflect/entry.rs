@@ -17,6 +17,8 @@ pub struct EntryPoint {
     pub name: String,
     /// Its execution model, such as `Kernel`, `GLCompute` or `Fragment`.
     pub stage: String,
+    /// It is a program-scope constructor: a runtime runs it once, and does not offer it as a kernel.
+    pub is_initializer: bool,
     /// A kernel's parameters.
     pub parameters: Vec<Parameter>,
     /// What a compute shader takes as a kernel for a GPU, in order: `SET.BINDING` for the address of
@@ -88,6 +90,7 @@ pub(super) fn describe(
     EntryPoint {
         name: entry.name.clone(),
         stage: format!("{:?}", entry.model),
+        is_initializer: module.is_initializer(entry),
         parameters: parameters(module, entry.function),
         gpu_parameters: gpu_parameters(module, entry).unwrap_or_default(),
         modes: module.modes_of(entry.function).iter().map(mode).collect(),

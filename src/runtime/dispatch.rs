@@ -112,6 +112,8 @@ impl Dispatch {
     /// After [`Compiler::with_checks`](crate::Compiler::with_checks), a kernel that is about to leave
     /// its buffers gets an [`ErrorKind::Fault`](crate::ErrorKind::Fault) instead.
     pub unsafe fn run(&self) -> Result<()> {
+        // SAFETY: the caller vouches for the module.
+        unsafe { self.kernel.program.initialize()? };
         let (runtime, start) = (self.kernel.runtime(), Instant::now());
         // A line between the threads' parts keeps the prefetcher of one out of the next.
         let stride = self.scratch_bytes() + SCRATCH_ALIGNMENT as usize;
@@ -170,8 +172,11 @@ impl Dispatch {
         if groups.end > self.groups() {
             return Err(Error::usage(format_args!("the launch has only {} groups", self.groups())));
         }
-        // SAFETY: the caller vouches for the kernel, and the rest is checked above.
-        self.outcome(unsafe { self.call(groups, scratch.as_mut_ptr()) })
+        // SAFETY: the caller vouches for the module, and the rest is checked above.
+        unsafe {
+            self.kernel.program.initialize()?;
+            self.outcome(self.call(groups, scratch.as_mut_ptr()))
+        }
     }
 
     /// Runs the groups one by one on this thread, with the program's variables at their first values.
@@ -179,11 +184,23 @@ impl Dispatch {
     ///
     /// # Safety
     /// As for [`Dispatch::run`].
-    pub(crate) unsafe fn run_in_order(mut self, backwards: bool) -> Result<()> {
-        let variables =
-            self.kernel.runtime().compiler.load_variables(self.kernel.program.module())?;
-        self.launch.variables =
-            variables.as_ref().map_or(ptr::null_mut(), |it| it.address().as_ptr());
+    pub(crate) unsafe fn run_in_order(self, backwards: bool) -> Result<()> {
+        let program = self.kernel.program.clone();
+        let block = self.kernel.runtime().compiler.load_variables(program.module())?;
+        let variables = block.as_ref().map_or(ptr::null_mut(), |it| it.address().as_ptr());
+        // SAFETY: the caller vouches for the module, and the block outlives both calls.
+        unsafe {
+            program.construct(variables)?;
+            self.run_on(variables, backwards)
+        }
+    }
+
+    /// The same on this block of variables, as it is.
+    ///
+    /// # Safety
+    /// As for [`Dispatch::run`], and the block must be live.
+    pub(super) unsafe fn run_on(mut self, variables: *mut u8, backwards: bool) -> Result<()> {
+        self.launch.variables = variables;
         self.launch.backwards = backwards.into();
         // Longer memory starts elsewhere in its page, so a result that holds a variable's address changes.
         let shift = if backwards { SCRATCH_ALIGNMENT as usize } else { 0 };
@@ -191,8 +208,8 @@ impl Dispatch {
         for turn in 0..self.groups() {
             let group = if backwards { self.groups() - 1 - turn } else { turn };
             scratch.fill(if backwards { 0x3b } else { 0 });
-            // SAFETY: the caller vouches for the kernel.
-            unsafe { self.run_groups(group..group + 1, &mut scratch)? };
+            // SAFETY: the caller vouches for the kernel, and the scratch is large enough and aligned.
+            self.outcome(unsafe { self.call(group..group + 1, scratch.address()) })?;
         }
         Ok(())
     }

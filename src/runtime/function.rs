@@ -5,8 +5,8 @@ use std::{fmt, ptr};
 
 use super::variants::Variant;
 use super::{Kernel, Program, printf};
-use crate::Result;
 use crate::abi::{self, Facts, Interface};
+use crate::{Error, Result};
 
 /// A kernel's work-group function, loaded into this process. `spirl.h` declares its type and the
 /// layouts that it reads, which are those of [`ABI_VERSION`](crate::ABI_VERSION).
@@ -29,6 +29,11 @@ impl Kernel {
     /// code, as it knows the arguments.
     pub fn group_function(&self, group_size: Option<[u64; 3]>) -> Result<GroupFunction> {
         self.runtime().compiler.refuse_checks("a bare work-group function")?;
+        if !self.program.is_initialized() {
+            return Err(Error::usage(
+                "the module has constructors, so Program::initialize must come first",
+            ));
+        }
         let required = self.state.signature.required_group_size;
         let group_size = abi::settle_group_size(group_size, required)?;
         self.load(Facts { group_size, ..Facts::default() }).map(GroupFunction)

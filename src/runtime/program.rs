@@ -1,7 +1,7 @@
 //! Programs and their kernels.
 
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -21,6 +21,9 @@ pub(super) struct ProgramState {
     pub runtime: Runtime,
     pub module: Arc<Module>,
     pub variables: Option<Loaded>,
+    constructors: Vec<EntryPoint>,
+    /// How running them has gone.
+    initialized: OnceLock<Result<()>>,
     /// By the offset of the entry point and whether it covers a picture, so that asking twice compiles once.
     kernels: Mutex<FxHashMap<(u32, bool), Arc<KernelState>>>,
 }
@@ -39,16 +42,49 @@ pub(super) struct KernelState {
 }
 
 impl Program {
-    /// Gives the module's variables their first values.
+    /// Gives the module's variables their first values. Its constructors run with the first launch.
     pub fn new(runtime: &Runtime, module: impl Into<Arc<Module>>) -> Result<Self> {
         let module = module.into();
+        let constructors = crate::translate::constructors(&module)?;
         let variables = runtime.0.compiler.load_variables(&module)?;
         Ok(Self(Arc::new(ProgramState {
             runtime: runtime.clone(),
             module,
             variables,
+            constructors,
+            initialized: OnceLock::new(),
             kernels: Mutex::default(),
         })))
+    }
+
+    /// Runs the module's program-scope constructors, unless that has been done. The first launch does so
+    /// itself, so only a caller of [`Kernel::group_function`] needs this.
+    ///
+    /// # Safety
+    /// It runs the module as native code, as [`Dispatch::run`] does.
+    pub unsafe fn initialize(&self) -> Result<()> {
+        // SAFETY: the caller vouches for the module, and the variables are its own.
+        self.0
+            .initialized
+            .get_or_init(|| unsafe { self.construct(self.environment().variables) })
+            .clone()
+    }
+
+    pub(super) fn is_initialized(&self) -> bool {
+        self.0.constructors.is_empty() || self.0.initialized.get().is_some_and(Result::is_ok)
+    }
+
+    /// Runs the constructors on a block of this program's variables.
+    ///
+    /// # Safety
+    /// As for [`Program::initialize`], and the block must be live.
+    pub(super) unsafe fn construct(&self, variables: *mut u8) -> Result<()> {
+        for constructor in &self.0.constructors {
+            let dispatch = self.kernel_of(constructor, false)?.prepare(Grid::items(&[1]), &[])?;
+            // SAFETY: the caller vouches for both.
+            unsafe { dispatch.run_on(variables, false)? };
+        }
+        Ok(())
     }
 
     /// The module that it was made from.
@@ -79,6 +115,11 @@ impl Program {
 }
 
 impl Kernel {
+    /// The program that it is part of.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
     /// The name of its entry point.
     pub fn name(&self) -> &str {
         &self.state.entry.name
@@ -103,6 +144,13 @@ impl Kernel {
     /// Finds what it uses and cannot run with, such as an import that nothing defines or a built-in that
     /// has no body. This compiles nothing.
     pub fn check(&self) -> Result<()> {
+        for constructor in &self.program.0.constructors {
+            self.program.kernel_of(constructor, false)?.check_alone()?;
+        }
+        self.check_alone()
+    }
+
+    fn check_alone(&self) -> Result<()> {
         self.runtime().compiler.check(&self.job(&Facts::default()))
     }
 

@@ -35,11 +35,16 @@ use spirv::LinkageType;
 
 pub use api::{Dialect, TranslateOptions, Translation, llvm_version};
 pub(crate) use call::host::host_symbol;
+pub(crate) use declaration::constructors::{constructors, refuse_constructors};
+pub(crate) use instruction::fast_math::FAST_MATH_FLAGS;
+pub(crate) use metadata::kernel::MODE_NAMES;
+pub(crate) use metadata::loops::{CONTROLS as LOOP_CONTROLS, Takes};
 pub(crate) use native::{
     Declared, Entries, Native, Variable, native, native_for_gpu, native_variables, traced,
 };
 pub(crate) use origin::Origin;
 pub(crate) use shader::reconvergence::{MEET, NEVER};
+pub(crate) use target::{SPIR_KERNEL, spir_layout};
 pub(crate) use undefined::UNSET;
 
 use crate::llvm::{self, Context, Metadata, Type, Value};

@@ -135,7 +135,10 @@ pub(crate) fn native_variables<'c>(
 ) -> Result<(llvm::Module<'c>, Vec<Variable<'c>>)> {
     let mut translator = translator(context, source, &[], machine)?;
     for variable in &source.variables {
-        if variable.storage == StorageClass::CrossWorkgroup && translator.has_memory(variable) {
+        if variable.storage == StorageClass::CrossWorkgroup
+            && translator.has_memory(variable)
+            && !source.lists_constructors(variable)
+        {
             translator.value(variable.id)?;
         }
     }
@@ -153,7 +156,6 @@ fn translator<'m, 'c>(
     if 8 * source.pointer_bytes() != u64::from(target.pointer_bits) {
         return Err(Error::unsupported("running a module with 32-bit addresses"));
     }
-    refuse_constructors(source)?;
     // An object file spells out even the zeros of an initialiser.
     let bytes =
         source.variable_bytes(&[StorageClass::CrossWorkgroup, StorageClass::UniformConstant]);

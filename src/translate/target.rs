@@ -76,7 +76,11 @@ const LAST_SPACE: u32 = (1 << 24) - 1;
 /// LLVM's numbers for calling conventions.
 const C_CONVENTION: u32 = 0;
 const SPIR_FUNC: u32 = 75;
-const SPIR_KERNEL: u32 = 76;
+pub(crate) const SPIR_KERNEL: u32 = 76;
+
+pub(crate) fn spir_layout(pointer_bits: u32) -> String {
+    format!("e-p:{pointer_bits}:{pointer_bits}:{pointer_bits}-{SPIR_LAYOUT}")
+}
 
 impl Target {
     /// `spir` or `spir64`, as OpenCL runtimes expect it.
@@ -84,7 +88,7 @@ impl Target {
         let architecture = if pointer_bits == 32 { "spir" } else { "spir64" };
         Self {
             triple: format!("{architecture}-unknown-unknown"),
-            layout: format!("e-p:{pointer_bits}:{pointer_bits}:{pointer_bits}-{SPIR_LAYOUT}"),
+            layout: spir_layout(pointer_bits),
             pointer_bits,
             spaces: Spaces::Listed(SPIR_SPACES.to_vec()),
             kernel_convention: SPIR_KERNEL,

@@ -109,7 +109,7 @@ fn constants_are_listed_as_runtimes_parse_them() {
 fn a_refusal_says_why_and_writes_nothing() {
     let folder = folder();
     for (flags, expected) in [
-        ("", "reads SPIR-V (-r) and does not write it"),
+        ("", "not LLVM IR: this is SPIR-V"),
         ("-r --spirv-max-version=1.1", "SPIR-V 1.2 is past --spirv-max-version=1.1"),
         ("-r --spirv-ext=+all,-SPV_KHR_non_semantic_info", "refuses SPV_KHR_non_semantic_info"),
         ("-r --spec-const=4:i32:1", "has no specialisation constant 4"),

@@ -1,4 +1,4 @@
 // A slip of the hand must not replace a module with its IR.
 // test: translate -o module.spv
-// usage: only --link writes SPIR-V
+// usage: module.spv is SPIR-V already
 kernel void nothing(void) {}

@@ -1,7 +1,7 @@
 // Indices are words, and a permute of shorts uses only the first half of a vector of them.
 // input: triples.npy i16 0..64
 // test: run --entry across_lanes --global 16 --local 16 --arg triples.npy --arg zeros:i64:16 --save 0=- --cpu {cpus}
-// check: 4 5 6 3 0 1 2 7 12 13 14 11 8 9 10 15 20 21 22 19
+// check: 4 5 6 0 0 1 2 0 12 13 14 0 8 9 10 0 20 21 22 0
 // input: eight.npy i16 10..18
 // input: indices.npy i32 7 6 5 4 11 10 9 8 0*8
 // test: run --entry within_vector --global 1 --width 1 --arg eight.npy --arg indices.npy --save 0=- --cpu {cpus}

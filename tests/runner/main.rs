@@ -1,4 +1,4 @@
-//! Runs the file tests: every `.spvasm`, `.cl` and GLSL file in a folder under `tests/`.
+//! Runs the file tests: every `.spvasm`, `.cl`, `.ll` and GLSL file in a folder under `tests/`.
 //!
 //! A file is built into a module, and its comments (`;` or `//`) say what to do with that:
 //!
@@ -12,6 +12,7 @@
 //! | Directive | Meaning |
 //! |---|---|
 //! | `test: COMMAND OPTIONS` | Runs `spirl COMMAND MODULE OPTIONS` in a folder of its own. `{a\|b}` runs it once with each, and `{cpus}` with each level of CPU that this machine can execute |
+//! | `test: spirv-dis` | Disassembles the module |
 //! | `build: FLAGS` | Flags for the producer. With several of these, every test runs on each build |
 //! | `input: FILE.npy TYPE[:SHAPE] VALUES` | An array for the tests to read. `a..b` is the integers from a up to b, and `v*n` is n times v |
 //!
@@ -34,6 +35,8 @@
 //! GLSL. OpenCL C 2.0 goes through `clang-15 -O2` and `llvm-spirv-15`, which gets the flags that
 //! start with `--spirv`; `build: clang-22 FLAGS` takes LLVM's own SPIR-V back end, and
 //! `build: glslang FLAGS` takes glslang itself, for the flags that `glslc` lacks.
+//! `build: writer FLAGS` takes `spirl translate`, and `spirv-val` must accept what that writes. Without
+//! it, the commands get an `.ll` file as it is.
 //!
 //! `cargo test --test files -- WORD` runs the files with that word in their path.
 
@@ -47,13 +50,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use spirl::{Module, Support};
+use spirl::{Format, Module, Support};
 
 use script::{Script, Test};
 
 const SUFFIXES: &[&str] = &[
-    "spvasm", "cl", "comp", "frag", "vert", "geom", "tesc", "tese", "mesh", "task", "rgen", "rint",
-    "rahit", "rchit", "rmiss", "rcall",
+    "spvasm", "cl", "ll", "comp", "frag", "vert", "geom", "tesc", "tese", "mesh", "task", "rgen",
+    "rint", "rahit", "rchit", "rmiss", "rcall",
 ];
 
 fn main() -> ExitCode {
@@ -102,18 +105,26 @@ fn run_file(source: &Path) -> Result<(), Failed> {
 
 /// A runtime that allows only what [`Support`] lists must still take each module that is seen to work.
 fn check_advertised(script: &Script, folder: &Path) -> Result<(), Failed> {
+    let bytes = fs::read(folder.join(produce::MODULE))?;
+    if Format::of(&bytes) != Some(Format::Spirv) {
+        return Ok(());
+    }
     for (name, listed) in [("run", Support::running()), ("translate", Support::translating())] {
         let uses_it = |test: &&Test| test.commands.iter().any(|words| words[0] == name);
         if script.tests.iter().filter(uses_it).map(|test| test.status).max() == Some(0) {
-            listed.check(&Module::parse(&fs::read(folder.join(produce::MODULE))?)?)?;
+            listed.check(&Module::parse(&bytes)?)?;
         }
     }
     Ok(())
 }
 
 fn run_command(words: &[String], test: &Test, folder: &Path) -> Result<(), String> {
-    let output = Command::new(env!("CARGO_BIN_EXE_spirl"))
-        .args(&words[..1])
+    let (program, command) = match words[0].as_str() {
+        "spirv-dis" => ("spirv-dis", None),
+        command => (env!("CARGO_BIN_EXE_spirl"), Some(command)),
+    };
+    let output = Command::new(program)
+        .args(command)
         .arg(produce::MODULE)
         .args(&words[1..])
         .env("SPIRL_CACHE", "off")

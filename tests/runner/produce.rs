@@ -1,5 +1,6 @@
 //! Builds a source file into a module, with the producers that users have.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -11,7 +12,8 @@ pub fn build(source: &Path, flags: &[String], folder: &Path) -> Result<(), Strin
     let run = |command: &str, flags: &[String], input: &Path, output: &str| {
         let mut words = command.split(' ');
         let program = words.next().unwrap();
-        let result = Command::new(program)
+        let path = if program == "spirl" { env!("CARGO_BIN_EXE_spirl") } else { program };
+        let result = Command::new(path)
             .args(words)
             .args(flags)
             .arg(input)
@@ -23,6 +25,12 @@ pub fn build(source: &Path, flags: &[String], folder: &Path) -> Result<(), Strin
         if result.status.success() { Ok(()) } else { Err(format!("{program}: {errors}")) }
     };
     match (source.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default(), flags) {
+        (_, [first, flags @ ..]) if first == "writer" => {
+            run("spirl translate", flags, source, MODULE)?;
+            validate(&folder.join(MODULE))
+        }
+        // The commands tell LLVM IR by its contents.
+        ("ll", _) => fs::copy(source, folder.join(MODULE)).map(drop).map_err(|it| it.to_string()),
         // A current `spirv-as` refuses an option that is given twice.
         ("spvasm", _) if flags.iter().any(|flag| flag.starts_with("--target-env")) => {
             run("spirv-as", flags, source, MODULE)
@@ -44,4 +52,11 @@ pub fn build(source: &Path, flags: &[String], folder: &Path) -> Result<(), Strin
         }
         _ => run("glslc --target-env=vulkan1.1", flags, source, MODULE),
     }
+}
+
+/// What `spirv-val` says against a module.
+pub fn validate(module: &Path) -> Result<(), String> {
+    let verdict = Command::new("spirv-val").arg(module).output().map_err(|it| it.to_string())?;
+    let errors = String::from_utf8_lossy(&verdict.stderr);
+    if verdict.status.success() { Ok(()) } else { Err(format!("spirv-val: {errors}")) }
 }

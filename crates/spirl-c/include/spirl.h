@@ -79,6 +79,72 @@ typedef struct {
     void *warn_data;
 } spirl_translate_options;
 
+// Versions, capabilities and extensions of SPIR-V.
+typedef struct {
+    // `sizeof(spirl_support)`.
+    size_t size;
+    // As in a module's header: 0x10000 is 1.0.
+    uint32_t min_version;
+    // Likewise.
+    uint32_t max_version;
+    // The specification's numbers.
+    const uint32_t *capabilities;
+    // How many there are.
+    size_t capability_count;
+    // Such as "SPV_KHR_linkonce_odr".
+    const char *const *extensions;
+    // How many there are.
+    size_t extension_count;
+} spirl_support;
+
+// How to load a module. Each limit that is 0 keeps its default, and later stages obey them too.
+typedef struct {
+    // `sizeof(spirl_load_options)`.
+    size_t size;
+    // Refuses a module that declares what is not in here. NULL refuses nothing for being declared.
+    const spirl_support *allowed;
+    // The most bytes in the module.
+    uint64_t max_module_bytes;
+    // The largest id, plus one.
+    uint64_t max_id_bound;
+    // How deeply types and constants may nest.
+    uint64_t max_nesting_depth;
+    // How deeply calls may nest in code that is lowered.
+    uint64_t max_call_depth;
+    // The most instructions in an entry point once its calls are inlined.
+    uint64_t max_inlined_instructions;
+    // The widest integer in code that is lowered.
+    uint64_t max_lowered_integer_bits;
+    // The longest vector in code that is lowered.
+    uint64_t max_lowered_components;
+    // The most private memory of a work-item.
+    uint64_t max_private_bytes;
+    // The most local memory of a work-group.
+    uint64_t max_local_bytes;
+    // The most bytes of program-scope variables and constants.
+    uint64_t max_global_bytes;
+    // The size of the largest type.
+    uint64_t max_type_bytes;
+    // The most scalars and composites in one value.
+    uint64_t max_value_parts;
+    // The most parts that translation makes of large values.
+    uint64_t max_expanded_parts;
+    // The most decorations that decoration groups give to their targets.
+    uint64_t max_group_decorations;
+} spirl_load_options;
+
+// What a module that is written may use. It gets the lowest version and the fewest extensions that serve.
+typedef struct {
+    // `sizeof(spirl_write_options)`.
+    size_t size;
+    // As in a module's header: 0x10400 is 1.4. 0 allows the latest.
+    uint32_t max_version;
+    // A list such as "+SPV_KHR_linkonce_odr" or "+all,-SPV_INTEL_optnone". NULL allows none.
+    const char *extensions;
+    // Only its limits count. NULL keeps the defaults.
+    const spirl_load_options *limits;
+} spirl_write_options;
+
 // What to lower, and for which CPU.
 typedef struct {
     // `sizeof(spirl_lower_options)`.
@@ -204,60 +270,6 @@ typedef struct {
 
 // Who can mend an error. Later versions may add values.
 typedef uint32_t spirl_status;
-
-// Versions, capabilities and extensions of SPIR-V.
-typedef struct {
-    // `sizeof(spirl_support)`.
-    size_t size;
-    // As in a module's header: 0x10000 is 1.0.
-    uint32_t min_version;
-    // Likewise.
-    uint32_t max_version;
-    // The specification's numbers.
-    const uint32_t *capabilities;
-    // How many there are.
-    size_t capability_count;
-    // Such as "SPV_KHR_linkonce_odr".
-    const char *const *extensions;
-    // How many there are.
-    size_t extension_count;
-} spirl_support;
-
-// How to load a module. Each limit that is 0 keeps its default, and later stages obey them too.
-typedef struct {
-    // `sizeof(spirl_load_options)`.
-    size_t size;
-    // Refuses a module that declares what is not in here. NULL refuses nothing for being declared.
-    const spirl_support *allowed;
-    // The most bytes in the module.
-    uint64_t max_module_bytes;
-    // The largest id, plus one.
-    uint64_t max_id_bound;
-    // How deeply types and constants may nest.
-    uint64_t max_nesting_depth;
-    // How deeply calls may nest in code that is lowered.
-    uint64_t max_call_depth;
-    // The most instructions in an entry point once its calls are inlined.
-    uint64_t max_inlined_instructions;
-    // The widest integer in code that is lowered.
-    uint64_t max_lowered_integer_bits;
-    // The longest vector in code that is lowered.
-    uint64_t max_lowered_components;
-    // The most private memory of a work-item.
-    uint64_t max_private_bytes;
-    // The most local memory of a work-group.
-    uint64_t max_local_bytes;
-    // The most bytes of program-scope variables and constants.
-    uint64_t max_global_bytes;
-    // The size of the largest type.
-    uint64_t max_type_bytes;
-    // The most scalars and composites in one value.
-    uint64_t max_value_parts;
-    // The most parts that translation makes of large values.
-    uint64_t max_expanded_parts;
-    // The most decorations that decoration groups give to their targets.
-    uint64_t max_group_decorations;
-} spirl_load_options;
 
 // A value for a specialisation constant.
 typedef struct {
@@ -444,12 +456,20 @@ spirl_error *spirl_module_translate(const spirl_module *module,
                                     const spirl_translate_options *options,
                                     spirl_code **out);
 
+// Writes LLVM IR for spir or spirv, as bitcode or text, as a SPIR-V module: see `spirl_code_bytes`.
+// Bitcode that is damaged within can make LLVM's reader end the process.
+spirl_error *spirl_ir_write(const void *ir,
+                            size_t size,
+                            const spirl_write_options *options,
+                            spirl_code **out);
+
 // Expands an entry point into `spirl_run`, a `spirl_group_function`. An object needs libc and libm.
 spirl_error *spirl_module_lower(const spirl_module *module,
                                 const spirl_lower_options *options,
                                 spirl_code **out);
 
 // Compiles a kernel for `spirl_code_function`. `group_size` is three numbers, or NULL for any launch.
+// This runs the program's constructors, if it has any and nothing has run them.
 spirl_error *spirl_kernel_compile(const spirl_kernel *kernel, const uint64_t *group_size, spirl_code **out);
 
 // The code, followed by a zero. It is NULL after `spirl_kernel_compile`.

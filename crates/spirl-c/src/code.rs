@@ -1,17 +1,20 @@
-//! Translating and lowering, and the code that they give.
+//! Translating, writing and lowering, and the code that they give.
 
 use std::ffi::{c_char, c_void};
 use std::mem::{self, MaybeUninit};
 use std::ptr;
 
 use spirl::runtime::GroupFunction;
-use spirl::{CodeForm, Compiler, Dialect, Interface, Parameter, TranslateOptions};
+use spirl::{
+    CodeForm, Compiler, Dialect, Interface, Ir, Parameter, TranslateOptions, WriteOptions,
+};
 
 use crate::error::{Result, create, spirl_error};
 use crate::ffi::{self, required};
 use crate::layout::{Parameters, spirl_group_function, spirl_interface, spirl_parameter};
-use crate::module::spirl_module;
+use crate::module::{spirl_load_options, spirl_module};
 use crate::runtime::spirl_kernel;
+use crate::support;
 
 /// A form of code.
 pub type spirl_form = u32;
@@ -167,6 +170,50 @@ pub unsafe extern "C" fn spirl_module_translate(
     })
 }
 
+/// What a module that is written may use. It gets the lowest version and the fewest extensions that serve.
+#[repr(C)]
+pub struct spirl_write_options {
+    /// `sizeof(spirl_write_options)`.
+    pub size: usize,
+    /// As in a module's header: 0x10400 is 1.4. 0 allows the latest.
+    pub max_version: u32,
+    /// A list such as "+SPV_KHR_linkonce_odr" or "+all,-SPV_INTEL_optnone". NULL allows none.
+    pub extensions: *const c_char,
+    /// Only its limits count. NULL keeps the defaults.
+    pub limits: *const spirl_load_options,
+}
+
+/// Writes LLVM IR for spir or spirv, as bitcode or text, as a SPIR-V module: see `spirl_code_bytes`.
+/// Bitcode that is damaged within can make LLVM's reader end the process.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spirl_ir_write(
+    ir: *const c_void,
+    size: usize,
+    options: *const spirl_write_options,
+    out: Option<&mut MaybeUninit<Option<Box<spirl_code>>>>,
+) -> Option<Box<spirl_error>> {
+    create(out, || {
+        // SAFETY: the header's rules.
+        let (ir, given) = unsafe {
+            (ffi::array(ir.cast(), size, "ir")?, ffi::growable(options, "spirl_write_options")?)
+        };
+        // SAFETY: as above.
+        let (extensions, load) = unsafe {
+            (
+                ffi::text(given.extensions, "extensions")?,
+                ffi::growable(given.limits, "spirl_load_options")?,
+            )
+        };
+        let mut options = WriteOptions::default();
+        if given.max_version != 0 {
+            options.max_version = support::version(given.max_version);
+        }
+        options.add_extension_rules(extensions.unwrap_or_default())?;
+        let module = Ir::parse_with(ir, &load.limits())?.write(&options)?;
+        Ok(spirl_code::default().with_bytes(module.to_bytes()))
+    })
+}
+
 /// Expands an entry point into `spirl_run`, a `spirl_group_function`. An object needs libc and libm.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spirl_module_lower(
@@ -203,6 +250,7 @@ pub unsafe extern "C" fn spirl_module_lower(
 }
 
 /// Compiles a kernel for `spirl_code_function`. `group_size` is three numbers, or NULL for any launch.
+/// This runs the program's constructors, if it has any and nothing has run them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spirl_kernel_compile(
     kernel: Option<&spirl_kernel>,
@@ -211,6 +259,8 @@ pub unsafe extern "C" fn spirl_kernel_compile(
 ) -> Option<Box<spirl_error>> {
     create(out, || {
         let kernel = &required(kernel, "kernel")?.kernel;
+        // SAFETY: a caller from C vouches for the modules that it runs.
+        unsafe { kernel.program().initialize()? };
         // SAFETY: it is null or three numbers.
         let function =
             kernel.group_function(unsafe { group_size.cast::<[u64; 3]>().as_ref() }.copied())?;

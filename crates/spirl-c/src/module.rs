@@ -61,7 +61,7 @@ pub struct spirl_load_options {
 }
 
 impl spirl_load_options {
-    fn limits(&self) -> Limits {
+    pub(crate) fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         for (limit, given) in [
             (&mut limits.module_bytes, self.max_module_bytes),

@@ -56,10 +56,14 @@ impl Lists {
     }
 }
 
+/// The version in a word of a module's header.
+pub(crate) fn version(word: u32) -> (u8, u8) {
+    ((word >> 16) as u8, (word >> 8) as u8)
+}
+
 /// Reads a caller's lists.
 pub(crate) unsafe fn read(given: *const spirl_support) -> Result<Support> {
     let mut support = Support::running();
-    let version = |word: u32| ((word >> 16) as u8, (word >> 8) as u8);
     // SAFETY: the header's rules.
     unsafe {
         let given = ffi::growable(given, "spirl_support")?;

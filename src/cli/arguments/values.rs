@@ -61,3 +61,10 @@ impl std::str::FromStr for Size {
         Ok(Self(lengths))
     }
 }
+
+/// A version of SPIR-V.
+#[cfg(feature = "llvm")]
+pub fn version(text: &str) -> Result<(u8, u8), &'static str> {
+    let minor = text.strip_prefix("1.").and_then(|minor| minor.parse().ok());
+    minor.map(|minor| (1, minor)).ok_or("expected a version such as 1.4")
+}

@@ -1,6 +1,6 @@
-//! `spirl back-end`, the child process in which LLVM writes SPIR-V.
+//! `spirl back-end`, the child process in which a round trip translates a module and writes it again.
 //!
-//! That back end takes its options from the process, and ends the process on IR that it cannot
+//! LLVM's SPIR-V back end takes its options from the process, and ends the process on IR that it cannot
 //! handle. So it is no part of the library.
 #![allow(unsafe_code)]
 
@@ -12,18 +12,15 @@ use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetTriple};
-use spirl::TranslateOptions;
+use spirl::{Dialect, Ir, TranslateOptions, WriteOptions};
 
 use crate::arguments::module::SpecOptions;
 use crate::{Usage, output};
 
-/// Debian builds LLVM 19 without it.
-pub const IS_LINKED: bool = cfg!(feature = "llvm22");
-
 /// The status for a module that spirl cannot take, which is that of a [`Usage`].
 pub const REFUSED: i32 = 2;
 
-/// The extensions of kernels that it knows, less `SPV_`. It is allowed those that the original has.
+/// The extensions of kernels that the back end knows, less `SPV_`. It is allowed those that the original has.
 const EXTENSIONS: &str = "EXT_arithmetic_fence EXT_image_raw10_raw12 EXT_optnone \
     EXT_relaxed_printf_string_address_space EXT_shader_atomic_float16_add EXT_shader_atomic_float_add \
     EXT_shader_atomic_float_min_max INTEL_2d_block_io INTEL_bfloat16_conversion INTEL_cache_controls \
@@ -40,12 +37,59 @@ const EXTENSIONS: &str = "EXT_arithmetic_fence EXT_image_raw10_raw12 EXT_optnone
 pub struct BackEnd {
     /// The module
     original: PathBuf,
-    /// Where its bitcode goes, before the back end starts
+    /// Where its bitcode goes, before the writer starts
     bitcode: PathBuf,
     /// Where the new module goes
     result: PathBuf,
     #[command(flatten)]
     spec: SpecOptions,
+    #[command(flatten)]
+    way: Way,
+}
+
+// How a module comes back from LLVM IR.
+#[derive(clap::Args)]
+#[group(id = "way", multiple = true)]
+pub struct Way {
+    /// What writes the IR as SPIR-V again [default: spirl]
+    #[arg(long, value_name = "WRITER")]
+    writer: Option<Writer>,
+    /// Run LLVM's optimiser on the IR in between
+    #[arg(short = 'O', long)]
+    optimize: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Writer {
+    /// spirl's own
+    Spirl,
+    /// LLVM's SPIR-V back end
+    Llvm,
+}
+
+impl Way {
+    fn is_llvm(&self) -> bool {
+        self.writer == Some(Writer::Llvm)
+    }
+
+    /// What a message calls the writer.
+    pub fn name(&self) -> &'static str {
+        if self.is_llvm() { "the back end" } else { "the writer" }
+    }
+
+    pub fn check(&self) -> Result<(), Usage> {
+        // Debian builds LLVM 19 without it.
+        if self.is_llvm() && cfg!(feature = "llvm19") {
+            return Err(Usage("this build's LLVM has no SPIR-V back end".into()));
+        }
+        Ok(())
+    }
+
+    /// As they are written on a command line.
+    pub fn words(&self) -> Vec<String> {
+        let options = [(self.is_llvm(), "--writer=llvm"), (self.optimize, "-O")];
+        options.into_iter().filter(|option| option.0).map(|option| option.1.into()).collect()
+    }
 }
 
 impl BackEnd {
@@ -54,12 +98,19 @@ impl BackEnd {
         let reflection = module.reflect();
         let Some(bits) = reflection.addressing.strip_prefix("Physical").filter(|it| it.len() == 2)
         else {
-            bail!(Usage("the back end's route is for Kernel modules; a shader needs --via".into()));
+            bail!(Usage("this route is for Kernel modules; a shader needs --via".into()));
         };
         let mut options = TranslateOptions::default();
-        options.dialect = spirl::Dialect::BackEnd;
+        options.dialect = if self.way.is_llvm() { Dialect::BackEnd } else { Dialect::Spirv };
+        (options.optimize, options.source_argument_types) =
+            (self.way.optimize, !self.way.is_llvm());
         let translation = module.translate(&options).map_err(|error| Usage(error.to_string()))?;
-        output::write(&self.bitcode, &translation.bitcode())?;
+        let bitcode = translation.bitcode();
+        output::write(&self.bitcode, &bitcode)?;
+        if !self.way.is_llvm() {
+            let allowed = WriteOptions::default().allowing(reflection.extensions);
+            return output::write(&self.result, &Ir::parse(&bitcode)?.write(&allowed)?.to_bytes());
+        }
 
         let is_known =
             |name: &&String| EXTENSIONS.split(' ').any(|it| name.strip_prefix("SPV_") == Some(it));

@@ -9,7 +9,7 @@ use spirl::roundtrip::{self, DiffOptions, Input, Outcome};
 use spirl::runtime::{Options, Program, Runtime};
 
 use super::roundtrip::report::{Requirement, Verdict};
-use crate::arguments::module::{self, SpecOptions};
+use crate::arguments::module::SpecOptions;
 use crate::arguments::range::RangeOptions;
 use crate::arguments::spelling::Spelling;
 use crate::arguments::tolerance::ToleranceOptions;
@@ -92,7 +92,7 @@ impl Diff {
         let comparison = &self.comparison;
         let first = comparison.spec.load(&self.first)?;
         let specialization = comparison.spec.specialization();
-        let second = module::load(&self.second)?;
+        let second = comparison.spec.load_with(&self.second, &Default::default())?;
         let second = second
             .specialize(&specialization.for_module(&second))
             .with_context(|| input::name(&self.second))?;

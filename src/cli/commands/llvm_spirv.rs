@@ -1,4 +1,4 @@
-//! The command line of Khronos' `llvm-spirv`, for runtimes that start that program to read SPIR-V.
+//! The command line of Khronos' `llvm-spirv`, for runtimes that start that program.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
@@ -7,22 +7,22 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Arg, CommandFactory, Parser};
 use spirl::reflect::SpecConstant;
-use spirl::{Dialect, Module, Specialization, TranslateOptions};
+use spirl::{Dialect, Ir, Module, Specialization, TranslateOptions};
 
-use crate::arguments::module;
+use crate::arguments::source::Allowance;
 use crate::{input, output};
 
-/// Reads SPIR-V into LLVM bitcode. This is spirl, with the reading options of llvm-spirv.
+/// Writes LLVM IR as SPIR-V, or with -r the reverse. This is spirl, with the options of llvm-spirv.
 #[derive(Parser)]
-#[command(name = "llvm-spirv", args_override_self = true, args = FOR_WRITING.iter().map(ignored))]
+#[command(name = "llvm-spirv", args_override_self = true, args = WITHOUT_EFFECT.iter().map(ignored))]
 pub struct LlvmSpirv {
-    /// The SPIR-V module
+    /// The LLVM IR, or with -r the SPIR-V module
     #[arg(default_value = "-")]
     input: PathBuf,
     /// Translate SPIR-V to LLVM bitcode
     #[arg(short)]
     reverse: bool,
-    /// Where to write [default: the input, with the suffix .bc]
+    /// Where to write [default: the input, with the suffix .spv or .bc]
     #[arg(short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// How to spell built-in operations
@@ -31,12 +31,8 @@ pub struct LlvmSpirv {
     /// How SPV-IR holds built-in variables
     #[arg(long, value_name = "FORMAT", default_value = "function")]
     spirv_builtin_format: BuiltinFormat,
-    /// The extensions to allow (+NAME, +all) and to refuse (-NAME, -all); the last word counts
-    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
-    spirv_ext: Vec<String>,
-    /// Refuse a module of a later version
-    #[arg(long, value_name = "VERSION", value_parser = version)]
-    spirv_max_version: Option<(u8, u8)>,
+    #[command(flatten)]
+    allowed: Allowance,
     /// Values for specialisation constants, such as "3:i32:7 8:f32:1.5"
     #[arg(long, value_name = "LIST", default_value = "")]
     spec_const: String,
@@ -57,9 +53,8 @@ pub struct LlvmSpirv {
     version: bool,
 }
 
-/// The options that bear only on writing SPIR-V, which a runtime may pass both ways, and whether
-/// each needs a value.
-const FOR_WRITING: &[(&str, bool)] = &[
+/// The options that tune Khronos' writer and have no counterpart here, and whether each needs a value.
+const WITHOUT_EFFECT: &[(&str, bool)] = &[
     ("spirv-allow-extra-diexpressions", false),
     ("spirv-allow-unknown-intrinsics", false),
     ("spirv-debug-info-version", true),
@@ -94,11 +89,6 @@ enum BuiltinFormat {
     Global,
 }
 
-fn version(text: &str) -> Result<(u8, u8), &'static str> {
-    let minor = text.strip_prefix("1.").and_then(|minor| minor.parse().ok());
-    minor.map(|minor| (1, minor)).ok_or("expected a version such as 1.4")
-}
-
 impl LlvmSpirv {
     /// The options, if the program was started as `llvm-spirv` or `llvm-spirv-VERSION`.
     pub fn if_called() -> Option<Self> {
@@ -126,38 +116,48 @@ impl LlvmSpirv {
             let text = format!("spirl {own}\n  LLVM version {major}.{minor}.{patch}\n");
             return output::print(text);
         }
-        ensure!(
-            self.reverse || self.spec_const_info,
-            "this is spirl, which reads SPIR-V (-r) and does not write it"
-        );
         crate::heap::prefer_huge_pages();
-        let (name, module) = (input::name(&self.input), module::load(&self.input)?);
+        let (name, bytes) = (input::name(&self.input), input::read(&self.input)?);
+        if !self.reverse && !self.spec_const_info {
+            let options = self.allowed.options()?;
+            let module = Ir::parse(&bytes).and_then(|ir| ir.write(&options)).context(name)?;
+            return output::write(&self.output_path("spv")?, &module.to_bytes());
+        }
+        let module = Module::parse(&bytes).context(name.clone())?;
         if !self.reverse {
             return output::print(listing(&module.reflect().spec_constants)?);
         }
         let translation = self.translate(module).context(name.clone())?;
         super::translate::print_notes(&translation, &name);
-        let output = match self.output {
-            Some(output) => output,
-            None if input::is_standard(&self.input) => self.input,
-            None if input::has_suffix(&self.input, "bc") => {
-                bail!("{name} would be replaced; use -o")
-            }
-            None => self.input.with_extension("bc"),
-        };
         let bitcode = translation.bitcode();
         // The process ends now, which frees the IR faster than LLVM does.
         std::mem::forget(translation);
-        output::write(&output, &bitcode)
+        output::write(&self.output_path("bc")?, &bitcode)
+    }
+
+    fn output_path(&self, suffix: &str) -> Result<PathBuf> {
+        Ok(match &self.output {
+            Some(output) => output.clone(),
+            None if input::is_standard(&self.input) => self.input.clone(),
+            None if input::has_suffix(&self.input, suffix) => {
+                bail!("{} would be replaced; use -o", input::name(&self.input))
+            }
+            None => self.input.with_extension(suffix),
+        })
     }
 
     fn translate(&self, mut module: Module) -> Result<spirl::Translation> {
-        if let Some((major, minor)) = self.spirv_max_version.filter(|&it| module.version() > it) {
+        if let Some((major, minor)) =
+            self.allowed.spirv_max_version.filter(|&it| module.version() > it)
+        {
             let found = module.version();
             bail!("SPIR-V {}.{} is past --spirv-max-version={major}.{minor}", found.0, found.1);
         }
-        if !self.spirv_ext.is_empty() {
-            self.check_extensions(&module.reflect().extensions)?;
+        let allowed = self.allowed.options()?;
+        if !allowed.extensions.is_empty() {
+            for name in module.reflect().extensions {
+                ensure!(allowed.rule_for(&name) != Some(false), "--spirv-ext refuses {name}");
+            }
         }
         if !self.spec_const.trim().is_empty() {
             let constants = module.reflect().spec_constants;
@@ -173,19 +173,6 @@ impl LlvmSpirv {
         options.auxiliary_data = self.spirv_preserve_auxdata;
         options.source_argument_types = self.preserve_ocl_kernel_arg_type_metadata_through_string;
         Ok(module.translate(&options)?)
-    }
-
-    fn check_extensions(&self, used: &[String]) -> Result<()> {
-        let mut rules = Vec::new();
-        for word in self.spirv_ext.iter().filter(|word| !word.is_empty()) {
-            let rule = word.split_at_checked(1).filter(|(sign, _)| ["+", "-"].contains(sign));
-            rules.push(rule.with_context(|| format!("--spirv-ext: {word:?} needs a + or a -"))?);
-        }
-        for extension in used {
-            let rule = rules.iter().rfind(|(_, name)| ["all", extension].contains(name));
-            ensure!(rule.is_none_or(|(sign, _)| *sign == "+"), "--spirv-ext refuses {extension}");
-        }
-        Ok(())
     }
 }
 

@@ -6,22 +6,24 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirl::{Dialect, Gpu, Module, TranslateOptions, Translation};
 
 use crate::arguments::module::{SpecOptions, linked_name};
+use crate::arguments::source::Allowance;
 use crate::arguments::values;
 use crate::{Usage, batch, heap, input, output};
 
-/// Translate modules into LLVM IR
+/// Translate SPIR-V into LLVM IR, or LLVM IR and OpenCL C into SPIR-V
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   spirl translate saxpy.spv --builtins opencl2.0 -o saxpy.bc
   spirl translate saxpy.spv elements.spv --link
+  spirl translate saxpy.cl -o written.spv
   spirl translate . --out-dir ir")]
 pub struct Translate {
-    /// SPIR-V modules, folders of them, or - for standard input
-    #[arg(value_name = "IN.spv", required = true)]
+    /// Modules as SPIR-V, LLVM IR or OpenCL C, folders of SPIR-V, or - for standard input
+    #[arg(value_name = "IN", required = true)]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     spec: SpecOptions,
-    /// Where to write: bitcode for a name that ends in .bc, otherwise text [default: standard output]
+    /// Where to write: SPIR-V for a name that ends in .spv, bitcode for .bc, otherwise text [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Translate each module to a file in this folder, on all cores
@@ -30,7 +32,7 @@ pub struct Translate {
     /// What to write, whatever the output is called
     #[arg(long, value_name = "FORM")]
     emit: Option<Form>,
-    /// Link the modules into one. An output that ends in .spv gets it as SPIR-V
+    /// Link the modules into one
     #[arg(long)]
     link: bool,
     /// How to spell built-in operations
@@ -54,6 +56,8 @@ pub struct Translate {
     /// Renumber address spaces, as in 0=5,4=0
     #[arg(long, value_name = "OLD=NEW", value_delimiter = ',', value_parser = renumbering)]
     addrspace_map: Vec<(u32, u32)>,
+    #[command(flatten)]
+    allowed: Allowance,
 }
 
 fn renumbering(text: &str) -> Result<(u32, u32)> {
@@ -73,12 +77,14 @@ enum Builtins {
     Spirv,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Form {
-    /// Text
+    /// LLVM IR as text
     Ll,
-    /// Bitcode
+    /// LLVM IR as bitcode
     Bc,
+    /// SPIR-V
+    Spv,
 }
 
 impl Form {
@@ -86,23 +92,34 @@ impl Form {
         match self {
             Self::Ll => "ll",
             Self::Bc => "bc",
+            Self::Spv => "spv",
         }
     }
 
     fn bytes(self, translation: &Translation) -> Vec<u8> {
-        match self {
-            Self::Ll => translation.text().into_bytes(),
-            Self::Bc => translation.bitcode(),
-        }
+        if self == Self::Bc { translation.bitcode() } else { translation.text().into_bytes() }
     }
 }
 
 impl Translate {
     pub fn run(self) -> Result<()> {
         self.gpu()?;
+        let output = self.output.as_deref().unwrap_or(Path::new("-"));
+        let by_name =
+            [Form::Bc, Form::Spv].into_iter().find(|it| input::has_suffix(output, it.suffix()));
+        let form = self.emit.or(by_name).unwrap_or(Form::Ll);
+        if form == Form::Spv && !self.link {
+            let is_for_ir =
+                self.optimize || self.keep_spec || self.entry.is_some() || self.target.is_some();
+            let problem =
+                "-O, --entry, --keep-spec and --target are for LLVM IR; name a .ll or .bc file";
+            ensure!(!is_for_ir, Usage(problem.into()));
+        }
         if let Some(folder) = &self.out_dir {
-            let form = self.emit.unwrap_or(Form::Ll);
             return batch::convert(&self.inputs, folder, form.suffix(), |input, progress| {
+                if form == Form::Spv {
+                    return self.spirv(&[input.into()]);
+                }
                 let name = input::name(input);
                 let translation = self.translate(&self.spec.load(input)?, &name)?;
                 if !translation.notes().is_empty() {
@@ -111,26 +128,45 @@ impl Translate {
                 Ok(form.bytes(&translation))
             });
         }
+        let is_one = matches!(&self.inputs[..], [input] if !input.is_dir());
+        ensure!(self.link || is_one, Usage("several modules need --out-dir or --link".into()));
         heap::prefer_huge_pages();
-        let name = linked_name(&self.inputs);
-        let module = match &self.inputs[..] {
-            _ if self.link => self.spec.load_linked(&self.inputs)?,
-            [input] if !input.is_dir() => self.spec.load(input)?,
-            _ => bail!(Usage("several modules need --out-dir or --link".into())),
-        };
-        let output = self.output.as_deref().unwrap_or(Path::new("-"));
-        if self.emit.is_none() && input::has_suffix(output, "spv") {
-            ensure!(self.link, Usage("only --link writes SPIR-V; name a .ll or .bc file".into()));
-            // Linking again writes the values of `--spec` as the defaults.
-            return output::write(output, &Module::link(&[module])?.to_bytes());
+        if form == Form::Spv {
+            return output::write(output, &self.spirv(&self.inputs)?);
         }
+        let name = linked_name(&self.inputs);
+        let module = if self.link {
+            self.spec.load_linked(&self.inputs)?
+        } else {
+            self.spec.load(&self.inputs[0])?
+        };
         let translation = self.translate(&module, &name)?;
         print_notes(&translation, &name);
-        let by_name = if input::has_suffix(output, "bc") { Form::Bc } else { Form::Ll };
-        let bytes = self.emit.unwrap_or(by_name).bytes(&translation);
+        let bytes = form.bytes(&translation);
         // The process ends now, which frees the IR faster than LLVM does.
         std::mem::forget((module, translation));
         output::write(output, &bytes)
+    }
+
+    /// The inputs as one module of SPIR-V.
+    fn spirv(&self, inputs: &[PathBuf]) -> Result<Vec<u8>> {
+        let (options, mut modules) = (self.allowed.options()?, Vec::new());
+        for path in inputs {
+            let bytes = input::read(path)?;
+            modules.push(match self.spec.write(path, &bytes, &options)? {
+                Some(module) => module,
+                None if self.link => Module::parse(&bytes).with_context(|| input::name(path))?,
+                None => bail!(Usage(format!(
+                    "{} is SPIR-V already; name a .ll or .bc file, or add --link",
+                    input::name(path)
+                ))),
+            });
+        }
+        if !self.link && self.spec.words().is_empty() {
+            return Ok(modules[0].to_bytes());
+        }
+        // Linking again writes the values of `--spec` as the defaults.
+        Ok(Module::link(&[self.spec.link(inputs, &modules)?])?.to_bytes())
     }
 
     fn gpu(&self) -> Result<Option<Gpu>, Usage> {

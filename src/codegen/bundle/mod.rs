@@ -72,6 +72,7 @@ impl Compiler {
     /// Compiles exports of a module into one piece of code, with typed C functions that run them.
     pub fn bundle(&self, source: &Module, exports: &[Export], form: CodeForm) -> Result<Bundle> {
         self.refuse_checks("code that is compiled ahead of time")?;
+        crate::translate::refuse_constructors(source)?;
         let (context, machine) = (&Context::new(), &self.cpu.machine().map_err(Error::internal)?);
         let module = llvm::Module::new(context, "spirl", &machine.triple(), &machine.layout());
         let (names, (header, explanation, private)) = (Names::of_functions(), Default::default());

@@ -37,7 +37,7 @@ impl<'c> Graph<'c> {
     /// Leaves out the blocks that cannot be reached.
     pub fn new(function: Value<'c>) -> Self {
         let entry = function.blocks().next().expect("the function has a body");
-        let draft = Self::in_order(&Self::reverse_post_order(entry, |_| true));
+        let draft = Self::in_order(&entry.reverse_post_order(|_| true));
         let enclosing = draft.enclosing_headers();
         let parents = draft.lift(draft.dominators(), &enclosing);
         let order = tree_order(&parents, &enclosing, &draft);
@@ -64,7 +64,7 @@ impl<'c> Graph<'c> {
     /// Whether every cycle of a function has only one entry.
     pub fn is_reducible(function: Value<'c>) -> bool {
         let entry = function.blocks().next().expect("the function has a body");
-        let draft = Self::in_order(&Self::reverse_post_order(entry, |_| true));
+        let draft = Self::in_order(&entry.reverse_post_order(|_| true));
         let parents = draft.dominators();
         draft.nodes.iter().enumerate().all(|(header, node)| {
             let mut latches = node.predecessors.iter().filter(|&&from| from >= header);
@@ -73,36 +73,6 @@ impl<'c> Graph<'c> {
                 dominators.find(|&id| id <= header) == Some(header)
             })
         })
-    }
-
-    /// The blocks reached from `start` without leaving one that `passes` refuses.
-    pub fn reverse_post_order(
-        start: Block<'c>,
-        passes: impl Fn(Block<'c>) -> bool,
-    ) -> Vec<Block<'c>> {
-        let targets = |block: Block<'c>| -> Vec<_> {
-            block
-                .terminator()
-                .filter(|_| passes(block))
-                .into_iter()
-                .flat_map(Value::successors)
-                .collect()
-        };
-        let mut seen = rustc_hash::FxHashSet::from_iter([start]);
-        let mut path = vec![(start, targets(start))];
-        let mut order = Vec::new();
-        while let Some((block, pending)) = path.last_mut() {
-            match pending.pop() {
-                Some(next) if seen.insert(next) => path.push((next, targets(next))),
-                Some(_) => {}
-                None => {
-                    order.push(*block);
-                    path.pop();
-                }
-            }
-        }
-        order.reverse();
-        order
     }
 
     /// The edges alone.

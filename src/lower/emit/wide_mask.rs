@@ -8,13 +8,11 @@ use rustc_hash::FxHashMap;
 
 use crate::llvm::{Builder, IntPredicate, Opcode, Type, Value};
 use crate::lower::Job;
-use crate::lower::analysis::Graph;
 
 /// Leaves the narrow masks behind, unused.
 pub(in crate::lower) fn widen_masks<'c>(job: &Job<'c, '_>, function: Value<'c>) {
     let [narrow, wide] = [1, 32].map(|bits| job.context.int(bits).vector(job.lanes));
-    let blocks =
-        function.blocks().take(1).flat_map(|entry| Graph::reverse_post_order(entry, |_| true));
+    let blocks = function.blocks().take(1).flat_map(|entry| entry.reverse_post_order(|_| true));
     let instructions: Vec<_> = blocks.flat_map(|it| it.instructions()).collect();
     let mut widener =
         Widener { builder: job.builder(), narrow, wide, values: FxHashMap::default() };

@@ -180,7 +180,7 @@ impl<'c> Cutter<'_, 'c, '_> {
         for (index, private) in self.cut.privates.iter().enumerate() {
             copier.values.insert(private.variable, parameters[&Input::Private(index)]);
         }
-        let blocks = Graph::reverse_post_order(start.block, |it| !self.barriers.contains_key(&it));
+        let blocks = start.block.reverse_post_order(|it| !self.barriers.contains_key(&it));
         let operands = blocks.iter().flat_map(|it| it.instructions()).flat_map(Value::operands);
         for cell in operands.chain(start.survivors.iter().map(|&it| self.survivors[it].cell)) {
             if cell.opcode() == Some(Opcode::Alloca) && !copier.values.contains_key(&cell) {

@@ -4,22 +4,11 @@ use spirv::{MemorySemantics, Op, Scope, StorageClass};
 
 use super::{Argument, Call, Operand, Role};
 use crate::Result;
+use crate::builtin::ordering::{DEVICE_SCOPE, ORDERS, SCOPES};
 use crate::builtin::{CType, Operation, Qualifiers, Row};
 use crate::llvm::{IntPredicate, Value};
 use crate::translate::{Output, Spelling};
 
-/// Each ordering's `memory_order`, the weakest first.
-const ORDERS: [(MemorySemantics, i32); 4] = [
-    (MemorySemantics::ACQUIRE, 2),
-    (MemorySemantics::RELEASE, 3),
-    (MemorySemantics::ACQUIRE_RELEASE, 4),
-    (MemorySemantics::SEQUENTIALLY_CONSISTENT, 5),
-];
-
-/// Each scope's `memory_scope`, where it is not the device's.
-const SCOPES: [(Scope, i32); 4] =
-    [(Scope::Invocation, 0), (Scope::Workgroup, 1), (Scope::CrossDevice, 3), (Scope::Subgroup, 4)];
-const DEVICE_SCOPE: i32 = 2;
 /// `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`.
 const LOCAL_FENCE: i32 = 1;
 const GLOBAL_FENCE: i32 = 2;

@@ -108,7 +108,7 @@ impl<'c> Translator<'_, 'c> {
 }
 
 /// Whether the operand at `index` is a scope or memory semantics.
-fn scope_role(op: Op, index: usize) -> Role {
+pub(super) fn scope_role(op: Op, index: usize) -> Role {
     let operand = grammar::form(op as u32).and_then(|form| form.operands.get(index));
     match operand.map(|operand| operand.kind) {
         Some(OperandKind::IdMemorySemantics) => Role::Semantics,

@@ -4,21 +4,12 @@ use spirv::{Dim, ImageOperands, Op};
 
 use super::{Argument, Call, Operand, Role};
 use crate::abi::Sampler;
-use crate::builtin::{CType, Effects, Row, Sign};
+use crate::builtin::{CType, Effects, Row, Sign, first_enumerant};
 use crate::llvm::{Opcode, Value};
 use crate::model::Image;
 use crate::translate::Output;
 use crate::translate::declaration::opaque::{Opaque, image_name};
 use crate::{Error, Result};
-
-/// OpenCL's first channel order and data type, which SPIR-V numbers from 0.
-pub(super) fn first_enumerant(query: Op) -> Option<u64> {
-    match query {
-        Op::ImageQueryOrder => Some(0x10B0),
-        Op::ImageQueryFormat => Some(0x10D0),
-        _ => None,
-    }
-}
 
 /// The image operands that are arguments of an OpenCL C function, or that change no result.
 const SPELLED: ImageOperands = ImageOperands::LOD

@@ -18,7 +18,9 @@ use spirv::{FPRoundingMode, Op, StorageClass};
 
 use super::declaration::opaque::Opaque;
 use super::{Output, Spelling};
-use crate::builtin::{CType, Effects, Form, Operation, Row, Signs, TexelRules, mangle};
+use crate::builtin::{
+    CType, Effects, Form, ImageShape, Operation, Row, Signs, TexelRules, mangle, rounding_suffix,
+};
 use crate::llvm::{Context, Type, Value};
 use crate::model::Image;
 use crate::{Error, Result};
@@ -72,6 +74,11 @@ impl<'c> Operand<'c> {
         if let Role::Opaque(opaque) = self.role { opaque.image() } else { None }
     }
 
+    fn image_shape(&self) -> Option<ImageShape> {
+        let Image { dim, arrayed, multisampled, .. } = self.image()?;
+        Some(ImageShape { dim, arrayed, multisampled })
+    }
+
     /// The value of a literal, or of an integer that is constant.
     fn constant(&self) -> Option<u32> {
         self.value.as_unsigned().map(|value| value as u32)
@@ -116,15 +123,6 @@ impl<'c> Call<'c> {
     fn conversion_suffix(&self) -> String {
         let saturate = if self.saturate { "_sat" } else { "" };
         format!("{saturate}{}", self.rounding.map_or("", rounding_suffix))
-    }
-}
-
-fn rounding_suffix(rounding: FPRoundingMode) -> &'static str {
-    match rounding {
-        FPRoundingMode::RTE => "_rte",
-        FPRoundingMode::RTZ => "_rtz",
-        FPRoundingMode::RTP => "_rtp",
-        FPRoundingMode::RTN => "_rtn",
     }
 }
 

@@ -3,9 +3,8 @@
 use spirv::{MemorySemantics, Scope};
 
 use super::{Call, Operand, Role, signature};
-use crate::builtin::{Builtin, Form, ImageShape, Row};
+use crate::builtin::{Builtin, Form, Row};
 use crate::llvm::Value;
-use crate::model::Image;
 use crate::translate::{Declared, Output};
 
 /// What stands for semantics that are known only at run time.
@@ -17,12 +16,7 @@ const STRONGEST: MemorySemantics = MemorySemantics::SEQUENTIALLY_CONSISTENT
 impl<'c> Output<'c> {
     pub(super) fn call_native(&self, call: &Call<'c>, row: Row) -> Value<'c> {
         let &Call { operation, rounding, saturate, texels, .. } = call;
-        let image = call.operands.iter().find_map(Operand::image);
-        let image = image.map(|Image { dim, arrayed, multisampled, .. }| ImageShape {
-            dim,
-            arrayed,
-            multisampled,
-        });
+        let image = call.operands.iter().find_map(Operand::image_shape);
         let mut builtin = Builtin {
             operation,
             constants: Vec::new(),

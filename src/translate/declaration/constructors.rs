@@ -14,21 +14,68 @@ const LAST: u32 = 65535;
 /// In the order of [`CONSTRUCTOR_LISTS`].
 const MODES: [ExecutionMode; 2] = [ExecutionMode::Initializer, ExecutionMode::Finalizer];
 
-/// Lowered code calls none of them, so its kernels would find their variables unset.
-pub fn refuse_constructors(source: &Module) -> Result<()> {
-    let error =
-        || Error::unsupported("running a module with program-scope constructors or destructors");
-    let mut modes = source.entry_points.iter().flat_map(|entry| source.modes_of(entry.function));
-    if let Some(mode) = modes.find(|mode| MODES.contains(&mode.kind)) {
-        return Err(source.blame(mode.offset, error()));
+/// What runs once before any kernel of a loaded program, in its order. Nothing would call a destructor.
+pub(crate) fn constructors(source: &Module) -> Result<Vec<EntryPoint>> {
+    let [_, destructors] = CONSTRUCTOR_LISTS;
+    let refusal = || Error::unsupported("running a module with program-scope destructors");
+    if let Some(mode) = source.modes.iter().find(|mode| mode.kind == ExecutionMode::Finalizer) {
+        return Err(source.blame(mode.offset, refusal()));
     }
-    // An optimiser that has evaluated them all leaves an empty list.
-    let has_rows = |list: &&Variable| {
-        let rows = list.initializer.and_then(|id| source.constant(id)).map(|it| &it.value);
-        matches!(rows, Some(ConstantValue::Composite(rows)) if !rows.is_empty())
+    let mut rows = Vec::new();
+    for list in source.variables.iter().filter(|it| source.lists_constructors(it)) {
+        let blame = |error| source.blame_id(list.id, error);
+        let name = source.linkage(list.id).map(|(name, _)| name).unwrap_or_default();
+        for (priority, function) in listed(source, list, &name).map_err(blame)? {
+            if name == destructors {
+                return Err(blame(refusal()));
+            }
+            let lost = || {
+                blame(Error::unsupported(
+                    "running a constructor whose address the producer has left out",
+                ))
+            };
+            rows.push((priority, function.ok_or_else(lost)?));
+        }
+    }
+    rows.sort_by_key(|&(priority, _)| priority);
+    let marked = source.entry_points.iter().filter(|entry| source.is_initializer(entry));
+    let mut seen: FxHashSet<_> = rows.iter().map(|&(_, function)| function).collect();
+    let marked = marked.filter(|entry| seen.insert(entry.function)).cloned();
+    Ok(rows.iter().map(|&(_, function)| source.function_as_entry(function)).chain(marked).collect())
+}
+
+/// For code that others load, where the kernels would find their variables unset.
+pub(crate) fn refuse_constructors(source: &Module) -> Result<()> {
+    let Some(first) = constructors(source)?.into_iter().next() else { return Ok(()) };
+    let error =
+        Error::unsupported("compiling a module with program-scope constructors ahead of time");
+    Err(source.blame(first.offset, error))
+}
+
+/// The priority and the function of each row of the list of this name.
+fn listed(source: &Module, list: &Variable, name: &str) -> Result<Vec<(u32, Option<Id>)>> {
+    let parts = |id| match source.constant(id)?.value {
+        ConstantValue::Composite(ref parts) => Some(&parts[..]),
+        ConstantValue::Null => Some(&[][..]),
+        _ => None,
     };
-    let mut lists = source.variables.iter().filter(|it| source.lists_constructors(it));
-    lists.find(has_rows).map_or(Ok(()), |list| Err(source.blame_id(list.id, error())))
+    let row = |&row: &Id| {
+        let &[priority, mut pointer, ..] = parts(row)? else { return None };
+        while let Some(cast) = source.expression(pointer)
+            && matches!(cast.op, Op::Bitcast | Op::PtrCastToGeneric)
+        {
+            pointer = cast.id(0);
+        }
+        let function = match source.constant(pointer)?.value {
+            ConstantValue::FunctionPointer(function) => Some(function),
+            // LLVM's back end writes this where it may not use function pointers.
+            ConstantValue::Null => None,
+            _ => return None,
+        };
+        Some((source.constant_u32(priority)?, function))
+    };
+    let rows = list.initializer.and_then(parts).and_then(|rows| rows.iter().map(row).collect());
+    rows.ok_or_else(|| Error::invalid(format_args!("{name} is not a list of functions")))
 }
 
 impl<'c> Translator<'_, 'c> {
@@ -44,10 +91,12 @@ impl<'c> Translator<'_, 'c> {
         for (name, mode) in CONSTRUCTOR_LISTS.into_iter().zip(MODES) {
             let mut rows = Vec::new();
             for list in lists.iter().filter(|list| source.label(list.id) == name) {
-                let error = || Error::invalid(format_args!("{name} is not a list of functions"));
-                let listed = self.listed(list).ok_or_else(|| source.blame_id(list.id, error()))?;
+                let listed =
+                    listed(source, list, name).map_err(|error| source.blame_id(list.id, error))?;
                 for (priority, function) in listed {
-                    rows.push((priority, self.value(function)?));
+                    rows.extend(
+                        function.map(|it| self.value(it)).transpose()?.map(|it| (priority, it)),
+                    );
                 }
             }
             let listed: FxHashSet<_> = rows.iter().map(|&(_, function)| function).collect();
@@ -72,33 +121,5 @@ impl<'c> Translator<'_, 'c> {
             global.set_linkage(Linkage::Appending);
         }
         Ok(())
-    }
-
-    /// The priority and the function of each row that has one.
-    fn listed(&self, list: &Variable) -> Option<Vec<(u32, Id)>> {
-        let source = self.source;
-        let parts = |id| match source.constant(id)?.value {
-            ConstantValue::Composite(ref parts) => Some(&parts[..]),
-            ConstantValue::Null => Some(&[][..]),
-            _ => None,
-        };
-        let row = |&row: &Id| {
-            let &[priority, mut pointer, ..] = parts(row)? else { return None };
-            while let Some(cast) = source.expression(pointer)
-                && matches!(cast.op, Op::Bitcast | Op::PtrCastToGeneric)
-            {
-                pointer = cast.id(0);
-            }
-            match source.constant(pointer)?.value {
-                ConstantValue::FunctionPointer(it) => {
-                    Some(Some((source.constant_u32(priority)?, it)))
-                }
-                // LLVM's back end writes this where it may not use function pointers.
-                ConstantValue::Null => Some(None),
-                _ => None,
-            }
-        };
-        let rows: Vec<_> = parts(list.initializer?)?.iter().map(row).collect::<Option<_>>()?;
-        Some(rows.into_iter().flatten().collect())
     }
 }

@@ -5,7 +5,7 @@ use spirv::{Capability, Decoration, ExecutionMode, FPFastMathMode as Mode};
 use crate::llvm::FastMath;
 use crate::model::{EntryPoint, Instruction, Module, Type, TypeId};
 
-const FLAGS: [(Mode, FastMath); 7] = [
+pub(crate) const FAST_MATH_FLAGS: [(Mode, FastMath); 7] = [
     (Mode::NOT_NAN, FastMath::NO_NANS),
     (Mode::NOT_INF, FastMath::NO_INFINITIES),
     (Mode::NSZ, FastMath::NO_SIGNED_ZEROS),
@@ -122,7 +122,7 @@ impl FloatRules {
         } else {
             mode
         };
-        let allowed = FLAGS.iter().filter(|(bit, _)| mode.contains(*bit));
+        let allowed = FAST_MATH_FLAGS.iter().filter(|(bit, _)| mode.contains(*bit));
         allowed.fold(FastMath::default(), |flags, &(_, flag)| flags | flag)
     }
 }

@@ -13,7 +13,7 @@ use crate::translate::target::opencl_space;
 use crate::{Error, Result};
 
 /// The modes whose numbers are a kernel's metadata as they stand.
-const MODE_NAMES: &[(ExecutionMode, &str)] = &[
+pub(crate) const MODE_NAMES: &[(ExecutionMode, &str)] = &[
     (ExecutionMode::LocalSizeHint, "work_group_size_hint"),
     (ExecutionMode::SubgroupSize, "intel_reqd_sub_group_size"),
     (ExecutionMode::MaxWorkgroupSizeINTEL, "max_work_group_size"),

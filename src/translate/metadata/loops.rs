@@ -9,7 +9,7 @@ use crate::translate::Translator;
 use crate::{Error, Result};
 
 /// What follows a control's bit among the parameters.
-enum Takes {
+pub(crate) enum Takes {
     Nothing,
     Number,
     /// A number that may be left out.
@@ -21,7 +21,7 @@ enum Takes {
 }
 
 /// Every control in the order of its bit, which is that of the parameters, with its hint.
-const CONTROLS: &[(Control, Takes, &str)] = &[
+pub(crate) const CONTROLS: &[(Control, Takes, &str)] = &[
     (Control::UNROLL, Takes::Nothing, "llvm.loop.unroll.enable"),
     (Control::DONT_UNROLL, Takes::Nothing, "llvm.loop.unroll.disable"),
     (Control::DEPENDENCY_INFINITE, Takes::Nothing, "llvm.loop.ivdep.enable"),

@@ -3,6 +3,6 @@
 mod alias;
 mod auxiliary;
 mod decorations;
-mod kernel;
-mod loops;
+pub mod kernel;
+pub mod loops;
 mod module;

@@ -133,3 +133,24 @@ CASE(another_llvm_works_beside_ours) {
     a_module_translates_in_each_form_and_dialect();
     EXPECT(strstr(print(theirs), "ModuleID = 'theirs'"));
 }
+
+CASE(llvm_ir_is_written_as_a_module) {
+    const char ir[] = "target triple = \"spir64\"\n"
+                      "define linkonce_odr i24 @same(i24 %x) { ret i24 %x }\n"
+                      "define spir_kernel void @k() !intel_reqd_sub_group_size !{i32 8} { ret void }\n";
+    spirl_code *code;
+    spirl_module *module;
+    spirl_write_options options = {.size = sizeof options, .extensions = "+all"};
+    OK(spirl_ir_write(ir, sizeof ir - 1, &options, &code));
+    EXPECT(memmem(spirl_code_bytes(code), spirl_code_size(code), "SPV_KHR_linkonce_odr", 20));
+    OK(spirl_module_load(spirl_code_bytes(code), spirl_code_size(code), NULL, &module));
+    EXPECT(!strcmp(spirl_module_entry_point(module, 0)->name, "k"));
+    OK(spirl_ir_write(ir, sizeof ir - 1, NULL, &code));
+    EXPECT(!memmem(spirl_code_bytes(code), spirl_code_size(code), "SPV_", 4));
+
+    options.max_version = 0x10000;
+    FAILS(spirl_ir_write(ir, sizeof ir - 1, &options, &code), SPIRL_UNSUPPORTED, "needs SPIR-V 1.1");
+    options.limits = &(spirl_load_options){.size = sizeof(spirl_load_options), .max_module_bytes = 9};
+    FAILS(spirl_ir_write(ir, sizeof ir - 1, &options, &code), SPIRL_LIMIT, "size in bytes");
+    FAILS(spirl_ir_write(ir, 40, NULL, &code), SPIRL_INVALID, "not valid LLVM IR");
+}

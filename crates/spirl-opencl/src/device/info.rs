@@ -7,7 +7,7 @@ use super::features::*;
 use super::{Device, host};
 use crate::ffi::answer::*;
 use crate::ffi::{Handle, Out};
-use crate::{platform, program};
+use crate::platform;
 
 pub extern "C" fn info(
     device: Handle<Device>,
@@ -37,7 +37,7 @@ fn identity(name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_EXTENSIONS => platform::extension_names(),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => platform::extension_versions(),
         CL_DEVICE_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => boolean(true),
-        CL_DEVICE_COMPILER_AVAILABLE => boolean(program::has_compiler()),
+        CL_DEVICE_COMPILER_AVAILABLE => boolean(spirl::source::Clang::require().is_ok()),
         // The newest version that has no optional parts, and of which nothing is missing.
         CL_DEVICE_OPENCL_C_VERSION => text("OpenCL C 1.2 "),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => versioned(

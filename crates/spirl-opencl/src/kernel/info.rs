@@ -10,7 +10,6 @@ use crate::device::{self, Device, host};
 use crate::ffi::answer::*;
 use crate::ffi::*;
 use crate::lock;
-use crate::program::Declared;
 
 impl Kernel {
     fn interface(&self) -> Result<Interface> {
@@ -83,7 +82,7 @@ pub extern "C" fn argument(
     })
 }
 
-fn describe(declared: &Declared, name: cl_kernel_arg_info) -> Result<Answer> {
+fn describe(declared: &spirl::KernelArgument, name: cl_kernel_arg_info) -> Result<Answer> {
     let qualifier = |word| match word {
         "const" => CL_KERNEL_ARG_TYPE_CONST,
         "restrict" => CL_KERNEL_ARG_TYPE_RESTRICT,
@@ -96,10 +95,10 @@ fn describe(declared: &Declared, name: cl_kernel_arg_info) -> Result<Answer> {
         CL_KERNEL_ARG_TYPE_QUALIFIER => {
             ulong(declared.qualifiers.split(' ').map(qualifier).map(u64::from).sum())
         }
-        CL_KERNEL_ARG_ADDRESS_QUALIFIER => uint(match declared.space.as_str() {
-            "1" => CL_KERNEL_ARG_ADDRESS_GLOBAL,
-            "2" => CL_KERNEL_ARG_ADDRESS_CONSTANT,
-            "3" => CL_KERNEL_ARG_ADDRESS_LOCAL,
+        CL_KERNEL_ARG_ADDRESS_QUALIFIER => uint(match declared.address_space {
+            1 => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            2 => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+            3 => CL_KERNEL_ARG_ADDRESS_LOCAL,
             _ => CL_KERNEL_ARG_ADDRESS_PRIVATE,
         }),
         CL_KERNEL_ARG_ACCESS_QUALIFIER => uint(match declared.access.as_str() {

@@ -2,16 +2,18 @@
 //!
 //! One is a header and then SPIR-V, as `docs/opencl.md` lays out. With no machine code, it suits any CPU.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use opencl_sys::*;
-use spirl::Module;
-
-use super::declaration::Declarations;
+use spirl::{KernelArgument, Module};
 
 const MAGIC: &[u8] = b"SPIRLBIN";
 const VERSION: u32 = 1;
 const WHOLE_GROUPS: u32 = 1;
+
+/// How the source declares the parameters of each kernel, by its name.
+pub type Declarations = HashMap<String, Vec<KernelArgument>>;
 
 /// A compiled object, a library or an executable.
 #[derive(Clone)]

@@ -6,11 +6,10 @@ use std::ffi::c_char;
 use std::sync::Arc;
 
 use opencl_sys::*;
-use spirl::{Module, reflect, runtime};
+use spirl::source::{Clang, Source};
+use spirl::{Module, Support, WriteOptions, reflect, runtime};
 
-use super::binary::Binary;
-use super::clang::{self, Header, Job};
-use super::declaration::{self, Declarations};
+use super::binary::{Binary, Declarations};
 use super::options::{self, Options};
 use super::{Origin, Program};
 use crate::context::Context;
@@ -39,6 +38,7 @@ impl Executable {
                 .reflect()
                 .entry_points
                 .into_iter()
+                .filter(|entry| !entry.is_initializer)
                 .map(load)
                 .collect::<spirl::Result<_>>()?,
             needs_whole_groups: binary.needs_whole_groups,
@@ -110,7 +110,7 @@ impl Program {
     fn translate(
         &self,
         kind: cl_program_binary_type,
-        headers: &[Header],
+        headers: &[(&[u8], &[u8])],
         options: &Options,
         log: &mut String,
     ) -> Result<Binary, String> {
@@ -118,13 +118,18 @@ impl Program {
             (Declarations::new(), options.wants_whole_groups);
         let module = match &self.origin {
             Origin::Source(source) => {
-                let job = Job::new(source, headers, options)?;
-                let spirv = job.spirv(log)?;
+                let mut clang = Clang::default();
+                (clang.standard, clang.arguments) =
+                    (Some(options.standard), options.for_clang.clone());
+                (clang.headers, clang.keeps_lines) = (headers, options.wants_lines);
+                let ir =
+                    clang.compile(Source::Text(source), log).map_err(|error| error.to_string())?;
                 if options.wants_argument_info {
-                    declarations = declaration::read(&job.annotated_ir()?);
+                    declarations.extend(ir.kernel_arguments());
                 }
                 needs_whole_groups |= options.is_before_2();
-                Module::parse(&spirv).map_err(|error| format!("in clang's SPIR-V: {error}"))?.into()
+                let allowed = WriteOptions::default().allowing(Support::running().extensions);
+                ir.write(&allowed).map_err(|error| error.to_string())?.into()
             }
             Origin::Il { module, .. } => match lock(&self.state).specialization.clone() {
                 none if none == Default::default() => Arc::clone(module),
@@ -142,10 +147,8 @@ impl Program {
     }
 
     fn check_compiler(&self) -> Result {
-        if self.source().is_none() || clang::has_compiler() {
-            return Ok(());
-        }
-        let problem = "OpenCL C needs clang 22: put clang-22 on PATH, or name it in SPIRL_CLANG";
+        let Some(Err(error)) = self.source().map(|_| Clang::require()) else { return Ok(()) };
+        let problem = error.problem();
         lock(&self.state).log = format!("error: {problem}\n");
         Err(self.context.explain(CL_COMPILER_NOT_AVAILABLE, problem))
     }

@@ -1,12 +1,8 @@
 //! Programs: where they come from, and what can be asked of them.
 
-mod addresses;
 mod binary;
 pub mod build;
-mod clang;
-mod declaration;
 mod options;
-mod prelude;
 
 use std::ffi::c_char;
 use std::sync::{Arc, Mutex};
@@ -21,8 +17,6 @@ use crate::ffi::*;
 use crate::lock;
 use binary::Binary;
 pub use build::Executable;
-pub use clang::has_compiler;
-pub use declaration::Declared;
 
 pub struct Program {
     pub context: Ref<Context>,

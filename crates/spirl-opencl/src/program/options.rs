@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 
+use spirl::source::STANDARDS;
+
 /// The options that a compiler and a linker both take. Clang knows each by the same name.
 const MATHS: &[&str] = &[
     "-cl-denorms-are-zero",
@@ -18,9 +20,7 @@ const NEEDLESS: &[&str] = &[
     "-cl-no-subgroup-ifp",
     "-cl-opt-disable",
     "-cl-strict-aliasing",
-    "-g",
 ];
-const STANDARDS: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
 
 /// The options of `clBuildProgram` and `clCompileProgram`.
 pub struct Options {
@@ -28,6 +28,7 @@ pub struct Options {
     pub for_clang: Vec<OsString>,
     pub standard: &'static str,
     pub wants_argument_info: bool,
+    pub wants_lines: bool,
     pub wants_whole_groups: bool,
 }
 
@@ -37,6 +38,7 @@ impl Options {
             for_clang: Vec::new(),
             standard: "CL1.2",
             wants_argument_info: false,
+            wants_lines: false,
             wants_whole_groups: false,
         };
         let mut words = split(text)?.into_iter();
@@ -48,12 +50,13 @@ impl Options {
             }
             match name.as_str() {
                 "-cl-kernel-arg-info" => options.wants_argument_info = true,
+                "-g" => options.wants_lines = true,
                 "-cl-uniform-work-group-size" => options.wants_whole_groups = true,
                 name if let Some(standard) = name.strip_prefix("-cl-std=") => {
                     let known = STANDARDS.iter().find(|&&known| known == standard);
                     options.standard = known.ok_or_else(|| unknown(name))?;
                 }
-                // The driver's own flags exempt two warnings from a plain `-Werror`.
+                // The front end's own flags exempt two warnings from a plain `-Werror`.
                 "-Werror" => options.for_clang.extend(
                     ["-Werror", "-Werror=incompatible-pointer-types", "-Werror=int-conversion"]
                         .map(OsString::from),

@@ -15,6 +15,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 
+use super::back_end::Way;
 use super::diff::ComparisonOptions;
 use crate::batch::{self, Found};
 use crate::{Usage, input, output};
@@ -32,9 +33,10 @@ The status is 1 if any module differs or failed.
 
 Examples:
   spirl roundtrip saxpy.spv sum.spv --junit report.xml
+  spirl roundtrip saxpy.cl -O
   spirl roundtrip life.spv scale.spv --via 'spirv-opt -O {in} -o {out}' --ulp 16";
 
-/// Send modules through LLVM's SPIR-V back end or another tool, and tell whether they still mean the same
+/// Send modules through LLVM IR and back, or through another tool, and tell whether they still mean the same
 #[derive(clap::Args)]
 #[command(after_help = HELP)]
 pub struct Roundtrip {
@@ -42,8 +44,10 @@ pub struct Roundtrip {
     #[arg(value_name = "FILE|DIR", required = true)]
     inputs: Vec<PathBuf>,
     /// The tool under test, which reads {in} and writes {out}; no shell is involved
-    #[arg(long, value_name = "COMMAND")]
+    #[arg(long, value_name = "COMMAND", conflicts_with = "way")]
     via: Option<Via>,
+    #[command(flatten)]
+    way: Way,
     /// Keep the module that comes back, if it is valid; for several, this is a folder
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -78,7 +82,7 @@ impl Roundtrip {
     pub fn run(self) -> Result<()> {
         let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
         let modules = self.modules()?;
-        let route = Route::new(self.via.as_ref(), &self.comparison, self.timeout)?;
+        let route = Route::new(self.via.as_ref(), &self.way, &self.comparison, self.timeout)?;
         // The bar hides itself unless standard error is a terminal.
         let (progress, findings) = (ProgressBar::new(modules.len() as u64), Mutex::new(Vec::new()));
         batch::in_parallel(modules.iter().enumerate(), |(index, module)| {

@@ -13,10 +13,11 @@ use tempfile::TempDir;
 
 use super::child::{self, Ended};
 use super::report::Verdict;
-use crate::commands::back_end;
+use crate::arguments::module::for_own_use;
+use crate::commands::back_end::{self, Way};
 use crate::commands::diff::ComparisonOptions;
 use crate::text::{printable, shell_line};
-use crate::{Usage, input, output};
+use crate::{input, output};
 
 const ORIGINAL: &str = "original.spv";
 const RESULT: &str = "result.spv";
@@ -40,6 +41,7 @@ impl FromStr for Via {
 /// What is the same for every module.
 pub struct Route<'a> {
     via: Option<&'a Via>,
+    way: &'a Way,
     comparison: &'a ComparisonOptions,
     timeout: Duration,
     spirl: PathBuf,
@@ -50,15 +52,14 @@ pub struct Route<'a> {
 impl<'a> Route<'a> {
     pub fn new(
         via: Option<&'a Via>,
+        way: &'a Way,
         comparison: &'a ComparisonOptions,
         timeout: Duration,
     ) -> Result<Self> {
-        if via.is_none() && !back_end::IS_LINKED {
-            return Err(Usage("this build's LLVM has no SPIR-V back end; give --via".into()).into());
-        }
+        way.check()?;
         let spirl = env::current_exe().context("cannot find this program's own file")?;
         let validates = child::run(&[VALIDATOR.into(), "--version".into()], timeout).is_ok();
-        Ok(Self { via, comparison, timeout, spirl, validates })
+        Ok(Self { via, way, comparison, timeout, spirl, validates })
     }
 }
 
@@ -82,6 +83,12 @@ impl<'a> Trip<'a> {
 
     pub fn make(&mut self) -> Result<Judgement> {
         let bytes = input::read(self.input)?;
+        let bytes = match self.route.comparison.spec.write(self.input, &bytes, &for_own_use()) {
+            Ok(written) => written.map_or(bytes, |module| module.to_bytes()),
+            Err(error) => {
+                return Ok((Verdict::Unsupported, one_line(&error.root_cause().to_string())));
+            }
+        };
         // The tool gets a copy, which it is free to spoil.
         output::write(&self.path(ORIGINAL), &bytes)?;
         let specialization = self.route.comparison.spec.specialization();
@@ -126,8 +133,11 @@ impl<'a> Trip<'a> {
         let (stage, words) = match self.route.via {
             Some(Via(words)) => (words[0].as_str(), words.iter().map(fill).collect()),
             None => {
-                let spec = self.route.comparison.spec.words();
-                ("the back end", self.spirl("back-end", &[ORIGINAL, BITCODE, RESULT], spec))
+                let options = [self.route.comparison.spec.words(), self.route.way.words()].concat();
+                (
+                    self.route.way.name(),
+                    self.spirl("back-end", &[ORIGINAL, BITCODE, RESULT], options),
+                )
             }
         };
         let ended = self.run(words)?;

@@ -17,7 +17,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::bounds::{Bounds, Objects};
 use crate::abi::{Checks, Offence};
 use crate::llvm::{Builder, IntPredicate, Opcode, Value};
-use crate::lower::analysis::Graph;
 use crate::lower::primitive::{Input, Primitive};
 use crate::lower::{Job, Scalar};
 use crate::model::Id;
@@ -83,7 +82,7 @@ impl<'c> Checker<'c> {
         let id = |axis| Primitive::Input(Input::GlobalId(axis));
         let item_id = [0, 1, 2].map(|axis| job.primitives.call(&builder, id(axis), wide, &[]));
 
-        let blocks = Graph::reverse_post_order(builder.block(), |_| true);
+        let blocks = builder.block().reverse_post_order(|_| true);
         let objects = Objects::new(job, &builder, item, places, &self.ids);
         let steps = builder.alloca(job.context.int(32));
         builder.store(job.context.i32(self.checks.steps as i32), steps);
