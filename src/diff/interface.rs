@@ -8,7 +8,7 @@ use spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, LinkageType, 
 
 use super::DiffOptions;
 use super::side::namesake;
-use crate::model::{EntryPoint, Id, Module, Type, TypeId, Variable, spell};
+use crate::model::{EntryPoint, Id, Module, Quirk, Type, TypeId, Variable, spell};
 
 /// Whether it matters that a fact is changed, dropped or added.
 type Weight = [bool; 3];
@@ -286,8 +286,8 @@ impl<'m> Survey<'m> {
         let variables = module.variables.iter().filter(|it| module.built_in(it.id).is_none());
         for (id, ty) in functions.chain(variables.map(|it| (it.id, it.contents))) {
             let Some(((name, linkage), ty)) = module.linkage(id).zip(ty) else { continue };
-            // Producers export a kernel's body under a name of their own, or not at all.
-            let is_kernel = entries.contains(name.trim_start_matches("__clang_ocl_kern_imp_"));
+            let is_kernel = module.allows(Quirk::ExportedKernelBody)
+                && entries.contains(name.trim_start_matches("__clang_ocl_kern_imp_"));
             let (kind, weight) = match linkage {
                 LinkageType::Import => ("import", REMARK),
                 _ if is_kernel => ("export", REMARK),

@@ -1,9 +1,9 @@
 //! How much memory a function touches through a pointer parameter.
 //!
-//! The pointee of a parameter decides how much room its value gets, but cannot be trusted. A producer
-//! whose own pointers have no type, as LLVM's SPIR-V back end, guesses it: `char`, or a struct's first
-//! member. And C lets `uint *` stand for a whole array. So the uses of the pointer are followed, through
-//! casts, access chains, variables and calls.
+//! The pointee of a parameter decides how much room its value gets, but cannot be trusted. It may
+//! be `char` or a struct's first member, by [`Quirk::GuessedPointees`](crate::model::Quirk), and C lets
+//! `uint *` stand for a whole array. So the uses of the pointer are followed, through casts, access
+//! chains, variables and calls.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;

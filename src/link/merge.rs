@@ -98,7 +98,8 @@ fn key(input: &mut Input, instruction: Instruction, numbers: &mut Numbers) -> Ke
     let (op, mut operands) = module
         .specialized(instruction)
         .unwrap_or_else(|| (instruction.op, input.renumber_operands(instruction, numbers)));
-    // The class that parsing chose depends on the producer, which a linked module may not name.
+    // Parsing may have changed the class, for `Quirk::MixedFunctionPointerClasses`. The linked module
+    // may name another producer, so it gets the changed class.
     if op == Op::TypePointer
         && let Some(storage) = module.storage(TypeId(instruction.result_id().0))
     {

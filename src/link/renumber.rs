@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, ExecutionMode, Op};
 
 use crate::model::grammar::{is_id, takes_ids};
-use crate::model::{Extended, Id, Instruction, InstructionSet, Module, Operand};
+use crate::model::{Extended, Id, Instruction, InstructionSet, Module, Operand, Quirk};
 
 /// Hands out the linked module's ids.
 #[derive(Default)]
@@ -80,8 +80,11 @@ impl<'m> Input<'m> {
 /// Where among an instruction's operands its ids are.
 pub(super) fn id_positions(module: &Module, instruction: Instruction) -> Vec<usize> {
     let all_but = |literal| (0..instruction.operands.len()).filter(|&at| at != literal).collect();
-    let has_ids =
-        |at| Decoration::from_u32(instruction.word(at)).is_some_and(|it| takes_ids(it.into()));
+    let hides_ids = module.allows(Quirk::IdsAsLiterals);
+    let has_ids = |at| {
+        hides_ids
+            && Decoration::from_u32(instruction.word(at)).is_some_and(|kind| takes_ids(kind.into()))
+    };
     match (instruction.op, module.extended(instruction)) {
         (_, Some(Extended::Other(InstructionSet::KernelDebugInfo, number))) => {
             debug_id_positions(number, instruction.operands.len())
@@ -90,14 +93,14 @@ pub(super) fn id_positions(module: &Module, instruction: Instruction) -> Vec<usi
             [0].into_iter().chain(2..instruction.operands.len() - 1).collect()
         }
         (_, Some(Extended::Other(..))) => all_but(1),
-        // Producers give ids with the opcodes for literals too.
         (Op::Decorate | Op::DecorateString, _) if has_ids(1) => all_but(1),
         (Op::MemberDecorate | Op::MemberDecorateString, _) if has_ids(2) => {
             [0].into_iter().chain(3..instruction.operands.len()).collect()
         }
         (Op::ExecutionMode, _)
-            if ExecutionMode::from_u32(instruction.word(1))
-                .is_some_and(|it| takes_ids(it.into())) =>
+            if hides_ids
+                && ExecutionMode::from_u32(instruction.word(1))
+                    .is_some_and(|it| takes_ids(it.into())) =>
         {
             all_but(1)
         }

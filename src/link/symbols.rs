@@ -143,7 +143,7 @@ fn describe(module: &Module, id: Id) -> String {
 
 /// Numbers the types of all inputs, so that those with the same representation have the same number.
 ///
-/// It ignores pointees: a producer that starts from LLVM's pointers has to guess those of an import.
+/// It ignores pointees, because of [`Quirk::GuessedPointees`](crate::model::Quirk).
 struct Shapes<'m> {
     modules: &'m [&'m Module],
     numbers: FxHashMap<(usize, TypeId), TypeId>,

@@ -85,6 +85,16 @@ impl<'c> Builder<'c> {
         Value::new(ffi!(LLVMBuildIntCast2(self.raw(), value, to, signed.into(), UNNAMED)))
     }
 
+    /// Truncates an integer, or extends it with zeros.
+    pub fn resize_unsigned(&self, value: Value<'c>, to: Type<'c>) -> Value<'c> {
+        self.resize(value, to, false)
+    }
+
+    /// Truncates an integer, or extends it with its sign.
+    pub fn resize_signed(&self, value: Value<'c>, to: Type<'c>) -> Value<'c> {
+        self.resize(value, to, true)
+    }
+
     pub fn icmp(&self, predicate: IntPredicate, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         let (left, right) = (left.raw(), right.raw());
         Value::new(ffi!(LLVMBuildICmp(self.raw(), predicate.into(), left, right, UNNAMED)))

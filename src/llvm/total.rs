@@ -57,7 +57,7 @@ impl<'c> Builder<'c> {
         let bits = index.ty().bits().expect("an index is an integer");
         // `getelementptr` takes an index as signed, so the last one must not reach the sign bit.
         let index = match bits < 32 {
-            true => self.resize(index, self.context.int(32), false),
+            true => self.resize_unsigned(index, self.context.int(32)),
             false => index,
         };
         let last = index.ty().const_int(last);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use spirv::{BuiltIn, Decoration, FunctionParameterAttribute, LinkageType};
 
-use super::{Id, Module, TypeId, decode_string};
+use super::{Id, Module, Quirk, TypeId, decode_string};
 
 /// One decoration of one id or member.
 #[derive(Clone, Debug)]
@@ -78,11 +78,25 @@ impl Module {
     pub(crate) fn linkage(&self, id: Id) -> Option<(String, LinkageType)> {
         let (name, rest) = decode_string(self.decoration(id, Decoration::LinkageAttributes)?);
         let linkage = match LinkageType::from_u32(*rest.first()?)? {
-            // LLVM's producers export the body of an intrinsic from each module that uses it.
-            LinkageType::Export if name.starts_with("spirv.llvm_") => LinkageType::LinkOnceODR,
+            LinkageType::Export
+                if self.allows(Quirk::ExportedIntrinsics) && name.starts_with("spirv.llvm_") =>
+            {
+                LinkageType::LinkOnceODR
+            }
             stated => stated,
         };
         Some((name, linkage))
+    }
+
+    /// The bytes that an `Alignment` decoration with this number means.
+    pub(crate) fn meant_alignment(&self, stated: u32) -> u32 {
+        let is_extended = self.allows(Quirk::SignExtendedAlignment) && stated == i8::MIN as u32;
+        if is_extended { 128 } else { stated }
+    }
+
+    /// Whether an alignment that the module states is its way to state none.
+    pub(crate) fn is_no_alignment(&self, stated: u32) -> bool {
+        stated == 0 && self.allows(Quirk::ZeroAlignment)
     }
 
     pub(crate) fn annotation_operands(&self, annotation: &Annotation) -> &[u32] {
@@ -112,7 +126,8 @@ impl Module {
     }
 }
 
-/// Skips a prefix that is mostly short, where a search of the whole would cost more.
+/// Skips the annotations that are before the one sought. They are mostly few, so the range to search
+/// is found by doubling, which costs less than a binary search of them all.
 #[inline(never)]
 fn gallop(all: &[Annotation], is_before: impl Fn(&Annotation) -> bool) -> &[Annotation] {
     let mut end = 1;
@@ -120,9 +135,4 @@ fn gallop(all: &[Annotation], is_before: impl Fn(&Annotation) -> bool) -> &[Anno
         end *= 2;
     }
     &all[all[..end.min(all.len())].partition_point(is_before)..]
-}
-
-/// What an `Alignment` decoration means. LLVM's back end sign-extends a variable's 128 from a byte.
-pub(crate) fn meant_alignment(stated: u32) -> u32 {
-    if stated == i8::MIN as u32 { 128 } else { stated }
 }

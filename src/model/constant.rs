@@ -3,7 +3,7 @@
 use spirv::{Op, SamplerAddressingMode, SamplerFilterMode};
 
 use super::number::sign_extend;
-use super::{Definition, Id, Instruction, Module, Type, TypeId};
+use super::{Definition, Id, Instruction, Module, Quirk, Type, TypeId};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Constant {
@@ -52,14 +52,16 @@ impl ConstantValue {
 }
 
 impl Module {
-    /// The type `char`, if this is a constant that steps from any pointer to a pointer to that.
-    ///
-    /// `llvm-spirv` writes an offset in bytes so, and leaves out the cast of the base.
+    /// The type `char`, if this access chain is a [`Quirk::UncastByteStep`].
     pub(crate) fn steps_by_bytes(&self, chain: Instruction) -> Option<TypeId> {
-        let is_step = matches!(chain.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
+        let is_step = self.allows(Quirk::UncastByteStep)
+            && matches!(chain.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
             && chain.operands.len() == 2
             && self.words[chain.offset as usize] & 0xffff == Op::SpecConstantOp as u32;
-        let pointee = is_step.then(|| self.pointee(chain.ty()))??;
+        if !is_step {
+            return None;
+        }
+        let pointee = self.pointee(chain.ty())?;
         matches!(self.ty(pointee), Type::Int { width: 8, .. }).then_some(pointee)
     }
 

@@ -19,7 +19,7 @@ pub(crate) struct EntryPoint {
 
 /// An execution mode. One given by ids, such as `LocalSizeId`, has the kind and numbers of its plain form.
 #[derive(Clone, Debug)]
-pub(crate) struct Mode {
+pub(crate) struct DeclaredMode {
     pub function: Id,
     pub kind: ExecutionMode,
     /// Numbers, but for the first of `FPFastMathDefault`, which is the id of a type.
@@ -107,7 +107,7 @@ impl Module {
     }
 
     /// The execution modes of the entry points that have this function.
-    pub(crate) fn modes_of(&self, function: Id) -> &[Mode] {
+    pub(crate) fn modes_of(&self, function: Id) -> &[DeclaredMode] {
         let rest = &self.modes[self.modes.partition_point(|mode| mode.function < function)..];
         &rest[..rest.partition_point(|mode| mode.function == function)]
     }

@@ -17,6 +17,9 @@
 //! value, `OpSpecConstantOp` is folded unless it involves an address, and array lengths and
 //! execution modes are numbers. [`Constant::specializable`] marks what another value could change.
 //!
+//! **Producers are not perfect.** Each departure from the specification that is allowed for is a
+//! [`Quirk`].
+//!
 //! To translate a function, visit [`Function::reachable_blocks`]: there every value is defined before
 //! it is used, except by a phi. Handlers return a bare [`Error`](crate::Error), and the one loop over
 //! instructions adds the place with [`Module::blame`].
@@ -34,6 +37,7 @@ mod instruction;
 pub(crate) mod number;
 mod operand;
 mod place;
+mod quirks;
 mod resource;
 mod spelling;
 mod types;
@@ -46,9 +50,9 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{AddressingModel, Capability, MemoryModel, SourceLanguage, StorageClass};
 
-pub(crate) use annotation::{Annotation, meant_alignment};
+pub(crate) use annotation::Annotation;
 pub(crate) use constant::{Constant, ConstantValue};
-pub(crate) use entry::{EntryPoint, Mode};
+pub(crate) use entry::{DeclaredMode, EntryPoint};
 #[cfg(feature = "llvm")]
 pub(crate) use flow::Flow;
 pub(crate) use function::{Block, Function};
@@ -57,6 +61,9 @@ pub(crate) use id::{Definition, Id, IdRecord, TypeId};
 pub(crate) use instruction::encode_string;
 pub(crate) use instruction::{Extended, Instruction, InstructionSet, decode_string};
 pub(crate) use operand::Operand;
+pub(crate) use quirks::Quirk;
+#[cfg(feature = "llvm")]
+pub(crate) use quirks::Quirks;
 pub(crate) use spelling::spell;
 pub(crate) use types::{Image, Type, TypeRecord};
 
@@ -77,7 +84,7 @@ pub struct Module {
     pub(crate) source: Option<(SourceLanguage, u32)>,
     pub(crate) entry_points: Vec<EntryPoint>,
     /// Sorted by function and kind.
-    pub(crate) modes: Vec<Mode>,
+    pub(crate) modes: Vec<DeclaredMode>,
     /// The value of the constant decorated `WorkgroupSize`.
     pub(crate) group_size_constant: Option<[u32; 3]>,
     /// The `SpecId`s that the user gave a value.
@@ -131,16 +138,6 @@ impl Module {
         ((self.words[2] >> 16) as u16, self.words[2] as u16)
     }
 
-    pub(crate) fn is_from_llvm_spirv(&self) -> bool {
-        const REGISTERED_NUMBER: u16 = 6;
-        self.generator().0 == REGISTERED_NUMBER
-    }
-
-    pub(crate) fn is_from_llvm_back_end(&self) -> bool {
-        const REGISTERED_NUMBER: u16 = 43;
-        self.generator().0 == REGISTERED_NUMBER
-    }
-
     pub(crate) fn has_capability(&self, capability: Capability) -> bool {
         self.capabilities.contains(&capability)
     }
@@ -161,10 +158,11 @@ impl Module {
         sizes.fold(0, u64::saturating_add)
     }
 
-    /// Whether a producer has passed one of [`CONSTRUCTOR_LISTS`] on as this variable.
+    /// Whether this variable is one of [`CONSTRUCTOR_LISTS`].
     pub(crate) fn lists_constructors(&self, variable: &Variable) -> bool {
         let is_list = |(symbol, _): (String, _)| CONSTRUCTOR_LISTS.contains(&symbol.as_str());
-        self.is_kernel()
+        self.allows(Quirk::ConstructorListVariables)
+            && self.is_kernel()
             && variable.initializer.is_some()
             && self.linkage(variable.id).is_some_and(is_list)
     }

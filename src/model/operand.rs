@@ -5,7 +5,7 @@ use spirv::NonsemanticShaderDebuginfo100Op::DebugLocalVariable;
 use spirv::{Decoration, LoopControl, MemoryAccess, Op};
 
 use super::instruction::string_words;
-use super::{Extended, Id, Instruction, InstructionSet, Module, grammar};
+use super::{Extended, Id, Instruction, InstructionSet, Module, Quirk, grammar};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,10 +71,9 @@ impl Module {
         }
     }
 
-    /// Whether this is a non-semantic `DebugLocalVariable` that ends in a literal `ArgNumber`.
+    /// Whether this is a `DebugLocalVariable` with a [`Quirk::LiteralArgumentNumber`].
     ///
-    /// `llvm-spirv` writes one where a constant is due. A literal may happen to be a constant's
-    /// id, so the module as a whole decides.
+    /// One literal may happen to be a constant's id, so the module as a whole decides.
     pub(crate) fn ends_in_literal_argument(&self, instruction: Instruction) -> bool {
         let argument = |one: Instruction| match (self.extended(one)?, one.operands) {
             (Extended::Other(InstructionSet::ShaderDebugInfo, number), &[.., last]) => {
@@ -85,7 +84,7 @@ impl Module {
         };
         let any_is_literal =
             || self.all_instructions().filter_map(argument).any(|id| self.constant(id).is_none());
-        self.is_from_llvm_spirv()
+        self.allows(Quirk::LiteralArgumentNumber)
             && argument(instruction).is_some()
             && *self.literal_arguments.get_or_init(any_is_literal)
     }

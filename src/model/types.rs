@@ -157,8 +157,8 @@ impl Module {
 
     /// Whether a value of one type can stand for a value of the other.
     ///
-    /// Producers are careless with what LLVM does not tell apart, so this ignores signedness, the
-    /// pointee of a pointer and the stride of an array. A struct is the same only as itself.
+    /// This ignores signedness, the pointee of a pointer and the stride of an array. A struct is the
+    /// same only as itself.
     #[inline]
     pub(crate) fn same_type(&self, a: TypeId, b: TypeId) -> bool {
         a == b || self.type_record(a).class == self.type_record(b).class

@@ -6,7 +6,7 @@ use super::constant::Constants;
 use super::preamble::check_parameters;
 use super::types::Types;
 use super::{Specialization, check_form, function, known};
-use crate::model::{Definition, Id, Instruction, Mode, Module, Type, TypeId, Variable};
+use crate::model::{DeclaredMode, Definition, Id, Instruction, Module, Type, TypeId, Variable};
 use crate::{Error, Result};
 
 /// Decodes the instructions at `offsets`, which the preamble has left.
@@ -116,7 +116,7 @@ fn extended(module: &mut Module, offset: u32) -> Result<()> {
     Ok(())
 }
 
-fn mode(module: &Module, instruction: Instruction) -> Result<Mode> {
+fn mode(module: &Module, instruction: Instruction) -> Result<DeclaredMode> {
     let given = known(ExecutionMode::from_u32(instruction.word(1)));
     let mut values = instruction.operands[2..].to_vec();
     check_parameters(instruction.op, given.into(), values.len())?;
@@ -136,5 +136,5 @@ fn mode(module: &Module, instruction: Instruction) -> Result<Mode> {
             *value = module.expect_constant_u32(Id(*value))?;
         }
     }
-    Ok(Mode { function: instruction.id(0), kind, values, offset: instruction.offset })
+    Ok(DeclaredMode { function: instruction.id(0), kind, values, offset: instruction.offset })
 }

@@ -8,7 +8,8 @@ use super::fold::Folder;
 use super::{Specialization, known};
 use crate::model::number::truncate;
 use crate::model::{
-    Constant, ConstantValue, Definition, Id, Instruction, Module, Operand, Type, TypeId, validate,
+    Constant, ConstantValue, Definition, Id, Instruction, Module, Operand, Quirk, Type, TypeId,
+    validate,
 };
 use crate::{Error, Limits, Result};
 
@@ -19,7 +20,7 @@ pub(super) struct Constants<'s> {
     /// The depth of each constant with an unfolded expression in it. Its type limits any other.
     depths: FxHashMap<Id, u64>,
     parts_made: u64,
-    /// The offsets of those that wait for a later constant. `llvm-spirv` writes some out of order.
+    /// The offsets of those that wait for a later constant.
     postponed: Vec<u32>,
     /// How often a constant may still be put off.
     rounds_left: u32,
@@ -68,7 +69,8 @@ impl<'s> Constants<'s> {
             specializable |= module.constant(part).is_some_and(|part| part.specializable);
             if module.definition(part) == Definition::Undefined {
                 must_wait = true;
-                if self.rounds_left > 0
+                if module.allows(Quirk::ForwardConstants)
+                    && self.rounds_left > 0
                     && module.defining(part).is_some_and(|it| Self::takes(it.op))
                 {
                     self.postponed.push(offset);

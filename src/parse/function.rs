@@ -8,7 +8,7 @@ use spirv::Op;
 use super::check_form;
 use super::constant::Constants;
 use super::types::Types;
-use crate::model::{Block, Definition, Function, Id, Instruction, Module};
+use crate::model::{Block, Definition, Function, Id, Instruction, Module, Quirk};
 use crate::{Error, Result};
 
 /// Reads the function whose `OpFunction` is at `start`.
@@ -44,7 +44,9 @@ pub(super) fn read(module: &mut Module, start: u32) -> Result<()> {
         }
         match op {
             Op::FunctionEnd => break,
-            Op::CooperativeMatrixLengthKHR => name_matrix_type(module, offset),
+            Op::CooperativeMatrixLengthKHR if module.allows(Quirk::MatrixLengthOfValue) => {
+                name_matrix_type(module, offset)
+            }
             _ => {}
         }
     }
@@ -102,7 +104,7 @@ fn add(module: &Module, function: &mut Function, instruction: Instruction) -> Re
     }
 }
 
-/// Older versions of `llvm-spirv` give `OpCooperativeMatrixLengthKHR` a matrix in place of its type.
+/// If the first operand is a value, puts its type in its place.
 fn name_matrix_type(module: &mut Module, offset: u32) {
     let matrix = module.instruction_at(offset).id(0);
     if let Some(ty) = module.defining(matrix).and_then(|matrix| matrix.result_type) {

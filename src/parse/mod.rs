@@ -22,7 +22,7 @@ pub use specialization::Specialization;
 #[cfg(feature = "llvm")]
 pub(crate) use types::{MOST_COMPONENTS, MOST_INTEGER_BITS};
 
-use crate::model::{Instruction, Module, Operand, grammar, unlisted, validate};
+use crate::model::{Instruction, Module, Operand, Quirk, grammar, unlisted, validate};
 use crate::{Error, Limits, Result};
 
 impl Module {
@@ -99,7 +99,8 @@ fn check_form(module: &Module, instruction: Instruction) -> Result<()> {
             // A new language or capability changes nothing by being named.
             Operand::Enumerant(OperandKind::SourceLanguage | OperandKind::Capability, _) => {}
             Operand::Enumerant(kind, word)
-                if !grammar::is_known(kind, word) && !is_unlisted(instruction.op, kind, word) =>
+                if !grammar::is_known(kind, word)
+                    && !is_unlisted(module, instruction.op, kind, word) =>
             {
                 return Err(Error::unsupported(format_args!("the {kind:?} {word}")));
             }
@@ -111,7 +112,10 @@ fn check_form(module: &Module, instruction: Instruction) -> Result<()> {
 
 /// Whether an enumerant that the grammar lacks is one that the model knows all the same.
 #[cold]
-fn is_unlisted(op: Op, kind: OperandKind, word: u32) -> bool {
+fn is_unlisted(module: &Module, op: Op, kind: OperandKind, word: u32) -> bool {
+    if !module.allows(Quirk::UnlistedEnumerants) {
+        return false;
+    }
     match kind {
         OperandKind::Decoration => {
             matches!(op, Op::Decorate | Op::DecorateString) && unlisted::is_decoration(word)

@@ -13,7 +13,7 @@ use spirv::{
 use super::{check_form, known};
 use crate::model::grammar::takes_ids;
 use crate::model::{
-    Annotation, Definition, EntryPoint, Id, InstructionSet, Module, TypeId, decode_string,
+    Annotation, Definition, EntryPoint, Id, InstructionSet, Module, Quirk, TypeId, decode_string,
 };
 use crate::{Error, Limits, Result};
 
@@ -88,13 +88,8 @@ impl Preamble<'_> {
             }
             (Op::EntryPoint, _) => {
                 let (name, interface) = instruction.string(2);
-                // Like names, entries outlive the variables that an optimiser removes.
-                let interface = interface
-                    .iter()
-                    .copied()
-                    .map(Id)
-                    .filter(|&id| module.defining(id).is_some())
-                    .collect();
+                let interface = interface.iter().copied().map(Id);
+                let interface = interface.filter(|&id| !is_stale(module, id)).collect();
                 let model = known(ExecutionModel::from_u32(instruction.word(0)));
                 module.entry_points.push(EntryPoint {
                     name,
@@ -183,7 +178,12 @@ fn intern(module: &mut Module, text: &str) -> Range<u32> {
     start..module.text.len() as u32
 }
 
-/// A name for an id that is not defined is dropped, as optimisers leave such names behind.
+/// Whether `id` is not defined, so that what describes it is dropped.
+fn is_stale(module: &Module, id: Id) -> bool {
+    module.allows(Quirk::StaleReferences) && module.defining(id).is_none()
+}
+
+/// Records a name. A string and an instruction set keep their own text in its place.
 fn name(module: &mut Module, offset: u32) {
     let instruction = module.instruction_at(offset);
     let target = instruction.id(0);
@@ -228,7 +228,7 @@ fn decorate(module: &mut Module, offset: u32) -> Result<()> {
 /// Drops repeats and the decorations of undefined ids, and tells each id where its own start.
 fn sort_annotations(module: &mut Module) {
     let mut annotations = std::mem::take(&mut module.annotations);
-    annotations.retain(|annotation| module.defining(annotation.target).is_some());
+    annotations.retain(|annotation| !is_stale(module, annotation.target));
     let key = |a: &Annotation| (a.target, a.member, a.kind as u32);
     let operands = |annotation: &Annotation| module.annotation_operands(annotation);
     // The copies that a group makes share their operands, which may be long.

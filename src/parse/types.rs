@@ -5,7 +5,7 @@ use spirv::{AccessQualifier, Dim, FPEncoding, ImageFormat, Op, StorageClass};
 
 use super::body::continued;
 use super::{check_form, known};
-use crate::model::{Definition, Id, Image, Instruction, Module, Type, TypeId, TypeRecord};
+use crate::model::{Definition, Id, Image, Instruction, Module, Quirk, Type, TypeId, TypeRecord};
 use crate::{Error, Limits, Result};
 
 pub(crate) const MOST_INTEGER_BITS: u32 = 1 << 16;
@@ -122,14 +122,18 @@ fn class_key(module: &Module, ty: &Type) -> Option<Type> {
     let class = |part| module.type_record(part).class;
     Some(match *ty {
         Type::Struct { .. } | Type::Opaque { .. } => return None,
-        Type::Int { width, .. } => Type::Int { width, signed: false },
+        Type::Int { width, .. } if module.allows(Quirk::MixedSignedness) => {
+            Type::Int { width, signed: false }
+        }
         Type::Vector { element, count } => Type::Vector { element: class(element), count },
         Type::Matrix { column, count } => Type::Matrix { column: class(column), count },
         Type::Array { element, length, .. } => {
             Type::Array { element: class(element), length, length_id: Id(0) }
         }
         Type::RuntimeArray { element } => Type::RuntimeArray { element: class(element) },
-        Type::Pointer { storage, .. } => Type::Pointer { storage, pointee: None },
+        Type::Pointer { storage, .. } if module.allows(Quirk::GuessedPointees) => {
+            Type::Pointer { storage, pointee: None }
+        }
         Type::SampledImage { image } => Type::SampledImage { image: class(image) },
         Type::VmeImage { image } => Type::VmeImage { image: class(image) },
         Type::Function { result, ref parameters } => Type::Function {
@@ -149,7 +153,7 @@ fn decode(module: &Module, instruction: Instruction) -> Result<Type> {
         Op::TypeVoid => Type::Void,
         Op::TypeBool => Type::Bool,
         Op::TypeInt => {
-            let width = size("the width of an integer", instruction.word(0), MOST_INTEGER_BITS)?;
+            let width = size("the width of an integer", instruction.word(0), 1, MOST_INTEGER_BITS)?;
             Type::Int { width, signed: instruction.word(1) != 0 }
         }
         Op::TypeFloat => float(instruction)?,
@@ -219,15 +223,14 @@ fn data_type(module: &Module, id: Id) -> Result<TypeId> {
     part(module, id, "a type of data", is_data)
 }
 
-/// LLVM's SPIR-V back end writes vectors of one component.
 fn vector(module: &Module, element: Id, components: u32) -> Result<Type> {
     let is_scalar = |ty: &Type| {
         matches!(ty, Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Pointer { .. })
     };
-    Ok(Type::Vector {
-        element: part(module, element, "a scalar type", is_scalar)?,
-        count: size("the number of components", components, MOST_COMPONENTS)?,
-    })
+    let element = part(module, element, "a scalar type", is_scalar)?;
+    let least = if module.allows(Quirk::OneComponentVectors) { 1 } else { 2 };
+    let count = size("the number of components", components, least, MOST_COMPONENTS)?;
+    Ok(Type::Vector { element, count })
 }
 
 fn matrix(module: &Module, instruction: Instruction) -> Result<Type> {
@@ -250,10 +253,10 @@ fn structure(module: &Module, instruction: Instruction) -> Result<Type> {
     }
 }
 
-/// A count that only our own limit bounds.
-fn size(what: &str, size: u32, limit: u32) -> Result<u32> {
+/// A count that SPIR-V does not bound from above, so that too large a one exceeds a limit of ours.
+fn size(what: &str, size: u32, least: u32, limit: u32) -> Result<u32> {
     Limits::check(what, size.into(), limit.into())?;
-    count(what, size, 1, limit)
+    count(what, size, least, limit)
 }
 
 fn count(what: &str, count: u32, least: u32, most: u32) -> Result<u32> {
@@ -276,8 +279,7 @@ fn storage(module: &Module, pointer: Instruction) -> Result<StorageClass> {
         {
             Err(Error::invalid(format_args!("a kernel cannot use the storage class {storage:?}")))
         }
-        // LLVM's back end gives a function's address this class, and keeps it in pointers of the other.
-        CodeSectionINTEL if module.is_from_llvm_back_end() => Ok(Function),
+        CodeSectionINTEL if module.allows(Quirk::MixedFunctionPointerClasses) => Ok(Function),
         storage => Ok(storage),
     }
 }
@@ -298,13 +300,15 @@ fn float(instruction: Instruction) -> Result<Type> {
     }
 }
 
-/// A length of 0 is not valid, but it is how producers write C's flexible array members.
 fn array_length(module: &Module, id: Id) -> Result<u64> {
     let length =
         module.constant_u64(id).ok_or_else(|| module.unexpected(id, "an integer constant"))?;
     match *module.value_type(id) {
         Type::Int { width: width @ ..=64, signed: true } if length >> (width - 1) != 0 => {
             Err(Error::invalid(format_args!("the length {id} is negative")))
+        }
+        _ if length == 0 && !module.allows(Quirk::EmptyArrays) => {
+            Err(Error::invalid(format_args!("the length {id} is 0")))
         }
         _ => Ok(length),
     }

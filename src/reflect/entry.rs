@@ -85,8 +85,10 @@ pub(super) fn describe(
             .filter_map(|variable| interface_variable(module, variable, structs))
             .collect()
     };
-    let mode =
-        |mode: &model::Mode| Mode { name: format!("{:?}", mode.kind), values: mode.values.clone() };
+    let mode = |mode: &model::DeclaredMode| Mode {
+        name: format!("{:?}", mode.kind),
+        values: mode.values.clone(),
+    };
     EntryPoint {
         name: entry.name.clone(),
         stage: format!("{:?}", entry.model),

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::Spelling;
+use super::client::{self, Debugging};
+use super::debug;
 use crate::llvm::OwnedModule;
 use crate::{Module, Result};
 
@@ -22,16 +23,6 @@ pub enum Dialect {
     Spirv,
     /// As `Spirv`, but in the spellings that LLVM's SPIR-V back end reads, and with no debug information.
     BackEnd,
-}
-
-impl Dialect {
-    pub(super) fn spelling(self) -> Spelling {
-        match self {
-            Self::OpenCl12 => Spelling::OpenCl { version: 1 },
-            Self::OpenCl20 => Spelling::OpenCl { version: 2 },
-            Self::Spirv | Self::BackEnd => Spelling::Spirv,
-        }
-    }
 }
 
 /// What to translate, and how.
@@ -107,15 +98,16 @@ impl Module {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn translate(&self, options: &TranslateOptions) -> Result<Translation> {
-        let build = |with_debug_info, mut notes| {
+        let build = |debugging, mut notes| {
             let module = OwnedModule::build(|context| {
-                super::translate(context, self, options, with_debug_info, &mut notes)
+                client::translate(context, self, options, debugging, &mut notes)
             })?;
             Ok(Translation { module, notes })
         };
-        match build(true, Vec::new()) {
-            Err(failure) if super::debug::is_present(self) => {
-                build(false, vec![format!("warning: the debug information is dropped: {failure}")])
+        match build(Debugging::Keep, Vec::new()) {
+            Err(failure) if debug::is_present(self) => {
+                let warning = format!("warning: the debug information is dropped: {failure}");
+                build(Debugging::Drop, vec![warning])
             }
             outcome => outcome,
         }

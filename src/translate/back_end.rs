@@ -4,43 +4,42 @@
 
 use spirv::FunctionParameterAttribute;
 
-use super::Translator;
+use super::Types;
 use crate::Result;
 use crate::llvm::{AttributePlace, Builder, Opcode, TypeKind, Value};
 use crate::model::{EntryPoint, Type};
 
-impl<'c> Translator<'_, 'c> {
-    pub(super) fn suit_back_end(
-        &mut self,
-        entries: &[&EntryPoint],
-        kernels: &[Value<'c>],
-    ) -> Result<()> {
-        entries
-            .iter()
-            .zip(kernels)
-            .try_for_each(|(entry, &kernel)| self.state_pointees(entry, kernel))?;
-        let instructions = self.out.module.functions().flat_map(Value::instructions);
-        let chains: Vec<_> =
-            instructions.filter(|it| it.opcode() == Some(Opcode::GetElementPtr)).collect();
-        chains.into_iter().for_each(|chain| skip_first_members(&self.out.builder, chain));
-        Ok(())
+pub fn prepare<'c>(
+    types: &Types<'_, 'c>,
+    entries: &[&EntryPoint],
+    kernels: &[Value<'c>],
+) -> Result<()> {
+    for (entry, &kernel) in entries.iter().zip(kernels) {
+        state_pointees(types, entry, kernel)?;
     }
+    let instructions = types.out.module.functions().flat_map(Value::instructions);
+    let chains: Vec<_> =
+        instructions.filter(|it| it.opcode() == Some(Opcode::GetElementPtr)).collect();
+    for chain in chains {
+        skip_first_members(&types.out.builder, chain);
+    }
+    Ok(())
+}
 
-    /// The back end guesses what a parameter points at from its uses, unless an attribute has the type.
-    fn state_pointees(&mut self, entry: &EntryPoint, kernel: Value<'c>) -> Result<()> {
-        let source = self.source;
-        for (index, &id) in (0..).zip(&source.function(entry.function).parameters) {
-            let Some(pointee) = source.pointee(source.type_of(id)) else { continue };
-            let is_data = source.layout(pointee).is_some()
-                && (source.ty(pointee).part_count().is_some()
-                    || matches!(source.ty(pointee), Type::Int { .. } | Type::Float { .. }));
-            if is_data && !source.has_attribute(id, FunctionParameterAttribute::ByVal) {
-                let attribute = self.out.context.type_attribute("byref", self.ty(pointee)?);
-                kernel.add_attribute(AttributePlace::Parameter(index), attribute);
-            }
+/// The back end guesses what a parameter points at from its uses, unless an attribute has the type.
+fn state_pointees<'c>(types: &Types<'_, 'c>, entry: &EntryPoint, kernel: Value<'c>) -> Result<()> {
+    let source = types.source;
+    for (index, &id) in (0..).zip(&source.function(entry.function).parameters) {
+        let Some(pointee) = source.pointee(source.type_of(id)) else { continue };
+        let is_data = source.layout(pointee).is_some()
+            && (source.ty(pointee).part_count().is_some()
+                || matches!(source.ty(pointee), Type::Int { .. } | Type::Float { .. }));
+        if is_data && !source.has_attribute(id, FunctionParameterAttribute::ByVal) {
+            let attribute = types.out.context.type_attribute("byref", types.get(pointee)?);
+            kernel.add_attribute(AttributePlace::Parameter(index), attribute);
         }
-        Ok(())
     }
+    Ok(())
 }
 
 /// The back end writes the index 0 as `OpConstantNull`, which may not select a struct's member. That

@@ -1,14 +1,14 @@
 //! Keeps the IR in proportion to the module, where a few words can ask for much.
 //!
-//! One instruction becomes many if it takes a large value apart, and text spells a constant or a
-//! symbol out at each use. What goes beyond a few parts for each instruction counts toward one limit.
+//! One instruction becomes many if it takes a large value apart, and the text of the IR repeats a
+//! constant or a symbol in full at each use. Each instruction has a few such parts for free, and the
+//! rest count toward one limit.
 
 use std::cell::Cell;
 
 use spirv::{Decoration, Op};
 
-use super::Translator;
-use crate::llvm::Value;
+use crate::llvm::{Builder, Value};
 use crate::model::{Constant, ConstantValue, Id, Instruction, Module};
 use crate::{Limits, Result};
 
@@ -23,7 +23,7 @@ const BYTES_PER_PART: u64 = 128;
 const MOST_FOLDED_OPERATIONS: u32 = 64;
 
 /// Counts parts toward [`Limits::expanded_parts`].
-pub(super) struct Expansion {
+pub struct Expansion {
     limit: u64,
     spent: Cell<u64>,
     /// What is left of the present instruction's free parts.
@@ -53,6 +53,37 @@ impl Expansion {
             self.limit,
         )
     }
+
+    /// Counts the components of a vector that an instruction reduces one by one.
+    pub fn spend_on_reduction(&self, source: &Module, instruction: Instruction) -> Result<()> {
+        use Op::*;
+        match instruction.op {
+            Any | All | Dot | SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => {
+                let vector = source.type_of(instruction.id(0));
+                self.spend(source.components(vector).1.into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Counts the scalars of a constant that repeats one part.
+    pub fn spend_on_copies(&self, source: &Module, constant: &Constant) -> Result<()> {
+        self.spend(source.type_record(constant.ty).parts / SCALARS_PER_PART)
+    }
+
+    /// The value to record for an instruction that LLVM has folded into a constant.
+    ///
+    /// Arithmetic on an address stays a constant expression, which LLVM walks by recursion and prints as
+    /// a tree. So one that has grown large is frozen: `freeze` is an instruction, and ends the folding.
+    pub fn bound_folding<'c>(
+        &self,
+        builder: &Builder<'c>,
+        constant: Value<'c>,
+    ) -> Result<Value<'c>> {
+        self.spend(constant.ty().lanes().map_or(0, u64::from))?;
+        let is_small = operations_left(constant, MOST_FOLDED_OPERATIONS).is_some();
+        Ok(if is_small { constant } else { builder.freeze(constant) })
+    }
 }
 
 /// What each further use of a constant or a symbol costs, unless that is too little to count.
@@ -70,35 +101,6 @@ pub(super) fn cost_of_use(source: &Module, id: Id) -> Option<u64> {
         }
     };
     (cost > FREE_PARTS).then_some(cost)
-}
-
-impl<'c> Translator<'_, 'c> {
-    /// Counts the components of a vector that an instruction reduces one by one.
-    pub(super) fn spend_on_reduction(&self, instruction: Instruction) -> Result<()> {
-        use Op::*;
-        match instruction.op {
-            Any | All | Dot | SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => {
-                let vector = self.source.type_of(instruction.id(0));
-                self.expansion.spend(self.source.components(vector).1.into())
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Counts the scalars of a constant that repeats one part.
-    pub(super) fn spend_on_copies(&self, constant: &Constant) -> Result<()> {
-        self.expansion.spend(self.source.type_record(constant.ty).parts / SCALARS_PER_PART)
-    }
-
-    /// The result of an instruction that LLVM has folded into a constant.
-    ///
-    /// Arithmetic on an address stays an expression, which LLVM walks by recursion and prints as a
-    /// tree. An instruction ends a chain of those before it grows large.
-    pub(super) fn folded(&self, constant: Value<'c>) -> Result<Value<'c>> {
-        self.expansion.spend(constant.ty().lanes().map_or(0, u64::from))?;
-        let is_small = operations_left(constant, MOST_FOLDED_OPERATIONS).is_some();
-        Ok(if is_small { constant } else { self.out.builder.freeze(constant) })
-    }
 }
 
 /// What remains of `most` after the operations in a constant, if it has no more than that.

@@ -1,13 +1,14 @@
 //! Translation for lowering: one entry point, on a CPU's layout, with built-ins that carry their meaning.
 
-use rustc_hash::FxHashMap;
 use spirv::{ExecutionMode, ExecutionModel, StorageClass};
 
 use super::declaration::constructors::refuse_constructors;
-use super::{Output, Spelling, Target, Translator, rejected};
+use super::declaration::{call_graph, entry, variable};
+use super::shader::{clearing, fragment};
+use super::{Mode, Output, Target, Translator, Types, rejected};
 use crate::builtin::Builtin;
 use crate::llvm::{self, Context, Machine, Value};
-use crate::model::{EntryPoint, Id, Mode, Module};
+use crate::model::{EntryPoint, Id, Module};
 use crate::{Error, Limits, Result};
 
 /// An entry point and all that it reaches. Every pointer is in address space 0.
@@ -47,7 +48,9 @@ pub(crate) fn native<'c>(
     machine: &Machine,
     host_imports: &[String],
 ) -> Result<Native<'c>> {
-    of_entry(context, source, entry, machine, host_imports, false)
+    let mode =
+        Mode::Cpu { model: entry.model, host_imports: host_imports.to_vec(), is_traced: false };
+    of_entry(context, source, entry, machine, mode)
 }
 
 /// As [`native`], with each instruction's [`Origin`](super::Origin). Nothing can check the host's
@@ -58,7 +61,8 @@ pub(crate) fn traced<'c>(
     entry: &EntryPoint,
     machine: &Machine,
 ) -> Result<Native<'c>> {
-    of_entry(context, source, entry, machine, &[], true)
+    let mode = Mode::Cpu { model: entry.model, host_imports: Vec::new(), is_traced: true };
+    of_entry(context, source, entry, machine, mode)
 }
 
 fn of_entry<'c>(
@@ -66,31 +70,26 @@ fn of_entry<'c>(
     source: &Module,
     entry: &EntryPoint,
     machine: &Machine,
-    host_imports: &[String],
-    traces: bool,
+    mode: Mode,
 ) -> Result<Native<'c>> {
     refuse_float_modes(source, entry)?;
-    let mut translator = translator(context, source, &[entry], machine)?;
-    check_calls(&translator, entry.function)?;
-    translator.traces = traces;
-    translator.host_imports = host_imports;
-    if entry.model == ExecutionModel::Fragment {
-        translator.declare_fragment_flags(entry);
-    }
-    translator.shader.runs_in_lanes = entry.model != ExecutionModel::Kernel;
-    translator.shader.has_stage_inputs =
-        matches!(entry.model, ExecutionModel::Vertex | ExecutionModel::Fragment);
-    let main = translator.declare_entries(&[entry])?[0];
+    let out = output_for_cpu(context, source, machine, mode)?;
+    let types = Types::new(source, &out);
+    let mut translator = Translator::new(&types, &[entry]);
+    call_graph::check(source, &translator.symbols, entry.function)?;
+    let is_fragment = entry.model == ExecutionModel::Fragment;
+    let flags =
+        is_fragment.then(|| fragment::declare_flags(&types, &mut translator.symbols, entry));
+    let main = entry::declare_all(&mut translator, &[entry])?[0];
     translator.define_pending()?;
-    let entry = translator.after_clearing(entry, main)?;
-    let Translator { out, variables, shader, .. } = translator;
-    let helper = shader.flags.map(|flags| flags.helper);
+    let variables = translator.symbols.variables;
+    let start = clearing::wrap(&types, &variables, entry, main)?;
     Ok(Native {
         module: verified(out.module)?,
-        entry,
-        builtins: out.builtins.take(),
+        entry: start,
+        builtins: out.native_builtins.into_list(),
         variables,
-        helper,
+        helper: flags.map(|flags| flags.helper),
     })
 }
 
@@ -110,19 +109,20 @@ pub(crate) fn native_for_gpu<'c>(
     layout: &str,
 ) -> Result<Entries<'c>> {
     refuse_constructors(source)?;
-    let out = Output::new(context, Target::gpu(layout), Spelling::Native);
-    let mut translator = Translator::new(source, entries, out)?;
+    let out = Output::new(context, source, Target::gpu(layout), Mode::Gpu);
+    let types = Types::new(source, &out);
+    let mut translator = Translator::new(&types, entries);
     for entry in entries {
         refuse_float_modes(source, entry)?;
-        check_calls(&translator, entry.function)?;
+        call_graph::check(source, &translator.symbols, entry.function)?;
     }
-    let functions = translator.declare_entries(entries)?;
+    let functions = entry::declare_all(&mut translator, entries)?;
     translator.define_pending()?;
-    let Translator { out, variables, .. } = translator;
+    let variables = translator.symbols.variables;
     Ok(Entries {
         module: verified(out.module)?,
         functions,
-        builtins: out.builtins.take(),
+        builtins: out.native_builtins.into_list(),
         variables,
     })
 }
@@ -133,25 +133,28 @@ pub(crate) fn native_variables<'c>(
     source: &Module,
     machine: &Machine,
 ) -> Result<(llvm::Module<'c>, Vec<Variable<'c>>)> {
-    let mut translator = translator(context, source, &[], machine)?;
-    for variable in &source.variables {
-        if variable.storage == StorageClass::CrossWorkgroup
-            && translator.has_memory(variable)
-            && !source.lists_constructors(variable)
-        {
-            translator.value(variable.id)?;
+    let mode =
+        Mode::Cpu { model: ExecutionModel::Kernel, host_imports: Vec::new(), is_traced: false };
+    let out = output_for_cpu(context, source, machine, mode)?;
+    let types = Types::new(source, &out);
+    let mut translator = Translator::new(&types, &[]);
+    for global in &source.variables {
+        if global.storage == StorageClass::CrossWorkgroup && variable::has_memory(&types, global) {
+            translator.symbol(global.id)?;
         }
     }
     translator.define_pending()?;
-    Ok((verified(translator.out.module)?, translator.variables))
+    let variables = translator.symbols.variables;
+    Ok((verified(out.module)?, variables))
 }
 
-fn translator<'m, 'c>(
+/// An empty module, unless the source has what no CPU can run.
+fn output_for_cpu<'c>(
     context: &'c Context,
-    source: &'m Module,
-    entries: &[&EntryPoint],
+    source: &Module,
     machine: &Machine,
-) -> Result<Translator<'m, 'c>> {
+    mode: Mode,
+) -> Result<Output<'c>> {
     let target = Target::cpu(machine);
     if 8 * source.pointer_bytes() != u64::from(target.pointer_bits) {
         return Err(Error::unsupported("running a module with 32-bit addresses"));
@@ -160,74 +163,24 @@ fn translator<'m, 'c>(
     let bytes =
         source.variable_bytes(&[StorageClass::CrossWorkgroup, StorageClass::UniformConstant]);
     Limits::check("the size of the program-scope variables", bytes, source.limits.global_bytes)?;
-    Translator::new(source, entries, Output::new(context, target, Spelling::Native))
+    Ok(Output::new(context, source, target, mode))
 }
 
 /// Code runs in the CPU's usual state, which rounds to nearest and keeps subnormal numbers.
 fn refuse_float_modes(source: &Module, entry: &EntryPoint) -> Result<()> {
     use ExecutionMode::*;
-    let is_other = |mode: &&Mode| {
-        matches!(
-            mode.kind,
-            DenormFlushToZero
-                | RoundingModeRTZ
-                | RoundingModeRTPINTEL
-                | RoundingModeRTNINTEL
-                | FloatingPointModeALTINTEL
-        )
-    };
-    source.modes_of(entry.function).iter().find(is_other).map_or(Ok(()), |mode| {
-        let error = Error::unsupported(format_args!("running with the mode {:?}", mode.kind));
-        Err(source.blame(mode.offset, error))
-    })
-}
-
-/// Refuses recursion and calls that nest too deeply, in one walk that goes depth first.
-fn check_calls(translator: &Translator, entry: Id) -> Result<()> {
-    let source = translator.source;
-    let definition = |id| {
-        let export = source.linkage(id).and_then(|(symbol, _)| translator.exports.get(&symbol));
-        export.and_then(|&export| source.as_function(export)).unwrap_or(source.function(id))
-    };
-    let callees = |id| definition(id).callees.iter().map(|&callee| definition(callee).id);
-    // How deeply the calls in each function nest, which is `None` while it is on the stack.
-    let mut depths = FxHashMap::from_iter([(entry, None)]);
-    let mut stack = vec![(entry, callees(entry))];
-    while let Some(&mut (caller, ref mut rest)) = stack.last_mut() {
-        match rest.next().map(|callee| (callee, depths.get(&callee))) {
-            Some((callee, None)) => {
-                depths.insert(callee, None);
-                stack.push((callee, callees(callee)));
-            }
-            Some((callee, Some(None))) => {
-                let cycle = stack.iter().map(|it| it.0).skip_while(|&it| it != callee);
-                return Err(recursion(source, &cycle.collect::<Vec<_>>()));
-            }
-            Some(_) => {}
-            None => {
-                let below = callees(caller).filter_map(|it| depths[&it]).max();
-                let depth = below.map_or(0, |depth: u64| depth + 1);
-                Limits::check("the depth of calls", depth, source.limits.call_depth)?;
-                depths.insert(caller, Some(depth));
-                stack.pop();
-            }
+    for mode in source.modes_of(entry.function) {
+        if let DenormFlushToZero
+        | RoundingModeRTZ
+        | RoundingModeRTPINTEL
+        | RoundingModeRTNINTEL
+        | FloatingPointModeALTINTEL = mode.kind
+        {
+            let error = Error::unsupported(format_args!("running with the mode {:?}", mode.kind));
+            return Err(source.blame(mode.offset, error));
         }
     }
     Ok(())
-}
-
-/// `cycle` lists functions that each call the next, and the last the first.
-fn recursion(source: &Module, cycle: &[Id]) -> Error {
-    const MOST_NAMED: usize = 16;
-    let name = |&id: &Id| match (source.name(id), source.linkage(id)) {
-        (None, Some((symbol, _))) => symbol,
-        _ => source.label(id),
-    };
-    let mut names: Vec<_> = cycle.iter().take(MOST_NAMED).map(name).collect();
-    names.extend((cycle.len() > MOST_NAMED).then(|| "...".into()));
-    names.push(name(&cycle[0]));
-    let what = format!("recursion, as in {},", names.join(" -> "));
-    source.blame_id(cycle[0], Error::unsupported(what))
 }
 
 fn verified(module: llvm::Module<'_>) -> Result<llvm::Module<'_>> {

@@ -12,7 +12,8 @@ use crate::{Error, Limits, Result};
 /// Zeros of more bytes than this are stored by a `memset`.
 const MOST_STORED_ZEROS: u64 = 1024;
 
-/// LLVM's time grows with the square of a value's parts, so each counts once for every so many.
+/// LLVM's time grows with the square of a value's parts. So the cost of `n` parts is `n * n` divided by
+/// this, and at least `n`.
 const PARTS_PER_WEIGHT: u64 = 256;
 
 pub(super) fn optimize(
@@ -20,14 +21,7 @@ pub(super) fn optimize(
     source: &Module,
     entries: &[&EntryPoint],
 ) -> Result<()> {
-    // LLVM folds constants with rounding to nearest.
-    let mut modes = entries.iter().flat_map(|entry| source.modes_of(entry.function));
-    let rounds =
-        |kind| matches!(kind, RoundingModeRTZ | RoundingModeRTPINTEL | RoundingModeRTNINTEL);
-    if let Some(mode) = modes.find(|mode| rounds(mode.kind)) {
-        let error = Error::unsupported(format_args!("optimising under the mode {:?}", mode.kind));
-        return Err(source.blame(mode.offset, error));
-    }
+    refuse_rounding_modes(source, entries)?;
     check_large_values(source)?;
     check_inlining(source)?;
     fill_with_zeros(module);
@@ -39,7 +33,19 @@ pub(super) fn optimize(
     module.optimize_for_any_target().and_then(|()| module.verify()).map_err(Error::internal)
 }
 
-/// LLVM takes apart each aggregate that is loaded or stored.
+/// LLVM folds constants with rounding to nearest, whatever an entry point asks for.
+fn refuse_rounding_modes(source: &Module, entries: &[&EntryPoint]) -> Result<()> {
+    for mode in entries.iter().flat_map(|entry| source.modes_of(entry.function)) {
+        if matches!(mode.kind, RoundingModeRTZ | RoundingModeRTPINTEL | RoundingModeRTNINTEL) {
+            let error =
+                Error::unsupported(format_args!("optimising under the mode {:?}", mode.kind));
+            return Err(source.blame(mode.offset, error));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses aggregates that are too large for LLVM, which takes apart each that is loaded or stored.
 fn check_large_values(source: &Module) -> Result<()> {
     let expansion = Expansion::new(&source.limits);
     for instruction in source.all_instructions() {
@@ -83,7 +89,8 @@ fn fill_with_zeros(module: &llvm::Module<'_>) {
     }
 }
 
-/// LLVM inlines the functions that are marked `Inline`, whatever that comes to.
+/// Refuses a function that would grow too large. LLVM inlines every function that is marked `Inline`,
+/// with no limit of its own.
 fn check_inlining(source: &Module) -> Result<()> {
     let code = |id| source.instructions_in(source.function(id).words.clone());
     let is_inlined = |id| source.function(id).control.contains(FunctionControl::INLINE);
@@ -99,17 +106,19 @@ fn check_inlining(source: &Module) -> Result<()> {
                     .map_err(|error| source.blame_id(id, error))?;
                 sizes.insert(id, size);
                 path.pop();
-                path.last_mut().into_iter().for_each(|(_, _, outer)| *outer += size);
+                if let Some((_, _, caller_size)) = path.last_mut() {
+                    *caller_size += size;
+                }
                 continue;
             };
-            let callee = (instruction.op == Op::FunctionCall).then(|| instruction.id(0));
-            match callee.filter(|&id| is_inlined(id)).map(|id| (id, sizes.get(&id).copied())) {
-                None => *size += 1,
-                Some((_, Some(known))) => *size = size.saturating_add(known),
-                Some((callee, None)) => {
-                    sizes.insert(callee, 1);
-                    path.push((callee, code(callee), 0));
-                }
+            if instruction.op != Op::FunctionCall || !is_inlined(instruction.id(0)) {
+                *size += 1;
+            } else if let Some(&known) = sizes.get(&instruction.id(0)) {
+                *size = size.saturating_add(known);
+            } else {
+                let callee = instruction.id(0);
+                sizes.insert(callee, 1);
+                path.push((callee, code(callee), 0));
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Ties LLVM's instructions to the SPIR-V instructions that they came from.
+//! Relates LLVM's instructions to the SPIR-V instructions that they came from.
 
 use crate::llvm::{Context, Value};
 

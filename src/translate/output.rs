@@ -5,30 +5,26 @@ use std::cell::{Cell, RefCell};
 use rustc_hash::FxHashMap;
 use spirv::StorageClass;
 
-use super::{Declared, Spelling, Target};
-use crate::builtin::{Builtin, Effects};
+use super::call::NativeBuiltins;
+use super::expansion::Expansion;
+use super::{Mode, Target};
+use crate::builtin::Effects;
 use crate::llvm::{AttributePlace, Block, Builder, Context, Module, Opcode, Type, Value};
+use crate::model::{self, Quirks};
 use crate::{Error, Result};
 
 /// Knows LLVM and the target, and nothing of SPIR-V's ids.
-pub(super) struct Output<'c> {
+pub struct Output<'c> {
     pub context: &'c Context,
     pub module: Module<'c>,
     pub builder: Builder<'c>,
     pub target: Target,
-    pub spelling: Spelling,
-    /// The IR is for LLVM's SPIR-V back end.
-    pub for_back_end: bool,
-    /// What SPIR-V leaves undefined is some value, and never LLVM's `undef` or poison. Only a kernel's
-    /// plain IR does without this, since its readers expect what `llvm-spirv` writes.
-    pub is_total: bool,
-    /// The native dialect's declarations, in the order of their first use.
-    pub builtins: RefCell<Vec<Declared<'c>>>,
-    /// Where the instruction that is being written lies in its module, for their first uses.
-    pub offset: Cell<u32>,
-    pub by_meaning: RefCell<FxHashMap<(Builtin, Type<'c>), Value<'c>>>,
-    /// The functions that differ from a namesake in their result alone.
-    variants: RefCell<FxHashMap<(Value<'c>, Type<'c>), Value<'c>>>,
+    pub mode: Mode,
+    pub quirks: Quirks,
+    pub expansion: Expansion,
+    pub native_builtins: NativeBuiltins<'c>,
+    /// By a function and a type, its overload that differs from it in the result alone.
+    overloads: RefCell<FxHashMap<(Value<'c>, Type<'c>), Value<'c>>>,
     /// Writes the allocations at the start of the current function.
     allocator: Builder<'c>,
     entry: Cell<Option<Block<'c>>>,
@@ -36,31 +32,28 @@ pub(super) struct Output<'c> {
 }
 
 impl<'c> Output<'c> {
-    pub fn new(context: &'c Context, target: Target, spelling: Spelling) -> Self {
+    pub fn new(context: &'c Context, source: &model::Module, target: Target, mode: Mode) -> Self {
         Self {
             context,
             module: Module::new(context, "", &target.triple, &target.layout),
             builder: Builder::new(context),
             target,
-            spelling,
-            for_back_end: false,
-            is_total: matches!(spelling, Spelling::Native | Spelling::Shader),
-            builtins: RefCell::default(),
-            offset: Cell::default(),
-            by_meaning: RefCell::default(),
-            variants: RefCell::default(),
+            mode,
+            quirks: source.quirks(),
+            expansion: Expansion::new(&source.limits),
+            native_builtins: NativeBuiltins::default(),
+            overloads: RefCell::default(),
             allocator: Builder::new(context),
             entry: Cell::default(),
             last_allocation: Cell::default(),
         }
     }
 
-    pub fn is_native(&self) -> bool {
-        self.spelling == Spelling::Native
-    }
-
-    pub fn is_shader(&self) -> bool {
-        self.spelling == Spelling::Shader
+    /// Starts on the instruction at `offset` in SPIR-V's words.
+    #[inline]
+    pub fn start_instruction(&self, offset: u32) {
+        self.expansion.start_instruction();
+        self.native_builtins.set_offset(offset);
     }
 
     /// Starts a function's body at its first block.
@@ -70,7 +63,8 @@ impl<'c> Output<'c> {
         self.builder.at_end(entry);
     }
 
-    /// Moves the builder to the end of the first block, and gives the block to [`Output::resume`] in.
+    /// Moves the builder to the end of the first block. The result is the block that it was in, for
+    /// [`Output::resume`].
     pub fn visit_entry(&self) -> Block<'c> {
         let (current, entry) = (self.builder.block(), self.entry());
         self.resume(entry);
@@ -138,19 +132,20 @@ impl<'c> Output<'c> {
         function.add_attribute(AttributePlace::Function, self.context.attribute(attribute, 0));
     }
 
-    /// The symbol for something that the module defines. LLVM reserves some names, and in code that
-    /// runs here none may meet one of the C library's.
+    /// The symbol for something that the module defines. It gets a prefix where it might clash: with the
+    /// C library in code that runs here, with LLVM's intrinsics, or with a shader's built-ins.
     pub fn own_symbol(&self, name: &str) -> String {
-        match name {
-            _ if self.is_native() => format!("spv.{name}"),
-            _ if name.starts_with("llvm.") || self.is_shader() && name.contains("__spirv_") => {
-                format!("spirv.{name}")
-            }
-            _ => name.to_owned(),
+        if self.mode.is_native() {
+            format!("spv.{name}")
+        } else if name.starts_with("llvm.") || self.mode.is_shader() && name.contains("__spirv_") {
+            format!("spirv.{name}")
+        } else {
+            name.to_owned()
         }
     }
 
-    /// Takes a symbol from what is private to the module, or else gives what holds it.
+    /// Frees a symbol by renaming what holds it, if that is internal. An external holder must keep its
+    /// name, and is returned.
     pub fn vacate(&self, symbol: &str) -> Option<Value<'c>> {
         let holder = self.module.symbol(symbol)?;
         if !holder.is_internal() {
@@ -168,7 +163,7 @@ impl<'c> Output<'c> {
         match effects {
             Effects::None => {
                 self.mark(function, "willreturn");
-                // Its number, 0, says that no memory is touched.
+                // `memory` with the number 0 is `memory(none)`.
                 self.mark(function, "memory");
             }
             Effects::Reads | Effects::Quad => {
@@ -194,10 +189,11 @@ impl<'c> Output<'c> {
     ) -> Value<'c> {
         let function = match self.vacate(symbol) {
             Some(known) if known.value_type() == ty => known,
-            // Mangling does not tell results apart, so LLVM gives this one a suffix.
-            Some(known) if ty.result().is_opaque() || self.is_shader() => {
-                let mut variants = self.variants.borrow_mut();
-                *variants.entry((known, ty)).or_insert_with(|| self.declare(symbol, ty, effects))
+            // A mangled name leaves the result out, so two overloads may want one symbol. LLVM adds a
+            // suffix to the second.
+            Some(known) if ty.result().is_opaque() || self.mode.is_shader() => {
+                let mut overloads = self.overloads.borrow_mut();
+                *overloads.entry((known, ty)).or_insert_with(|| self.declare(symbol, ty, effects))
             }
             Some(imported) => imported,
             None => self.declare(symbol, ty, effects),

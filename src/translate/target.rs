@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use spirv::StorageClass;
 
 use crate::llvm::Machine;
+use crate::model::Module;
 use crate::{Error, Result};
 
 /// A triple with its data layout, address spaces and calling conventions.
@@ -17,8 +18,6 @@ pub(crate) struct Target {
     pub spaces: Spaces,
     pub kernel_convention: u32,
     pub function_convention: u32,
-    /// Its loops are the vectoriser's to arrange.
-    pub is_cpu: bool,
 }
 
 /// The address space of each storage class.
@@ -83,8 +82,16 @@ pub(crate) fn spir_layout(pointer_bits: u32) -> String {
 }
 
 impl Target {
+    pub fn for_client(source: &Module) -> Self {
+        if source.is_kernel() {
+            Self::spir(8 * source.pointer_bytes() as u32)
+        } else {
+            Self::vulkan()
+        }
+    }
+
     /// `spir` or `spir64`, as OpenCL runtimes expect it.
-    pub fn spir(pointer_bits: u32) -> Self {
+    fn spir(pointer_bits: u32) -> Self {
         let architecture = if pointer_bits == 32 { "spir" } else { "spir64" };
         Self {
             triple: format!("{architecture}-unknown-unknown"),
@@ -93,12 +100,11 @@ impl Target {
             spaces: Spaces::Listed(SPIR_SPACES.to_vec()),
             kernel_convention: SPIR_KERNEL,
             function_convention: SPIR_FUNC,
-            is_cpu: false,
         }
     }
 
     /// The target that LLVM has for Vulkan, with room in a pointer for a buffer's address.
-    pub fn vulkan() -> Self {
+    fn vulkan() -> Self {
         Self {
             triple: "spirv-unknown-vulkan".into(),
             layout: VULKAN_LAYOUT.into(),
@@ -106,7 +112,6 @@ impl Target {
             spaces: Spaces::Listed([SPIR_SPACES, VULKAN_SPACES].concat()),
             kernel_convention: C_CONVENTION,
             function_convention: C_CONVENTION,
-            is_cpu: false,
         }
     }
 
@@ -119,7 +124,6 @@ impl Target {
             spaces: Spaces::Flat,
             kernel_convention: C_CONVENTION,
             function_convention: C_CONVENTION,
-            is_cpu: true,
         }
     }
 
@@ -132,7 +136,6 @@ impl Target {
             spaces: Spaces::Flat,
             kernel_convention: C_CONVENTION,
             function_convention: C_CONVENTION,
-            is_cpu: false,
         }
     }
 
@@ -145,12 +148,15 @@ impl Target {
             )));
         }
         let new = |space| map.get(&space).copied().unwrap_or(space);
-        // Functions stay in address space 0.
-        let data =
-            spaces.iter_mut().filter(|(storage, _)| *storage != StorageClass::CodeSectionINTEL);
-        data.for_each(|(_, space)| *space = new(*space));
-        if let Some((rest, Ok(globals))) =
-            self.layout.rsplit_once("-G").map(|(a, b)| (a, b.parse()))
+        for (storage, space) in spaces {
+            // Functions stay in address space 0.
+            if *storage != StorageClass::CodeSectionINTEL {
+                *space = new(*space);
+            }
+        }
+        // A layout ends in the space of globals, as `-G1`, and names the stack's before it unless that is 0.
+        if let Some((rest, globals)) = self.layout.rsplit_once("-G")
+            && let Ok(globals) = globals.parse()
         {
             let stack = if new(0) == 0 { String::new() } else { format!("-A{}", new(0)) };
             self.layout = format!("{rest}{stack}-G{}", new(globals));

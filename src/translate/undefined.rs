@@ -16,14 +16,15 @@ pub(crate) const UNSET: &str = "spirl.unset";
 impl<'c> Output<'c> {
     /// The value of `OpUndef`.
     pub fn undefined(&self, ty: Type<'c>) -> Value<'c> {
-        if self.is_total && has_zero(ty) { ty.zero() } else { ty.undef() }
+        if self.mode.is_total() && has_zero(ty) { ty.zero() } else { ty.undef() }
     }
 
     /// The index of a vector's component, as an instruction gives it.
     pub fn component(&self, vector: Value<'c>, index: Value<'c>) -> Value<'c> {
-        match self.is_total {
-            true => self.builder.total_index(index, vector.ty().member_count()),
-            false => index,
+        if self.mode.is_total() {
+            self.builder.total_index(index, vector.ty().member_count())
+        } else {
+            index
         }
     }
 
@@ -31,7 +32,7 @@ impl<'c> Output<'c> {
     pub fn fill_unset(&self, allocation: Value<'c>) {
         let (builder, layout) = (&self.builder, self.module.layout());
         let (ty, count) = (allocation.allocated_type(), allocation.operand(0));
-        if !self.is_total || !has_zero(ty) {
+        if !self.mode.is_total() || !has_zero(ty) {
             return;
         }
         let has_padding = ty.is_aggregate() || layout.size(ty) != layout.stored_size(ty);
@@ -41,9 +42,9 @@ impl<'c> Output<'c> {
         }
         let size = self.size_type();
         let bytes =
-            builder.mul(builder.resize(count, size, false), size.const_int(layout.size(ty)));
+            builder.mul(builder.resize_unsigned(count, size), size.const_int(layout.size(ty)));
         let fill = builder.clear(allocation, bytes, allocation.alignment());
-        if self.is_native() && self.target.is_cpu {
+        if self.mode.is_cpu() {
             self.context.attach(fill, UNSET, self.context.node(&[]));
         }
     }
@@ -51,7 +52,7 @@ impl<'c> Output<'c> {
     /// Gives a work-group's variable no initial value, as a GPU's back end demands.
     pub fn leave_unset(&self, global: Value<'c>) {
         global.set_initializer(global.value_type().undef());
-        if self.is_total {
+        if self.mode.is_total() {
             // LLVM then takes it to hold unknown bits, and folds no load of it to `undef`.
             global.set_externally_initialized();
         }
@@ -74,9 +75,10 @@ fn has_zero(ty: Type<'_>) -> bool {
     true
 }
 
-/// A function's variables, less those that one store of the whole precedes wherever they are used.
+/// The variables of a function that may be read before they are written. That is all of them, but
+/// for those whose first use is a store of the whole that dominates every other use.
 pub(super) fn read_unset(source: &Module, function: &Function) -> FxHashSet<Id> {
-    // For each variable that is in no doubt so far, the block of its first store if that has come.
+    // The variables that still look set, each with the block of its first store once that is found.
     let mut first_stores: FxHashMap<Id, Option<u32>> = FxHashMap::default();
     let mut unset = FxHashSet::default();
     let mut flow = None;

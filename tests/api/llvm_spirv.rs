@@ -121,3 +121,15 @@ fn a_refusal_says_why_and_writes_nothing() {
         assert!(!folder.path("module.bc").exists());
     }
 }
+
+#[test]
+fn auxiliary_metadata_cannot_hold_a_symbolic_constant() {
+    let source = SOURCE.replace("%aux 0 %k %key %value", "%aux 0 %k %key %count");
+    let module = spirl::Module::parse(&crate::assemble::assemble(&source)).unwrap();
+    let mut options = spirl::TranslateOptions::default();
+    options.auxiliary_data = true;
+    assert!(module.translate(&options).unwrap().text().contains("!colour"));
+    options.keep_spec = true;
+    let error = module.translate(&options).unwrap_err().to_string();
+    assert!(error.contains("expected a string or a number"), "{error}");
+}

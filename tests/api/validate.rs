@@ -75,7 +75,7 @@ fn wrong_types_are_refused() {
         ("", "%x = OpFunctionCall %void %main", "takes 1 arguments, not 0"),
         ("", "%x = OpFunctionCall %void %main %p; OpStore %p %x", "expected a value with a size"),
         ("", "%x = OpVariableLengthArrayINTEL %pointer %1i", "expected a Function pointer"),
-        ("%queue = OpTypeQueue; %q = OpUndef %queue", "%x = OpEnqueueKernel %int %q %0i %both %0i %p %p %main %p %1i %1i %1f", "expected one integer, or one pointer"),
+        ("%queue = OpTypeQueue; %q = OpUndef %queue", "%x = OpEnqueueKernel %int %q %0i %both %0i %p %p %main %p %1i %1i %1f", "expected one integer"),
         ("%endless = OpTypeRuntimeArray %int", "%x = OpUndef %endless; %y = OpCompositeExtract %int %x 0", "expected a value with a size"),
         ("%other = OpTypeStruct %float %int", "%x = OpCopyLogical %other %both", "expected a type built like"),
         // OpCompositeConstructReplicateEXT.

@@ -5,10 +5,10 @@ use spirv::{Op, StorageClass};
 use super::pattern::Component::{Bool, Float, FloatOf, Int, IntOf, Like, Pointer};
 use super::pattern::Count::{Any, As, Between, Exactly, OrCooperative};
 use super::pattern::Pattern::{
-    Data, Either, Handle, Pair, Pointee, PointerIn, PointerTo, Such, Value,
+    Data, Either, Handle, OrQuirk, Pair, Pointee, PointerIn, PointerTo, Such, Value,
 };
 use super::pattern::*;
-use crate::model::Type;
+use crate::model::{Quirk, Type};
 
 const ALL_INTS: Pattern = Value(Int, OrCooperative);
 const ALL_FLOATS: Pattern = Value(Float, OrCooperative);
@@ -22,7 +22,6 @@ const DEVICE_EVENT: Pattern = Handle(Op::TypeDeviceEvent);
 const QUEUE: Pattern = Handle(Op::TypeQueue);
 const RESERVATION: Pattern = Handle(Op::TypeReserveId);
 const PIPE: Pattern = Such(|ty| matches!(ty, Type::Pipe { .. }), "a pipe");
-/// Clang's SYCL takes the address of these, which were pointers before LLVM had types for them.
 const OBJECT: Pattern =
     Such(|ty| matches!(ty, Type::Image(_) | Type::Sampler), "an image or a sampler");
 const IMAGE: Pattern = Such(|ty| matches!(ty, Type::Image(_)), "an image");
@@ -35,7 +34,7 @@ const RAY_QUERY: Pattern = PointerTo(&Handle(Op::TypeRayQueryKHR));
 const COOPERATIVE: Pattern =
     Such(|ty| matches!(ty, Type::CooperativeMatrix { .. }), "a cooperative matrix");
 
-/// LLVM's SPIR-V back end tests an exchange with `OpIEqual`, also that of a float or a pointer.
+/// `OpIEqual` with a [`Quirk::ExchangeTestedAsInteger`].
 pub(super) const EXCHANGE_TEST: Signature = &[BOOL, ATOMIC, A];
 
 /// An instruction with no row here is checked by a file of its own, or becomes a call that takes any types.
@@ -73,8 +72,7 @@ fn arithmetic(op: Op) -> Option<Signature> {
     Some(match op {
         SNegate | IAdd | ISub | IMul | UDiv | SDiv => &[ALL_INTS, R, R],
         FNegate | FAdd | FSub | FMul | FDiv => &[ALL_FLOATS, R, R],
-        // LLVM's back end writes `(uint)(uchar)x` as a mask of `x`, and forgets to narrow a wide `x` first.
-        BitwiseAnd => &[INTS, INTS_AS_R, R],
+        BitwiseAnd => &[INTS, OrQuirk(&R, Quirk::UnnarrowedMask, &INTS_AS_R), R],
         UMod | SRem | SMod | Not | BitwiseOr | BitwiseXor | BitReverse | BitwiseFunctionINTEL
         | UCountLeadingZerosINTEL | UCountTrailingZerosINTEL | AbsISubINTEL | AbsUSubINTEL | IAddSatINTEL
         | UAddSatINTEL | IAverageINTEL | UAverageINTEL | IAverageRoundedINTEL | UAverageRoundedINTEL
@@ -103,8 +101,7 @@ fn arithmetic(op: Op) -> Option<Signature> {
 fn comparison(op: Op) -> Option<Signature> {
     use Op::*;
     Some(match op {
-        // LLVM's SPIR-V back end passes OpenCL's integers, whose sign bits are tested.
-        Op::Any | All => &[BOOL, Either(&BOOLS, &INTS)],
+        Op::Any | All => &[BOOL, OrQuirk(&BOOLS, Quirk::IntegersAsTruths, &INTS)],
         LogicalEqual | LogicalNotEqual | LogicalOr | LogicalAnd | LogicalNot => &[BOOLS, R, R],
         IEqual | INotEqual | UGreaterThan | SGreaterThan | UGreaterThanEqual | SGreaterThanEqual | ULessThan
         | SLessThan | ULessThanEqual | SLessThanEqual => &[BOOLS, INTS_AS_R, A],
@@ -129,7 +126,7 @@ fn conversion(op: Op) -> Option<Signature> {
         SatConvertSToU | SatConvertUToS => &[INTS, INTS_AS_R],
         ConvertFToBF16INTEL => &[Value(IntOf(16), Count::Any), Value(FloatOf(32), As(0))],
         ConvertBF16ToFINTEL => &[Value(FloatOf(32), Count::Any), Value(IntOf(16), As(0))],
-        ConvertPtrToU => &[INTS, Either(&Value(Pointer, As(0)), &OBJECT)],
+        ConvertPtrToU => &[INTS, OrQuirk(&Value(Pointer, As(0)), Quirk::AddressOfHandle, &OBJECT)],
         ConvertUToPtr => &[POINTERS, INTS_AS_R],
         PtrCastToGeneric | GenericCastToPtr | PtrCastToCrossWorkgroupALTERA | CrossWorkgroupCastToPtrALTERA =>
             &[POINTERS, Value(Pointer, As(0))],
@@ -169,8 +166,7 @@ fn memory(op: Op) -> Option<Signature> {
         CooperativeMatrixLoadKHR => &[COOPERATIVE, POINTER, INT, INT],
         CooperativeMatrixStoreKHR => &[NONE, POINTER, COOPERATIVE, INT, INT],
         CooperativeMatrixMulAddKHR => &[COOPERATIVE, COOPERATIVE, COOPERATIVE, COOPERATIVE],
-        // Intel's SYCL asks for a `size_t`.
-        CooperativeMatrixLengthKHR => &[INT],
+        CooperativeMatrixLengthKHR => &[OrQuirk(&I32, Quirk::WideMatrixLength, &INT)],
         _ => return None,
     })
 }

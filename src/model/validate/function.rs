@@ -5,7 +5,7 @@ use spirv::{FunctionParameterAttribute as Attribute, LinkageType, Op};
 use super::operands::{self, Typed, check_value_type, has_type};
 use super::{check_types, control, memory};
 use crate::model::flow::Flow;
-use crate::model::{Block, Definition, Function, Id, Instruction, Module, Type, TypeId};
+use crate::model::{Block, Definition, Function, Id, Instruction, Module, Quirk, Type, TypeId};
 use crate::{Error, Limits, Result};
 
 pub(super) fn check_signature(module: &Module, function: &Function) -> Result<()> {
@@ -193,7 +193,7 @@ impl Body<'_> {
         }
     }
 
-    /// A parent may come twice with one value, since LLVM lists it once for each edge of a switch.
+    /// Checks that a phi has one value for each of the block's `parents` that can be reached.
     fn phi(&mut self, phi: Instruction, block: u32, parents: usize) -> Result<()> {
         let (module, blocks) = (self.module, &self.function.blocks);
         check_value_type(module, phi.ty())?;
@@ -208,36 +208,30 @@ impl Body<'_> {
                     "block {parent_label} does not branch here"
                 )));
             }
-            match input
-                .taken
-                .replace((phi.offset, value))
-                .filter(|&(offset, _)| offset == phi.offset)
-            {
-                Some((_, earlier)) if earlier != value => {
+            let earlier = input.taken.replace((phi.offset, value));
+            match earlier.filter(|&(offset, _)| offset == phi.offset) {
+                Some((_, earlier))
+                    if earlier == value && module.allows(Quirk::RepeatedPhiParents) => {}
+                Some(_) => {
                     return Err(Error::invalid(format_args!(
                         "it has two values for block {parent_label}"
                     )));
                 }
-                Some(_) => {}
                 None => found += usize::from(self.flow.is_reachable(parent)),
             }
         }
         if found == parents {
             return Ok(());
         }
-        let is_missing = |&&parent: &&u32| {
-            self.flow.is_reachable(parent)
-                && self.inputs[parent as usize].taken.is_none_or(|(offset, _)| offset != phi.offset)
-        };
-        let missing = self
-            .flow
-            .predecessors
-            .of(block)
-            .iter()
-            .find(is_missing)
-            .map(|&parent| blocks[parent as usize].label);
-        missing.map_or(Ok(()), |label| {
-            Err(Error::invalid(format_args!("it has no value for block {label}")))
-        })
+        for &parent in self.flow.predecessors.of(block) {
+            let taken = self.inputs[parent as usize].taken;
+            if self.flow.is_reachable(parent)
+                && taken.is_none_or(|(offset, _)| offset != phi.offset)
+            {
+                let label = blocks[parent as usize].label;
+                return Err(Error::invalid(format_args!("it has no value for block {label}")));
+            }
+        }
+        Ok(())
     }
 }

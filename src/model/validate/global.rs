@@ -10,7 +10,6 @@ use super::operands::{self, check_alignment, has_type};
 use super::{composite, memory};
 use crate::model::{
     Annotation, Constant, ConstantValue, EntryPoint, Id, Module, Type, TypeId, Variable,
-    meant_alignment,
 };
 use crate::{Error, Result};
 
@@ -32,9 +31,12 @@ pub(super) fn check(module: &Module) -> Result<()> {
     }
     let mut names = FxHashSet::default();
     for entry in &module.entry_points {
-        let is_new = names.insert((entry.model, &entry.name));
-        check_entry_point(module, entry, is_new)
-            .map_err(|error| module.blame(entry.offset, error))?;
+        let blame = |error| module.blame(entry.offset, error);
+        check_entry_point(module, entry).map_err(blame)?;
+        if !names.insert((entry.model, &entry.name)) {
+            let problem = "an earlier entry point has the same name and execution model";
+            return Err(blame(Error::invalid(problem)));
+        }
     }
     match module.modes.iter().find(|mode| module.as_function(mode.function).is_none()) {
         Some(mode) => {
@@ -173,9 +175,11 @@ fn check_annotation(module: &Module, annotation: &Annotation) -> Result<()> {
         {
             Err(Error::invalid(format_args!("only a struct can be decorated as {kind:?}")))
         }
-        (Decoration::Alignment, &[stated, ..]) => check_alignment(meant_alignment(stated)),
+        (Decoration::Alignment, &[stated, ..]) => {
+            check_alignment(module, module.meant_alignment(stated))
+        }
         (Decoration::AlignmentId, &[id, ..]) => {
-            check_alignment(module.expect_constant_u32(Id(id))?)
+            check_alignment(module, module.expect_constant_u32(Id(id))?)
         }
         (Decoration::MaxByteOffsetId, &[id, ..]) if module.constant_u64(Id(id)).is_none() => {
             Err(module.unexpected(Id(id), "an integer constant"))
@@ -184,7 +188,7 @@ fn check_annotation(module: &Module, annotation: &Annotation) -> Result<()> {
     }
 }
 
-fn check_entry_point(module: &Module, entry: &EntryPoint, is_new: bool) -> Result<()> {
+fn check_entry_point(module: &Module, entry: &EntryPoint) -> Result<()> {
     if module.defining(entry.function).is_none() {
         return Err(Error::invalid(format_args!(
             "{} is not defined; the module may be cut off",
@@ -195,30 +199,26 @@ fn check_entry_point(module: &Module, entry: &EntryPoint, is_new: bool) -> Resul
         .as_function(entry.function)
         .ok_or_else(|| module.unexpected(entry.function, "a function"))?;
     let is_kernel = entry.model == ExecutionModel::Kernel;
-    let problem = match () {
-        () if !is_new => "an earlier entry point has the same name and execution model",
-        () if entry.name.is_empty() => "an entry point needs a name",
-        () if function.blocks.is_empty() => "an entry point needs a body",
-        () if *module.ty(function.result) != Type::Void => "an entry point must return void",
-        () if function
-            .parameters
-            .iter()
-            .any(|&id| module.has_attribute(id, FunctionParameterAttribute::Sret)) =>
-        {
-            "an entry point has no result for an Sret parameter to hold"
-        }
-        () if !is_kernel && !function.parameters.is_empty() => {
-            "a shader's entry point cannot have parameters"
-        }
-        () if is_kernel != module.is_kernel() => {
-            "kernels, and only they, have the memory model OpenCL"
-        }
-        () => {
-            let stray = entry.interface.iter().find(|&&id| module.variable(id).is_none());
-            return stray.map_or(Ok(()), |&id| {
-                Err(module.unexpected(id, "a variable outside any function"))
-            });
-        }
-    };
-    Err(Error::invalid(problem))
+    let is_sret = |&id: &Id| module.has_attribute(id, FunctionParameterAttribute::Sret);
+    let require =
+        |holds: bool, problem: &str| if holds { Ok(()) } else { Err(Error::invalid(problem)) };
+    require(!entry.name.is_empty(), "an entry point needs a name")?;
+    require(!function.blocks.is_empty(), "an entry point needs a body")?;
+    require(*module.ty(function.result) == Type::Void, "an entry point must return void")?;
+    require(
+        !function.parameters.iter().any(is_sret),
+        "an entry point has no result for an Sret parameter to hold",
+    )?;
+    require(
+        is_kernel || function.parameters.is_empty(),
+        "a shader's entry point cannot have parameters",
+    )?;
+    require(
+        is_kernel == module.is_kernel(),
+        "kernels, and only they, have the memory model OpenCL",
+    )?;
+    match entry.interface.iter().find(|&&id| module.variable(id).is_none()) {
+        Some(&id) => Err(module.unexpected(id, "a variable outside any function")),
+        None => Ok(()),
+    }
 }

@@ -3,9 +3,9 @@
 use spirv::{Op, StorageClass};
 
 use super::operands::Typed;
-use super::pattern::Pattern::{Either, PointerIn};
+use super::pattern::Pattern::{OrQuirk, PointerIn};
 use super::pattern::{INT, POINTER};
-use crate::model::{Module, Type, TypeId};
+use crate::model::{Module, Quirk, Type, TypeId};
 use crate::{Error, Result};
 
 pub(super) fn check(it: &Typed) -> Result<()> {
@@ -27,9 +27,10 @@ pub(super) fn check(it: &Typed) -> Result<()> {
             sized(module, TypeId(it.instruction.word(0)))?;
             it.check_slot(0, &PointerIn(StorageClass::Function))
         }
-        // The sizes of local memory, or their addresses, follow the fixed operands.
+        // The sizes of local memory follow the fixed operands.
         EnqueueKernel => {
-            (10..=it.values.len()).try_for_each(|slot| it.check_slot(slot, &Either(&INT, &POINTER)))
+            let size = OrQuirk(&INT, Quirk::EnqueueByAddress, &POINTER);
+            (10..=it.values.len()).try_for_each(|slot| it.check_slot(slot, &size))
         }
         ArrayLength => array_length(it, module.pointee(it.operand(0)), it.instruction.word(1)),
         UntypedArrayLengthKHR => {

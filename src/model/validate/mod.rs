@@ -2,7 +2,7 @@
 //!
 //! This is not `spirv-val`. It checks no capabilities, no rules of Vulkan or OpenCL and no structured
 //! control flow, and it accepts what producers really emit: blocks before their dominators, repeated
-//! types and decorations, and a pointer to one type where a pointer to another is due.
+//! types and decorations, and each [`Quirk`].
 //!
 //! `operands` checks what each id is. The types of most instructions are then one row of `core`,
 //! `opencl` or `glsl`, in the language of `pattern`; the rest have a file for each family.
@@ -21,7 +21,7 @@ mod pattern;
 
 use spirv::Op;
 
-use super::{Extended, Id, Module};
+use super::{Extended, Id, Module, Quirk};
 use crate::{Error, Result};
 #[cfg(feature = "llvm")]
 pub(crate) use function::passed_object;
@@ -57,7 +57,7 @@ pub(crate) fn expression(module: &Module, id: Id) -> Result<()> {
     check_types(&Typed { module, instruction, values: &values })
 }
 
-/// Whether the first operand is what an atomic found, when it compared and exchanged.
+/// Whether the first operand is the result of a compare-exchange.
 fn tests_exchange(it: &Typed) -> bool {
     let found = it.module.defining(it.values[0]).map(|found| found.op);
     matches!(found, Some(Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak))
@@ -77,7 +77,9 @@ fn check_types(it: &Typed) -> Result<()> {
                 )));
             }
         },
-        Op::IEqual if tests_exchange(it) => Some(core::EXCHANGE_TEST),
+        Op::IEqual if it.module.allows(Quirk::ExchangeTestedAsInteger) && tests_exchange(it) => {
+            Some(core::EXCHANGE_TEST)
+        }
         op => core::signature(op),
     };
     if let Some(signature) = signature {

@@ -65,7 +65,7 @@ fn signature(op: OpenclStd100Op) -> Signature {
         | u_sub_sat | popcount | u_abs | u_abs_diff | u_mul_hi | u_mad_hi => &[INTS, R, R, R],
         s_mad24 | u_mad24 | s_mul24 | u_mul24 => &[Value(IntOf(32), Any), R, R, R],
         u_upsample | s_upsample => &[INTS, Value(IntHalf(0), As(0)), A],
-        // LLVM's SPIR-V back end may pass a pointer to a whole array.
+        // The pointee is not checked, since a guessed one may be a whole array.
         vloadn => &[Value(Number, VECTOR), INT, POINTER],
         vstoren => &[VOID, Value(Number, VECTOR), INT, POINTER],
         vload_half => &[FLOAT, INT, POINTER],

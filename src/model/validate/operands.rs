@@ -120,7 +120,9 @@ pub(super) fn collect(
     values.clear();
     let (mut index, mut after_access, mut alignment_follows) = (0, false, false);
     let mut operands = module.operands(instruction);
-    operands.take_alignment().map_or(Ok(()), check_alignment)?;
+    if let Some(alignment) = operands.take_alignment() {
+        check_alignment(module, alignment)?;
+    }
     for operand in operands {
         match operand {
             Operand::Id(id) => {
@@ -145,7 +147,7 @@ pub(super) fn collect(
                     (true, mask & MemoryAccess::ALIGNED.bits() != 0);
             }
             Operand::Literal(alignment) if std::mem::take(&mut alignment_follows) => {
-                check_alignment(alignment)?
+                check_alignment(module, alignment)?
             }
             _ => {}
         }
@@ -153,9 +155,8 @@ pub(super) fn collect(
     Ok(())
 }
 
-/// An alignment of 0 means none, to producers that come from LLVM.
-pub(super) fn check_alignment(alignment: u32) -> Result<()> {
-    if alignment != 0 && !alignment.is_power_of_two() {
+pub(super) fn check_alignment(module: &Module, alignment: u32) -> Result<()> {
+    if !alignment.is_power_of_two() && !module.is_no_alignment(alignment) {
         return Err(Error::invalid(format_args!(
             "the alignment {alignment} is not a power of two"
         )));

@@ -4,7 +4,7 @@ use spirv::{Op, StorageClass};
 
 use super::operands::Typed;
 use crate::Result;
-use crate::model::{Type, TypeId};
+use crate::model::{Quirk, Type, TypeId};
 
 /// The result, then the value operands in order. Any beyond the list are not checked.
 pub(super) type Signature = &'static [Pattern];
@@ -26,6 +26,8 @@ pub(super) enum Pattern {
     /// A struct of two members.
     Pair(&'static Pattern, &'static Pattern),
     Either(&'static Pattern, &'static Pattern),
+    /// What the specification asks for, or else what a quirk puts in its place.
+    OrQuirk(&'static Pattern, Quirk, &'static Pattern),
     Handle(Op),
     /// A type that the function accepts, with its description.
     Such(fn(&Type) -> bool, &'static str),
@@ -171,6 +173,9 @@ impl Typed<'_> {
                 matches!(**members, [a, b] if self.fits(a, first) && self.fits(b, second))
             }
             (Pattern::Either(first, second), _) => self.fits(ty, first) || self.fits(ty, second),
+            (Pattern::OrQuirk(due, quirk, given), _) => {
+                self.fits(ty, due) || module.allows(quirk) && self.fits(ty, given)
+            }
             (Pattern::Handle(wanted), &Type::Handle(op)) => op == wanted,
             (Such(accepts, _), ty) => accepts(ty),
             (Pattern::Data, _) => module.layout(ty).is_some(),
@@ -234,6 +239,7 @@ impl Typed<'_> {
             Pattern::Either(first, second) => {
                 format!("{}, or {}", self.describe(first), self.describe(second))
             }
+            Pattern::OrQuirk(due, ..) => self.describe(due),
             Pattern::Handle(op) => format!("Op{op:?}"),
             Such(_, description) => description.to_owned(),
             Pattern::Data => "a type with a size".to_owned(),

@@ -7,7 +7,8 @@ use crate::Result;
 use crate::builtin::ordering::{DEVICE_SCOPE, ORDERS, SCOPES};
 use crate::builtin::{CType, Operation, Qualifiers, Row};
 use crate::llvm::{IntPredicate, Value};
-use crate::translate::{Output, Spelling};
+use crate::model::Quirk;
+use crate::translate::{Dialect, Output};
 
 /// `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`.
 const LOCAL_FENCE: i32 = 1;
@@ -16,11 +17,11 @@ const GLOBAL_FENCE: i32 = 2;
 /// Scopes and semantics need not be constants, so they are converted by instructions, which fold.
 impl<'c> Output<'c> {
     pub(super) fn is_opencl2(&self) -> bool {
-        self.spelling == Spelling::OpenCl { version: 2 }
+        self.mode.dialect() == Some(Dialect::OpenCl20)
     }
 
     fn word(&self, operand: &Operand<'c>) -> Value<'c> {
-        self.builder.resize(operand.value, self.context.int(32), false)
+        self.builder.resize_unsigned(operand.value, self.context.int(32))
     }
 
     fn memory_order(&self, semantics: &Operand<'c>) -> Argument<'c> {
@@ -53,7 +54,9 @@ impl<'c> Output<'c> {
         let is_fence = call.op() == Op::MemoryBarrier;
         let mut arguments = vec![self.fence_flags(semantics)];
         if self.is_opencl2() {
-            arguments.extend(is_fence.then(|| self.memory_order(semantics)));
+            if is_fence {
+                arguments.push(self.memory_order(semantics));
+            }
             arguments.push(self.memory_scope(scope));
         }
         let in_sub_group = call.operands[0].constant() == Some(Scope::Subgroup as u32);
@@ -107,8 +110,11 @@ impl<'c> Output<'c> {
         }
     }
 
-    /// Producers of OpenCL C name no memory for an ordered atomic, and mean that of its object.
+    /// The flags of a fence for an atomic: those given, or else those for the memory of its object.
     fn or_own_memory(&self, flags: Value<'c>, call: &Call<'c>) -> Value<'c> {
+        if !self.quirks.allows(Quirk::AtomicNamesNoMemory) {
+            return flags;
+        }
         let own = match call.operands[0].role {
             Role::Pointer(StorageClass::Workgroup) => LOCAL_FENCE,
             Role::Pointer(StorageClass::Generic) => LOCAL_FENCE | GLOBAL_FENCE,
@@ -157,13 +163,14 @@ impl<'c> Output<'c> {
             arguments.push((self.to_generic(expected)?, ty.clone().pointer_in(generic)));
             arguments.extend([(new.value, ty), order, self.memory_order(unequal), scope]);
             self.call_mangled(name, &arguments, self.context.int(1), row);
-            // Equal or not, this now holds what the object held.
+            // Whether or not the exchange happened, `expected` now holds what the object held before.
             return Ok(self.builder.load(call.result, expected));
         }
-        let steps = matches!(call.op(), Op::AtomicIIncrement | Op::AtomicIDecrement);
-        let value = operands.get(3).map(|operand| operand.value);
-        arguments
-            .extend(value.or_else(|| steps.then(|| call.result.const_int(1))).map(|v| (v, ty)));
+        if let Some(operand) = operands.get(3) {
+            arguments.push((operand.value, ty));
+        } else if matches!(call.op(), Op::AtomicIIncrement | Op::AtomicIDecrement) {
+            arguments.push((call.result.const_int(1), ty));
+        }
         arguments.extend([order, scope]);
         Ok(self.call_mangled(name, &arguments, call.result, row))
     }

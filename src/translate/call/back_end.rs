@@ -18,11 +18,11 @@ impl<'c> Output<'c> {
             AtomicIDecrement => self.step_by_one(call, AtomicISub),
             BitCount => {
                 let count = self.builder.apply("llvm.ctpop", &[call.operands[0].value]);
-                Ok(self.builder.resize(count, call.result, false))
+                Ok(self.builder.resize_unsigned(count, call.result))
             }
             ImageQuerySize | ImageQuerySizeLod | ImageQueryFormat | ImageQueryOrder
             | ImageQueryLevels | ImageQuerySamples => self.call_opencl(call, row),
-            // It expects an operand after every mask, and `ZeroExtend` has none.
+            // The back end expects an operand after every mask of image operands, and `ZeroExtend` has none.
             ImageRead if call.operands.len() == 3 => self.call_opencl(call, row),
             ImageWrite if call.operands.len() == 4 => self.call_opencl(call, row),
             _ if row.form == Form::VectorData => self.call_opencl(call, row),

@@ -6,6 +6,7 @@ use super::{Argument, Call, Operand, signed};
 use crate::Result;
 use crate::builtin::{CType, Row, Signs, mangle};
 use crate::llvm::{AttributePlace, Value};
+use crate::model::Quirk;
 use crate::translate::Output;
 
 /// How many operands `OpEnqueueKernel` has before the sizes of local memory.
@@ -43,9 +44,13 @@ impl<'c> Output<'c> {
         Ok(self.call_mangled(&name, &arguments, call.result, row))
     }
 
-    /// The specification passes a range by value, and producers pass its address.
+    /// The address of a range or of an array of sizes, which the operand may be already.
     fn address(&self, value: Value<'c>) -> Value<'c> {
-        if value.ty().is_pointer() { value } else { self.spill(value) }
+        if self.is_by_address(value) { value } else { self.spill(value) }
+    }
+
+    fn is_by_address(&self, operand: Value<'c>) -> bool {
+        self.quirks.allows(Quirk::EnqueueByAddress) && operand.ty().is_pointer()
     }
 
     /// The function takes the offset first, arrays by address, and where to put its result.
@@ -100,11 +105,11 @@ impl<'c> Output<'c> {
         ))
     }
 
-    /// An array of sizes. Producers give the address of each, where the specification has its value.
+    /// The address of an array of these sizes.
     fn local_sizes(&self, sizes: &[Value<'c>]) -> Value<'c> {
         let (b, ty) = (&self.builder, self.size_type());
         let size = |&size: &Value<'c>| {
-            if size.ty().is_pointer() { b.load(ty, size) } else { b.resize(size, ty, false) }
+            if self.is_by_address(size) { b.load(ty, size) } else { b.resize_unsigned(size, ty) }
         };
         self.spill(b.compose(ty.array(sizes.len() as u64), sizes.iter().map(size)))
     }

@@ -66,7 +66,7 @@ impl<'c> Output<'c> {
         if ty.bits() != Some(1) {
             return operand.argument();
         }
-        let int = self.builder.resize(operand.value, self.context.int(32).shaped_like(ty), false);
+        let int = self.builder.resize_unsigned(operand.value, self.context.int(32).shaped_like(ty));
         (int, CType::INT.with_length(ty.lanes()))
     }
 

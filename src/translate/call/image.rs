@@ -76,7 +76,7 @@ impl<'c> Output<'c> {
         }
         let query = || {
             let value = self.call_mangled(row.opencl, &arguments, self.context.int(32), row);
-            let value = b.resize(value, call.result, false);
+            let value = b.resize_unsigned(value, call.result);
             first_enumerant(call.op())
                 .map_or(value, |first| b.sub(value, call.result.const_int(first)))
         };
@@ -103,7 +103,7 @@ impl<'c> Output<'c> {
             return Err(Error::unsupported(format!("the image operand {name} in OpenCL C")));
         }
         arguments.push(call.operands[1].argument());
-        // Level 0 is all that a device without mipmaps has a function for.
+        // A device without mipmaps has no function that takes a level, so level 0 is left out.
         let level_zero = mask.contains(ImageOperands::LOD)
             && extra.first().is_some_and(|level| level.value.is_zero());
         arguments.extend(extra.iter().skip(level_zero.into()).map(Operand::argument));
@@ -153,7 +153,7 @@ impl<'c> Output<'c> {
             _ => vec![self.call_mangled("get_image_width", arguments, int, row)],
         };
         if let Some(level) = call.operands.get(1).filter(|level| !level.value.is_zero()) {
-            let level = b.resize(level.value, int, false);
+            let level = b.resize_unsigned(level.value, int);
             for size in &mut sizes {
                 let halved = b.total_shift(Opcode::LShr, *size, level);
                 *size = b.apply("llvm.umax", &[halved, int.const_int(1)]);
@@ -166,7 +166,7 @@ impl<'c> Output<'c> {
             return Err(Error::unsupported("a size with other components than the image has"));
         }
         let sizes: Vec<_> =
-            sizes.into_iter().map(|size| b.resize(size, call.result.scalar(), false)).collect();
+            sizes.into_iter().map(|size| b.resize_unsigned(size, call.result.scalar())).collect();
         Ok(if let [size] = sizes[..] { size } else { b.compose(call.result, sizes) })
     }
 }

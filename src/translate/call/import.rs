@@ -10,45 +10,44 @@ use super::{Call, Operand, Role};
 use crate::builtin::decode::{self, Host, Symbol};
 use crate::builtin::{Handle, Operation, TexelRules};
 use crate::llvm::{Builder, Value};
-use crate::model::{Function, Instruction};
+use crate::model::{Function, Instruction, Quirk};
 use crate::translate::declaration::opaque::Opaque;
-use crate::translate::{Output, Translator};
+use crate::translate::{Body, Output};
 use crate::{Error, Result};
 
-impl<'c> Translator<'_, 'c> {
-    /// Writes a call of an import as the built-in that it names, if the native dialect knows that.
-    pub fn call_known_import(
-        &mut self,
-        instruction: Instruction,
-        callee: &Function,
-    ) -> Result<Option<Value<'c>>> {
-        if !self.out.is_native() || !callee.blocks.is_empty() || !self.source.is_kernel() {
-            return Ok(None);
-        }
-        let name = self.source.linkage(callee.id).map(|(name, _)| name);
-        let Some(name) = name.filter(|name| !self.exports.contains_key(name)) else {
-            return Ok(None);
-        };
-        let symbol = Symbol::new(&name);
-        let arguments =
-            instruction.ids(1).map(|id| self.operand(id)).collect::<Result<Vec<_>>>()?;
-        // Here every handle is a pointer, so only the module's types tell the two apart.
-        let is_as_declared = |(index, argument): (usize, &Operand<'c>)| {
-            let declared = symbol.parameter(index).map(Handle::of_parameter);
-            declared.is_none_or(|handle| {
-                handle.is_some() == matches!(argument.role, Role::Opaque(_))
-                    && handle.and_then(|it| it.image_shape()) == argument.image_shape()
-            })
-        };
-        if symbol.is_spirv_name() || !arguments.iter().enumerate().all(is_as_declared) {
-            return Ok(None);
-        }
-        let values: Vec<_> = arguments.iter().map(|argument| argument.value).collect();
-        let result = self.ty(instruction.ty())?;
-        let import = Import { out: &self.out, symbol: &symbol, arguments: &arguments };
-        let value = symbol.decode(&import, &values, result).transpose()?;
-        Ok(value.filter(|value| result.is_void() || value.ty() == result))
+/// Writes a call of an import as the built-in that it names, if the native dialect knows that.
+pub fn call<'c>(
+    body: &mut Body<'_, 'c>,
+    instruction: Instruction,
+    callee: &Function,
+) -> Result<Option<Value<'c>>> {
+    let (source, out) = (body.source, body.out);
+    let may_import = source.is_kernel() && source.allows(Quirk::ImportedBuiltins);
+    if !out.mode.is_native() || !may_import || !callee.blocks.is_empty() {
+        return Ok(None);
     }
+    let name = source.linkage(callee.id).map(|(name, _)| name);
+    let Some(name) = name.filter(|name| body.symbols.export(name).is_none()) else {
+        return Ok(None);
+    };
+    let symbol = Symbol::new(&name);
+    let arguments = Operand::all_of(body, instruction.ids(1))?;
+    // Here every handle is a pointer, so only the module's types tell the two apart.
+    let is_as_declared = |(index, argument): (usize, &Operand<'c>)| {
+        let declared = symbol.parameter(index).map(Handle::of_parameter);
+        declared.is_none_or(|handle| {
+            handle.is_some() == matches!(argument.role, Role::Opaque(_))
+                && handle.and_then(|it| it.image_shape()) == argument.image_shape()
+        })
+    };
+    if symbol.is_spirv_name() || !arguments.iter().enumerate().all(is_as_declared) {
+        return Ok(None);
+    }
+    let values: Vec<_> = arguments.iter().map(|argument| argument.value).collect();
+    let result = body.types.get(instruction.ty())?;
+    let import = Import { out, symbol: &symbol, arguments: &arguments };
+    let value = symbol.decode(&import, &values, result).transpose()?;
+    Ok(value.filter(|value| result.is_void() || value.ty() == result))
 }
 
 /// One call of such an import.

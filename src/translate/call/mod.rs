@@ -2,12 +2,12 @@
 
 mod atomic;
 mod back_end;
-mod decode;
+pub mod decode;
 mod enqueue;
 mod group;
-pub(super) mod host;
+pub mod host;
 mod image;
-mod import;
+pub mod import;
 mod motion;
 mod native;
 mod opencl;
@@ -16,17 +16,19 @@ mod untyped;
 
 use spirv::{FPRoundingMode, Op, StorageClass};
 
+pub use native::NativeBuiltins;
+
+use super::Output;
 use super::declaration::opaque::Opaque;
-use super::{Output, Spelling};
 use crate::builtin::{
-    CType, Effects, Form, ImageShape, Operation, Row, Signs, TexelRules, mangle, rounding_suffix,
+    CType, Effects, ImageShape, Operation, Row, Signs, TexelRules, mangle, rounding_suffix,
 };
 use crate::llvm::{Context, Type, Value};
 use crate::model::Image;
 use crate::{Error, Result};
 
 /// A use of a built-in operation.
-pub(super) struct Call<'c> {
+pub struct Call<'c> {
     pub operation: Operation,
     /// In SPIR-V's order.
     pub operands: Vec<Operand<'c>>,
@@ -38,7 +40,7 @@ pub(super) struct Call<'c> {
 }
 
 #[derive(Clone)]
-pub(super) struct Operand<'c> {
+pub struct Operand<'c> {
     pub value: Value<'c>,
     /// With signed integers.
     pub ty: CType,
@@ -47,7 +49,7 @@ pub(super) struct Operand<'c> {
 
 /// What a dialect may need to know of an operand beside its type.
 #[derive(Clone, Copy)]
-pub(super) enum Role {
+pub enum Role {
     Value,
     Pointer(StorageClass),
     Opaque(Opaque),
@@ -111,7 +113,7 @@ impl<'c> Call<'c> {
         }
     }
 
-    /// A length of vector for which a function of OpenCL C is not defined, if this calls one so.
+    /// If this calls a function of OpenCL C on a vector of a length that OpenCL C lacks, that length.
     fn foreign_length(&self) -> Option<u32> {
         let types = self.operands.iter().map(|operand| operand.value.ty()).chain([self.result]);
         let mut lengths = types.filter_map(Type::lanes);
@@ -136,17 +138,14 @@ impl<'c> Output<'c> {
     /// Writes a call in the module's dialect, and gives its result.
     pub fn call_builtin(&self, call: &Call<'c>) -> Result<Value<'c>> {
         let row = call.operation.row().ok_or_else(|| Error::unsupported(call.operation))?;
-        match self.spelling {
-            Spelling::Native if let Some(length) = call.foreign_length() => {
-                Err(Error::unsupported(format_args!(
-                    "running {} on a vector of {length} components",
-                    call.operation
-                )))
-            }
-            Spelling::Native => Ok(self.call_native(call, row)),
-            Spelling::OpenCl { .. } if row.form != Form::SpirvOnly => self.call_opencl(call, row),
-            _ if self.for_back_end => self.call_for_back_end(call, row),
-            _ => self.call_spirv(call, row),
+        if self.mode.is_native() {
+            self.call_native(call, row)
+        } else if self.mode.is_opencl_c() {
+            self.call_opencl(call, row)
+        } else if self.mode.is_for_back_end() {
+            self.call_for_back_end(call, row)
+        } else {
+            self.call_spirv(call, row)
         }
     }
 

@@ -54,7 +54,7 @@ impl<'c> Output<'c> {
         self.builder.icmp(IntPredicate::NE, value, value.ty().zero())
     }
 
-    /// A test of a vector gives integers as wide as its components, and every other an `int`.
+    /// OpenCL C's tests give integers: for a vector, integers as wide as its components, and else an `int`.
     fn relational(&self, call: &Call<'c>, row: Row) -> Value<'c> {
         let operand = &call.operands[0];
         let bits = call.result.lanes().and(operand.value.ty().bits()).unwrap_or(32);
@@ -64,7 +64,8 @@ impl<'c> Output<'c> {
 
     fn convert(&self, call: &Call<'c>, mut row: Row) -> Value<'c> {
         let mut sign = row.named_result.unwrap_or(Sign::SIGNED);
-        // Without saturation, a sign only matters to the integer that is extended.
+        // Without saturation, the result's sign changes no bit, and the operand's matters only if it
+        // is extended. Where a sign does not matter, the name has the signed type.
         if call.op() == Op::UConvert && call.conversion_suffix().is_empty() {
             sign = Sign::SIGNED;
             if call.result.bits() < call.operands[0].value.ty().bits() {
@@ -73,21 +74,26 @@ impl<'c> Output<'c> {
         }
         let to = call.c_result.clone().with_sign(sign);
         // Nothing is rounded between integers, and `llvm-spirv` leaves the mode out for scalars.
-        let suffix = match call.result.is_int() && call.operands[0].value.ty().is_int() {
-            true => if call.saturate { "_sat" } else { "" }.to_owned(),
-            false => call.conversion_suffix(),
+        let is_between_scalar_integers =
+            call.result.is_int() && call.operands[0].value.ty().is_int();
+        let suffix = if !is_between_scalar_integers {
+            call.conversion_suffix()
+        } else if call.saturate {
+            "_sat".to_owned()
+        } else {
+            String::new()
         };
         let name = format!("{}{}{suffix}", row.opencl, to.opencl_name());
         self.call_with(&name, &call.operands, call.result, row)
     }
 
-    /// The name has the length after each of its two types.
+    /// The row's name has a `#` after each of its two types, where the length of a vector goes.
     fn convert_brain_float(&self, call: &Call<'c>, row: Row) -> Value<'c> {
         let length = call.result.lanes().map(|length| length.to_string()).unwrap_or_default();
         self.call_with(&row.opencl.replace('#', &length), &call.operands, call.result, row)
     }
 
-    /// A last literal is a load's length or a store's rounding.
+    /// `vload` and `vstore` in all their forms. A literal at the end is a load's length or a store's rounding.
     fn vector_data(&self, call: &Call<'c>, row: Row) -> Value<'c> {
         let is_store = call.result.is_void();
         let (operands, literal) = call.operands.split_at(if is_store { 3 } else { 2 });
@@ -124,7 +130,9 @@ impl<'c> Output<'c> {
             let letter = |signed| if signed { 's' } else { 'u' };
             let result = if left { "int" } else { "uint" };
             name = format!("{name}_4x8packed_{}{}_{result}", letter(left), letter(right));
-            arguments[..2].iter_mut().for_each(|(_, ty)| *ty = CType::UINT);
+            for (_, ty) in &mut arguments[..2] {
+                *ty = CType::UINT;
+            }
         }
         self.call_mangled(&name, &arguments, call.result, row)
     }

@@ -12,10 +12,10 @@ use crate::translate::Output;
 
 impl<'c> Output<'c> {
     pub(super) fn call_spirv(&self, call: &Call<'c>, row: Row) -> Result<Value<'c>> {
-        match call.op() {
-            Op::ConstantSampler => return Ok(self.constant_sampler(call)),
-            _ if row.form == Form::Enqueue => return self.enqueue_spirv(call, row),
-            _ => {}
+        if call.op() == Op::ConstantSampler {
+            return Ok(self.constant_sampler(call));
+        } else if row.form == Form::Enqueue {
+            return self.enqueue_spirv(call, row);
         }
         let (b, name) = (&self.builder, spirv_name(call, row));
         let arguments = call.operands.iter().map(|operand| self.spirv_argument(operand));
@@ -23,18 +23,19 @@ impl<'c> Output<'c> {
         let arguments =
             signed(if writes_unsigned { Signs("ssus") } else { row.spirv_signs }, arguments);
         let result = match call.c_result {
-            CType::Vector(_, length) if call.result.bits() == Some(1) && !self.is_shader() => {
+            CType::Vector(_, length) if call.result.bits() == Some(1) && !self.mode.is_shader() => {
                 self.context.int(8).vector(length)
             }
             _ => call.result,
         };
         let value = self.call_mangled(&name, &arguments, result, row);
-        Ok(if result == call.result { value } else { b.resize(value, call.result, false) })
+        Ok(if result == call.result { value } else { b.resize_unsigned(value, call.result) })
     }
 
-    /// An instruction that is plain LLVM on any other type.
+    /// An instruction on a cooperative matrix. On any other type it would be plain LLVM, so it may have
+    /// no row.
     pub fn call_on_matrix(&self, call: &Call<'c>) -> Result<Value<'c>> {
-        let row = call.operation.row().filter(|_| !self.is_shader());
+        let row = call.operation.row().filter(|_| !self.mode.is_shader());
         let named_result = row.and_then(|row| row.named_result);
         self.call_spirv(call, Row { named_result, ..Row::spirv_only(Effects::Convergent) })
     }
@@ -51,13 +52,14 @@ impl<'c> Output<'c> {
         self.call_mangled(&format!("__spirv_{name}"), &arguments, result, Row::spirv_only(effects))
     }
 
-    /// C has no vector of `bool`, so it is one of `char`. The back end would not make it `bool` again.
+    /// An operand as an argument. C has no vector of `bool`, so that becomes a vector of `char`. For the
+    /// back end it stays as it is, since the back end would not convert it back.
     pub(super) fn spirv_argument(&self, operand: &Operand<'c>) -> Argument<'c> {
-        let is_c = !self.is_shader() && !self.for_back_end;
+        let is_c = !self.mode.is_shader() && !self.mode.is_for_back_end();
         match operand.value.ty().lanes() {
             Some(length) if operand.value.ty().bits() == Some(1) && is_c => {
                 let bytes =
-                    self.builder.resize(operand.value, self.context.int(8).vector(length), true);
+                    self.builder.resize_signed(operand.value, self.context.int(8).vector(length));
                 (bytes, CType::CHAR.with_length(Some(length)))
             }
             _ => operand.argument(),

@@ -7,47 +7,43 @@ use crate::Result;
 use crate::builtin::{CType, Form, Operation, Row};
 use crate::llvm::Value;
 use crate::translate::declaration::opaque::Opaque;
-use crate::translate::{Output, Translator};
+use crate::translate::{Output, Types};
 
-impl<'c> Translator<'_, 'c> {
-    /// Gives the untyped pointers of a call the pointee that the operation implies.
-    pub(super) fn imply_pointees(&self, call: &mut Call<'c>) -> Result<()> {
-        let Some(pointee) = self.implied_pointee(call)? else { return Ok(()) };
-        for operand in &mut call.operands {
-            if let Role::Pointer(storage) = operand.role {
-                let space = self.out.space(storage)?;
-                if operand.ty == CType::CHAR.pointer_in(space) {
-                    operand.ty = pointee.clone().pointer_in(space);
-                }
+/// Gives the untyped pointers of a call the pointee that the operation implies.
+pub(super) fn imply_pointees<'c>(types: &Types<'_, 'c>, call: &mut Call<'c>) -> Result<()> {
+    let Some(pointee) = implied_pointee(types, call)? else { return Ok(()) };
+    for operand in &mut call.operands {
+        if let Role::Pointer(storage) = operand.role {
+            let space = types.out.space(storage)?;
+            if operand.ty == CType::CHAR.pointer_in(space) {
+                operand.ty = pointee.clone().pointer_in(space);
             }
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    fn implied_pointee(&self, call: &Call<'c>) -> Result<Option<CType>> {
-        use OpenclStd100Op::*;
-        let (result, operand) = (&call.c_result, |at: usize| &call.operands[at].ty);
-        let handle = |op| self.opaque_c_type(Opaque::Handle(op));
-        let form = call.operation.row().map(|row| row.form);
-        Ok(Some(match call.operation {
-            Operation::OpenCl(fract | modf | sincos) => result.clone(),
-            Operation::OpenCl(frexp | lgamma_r | remquo) => {
-                CType::INT.with_length(call.result.lanes())
-            }
-            Operation::OpenCl(vloadn) | Operation::Core(Op::SubgroupBlockReadINTEL) => {
-                result.component().clone()
-            }
-            Operation::OpenCl(vstoren) => operand(0).component().clone(),
-            _ if form == Some(Form::VectorData) => CType::Float { bits: 16 },
-            Operation::Core(Op::SubgroupBlockWriteINTEL) => operand(1).component().clone(),
-            Operation::Core(Op::AtomicFlagTestAndSet | Op::AtomicFlagClear) => CType::INT,
-            Operation::Core(Op::AtomicStore) => operand(3).clone(),
-            _ if matches!(form, Some(Form::Atomic(_))) => result.clone(),
-            Operation::Core(Op::GroupWaitEvents) => handle(Op::TypeEvent)?,
-            Operation::Core(Op::EnqueueMarker) => handle(Op::TypeDeviceEvent)?,
-            _ => return Ok(None),
-        }))
-    }
+fn implied_pointee<'c>(types: &Types<'_, 'c>, call: &Call<'c>) -> Result<Option<CType>> {
+    use OpenclStd100Op::*;
+    let (result, operand) = (&call.c_result, |at: usize| &call.operands[at].ty);
+    let handle = |op| Opaque::Handle(op).c_type(types);
+    let form = call.operation.row().map(|row| row.form);
+    Ok(Some(match call.operation {
+        Operation::OpenCl(fract | modf | sincos) => result.clone(),
+        Operation::OpenCl(frexp | lgamma_r | remquo) => CType::INT.with_length(call.result.lanes()),
+        Operation::OpenCl(vloadn) | Operation::Core(Op::SubgroupBlockReadINTEL) => {
+            result.component().clone()
+        }
+        Operation::OpenCl(vstoren) => operand(0).component().clone(),
+        _ if form == Some(Form::VectorData) => CType::Float { bits: 16 },
+        Operation::Core(Op::SubgroupBlockWriteINTEL) => operand(1).component().clone(),
+        Operation::Core(Op::AtomicFlagTestAndSet | Op::AtomicFlagClear) => CType::INT,
+        Operation::Core(Op::AtomicStore) => operand(3).clone(),
+        _ if matches!(form, Some(Form::Atomic(_))) => result.clone(),
+        Operation::Core(Op::GroupWaitEvents) => handle(Op::TypeEvent)?,
+        Operation::Core(Op::EnqueueMarker) => handle(Op::TypeDeviceEvent)?,
+        _ => return Ok(None),
+    }))
 }
 
 impl<'c> Output<'c> {
@@ -59,7 +55,7 @@ impl<'c> Output<'c> {
         };
         let size = |operand: &Operand<'c>| Operand {
             ty: CType::Int { bits: self.target.pointer_bits, signed: true },
-            ..Operand::int(self.builder.resize(operand.value, self.size_type(), false))
+            ..Operand::int(self.builder.resize_unsigned(operand.value, self.size_type()))
         };
         let operands = match &call.operands[..] {
             // What follows these two are hints.

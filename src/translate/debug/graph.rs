@@ -9,13 +9,13 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 
-use super::operands::Operands;
-use super::walk::Walk;
+use super::depth::DepthGuard;
+use super::instruction::DebugInstruction;
 use crate::Result;
 use crate::model::{Id, Module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum NodeKind {
     File,
     Unit,
     Namespace,
@@ -31,23 +31,23 @@ pub(super) enum Kind {
     Expression,
 }
 
-pub(super) const TYPES: &[Kind] = &[Kind::Type, Kind::Signature];
-pub(super) const LOCAL_SCOPES: &[Kind] = &[Kind::Subprogram, Kind::Block];
-pub(super) const SCOPES: &[Kind] = &[
-    Kind::Unit,
-    Kind::File,
-    Kind::Namespace,
-    Kind::Type,
-    Kind::Prototype,
-    Kind::Subprogram,
-    Kind::Block,
+pub(super) const TYPES: &[NodeKind] = &[NodeKind::Type, NodeKind::Signature];
+pub(super) const LOCAL_SCOPES: &[NodeKind] = &[NodeKind::Subprogram, NodeKind::Block];
+pub(super) const SCOPES: &[NodeKind] = &[
+    NodeKind::Unit,
+    NodeKind::File,
+    NodeKind::Namespace,
+    NodeKind::Type,
+    NodeKind::Prototype,
+    NodeKind::Subprogram,
+    NodeKind::Block,
 ];
 
 /// What other nodes need to know of one. It prints as a reference.
 #[derive(Clone, Copy)]
 pub(super) struct Node {
     pub id: Id,
-    pub kind: Kind,
+    pub kind: NodeKind,
     /// The size of a type or a variable, or the least size of a variable that an expression fits; or 0.
     pub bits: u64,
     /// Which of its function's parameters a variable is, counted from 1; or 0.
@@ -59,7 +59,7 @@ pub(super) struct Node {
 }
 
 impl Node {
-    pub fn new(id: Id, kind: Kind) -> Self {
+    pub fn new(id: Id, kind: NodeKind) -> Self {
         Self { id, kind, bits: 0, argument: 0, home: None, file: None }
     }
 }
@@ -98,29 +98,36 @@ pub(super) struct Graph<'m> {
     text: String,
     /// Each unit's instruction, by its place in the module.
     pub units: Vec<(u32, Id)>,
-    pub walk: Walk,
+    pub depth: DepthGuard,
 }
 
 impl<'m> Graph<'m> {
     pub fn new(source: &'m Module, units: Vec<(u32, Id)>) -> Self {
         let (nodes, written, text) = Default::default();
-        Self { source, nodes, written, text, units, walk: Walk::new(&source.limits) }
+        Self { source, nodes, written, text, units, depth: DepthGuard::new(&source.limits) }
     }
 
     /// The node for an id, or none for `DebugInfoNone`, void and what DWARF has no use for.
     pub fn node(&mut self, id: Id) -> Result<Option<Node>> {
-        if !self.nodes.contains_key(&id) && !self.walk.has_left(id) {
-            self.walk.enter(id)?;
+        if !self.nodes.contains_key(&id) && !self.depth.has_left(id) {
+            self.depth.enter(id)?;
             let node = self.describe(id).map_err(|error| self.source.blame_id(id, error))?;
-            self.nodes.extend(node.map(|node| (id, node)));
-            self.walk.leave(id)?;
+            if let Some(node) = node {
+                self.nodes.insert(id, node);
+            }
+            self.depth.leave(id)?;
         }
-        self.walk.refer(id);
+        self.depth.refer(id);
         Ok(self.nodes.get(&id).copied())
     }
 
     /// The node that an operand names, which must be of one of these kinds if there is one.
-    pub fn optional(&mut self, of: Operands, index: usize, kinds: &[Kind]) -> Result<Option<Node>> {
+    pub fn optional(
+        &mut self,
+        of: DebugInstruction,
+        index: usize,
+        kinds: &[NodeKind],
+    ) -> Result<Option<Node>> {
         let id = of.id(index)?;
         match self.node(id)? {
             Some(node) if !kinds.contains(&node.kind) => Err(self.unexpected(id, kinds)),
@@ -128,18 +135,23 @@ impl<'m> Graph<'m> {
         }
     }
 
-    pub fn required(&mut self, of: Operands, index: usize, kinds: &[Kind]) -> Result<Node> {
+    pub fn required(
+        &mut self,
+        of: DebugInstruction,
+        index: usize,
+        kinds: &[NodeKind],
+    ) -> Result<Node> {
         let id = of.id(index)?;
         self.optional(of, index, kinds)?.ok_or_else(|| self.unexpected(id, kinds))
     }
 
-    fn unexpected(&self, id: Id, kinds: &[Kind]) -> crate::Error {
+    fn unexpected(&self, id: Id, kinds: &[NodeKind]) -> crate::Error {
         self.source.unexpected(id, format_args!("debug information of the kind {:?}", kinds[0]))
     }
 
     /// The fields for a source and the line that follows it.
-    pub fn position(&mut self, of: Operands, index: usize) -> Result<String> {
-        Ok(match self.optional(of, index, &[Kind::File])? {
+    pub fn position(&mut self, of: DebugInstruction, index: usize) -> Result<String> {
+        Ok(match self.optional(of, index, &[NodeKind::File])? {
             Some(file) => format!("file: {file}, line: {}", of.number(index + 1)?),
             None => "file: null".into(),
         })
@@ -162,7 +174,7 @@ impl<'m> Graph<'m> {
     pub fn unit_of(&self, id: Id) -> Node {
         let offset = self.source.defining(id).map_or(0, |instruction| instruction.offset);
         let index = self.units.partition_point(|&(start, _)| start < offset);
-        Node::new(self.units[index.saturating_sub(1)].1, Kind::Unit)
+        Node::new(self.units[index.saturating_sub(1)].1, NodeKind::Unit)
     }
 
     fn describe(&mut self, id: Id) -> Result<Option<Node>> {
@@ -170,14 +182,14 @@ impl<'m> Graph<'m> {
         if let Some(path) = self.source.string(id) {
             return Ok(self.file(id, path));
         }
-        let Some(of) = Operands::defining(self.source, id) else {
+        let Some(of) = DebugInstruction::defining(self.source, id) else {
             let undefined = || self.source.unexpected(id, "debug information");
             return self.source.defining(id).map(|_| None).ok_or_else(undefined);
         };
         match of.op {
-            DebugCompilationUnit => Ok(Some(Node::new(id, Kind::Unit))),
+            DebugCompilationUnit => Ok(Some(Node::new(id, NodeKind::Unit))),
             // A file is known by its name, as `OpLine` knows it.
-            DebugSource => self.optional(of, 0, &[Kind::File]),
+            DebugSource => self.optional(of, 0, &[NodeKind::File]),
             DebugTypeTemplate | DebugInlinedVariable => self.node(of.id(0)?),
             DebugTypeBasic => self.basic_type(of),
             DebugTypePointer | DebugTypePtrToMember => self.pointer_type(of),
@@ -205,7 +217,7 @@ impl<'m> Graph<'m> {
         // LLVM refuses a unit whose file has no name.
         let (name, folder) = (part(name, "<unknown>"), part(folder, ""));
         let text = format_args!("!DIFile(filename: {name}, directory: {folder})");
-        self.write(Node::new(id, Kind::File), text)
+        self.write(Node::new(id, NodeKind::File), text)
     }
 
     pub fn into_text(self) -> String {

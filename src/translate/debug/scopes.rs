@@ -2,8 +2,8 @@
 
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, SourceLanguage};
 
-use super::graph::{Graph, Kind, LOCAL_SCOPES, Node, SCOPES, TYPES, list, or_null, quoted};
-use super::operands::Operands;
+use super::graph::{Graph, LOCAL_SCOPES, Node, NodeKind, SCOPES, TYPES, list, or_null, quoted};
+use super::instruction::DebugInstruction;
 use super::types::flags;
 use crate::Result;
 use crate::model::Id;
@@ -29,16 +29,16 @@ const OPERATIONS: &[Option<(&str, usize)>] = &[
 const STACK_VALUE: &str = "stack_value";
 const FRAGMENT: &str = "LLVM_fragment";
 
-fn scope(id: Id, kind: Kind, home: Option<Id>, file: Option<Node>) -> Node {
+fn scope(id: Id, kind: NodeKind, home: Option<Id>, file: Option<Node>) -> Node {
     Node { home, file: file.map(|file| file.id), ..Node::new(id, kind) }
 }
 
 impl Graph<'_> {
     /// Written last, since it lists its variables. With only `OpLine`, a unit has no instruction.
     pub(super) fn unit(&mut self, id: Id, first_file: Option<Id>, globals: &[Node]) -> Result<()> {
-        let (file, language, extent) = match Operands::defining(self.source, id) {
+        let (file, language, extent) = match DebugInstruction::defining(self.source, id) {
             Some(of) => {
-                let file = self.required(of, 2, &[Kind::File])?;
+                let file = self.required(of, 2, &[NodeKind::File])?;
                 (Some(file), SourceLanguage::from_u32(of.number(3)?), "FullDebug")
             }
             None => {
@@ -60,13 +60,13 @@ impl Graph<'_> {
             or_null(file),
             list(globals)
         );
-        self.write_known(Node::new(id, Kind::Unit), text);
+        self.write_known(Node::new(id, NodeKind::Unit), text);
         Ok(())
     }
 
-    pub(super) fn subprogram(&mut self, of: Operands) -> Result<Option<Node>> {
+    pub(super) fn subprogram(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
         let (declaration, symbol) = (self.declaration(of)?, quoted(of.string(6)?));
-        let ty = self.optional(of, 1, TYPES)?.filter(|ty| ty.kind == Kind::Signature);
+        let ty = self.optional(of, 1, TYPES)?.filter(|ty| ty.kind == NodeKind::Signature);
         let ty = ty.map_or(NO_SIGNATURE.into(), |ty| ty.to_string());
         let bits = of.number(7)?;
         let fields = format!(
@@ -78,18 +78,22 @@ impl Graph<'_> {
         );
         if of.op == DebugOp::DebugFunctionDeclaration {
             let text = format!("!DISubprogram({fields}, isDefinition: false)");
-            return Ok(self.write(Node::new(of.id, Kind::Prototype), text));
+            return Ok(self.write(Node::new(of.id, NodeKind::Prototype), text));
         }
         let (unit, line) = (self.unit_of(of.id), of.number(8)?);
-        let node =
-            scope(of.id, Kind::Subprogram, Some(of.id), self.optional(of, 2, &[Kind::File])?);
+        let node = scope(
+            of.id,
+            NodeKind::Subprogram,
+            Some(of.id),
+            self.optional(of, 2, &[NodeKind::File])?,
+        );
         let text = format!("distinct !DISubprogram({fields}, scopeLine: {line}, unit: {unit})");
         Ok(self.write(node, text))
     }
 
     /// A subprogram for a function that has lines and no `DebugFunction`. It takes the function's id.
     pub(super) fn plain_subprogram(&mut self, function: Id, file: Id, line: u32) -> Result<()> {
-        let Some(file) = self.node(file)?.filter(|file| file.kind == Kind::File) else {
+        let Some(file) = self.node(file)?.filter(|file| file.kind == NodeKind::File) else {
             return Err(self.source.unexpected(file, "a string"));
         };
         let text = format!(
@@ -98,19 +102,19 @@ impl Graph<'_> {
             quoted(&self.source.label(function)),
             self.unit_of(function)
         );
-        self.write(scope(function, Kind::Subprogram, Some(function), Some(file)), text);
+        self.write(scope(function, NodeKind::Subprogram, Some(function), Some(file)), text);
         Ok(())
     }
 
-    pub(super) fn block(&mut self, of: Operands) -> Result<Option<Node>> {
-        let file = self.optional(of, 0, &[Kind::File])?;
+    pub(super) fn block(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+        let file = self.optional(of, 0, &[NodeKind::File])?;
         let (parent, head) = if of.op == DebugOp::DebugLexicalBlockDiscriminator {
             let head = format!("!DILexicalBlockFile(discriminator: {}", of.number(1)?);
             (self.required(of, 2, SCOPES)?, head)
         } else if of.count() > 4 {
             let (name, parent) = (quoted(of.string(4)?), or_null(self.optional(of, 3, SCOPES)?));
             let text = format!("!DINamespace(name: {name}, scope: {parent})");
-            return Ok(self.write(Node::new(of.id, Kind::Namespace), text));
+            return Ok(self.write(Node::new(of.id, NodeKind::Namespace), text));
         } else {
             let line = of.number(1)?;
             let column = u16::try_from(of.number(2)?).ok().filter(|_| line != 0).unwrap_or(0);
@@ -122,25 +126,26 @@ impl Graph<'_> {
             return Ok(Some(parent));
         }
         let text = format!("{head}, scope: {parent}, file: {})", or_null(file));
-        Ok(self.write(scope(of.id, Kind::Block, parent.home, file), text))
+        Ok(self.write(scope(of.id, NodeKind::Block, parent.home, file), text))
     }
 
-    pub(super) fn call_site(&mut self, of: Operands) -> Result<Option<Node>> {
+    pub(super) fn call_site(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
         let column = if of.is_revised() { u16::try_from(of.number(1)?).unwrap_or(0) } else { 0 };
         let index = 1 + usize::from(of.is_revised());
         let inner = self.required(of, index, LOCAL_SCOPES)?;
         let has_outer = of.count() > index + 1;
-        let outer = if has_outer { self.optional(of, index + 1, &[Kind::CallSite])? } else { None };
+        let outer =
+            if has_outer { self.optional(of, index + 1, &[NodeKind::CallSite])? } else { None };
         let text = format!(
             "distinct !DILocation(line: {}, column: {column}, scope: {inner}, inlinedAt: {})",
             of.number(0)?,
             or_null(outer)
         );
-        Ok(self.write(scope(of.id, Kind::CallSite, outer.unwrap_or(inner).home, None), text))
+        Ok(self.write(scope(of.id, NodeKind::CallSite, outer.unwrap_or(inner).home, None), text))
     }
 
-    pub(super) fn global_variable(&mut self, of: Operands) -> Result<Option<Node>> {
-        let Some(ty) = self.optional(of, 1, &[Kind::Type, Kind::Signature])? else {
+    pub(super) fn global_variable(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+        let Some(ty) = self.optional(of, 1, &[NodeKind::Type, NodeKind::Signature])? else {
             return Ok(None);
         };
         let text = format!(
@@ -150,16 +155,16 @@ impl Graph<'_> {
             quoted(of.string(6)?),
             of.number(8)? & IS_LOCAL != 0
         );
-        Ok(self.write(Node::new(of.id, Kind::GlobalVariable), text))
+        Ok(self.write(Node::new(of.id, NodeKind::GlobalVariable), text))
     }
 
-    pub(super) fn local_variable(&mut self, of: Operands) -> Result<Option<Node>> {
+    pub(super) fn local_variable(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
         let home = self.optional(of, 5, SCOPES)?.and_then(|parent| parent.home);
-        let ty = self.optional(of, 1, TYPES)?.filter(|ty| ty.kind == Kind::Type);
+        let ty = self.optional(of, 1, TYPES)?.filter(|ty| ty.kind == NodeKind::Type);
         if home.is_none() {
             return Ok(None);
         }
-        let mut node = scope(of.id, Kind::LocalVariable, home, None);
+        let mut node = scope(of.id, NodeKind::LocalVariable, home, None);
         node.bits = ty.map_or(0, |ty| ty.bits);
         let is_literal = |one| self.source.ends_in_literal_argument(one);
         node.argument = match of.id(7) {
@@ -178,11 +183,12 @@ impl Graph<'_> {
     }
 
     /// An expression that LLVM cannot read leaves the variable without a location there.
-    pub(super) fn expression(&mut self, of: Operands) -> Result<Option<Node>> {
-        let (mut node, mut words, mut last) = (Node::new(of.id, Kind::Expression), Vec::new(), "");
+    pub(super) fn expression(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+        let (mut node, mut words, mut last) =
+            (Node::new(of.id, NodeKind::Expression), Vec::new(), "");
         for index in 0..of.count() {
             let id = of.id(index)?;
-            let operation = Operands::defining(self.source, id)
+            let operation = DebugInstruction::defining(self.source, id)
                 .filter(|operation| operation.op == DebugOp::DebugOperation)
                 .ok_or_else(|| self.source.unexpected(id, "a DebugOperation"))?;
             let Some(&Some((name, count))) = OPERATIONS.get(operation.number(0)? as usize) else {
@@ -195,7 +201,8 @@ impl Graph<'_> {
             let number = |index| operation.number(index).map(u64::from);
             let numbers = (1..=count).map(number).collect::<Result<Vec<_>>>()?;
             if let [offset, bits] = numbers[..] {
-                // A fragment is not the whole.
+                // The least size of a variable that has this fragment. LLVM refuses a fragment that is
+                // the whole variable, so one at offset 0 needs a bit more.
                 node.bits = offset.max(1) + bits;
             }
             words.push(format!("DW_OP_{name}"));

@@ -4,29 +4,44 @@ use rustc_hash::FxHashMap;
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use super::DebugInfo;
-use super::graph::{Kind, LOCAL_SCOPES, Node};
-use super::operands::Operands;
-use crate::llvm::{Block, Context, Metadata, Opcode, Value, VariableRecord};
+use super::graph::{LOCAL_SCOPES, Node, NodeKind};
+use super::instruction::DebugInstruction;
+use crate::llvm::{Context, Metadata, Opcode, Value, VariableRecord};
 use crate::model::{Definition, Id, Instruction};
-use crate::translate::Translator;
+use crate::translate::{Body, Output};
 
 type Described<'c> = (Node, Metadata<'c>);
 
 #[derive(Clone, Copy)]
-struct Line {
+struct Position {
     file: Id,
     line: u32,
     column: u32,
 }
 
+impl Position {
+    /// What a `DebugLine` says.
+    fn of(line: DebugInstruction) -> crate::Result<Self> {
+        Ok(Self { file: line.id(0)?, line: line.number(1)?, column: line.number(3)? })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Scope<'c> {
+    node: Node,
+    metadata: Metadata<'c>,
+    /// The call site, if the scope is inlined.
+    inlined_at: Option<Metadata<'c>>,
+}
+
 /// The state within one function.
-pub(super) struct Track<'c> {
+pub struct Track<'a, 'c> {
+    info: &'a DebugInfo<'c>,
     function: Id,
-    subprogram: Described<'c>,
-    /// The present scope, and the call site if it is inlined.
-    scope: Option<(Described<'c>, Option<Metadata<'c>>)>,
-    line: Option<Line>,
-    /// The last instruction of the block that has been seen.
+    subprogram: Scope<'c>,
+    scope: Scope<'c>,
+    position: Option<Position>,
+    /// The last instruction of the block that has been marked.
     last: Option<Value<'c>>,
     /// Records that wait for an instruction to stand before.
     records: Vec<VariableRecord<'c>>,
@@ -35,129 +50,149 @@ pub(super) struct Track<'c> {
 }
 
 impl<'c> DebugInfo<'c> {
-    fn get(&self, id: Id, kinds: &[Kind]) -> Option<Described<'c>> {
+    /// Gives a function its subprogram and starts to track it, if it has one.
+    pub fn track(
+        &self,
+        out: &Output<'c>,
+        function: Id,
+        declared: Value<'c>,
+    ) -> Option<Track<'_, 'c>> {
+        let (node, metadata) = self.nodes[self.subprograms.get(&function)?];
+        out.context.attach(declared, "dbg", metadata);
+        let subprogram = Scope { node, metadata, inlined_at: None };
+        Some(Track {
+            info: self,
+            function,
+            subprogram,
+            scope: subprogram,
+            position: None,
+            last: None,
+            records: Vec::new(),
+            arguments: FxHashMap::default(),
+        })
+    }
+
+    fn get(&self, id: Id, kinds: &[NodeKind]) -> Option<Described<'c>> {
         self.nodes.get(&id).copied().filter(|(node, _)| kinds.contains(&node.kind))
-    }
-
-    /// The scope that a `DebugScope` enters. Optimisers leave some that belong to another function.
-    fn entered(&self, of: Operands, home: Id) -> Option<(Described<'c>, Option<Metadata<'c>>)> {
-        let scope = self.get(of.id(0).ok()?, LOCAL_SCOPES)?;
-        let site = of.id(1).ok().and_then(|site| self.get(site, &[Kind::CallSite]));
-        (site.unwrap_or(scope).0.home == Some(home)).then_some((scope, site.map(|site| site.1)))
-    }
-
-    fn location(&self, context: &'c Context, track: &Track<'c>) -> Metadata<'c> {
-        let ((node, mut scope), site) = track.scope.unwrap_or((track.subprogram, None));
-        let file = track.line.and_then(|line| self.get(line.file, &[Kind::File]));
-        if let Some((_, file)) = file.filter(|(file, _)| Some(file.id) != node.file) {
-            scope = self.builder.scope_in_file(scope, file);
-        }
-        context.location(track.line.map_or((0, 0), |it| (it.line, it.column)), scope, site)
-    }
-
-    /// Gives the instructions that are new their location, and the records their place.
-    fn mark(&self, context: &'c Context, track: &mut Track<'c>, block: Block<'c>) {
-        for instruction in block.instructions_after(track.last) {
-            track.last = Some(instruction);
-            // LLVM wants a location on a call that it might inline, if only line 0.
-            if track.line.is_some() || instruction.opcode() == Some(Opcode::Call) {
-                context.attach(instruction, "dbg", self.location(context, track));
-            }
-            if !instruction.is_phi() {
-                track.records.drain(..).for_each(|it| self.builder.insert(&it, instruction));
-            }
-        }
     }
 }
 
-impl<'m, 'c> Translator<'m, 'c> {
-    pub fn begin_debug_function(&mut self, id: Id, function: Value<'c>) {
-        let Some(debug) = &mut self.debug else { return };
-        debug.track = debug.subprograms.remove(&id).map(|subprogram| {
-            let subprogram = debug.nodes[&subprogram];
-            self.out.context.attach(function, "dbg", subprogram.1);
-            Track {
-                function: id,
-                subprogram,
-                scope: None,
-                line: None,
-                last: None,
-                records: Vec::new(),
-                arguments: FxHashMap::default(),
-            }
-        });
-    }
-
-    /// Called after each instruction is translated.
-    pub fn track_debug(&mut self, instruction: Instruction<'m>) {
-        let Some(mut track) = self.debug.as_mut().and_then(|debug| debug.track.take()) else {
-            return;
-        };
-        let of = Operands::of(self.source, instruction);
-        let record = of.and_then(|of| self.variable_record(of, &mut track));
-        track.records.extend(record);
-        let Some(debug) = &mut self.debug else { return };
-        match (instruction.op, instruction.operands, of.map(|of| (of.op, of))) {
+impl<'c> Track<'_, 'c> {
+    /// To be called after each instruction is translated.
+    pub fn follow(&mut self, body: &mut Body<'_, 'c>, instruction: Instruction) {
+        let out = body.out;
+        match (instruction.op, instruction.operands, DebugInstruction::of(body.source, instruction))
+        {
             (Op::Line, &[file, line, column], _) => {
-                track.line = Some(Line { file: Id(file), line, column });
+                self.position = Some(Position { file: Id(file), line, column })
             }
-            (.., Some((DebugOp::DebugLine, of))) => track.line = line(of).ok(),
-            (Op::NoLine, ..) | (.., Some((DebugOp::DebugNoLine, _))) => track.line = None,
-            (.., Some((DebugOp::DebugScope, of))) => {
-                track.scope = debug.entered(of, track.subprogram.0.id);
-            }
-            (.., Some((DebugOp::DebugNoScope, _))) => track.scope = None,
-            _ => debug.mark(self.out.context, &mut track, self.out.builder.block()),
+            (Op::NoLine, ..) => self.position = None,
+            (.., Some(of)) => self.follow_debug(body, of),
+            _ => self.mark(out),
         }
         // Lines and scopes end with their block.
-        if self.out.builder.block().terminator().is_some() {
-            (track.scope, track.line, track.last) = (None, None, None);
+        if out.builder.block().terminator().is_some() {
+            (self.scope, self.position, self.last) = (self.subprogram, None, None);
         }
-        debug.track = Some(track);
     }
 
-    /// What a `DebugDeclare` or a `DebugValue` of a whole variable says.
+    fn follow_debug(&mut self, body: &mut Body<'_, 'c>, of: DebugInstruction) {
+        match of.op {
+            DebugOp::DebugLine => self.position = Position::of(of).ok(),
+            DebugOp::DebugNoLine => self.position = None,
+            DebugOp::DebugScope => self.scope = self.entered(of).unwrap_or(self.subprogram),
+            DebugOp::DebugNoScope => self.scope = self.subprogram,
+            _ => {
+                if let Some(record) = self.variable_record(body, of) {
+                    self.records.push(record);
+                }
+                self.mark(body.out);
+            }
+        }
+    }
+
+    /// The scope that a `DebugScope` enters, unless it belongs to another function. Optimisers leave
+    /// such scopes behind, and LLVM refuses them.
+    fn entered(&self, of: DebugInstruction) -> Option<Scope<'c>> {
+        let (node, metadata) = self.info.get(of.id(0).ok()?, LOCAL_SCOPES)?;
+        let site = of.id(1).ok().and_then(|site| self.info.get(site, &[NodeKind::CallSite]));
+        let home = site.map_or(node.home, |(site, _)| site.home);
+        let inlined_at = site.map(|(_, site)| site);
+        (home == Some(self.subprogram.node.id)).then_some(Scope { node, metadata, inlined_at })
+    }
+
+    fn location(&self, context: &'c Context) -> Metadata<'c> {
+        let Scope { node, mut metadata, inlined_at } = self.scope;
+        let Some(Position { file, line, column }) = self.position else {
+            return context.location((0, 0), metadata, inlined_at);
+        };
+        if let Some((file, file_metadata)) = self.info.get(file, &[NodeKind::File])
+            && Some(file.id) != node.file
+        {
+            metadata = self.info.builder.scope_in_file(metadata, file_metadata);
+        }
+        context.location((line, column), metadata, inlined_at)
+    }
+
+    /// Gives the instructions that are new their location, and the waiting records their place.
+    fn mark(&mut self, out: &Output<'c>) {
+        for instruction in out.builder.block().instructions_after(self.last) {
+            self.last = Some(instruction);
+            // LLVM wants a location on a call that it might inline, if only line 0.
+            if self.position.is_some() || instruction.opcode() == Some(Opcode::Call) {
+                out.context.attach(instruction, "dbg", self.location(out.context));
+            }
+            if !instruction.is_phi() {
+                for record in self.records.drain(..) {
+                    self.info.builder.insert(&record, instruction);
+                }
+            }
+        }
+    }
+
+    /// What a `DebugDeclare` or a `DebugValue` of a whole variable says, if LLVM would accept that.
     fn variable_record(
         &mut self,
-        of: Operands,
-        track: &mut Track<'c>,
+        body: &mut Body<'_, 'c>,
+        of: DebugInstruction,
     ) -> Option<VariableRecord<'c>> {
         let is_address = of.op == DebugOp::DebugDeclare;
         if !(is_address || of.op == DebugOp::DebugValue) || of.count() != 3 {
             return None;
         }
-        let value = self.debug_value(of.id(1).ok()?, track.function)?;
-        let (debug, context) = (self.debug.as_ref()?, self.out.context);
-        let (variable, described) = debug.get(of.id(0).ok()?, &[Kind::LocalVariable])?;
-        let (part, expression) = debug.get(of.id(2).ok()?, &[Kind::Expression])?;
-        let ((scope, _), site) = track.scope.unwrap_or((track.subprogram, None));
-        let fits = scope.home == variable.home
+        let value = self.value_without_code(body, of.id(1).ok()?)?;
+        let (variable, described) = self.info.get(of.id(0).ok()?, &[NodeKind::LocalVariable])?;
+        let (part, expression) = self.info.get(of.id(2).ok()?, &[NodeKind::Expression])?;
+        let fits = self.scope.node.home == variable.home
             && (value.ty().is_pointer() || !is_address)
             && (variable.bits == 0 || part.bits <= variable.bits);
-        // LLVM allows a parameter one variable.
-        let mut is_first =
-            || *track.arguments.entry(variable.argument).or_insert(variable.id) == variable.id;
-        (fits && (variable.argument == 0 || site.is_some() || is_first())).then(|| {
-            let location = debug.location(context, track);
-            VariableRecord { variable: described, value, is_address, expression, location }
-        })
+        if !fits || !self.claim_parameter(variable) {
+            return None;
+        }
+        let location = self.location(body.out.context);
+        Some(VariableRecord { variable: described, value, is_address, expression, location })
+    }
+
+    /// LLVM allows each of the function's own parameters one variable. This is false if `variable`
+    /// would be a second.
+    fn claim_parameter(&mut self, variable: Node) -> bool {
+        let is_own_parameter = variable.argument != 0 && self.scope.inlined_at.is_none();
+        !is_own_parameter
+            || *self.arguments.entry(variable.argument).or_insert(variable.id) == variable.id
     }
 
     /// A value that takes no code to make, since debug information must not change the code.
-    fn debug_value(&mut self, id: Id, function: Id) -> Option<Value<'c>> {
-        let source = self.source;
+    fn value_without_code(&self, body: &mut Body<'_, 'c>, id: Id) -> Option<Value<'c>> {
+        let source = body.source;
         let is_local =
             matches!(source.definition(id), Definition::Parameter | Definition::Local(_));
-        if is_local && !source.function(function).words.contains(&source.defining(id)?.offset) {
+        if is_local && !source.function(self.function).words.contains(&source.defining(id)?.offset)
+        {
             return None;
         }
         match source.constant(id) {
-            Some(constant) if constant.value.is_plain() => self.value(id).ok(),
-            _ => self.values.get(id.index()).copied()?.filter(|value| !value.ty().is_void()),
+            Some(constant) if constant.value.is_plain() => body.value(id).ok(),
+            _ => body.values.get(id).filter(|value| !value.ty().is_void()),
         }
     }
-}
-
-fn line(of: Operands) -> crate::Result<Line> {
-    Ok(Line { file: of.id(0)?, line: of.number(1)?, column: of.number(3)? })
 }

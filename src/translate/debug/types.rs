@@ -2,9 +2,9 @@
 
 use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 
-use super::graph::{Graph, Kind, Node, SCOPES, TYPES, list, or_null, quoted};
-use super::operands::Operands;
-use crate::model::Id;
+use super::graph::{Graph, Node, NodeKind, SCOPES, TYPES, list, or_null, quoted};
+use super::instruction::DebugInstruction;
+use crate::model::{Id, Quirk};
 use crate::{Error, Result};
 
 const ENCODINGS: &[&str] =
@@ -37,18 +37,18 @@ pub(super) fn flags(bits: u32) -> String {
     others.fold(ACCESS[bits as usize % 4].into(), |all, (_, name)| format!("{all} | DIFlag{name}"))
 }
 
-fn named(names: &[&'static str], of: Operands, index: usize) -> Result<&'static str> {
+fn named(names: &[&'static str], of: DebugInstruction, index: usize) -> Result<&'static str> {
     let number = of.number(index)?;
     let unknown = || Error::invalid(format_args!("operand {index} cannot be {number}"));
     names.get(number as usize).copied().ok_or_else(unknown)
 }
 
-fn sized(of: Operands, bits: u64) -> Node {
-    Node { bits, ..Node::new(of.id, Kind::Type) }
+fn sized(of: DebugInstruction, bits: u64) -> Node {
+    Node { bits, ..Node::new(of.id, NodeKind::Type) }
 }
 
 impl Graph<'_> {
-    pub(super) fn basic_type(&mut self, of: Operands) -> Result<Option<Node>> {
+    pub(super) fn basic_type(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
         let (name, bits) = (quoted(of.string(0)?), of.constant(1).unwrap_or(0));
         let rest = match ENCODINGS.get(of.number(2)? as usize) {
             Some(&"") | None => "tag: DW_TAG_unspecified_type".to_owned(),
@@ -57,7 +57,7 @@ impl Graph<'_> {
         Ok(self.write(sized(of, bits), format_args!("!DIBasicType(name: {name}, {rest})")))
     }
 
-    pub(super) fn pointer_type(&mut self, of: Operands) -> Result<Option<Node>> {
+    pub(super) fn pointer_type(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
         let (base, bits) = (or_null(self.optional(of, 0, TYPES)?), 8 * self.source.pointer_bytes());
         let tag = match of.op {
             DebugOp::DebugTypePtrToMember => {
@@ -71,7 +71,7 @@ impl Graph<'_> {
         Ok(self.write(sized(of, bits), text))
     }
 
-    pub(super) fn renamed_type(&mut self, of: Operands) -> Result<Option<Node>> {
+    pub(super) fn renamed_type(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
         let (base, tag) = if of.op == DebugOp::DebugTypedef {
             let (name, position) = (quoted(of.string(0)?), self.position(of, 2)?);
             (self.optional(of, 1, TYPES)?, format!("typedef, name: {name}, {position}"))
@@ -82,15 +82,16 @@ impl Graph<'_> {
         Ok(self.write(sized(of, base.map_or(0, |base| base.bits)), text))
     }
 
-    pub(super) fn array_type(&mut self, of: Operands) -> Result<Option<Node>> {
+    pub(super) fn array_type(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
         let Some(base) = self.optional(of, 0, TYPES)? else { return Ok(None) };
         let mut counts: Vec<_> = match of.op {
             DebugOp::DebugTypeArray => (1..of.count()).map(|at| self.length(of, at)).collect(),
             _ => vec![of.number(1)?.into()],
         };
-        // llvm-spirv follows the lengths with as many lower bounds.
         let half = counts.len().div_ceil(2);
-        if self.source.is_from_llvm_spirv() && counts[half..].iter().all(|&it| it == 0) {
+        if self.source.allows(Quirk::LowerBoundsAfterLengths)
+            && counts[half..].iter().all(|&it| it == 0)
+        {
             counts.truncate(half);
         }
         let mut bits = counts.iter().fold(base.bits, |bits, &count| bits.saturating_mul(count));
@@ -109,7 +110,7 @@ impl Graph<'_> {
     }
 
     /// The length of one dimension, or 0. Version 200 has it in a `DebugTypeSubrange`.
-    fn length(&self, of: Operands, index: usize) -> u64 {
+    fn length(&self, of: DebugInstruction, index: usize) -> u64 {
         let in_subrange = || {
             let subrange = self.source.defining(of.id(index).ok()?).filter(|_| of.is_revised())?;
             self.source.constant_u64(Id(subrange.optional(4)?))
@@ -117,14 +118,14 @@ impl Graph<'_> {
         of.constant(index).or_else(in_subrange).unwrap_or(0)
     }
 
-    pub(super) fn signature(&mut self, of: Operands) -> Result<Option<Node>> {
+    pub(super) fn signature(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
         let types = (1..of.count()).map(|index| self.optional(of, index, TYPES).map(or_null));
         let types = list(types.collect::<Result<Vec<_>>>()?);
-        let node = Node::new(of.id, Kind::Signature);
+        let node = Node::new(of.id, NodeKind::Signature);
         Ok(self.write(node, format_args!("!DISubroutineType(types: {types})")))
     }
 
-    pub(super) fn enumeration(&mut self, of: Operands) -> Result<Option<Node>> {
+    pub(super) fn enumeration(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
         let enumerator = |index| {
             let (name, value) = (quoted(of.string(index + 1)?), of.constant(index).unwrap_or(0));
             Ok(format!("!DIEnumerator(name: {name}, value: {})", value.cast_signed()))
@@ -142,7 +143,7 @@ impl Graph<'_> {
     }
 
     /// The fields for a name, a position and a parent, which many instructions have in one place.
-    pub(super) fn declaration(&mut self, of: Operands) -> Result<String> {
+    pub(super) fn declaration(&mut self, of: DebugInstruction) -> Result<String> {
         let (name, scope) = (of.string(0)?, or_null(self.optional(of, 5, SCOPES)?));
         // A variable's name may be absent, but not empty.
         let name =
@@ -150,16 +151,19 @@ impl Graph<'_> {
         Ok(format!("{name}scope: {scope}, {}", self.position(of, 2)?))
     }
 
-    pub(super) fn composite(&mut self, of: Operands) -> Result<Option<Node>> {
+    pub(super) fn composite(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
         let (declaration, node) = (self.declaration(of)?, sized(of, of.constant(7).unwrap_or(0)));
-        // From here on it may be referred to. Its parent's members may have come here first.
+        // The node is recorded before its members are described, since they may refer back to it. If it
+        // is there already, describing its parent above has led here and written it.
         if self.nodes.insert(of.id, node).is_some() {
             return Ok(Some(node));
         }
         let mut members = Vec::new();
         for index in 9..of.count() {
             let member = self.node(of.id(index)?)?;
-            members.extend(member.filter(|it| matches!(it.kind, Kind::Member | Kind::Prototype)));
+            members.extend(
+                member.filter(|it| matches!(it.kind, NodeKind::Member | NodeKind::Prototype)),
+            );
         }
         let text = format!(
             "distinct !DICompositeType(tag: DW_TAG_{}_type, {declaration}, size: {}, flags: {}, \
@@ -173,20 +177,26 @@ impl Graph<'_> {
         Ok(Some(node))
     }
 
-    pub(super) fn member(&mut self, of: Operands) -> Result<Option<Node>> {
+    pub(super) fn member(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
         let (name, position) = (quoted(of.string(0)?), self.position(of, 2)?);
         let head = format!("member, name: {name}, {position}");
-        // Only the first set names the parent here, and the child in an inheritance.
+        // `OpenCL.DebugInfo.100` has one operand more, in a member and in an inheritance alike.
         self.part(of, &head, 1, 5 + usize::from(of.has_literals))
     }
 
-    pub(super) fn inheritance(&mut self, of: Operands) -> Result<Option<Node>> {
+    pub(super) fn inheritance(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
         let base = usize::from(of.has_literals);
         self.part(of, "inheritance", base, base + 1)
     }
 
     /// A part of a composite, whose offset, size and flags start at `layout`.
-    fn part(&mut self, of: Operands, head: &str, ty: usize, layout: usize) -> Result<Option<Node>> {
+    fn part(
+        &mut self,
+        of: DebugInstruction,
+        head: &str,
+        ty: usize,
+        layout: usize,
+    ) -> Result<Option<Node>> {
         let Some(base) = self.optional(of, ty, TYPES)? else { return Ok(None) };
         let [offset, bits] = [layout, layout + 1].map(|index| of.constant(index).unwrap_or(0));
         let text = format!(
@@ -194,6 +204,6 @@ impl Graph<'_> {
              flags: {})",
             flags(of.number(layout + 2)?)
         );
-        Ok(self.write(Node::new(of.id, Kind::Member), text))
+        Ok(self.write(Node::new(of.id, NodeKind::Member), text))
     }
 }

@@ -1,99 +1,115 @@
 //! Constants.
 
-use spirv::Op;
+use spirv::{Decoration, Op};
 
-use crate::builtin::Operation;
-use crate::llvm::{Type, Value};
-use crate::model::{self, Constant, ConstantValue, TypeId};
-use crate::translate::Translator;
+use crate::builtin::{Effects, Operation};
+use crate::llvm::{Opcode, Type, Value};
+use crate::model::{self, Constant, ConstantValue, Id, Module, TypeId};
 use crate::translate::call::{Call, Operand};
+use crate::translate::instruction::{self, cooperative, function_call};
+use crate::translate::{Body, Types};
 use crate::{Error, Result};
 
-impl<'c> Translator<'_, 'c> {
-    /// What LLVM has no constant for is computed at the start of each function that uses it.
-    pub fn constant(&mut self, constant: &Constant) -> Result<Value<'c>> {
-        let ty = self.ty(constant.ty)?;
-        let is_symbolic = self.symbolic.contains(constant.id);
-        if let Some(number) = self.number(constant, ty).filter(|_| !is_symbolic) {
-            return Ok(number);
-        }
-        Ok(match constant.value {
-            _ if is_symbolic => self.at_entry(constant, ty)?,
-            ConstantValue::Null => self.null(constant.ty, ty),
-            ConstantValue::Undef => self.out.undefined(ty),
-            ConstantValue::FunctionPointer(function) => self.function_pointer(function, ty)?,
-            ConstantValue::PipeStorage { .. } => return Err(Error::unsupported("pipe storage")),
-            _ => self.at_entry(constant, ty)?,
-        })
+/// What LLVM has no constant for is computed at the start of each function that uses it.
+pub fn translate<'c>(body: &mut Body<'_, 'c>, constant: &Constant) -> Result<Value<'c>> {
+    let ty = body.types.get(constant.ty)?;
+    if body.analyses.symbolic.contains(constant.id) {
+        return body.at_entry(constant.id, |body| symbolic(body, constant, ty));
     }
+    if let Some(value) = plain(body.types, constant, ty) {
+        return Ok(value);
+    }
+    match constant.value {
+        ConstantValue::FunctionPointer(function) => {
+            function_call::check_function_pointers(body.out)?;
+            let function = body.value(function)?;
+            Ok(body.out.builder.cast(Opcode::AddrSpaceCast, function, ty))
+        }
+        ConstantValue::PipeStorage { .. } => Err(Error::unsupported("pipe storage")),
+        _ => body.at_entry(constant.id, |body| compute(body, constant, ty)),
+    }
+}
 
-    /// LLVM reads no zero of its type for an image, though its verifier passes one.
-    pub fn null(&self, id: TypeId, ty: Type<'c>) -> Value<'c> {
-        let is_image = matches!(self.source.ty(id), model::Type::Image(_));
-        if is_image && ty.is_opaque() { ty.undef() } else { ty.zero() }
-    }
+/// The value of a constant of type `ty`, if it has no parts and names nothing.
+pub fn plain<'c>(types: &Types<'_, 'c>, constant: &Constant, ty: Type<'c>) -> Option<Value<'c>> {
+    Some(match constant.value {
+        ConstantValue::Bool(truth) => types.out.context.bool(truth),
+        ConstantValue::Int(bits) => ty.const_int(bits),
+        ConstantValue::WideInt(ref words) => ty.const_words(words),
+        ConstantValue::Float(bits) => ty.const_float_bits(bits),
+        ConstantValue::Null => null(types.source, constant.ty, ty),
+        ConstantValue::Undef => types.out.undefined(ty),
+        _ => return None,
+    })
+}
 
-    /// The value of a constant that is a scalar and not null.
-    pub fn number(&self, constant: &Constant, ty: Type<'c>) -> Option<Value<'c>> {
-        Some(match constant.value {
-            ConstantValue::Bool(truth) => self.out.context.bool(truth),
-            ConstantValue::Int(bits) => ty.const_int(bits),
-            ConstantValue::WideInt(ref words) => ty.const_words(words),
-            ConstantValue::Float(bits) => ty.const_float_bits(bits),
-            _ => return None,
-        })
-    }
+/// A null image is `undef`: LLVM's verifier passes a zero of that type, but its parser refuses one.
+pub fn null<'c>(source: &Module, id: TypeId, ty: Type<'c>) -> Value<'c> {
+    let is_image = matches!(source.ty(id), model::Type::Image(_));
+    if is_image && ty.is_opaque() { ty.undef() } else { ty.zero() }
+}
 
-    fn at_entry(&mut self, constant: &Constant, ty: Type<'c>) -> Result<Value<'c>> {
-        let resume = self.out.visit_entry();
-        let value = self.computed_constant(constant, ty)?;
-        self.out.resume(resume);
-        if !value.is_constant() {
-            self.body.computed_constants.push(constant.id);
-        }
-        Ok(value)
+/// A constant whose value the client gives later, or one that is made from such.
+fn symbolic<'c>(body: &mut Body<'_, 'c>, constant: &Constant, ty: Type<'c>) -> Result<Value<'c>> {
+    let (source, id) = (body.source, constant.id);
+    let value = if source.expression(id).is_some() {
+        expression(body, id)?
+    } else if let Some(default) = plain(body.types, constant, ty) {
+        let spec_id = source.decoration_value(id, Decoration::SpecId).unwrap_or_default();
+        let operands = [
+            Operand::literal(body.out.context, spec_id),
+            Operand::typed(body.types, default, constant.ty)?,
+        ];
+        body.out.call_named("SpecConstant", &operands, ty, Effects::None)
+    } else {
+        return compute(body, constant, ty);
+    };
+    if let Some(name) = source.name(id)
+        && value.opcode().is_some()
+    {
+        value.set_name(name);
     }
+    Ok(value)
+}
 
-    fn computed_constant(&mut self, constant: &Constant, ty: Type<'c>) -> Result<Value<'c>> {
-        let is_composite =
-            || self.source.expression(constant.id).is_none() && self.number(constant, ty).is_none();
-        if self.symbolic.contains(constant.id) && !is_composite() {
-            return self.symbolic_constant(constant, ty);
+/// A composite, a sampler or an expression. The builder folds it to a constant if it can.
+fn compute<'c>(body: &mut Body<'_, 'c>, constant: &Constant, ty: Type<'c>) -> Result<Value<'c>> {
+    let out = body.out;
+    let is_matrix = cooperative::is_matrix(body.source, constant.ty);
+    let parts = match constant.value {
+        ConstantValue::Composite(ref parts) if is_matrix && parts.len() == 1 => {
+            return cooperative::filled(body, parts[0], constant.ty);
         }
-        let parts = match constant.value {
-            ConstantValue::Composite(ref parts)
-                if self.is_cooperative(constant.ty) && parts.len() == 1 =>
-            {
-                return self.filled_matrix(parts[0], constant.ty);
-            }
-            ConstantValue::Replicated(part) if self.is_cooperative(constant.ty) => {
-                return self.filled_matrix(part, constant.ty);
-            }
-            ConstantValue::Composite(ref parts) => self.values_of(parts.iter().copied())?,
-            ConstantValue::Replicated(part) => {
-                let count = ty.member_count();
-                self.spend_on_copies(constant)?;
-                vec![self.value(part)?; count as usize]
-            }
-            ConstantValue::Sampler { addressing, normalized, filter } => {
-                let literals = [addressing as u32, normalized.into(), filter as u32];
-                let operands = literals.map(|word| Operand::literal(self.out.context, word));
-                let operation = Operation::Core(Op::ConstantSampler);
-                return self.out.call_builtin(&Call::new(operation, operands.into(), ty));
-            }
-            _ => {
-                let expression = self.source.expression(constant.id);
-                let value =
-                    expression.map(|expression| self.instruction(expression)).transpose()?;
-                return value.flatten().ok_or_else(|| Error::unsupported("this constant"));
-            }
-        };
-        if ty.member_count() != parts.len() as u64 {
-            return Err(Error::unsupported("a constant of this type"));
+        ConstantValue::Replicated(part) if is_matrix => {
+            return cooperative::filled(body, part, constant.ty);
         }
-        if parts.iter().all(|part| part.is_constant()) {
-            return Ok(ty.const_composite(&parts));
+        ConstantValue::Composite(ref parts) => body.values_of(parts.iter().copied())?,
+        ConstantValue::Replicated(part) => {
+            out.expansion.spend_on_copies(body.source, constant)?;
+            vec![body.value(part)?; ty.member_count() as usize]
         }
-        Ok(self.out.builder.compose(ty, parts))
+        ConstantValue::Sampler { addressing, normalized, filter } => {
+            let literals = [addressing as u32, normalized.into(), filter as u32];
+            let operands = literals.map(|word| Operand::literal(out.context, word));
+            let operation = Operation::Core(Op::ConstantSampler);
+            return out.call_builtin(&Call::new(operation, operands.into(), ty));
+        }
+        _ => return expression(body, constant.id),
+    };
+    if ty.member_count() != parts.len() as u64 {
+        return Err(Error::unsupported("a constant of this type"));
     }
+    if parts.iter().all(|part| part.is_constant()) {
+        return Ok(ty.const_composite(&parts));
+    }
+    Ok(out.builder.compose(ty, parts))
+}
+
+/// An `OpSpecConstantOp`, as the instruction that it names.
+fn expression<'c>(body: &mut Body<'_, 'c>, id: Id) -> Result<Value<'c>> {
+    let value = match body.source.expression(id) {
+        Some(named) => instruction::translate(body, named)?,
+        None => None,
+    };
+    value.ok_or_else(|| Error::unsupported("this constant"))
 }

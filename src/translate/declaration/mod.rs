@@ -1,10 +1,12 @@
 //! What a module declares outside its functions' bodies: types, constants, variables and functions.
 
-mod attributes;
-mod constant;
+pub mod attributes;
+pub mod call_graph;
+pub mod constant;
 pub mod constructors;
-mod function;
+pub mod entry;
 pub mod opaque;
 pub mod specialization;
-mod types;
-mod variable;
+pub mod symbols;
+pub mod types;
+pub mod variable;

@@ -6,7 +6,7 @@ use spirv::{AccessQualifier, Dim, Op, StorageClass};
 
 use crate::builtin::{CType, Sign};
 use crate::model::{Image, Module, Type, TypeId};
-use crate::translate::{Output, Spelling, Translator};
+use crate::translate::Types;
 use crate::{Error, Result, llvm};
 
 /// The payloads and results of motion estimation.
@@ -77,7 +77,7 @@ impl Opaque {
             let Image { dim, depth, arrayed, multisampled, sampled, format, .. } = image;
             let numbers =
                 [dim as u32, depth, arrayed.into(), multisampled.into(), sampled, format as u32];
-            // LLVM's integers have no sign, and so the name has.
+            // LLVM's integers have no sign, so the type's name tells it.
             let is_signed = matches!(source.ty(image.sampled_type), Type::Int { signed: true, .. });
             (
                 format!("{}{name}", if is_signed { "Signed" } else { "" }),
@@ -122,6 +122,47 @@ impl Opaque {
         };
         Some(name.into())
     }
+
+    pub fn llvm_type<'c>(self, types: &Types<'_, 'c>) -> Result<llvm::Type<'c>> {
+        let (out, context) = (types.out, types.out.context);
+        let is_matrix = matches!(self, Self::CooperativeMatrix(..));
+        if is_matrix && out.mode.is_native() {
+            return Err(Error::unsupported("running cooperative matrices"));
+        }
+        if is_matrix || out.mode.has_target_types() {
+            let (name, element, numbers) = self.spirv_form(types.source);
+            let element = element.map(|element| types.get(element)).transpose()?;
+            return Ok(context.target_type(&format!("spirv.{name}"), element.as_slice(), &numbers));
+        }
+        let pointer = out.pointer(self.storage())?;
+        Ok(match self {
+            Self::SampledImage(_) | Self::VmeImage(_) => {
+                context.structure(&[pointer, out.pointer(Self::Sampler.storage())?], false)
+            }
+            _ => pointer,
+        })
+    }
+
+    pub fn c_type(self, types: &Types<'_, '_>) -> Result<CType> {
+        let (name, element, numbers) = self.spirv_form(types.source);
+        let mut parameters = Vec::new();
+        if let Some(element) = element {
+            let mut element = types.c_type(element)?;
+            // In a kernel, `llvm-spirv` says `uint`, but `char`, `short` and `long`.
+            if element == CType::INT || !types.source.is_kernel() {
+                element = element.with_sign(Sign::UNSIGNED);
+            }
+            parameters.push(element.opencl_name());
+        }
+        parameters.extend(numbers.iter().map(u32::to_string));
+        let separator = if parameters.is_empty() { "" } else { "__" };
+        let name = CType::Named(format!("__spirv_{name}{separator}{}", parameters.join("_")));
+        let spirv = name.pointer_in(types.out.space(self.storage())?);
+        Ok(match self.opencl_name() {
+            Some(opencl) => CType::Opaque { opencl, spirv: spirv.into() },
+            None => spirv,
+        })
+    }
 }
 
 /// OpenCL C's name for an image type, less its `_t`.
@@ -133,11 +174,15 @@ pub fn image_name(image: Image) -> Option<String> {
         Dim::DimBuffer => "image1d_buffer",
         _ => return None,
     };
-    let traits =
-        [(image.arrayed, "_array"), (image.multisampled, "_msaa"), (image.depth == 1, "_depth")];
-    Some(
-        traits.iter().filter(|(has, _)| *has).fold(shape.to_owned(), |name, (_, word)| name + word),
-    )
+    let mut name = shape.to_owned();
+    for (has, word) in
+        [(image.arrayed, "_array"), (image.multisampled, "_msaa"), (image.depth == 1, "_depth")]
+    {
+        if has {
+            name += word;
+        }
+    }
+    Some(name)
 }
 
 /// An instruction or a type of motion estimation, in the words of OpenCL C.
@@ -146,61 +191,10 @@ pub fn motion_name(op: Op) -> String {
     let words = spirv.trim_start_matches("Subgroup").trim_start_matches("Type");
     let mut name = "intel_sub_group".to_owned();
     for letter in words.trim_end_matches("INTEL").chars() {
-        name.extend(letter.is_ascii_uppercase().then_some('_'));
+        if letter.is_ascii_uppercase() {
+            name.push('_');
+        }
         name.push(letter.to_ascii_lowercase());
     }
     name
-}
-
-impl Output<'_> {
-    /// Whether a sampled image is a struct of an image and a sampler.
-    pub fn pairs_samplers(&self) -> bool {
-        !matches!(self.spelling, Spelling::Spirv | Spelling::Shader)
-    }
-}
-
-impl<'c> Translator<'_, 'c> {
-    pub fn opaque(&self, id: TypeId) -> Opaque {
-        Opaque::of(self.source, id).expect("every other type is told apart before")
-    }
-
-    pub fn opaque_type(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
-        let (opaque, context) = (self.opaque(id), self.out.context);
-        let is_matrix = matches!(opaque, Opaque::CooperativeMatrix(..));
-        if is_matrix && self.out.is_native() {
-            return Err(Error::unsupported("running cooperative matrices"));
-        }
-        if is_matrix || !self.out.pairs_samplers() {
-            let (name, element, numbers) = opaque.spirv_form(self.source);
-            let element = element.map(|element| self.ty(element)).transpose()?;
-            return Ok(context.target_type(&format!("spirv.{name}"), element.as_slice(), &numbers));
-        }
-        let pointer = self.out.pointer(opaque.storage())?;
-        Ok(match opaque {
-            Opaque::SampledImage(_) | Opaque::VmeImage(_) => {
-                context.structure(&[pointer, self.out.pointer(Opaque::Sampler.storage())?], false)
-            }
-            _ => pointer,
-        })
-    }
-
-    pub fn opaque_c_type(&self, opaque: Opaque) -> Result<CType> {
-        let (name, element, numbers) = opaque.spirv_form(self.source);
-        let element = element.map(|element| self.c_type(element)).transpose()?;
-        // `llvm-spirv` says `uint`, but `char`, `short` and `long`.
-        let name_of = |element: CType| match element == CType::INT || !self.source.is_kernel() {
-            true => element.with_sign(Sign::UNSIGNED).opencl_name(),
-            false => element.opencl_name(),
-        };
-        let parameters = element.map(name_of).into_iter();
-        let parameters = parameters.chain(numbers.iter().map(u32::to_string));
-        let parameters: String = parameters.flat_map(|word| ["_".into(), word]).collect();
-        let separator = if parameters.is_empty() { "" } else { "_" };
-        let name = CType::Named(format!("__spirv_{name}{separator}{parameters}"));
-        let spirv = name.pointer_in(self.out.space(opaque.storage())?);
-        Ok(match opaque.opencl_name() {
-            Some(opencl) => CType::Opaque { opencl, spirv: spirv.into() },
-            None => spirv,
-        })
-    }
 }

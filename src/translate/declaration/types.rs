@@ -1,36 +1,62 @@
 //! Types: of a value, of the memory that holds one, and as C names them.
 
+use std::cell::Cell;
+
 use spirv::{Decoration, FPEncoding};
 
+use super::opaque::Opaque;
 use crate::builtin::CType;
-use crate::model::{Type, TypeId};
-use crate::translate::Translator;
-use crate::translate::memory::layout::{Rules, Stored};
-use crate::{Error, Result, llvm};
+use crate::llvm;
+use crate::model::{Module, Type, TypeId};
+use crate::translate::Output;
+use crate::translate::memory::layout::{Layouts, Rules, Stored};
+use crate::{Error, Result};
 
-/// Text repeats a type's name at each use. LLVM cuts the names of local values here too.
+/// The text of the IR repeats a type's name at each use, so a long one is cut. LLVM cuts the names of
+/// local values to the same length.
 const MOST_NAME_BYTES: usize = 1024;
 
-impl<'m, 'c> Translator<'m, 'c> {
+/// Makes each type on its first use. It is only a cache, so the other parts share it.
+pub struct Types<'a, 'c> {
+    pub source: &'a Module,
+    pub out: &'a Output<'c>,
+    /// The type of a value, by the type's id.
+    known: Vec<Cell<Option<llvm::Type<'c>>>>,
+    pub layouts: Layouts<'c>,
+}
+
+impl<'a, 'c> Types<'a, 'c> {
+    pub fn new(source: &'a Module, out: &'a Output<'c>) -> Self {
+        Self {
+            source,
+            out,
+            known: vec![Cell::new(None); source.id_count()],
+            layouts: Layouts::new(source),
+        }
+    }
+
     /// The type of a value.
     #[inline]
-    pub fn ty(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
-        self.types[id.index()].map_or_else(|| self.new_type(id), Ok)
+    pub fn get(&self, id: TypeId) -> Result<llvm::Type<'c>> {
+        match self.known[id.index()].get() {
+            Some(ty) => Ok(ty),
+            None => self.add(id),
+        }
     }
 
     #[cold]
-    fn new_type(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
-        let ty = self.make_type(id).map_err(|error| self.source.blame_id(id, error))?;
-        self.types[id.index()] = Some(ty);
+    fn add(&self, id: TypeId) -> Result<llvm::Type<'c>> {
+        let ty = self.make(id).map_err(|error| self.source.blame_id(id, error))?;
+        self.known[id.index()].set(Some(ty));
         Ok(ty)
     }
 
     /// The type of the memory that holds a value, where no layout is prescribed.
-    pub fn memory_type(&mut self, ty: TypeId) -> Result<llvm::Type<'c>> {
-        Ok(self.shape(Stored { ty, rules: Rules::Natural })?.ty)
+    pub fn memory_type(&self, ty: TypeId) -> Result<llvm::Type<'c>> {
+        Ok(self.memory_layout(Stored { ty, rules: Rules::Natural })?.ty)
     }
 
-    fn make_type(&mut self, id: TypeId) -> Result<llvm::Type<'c>> {
+    fn make(&self, id: TypeId) -> Result<llvm::Type<'c>> {
         let (source, context) = (self.source, self.out.context);
         Ok(match *source.ty(id) {
             Type::Void => context.void(),
@@ -38,19 +64,19 @@ impl<'m, 'c> Translator<'m, 'c> {
             Type::Int { width, .. } => context.int(width),
             Type::Float { width, encoding: None } => context.float(width),
             Type::Float { encoding: Some(FPEncoding::BFloat16KHR), .. }
-                if !self.out.is_native() =>
+                if !self.out.mode.is_native() =>
             {
                 context.brain_float()
             }
             Type::Float { encoding: Some(encoding), .. } => {
                 return Err(Error::unsupported(format_args!("the encoding {encoding:?}")));
             }
-            Type::Vector { element, count } => self.ty(element)?.vector(count),
-            Type::Matrix { column, count } => self.ty(column)?.array(count.into()),
-            Type::Array { element, length, .. } => self.ty(element)?.array(length),
-            Type::RuntimeArray { element } => self.ty(element)?.array(0),
+            Type::Vector { element, count } => self.get(element)?.vector(count),
+            Type::Matrix { column, count } => self.get(column)?.array(count.into()),
+            Type::Array { element, length, .. } => self.get(element)?.array(length),
+            Type::RuntimeArray { element } => self.get(element)?.array(0),
             Type::Struct { ref members } => {
-                let members = self.types_of(members)?;
+                let members = self.get_all(members)?;
                 let structure = context.named_structure(self.struct_name(id, "structtype"));
                 structure.set_fields(&members, source.has_decoration(id, Decoration::CPacked));
                 structure
@@ -58,7 +84,7 @@ impl<'m, 'c> Translator<'m, 'c> {
             Type::Opaque { .. } => context.named_structure(self.struct_name(id, "")),
             Type::Pointer { storage, .. } => self.out.pointer(storage)?,
             Type::Function { result, ref parameters } => {
-                self.ty(result)?.function(&self.types_of(parameters)?, false)
+                self.get(result)?.function(&self.get_all(parameters)?, false)
             }
             Type::Image(_)
             | Type::Sampler
@@ -66,11 +92,15 @@ impl<'m, 'c> Translator<'m, 'c> {
             | Type::VmeImage { .. }
             | Type::Pipe { .. }
             | Type::CooperativeMatrix { .. }
-            | Type::Handle(_) => self.opaque_type(id)?,
+            | Type::Handle(_) => self.opaque(id).llvm_type(self)?,
         })
     }
 
-    pub fn struct_name(&self, id: TypeId, unnamed: &'m str) -> &'m str {
+    fn opaque(&self, id: TypeId) -> Opaque {
+        Opaque::of(self.source, id).expect("every other type is told apart before")
+    }
+
+    pub fn struct_name(&self, id: TypeId, unnamed: &'a str) -> &'a str {
         let name = match self.source.ty(id) {
             Type::Opaque { name } => name,
             _ => self.source.name(id).unwrap_or(unnamed),
@@ -78,8 +108,8 @@ impl<'m, 'c> Translator<'m, 'c> {
         &name[..name.floor_char_boundary(MOST_NAME_BYTES)]
     }
 
-    fn types_of(&mut self, ids: &[TypeId]) -> Result<Vec<llvm::Type<'c>>> {
-        ids.iter().map(|&id| self.ty(id)).collect()
+    fn get_all(&self, ids: &[TypeId]) -> Result<Vec<llvm::Type<'c>>> {
+        ids.iter().map(|&id| self.get(id)).collect()
     }
 
     /// The type that a mangled name gives a value, with every integer signed.
@@ -104,7 +134,7 @@ impl<'m, 'c> Translator<'m, 'c> {
                 pointee.pointer_in(self.out.space(storage)?)
             }
             Type::Function { .. } => CType::Block,
-            _ => self.opaque_c_type(self.opaque(id))?,
+            _ => self.opaque(id).c_type(self)?,
         })
     }
 }

@@ -1,102 +1,105 @@
 //! Which liberties LLVM may take with each floating-point operation.
 
-use spirv::{Capability, Decoration, ExecutionMode, FPFastMathMode as Mode};
+use spirv::{Capability, Decoration, ExecutionMode, FPFastMathMode as Allowed};
 
 use crate::llvm::FastMath;
 use crate::model::{EntryPoint, Instruction, Module, Type, TypeId};
+use crate::translate::Mode;
+use crate::translate::declaration::attributes::DenormalAttributes;
 
-pub(crate) const FAST_MATH_FLAGS: [(Mode, FastMath); 7] = [
-    (Mode::NOT_NAN, FastMath::NO_NANS),
-    (Mode::NOT_INF, FastMath::NO_INFINITIES),
-    (Mode::NSZ, FastMath::NO_SIGNED_ZEROS),
-    (Mode::ALLOW_RECIP, FastMath::RECIPROCAL),
-    (Mode::FAST, FastMath::ALL),
-    (Mode::ALLOW_CONTRACT, FastMath::CONTRACT),
-    (Mode::ALLOW_REASSOC, FastMath::REASSOCIATE),
+pub(crate) const FAST_MATH_FLAGS: [(Allowed, FastMath); 7] = [
+    (Allowed::NOT_NAN, FastMath::NO_NANS),
+    (Allowed::NOT_INF, FastMath::NO_INFINITIES),
+    (Allowed::NSZ, FastMath::NO_SIGNED_ZEROS),
+    (Allowed::ALLOW_RECIP, FastMath::RECIPROCAL),
+    (Allowed::FAST, FastMath::ALL),
+    (Allowed::ALLOW_CONTRACT, FastMath::CONTRACT),
+    (Allowed::ALLOW_REASSOC, FastMath::REASSOCIATE),
 ];
 
 const WIDTHS: [u32; 3] = [16, 32, 64];
-const IGNORE_ZEROS: Mode = Mode::NSZ.union(Mode::FAST);
+const IGNORE_ZEROS: Allowed = Allowed::NSZ.union(Allowed::FAST);
 
 /// What the entry points allow where an instruction does not say.
 pub struct FloatRules {
     /// For each of [`WIDTHS`].
-    defaults: [Mode; 3],
+    defaults: [Allowed; 3],
     /// For each of [`WIDTHS`], whether an entry point asks that the sign of a zero be kept.
     signed_zeros: [bool; 3],
     /// What an `FPFastMathMode` decoration allows without saying so.
-    implied: Mode,
-    /// For each of [`WIDTHS`], whether an entry point flushes subnormal numbers to zero, and whether all do.
-    flushes: [(bool, bool); 3],
+    implied: Allowed,
+    /// For each of [`WIDTHS`], which entry points flush subnormal numbers to zero.
+    flushing: [Flushing; 3],
 }
 
-impl FloatRules {
-    /// Allows what all of `entries` do. A client learns of contraction from the module's metadata,
-    /// so it is a flag only where `flag_contraction`.
-    pub fn new(source: &Module, entries: &[&EntryPoint], flag_contraction: bool) -> Self {
-        let contracts = flag_contraction && may_contract(source, entries);
-        let usual = if contracts { Mode::ALLOW_CONTRACT } else { Mode::NONE };
-        let default = |entry: &EntryPoint, width| {
-            let modes = source.modes_of(entry.function).iter();
-            let mut stated =
-                modes.filter(|mode| mode.kind == ExecutionMode::FPFastMathDefault).peekable();
-            // An entry point that states one default allows nothing for the types that it leaves out.
-            let otherwise = if stated.peek().is_some() { Mode::NONE } else { usual };
-            stated
-                .find(|mode| float_width(source, TypeId(mode.values[0])) == Some(width))
-                .map_or(otherwise, |mode| Mode::from_bits_retain(mode.values[1]))
-        };
-        let common = |width| entries.iter().map(|entry| default(entry, width)).reduce(|a, b| a & b);
-        let is_explicit = source.has_capability(Capability::FloatControls2);
-        let flushes = |width| {
-            let flush = |entry: &&EntryPoint| {
-                source.modes_of(entry.function).iter().any(|mode| {
-                    mode.kind == ExecutionMode::DenormFlushToZero && mode.values == [width]
-                })
-            };
-            (entries.iter().any(flush), entries.iter().all(flush))
-        };
-        let keeps_zeros = |entry: &EntryPoint, width| {
-            source.modes_of(entry.function).iter().any(|mode| match mode.kind {
-                ExecutionMode::SignedZeroInfNanPreserve => mode.values == [width],
-                ExecutionMode::FPFastMathDefault => !default(entry, width).intersects(IGNORE_ZEROS),
-                _ => false,
-            })
-        };
-        Self {
-            signed_zeros: WIDTHS.map(|width| entries.iter().any(|entry| keeps_zeros(entry, width))),
-            flushes: WIDTHS.map(flushes),
-            defaults: WIDTHS.map(|width| common(width).unwrap_or(Mode::NONE)),
-            implied: if is_explicit { Mode::NONE } else { usual },
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flushing {
+    None,
+    Some,
+    All,
+}
+
+impl Flushing {
+    fn of(source: &Module, entries: &[&EntryPoint], width: u32) -> Self {
+        let flushes =
+            |entry: &&&EntryPoint| has_mode(source, entry, ExecutionMode::DenormFlushToZero, width);
+        match entries.iter().filter(flushes).count() {
+            0 => Self::None,
+            count if count == entries.len() => Self::All,
+            _ => Self::Some,
         }
     }
 
-    /// LLVM has one attribute for `float` and one for the rest, and `dynamic` where those differ.
-    pub fn denormal_attributes(&self) -> Vec<(&'static str, &'static str)> {
-        let mode = |(any, all)| match (any, all) {
-            (false, _) => "ieee,ieee",
-            (true, true) => "preserve-sign,preserve-sign",
-            (true, false) => "dynamic,dynamic",
+    fn attribute_value(self) -> &'static str {
+        match self {
+            Self::None => "ieee,ieee",
+            Self::Some => "dynamic,dynamic",
+            Self::All => "preserve-sign,preserve-sign",
+        }
+    }
+}
+
+impl FloatRules {
+    /// Allows what all of `entries` do.
+    pub fn new(source: &Module, entries: &[&EntryPoint], mode: &Mode) -> Self {
+        // The client of a kernel learns of contraction from the module's metadata, and not from flags.
+        let contracts = !matches!(mode, Mode::Kernel { .. }) && may_contract(source, entries);
+        let usual = if contracts { Allowed::ALLOW_CONTRACT } else { Allowed::NONE };
+        let common_default = |width| {
+            let defaults =
+                entries.iter().map(|entry| stated_default(source, entry, width).unwrap_or(usual));
+            defaults.reduce(|all, one| all & one).unwrap_or(Allowed::NONE)
         };
-        let [half, single, double] = self.flushes;
-        if !(half.0 || single.0 || double.0) {
+        let any_keeps_zeros =
+            |width| entries.iter().any(|entry| asks_for_signed_zeros(source, entry, width));
+        let is_explicit = source.has_capability(Capability::FloatControls2);
+        Self {
+            defaults: WIDTHS.map(common_default),
+            signed_zeros: WIDTHS.map(any_keeps_zeros),
+            implied: if is_explicit { Allowed::NONE } else { usual },
+            flushing: WIDTHS.map(|width| Flushing::of(source, entries, width)),
+        }
+    }
+
+    /// LLVM has one attribute for `float` and one for the other widths, which is `dynamic` if they differ.
+    pub fn denormal_attributes(&self) -> DenormalAttributes {
+        if self.flushing == [Flushing::None; 3] {
             return Vec::new();
         }
-        let rest = (half.0 || double.0, half.1 && double.1);
-        vec![("denormal-fp-math", mode(rest)), ("denormal-fp-math-f32", mode(single))]
+        let [half, single, double] = self.flushing;
+        let others = if half == double { half } else { Flushing::Some };
+        vec![
+            ("denormal-fp-math", others.attribute_value()),
+            ("denormal-fp-math-f32", single.attribute_value()),
+        ]
     }
 
     /// Whether a shader's instruction must tell -0 from +0, which Vulkan by default leaves open.
     pub fn keeps_signed_zeros(&self, source: &Module, instruction: Instruction) -> bool {
         match source.decoration_value(instruction.result_id(), Decoration::FPFastMathMode) {
-            Some(bits) => !Mode::from_bits_retain(bits).intersects(IGNORE_ZEROS),
-            None => {
-                let width = float_width(source, instruction.ty());
-                WIDTHS
-                    .into_iter()
-                    .zip(self.signed_zeros)
-                    .any(|(it, keeps)| keeps && Some(it) == width)
-            }
+            Some(bits) => !Allowed::from_bits_retain(bits).intersects(IGNORE_ZEROS),
+            None => width_index(float_width(source, instruction.ty()))
+                .is_some_and(|at| self.signed_zeros[at]),
         }
     }
 
@@ -104,31 +107,62 @@ impl FloatRules {
     pub fn flags(&self, source: &Module, instruction: Instruction) -> FastMath {
         // A comparison's floats are its operands.
         let operand = || source.ids.get(instruction.optional(0)? as usize).map(|id| TypeId(id.ty));
-        let width =
-            float_width(source, instruction.ty()).or_else(|| float_width(source, operand()?));
-        let Some(width) = WIDTHS.iter().position(|&listed| Some(listed) == width) else {
+        let result_width = float_width(source, instruction.ty());
+        let Some(width) = width_index(result_width.or_else(|| float_width(source, operand()?)))
+        else {
             return FastMath::default();
         };
         let id = instruction.result_id();
         if source.has_decoration(id, Decoration::NoContraction) {
             return FastMath::default();
         }
-        let stated = source.decoration_value(id, Decoration::FPFastMathMode);
-        let mode =
-            stated.map_or(self.defaults[width], |bits| Mode::from_bits_retain(bits) | self.implied);
-        // A comparison has nothing to contract.
-        let mode = if float_width(source, instruction.ty()).is_none() {
-            mode - Mode::ALLOW_CONTRACT
-        } else {
-            mode
+        let mut allowed = match source.decoration_value(id, Decoration::FPFastMathMode) {
+            Some(bits) => Allowed::from_bits_retain(bits) | self.implied,
+            None => self.defaults[width],
         };
-        let allowed = FAST_MATH_FLAGS.iter().filter(|(bit, _)| mode.contains(*bit));
-        allowed.fold(FastMath::default(), |flags, &(_, flag)| flags | flag)
+        // A comparison has nothing to contract.
+        if result_width.is_none() {
+            allowed -= Allowed::ALLOW_CONTRACT;
+        }
+        let rows = FAST_MATH_FLAGS.iter().filter(|(bit, _)| allowed.contains(*bit));
+        rows.fold(FastMath::default(), |flags, &(_, flag)| flags | flag)
     }
 }
 
 pub fn may_contract(source: &Module, entries: &[&EntryPoint]) -> bool {
     entries.iter().all(|entry| source.mode(entry.function, ExecutionMode::ContractionOff).is_none())
+}
+
+/// What an entry point allows for floats of this width, if it has any `FPFastMathDefault`. Such an
+/// entry point allows nothing for the types that it leaves out.
+fn stated_default(source: &Module, entry: &EntryPoint, width: u32) -> Option<Allowed> {
+    let mut default = None;
+    for mode in source.modes_of(entry.function) {
+        if mode.kind != ExecutionMode::FPFastMathDefault {
+            continue;
+        }
+        if float_width(source, TypeId(mode.values[0])) == Some(width) {
+            return Some(Allowed::from_bits_retain(mode.values[1]));
+        }
+        default = Some(Allowed::NONE);
+    }
+    default
+}
+
+fn asks_for_signed_zeros(source: &Module, entry: &EntryPoint, width: u32) -> bool {
+    has_mode(source, entry, ExecutionMode::SignedZeroInfNanPreserve, width)
+        || stated_default(source, entry, width)
+            .is_some_and(|allowed| !allowed.intersects(IGNORE_ZEROS))
+}
+
+/// Whether an entry point has an execution mode for floats of this width.
+fn has_mode(source: &Module, entry: &EntryPoint, kind: ExecutionMode, width: u32) -> bool {
+    source.modes_of(entry.function).iter().any(|mode| mode.kind == kind && mode.values == [width])
+}
+
+/// The place of a width in [`WIDTHS`].
+fn width_index(width: Option<u32>) -> Option<usize> {
+    WIDTHS.iter().position(|&listed| Some(listed) == width)
 }
 
 /// The width of a float, or of those in a vector or a matrix.

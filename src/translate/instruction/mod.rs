@@ -1,22 +1,26 @@
 //! Routes each instruction to its family.
 
 mod assembly;
-pub mod body;
 mod composite;
 mod compute;
+pub mod control;
 pub mod convert;
-mod cooperative;
+pub mod cooperative;
 pub mod fast_math;
+pub mod function_call;
 
-use spirv::{Decoration, FPRoundingMode, Op};
+use spirv::Op;
 
-use super::memory::pointer;
-use super::{Translator, shader};
+use super::Body;
+use super::call::decode;
+use super::declaration::variable;
+use super::memory::{access, builtin_variable, pointer, stack};
+use super::shader::{self, glsl, vendor};
 use crate::builtin::Operation;
 use crate::llvm::Value;
-use crate::model::{self, Extended, Instruction};
+use crate::model::{Extended, Instruction};
 use crate::{Error, Result};
-use compute::{Computation, Rule};
+use compute::Rule;
 
 /// The instructions that one handler takes.
 #[derive(Clone, Copy)]
@@ -24,7 +28,8 @@ enum Family {
     /// Says nothing that the IR does not.
     Skipped,
     LoopControl,
-    Hint,
+    Lifetime,
+    Assumption,
     Extended,
     Terminator,
     EndInvocation,
@@ -58,7 +63,8 @@ fn family(op: Op) -> Option<Family> {
     Some(match op {
         Nop | Line | NoLine | SelectionMerge => Family::Skipped,
         LoopMerge | LoopControlINTEL => Family::LoopControl,
-        LifetimeStart | LifetimeStop | AssumeTrueKHR => Family::Hint,
+        LifetimeStart | LifetimeStop => Family::Lifetime,
+        AssumeTrueKHR => Family::Assumption,
         ExtInst | ExtInstWithForwardRefsKHR => Family::Extended,
         Branch | BranchConditional | Switch | Return | ReturnValue | Unreachable => {
             Family::Terminator
@@ -93,102 +99,73 @@ fn family(op: Op) -> Option<Family> {
     })
 }
 
-impl<'m, 'c> Translator<'m, 'c> {
-    /// Writes an instruction, and gives its result if it has a value.
-    pub(super) fn instruction(
-        &mut self,
-        instruction: Instruction<'m>,
-    ) -> Result<Option<Value<'c>>> {
-        let op = instruction.op;
-        let value = match family(op).ok_or_else(|| Error::unsupported(format_args!("Op{op:?}")))? {
-            Family::Skipped => return Ok(None),
-            Family::LoopControl => {
-                self.body.loops.push((self.body.current, instruction));
-                return Ok(None);
-            }
-            Family::Hint => return self.hint(instruction),
-            Family::Extended => return self.extended(instruction),
-            _ if self.derive_builtin_place(instruction)? => return Ok(None),
-            _ if self.opens_matrix(instruction) => self.matrix_instruction(instruction),
-            Family::Terminator => self.terminator(instruction),
-            Family::EndInvocation => self.end_invocation(instruction),
-            Family::ArrayLength => self.array_length(instruction),
-            Family::Phi => self.phi(instruction),
-            Family::FunctionCall => self.function_call(instruction),
-            Family::IndirectCall => self.indirect_call(instruction),
-            Family::Assembly => self.assembly_call(instruction),
-            Family::Variable => self.local_variable(instruction),
-            Family::Load => self.load(instruction),
-            Family::Store => return self.store(instruction).map(|()| None),
-            Family::Copy => self.copy_memory(instruction),
-            Family::MaskedAccess => return self.masked_access(instruction),
-            Family::Stack => self.stack(instruction),
-            Family::AccessChain => self.access_chain(instruction),
-            Family::RawAccessChain => self.raw_access_chain(instruction),
-            Family::PointerDifference => self.pointer_difference(instruction),
-            Family::SizeOf => self.size_of(instruction),
-            Family::Conversion => self.convert(instruction),
-            Family::Composite => self.composite(instruction),
-            Family::MatrixLength => self.matrix_length(instruction),
-            Family::SampledImage if self.out.pairs_samplers() => self.sampler_pair(instruction),
-            Family::Computation(_) if matches!(op, Op::FRem | Op::FMod) && self.runs_shader() => {
-                self.compute(|it| it.quick_remainder(), instruction)
-            }
-            Family::Computation(rule) if !self.is_library_arithmetic(op) => {
-                self.compute(rule, instruction)
-            }
-            Family::SampledImage | Family::Computation(_) | Family::Builtin => {
-                self.builtin(Operation::Core(op), instruction)
-            }
-        };
-        value.map(Some)
-    }
-
-    fn extended(&mut self, instruction: Instruction) -> Result<Option<Value<'c>>> {
-        let operation = match self.source.extended(instruction) {
-            Some(Extended::OpenCl(op)) => Operation::OpenCl(op),
-            Some(Extended::Glsl(op)) => return self.glsl(op, instruction).map(Some),
-            _ if self.source.is_non_semantic(instruction) => return Ok(None),
-            _ => return self.vendor_instruction(instruction).map(Some),
-        };
-        self.builtin(operation, instruction).map(Some)
-    }
-
-    fn runs_shader(&self) -> bool {
-        self.out.is_native() && !self.source.is_kernel()
-    }
-
-    /// Whether an instruction that LLVM could express is a call of a library.
-    fn is_library_arithmetic(&self, op: Op) -> bool {
-        match op {
-            // LLVM rounds the `fma` of halves twice on a CPU, and once when it folds constants.
-            Op::FmaKHR if self.out.is_native() => true,
-            _ if !self.source.is_kernel() => false,
-            // On a CPU, `frem` calls the C library for each lane, which our own library avoids.
-            Op::FRem | Op::FMod => self.out.is_native(),
-            _ => !self.out.is_native() && Operation::Core(op).is_library_arithmetic(),
+/// Writes an instruction, and gives its result if it has a value.
+pub fn translate<'c>(
+    body: &mut Body<'_, 'c>,
+    instruction: Instruction,
+) -> Result<Option<Value<'c>>> {
+    let op = instruction.op;
+    let value = match family(op).ok_or_else(|| Error::unsupported(format_args!("Op{op:?}")))? {
+        Family::Skipped => return Ok(None),
+        Family::LoopControl => {
+            body.loop_controls.note(body.blocks.current(), instruction);
+            return Ok(None);
         }
-    }
+        Family::Lifetime => return stack::lifetime(body, instruction).map(|()| None),
+        Family::Assumption => return assume(body, instruction).map(|()| None),
+        Family::Store => return access::store(body, instruction).map(|()| None),
+        Family::Copy => return access::copy(body, instruction).map(|()| None),
+        Family::MaskedAccess => return access::masked(body, instruction),
+        Family::Extended => return extended(body, instruction),
+        _ if builtin_variable::follow(body, instruction)? => return Ok(None),
+        _ if cooperative::reads_components(body.source, instruction) => {
+            cooperative::call(body, instruction)
+        }
+        Family::Terminator => control::terminator(body, instruction),
+        Family::Phi => control::phi(body, instruction),
+        Family::EndInvocation => shader::end_invocation(body, instruction),
+        Family::ArrayLength => shader::array_length(body, instruction),
+        Family::FunctionCall => function_call::direct(body, instruction),
+        Family::IndirectCall => function_call::indirect(body, instruction),
+        Family::Assembly => assembly::call(body, instruction),
+        Family::Variable => variable::local(body, instruction),
+        Family::Load => access::load(body, instruction),
+        Family::Stack => stack::variable_length(body, instruction),
+        Family::AccessChain => pointer::access_chain(body, instruction),
+        Family::RawAccessChain => vendor::raw_access_chain(body, instruction),
+        Family::PointerDifference => pointer::difference(body, instruction),
+        Family::SizeOf => pointer::size_of(body.types, instruction),
+        Family::Conversion => convert::translate(body, instruction),
+        Family::Composite => composite::translate(body, instruction),
+        Family::MatrixLength => cooperative::length(body, instruction),
+        Family::SampledImage if !body.out.mode.has_target_types() => {
+            composite::sampler_pair(body, instruction)
+        }
+        Family::Computation(rule) => compute::translate(body, rule, instruction),
+        Family::SampledImage | Family::Builtin => {
+            decode::translate(body, Operation::Core(op), instruction)
+        }
+    };
+    value.map(Some)
+}
 
-    fn compute(&mut self, rule: Rule, instruction: Instruction) -> Result<Value<'c>> {
-        let (source, op, id) = (self.source, instruction.op, instruction.result_id());
-        let rounding = || source.decoration_value(id, Decoration::FPRoundingMode);
-        if self.out.is_native() && rounding().is_some_and(|mode| mode != FPRoundingMode::RTE as u32)
-        {
-            return Err(Error::unsupported("running arithmetic with a rounding mode"));
-        }
-        self.spend_on_reduction(instruction)?;
-        let operands =
-            &self.values_of(source.operands(instruction).filter_map(model::Operand::id))?;
-        let (ty, flags) = (self.ty(instruction.ty())?, self.float_rules.flags(source, instruction));
-        let (builder, is_total) = (&self.out.builder, self.out.is_total);
-        let value = rule(&Computation { builder, op, ty, operands, flags, is_total });
-        if matches!(op, Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical | Op::SNegate) {
-            let has = |decoration| source.has_decoration(id, decoration);
-            value.set_no_wrap(has(Decoration::NoSignedWrap), has(Decoration::NoUnsignedWrap));
-        }
-        Ok(value)
+fn extended<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Result<Option<Value<'c>>> {
+    let value = match body.source.extended(instruction) {
+        Some(Extended::OpenCl(op)) => decode::translate(body, Operation::OpenCl(op), instruction),
+        Some(Extended::Glsl(op)) => glsl::translate(body, op, instruction),
+        _ if body.source.is_non_semantic(instruction) => return Ok(None),
+        _ => vendor::extended(body, instruction),
+    };
+    value.map(Some)
+}
+
+/// Lowering has no use for an assumption, so only a client gets it.
+fn assume(body: &mut Body<'_, '_>, instruction: Instruction) -> Result<()> {
+    if !body.out.mode.is_native() {
+        let condition = body.value(instruction.id(0))?;
+        body.out.builder.intrinsic("llvm.assume", &[], &[condition]);
     }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -1,13 +1,15 @@
 //! Built-in variables, such as `GlobalInvocationId`. They have no memory: each load is a call.
 
+use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Op};
 
 use super::pointer::Chain;
 use crate::builtin::Operation;
 use crate::llvm::{Type, Value};
-use crate::model::{Id, Instruction, TypeId};
-use crate::translate::Translator;
+use crate::model::{Id, Instruction, Quirk, TypeId, Variable};
 use crate::translate::call::{Call, Operand};
+use crate::translate::declaration::{symbols, variable};
+use crate::translate::{Body, Types};
 use crate::{Error, Result, abi};
 
 /// A pointer to a built-in variable, or into one.
@@ -20,135 +22,182 @@ pub struct BuiltinPlace<'c> {
     component: Option<Value<'c>>,
 }
 
-impl<'c> Translator<'_, 'c> {
-    pub fn builtin_place(&self, id: Id) -> Option<BuiltinPlace<'c>> {
-        if self.builtin_globals || self.values[id.index()].is_some() || self.out.is_shader() {
+/// Where a function's instructions have led from built-in variables.
+#[derive(Default)]
+pub struct BuiltinPlaces<'c> {
+    /// By the id of a pointer, which has no value in the IR.
+    pointers: FxHashMap<Id, BuiltinPlace<'c>>,
+    /// By the id of what was loaded from there.
+    loads: FxHashMap<Id, BuiltinPlace<'c>>,
+}
+
+impl<'c> BuiltinPlaces<'c> {
+    pub fn note_load(&mut self, result: Id, from: BuiltinPlace<'c>) {
+        self.loads.insert(result, from);
+    }
+
+    pub fn loaded_from(&self, result: Id) -> Option<BuiltinPlace<'c>> {
+        self.loads.get(&result).copied()
+    }
+}
+
+pub fn misused() -> Error {
+    Error::unsupported("any use of a built-in variable but to load from it")
+}
+
+/// Whether this is a built-in variable whose loads are calls.
+pub fn is_call(types: &Types<'_, '_>, variable: &Variable) -> bool {
+    BuiltinPlace::of_variable(types, variable).is_some()
+}
+
+/// Where `pointer` points, if that is in a built-in variable whose loads are calls.
+pub fn place<'c>(body: &Body<'_, 'c>, pointer: Id) -> Option<BuiltinPlace<'c>> {
+    if body.values.get(pointer).is_some() {
+        return None;
+    }
+    if let Some(variable) = body.source.variable(pointer) {
+        return BuiltinPlace::of_variable(body.types, variable);
+    }
+    if let Some(&derived) = body.builtin_places.pointers.get(&pointer) {
+        return Some(derived);
+    }
+    let constant_cast = body.source.expression(pointer).filter(|cast| keeps_address(cast.op))?;
+    place(body, constant_cast.id(0))
+}
+
+fn keeps_address(op: Op) -> bool {
+    matches!(op, Op::Bitcast | Op::CopyObject | Op::PtrCastToGeneric | Op::GenericCastToPtr)
+}
+
+/// If an instruction casts or moves a pointer into a built-in variable, this notes where the result
+/// points and gives true. The instruction then needs no code.
+pub fn follow(body: &mut Body<'_, '_>, instruction: Instruction) -> Result<bool> {
+    let chain = Chain::of(body.source, instruction);
+    let base = match &chain {
+        Some(chain) => chain.base,
+        None if keeps_address(instruction.op) => instruction.id(0),
+        None => return Ok(false),
+    };
+    let Some(mut place) = place(body, base) else { return Ok(false) };
+    if let Some(Chain { ty: Some(mut ty), element, indices, .. }) = chain {
+        if let Some(element) = element {
+            place = place.advance(body, element, ty)?;
+        }
+        for &index in indices {
+            ty = body.source.components(ty).0;
+            place = place.advance(body, Id(index), ty)?;
+        }
+    }
+    body.builtin_places.pointers.insert(instruction.result_id(), place);
+    Ok(true)
+}
+
+impl<'c> BuiltinPlace<'c> {
+    fn of_variable(types: &Types<'_, 'c>, variable: &Variable) -> Option<Self> {
+        let mode = &types.out.mode;
+        if mode.has_builtin_globals() || mode.is_shader() {
             return None;
         }
-        match self.source.variable(id) {
-            Some(variable) => Some(BuiltinPlace {
-                builtin: self.source.built_in(id).filter(|&builtin| self.is_call(builtin))?,
-                ty: variable.contents?,
-                component: None,
-            }),
-            None => self.body.builtin_places.get(&id).copied().or_else(|| self.constant_place(id)),
+        let builtin = types.source.built_in(variable.id)?;
+        let is_stage_input = !abi::is_computed(builtin) || builtin == BuiltIn::HelperInvocation;
+        if mode.has_stage_inputs() && is_stage_input {
+            return None;
         }
+        Some(Self { builtin, ty: variable.contents?, component: None })
     }
 
-    fn is_call(&self, builtin: BuiltIn) -> bool {
-        !self.shader.has_stage_inputs
-            || abi::is_computed(builtin) && builtin != BuiltIn::HelperInvocation
-    }
-
-    /// A built-in variable's address, cast by a constant expression.
-    fn constant_place(&self, id: Id) -> Option<BuiltinPlace<'c>> {
-        let cast = self.source.expression(id).filter(|cast| keeps_address(cast.op))?;
-        self.builtin_place(cast.id(0))
-    }
-
-    /// Follows a pointer into a built-in variable through an instruction, if it is such a one.
-    pub fn derive_builtin_place(&mut self, instruction: Instruction) -> Result<bool> {
-        let chain = Chain::of(self.source, instruction);
-        let base = match &chain {
-            Some(chain) => chain.base,
-            None if keeps_address(instruction.op) => instruction.id(0),
-            None => return Ok(false),
-        };
-        let Some(mut place) = self.builtin_place(base) else { return Ok(false) };
-        if let Some(Chain { ty: Some(mut ty), element, indices, .. }) = chain {
-            if let Some(element) = element {
-                place = self.advance(place, element, ty)?;
-            }
-            for &index in indices {
-                ty = self.source.components(ty).0;
-                place = self.advance(place, Id(index), ty)?;
-            }
-        }
-        self.body.builtin_places.insert(instruction.result_id(), place);
-        Ok(true)
-    }
-
-    /// Moves a place by `count` values of type `step`.
-    fn advance(
-        &mut self,
-        place: BuiltinPlace<'c>,
-        count: Id,
-        step: TypeId,
-    ) -> Result<BuiltinPlace<'c>> {
-        let size = |ty| self.source.layout(ty).map_or(1, |layout| layout.size.max(1));
-        let (step, component) = (size(step), size(self.source.components(place.ty).0));
-        let (count, b) = (self.value(count)?, &self.out.builder);
-        let int = self.out.context.int(32);
+    /// Moves by `count` values of type `step`.
+    fn advance(self, body: &mut Body<'_, 'c>, count: Id, step: TypeId) -> Result<Self> {
+        let (source, b, int) = (body.source, &body.out.builder, body.out.context.int(32));
+        let size = |ty| source.layout(ty).map_or(1, |layout| layout.size.max(1));
+        let (step, component) = (size(step), size(source.components(self.ty).0));
+        let count = body.value(count)?;
         let moved = match count.as_unsigned().map(|count| count.wrapping_mul(step)) {
-            Some(0) => return Ok(place),
+            Some(0) => return Ok(self),
             Some(bytes) if bytes % component == 0 => int.const_int(bytes / component),
-            None if step == component => b.resize(count, int, true),
+            None if step == component => b.resize_signed(count, int),
             _ => {
                 return Err(Error::unsupported(
                     "a pointer into a component of a built-in variable",
                 ));
             }
         };
-        Ok(BuiltinPlace {
-            component: Some(place.component.map_or(moved, |at| b.add(at, moved))),
-            ..place
-        })
+        Ok(Self { component: Some(self.component.map_or(moved, |at| b.add(at, moved))), ..self })
     }
 
-    /// A component of a loaded vector, as a call of its own. That is how producers write
-    /// `get_global_id(axis)`, which OpenCL also defines for an axis past the third.
-    pub fn load_builtin_component(&mut self, extraction: Instruction) -> Result<Value<'c>> {
-        let (vector, ty) = (self.body.builtin_places[&extraction.id(0)], extraction.ty());
-        let (place, ty) = (self.advance(vector, extraction.id(1), ty)?, self.ty(ty)?);
-        self.load_builtin(place, ty)
+    /// An `OpVectorExtractDynamic` from the vector that was loaded here, as a call of its own. That is
+    /// how producers write `get_global_id(axis)`, which OpenCL also defines for an axis past the third.
+    pub fn load_component(
+        self,
+        body: &mut Body<'_, 'c>,
+        extraction: Instruction,
+    ) -> Result<Value<'c>> {
+        let place = self.advance(body, extraction.id(1), extraction.ty())?;
+        place.load(body.types, body.types.get(extraction.ty())?)
     }
 
-    pub fn load_builtin(&mut self, place: BuiltinPlace<'c>, loaded: Type<'c>) -> Result<Value<'c>> {
-        use BuiltIn::{
-            SubgroupEqMask, SubgroupGeMask, SubgroupGtMask, SubgroupLeMask, SubgroupLtMask,
-        };
-        let ty = self.ty(place.ty)?;
-        let (out, b, context) = (&self.out, &self.out.builder, self.out.context);
+    /// Loads a value of type `loaded`.
+    pub fn load(self, types: &Types<'_, 'c>, loaded: Type<'c>) -> Result<Value<'c>> {
+        let (out, b, ty) = (types.out, &types.out.builder, types.get(self.ty)?);
         let call = |operands, ty| {
-            out.call_builtin(&Call::new(Operation::Variable(place.builtin), operands, ty))
+            out.call_builtin(&Call::new(Operation::Variable(self.builtin), operands, ty))
         };
-        let is_mask = matches!(
-            place.builtin,
-            SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask
-        );
-        // A client's library gives a mask whole.
-        let is_whole = ty.lanes().is_none() || is_mask && !out.is_native();
-        let whole = is_whole.then(|| call(Vec::new(), ty)).transpose()?;
-        let component = |offset| {
-            let at = match place.component {
-                Some(first) if offset == 0 => first,
-                first => b.add(first.unwrap_or(context.i32(0)), context.i32(offset)),
-            };
-            whole.map_or_else(
-                || call(vec![Operand::int(at)], ty.scalar()),
-                |whole| Ok(b.extract_element(whole, out.component(whole, at))),
-            )
-        };
-        match (whole, loaded.lanes()) {
-            (Some(whole), _) if loaded == ty => Ok(whole),
-            _ if loaded.scalar() != ty.scalar() || ty.lanes().is_none() => {
-                Err(Error::unsupported("a load of a built-in variable as another type"))
-            }
-            (_, None) => component(0),
-            (_, Some(length)) => {
-                // Producers load three components as four.
-                let present = length.min(ty.member_count() as u32);
-                let mut components =
-                    (0..present as i32).map(component).collect::<Result<Vec<_>>>()?;
-                if out.is_total {
-                    components.resize(length as usize, loaded.scalar().zero());
-                }
-                Ok(b.compose(loaded, components))
-            }
+        // One call gives a scalar, and a client's library gives a mask whole. Any other vector takes a
+        // call for each component.
+        let is_one_call = ty.lanes().is_none() || is_mask(self.builtin) && !out.mode.is_native();
+        let whole = if is_one_call { Some(call(Vec::new(), ty)?) } else { None };
+        if let Some(whole) = whole
+            && loaded == ty
+        {
+            return Ok(whole);
         }
+        if loaded.scalar() != ty.scalar() || ty.lanes().is_none() {
+            return Err(Error::unsupported("a load of a built-in variable as another type"));
+        }
+        let component = |offset| {
+            let at = match self.component {
+                Some(first) if offset == 0 => first,
+                first => b.add(first.unwrap_or(b.context.i32(0)), b.context.i32(offset)),
+            };
+            match whole {
+                Some(whole) => Ok(b.extract_element(whole, out.component(whole, at))),
+                None => call(vec![Operand::int(at)], ty.scalar()),
+            }
+        };
+        let Some(length) = loaded.lanes() else { return component(0) };
+        let mut present = length;
+        if out.quirks.allows(Quirk::ThreeLoadedAsFour) {
+            present = length.min(ty.member_count() as u32);
+        }
+        let mut components = (0..present as i32).map(component).collect::<Result<Vec<_>>>()?;
+        if out.mode.is_total() {
+            components.resize(length as usize, loaded.scalar().zero());
+        }
+        Ok(b.compose(loaded, components))
     }
 }
 
-fn keeps_address(op: Op) -> bool {
-    matches!(op, Op::Bitcast | Op::CopyObject | Op::PtrCastToGeneric | Op::GenericCastToPtr)
+fn is_mask(builtin: BuiltIn) -> bool {
+    use BuiltIn::*;
+    matches!(
+        builtin,
+        SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask
+    )
+}
+
+/// A built-in variable as an external global, for a client who asks for that and defines it.
+pub fn declare_global<'c>(
+    types: &Types<'_, 'c>,
+    variable: &Variable,
+    builtin: BuiltIn,
+) -> Result<Value<'c>> {
+    let out = types.out;
+    let ty = types.get(variable.contents.ok_or_else(variable::untyped)?)?;
+    let (symbol, space) = (format!("__spirv_BuiltIn{builtin:?}"), out.space(variable.storage)?);
+    let global = out.vacate(&symbol).unwrap_or_else(|| out.module.add_global(&symbol, ty, space));
+    if !global.is_global_variable() || global.ty().space() != Some(space) {
+        return Err(symbols::imported_twice());
+    }
+    global.set_read_only(true);
+    Ok(global)
 }

@@ -5,4 +5,6 @@ pub mod address;
 pub mod builtin_variable;
 pub mod layout;
 pub mod pointer;
+pub mod provenance;
 pub mod sharing;
+pub mod stack;

@@ -42,8 +42,10 @@ impl Sharing {
             }
         }
         while let Some(ty) = pending.pop() {
+            if !this.types.insert(ty) {
+                continue;
+            }
             match source.ty(ty) {
-                _ if !this.types.insert(ty) => {}
                 Type::Struct { members } => pending.extend(members),
                 whole => pending.extend(whole.part(0)),
             }

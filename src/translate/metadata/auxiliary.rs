@@ -1,12 +1,12 @@
-//! What `llvm-spirv` can be asked for besides: `NonSemantic.AuxData`, the source's types of
-//! arguments, and built-ins as variables.
+//! What `llvm-spirv` can be asked to restore: `NonSemantic.AuxData`, and the source's types of arguments.
 
-use spirv::{BuiltIn, Op};
+use spirv::Op;
 
+use crate::Result;
 use crate::llvm::{AttributePlace, Metadata, Value};
-use crate::model::{EntryPoint, Id, Instruction, Variable};
-use crate::translate::Translator;
-use crate::{Error, Result};
+use crate::model::{EntryPoint, Id, Instruction, Module};
+use crate::translate::declaration::constant;
+use crate::translate::{Translator, Types};
 
 const FUNCTION_METADATA: u32 = 0;
 const FUNCTION_ATTRIBUTE: u32 = 1;
@@ -17,7 +17,98 @@ const PLAIN_ATTRIBUTES: &str = "alwaysinline cold convergent hot inlinehint mins
     nobuiltin nocallback noduplicate nofree noinline nomerge norecurse noreturn nosync nounwind \
     optnone optsize speculatable strictfp willreturn";
 
-/// The items of a list that has a comma after each. Those in a template's arguments end none.
+fn instructions(source: &Module) -> impl Iterator<Item = Instruction<'_>> {
+    let extended = source.global_extended.iter().map(|&offset| source.instruction_at(offset));
+    extended.filter(|instruction| source.name(instruction.id(0)) == Some("NonSemantic.AuxData"))
+}
+
+pub fn is_present(source: &Module) -> bool {
+    instructions(source).next().is_some()
+}
+
+/// Puts back the attributes and metadata that the producer had no other place for.
+pub fn restore(translator: &Translator<'_, '_>) -> Result<()> {
+    let source = translator.types.source;
+    for instruction in instructions(source) {
+        restore_one(translator, instruction)
+            .map_err(|error| source.blame(instruction.offset, error))?;
+    }
+    Ok(())
+}
+
+fn restore_one(translator: &Translator<'_, '_>, instruction: Instruction) -> Result<()> {
+    let (source, context) = (translator.types.source, translator.types.out.context);
+    let &[_, kind @ ..=VARIABLE_METADATA, target, name, ref rest @ ..] = instruction.operands
+    else {
+        return Ok(());
+    };
+    let text = |id| source.string(Id(id)).ok_or_else(|| source.unexpected(Id(id), "a string"));
+    let name = text(name)?;
+    let Some(target) = translator.values.peek(Id(target)) else { return Ok(()) };
+    match kind {
+        FUNCTION_ATTRIBUTE if target.is_function() => {
+            let attribute = match rest.first() {
+                Some(&value) => context.text_attribute(name, text(value)?),
+                None if PLAIN_ATTRIBUTES.split(' ').any(|it| it == name) => {
+                    context.attribute(name, 0)
+                }
+                None => context.text_attribute(name, ""),
+            };
+            target.add_attribute(AttributePlace::Function, attribute);
+        }
+        // Debug information has instructions of its own.
+        FUNCTION_METADATA | VARIABLE_METADATA
+            if name != "dbg" && (target.is_function() || target.is_global_variable()) =>
+        {
+            let operands = rest.iter().map(|&id| operand(translator, Id(id)));
+            context.attach(target, name, context.node(&operands.collect::<Result<Vec<_>>>()?));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn operand<'c>(translator: &Translator<'_, 'c>, id: Id) -> Result<Metadata<'c>> {
+    let (types, source) = (translator.types, translator.types.source);
+    if let Some(text) = source.string(id) {
+        return Ok(types.out.context.text(text));
+    }
+    // A constant that stays symbolic is a call, which metadata cannot hold.
+    if let Some(number) = source.constant(id)
+        && number.value.is_plain()
+        && !translator.analyses.symbolic.contains(id)
+        && let Some(value) = constant::plain(types, number, types.get(number.ty)?)
+    {
+        return Ok(value.as_metadata());
+    }
+    Err(source.unexpected(id, "a string or a number"))
+}
+
+/// Puts back the metadata that a producer has kept in strings such as `kernel_arg_type.NAME.int,T*,`.
+pub fn restore_argument_types<'c>(
+    types: &Types<'_, 'c>,
+    entries: &[&EntryPoint],
+    kernels: &[Value<'c>],
+) {
+    let (source, context) = (types.source, types.out.context);
+    let strings = source.all_instructions().filter(|it| it.op == Op::String);
+    let mut strings: Vec<_> = strings.filter_map(|it| source.string(it.result?)).collect();
+    strings.sort_unstable();
+    let after_prefix = |prefix: &str| {
+        strings.get(strings.partition_point(|&it| it < prefix))?.strip_prefix(prefix)
+    };
+    for (entry, &kernel) in entries.iter().zip(kernels) {
+        for kind in ["kernel_arg_type", "kernel_arg_type_qual"] {
+            let Some(list) = after_prefix(&format!("{kind}.{}.", entry.name)) else { continue };
+            let texts: Vec<_> = items(list).iter().map(|item| context.text(item)).collect();
+            if texts.len() == kernel.parameters().count() {
+                context.attach(kernel, kind, context.node(&texts));
+            }
+        }
+    }
+}
+
+/// The items of a list that has a comma after each. A comma within `<` and `>` belongs to its item.
 fn items(list: &str) -> Vec<&str> {
     let mut depth = 0;
     let ends_item = |letter| {
@@ -25,97 +116,4 @@ fn items(list: &str) -> Vec<&str> {
         letter == ',' && depth == 0
     };
     list.split_terminator(ends_item).collect()
-}
-
-impl<'c> Translator<'_, 'c> {
-    /// Puts back the attributes and metadata that the producer had no other place for, and says
-    /// whether there were any.
-    pub fn restore_auxiliary_data(&mut self) -> Result<bool> {
-        let (source, mut has_any) = (self.source, false);
-        for &offset in &source.global_extended {
-            let instruction = source.instruction_at(offset);
-            if source.name(instruction.id(0)) == Some("NonSemantic.AuxData") {
-                self.restore(instruction).map_err(|error| source.blame(offset, error))?;
-                has_any = true;
-            }
-        }
-        Ok(has_any)
-    }
-
-    fn restore(&mut self, instruction: Instruction) -> Result<()> {
-        let (source, context) = (self.source, self.out.context);
-        let &[_, kind @ ..=VARIABLE_METADATA, target, name, ref rest @ ..] = instruction.operands
-        else {
-            return Ok(());
-        };
-        let text = |id| source.string(Id(id)).ok_or_else(|| source.unexpected(Id(id), "a string"));
-        let large = self.large_values.get(&Id(target)).map(|&(value, _)| value);
-        let (name, target) =
-            (text(name)?, self.values.get(target as usize).copied().flatten().or(large));
-        match (kind, target) {
-            (FUNCTION_ATTRIBUTE, Some(function)) if function.is_function() => {
-                let attribute = match rest.first() {
-                    None if PLAIN_ATTRIBUTES.split(' ').any(|it| it == name) => {
-                        context.attribute(name, 0)
-                    }
-                    value => context.text_attribute(name, value.map_or(Ok(""), |&id| text(id))?),
-                };
-                function.add_attribute(AttributePlace::Function, attribute);
-            }
-            // Debug information has instructions of its own.
-            (FUNCTION_METADATA | VARIABLE_METADATA, Some(global))
-                if name != "dbg" && (global.is_function() || global.is_global_variable()) =>
-            {
-                let operands = rest.iter().map(|&id| self.auxiliary_operand(Id(id)));
-                context.attach(global, name, context.node(&operands.collect::<Result<Vec<_>>>()?));
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn auxiliary_operand(&mut self, id: Id) -> Result<Metadata<'c>> {
-        let (source, context) = (self.source, self.out.context);
-        match (source.string(id), source.constant(id)) {
-            (Some(text), _) => Ok(context.text(text)),
-            (_, Some(constant)) if constant.value.is_plain() => Ok(self.value(id)?.as_metadata()),
-            _ => Err(source.unexpected(id, "a string or a number")),
-        }
-    }
-
-    /// Puts back the metadata that a producer has kept in strings such as `kernel_arg_type.NAME.int,T*,`.
-    pub fn restore_argument_types(&self, entries: &[&EntryPoint], kernels: &[Value<'c>]) {
-        let (source, context) = (self.source, self.out.context);
-        let strings = source.all_instructions().filter(|it| it.op == Op::String);
-        let mut strings: Vec<_> = strings.filter_map(|it| source.string(it.result?)).collect();
-        strings.sort_unstable();
-        for (entry, &kernel) in entries.iter().zip(kernels) {
-            for kind in ["kernel_arg_type", "kernel_arg_type_qual"] {
-                let prefix = format!("{kind}.{}.", entry.name);
-                let first = strings.get(strings.partition_point(|&it| it < prefix.as_str()));
-                let items = first.and_then(|it| it.strip_prefix(&prefix)).map(items);
-                if let Some(items) = items.filter(|it| it.len() == kernel.parameters().count()) {
-                    let texts: Vec<_> = items.iter().map(|item| context.text(item)).collect();
-                    context.attach(kernel, kind, context.node(&texts));
-                }
-            }
-        }
-    }
-
-    /// A built-in variable as an external global, which the client defines.
-    pub fn builtin_global(&mut self, variable: &Variable, of: BuiltIn) -> Result<Value<'c>> {
-        let ty =
-            variable.contents.ok_or_else(|| Error::unsupported("a variable without a type"))?;
-        let (ty, space) = (self.ty(ty)?, self.out.space(variable.storage)?);
-        let symbol = format!("__spirv_BuiltIn{of:?}");
-        let global = self
-            .out
-            .vacate(&symbol)
-            .unwrap_or_else(|| self.out.module.add_global(&symbol, ty, space));
-        if !global.is_global_variable() || global.ty().space() != Some(space) {
-            return Err(Error::invalid("its symbol is imported twice, as different things"));
-        }
-        global.set_read_only(true);
-        Ok(global)
-    }
 }

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashMap;
 use spirv::{LoopControl as Control, Op};
 
-use crate::llvm::{LoopHints, Value};
-use crate::model::Function;
-use crate::translate::Translator;
+use crate::llvm::{Context, LoopHints, Value};
+use crate::model::{Function, Instruction, Module, Quirk};
+use crate::translate::Types;
+use crate::translate::instruction::control::Blocks;
 use crate::{Error, Result};
 
 /// What follows a control's bit among the parameters.
@@ -51,83 +52,104 @@ pub(crate) const CONTROLS: &[(Control, Takes, &str)] = &[
     ),
 ];
 
-impl<'c> Translator<'_, 'c> {
-    pub fn describe_loops(&mut self, function: &Function) -> Result<()> {
+/// The instructions of a function that have loop controls: for each, the index of its block and its offset.
+#[derive(Default)]
+pub struct LoopControls(Vec<(usize, u32)>);
+
+impl LoopControls {
+    pub fn note(&mut self, block: usize, instruction: Instruction) {
+        self.0.push((block, instruction.offset));
+    }
+
+    /// Gives each loop its hints, once every block is written.
+    pub fn attach<'c>(
+        &self,
+        types: &Types<'_, 'c>,
+        function: &Function,
+        blocks: &Blocks<'c>,
+    ) -> Result<()> {
         // The hints are for the source's loops, which lowering rewrites.
-        if self.body.loops.is_empty() || self.out.target.is_cpu {
+        if self.0.is_empty() || types.out.mode.is_cpu() {
             return Ok(());
         }
-        let (source, latches) = (self.source, self.latches(function));
-        for &(block, instruction) in &self.body.loops {
-            let controls =
-                &instruction.operands[if instruction.op == Op::LoopMerge { 2 } else { 0 }..];
-            let hints =
-                self.hints(controls).map_err(|error| source.blame(instruction.offset, error))?;
-            // Some producers put the instruction in the block that branches back.
-            let own = self.body.terminators[block];
-            let mut targets = source.successors(&function.blocks[block]);
-            let from_here = |target| {
-                let branches = latches.get(&source.block_index(target))?;
-                branches.iter().any(|&branch| Some(branch) == own).then_some(branches)
-            };
-            if let Some(branches) = latches.get(&block).or_else(|| targets.find_map(from_here)) {
+        let source = types.source;
+        let back_edges = back_edges(source, function, blocks);
+        for &(block, offset) in &self.0 {
+            let instruction = source.instruction_at(offset);
+            let labels = if instruction.op == Op::LoopMerge { 2 } else { 0 };
+            let hints = hints(types.out.context, &instruction.operands[labels..])
+                .map_err(|error| source.blame(offset, error))?;
+            let mut branches = back_edges.get(&block);
+            if branches.is_none() && source.allows(Quirk::LoopControlInLatch) {
+                let own = blocks.terminator(block);
+                branches = source
+                    .successors(&function.blocks[block])
+                    .filter_map(|target| back_edges.get(&source.block_index(target)))
+                    .find(|branches| own.is_some_and(|own| branches.contains(&own)));
+            }
+            if let Some(branches) = branches {
                 hints.attach(branches);
             }
         }
         Ok(())
     }
+}
 
-    /// The branches that lead back to each header: to a block no later in reverse post-order.
-    fn latches(&self, function: &Function) -> FxHashMap<usize, Vec<Value<'c>>> {
-        let mut latches = FxHashMap::<_, Vec<_>>::default();
-        let mut seen = vec![false; function.blocks.len()];
-        for block in function.order.iter().map(|&block| block as usize) {
-            seen[block] = true;
-            let targets = self.source.successors(&function.blocks[block]);
-            for target in targets.map(|label| self.source.block_index(label)).filter(|&at| seen[at])
-            {
-                latches.entry(target).or_default().extend(self.body.terminators[block]);
+/// By the index of each header, the branches back to it: those from a block that is no earlier in
+/// reverse post-order.
+fn back_edges<'c>(
+    source: &Module,
+    function: &Function,
+    blocks: &Blocks<'c>,
+) -> FxHashMap<usize, Vec<Value<'c>>> {
+    let mut branches = FxHashMap::<_, Vec<_>>::default();
+    let mut seen = vec![false; function.blocks.len()];
+    for block in function.order.iter().map(|&block| block as usize) {
+        seen[block] = true;
+        for label in source.successors(&function.blocks[block]) {
+            let target = source.block_index(label);
+            if seen[target] {
+                branches.entry(target).or_default().extend(blocks.terminator(block));
             }
         }
-        latches
     }
+    branches
+}
 
-    fn hints(&self, controls: &[u32]) -> Result<LoopHints<'c>> {
-        let (context, mut words) = (self.out.context, controls.iter().copied());
-        let mask = Control::from_bits_retain(words.next().unwrap_or_default());
-        let missing = || Error::invalid("a loop control lacks its parameter");
-        let mut hints = LoopHints::new(context);
-        for (control, takes, name) in CONTROLS.iter().filter(|row| mask.contains(row.0)) {
-            match takes {
-                // A count says more than `Unroll` does, and contradicts `DontUnroll`.
-                Takes::Nothing
-                    if *control == Control::UNROLL && mask.contains(Control::PARTIAL_COUNT) => {}
-                Takes::Nothing => hints.add(name, &[]),
-                Takes::Number => {
-                    hints.add(name, &[context.i32(words.next().ok_or_else(missing)? as i32)])
-                }
-                Takes::Depth => match words.next().filter(|&depth| depth != 0) {
-                    Some(depth) => {
-                        hints.add(&format!("{name}.count"), &[context.i32(depth as i32)])
-                    }
-                    None => hints.add(&format!("{name}.enable"), &[]),
-                },
-                // LLVM has no hint for single arrays, and leaving a promise out is safe.
-                Takes::Arrays => {
-                    let count = words.next().ok_or_else(missing)?;
-                    words.by_ref().take(2 * count as usize).for_each(drop);
-                }
-                Takes::Counts => {
-                    for suffix in ["min", "max", "avg"] {
-                        let (low, high) = words.next().zip(words.next()).ok_or_else(missing)?;
-                        let count = i64::from(high as i32) << 32 | i64::from(low);
-                        if count >= 0 {
-                            hints.add(&format!("{name}_{suffix}"), &[context.i64(count)]);
-                        }
+/// `controls` is a mask, and then the parameters of its bits.
+fn hints<'c>(context: &'c Context, controls: &[u32]) -> Result<LoopHints<'c>> {
+    let mut words = controls.iter().copied();
+    let mask = Control::from_bits_retain(words.next().unwrap_or_default());
+    let missing = || Error::invalid("a loop control lacks its parameter");
+    let mut hints = LoopHints::new(context);
+    for (control, takes, name) in CONTROLS.iter().filter(|row| mask.contains(row.0)) {
+        match takes {
+            // A count says more than `Unroll` does, and contradicts `DontUnroll`.
+            Takes::Nothing
+                if *control == Control::UNROLL && mask.contains(Control::PARTIAL_COUNT) => {}
+            Takes::Nothing => hints.add(name, &[]),
+            Takes::Number => {
+                hints.add(name, &[context.i32(words.next().ok_or_else(missing)? as i32)])
+            }
+            Takes::Depth => match words.next().filter(|&depth| depth != 0) {
+                Some(depth) => hints.add(&format!("{name}.count"), &[context.i32(depth as i32)]),
+                None => hints.add(&format!("{name}.enable"), &[]),
+            },
+            // LLVM has no hint for single arrays, and leaving a promise out is safe.
+            Takes::Arrays => {
+                let count = words.next().ok_or_else(missing)?;
+                words.by_ref().take(2 * count as usize).for_each(drop);
+            }
+            Takes::Counts => {
+                for suffix in ["min", "max", "avg"] {
+                    let (low, high) = words.next().zip(words.next()).ok_or_else(missing)?;
+                    let count = i64::from(high as i32) << 32 | i64::from(low);
+                    if count >= 0 {
+                        hints.add(&format!("{name}_{suffix}"), &[context.i64(count)]);
                     }
                 }
             }
         }
-        Ok(hints)
     }
+    Ok(hints)
 }

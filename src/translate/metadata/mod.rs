@@ -1,8 +1,8 @@
 //! What the IR carries as metadata. A shader's is in `shader`, and debug information in `debug`.
 
-mod alias;
-mod auxiliary;
-mod decorations;
+pub mod alias;
+pub mod auxiliary;
+pub mod decorations;
 pub mod kernel;
 pub mod loops;
-mod module;
+pub mod module;

@@ -6,9 +6,10 @@ use crate::Result;
 use crate::builtin::Operation;
 use crate::llvm::Value;
 use crate::model::Instruction;
-use crate::translate::Translator;
-use crate::translate::call::Call;
+use crate::translate::Body;
+use crate::translate::call::{Call, Operand, decode};
 use crate::translate::memory::access::Access;
+use crate::translate::memory::address::Address;
 
 /// An instruction's intrinsic. A clamp has a second, for the first one's result and the upper bound.
 fn intrinsics(op: GlslStd450Op) -> Option<(&'static str, Option<&'static str>)> {
@@ -34,7 +35,8 @@ fn intrinsics(op: GlslStd450Op) -> Option<(&'static str, Option<&'static str>)> 
         Log => "llvm.log",
         Log2 => "llvm.log2",
         Sqrt => "llvm.sqrt",
-        // Producers do not mark a precise `fma`, which must give the same wherever it stands.
+        // Not `llvm.fmuladd`: a precise `fma` must give the same bits wherever it stands, and a module
+        // does not say which ones are precise.
         Fma => "llvm.fma",
         FMin | NMin => "llvm.minnum",
         FMax | NMax => "llvm.maxnum",
@@ -50,81 +52,88 @@ fn intrinsics(op: GlslStd450Op) -> Option<(&'static str, Option<&'static str>)> 
     Some((name, None))
 }
 
-impl<'c> Translator<'_, 'c> {
-    pub fn glsl(&mut self, op: GlslStd450Op, instruction: Instruction) -> Result<Value<'c>> {
-        if let Some(value) = self.with_ordered_zeros(op, instruction)? {
-            return Ok(value);
-        }
-        let value = match op {
-            GlslStd450Op::Modf => self.with_output(GlslStd450Op::ModfStruct, instruction)?,
-            GlslStd450Op::Frexp => self.with_output(GlslStd450Op::FrexpStruct, instruction)?,
-            _ => match self.plain_glsl(op, instruction)? {
-                Some(value) => value,
-                None => self.builtin(Operation::Glsl(op), instruction)?,
-            },
-        };
-        if !self.out.is_native() {
-            value.add_fast_math(self.float_rules.flags(self.source, instruction));
-        }
-        Ok(value)
+pub fn translate<'c>(
+    body: &mut Body<'_, 'c>,
+    op: GlslStd450Op,
+    instruction: Instruction,
+) -> Result<Value<'c>> {
+    if let Some(value) = with_ordered_zeros(body, op, instruction)? {
+        return Ok(value);
     }
+    let value = match op {
+        GlslStd450Op::Modf => with_output(body, GlslStd450Op::ModfStruct, instruction)?,
+        GlslStd450Op::Frexp => with_output(body, GlslStd450Op::FrexpStruct, instruction)?,
+        _ => match as_plain_llvm(body, op, instruction)? {
+            Some(value) => value,
+            None => decode::translate(body, Operation::Glsl(op), instruction)?,
+        },
+    };
+    if !body.out.mode.is_native() {
+        value.add_fast_math(body.analyses.float_rules.flags(body.source, instruction));
+    }
+    Ok(value)
+}
 
-    /// A minimum, a maximum or a clamp of floats, where the module asks that -0 be less than +0.
-    fn with_ordered_zeros(
-        &mut self,
-        op: GlslStd450Op,
-        instruction: Instruction,
-    ) -> Result<Option<Value<'c>>> {
-        use GlslStd450Op::{FClamp, FMax, FMin, NClamp, NMax, NMin};
-        if !matches!(op, FMin | NMin | FMax | NMax | FClamp | NClamp)
-            || !self.float_rules.keeps_signed_zeros(self.source, instruction)
-        {
-            return Ok(None);
-        }
-        let (operands, b) = (self.values_of(instruction.ids(2))?, &self.out.builder);
-        let min = |x, y| b.with_lower_zero(b.apply("llvm.minnum", &[x, y]), [x, y]);
-        let max = |x, y| b.with_higher_zero(b.apply("llvm.maxnum", &[x, y]), [x, y]);
-        Ok(Some(match op {
-            FMin | NMin => min(operands[0], operands[1]),
-            FMax | NMax => max(operands[0], operands[1]),
-            _ => min(max(operands[0], operands[1]), operands[2]),
-        }))
+/// A minimum, a maximum or a clamp of floats, where the module asks that -0 be less than +0.
+fn with_ordered_zeros<'c>(
+    body: &mut Body<'_, 'c>,
+    op: GlslStd450Op,
+    instruction: Instruction,
+) -> Result<Option<Value<'c>>> {
+    use GlslStd450Op::{FClamp, FMax, FMin, NClamp, NMax, NMin};
+    if !matches!(op, FMin | NMin | FMax | NMax | FClamp | NClamp)
+        || !body.analyses.float_rules.keeps_signed_zeros(body.source, instruction)
+    {
+        return Ok(None);
     }
+    let (operands, b) = (body.values_of(instruction.ids(2))?, &body.out.builder);
+    let min = |x, y| b.with_lower_zero(b.apply("llvm.minnum", &[x, y]), [x, y]);
+    let max = |x, y| b.with_higher_zero(b.apply("llvm.maxnum", &[x, y]), [x, y]);
+    Ok(Some(match op {
+        FMin | NMin => min(operands[0], operands[1]),
+        FMax | NMax => max(operands[0], operands[1]),
+        _ => min(max(operands[0], operands[1]), operands[2]),
+    }))
+}
 
-    /// Code that runs takes every instruction from the library, whose routines widen.
-    fn plain_glsl(
-        &mut self,
-        op: GlslStd450Op,
-        instruction: Instruction,
-    ) -> Result<Option<Value<'c>>> {
-        use GlslStd450Op::{PackDouble2x32, SAbs, UnpackDouble2x32};
-        if self.out.is_native() {
-            return Ok(None);
-        }
-        let (operands, ty) = (self.values_of(instruction.ids(2))?, self.ty(instruction.ty())?);
-        let b = &self.out.builder;
-        Ok(Some(match (op, intrinsics(op)) {
-            (_, Some((name, None))) => b.apply(name, &operands),
-            (_, Some((low, Some(high)))) => {
-                b.apply(high, &[b.apply(low, &operands[..2]), operands[2]])
-            }
-            (SAbs, _) => b.apply("llvm.abs", &[operands[0], self.out.context.bool(false)]),
-            (PackDouble2x32 | UnpackDouble2x32, _) => b.bitcast(operands[0], ty),
-            _ => return Ok(None),
-        }))
+/// The instruction as an intrinsic or a cast, for a client. Code that runs here takes every instruction
+/// from our library, whose routines can be vectorised.
+fn as_plain_llvm<'c>(
+    body: &mut Body<'_, 'c>,
+    op: GlslStd450Op,
+    instruction: Instruction,
+) -> Result<Option<Value<'c>>> {
+    use GlslStd450Op::{PackDouble2x32, SAbs, UnpackDouble2x32};
+    if body.out.mode.is_native() {
+        return Ok(None);
     }
+    let (operands, ty) = (body.values_of(instruction.ids(2))?, body.types.get(instruction.ty())?);
+    let b = &body.out.builder;
+    Ok(Some(match (op, intrinsics(op)) {
+        (_, Some((name, None))) => b.apply(name, &operands),
+        (_, Some((low, Some(high)))) => b.apply(high, &[b.apply(low, &operands[..2]), operands[2]]),
+        (SAbs, _) => b.apply("llvm.abs", &[operands[0], body.out.context.bool(false)]),
+        (PackDouble2x32 | UnpackDouble2x32, _) => b.bitcast(operands[0], ty),
+        _ => return Ok(None),
+    }))
+}
 
-    /// An instruction that stores its second result, as the one that gives both and a store.
-    fn with_output(&mut self, pair: GlslStd450Op, instruction: Instruction) -> Result<Value<'c>> {
-        let (source, pointer) = (self.source, instruction.id(3));
-        let x = self.operand(instruction.id(2))?;
-        let second = source.pointee(source.type_of(pointer));
-        let second = second.ok_or_else(|| source.unexpected(pointer, "a typed pointer"))?;
-        let fields = [x.value.ty(), self.ty(second)?];
-        let ty = self.out.context.structure(&fields, false);
-        let both = self.out.call_builtin(&Call::new(Operation::Glsl(pair), vec![x], ty))?;
-        let address = self.address(pointer, second)?;
-        self.store_at(address, self.out.builder.extract(both, 1), pointer, Access::parse(&[]))?;
-        Ok(self.out.builder.extract(both, 0))
-    }
+/// `Modf` or `Frexp`, which store their second result. Each becomes `pair`, which returns both results,
+/// and a store.
+fn with_output<'c>(
+    body: &mut Body<'_, 'c>,
+    pair: GlslStd450Op,
+    instruction: Instruction,
+) -> Result<Value<'c>> {
+    let (source, pointer) = (body.source, instruction.id(3));
+    let x = Operand::of(body, instruction.id(2))?;
+    let second = source.pointee(source.type_of(pointer));
+    let second = second.ok_or_else(|| source.unexpected(pointer, "a typed pointer"))?;
+    let fields = [x.value.ty(), body.types.get(second)?];
+    let ty = body.out.context.structure(&fields, false);
+    let both = body.out.call_builtin(&Call::new(Operation::Glsl(pair), vec![x], ty))?;
+    let address = Address::of(body, pointer, second)?;
+    let output = body.out.builder.extract(both, 1);
+    Access::new(source, pointer, &[]).store(body, address, output)?;
+    Ok(body.out.builder.extract(both, 0))
 }

@@ -1,13 +1,15 @@
-//! Keeps inside its loop the code of a shader that other invocations of the sub-group depend on.
+//! Keeps the structured reconvergence of a shader through LLVM's passes, which know nothing of it.
 //!
-//! In `for (;;) if (x == first(x)) { add(x); break; }` each round's invocations add by themselves. But
-//! to LLVM a block that cannot reach the loop's header comes after the loop, where all invocations
-//! have met again. So such a block gets an edge back to the header, which is never taken.
+//! In `for (;;) if (x == first(x)) { add(x); break; }`, the invocations that leave in one round must
+//! run `add` together and apart from the others. In SPIR-V that block is inside the loop. To LLVM a
+//! block that cannot reach the loop's header comes after the loop, where all invocations have
+//! reconverged. So such a block gets an edge back to the header, on a condition that is never true.
 //!
-//! LLVM also makes such blocks, when it jumps from `done = true` straight past the test of `done`. So
-//! where the ways join again there is a call, which it may not copy.
+//! LLVM can also make such blocks, by threading a jump from `done = true` past the test of `done`. So
+//! each point of reconvergence gets a call that LLVM may not copy.
 //!
-//! The same holds for the atomic that releases a lock, for which the other lanes are spinning.
+//! Both are needed only around convergent operations, and around atomics: one of those may release a
+//! lock for which the other lanes are spinning.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Capability, Op};
@@ -15,47 +17,56 @@ use spirv::{Capability, Op};
 use crate::builtin::{Effects, Form, Operation};
 use crate::llvm::{Block, Type, Value};
 use crate::model::{Flow, Function, Id, Instruction, Module};
-use crate::translate::Translator;
+use crate::translate::instruction::control::Blocks;
+use crate::translate::{Mode, Output};
 
 /// The function that gives the condition of such an edge. It is false, which no pass may know.
 pub(crate) const NEVER: &str = "spirl.never";
 
-/// The function that is called where ways join. It does nothing, which no pass may know.
+/// The function that is called at a point of reconvergence. It does nothing, which no pass may know.
 pub(crate) const MEET: &str = "spirl.meet";
 
-/// What the blocks of a function need ahead of their terminators.
+/// The functions that are convergent, by themselves or through their calls. It is empty in a mode or a
+/// module where reconvergence makes no difference.
 #[derive(Default)]
-pub struct Ties {
-    meetings: FxHashSet<u32>,
-    /// For a block, the headers of the loops that it must stay in.
-    strays: FxHashMap<u32, Vec<u32>>,
+pub struct ConvergentFunctions(FxHashSet<Id>);
+
+impl ConvergentFunctions {
+    pub fn new(source: &Module, mode: &Mode) -> Self {
+        if !mode.runs_shader_in_lanes() || !has_sub_groups(source) {
+            return Self::default();
+        }
+        let (mut callers, mut pending) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+        for function in &source.functions {
+            for &callee in &function.callees {
+                callers.entry(callee).or_default().push(function.id);
+            }
+            let mut code = function.reachable_blocks().flat_map(|block| source.instructions(block));
+            // A declaration may stand for any function that the module exports.
+            if function.blocks.is_empty() || code.any(is_convergent) {
+                pending.push(function.id);
+            }
+        }
+        let mut found = FxHashSet::default();
+        while let Some(function) = pending.pop() {
+            found.insert(function);
+            pending.extend(callers.remove(&function).unwrap_or_default());
+        }
+        Self(found)
+    }
+
+    fn is_called_by(&self, instruction: Instruction) -> bool {
+        instruction.op == Op::FunctionCall && self.0.contains(&instruction.id(0))
+    }
 }
 
-fn involves_others(instruction: Instruction) -> bool {
+/// Whether it matters to an instruction which other invocations run it at the same time.
+fn is_convergent(instruction: Instruction) -> bool {
     let row = Operation::Core(instruction.op).row();
     instruction.op == Op::MemoryBarrier
         || row.is_some_and(|it| {
             it.effects == Effects::Convergent || matches!(it.form, Form::Atomic(_))
         })
-}
-
-/// The functions that involve others, by themselves or through their calls.
-fn involving_functions(source: &Module) -> FxHashSet<Id> {
-    let (mut callers, mut pending) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
-    for function in &source.functions {
-        function.callees.iter().for_each(|&it| callers.entry(it).or_default().push(function.id));
-        let mut code = function.reachable_blocks().flat_map(|block| source.instructions(block));
-        // A declaration may stand for any function that the module exports.
-        if function.blocks.is_empty() || code.any(involves_others) {
-            pending.push(function.id);
-        }
-    }
-    let mut found = FxHashSet::default();
-    while let Some(function) = pending.pop() {
-        found.insert(function);
-        pending.extend(callers.remove(&function).into_iter().flatten());
-    }
-    found
 }
 
 fn has_sub_groups(source: &Module) -> bool {
@@ -67,8 +78,97 @@ fn has_sub_groups(source: &Module) -> bool {
         .any(|&it| all.contains(&(it as u32)) || matches!(it, SubgroupBallotKHR | SubgroupVoteKHR))
 }
 
-/// The blocks from which a loop can go round again, or none if it never does.
-fn cycle(flow: &Flow, header: u32) -> FxHashSet<u32> {
+/// What the blocks of one function need ahead of their terminators. Blocks are known by their indices.
+#[derive(Default)]
+pub struct Reconvergence {
+    /// The blocks in which invocations reconverge.
+    points: FxHashSet<u32>,
+    /// For a block that cannot reach the header of a loop that it is in, each such header.
+    exited_loops: FxHashMap<u32, Vec<u32>>,
+}
+
+impl Reconvergence {
+    pub fn of(source: &Module, function: &Function, convergent: &ConvergentFunctions) -> Self {
+        let mut this = Self::default();
+        if !convergent.0.contains(&function.id) {
+            return this;
+        }
+        let flow = Flow::of(source, function);
+        let code = |block: u32| source.instructions(&function.blocks[block as usize]);
+        let mut convergent_blocks = Vec::new();
+        for &block in &flow.order {
+            let has_call = code(block).any(|it| convergent.is_called_by(it));
+            // The invocations that return from a callee at different places reconverge after the call.
+            if has_call {
+                this.points.insert(block);
+            }
+            if has_call || code(block).any(is_convergent) {
+                convergent_blocks.push(block);
+            }
+        }
+        flow.sort_by_dominance(&mut convergent_blocks);
+        for &header in &flow.order {
+            let is_merge = |it: &Instruction| matches!(it.op, Op::LoopMerge | Op::SelectionMerge);
+            let Some(merge) = code(header).find(is_merge) else { continue };
+            let target = |at| source.block_index(merge.id(at)) as u32;
+            let mut inside =
+                within_construct(&flow, header, target(0), &convergent_blocks).peekable();
+            if inside.peek().is_none() {
+                continue;
+            }
+            this.add_point(&flow, target(0));
+            if merge.op == Op::LoopMerge {
+                this.add_point(&flow, target(1));
+                this.add_loop(&flow, header, inside);
+            }
+        }
+        this
+    }
+
+    /// Adds a merge block or a continue target, if several ways lead there.
+    fn add_point(&mut self, flow: &Flow, block: u32) {
+        if flow.predecessors.of(block).len() > 1 {
+            self.points.insert(block);
+        }
+    }
+
+    /// Adds those of a loop's `blocks` that LLVM would take to be after the loop.
+    fn add_loop(&mut self, flow: &Flow, header: u32, blocks: impl Iterator<Item = u32>) {
+        let natural = natural_loop(flow, header);
+        if natural.is_empty() {
+            return;
+        }
+        for block in blocks.filter(|block| !natural.contains(block)) {
+            self.exited_loops.entry(block).or_default().push(header);
+        }
+    }
+
+    /// Writes what a block needs ahead of its terminator.
+    pub fn write<'c>(&self, out: &Output<'c>, blocks: &Blocks<'c>, block: u32) {
+        if self.points.contains(&block) {
+            call_opaque(out, MEET, out.context.void());
+        }
+        for &header in self.exited_loops.get(&block).into_iter().flatten() {
+            add_back_edge(out, blocks.at(header as usize));
+        }
+    }
+}
+
+/// Those of the blocks, which are `sorted` by dominance, that `header` dominates and `merge` does not.
+fn within_construct(
+    flow: &Flow,
+    header: u32,
+    merge: u32,
+    sorted: &[u32],
+) -> impl Iterator<Item = u32> {
+    let (all, after) = (flow.dominated(header, sorted), flow.dominated(merge, sorted));
+    let (before_merge, past_merge) =
+        (all.start..all.end.min(after.start), all.start.max(after.end)..all.end);
+    before_merge.chain(past_merge).map(|at| sorted[at])
+}
+
+/// The loop as LLVM sees it: the blocks from which it can go round again, or none if it never does.
+fn natural_loop(flow: &Flow, header: u32) -> FxHashSet<u32> {
     let is_inside = |&block: &u32| flow.is_reachable(block) && flow.dominates(header, block);
     let (mut blocks, mut pending) = (FxHashSet::default(), vec![header]);
     while let Some(block) = pending.pop() {
@@ -78,69 +178,19 @@ fn cycle(flow: &Flow, header: u32) -> FxHashSet<u32> {
     blocks
 }
 
-impl<'c> Translator<'_, 'c> {
-    pub fn ties(&mut self, function: &Function) -> Ties {
-        let (source, mut ties) = (self.source, Ties::default());
-        if !self.shader.runs_in_lanes || !has_sub_groups(source) {
-            return ties;
-        }
-        let involving = self.shader.involving.get_or_insert_with(|| involving_functions(source));
-        let calls = |it: Instruction| it.op == Op::FunctionCall && involving.contains(&it.id(0));
-        let flow = Flow::of(source, function);
-        let code = |block: u32| source.instructions(&function.blocks[block as usize]);
-        let blocks = flow.order.iter().copied();
-        let involved =
-            blocks.clone().filter(|&at| code(at).any(|it| involves_others(it) || calls(it)));
-        let mut involved: Vec<_> = involved.collect();
-        flow.sort_by_dominance(&mut involved);
-        // The returns of a callee join behind its call.
-        ties.meetings.extend(blocks.clone().filter(|&at| code(at).any(calls)));
-        for header in blocks {
-            let is_merge = |it: &Instruction| matches!(it.op, Op::LoopMerge | Op::SelectionMerge);
-            let Some(merge) = code(header).find(is_merge) else { continue };
-            let target = |at| source.block_index(merge.id(at)) as u32;
-            let end = target(0);
-            let [all, after] = [header, end].map(|it| flow.dominated(it, &involved));
-            let inside = all.start..all.end.min(after.start);
-            let inside = inside.chain(all.start.max(after.end)..all.end).map(|at| involved[at]);
-            if inside.clone().next().is_none() {
-                continue;
-            }
-            let is_loop = merge.op == Op::LoopMerge;
-            let joins = [end].into_iter().chain(is_loop.then(|| target(1)));
-            ties.meetings.extend(joins.filter(|&it| flow.predecessors.of(it).len() > 1));
-            if is_loop {
-                let cycle = cycle(&flow, header);
-                for block in inside.filter(|it| !cycle.is_empty() && !cycle.contains(it)) {
-                    ties.strays.entry(block).or_default().push(header);
-                }
-            }
-        }
-        ties
+/// Branches back to a header that has its phis already, and goes on in a new block.
+fn add_back_edge<'c>(out: &Output<'c>, header: Block<'c>) {
+    let (here, next) = (out.builder.block(), out.builder.new_block(""));
+    for phi in header.phis() {
+        phi.add_incoming(phi.ty().poison(), here);
     }
+    out.builder.branch(call_opaque(out, NEVER, out.context.int(1)), header, next);
+    out.builder.at_end(next);
+}
 
-    /// Writes what a block needs ahead of its terminator.
-    pub fn tie(&self, function: &Function, ties: &Ties, block: u32) {
-        if ties.meetings.contains(&block) {
-            self.call_opaque(MEET, self.out.context.void());
-        }
-        for &header in ties.strays.get(&block).into_iter().flatten() {
-            self.stay_in_loop(self.block(function.blocks[header as usize].label));
-        }
-    }
-
-    /// Branches back to a header that has its phis already, and goes on in a new block.
-    fn stay_in_loop(&self, header: Block<'c>) {
-        let builder = &self.out.builder;
-        let (here, next) = (builder.block(), builder.new_block(""));
-        header.phis().for_each(|phi: Value<'c>| phi.add_incoming(phi.ty().poison(), here));
-        builder.branch(self.call_opaque(NEVER, self.out.context.int(1)), header, next);
-        builder.at_end(next);
-    }
-
-    fn call_opaque(&self, name: &str, result: Type<'c>) -> Value<'c> {
-        let (out, ty) = (&self.out, result.function(&[], false));
-        let known = out.module.function(name);
-        out.call(ty, known.unwrap_or_else(|| out.declare(name, ty, Effects::Memory)), &[])
-    }
+fn call_opaque<'c>(out: &Output<'c>, name: &str, result: Type<'c>) -> Value<'c> {
+    let ty = result.function(&[], false);
+    let function =
+        out.module.function(name).unwrap_or_else(|| out.declare(name, ty, Effects::Memory));
+    out.call(ty, function, &[])
 }

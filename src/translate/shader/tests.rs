@@ -4,33 +4,35 @@
 use std::array;
 
 use crate::llvm::{Context, Loaded, Machine};
+use crate::translate::client::{Debugging, translate};
 use crate::{Module, TranslateOptions};
 
 /// Room for a variable, aligned as any of them is.
 #[repr(C, align(16))]
-struct Slot<const N: usize>([f32; N]);
+struct Aligned<const N: usize>([f32; N]);
 
 /// Small multiples of a quarter, whose sums and products are exact.
-fn numbers<const N: usize>(seed: usize) -> Slot<N> {
-    Slot(array::from_fn(|at| ((at * 7 + seed) % 11) as f32 / 4.0 - 1.0))
+fn numbers<const N: usize>(seed: usize) -> Aligned<N> {
+    Aligned(array::from_fn(|at| ((at * 7 + seed) % 11) as f32 / 4.0 - 1.0))
 }
 
-fn address<const N: usize>(slot: &mut Slot<N>) -> usize {
-    (&raw mut *slot).expose_provenance()
+fn address<const N: usize>(room: &mut Aligned<N>) -> usize {
+    (&raw mut *room).expose_provenance()
 }
 
 #[test]
 fn skinning_matches_a_plain_loop() {
     let source = Module::parse(include_bytes!("../../../spirv-samples/skinning.spv")).unwrap();
     let (mut camera, mut bones) = (numbers::<20>(1), numbers::<48>(2));
-    let (mut position, mut normal, mut blend) = (numbers::<4>(3), numbers::<4>(1), Slot([0.25]));
-    let mut joints = Slot([2, 1].map(f32::from_bits));
+    let (mut position, mut normal, mut blend) = (numbers::<4>(3), numbers::<4>(1), Aligned([0.25]));
+    let mut joints = Aligned([2, 1].map(f32::from_bits));
 
     // A bone's columns are 16 bytes apart, and so are the rows of the projection.
     let bone = |column: usize, row: usize| {
         0.75 * bones.0[32 + 4 * column + row] + 0.25 * bones.0[16 + 4 * column + row]
     };
-    let turn = |v: &Slot<4>, row| (0..3).map(|column| bone(column, row) * v.0[column]).sum::<f32>();
+    let turn =
+        |v: &Aligned<4>, row| (0..3).map(|column| bone(column, row) * v.0[column]).sum::<f32>();
     let moved = |row| if row < 3 { turn(&position, row) + bone(3, row) } else { 1.0 };
     let projected: [f32; 4] =
         array::from_fn(|row| (0..4).map(|at| camera.0[4 * row + at] * moved(at)).sum());
@@ -42,10 +44,9 @@ fn skinning_matches_a_plain_loop() {
         let (context, options) =
             (Context::new(), TranslateOptions { optimize, ..Default::default() });
         let module =
-            crate::translate::translate(&context, &source, &options, false, &mut Vec::new())
-                .unwrap();
+            translate(&context, &source, &options, Debugging::Drop, &mut Vec::new()).unwrap();
         let object = Machine::host().unwrap().object(&module).unwrap();
-        let (mut per_vertex, mut brightness) = (Slot([0.0; 8]), Slot([0.0]));
+        let (mut per_vertex, mut brightness) = (Aligned([0.0; 8]), Aligned([0.0]));
         let interface = [
             ("camera", address(&mut camera)),
             ("Skeleton", address(&mut bones)),

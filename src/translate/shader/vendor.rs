@@ -5,7 +5,8 @@ use rspirv::grammar::{self, ExtInstOp, InstructionTable};
 use crate::builtin::Effects;
 use crate::llvm::Value;
 use crate::model::{self, Instruction, Type};
-use crate::translate::Translator;
+use crate::translate::Body;
+use crate::translate::call::Operand;
 use crate::{Error, Result};
 
 fn instruction_set(name: &str) -> Option<(&'static InstructionTable<ExtInstOp>, Effects)> {
@@ -25,46 +26,44 @@ fn instruction_set(name: &str) -> Option<(&'static InstructionTable<ExtInstOp>, 
     })
 }
 
-impl<'c> Translator<'_, 'c> {
-    /// An instruction of a set that the model does not know, as a call that has its name.
-    pub fn vendor_instruction(&mut self, instruction: Instruction) -> Result<Value<'c>> {
-        let (source, number) = (self.source, instruction.word(1));
-        let set = source.name(instruction.id(0)).unwrap_or_default();
-        let known = instruction_set(set).filter(|_| self.out.is_shader());
-        let known =
-            known.and_then(|(table, effects)| Some((table.lookup_opcode(number)?, effects)));
-        let Some((form, effects)) = known else {
-            return Err(Error::unsupported(format_args!(
-                "instruction {number} of the set {set:?}"
-            )));
-        };
-        if instruction.ids(2).len() != form.operands.len() {
-            let (name, count) = (form.opname, form.operands.len());
-            return Err(Error::invalid(format_args!("{name} takes {count} operands")));
-        }
-        let operands = instruction.ids(2).map(|id| self.operand(id)).collect::<Result<Vec<_>>>()?;
-        let ty = self.ty(instruction.ty())?;
-        Ok(self.out.call_named(form.opname, &operands, ty, effects))
+/// An instruction of a set that the model does not know, as a call that has its name.
+pub fn extended<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Result<Value<'c>> {
+    let (source, number) = (body.source, instruction.word(1));
+    let set = source.name(instruction.id(0)).unwrap_or_default();
+    let known = instruction_set(set).filter(|_| body.out.mode.is_shader());
+    let known = known.and_then(|(table, effects)| Some((table.lookup_opcode(number)?, effects)));
+    let Some((form, effects)) = known else {
+        return Err(Error::unsupported(format_args!("instruction {number} of the set {set:?}")));
+    };
+    if instruction.ids(2).len() != form.operands.len() {
+        let (name, count) = (form.opname, form.operands.len());
+        return Err(Error::invalid(format_args!("{name} takes {count} operands")));
     }
+    let operands = Operand::all_of(body, instruction.ids(2))?;
+    let ty = body.types.get(instruction.ty())?;
+    Ok(body.out.call_named(form.opname, &operands, ty, effects))
+}
 
-    /// The base, plus a stride times an index, plus an offset. All three are unsigned.
-    pub fn raw_access_chain(&mut self, instruction: Instruction) -> Result<Value<'c>> {
-        let source = self.source;
-        if instruction.optional(4).is_some_and(|robustness| robustness != 0) {
-            return Err(Error::unsupported("a raw access chain that checks its bounds"));
-        }
-        let ids: Vec<_> = source.operands(instruction).filter_map(model::Operand::id).collect();
-        let storage = source.storage(source.type_of(ids[0]));
-        if storage.is_none() || storage != source.storage(instruction.ty()) {
-            return Err(source.unexpected(ids[0], "a pointer in the storage class of the result"));
-        }
-        let is_int = |id| matches!(source.value_type(id), Type::Int { .. });
-        if let Some(&wrong) = ids[1..].iter().find(|&&id| !is_int(id)) {
-            return Err(source.unexpected(wrong, "an integer"));
-        }
-        let (values, b) = (self.values_of(ids)?, &self.out.builder);
-        let [stride, index, offset] =
-            [1, 2, 3].map(|at| b.resize(values[at], self.out.size_type(), false));
-        Ok(b.offset(values[0], b.add(b.mul(stride, index), offset)))
+/// The base, plus a stride times an index, plus an offset. All three are unsigned.
+pub fn raw_access_chain<'c>(
+    body: &mut Body<'_, 'c>,
+    instruction: Instruction,
+) -> Result<Value<'c>> {
+    let source = body.source;
+    if instruction.optional(4).is_some_and(|robustness| robustness != 0) {
+        return Err(Error::unsupported("a raw access chain that checks its bounds"));
     }
+    let ids: Vec<_> = source.operands(instruction).filter_map(model::Operand::id).collect();
+    let storage = source.storage(source.type_of(ids[0]));
+    if storage.is_none() || storage != source.storage(instruction.ty()) {
+        return Err(source.unexpected(ids[0], "a pointer in the storage class of the result"));
+    }
+    let is_int = |id| matches!(source.value_type(id), Type::Int { .. });
+    if let Some(&wrong) = ids[1..].iter().find(|&&id| !is_int(id)) {
+        return Err(source.unexpected(wrong, "an integer"));
+    }
+    let (values, b) = (body.values_of(ids)?, &body.out.builder);
+    let [stride, index, offset] =
+        [1, 2, 3].map(|at| b.resize_unsigned(values[at], body.out.size_type()));
+    Ok(b.offset(values[0], b.add(b.mul(stride, index), offset)))
 }

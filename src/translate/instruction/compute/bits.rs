@@ -7,8 +7,9 @@ use crate::llvm::{IntPredicate, Opcode, Value};
 
 pub(super) fn rule(op: Op) -> Option<Rule> {
     Some(match op {
+        // With `Quirk::UnnarrowedMask`, the first operand has another width.
         Op::BitwiseAnd => {
-            |it| it.builder.and(it.builder.resize(it.operands[0], it.ty, false), it.operands[1])
+            |it| it.builder.and(it.builder.resize_unsigned(it.operands[0], it.ty), it.operands[1])
         }
         Op::LogicalAnd => |it| it.binary(Opcode::And),
         Op::BitwiseOr | Op::LogicalOr => |it| it.binary(Opcode::Or),
@@ -17,7 +18,7 @@ pub(super) fn rule(op: Op) -> Option<Rule> {
         Op::ShiftLeftLogical => |it| it.shift(Opcode::Shl, it.operands[0], it.amount(1)),
         Op::ShiftRightLogical => |it| it.shift(Opcode::LShr, it.operands[0], it.amount(1)),
         Op::ShiftRightArithmetic => |it| it.shift(Opcode::AShr, it.operands[0], it.amount(1)),
-        Op::BitCount => |it| it.builder.resize(it.intrinsic("llvm.ctpop"), it.ty, false),
+        Op::BitCount => |it| it.builder.resize_unsigned(it.intrinsic("llvm.ctpop"), it.ty),
         Op::BitReverse => |it| it.intrinsic("llvm.bitreverse"),
         Op::UCountLeadingZerosINTEL => |it| it.count_zeros("llvm.ctlz"),
         Op::UCountTrailingZerosINTEL => |it| it.count_zeros("llvm.cttz"),
@@ -37,7 +38,8 @@ impl<'c> Computation<'_, 'c> {
     /// An operand that counts bits, which may have any width, at the result's type.
     fn amount(&self, index: usize) -> Value<'c> {
         let amount = self.operands[index];
-        let resized = self.builder.resize(amount, self.ty.scalar().shaped_like(amount.ty()), false);
+        let resized =
+            self.builder.resize_unsigned(amount, self.ty.scalar().shaped_like(amount.ty()));
         self.spread(resized, self.ty)
     }
 
@@ -45,7 +47,8 @@ impl<'c> Computation<'_, 'c> {
         self.ty.const_int(self.ty.bits().unwrap_or_default().into())
     }
 
-    /// An empty field would shift by the whole width, so it has a result of its own.
+    /// The result for a field of `count` bits: `empty` if that is 0, since `other` then comes from a shift
+    /// by the whole width.
     fn unless_empty(&self, count: Value<'c>, empty: Value<'c>, other: Value<'c>) -> Value<'c> {
         let b = self.builder;
         b.select(b.icmp(IntPredicate::EQ, count, self.ty.zero()), empty, other)

@@ -63,17 +63,19 @@ pub(super) fn rule(op: Op) -> Option<Rule> {
 impl<'c> Computation<'_, 'c> {
     fn compare(&self) -> Value<'c> {
         let (b, left, right) = (self.builder, self.operands[0], self.operands[1]);
-        // The test of an atomic exchange is on a float's bits.
+        if let Some(predicate) = float_predicate(self.op) {
+            return self.flagged(b.fcmp(predicate, left, right));
+        }
+        // Only `Quirk::ExchangeTestedAsInteger` brings a float here.
         let bits = |value: Value<'c>| match value.ty() {
             ty if ty.is_float() => b.bitcast(value, b.context.int(ty.bits().unwrap_or(1))),
             _ => value,
         };
-        let ints = int_predicate(self.op).map(|it| b.icmp(it, bits(left), bits(right)));
-        let floats = || Some(self.flagged(b.fcmp(float_predicate(self.op)?, left, right)));
-        ints.or_else(floats).expect("the instruction has a predicate")
+        let predicate = int_predicate(self.op).expect("the instruction has a predicate");
+        b.icmp(predicate, bits(left), bits(right))
     }
 
-    /// clang also gives these integers, of which OpenCL C tests the sign bit.
+    /// `OpAny` or `OpAll`. With [`Quirk::IntegersAsTruths`](crate::model::Quirk), the truths are sign bits.
     fn fold_truths(&self, opcode: Opcode) -> Value<'c> {
         let vector = self.operands[0];
         let truths = if vector.ty().bits() == Some(1) { vector } else { self.sign_bit(vector) };

@@ -50,8 +50,9 @@ impl<'c> Computation<'_, 'c> {
         b.select(b.fcmp(FloatPredicate::ONE, remainder, signed), adjusted, signed)
     }
 
-    /// A remainder by the formula whose precision Vulkan asks for, which needs no loop.
-    pub fn quick_remainder(&self) -> Value<'c> {
+    /// `x - y * floor(x / y)`, or the same with `trunc`. Vulkan asks for no more precision than this
+    /// formula has, and an exact remainder would need a loop.
+    pub(super) fn shader_remainder(&self) -> Value<'c> {
         let round = if self.op == Op::FMod { "llvm.floor" } else { "llvm.trunc" };
         let times = self.builder.apply(round, &[self.binary(Opcode::FDiv)]);
         let whole = self.product(times, self.operands[1]);

@@ -28,6 +28,7 @@ impl<'c> Computation<'_, 'c> {
         self.builder.compose(self.ty, self.parts(self.operands[operand]).into_iter().map(part))
     }
 
+    /// The sum of the columns, each times its component of `weights`.
     fn combine(&self, columns: &[Value<'c>], weights: Value<'c>) -> Value<'c> {
         let term = |(at, &column): (u32, &Value<'c>)| {
             let picks = vec![at; column.ty().member_count() as usize];

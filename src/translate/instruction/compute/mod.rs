@@ -6,9 +6,14 @@ mod float;
 mod integer;
 mod matrix;
 
-use spirv::Op;
+use spirv::{Decoration, FPRoundingMode, Op};
 
+use crate::builtin::Operation;
 use crate::llvm::{Builder, FastMath, Opcode, Type, Value};
+use crate::model::{self, Instruction};
+use crate::translate::Body;
+use crate::translate::call::decode;
+use crate::{Error, Result};
 
 /// One instruction to compute.
 pub(super) struct Computation<'a, 'c> {
@@ -32,6 +37,51 @@ pub(super) fn rule(op: Op) -> Option<Rule> {
         .find_map(|rule| rule(op))
 }
 
+/// Writes an instruction by its `rule`, unless the mode has another way for it.
+pub(super) fn translate<'c>(
+    body: &mut Body<'_, 'c>,
+    mut rule: Rule,
+    instruction: Instruction,
+) -> Result<Value<'c>> {
+    let (source, out, op, id) = (body.source, body.out, instruction.op, instruction.result_id());
+    if is_library_call(body, op) {
+        return decode::translate(body, Operation::Core(op), instruction);
+    }
+    if out.mode.is_native() {
+        let rounding = source.decoration_value(id, Decoration::FPRoundingMode);
+        if rounding.is_some_and(|mode| mode != FPRoundingMode::RTE as u32) {
+            return Err(Error::unsupported("running arithmetic with a rounding mode"));
+        }
+        if matches!(op, Op::FRem | Op::FMod) {
+            rule = |it| it.shader_remainder();
+        }
+    }
+    out.expansion.spend_on_reduction(source, instruction)?;
+    let operands = &body.values_of(source.operands(instruction).filter_map(model::Operand::id))?;
+    let ty = body.types.get(instruction.ty())?;
+    let flags = body.analyses.float_rules.flags(source, instruction);
+    let (builder, is_total) = (&out.builder, out.mode.is_total());
+    let value = rule(&Computation { builder, op, ty, operands, flags, is_total });
+    if matches!(op, Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical | Op::SNegate) {
+        let has = |decoration| source.has_decoration(id, decoration);
+        value.set_no_wrap(has(Decoration::NoSignedWrap), has(Decoration::NoUnsignedWrap));
+    }
+    Ok(value)
+}
+
+/// Whether an instruction that LLVM could express is a call of a library, ours or the client's.
+fn is_library_call(body: &Body<'_, '_>, op: Op) -> bool {
+    let is_native = body.out.mode.is_native();
+    match op {
+        // LLVM rounds the `fma` of halves twice on a CPU, and once when it folds constants.
+        Op::FmaKHR if is_native => true,
+        _ if !body.source.is_kernel() => false,
+        // On a CPU, `frem` calls the C library for each lane, which our own library avoids.
+        Op::FRem | Op::FMod => is_native,
+        _ => !is_native && Operation::Core(op).is_library_arithmetic(),
+    }
+}
+
 impl<'c> Computation<'_, 'c> {
     /// An intrinsic that takes the operands as they are.
     fn intrinsic(&self, name: &str) -> Value<'c> {
@@ -43,19 +93,22 @@ impl<'c> Computation<'_, 'c> {
     }
 
     fn shift(&self, opcode: Opcode, value: Value<'c>, amount: Value<'c>) -> Value<'c> {
-        match self.is_total {
-            true => self.builder.total_shift(opcode, value, amount),
-            false => self.builder.binary(opcode, value, amount),
+        if self.is_total {
+            self.builder.total_shift(opcode, value, amount)
+        } else {
+            self.builder.binary(opcode, value, amount)
         }
     }
 
     fn division(&self, opcode: Opcode) -> Value<'c> {
-        match self.is_total {
-            true => self.builder.total_division(opcode, self.operands[0], self.operands[1]),
-            false => self.binary(opcode),
+        if self.is_total {
+            self.builder.total_division(opcode, self.operands[0], self.operands[1])
+        } else {
+            self.binary(opcode)
         }
     }
 
+    /// Gives a float operation the instruction's fast-math flags.
     fn flagged(&self, value: Value<'c>) -> Value<'c> {
         if self.flags != FastMath::default() {
             value.add_fast_math(self.flags);

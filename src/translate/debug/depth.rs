@@ -12,7 +12,7 @@ use crate::{Limits, Result};
 /// A level of LLVM's recursion takes this many times less stack than one of ours.
 const LLVM_LEVELS: u64 = 16;
 
-pub(super) struct Walk {
+pub(super) struct DepthGuard {
     most_depth: u64,
     /// The nodes being written, the outermost first.
     frames: Vec<Frame>,
@@ -44,7 +44,7 @@ enum Component {
     Complete { longest_path: u64 },
 }
 
-impl Walk {
+impl DepthGuard {
     pub fn new(limits: &Limits) -> Self {
         let (frames, open, records) = Default::default();
         Self { most_depth: limits.chain_depth(), frames, open, records }

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 ///
 /// The second set extends the first: it has the same numbers, and constants in place of literals.
 #[derive(Clone, Copy)]
-pub(super) struct Operands<'m> {
+pub(super) struct DebugInstruction<'m> {
     source: &'m Module,
     pub op: DebugOp,
     pub id: Id,
@@ -18,7 +18,7 @@ pub(super) struct Operands<'m> {
     words: &'m [u32],
 }
 
-impl<'m> Operands<'m> {
+impl<'m> DebugInstruction<'m> {
     pub fn of(source: &'m Module, instruction: Instruction<'m>) -> Option<Self> {
         let (has_literals, number) = match source.extended(instruction)? {
             Extended::Other(InstructionSet::KernelDebugInfo, number @ ..100) => (true, number),
