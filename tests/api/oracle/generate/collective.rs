@@ -174,13 +174,17 @@ impl Generator<'_> {
             return None;
         }
         let value = self.vector(scope, target.ty, level, 1);
-        Some(match (self.rng.u8(..10), team) {
+        let operation = match (self.rng.u8(..10), team) {
             (0, _) => self.broadcast_first(team, &target, &value),
             (1, Team::WorkGroup) => self.group_vote(scope),
             (1 | 2, Team::SubGroup) => self.vote(scope),
             (3..6, Team::SubGroup) => self.shuffle(scope, &target, &value),
             _ => self.fold(scope, team, &target, value),
-        })
+        };
+        let component = target.read_vector().swizzle(vec![self.rng.usize(..target.ty.length)]);
+        let digest = self.digest.read().with(MULTIPLY, 31);
+        let digest = digest.apply(ADD, &component.bits(self.language).integer());
+        Some(Statement::sequence([operation, self.digest.assign(&digest)]))
     }
 
     /// OpenCL C takes a vector component by component.

@@ -67,7 +67,9 @@ impl Generator<'_> {
 
     /// A statement of the sort that this kind of program is for.
     fn typical(&mut self, scope: Scope) -> Option<Statement> {
+        let jumps = scope.may_break && self.one_in(3);
         match self.features.kind {
+            Kind::SubGroups | Kind::Shaders if jumps => self.jump(scope),
             Kind::Floats | Kind::Vectors => Some(self.vector_statement(scope)),
             Kind::Pointers => Some(self.pointer_statement(scope)),
             Kind::SubGroups => self.collective(scope, Team::SubGroup),
@@ -138,13 +140,21 @@ impl Generator<'_> {
         }
         let level = if in_step { Level::Group } else { self.level() };
         let mut condition = self.condition(scope, level);
+        if !in_step && scope.depth > 0 && self.one_in(3) {
+            // In a loop, neighbours then jump in different rounds.
+            let [round, own] = [&self.counters[scope.depth - 1], &self.position.axes[0]];
+            condition = round.read().apply(ADD, &own.read()).with(REMAINDER, 3).with(BELOW, 1);
+        }
         if matches!(flow, Flow::Finish | Flow::Return) {
             // Most work-items should live to test the rest of the kernel.
             condition = condition
                 .resize(32)
                 .apply(CONNECTIVES[0], &self.condition(scope, level).resize(32));
         }
-        let last = self.one_in(2).then(|| self.assignment(scope.within(level)));
+        let last = match self.features.sub_groups && self.language == Language::Glsl {
+            true => self.collective(scope.within(level), Team::SubGroup),
+            false => self.one_in(2).then(|| self.assignment(scope.within(level))),
+        };
         let mut jump = Statement::jump(flow);
         if flow == Flow::Finish && self.language == Language::Glsl {
             // The body of such a shader is a function of its own.

@@ -21,7 +21,7 @@ pub use self::source::PRELUDE;
 use self::undefined::Hazards;
 use self::value::Level;
 use self::vector::Family;
-use super::arrays::{Array, RESULTS, Space};
+use super::arrays::{Array, PACKED, RESULTS, Space};
 use super::expression::{ADD, Expression, MULTIPLY, SUBTRACT};
 use super::language::Language;
 use super::statement::Statement;
@@ -88,6 +88,8 @@ struct Generator<'a> {
     /// By depth, for loops.
     counters: Vec<Variable>,
     scratch: [Variable; 2],
+    /// Takes in each result of a collective, which the next may overwrite.
+    digest: Variable,
     families: Vec<Family>,
     pointers: Option<Pointers>,
     hazards: Option<Hazards>,
@@ -156,6 +158,7 @@ impl<'a> Generator<'a> {
             variables,
             counters: (0..DEEPEST).map(|depth| all.add(format!("i{depth}"), word)).collect(),
             scratch: ["old", "operand"].map(|name| all.add(name, word)),
+            digest: all.add("digest", Type::integer(64)),
             families,
             pointers: features.pointers.then(|| Pointers::new(&mut rng, &features, &arrays)),
             hazards: features.undefined_values.then(|| Hazards::new(&mut rng, all)),
@@ -200,7 +203,11 @@ impl Generator<'_> {
         let mut statements =
             vec![self.locate(), self.fill_arrays(), self.start_pointers(), self.start_vectors()];
         for (level, variable) in self.variables.clone() {
-            statements.push(variable.assign(&self.value(scope, level, 1)));
+            let mut value = self.value(scope, level, 1);
+            if level == Level::Varying && self.rng.bool() {
+                value = self.own_place(scope, PACKED).load().apply(ADD, &value);
+            }
+            statements.push(variable.assign(&value));
         }
         while self.budget > 0 {
             statements.push(self.statement(scope));
@@ -234,6 +241,7 @@ impl Generator<'_> {
     /// Stores the variables, and a sample of each array that is not a buffer.
     fn record(&mut self, scope: Scope) -> Statement {
         let mut values: Vec<_> = self.variables.iter().map(|(_, it)| it.read()).collect();
+        values.push(self.digest.read());
         for array in self.arrays_where(|it| it.is_owned() && it.space != Space::Global) {
             values.push(self.own_place(scope, array).load());
         }

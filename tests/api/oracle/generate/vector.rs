@@ -53,7 +53,8 @@ impl Family {
             buffer: array("data", Space::Global, role, is_tight, WORKING_SLOTS + 3),
             private: (rng.u8(..4) == 0)
                 .then(|| array("kept", Space::Private, Role::Packed, false, WORKING_SLOTS)),
-            local: (features.barriers && rng.bool())
+            // A work-item that had left would not have stored what another loads.
+            local: (features.barriers && features.exits.is_empty() && rng.bool())
                 .then(|| array("passing", Space::Local, Role::Packed, false, 1)),
         }
     }
