@@ -1,5 +1,6 @@
 //! Operations across the lanes of a sub-group, which is one part.
 
+use super::lanes::Spiller;
 use super::shuffle::permute;
 use super::{Emitter, Parts, Site};
 use crate::llvm::Value;
@@ -37,6 +38,22 @@ impl<'c> Site<'_, 'c, '_> {
             Span::Exclusive => scan(shifted(values, 1)),
         }
     }
+
+    /// Gives each lane the element of `values` that its own element of `sources` names.
+    fn permute_by(&self, values: Value<'c>, sources: Value<'c>) -> Value<'c> {
+        let (builder, lanes, ty) = (&self.builder, self.job.lanes, values.ty());
+        let fits_register = lanes * ty.bits().unwrap_or(64).max(8) <= self.job.cpu.vector_bits;
+        let is_permute = fits_register || sources.is_constant();
+        let sources = (0..lanes).map(|lane| builder.extract(sources, lane));
+        if is_permute {
+            // LLVM recognises this as one instruction.
+            return builder.compose(ty, sources.map(|lane| builder.extract_element(values, lane)));
+        }
+        // LLVM would go through memory too, but store the whole vector again for each lane.
+        let spiller = Spiller::new(self);
+        let spilled = spiller.spill(values, ty.scalar());
+        builder.compose(ty, sources.map(|lane| spiller.read(&spilled, Some(lane))))
+    }
 }
 
 impl<'c> Emitter<'_, 'c, '_> {
@@ -71,13 +88,7 @@ impl<'c> Emitter<'_, 'c, '_> {
                 return builder
                     .extract_element(values, in_range(self.scalar(call.operand(1), part)));
             }
-            // LLVM recognises this as one variable permute.
-            let sources = in_range(self.vector(call.operand(1), part));
-            builder.compose(
-                values.ty(),
-                (0..lanes)
-                    .map(|lane| builder.extract_element(values, builder.extract(sources, lane))),
-            )
+            self.site.permute_by(values, in_range(self.vector(call.operand(1), part)))
         };
         self.parts().map(of_part).collect()
     }
