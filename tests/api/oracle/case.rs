@@ -32,6 +32,10 @@ fn builds(program: &Program, rng: &mut Rng) -> Vec<String> {
     let optimised = match program.language {
         // The producers' passes exploit undefined values themselves. These flags only add lifetimes.
         Language::OpenCl if program.has_undefined_values => "-O2 -Xclang -disable-llvm-passes",
+        // clang 15 would merge like calls in the arms of a branch, and so change who takes part.
+        Language::OpenCl if program.has_sub_groups => {
+            "-O2 -mllvm -simplifycfg-hoist-common=false -mllvm -simplifycfg-sink-common=false"
+        }
         Language::OpenCl => "-O2",
         Language::Glsl if program.has_undefined_values => "-O0",
         // `spirv-opt` takes liberties with floats that Vulkan allows and the reference does not.

@@ -41,7 +41,9 @@ pub struct Program {
     pub cells: usize,
     /// Its sub-groups must be at least this large.
     pub least_width: u32,
+    /// Its vectors of integers count, since they are converted to floats and back.
     pub has_floats: bool,
+    pub has_sub_groups: bool,
     pub has_undefined_values: bool,
     /// How many statements and expressions there are that can be left out.
     pub pieces: usize,
@@ -118,6 +120,7 @@ pub fn generate(seed: u64, omitted: &BTreeSet<usize>) -> Program {
         cells: declarations.cells(),
         least_width: if features.quads { 4 } else { 1 },
         has_floats: !features.types.is_empty(),
+        has_sub_groups: features.sub_groups,
         has_undefined_values: features.undefined_values,
         pieces: generator.pieces,
         arrays: generator.arrays,
