@@ -48,8 +48,8 @@ llvm19:
 test-llvm19:
 	scripts/setup test
 	scripts/setup llvm19
-	set -e; for folder in translate shader debug; do cargo test $(LLVM19) --test files -- $$folder/; done
-	cargo test $(LLVM19) --test api -- debug:: link:: llvm_spirv::
+	set -e; for folder in translate shader debug write; do cargo test $(LLVM19) --test files -- $$folder/; done
+	cargo test $(LLVM19) --test api -- debug:: link:: llvm_spirv:: write::
 	cargo check -p spirl-c --no-default-features --features llvm19
 
 # Without LLVM, what only the later stages call is unused; the full build checks for dead code.

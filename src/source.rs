@@ -70,7 +70,8 @@ const FIXED: &[&str] = &[
     "-fno-color-diagnostics",
     "-D__OPENCL_VERSION__=300",
     // At -O0 a C99 inline function has no body, and every other is marked as never to be inlined.
-    "-O1",
+    // At -O1 each loop is marked as never to be unrolled.
+    "-O2",
     "-Xclang",
     "-disable-llvm-passes",
     // What that level adds for the optimiser, and SPIR-V does not keep.

@@ -6,6 +6,7 @@
 //! | `arguments` | The options that several commands share |
 //! | `input`, `output`, `text` | All reading and writing |
 //! | `array`, `launch` | The buffers and the launches of the commands that run code |
+//! | `bitcode`, `signal` | Faults of LLVM's reader and of kernels, as messages |
 //! | `batch`, `heap` | Speed for many modules, and for a large one |
 //!
 //! Status 0 is success, 1 a bad input or a failed check, 2 wrong usage.
@@ -21,9 +22,13 @@ mod array;
 #[cfg(feature = "llvm")]
 mod batch;
 #[cfg(feature = "llvm")]
+mod bitcode;
+#[cfg(feature = "llvm")]
 mod heap;
 #[cfg(feature = "llvm")]
 mod launch;
+#[cfg(feature = "llvm")]
+mod signal;
 
 use std::process::ExitCode;
 

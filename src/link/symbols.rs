@@ -16,6 +16,11 @@ struct Symbol {
 }
 
 impl Symbol {
+    /// For an array whose length C leaves out, producers write 0, or 1 since 0 is invalid.
+    fn lacks_length(self, length: u64) -> bool {
+        length == 0 || length == 1 && self.linkage == LinkageType::Import
+    }
+
     /// The strongest holds the name, and the first among equals.
     fn strength(self) -> u8 {
         match self.linkage {
@@ -193,7 +198,9 @@ impl<'m> Shapes<'m> {
                 (
                     &Type::Array { element: own, length: own_length, .. },
                     &Type::Array { element: held, length: held_length, .. },
-                ) if own_length.min(held_length) == 0 => same(own, held),
+                ) if symbol.lacks_length(own_length) || holder.lacks_length(held_length) => {
+                    same(own, held)
+                }
                 _ => same(own, held),
             }
         });

@@ -66,8 +66,12 @@ impl Context {
     pub fn parse(&self, bytes: &[u8]) -> Result<Module<'_>, Failure> {
         super::machine::set_options();
         let _mode = super::StandardFloatMode::enter();
-        let buffer = MemoryBuffer::create_from_memory_range_copy(bytes, "");
-        let module = Module { context: self, inner: self.inner.create_module_from_ir(buffer)? };
+        // LLVM gives the line and the column of an error only after a name.
+        let buffer = MemoryBuffer::create_from_memory_range_copy(bytes, "input");
+        let inner = self.inner.create_module_from_ir(buffer).map_err(|message| {
+            Failure(message.to_string().trim_start_matches("input:").trim_start().to_owned())
+        })?;
+        let module = Module { context: self, inner };
         self.diagnostics.check()?;
         Ok(module)
     }

@@ -18,11 +18,13 @@ pub struct WriteOptions {
     /// Rules such as `+SPV_KHR_linkonce_odr` or `-all`, each as whether it allows, and a name or `all`.
     /// The last one that fits an extension counts, and without one it is not allowed.
     pub extensions: Vec<(bool, String)>,
+    /// Gives every kernel the mode `ContractionOff`, whatever its IR allows.
+    pub contraction_off: bool,
 }
 
 impl Default for WriteOptions {
     fn default() -> Self {
-        Self { max_version: (1, 6), extensions: Vec::new() }
+        Self { max_version: (1, 6), extensions: Vec::new(), contraction_off: false }
     }
 }
 

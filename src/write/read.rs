@@ -100,7 +100,7 @@ fn check_text<'b>(bytes: &'b [u8], limits: &Limits) -> Result<&'b [u8]> {
 }
 
 fn rejection(what: &str, message: &str) -> Error {
-    let message = message.trim_start_matches([':', ' ']).replacen("error: ", "", 1);
+    let message = message.replacen("error: ", "", 1);
     let lines = message.lines().take(MOST_MESSAGE_LINES).map(str::trim_end);
     let lines: Vec<_> =
         lines.map(|line| &line[..line.floor_char_boundary(MOST_LINE_BYTES)]).collect();

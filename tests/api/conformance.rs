@@ -168,22 +168,25 @@ fn stages_are_compared_by_their_outputs_and_discards() {
 }
 
 #[test]
-#[cfg(feature = "llvm22")]
 fn every_kernel_sample_comes_back_the_same() {
     let sources = fs::read_dir(SAMPLES).unwrap().map(|entry| entry.unwrap().path());
     let kernels = sources.filter(|path| path.extension().is_some_and(|suffix| suffix == "cl"));
     let kernels = kernels.filter(|path| fs::read_to_string(path).unwrap().contains("kernel void"));
     let kernels: Vec<_> = kernels.map(|path| path.with_extension("spv")).collect();
     let folder = Folder::new();
-    let output = folder.command("roundtrip --json").args(&kernels).output().unwrap();
-    let verdicts = verdicts(&String::from_utf8(output.stdout).unwrap());
-    assert_eq!(verdicts, vec![("same".into(), String::new()); kernels.len()]);
-    assert!(kernels.len() > 5 && output.status.success());
+    let back_end = cfg!(feature = "llvm22").then_some("--writer llvm");
+    for way in ["", "-O"].into_iter().chain(back_end) {
+        let mut command = folder.command(&format!("roundtrip --json {way}"));
+        let output = with_status(command.args(&kernels), 0);
+        let verdicts = verdicts(&String::from_utf8(output.stdout).unwrap());
+        assert_eq!(verdicts, vec![("same".into(), String::new()); kernels.len()], "{way}");
+    }
+    assert!(kernels.len() > 5);
 }
 
 #[test]
 #[cfg(feature = "llvm22")]
-fn the_back_end_is_given_what_it_can_read() {
+fn each_writer_is_given_what_it_can_read() {
     let source = "struct Pair { int count; float weight; };
         kernel void vectors(global float *x) {
             vstore4(vload4(get_global_id(0), x).wzyx, get_global_id(0), x);
@@ -197,8 +200,11 @@ fn the_back_end_is_given_what_it_can_read() {
             int2 at = (int2)(get_global_id(0), get_global_id(1));
             write_imageui(to, at, read_imageui(from, at) / 3 + read_imageui(from, how, (float2)0.5f));
         }";
-    let report = Folder::with_module("cl", source).succeed("roundtrip module.spv --json");
-    assert_eq!(verdicts(&report), [("same".into(), String::new())]);
+    let folder = Folder::with_module("cl", source);
+    for writer in ["llvm", "spirl"] {
+        let report = folder.succeed(&format!("roundtrip module.spv --json --writer {writer}"));
+        assert_eq!(verdicts(&report), [("same".into(), String::new())], "{writer}");
+    }
 }
 
 #[test]

@@ -106,6 +106,40 @@ fn constants_are_listed_as_runtimes_parse_them() {
 }
 
 #[test]
+fn without_r_it_writes() {
+    let folder = folder();
+    folder.write(
+        "swap.ll",
+        r#"target triple = "spir64"
+        declare spir_func i32 @_Z17sub_group_shuffleij(i32, i32)
+        define linkonce_odr spir_func i32 @swap(i32 %x) {
+          %y = call spir_func i32 @_Z17sub_group_shuffleij(i32 %x, i32 1)
+          ret i32 %y
+        }"#,
+    );
+    folder.tool(&format!("llvm-as-{} swap.ll", spirl::llvm_version().0));
+    let message = run(&folder, "swap.bc --spirv-max-version=1.2", 1);
+    assert!(message.contains("SPIR-V 1.3") && !folder.path("swap.spv").exists(), "{message}");
+    for (flags, is_once) in
+        [("", false), ("-spirv-ext=+all", true), ("--spirv-ext=+all,-all", false)]
+    {
+        run(&folder, &format!("swap.bc {flags}"), 0);
+        folder.tool("spirv-val swap.spv");
+        assert_eq!(folder.tool("spirv-dis swap.spv").contains("LinkOnceODR"), is_once, "{flags}");
+    }
+}
+
+#[test]
+fn contraction_can_be_forbidden() {
+    let folder = folder();
+    folder.write("k.ll", "target triple = \"spir64\"\ndefine spir_kernel void @k() { ret void }");
+    for (flag, is_off) in [("", false), ("--spirv-fp-contract=off", true)] {
+        run(&folder, &format!("k.ll {flag}"), 0);
+        assert_eq!(folder.tool("spirv-dis k.spv").contains("ContractionOff"), is_off);
+    }
+}
+
+#[test]
 fn a_refusal_says_why_and_writes_nothing() {
     let folder = folder();
     for (flags, expected) in [

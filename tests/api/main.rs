@@ -39,3 +39,4 @@ mod specialize;
 mod stub;
 mod sweep;
 mod validate;
+mod write;

@@ -35,8 +35,9 @@
 //! GLSL. OpenCL C 2.0 goes through `clang-15 -O2` and `llvm-spirv-15`, which gets the flags that
 //! start with `--spirv`; `build: clang-22 FLAGS` takes LLVM's own SPIR-V back end, and
 //! `build: glslang FLAGS` takes glslang itself, for the flags that `glslc` lacks.
-//! `build: writer FLAGS` takes `spirl translate`, and `spirv-val` must accept what that writes. Without
-//! it, the commands get an `.ll` file as it is.
+//! `build: writer FLAGS` takes `spirl translate`, and `spirv-val` must accept what that writes;
+//! `build: clang+writer FLAGS` gives the flags to clang, and its bitcode to that. Without a `build:`,
+//! the commands get an `.ll` file as it is.
 //!
 //! `cargo test --test files -- WORD` runs the files with that word in their path.
 

@@ -29,6 +29,13 @@ pub fn build(source: &Path, flags: &[String], folder: &Path) -> Result<(), Strin
             run("spirl translate", flags, source, MODULE)?;
             validate(&folder.join(MODULE))
         }
+        ("cl", [first, flags @ ..]) if first == "clang+writer" => {
+            let version = spirl::llvm_version().0;
+            let clang = format!("clang-{version} -c -target spir64 -cl-std=CL2.0 -emit-llvm");
+            run(&clang, flags, source, "module.bc")?;
+            run("spirl translate", &[], Path::new("module.bc"), MODULE)?;
+            validate(&folder.join(MODULE))
+        }
         // The commands tell LLVM IR by its contents.
         ("ll", _) => fs::copy(source, folder.join(MODULE)).map(drop).map_err(|it| it.to_string()),
         // A current `spirv-as` refuses an option that is given twice.

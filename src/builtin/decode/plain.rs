@@ -49,6 +49,13 @@ impl<'c> Call<'_, 'c> {
                 && is_extended == matches!(operation, Operation::OpenCl(_))
         });
         match overload(candidates, self.types.first())? {
+            // `max` and `min` are undefined for a NaN. Other compilers ignore it, and programs rely on that.
+            (Operation::OpenCl(OpenclStd100Op::fmax_common), _) => {
+                self.extended(OpenclStd100Op::fmax)
+            }
+            (Operation::OpenCl(OpenclStd100Op::fmin_common), _) => {
+                self.extended(OpenclStd100Op::fmin)
+            }
             (Operation::OpenCl(op), Row { form: Form::Plain, .. }) => self.extended(op),
             (variable @ Operation::Variable(_), _) => self.variable(variable),
             (Operation::Core(op), row) => self.plain_core(op, row, name),

@@ -9,7 +9,7 @@ use spirl::source::{Clang, STANDARDS, Source};
 use spirl::{Format, Ir, WriteOptions};
 
 use super::values;
-use crate::input;
+use crate::{bitcode, input};
 
 #[derive(clap::Args)]
 pub struct SourceOptions {
@@ -44,7 +44,7 @@ impl SourceOptions {
                 .compile(if path.is_file() { Source::File(path) } else { Source::Text(bytes) })
                 .map(Some);
         }
-        Ok(if is_ir { Some(Ir::parse(bytes)?) } else { None })
+        Ok(if is_ir { Some(bitcode::parse(path, bytes)?) } else { None })
     }
 
     fn compile(&self, source: Source) -> Result<Ir> {

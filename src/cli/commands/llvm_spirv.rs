@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Arg, CommandFactory, Parser};
 use spirl::reflect::SpecConstant;
-use spirl::{Dialect, Ir, Module, Specialization, TranslateOptions};
+use spirl::{Dialect, Module, Specialization, TranslateOptions};
 
 use crate::arguments::source::Allowance;
-use crate::{input, output};
+use crate::{bitcode, input, output};
 
 /// Writes LLVM IR as SPIR-V, or with -r the reverse. This is spirl, with the options of llvm-spirv.
 #[derive(Parser)]
@@ -33,6 +33,9 @@ pub struct LlvmSpirv {
     spirv_builtin_format: BuiltinFormat,
     #[command(flatten)]
     allowed: Allowance,
+    /// Whether a written kernel may be contracted: never, or where its IR allows that
+    #[arg(long, value_name = "WHEN", value_parser = ["off", "on", "fast"], default_value = "on")]
+    spirv_fp_contract: String,
     /// Values for specialisation constants, such as "3:i32:7 8:f32:1.5"
     #[arg(long, value_name = "LIST", default_value = "")]
     spec_const: String,
@@ -60,7 +63,6 @@ const WITHOUT_EFFECT: &[(&str, bool)] = &[
     ("spirv-debug-info-version", true),
     ("spirv-erase-cl-md", false),
     ("spirv-ext-inst", true),
-    ("spirv-fp-contract", true),
     ("spirv-lower-const-expr", false),
     ("spirv-mem2reg", false),
     ("spirv-replace-fmuladd-with-ocl-mad", false),
@@ -119,8 +121,11 @@ impl LlvmSpirv {
         crate::heap::prefer_huge_pages();
         let (name, bytes) = (input::name(&self.input), input::read(&self.input)?);
         if !self.reverse && !self.spec_const_info {
-            let options = self.allowed.options()?;
-            let module = Ir::parse(&bytes).and_then(|ir| ir.write(&options)).context(name)?;
+            let mut options = self.allowed.options()?;
+            options.contraction_off = self.spirv_fp_contract == "off";
+            let module = bitcode::parse(&self.input, &bytes)
+                .and_then(|ir| ir.write(&options))
+                .context(name)?;
             return output::write(&self.output_path("spv")?, &module.to_bytes());
         }
         let module = Module::parse(&bytes).context(name.clone())?;

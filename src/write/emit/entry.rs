@@ -63,7 +63,8 @@ impl<'c> Writer<'_, 'c> {
             let id = self.symbol(kernel);
             let all = self.reached_from(id);
             let mut modes = stated.remove(&kernel).unwrap_or_default();
-            if !states_contraction && all.iter().any(|id| self.reaches[id].is_exact) {
+            let is_exact = !states_contraction && all.iter().any(|id| self.reaches[id].is_exact);
+            if is_exact || self.needs.options.contraction_off {
                 modes.push(vec![ExecutionMode::ContractionOff as Word]);
             }
             self.describe_kernel(kernel, modes).map_err(|error| blame_symbol(kernel, error))?;

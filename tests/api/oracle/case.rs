@@ -17,6 +17,16 @@ use crate::produce;
 
 /// The programs view their memory at several types, and no sum may be fused with a product.
 const OPENCL_FLAGS: &str = "-w -fno-strict-aliasing --spirv-fp-contract=off";
+const OWN_WRITER_FLAGS: &str = "clang+writer -w -fno-strict-aliasing -ffp-contract=off";
+
+/// What writes the SPIR-V of the programs in OpenCL C.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Writer {
+    Own,
+    Khronos,
+    /// Chosen by the seed.
+    Either,
+}
 
 pub struct Case {
     seed: u64,
@@ -46,6 +56,12 @@ fn builds(program: &Program, rng: &mut Rng) -> Vec<String> {
     [optimised, "-O0"][rng.usize(..2)..].iter().map(|level| format!("{common} {level}")).collect()
 }
 
+/// The one build through spirl's own writer, which has to take whatever the optimiser makes.
+fn own_build(program: &Program, rng: &mut Rng) -> String {
+    let passes = if program.has_undefined_values { " -Xclang -disable-llvm-passes" } else { "" };
+    format!("{OWN_WRITER_FLAGS} -O{}{passes}", rng.u8(..=3))
+}
+
 /// Leaves the sources and the module in `folder`.
 fn build_in(folder: &Path, program: &Program, flags: &str) -> Result<Vec<u8>, String> {
     let source = folder.join("generated").with_extension(program.language.suffix());
@@ -70,11 +86,20 @@ fn build(program: &Program, flags: &str) -> Result<Vec<u8>, String> {
 }
 
 impl Case {
-    pub fn new(seed: u64) -> Result<Self, String> {
+    pub fn new(seed: u64, writer: Writer) -> Result<Self, String> {
         let (program, mut rng) = (generate(seed, &BTreeSet::new()), Rng::with_seed(!seed));
         let launch = Launch::new(&mut rng, &program);
+        let mut builds = builds(&program, &mut rng);
+        let is_own = match writer {
+            Writer::Own => true,
+            Writer::Khronos => false,
+            Writer::Either => rng.bool(),
+        };
+        if is_own && program.language == Language::OpenCl {
+            builds = vec![own_build(&program, &mut rng)];
+        }
         let mut refusal = String::new();
-        for flags in builds(&program, &mut rng) {
+        for flags in builds {
             match build(&program, &flags) {
                 Ok(module) => return Ok(Self { seed, program, flags, module, launch }),
                 Err(error) => refusal = error,

@@ -20,16 +20,17 @@ mod types;
 mod variable;
 mod vector;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Instant, SystemTime};
 
-use self::case::Case;
-use self::generate::Kind;
+use self::case::{Case, Writer};
+use self::generate::{Kind, generate};
+use self::language::Language;
 use crate::children::{Children, Outcome, alone};
 use crate::settings;
 
 /// Tries all the seeds, and then shrinks the program of the first that failed.
-fn check_all(children: Children, seeds: impl Iterator<Item = u64>) {
+fn check_all(children: Children, writer: Writer, seeds: impl Iterator<Item = u64>) {
     let (mut agreeing, mut failures) = (BTreeMap::new(), BTreeMap::new());
     let report = |seed: u64, outcome: Outcome| {
         let kind = Kind::of(seed).name();
@@ -45,10 +46,10 @@ fn check_all(children: Children, seeds: impl Iterator<Item = u64>) {
             eprintln!("{tried} programs so far");
         }
     };
-    children.run_all(settings::jobs(), seeds, |&seed| Case::new(seed)?.check(), report);
+    children.run_all(settings::jobs(), seeds, |&seed| Case::new(seed, writer)?.check(), report);
     eprintln!("{} programs fail, and these agree with the reference: {agreeing:?}", failures.len());
     if let Some((seed, failure)) = failures.pop_first() {
-        match Case::new(seed) {
+        match Case::new(seed, writer) {
             Ok(case) => panic!("{}", case.shrink(children, failure)),
             Err(_) => panic!("the program of seed {seed} cannot be built"),
         }
@@ -58,7 +59,7 @@ fn check_all(children: Children, seeds: impl Iterator<Item = u64>) {
 
 #[test]
 fn generated_programs_agree_with_the_reference() {
-    alone(|children| check_all(children, 0..10 * Kind::ALL.len() as u64));
+    alone(|children| check_all(children, Writer::Either, 0..10 * Kind::ALL.len() as u64));
 }
 
 #[test]
@@ -69,14 +70,24 @@ fn fuzz_with_generated_programs() {
             Some(names) => names.split(',').map(Kind::named).collect(),
             None => Kind::ALL.to_vec(),
         };
+        let writer = match settings::text("FUZZ_WRITER").as_deref() {
+            Some("spirl") => Writer::Own,
+            Some("llvm-spirv") => Writer::Khronos,
+            Some(other) => panic!("FUZZ_WRITER is spirl or llvm-spirv, and not {other}"),
+            None => Writer::Either,
+        };
         let from_clock = || SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() << 20;
         let first = settings::number("FUZZ_SEED").unwrap_or_else(from_clock);
         eprintln!("programs from seed {first}");
-        let seeds = (first..).filter(|&seed| kinds.contains(&Kind::of(seed)));
+        // A choice of writer says nothing of shaders, so it leaves them out.
+        let has_writer = |seed| generate(seed, &BTreeSet::new()).language == Language::OpenCl;
+        let seeds = (first..).filter(|&seed| {
+            kinds.contains(&Kind::of(seed)) && (writer == Writer::Either || has_writer(seed))
+        });
         let deadline = settings::deadline();
         match settings::number("FUZZ_PROGRAMS") {
-            Some(count) => check_all(children, seeds.take(count as usize)),
-            None => check_all(children, seeds.take_while(|_| Instant::now() < deadline)),
+            Some(count) => check_all(children, writer, seeds.take(count as usize)),
+            None => check_all(children, writer, seeds.take_while(|_| Instant::now() < deadline)),
         }
     });
 }

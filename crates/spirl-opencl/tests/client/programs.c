@@ -126,6 +126,29 @@ CASE(an_object_of_version_1_still_links) {
     for (int i = 0; i < 4; i++) EQUAL(read_int(buffer, i), expected[i]);
 }
 
+// This one is `data/imports.cl`, from when LLVM's back end wrote the driver's modules.
+CASE(imports_in_a_binary_of_version_1_still_run) {
+    cl_mem buffer = launch(build(MADE(from_binary(load(DATA "version-1-imports.bin"))), ""), 8, SIZES(4));
+    const int expected[] = {8, 12, -7, 33, 44, 2050, -6, 21};
+    for (int i = 0; i < 8; i++) EQUAL(read_int(buffer, i), expected[i]);
+}
+
+// Code sets this variable, since SPIR-V's initialiser cannot. That must be no kernel, and happen only once.
+CASE(a_variable_that_names_itself_is_set_once_for_each_program) {
+    const char *source = SOURCE(
+        global struct Cell { global struct Cell *next; } cells[2] = {{&cells[1]}, {&cells[0]}};
+        kernel void k(global int *a) {
+            a[0] = cells[0].next - cells;
+            cells[0].next = cells;
+        });
+    cl_program program = from_source(source);
+    cl_kernel kernel = build(program, "-cl-std=CL3.0");
+    CHECK(!strcmp(TEXT(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES), "k"));
+    EQUAL(stored_value(kernel), 1);
+    EQUAL(stored_value(MADE(clCreateKernel(program, "k", &code))), 0);
+    EQUAL(stored_value(build(stored_and_loaded(program), "")), 1);
+}
+
 CASE(a_kernel_describes_itself) {
     const char *source = SOURCE(
         typedef struct { int a; } Pair;
