@@ -55,8 +55,8 @@ pub(crate) enum Source {
 /// How a texel is stored. One that exists is one that can be read and written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Format {
-    order: Order,
-    channel: Channel,
+    pub order: Order,
+    pub channel: Channel,
 }
 
 impl Format {

@@ -14,16 +14,23 @@ use crate::{Error, Module, Result};
 
 const MAX_RANK: u32 = 3;
 
-/// Each type of element: MLIR's name, the one in the runtime's calls, and C's.
-const ELEMENTS: [(&str, &str, &str); 5] = [
-    ("f32", "Float", "float"),
-    ("f16", "Half", "uint16_t"),
-    ("i32", "Int32", "int32_t"),
-    ("i16", "Int16", "int16_t"),
-    ("i8", "Int8", "int8_t"),
+/// A type that the elements of a memref can have.
+struct ElementType {
+    scalar: Scalar,
+    /// Its name in the runtime's calls, as in `bindMemRef1DFloat`.
+    in_calls: &'static str,
+    in_c: &'static str,
+}
+
+const ELEMENTS: [ElementType; 5] = [
+    ElementType { scalar: Scalar::Float(32), in_calls: "Float", in_c: "float" },
+    ElementType { scalar: Scalar::Float(16), in_calls: "Half", in_c: "uint16_t" },
+    ElementType { scalar: Scalar::Signed(32), in_calls: "Int32", in_c: "int32_t" },
+    ElementType { scalar: Scalar::Signed(16), in_calls: "Int16", in_c: "int16_t" },
+    ElementType { scalar: Scalar::Signed(8), in_calls: "Int8", in_c: "int8_t" },
 ];
 
-/// The calls but for the binders. The last is spirl's own.
+/// The runtime's functions, apart from those that bind memrefs. The last is spirl's own.
 const CALLS: [&str; 7] = [
     "initVulkan",
     "setBinaryShader",
@@ -115,8 +122,8 @@ fn buffers(module: &Module, entry: &EntryPoint, options: &StubOptions) -> Result
         let what = format_args!("a memref for the {place}, {other},");
         return Err(Error::unsupported(what));
     }
-    // A caller passes every argument of its kernel, used or not. Only with several entry points can
-    // the module not say whose an unused one is.
+    // A caller passes every buffer of its kernel, used or not, so the unused ones become parameters too.
+    // With several entry points nothing says whose an unused buffer is, and only those in `options` count.
     let sizes = module.explicit_sizes();
     let declared = (module.variables.iter())
         .filter(|it| matches!(it.storage, StorageClass::StorageBuffer | StorageClass::Uniform))
@@ -128,9 +135,9 @@ fn buffers(module: &Module, entry: &EntryPoint, options: &StubOptions) -> Result
     parameters.extend(declared.filter(is_wanted));
     let mut by_binding = BTreeMap::new();
     for parameter in &parameters {
-        by_binding.extend(
-            parameter.binding.filter(|it| !by_binding.contains_key(it)).zip(Some(parameter)),
-        );
+        if let Some(binding) = parameter.binding {
+            by_binding.entry(binding).or_insert(parameter);
+        }
     }
     if let Some(binding) = options.memrefs.keys().find(|it| !by_binding.contains_key(it)) {
         return Err(Error::usage(format_args!("the shader has no buffer at {binding}")));
@@ -150,12 +157,13 @@ fn buffers(module: &Module, entry: &EntryPoint, options: &StubOptions) -> Result
 }
 
 impl MemRefType {
-    /// A dimension for each array of a block's only member. A mix of numbers goes as bytes.
+    /// The type that a buffer suggests. If its block has one member, each level of arrays in that is a
+    /// dimension, so `float m[][4]` is `2:f32`. A buffer that mixes types of number is a row of bytes.
     fn of(module: &Module, parameter: &Parameter) -> Option<Self> {
-        let name = match parameter.element {
-            None => return Self::new(1, "i8"),
-            Some(Scalar::Unsigned(bits)) => Scalar::Signed(bits).to_string(),
-            Some(scalar) => scalar.to_string(),
+        let element = match parameter.element {
+            None => return Self::new(1, Scalar::Signed(8)),
+            Some(Scalar::Unsigned(bits)) => Scalar::Signed(bits),
+            Some(scalar) => scalar,
         };
         let inside = |&ty: &_| match *module.ty(ty) {
             Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
@@ -165,17 +173,17 @@ impl MemRefType {
             [only] => std::iter::successors(inside(&only), inside).count(),
             _ => 1,
         };
-        Self::new(rank.max(1) as u32, &name)
+        Self::new(rank.max(1) as u32, element)
     }
 
-    fn new(rank: u32, element: &str) -> Option<Self> {
-        let element = ELEMENTS.iter().position(|row| row.0 == element)?;
+    fn new(rank: u32, element: Scalar) -> Option<Self> {
+        let element = ELEMENTS.iter().position(|row| row.scalar == element)?;
         (1..=MAX_RANK).contains(&rank).then_some(Self { rank, element })
     }
 
     /// Such as `MemRef2DFloat`: the name of its struct, and the end of its binder's.
     fn c_name(self) -> String {
-        format!("MemRef{}D{}", self.rank, ELEMENTS[self.element].1)
+        format!("MemRef{}D{}", self.rank, ELEMENTS[self.element].in_calls)
     }
 }
 
@@ -183,8 +191,12 @@ impl FromStr for MemRefType {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let parts = text.split_once(':');
-        parts.and_then(|(rank, element)| Self::new(rank.parse().ok()?, element)).ok_or_else(|| {
+        let parse = || {
+            let (rank, name) = text.split_once(':')?;
+            let element = ELEMENTS.iter().find(|row| row.scalar.to_string() == name)?;
+            Self::new(rank.parse().ok()?, element.scalar)
+        };
+        parse().ok_or_else(|| {
             Error::usage("a memref is RANK:TYPE, of rank 1 to 3 and f32, f16, i32, i16 or i8")
         })
     }
@@ -192,7 +204,7 @@ impl FromStr for MemRefType {
 
 impl fmt::Display for MemRefType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.rank, ELEMENTS[self.element].0)
+        write!(f, "{}:{}", self.rank, ELEMENTS[self.element].scalar)
     }
 }
 
@@ -256,7 +268,7 @@ fn header(name: &str, buffers: &[Buffer]) -> Result<String, fmt::Error> {
         String::from("/* Generated by spirl. */\n#pragma once\n\n#include <stdint.h>\n\n");
     let types: BTreeSet<_> = buffers.iter().map(|buffer| buffer.ty).collect();
     for ty in types {
-        let (name, rank, element) = (ty.c_name(), ty.rank, ELEMENTS[ty.element].2);
+        let (name, rank, element) = (ty.c_name(), ty.rank, ELEMENTS[ty.element].in_c);
         writeln!(out, "#ifndef SPIRL_{name}\n#define SPIRL_{name}\ntypedef struct {name} {{")?;
         writeln!(out, "    {element} *allocated, *aligned;")?;
         writeln!(out, "    int64_t offset, sizes[{rank}], strides[{rank}];\n}} {name};\n#endif\n")?;
@@ -265,7 +277,7 @@ fn header(name: &str, buffers: &[Buffer]) -> Result<String, fmt::Error> {
     writeln!(out, "#ifdef __cplusplus\nextern \"C\"\n#endif")?;
     write!(out, "int32_t {name}(\n    int64_t groups_x, int64_t groups_y, int64_t groups_z")?;
     for Buffer { name, binding, ty } in buffers {
-        // In a comment, no name can meet a macro or a type.
+        // The name goes in a comment, where it cannot clash with a macro or a type.
         let name = Names::of_parameters().claim(name, &[]);
         write!(out, ",\n    const {} * /* {binding}: {name} */", ty.c_name())?;
     }

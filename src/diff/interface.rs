@@ -191,9 +191,7 @@ impl<'m> Survey<'m> {
     }
 
     fn parameter(&mut self, what: String, id: Id) {
-        let (module, ty) = (self.module, self.module.type_of(id));
-        let is_copied = module.has_attribute(id, FunctionParameterAttribute::ByVal);
-        let passed = module.pointee(ty).filter(|_| is_copied).unwrap_or(ty);
+        let (module, passed) = (self.module, self.module.passed_type(id));
         self.name(&what, id);
         let is_byte =
             |&ty: &TypeId| matches!(module.ty(ty), Type::Int { width: 8, .. } | Type::Void);

@@ -65,16 +65,47 @@ pub(super) fn namesake<'m>(module: &'m Module, entry: &EntryPoint) -> Option<&'m
 
 /// The width at which an entry point runs.
 pub(super) fn width(module: &Module, entry: &EntryPoint) -> u32 {
-    let sees_neighbours = |capability: &Capability| {
-        let name = format!("{capability:?}");
-        name.starts_with("Group") || name.starts_with("Subgroup")
-    };
     match module.mode(entry.function, ExecutionMode::SubgroupSize) {
         Some(&[size]) => size,
         _ if entry.model == ExecutionModel::Fragment => SUB_GROUP,
-        _ if module.capabilities.iter().any(sees_neighbours) => SUB_GROUP,
+        _ if module.capabilities.iter().copied().any(sees_neighbours) => SUB_GROUP,
         _ => 1,
     }
+}
+
+/// Whether the capability lets a work-item see the others of its sub-group.
+fn sees_neighbours(capability: Capability) -> bool {
+    use Capability::*;
+    matches!(
+        capability,
+        Groups
+            | GroupNonUniform
+            | GroupNonUniformVote
+            | GroupNonUniformArithmetic
+            | GroupNonUniformBallot
+            | GroupNonUniformShuffle
+            | GroupNonUniformShuffleRelative
+            | GroupNonUniformClustered
+            | GroupNonUniformQuad
+            | GroupNonUniformPartitionedEXT
+            | GroupNonUniformRotateKHR
+            | GroupUniformArithmeticKHR
+            | SubgroupDispatch
+            | SubgroupBallotKHR
+            | SubgroupVoteKHR
+            | SubgroupShuffleINTEL
+            | SubgroupBufferBlockIOINTEL
+            | SubgroupImageBlockIOINTEL
+            | SubgroupImageMediaBlockIOINTEL
+            | SubgroupAvcMotionEstimationINTEL
+            | SubgroupAvcMotionEstimationIntraINTEL
+            | SubgroupAvcMotionEstimationChromaINTEL
+            | SubgroupBufferPrefetchINTEL
+            | Subgroup2DBlockIOINTEL
+            | Subgroup2DBlockTransformINTEL
+            | Subgroup2DBlockTransposeINTEL
+            | SubgroupMatrixMultiplyAccumulateINTEL
+    )
 }
 
 impl Side {

@@ -9,6 +9,8 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::comparison::{Comparison, Evidence};
 use super::{DiffOptions, Outcome};
 use crate::model::EntryPoint;
+use crate::model::number::sign_extend;
+use crate::reflect::{ConstantType, SpecConstant};
 use crate::{ErrorKind, Module, Result};
 
 /// How many other values the specialisation constants get.
@@ -42,7 +44,7 @@ impl<'a> Variations<'a> {
             let mut rng = Rng::with_seed(FxBuildHasher.hash_one((options.seed, variation)));
             let (mut specialization, mut words) = (given.clone(), String::new());
             for constant in &constants {
-                let value = other_value(&constant.value, variation == 0, &mut rng);
+                let value = other_value(constant, variation == 0, &mut rng);
                 words += &format!(" --spec {}={value}", constant.id);
                 specialization.set(constant.id, value);
             }
@@ -95,15 +97,22 @@ impl<'a> Variations<'a> {
     }
 }
 
-/// A value in place of a constant's default.
-fn other_value(default: &str, is_first: bool, rng: &mut Rng) -> String {
-    match (default.parse::<bool>(), default.parse::<i64>()) {
-        (Ok(value), _) => (value ^ (is_first || rng.bool())).to_string(),
+/// A value in place of a constant's default. The first variation tries the likeliest other value.
+fn other_value(constant: &SpecConstant, is_first: bool, rng: &mut Rng) -> String {
+    let default = match constant.ty {
+        ConstantType::Bool => return ((constant.bits != 0) ^ (is_first || rng.bool())).to_string(),
+        ConstantType::Float { .. } => {
+            return (f64::from(rng.i32(-40..40)) / 8.0 + 0.0625).to_string();
+        }
+        ConstantType::Int { width, signed: true } => sign_extend(constant.bits, width),
+        ConstantType::Int { .. } => constant.bits as i64,
+    };
+    let other = match default {
         // A default of 1 often stands for a group size.
-        (_, Ok(1)) if is_first => "32".into(),
+        1 if is_first => 32,
         // A multiple suits a size, and a small number a count or a choice.
-        (_, Ok(value @ 2..=63)) if is_first => (2 * value).to_string(),
-        (_, Ok(value)) => (1 + (value.rem_euclid(7) + rng.i64(0..6)) % 7).to_string(),
-        _ => (f64::from(rng.i32(-40..40)) / 8.0 + 0.0625).to_string(),
-    }
+        2..=63 if is_first => 2 * default,
+        _ => 1 + (default.rem_euclid(7) + rng.i64(0..6)) % 7,
+    };
+    other.to_string()
 }

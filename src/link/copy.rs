@@ -44,13 +44,12 @@ impl Copier<'_, '_> {
         }
     }
 
-    /// The debug sets that came before `OpenCL.DebugInfo.100` hold literals in places that vary.
+    /// These sets hold literals in places that vary, so their ids cannot be found and renumbered.
     fn is_unreadable(&self, instruction: Instruction) -> bool {
-        let module = self.input.module;
         matches!(
-            module.extended(instruction),
-            Some(Extended::Other(InstructionSet::NonSemantic, _))
-        ) && module.name(instruction.id(0)).is_some_and(|set| !set.starts_with("NonSemantic."))
+            self.input.module.extended(instruction),
+            Some(Extended::Other(InstructionSet::LegacyDebugInfo, _))
+        )
     }
 
     fn is_kept(&self, id: Id) -> bool {

@@ -106,15 +106,16 @@ impl Module {
 
 fn check_agreement(modules: &[&Module]) -> Result<()> {
     let first = modules.first().ok_or_else(|| Error::usage("there is no module to link"))?;
-    let models = |module: &Module| format!("{:?} {:?}", module.addressing, module.memory_model);
-    match modules.iter().zip(1..).find(|(module, _)| models(module) != models(first)) {
-        None => Ok(()),
-        Some((other, number)) => Err(Error::usage(format_args!(
-            "module 1 has the memory model {}, and module {number} has {}",
-            models(first),
-            models(other)
-        ))),
+    let models = |module: &Module| (module.addressing, module.memory_model);
+    for (other, number) in modules.iter().zip(1..) {
+        if models(other) != models(first) {
+            return Err(Error::usage(format_args!(
+                "module 1 has the memory model {:?} {:?}, and module {number} has {:?} {:?}",
+                first.addressing, first.memory_model, other.addressing, other.memory_model
+            )));
+        }
     }
+    Ok(())
 }
 
 impl<'m> Linker<'m> {

@@ -27,13 +27,17 @@ impl<'c> Builder<'c> {
         self.before(old);
         let new = self.alloca(old.allocated_type());
         new.set_alignment(old.alignment());
-        let is_marker = |user: &Value<'c>| {
-            user.opcode() == Some(Opcode::Call) && user.callee().name().starts_with("llvm.lifetime")
-        };
-        for marker in old.users().filter(is_marker).collect::<Vec<_>>() {
-            self.before(marker);
-            self.mark_lifetime(new, marker.callee().name().starts_with("llvm.lifetime.start"));
-            marker.erase();
+        let calls: Vec<_> =
+            old.users().filter(|user| user.opcode() == Some(Opcode::Call)).collect();
+        for call in calls {
+            let starts = match call.callee().intrinsic_name() {
+                Some("llvm.lifetime.start") => true,
+                Some("llvm.lifetime.end") => false,
+                _ => continue,
+            };
+            self.before(call);
+            self.mark_lifetime(new, starts);
+            call.erase();
         }
         self.before(old);
         old.replace_by(self.cast(Opcode::AddrSpaceCast, new, old.ty()));

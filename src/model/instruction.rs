@@ -86,6 +86,8 @@ pub(crate) enum InstructionSet {
     KernelDebugInfo,
     /// `NonSemantic.Shader.DebugInfo.*`, whose numbers are constants.
     ShaderDebugInfo,
+    /// `DebugInfo` and `SPIRV.debug`, which came before those two. They are skipped.
+    LegacyDebugInfo,
     /// Any other set that may be skipped without changing what the module computes.
     NonSemantic,
     /// A set with a meaning that the model does not know. [`Module::name`] gives its name.
@@ -98,7 +100,7 @@ impl InstructionSet {
             "OpenCL.std" => Self::OpenCl,
             "GLSL.std.450" => Self::Glsl,
             "OpenCL.DebugInfo.100" => Self::KernelDebugInfo,
-            "DebugInfo" | "SPIRV.debug" => Self::NonSemantic,
+            "DebugInfo" | "SPIRV.debug" => Self::LegacyDebugInfo,
             _ if name.starts_with("NonSemantic.Shader.DebugInfo.") => Self::ShaderDebugInfo,
             _ if name.starts_with("NonSemantic.") => Self::NonSemantic,
             _ => Self::Unknown,

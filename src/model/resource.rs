@@ -3,7 +3,7 @@
 #[cfg(feature = "llvm")]
 use rustc_hash::FxHashMap;
 use rustc_hash::FxHashSet;
-use spirv::Decoration;
+use spirv::{Decoration, FunctionParameterAttribute};
 
 use super::{
     ConstantValue, Definition, EntryPoint, Function, Id, Module, Operand, Type, TypeId, Variable,
@@ -24,7 +24,9 @@ impl Module {
                 self.globals_of(function).iter().copied().for_each(visit);
             } else if let Some(variable) = self.variable(id) {
                 found.push(variable);
-                variable.initializer.into_iter().for_each(visit);
+                if let Some(initializer) = variable.initializer {
+                    visit(initializer);
+                }
             } else if let Some(constant) = self.constant(id) {
                 match constant.value {
                     ConstantValue::Composite(ref parts) => parts.iter().copied().for_each(visit),
@@ -32,9 +34,9 @@ impl Module {
                         visit(part)
                     }
                     _ => {
-                        let operands =
-                            self.expression(id).into_iter().flat_map(|it| self.operands(it));
-                        operands.filter_map(Operand::id).for_each(visit);
+                        if let Some(expression) = self.expression(id) {
+                            self.operands(expression).filter_map(Operand::id).for_each(visit);
+                        }
                     }
                 }
             }
@@ -62,6 +64,29 @@ impl Module {
             globals.dedup();
             globals
         })
+    }
+
+    /// Whether a shader declares that it writes nothing in a resource: on the variable, or on every member of its block.
+    pub(crate) fn is_read_only(&self, variable: &Variable) -> bool {
+        if self.has_decoration(variable.id, Decoration::NonWritable) {
+            return true;
+        }
+        let Some(block) = variable.contents.map(|ty| self.innermost(ty)) else { return false };
+        let count = self.members(block).len() as u32;
+        count != 0
+            && (0..count)
+                .all(|at| self.member_decoration(block, at, Decoration::NonWritable).is_some())
+    }
+
+    /// The type that a caller passes for a parameter: the pointee if it is `ByVal`, or else its own.
+    pub(crate) fn passed_type(&self, parameter: Id) -> TypeId {
+        let ty = self.type_of(parameter);
+        match self.pointee(ty) {
+            Some(pointee) if self.has_attribute(parameter, FunctionParameterAttribute::ByVal) => {
+                pointee
+            }
+            _ => ty,
+        }
     }
 
     /// The size that Vulkan gives a block: unlike `explicit_sizes`, it counts the last stride in full.
@@ -93,7 +118,7 @@ impl Module {
     #[cfg(feature = "llvm")]
     pub(crate) fn explicit_sizes(&self) -> FxHashMap<TypeId, u64> {
         let mut sizes = FxHashMap::default();
-        // A struct comes after its members, but for pointers.
+        // A struct is declared after the structs in it, so their sizes are known by then.
         for record in &self.types {
             if let Type::Struct { members } = &record.ty {
                 let end = |index| self.member_end(record.id, index as u32, members[index], &sizes);
@@ -114,7 +139,7 @@ impl Module {
         let decoration =
             |kind| self.member_decoration_value(parent, member, kind).map_or(0, u64::from);
         let natural = |ty| self.layout(ty).map_or(0, |layout| layout.size);
-        // Where the last element of all starts.
+        // The offset of the last element, through every level of arrays.
         let mut start = decoration(Decoration::Offset);
         while let Type::Array { element, length, .. } = *self.ty(ty) {
             let stride = self.decoration_value(ty, Decoration::ArrayStride).map_or(0, u64::from);

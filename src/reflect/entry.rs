@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, StorageClass};
+use spirv::{AccessQualifier, BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::name;
 use super::resource::Structs;
-use crate::model::spell;
-use crate::model::{self, Id, Module, Variable};
+use crate::model::{self, Id, Module, Type, Variable, spell};
 
 /// A kernel, or a stage of a shader.
 #[derive(Clone, Debug)]
@@ -16,7 +15,7 @@ pub struct EntryPoint {
     /// The name that selects it.
     pub name: String,
     /// Its execution model, such as `Kernel`, `GLCompute` or `Fragment`.
-    pub stage: String,
+    pub stage: ExecutionModel,
     /// It is a program-scope constructor: a runtime runs it once, and does not offer it as a kernel.
     pub is_initializer: bool,
     /// A kernel's parameters.
@@ -24,7 +23,7 @@ pub struct EntryPoint {
     /// What a compute shader takes as a kernel for a GPU, in order: `SET.BINDING` for the address of
     /// a buffer, `SET.BINDING.bytes` for its size, and `push` for the push constants.
     pub gpu_parameters: Vec<String>,
-    /// Its execution modes. One that is given by ids has the name and numbers of its plain form.
+    /// Its execution modes. One that is given by ids has the kind and numbers of its plain form.
     pub modes: Vec<Mode>,
     /// The work-group size that it requires.
     pub group_size: Option<[u32; 3]>,
@@ -44,6 +43,8 @@ pub struct Parameter {
     pub name: Option<String>,
     /// Such as `global float*`. SPIR-V does not keep whether a kernel's integer is signed.
     pub ty: String,
+    /// Whether the kernel reads or writes an image or a pipe.
+    pub access: Option<AccessQualifier>,
 }
 
 /// An execution mode.
@@ -51,7 +52,7 @@ pub struct Parameter {
 #[non_exhaustive]
 pub struct Mode {
     /// Such as `LocalSize`.
-    pub name: String,
+    pub kind: ExecutionMode,
     /// Its operands.
     pub values: Vec<u32>,
 }
@@ -69,7 +70,7 @@ pub struct InterfaceVariable {
     /// Its first component within that location.
     pub component: Option<u32>,
     /// The built-in that it is, such as `FragCoord`.
-    pub built_in: Option<String>,
+    pub built_in: Option<BuiltIn>,
     /// Its struct, or that of its elements, as an index into [`Reflection::structs`](super::Reflection::structs).
     pub structure: Option<usize>,
 }
@@ -79,44 +80,37 @@ pub(super) fn describe(
     entry: &model::EntryPoint,
     structs: &mut Structs,
 ) -> EntryPoint {
-    let mut interface = |storage| {
-        let variables = entry.interface.iter().filter_map(|&id| module.variable(id));
-        (variables.filter(|variable| variable.storage == storage && !module.is_kernel()))
-            .filter_map(|variable| interface_variable(module, variable, structs))
-            .collect()
-    };
-    let mode = |mode: &model::DeclaredMode| Mode {
-        name: format!("{:?}", mode.kind),
-        values: mode.values.clone(),
-    };
+    let mode = |mode: &model::DeclaredMode| Mode { kind: mode.kind, values: mode.values.clone() };
+    let parameters = &module.function(entry.function).parameters;
     EntryPoint {
         name: entry.name.clone(),
-        stage: format!("{:?}", entry.model),
+        stage: entry.model,
         is_initializer: module.is_initializer(entry),
-        parameters: parameters(module, entry.function),
+        parameters: parameters.iter().map(|&id| parameter(module, id)).collect(),
         gpu_parameters: gpu_parameters(module, entry).unwrap_or_default(),
         modes: module.modes_of(entry.function).iter().map(mode).collect(),
         group_size: module.group_size(entry),
         local_bytes: local_bytes(module, entry),
-        inputs: interface(StorageClass::Input),
-        outputs: interface(StorageClass::Output),
+        inputs: interface(module, entry, StorageClass::Input, structs),
+        outputs: interface(module, entry, StorageClass::Output, structs),
     }
 }
 
-fn parameters(module: &Module, function: Id) -> Vec<Parameter> {
-    let parameter = |&id: &Id| {
-        let ty = module.type_of(id);
-        let copied = module
-            .pointee(ty)
-            .filter(|_| module.has_attribute(id, FunctionParameterAttribute::ByVal));
-        Parameter { name: name(module, id), ty: spell(module, copied.unwrap_or(ty)) }
+fn parameter(module: &Module, id: Id) -> Parameter {
+    let ty = module.passed_type(id);
+    let access = match *module.ty(ty) {
+        Type::Image(image) => Some(image.access.unwrap_or(AccessQualifier::ReadOnly)),
+        Type::Pipe { access } => Some(access),
+        _ => None,
     };
-    module.function(function).parameters.iter().map(parameter).collect()
+    Parameter { name: name(module, id), ty: spell(module, ty), access }
 }
 
 /// There are none if a resource is of a kind that the GPU targets lack.
 fn gpu_parameters(module: &Module, entry: &model::EntryPoint) -> Option<Vec<String>> {
-    (entry.model == ExecutionModel::GLCompute).then_some(())?;
+    if entry.model != ExecutionModel::GLCompute {
+        return None;
+    }
     let (mut buffers, mut push) = (BTreeSet::new(), None);
     for variable in module.used_variables(entry) {
         let number = |kind| module.decoration_value(variable.id, kind);
@@ -155,6 +149,23 @@ fn local_bytes(module: &Module, entry: &model::EntryPoint) -> u64 {
     separate.saturating_add(shared)
 }
 
+/// A shader's inputs or outputs. A kernel's built-in variables do not count as inputs.
+fn interface(
+    module: &Module,
+    entry: &model::EntryPoint,
+    storage: StorageClass,
+    structs: &mut Structs,
+) -> Vec<InterfaceVariable> {
+    if module.is_kernel() {
+        return Vec::new();
+    }
+    let variables = entry.interface.iter().filter_map(|&id| module.variable(id));
+    variables
+        .filter(|variable| variable.storage == storage)
+        .filter_map(|variable| interface_variable(module, variable, structs))
+        .collect()
+}
+
 fn interface_variable(
     module: &Module,
     variable: &Variable,
@@ -166,7 +177,7 @@ fn interface_variable(
         ty: spell(module, ty),
         location: module.decoration_value(id, Decoration::Location),
         component: module.decoration_value(id, Decoration::Component),
-        built_in: module.built_in(id).map(|built_in| format!("{built_in:?}")),
+        built_in: module.built_in(id),
         structure: structs.index(ty),
     })
 }

@@ -1,20 +1,25 @@
 //! What a module offers and needs, as plain data: see [`Module::reflect`].
 //!
-//! Names of enumerants, such as capabilities and stages, are spelled as the SPIR-V specification spells
-//! them. Types are spelled as in OpenCL C for a kernel and as in GLSL for a shader. All other text
-//! comes from the module, and may hold any character.
+//! Stages, models, capabilities and the like are SPIR-V's own enumerants, and `{:?}` prints them as the
+//! specification spells them. Types are spelled for people, as in OpenCL C for a kernel and as in GLSL for a
+//! shader. All other text comes from the module, and may hold any character.
 
+mod constant;
 mod entry;
 mod resource;
 
-use spirv::{Decoration, LinkageType, StorageClass};
+use spirv::{LinkageType, StorageClass};
 
+pub use constant::{ConstantType, SpecConstant};
 pub use entry::{EntryPoint, InterfaceVariable, Mode, Parameter};
 pub use resource::{Member, Resource, ResourceKind, Struct};
+pub use spirv::{
+    AccessQualifier, AddressingModel, BuiltIn, Capability, ExecutionMode, ExecutionModel,
+    FPEncoding, MemoryModel,
+};
 
 use crate::Module;
-use crate::model::number::{Float, sign_extend};
-use crate::model::{Constant, ConstantValue, Id, Type};
+use crate::model::{Id, spell};
 use resource::Structs;
 
 /// A description of a module.
@@ -26,11 +31,11 @@ pub struct Reflection {
     /// The language that it was compiled from, with its version.
     pub source: Option<String>,
     /// Such as `Physical64` or `Logical`.
-    pub addressing: String,
+    pub addressing: AddressingModel,
     /// Such as `OpenCL` or `GLSL450`.
-    pub memory_model: String,
+    pub memory_model: MemoryModel,
     /// The capabilities that it declares.
-    pub capabilities: Vec<String>,
+    pub capabilities: Vec<Capability>,
     /// The extensions that it declares.
     pub extensions: Vec<String>,
     /// In the order of the module.
@@ -47,22 +52,6 @@ pub struct Reflection {
     pub imports: Vec<Symbol>,
     /// What it defines for other modules.
     pub exports: Vec<Symbol>,
-}
-
-/// A specialisation constant.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct SpecConstant {
-    /// Its `SpecId`.
-    pub id: u32,
-    /// Its name in the source.
-    pub name: Option<String>,
-    /// `bool`, or a letter and a width such as `i32` or `f64`.
-    pub ty: String,
-    /// The size of its type.
-    pub bytes: u64,
-    /// Its present value, as [`Specialization::set`](crate::Specialization::set) reads it.
-    pub value: String,
 }
 
 /// A function or variable that is imported or exported.
@@ -87,28 +76,25 @@ impl Module {
             .iter()
             .map(|entry| entry::describe(self, entry, &mut structs))
             .collect();
+        let (imports, exports) = imports_and_exports(self);
         Reflection {
             producer: producer(self.generator()),
             source: self.source.map(|(language, version)| format!("{language:?} {version}")),
-            addressing: format!("{:?}", self.addressing),
-            memory_model: format!("{:?}", self.memory_model),
-            capabilities: self
-                .capabilities
-                .iter()
-                .map(|capability| format!("{capability:?}"))
-                .collect(),
+            addressing: self.addressing,
+            memory_model: self.memory_model,
+            capabilities: self.capabilities.clone(),
             extensions: self.extensions.clone(),
             entry_points,
             spec_constants: self
                 .constants
                 .iter()
-                .filter_map(|constant| spec_constant(self, constant))
+                .filter_map(|constant| constant::describe(self, constant))
                 .collect(),
             resources,
             structs: structs.finish(),
             global_bytes: self.variable_bytes(&[StorageClass::CrossWorkgroup]),
-            imports: symbols(self, true),
-            exports: symbols(self, false),
+            imports,
+            exports,
         }
     }
 }
@@ -137,44 +123,23 @@ fn producer((tool, version): (u16, u16)) -> String {
     format!("{name}, version {version}")
 }
 
-fn spec_constant(module: &Module, constant: &Constant) -> Option<SpecConstant> {
-    let id = module
-        .decoration_value(constant.id, Decoration::SpecId)
-        .filter(|_| constant.specializable)?;
-    let value = match (&constant.value, module.ty(constant.ty)) {
-        (ConstantValue::Bool(value), _) => value.to_string(),
-        (&ConstantValue::Int(bits), &Type::Int { width, signed: true }) => {
-            sign_extend(bits, width).to_string()
+fn imports_and_exports(module: &Module) -> (Vec<Symbol>, Vec<Symbol>) {
+    let (mut imports, mut exports) = (Vec::new(), Vec::new());
+    let mut add = |id, ty, is_function| {
+        if let Some((name, linkage)) = module.linkage(id) {
+            let list = if linkage == LinkageType::Import { &mut imports } else { &mut exports };
+            list.push(Symbol { name, ty: spell(module, ty), is_function });
         }
-        (ConstantValue::Int(bits), _) => bits.to_string(),
-        (&ConstantValue::Float(bits), &Type::Float { width, encoding }) => {
-            match Float::new(width, encoding) {
-                Float::Double => format!("{:?}", f64::from_bits(bits)),
-                format => format!("{:?}", format.decode(bits) as f32),
-            }
+    };
+    for function in &module.functions {
+        add(function.id, function.ty, true);
+    }
+    for variable in &module.variables {
+        if module.built_in(variable.id).is_none() {
+            add(variable.id, variable.contents.unwrap_or(module.type_of(variable.id)), false);
         }
-        _ => return None,
-    };
-    let (ty, bytes) = (module.describe(constant.ty), module.layout(constant.ty)?.size);
-    Some(SpecConstant { id, name: name(module, constant.id), ty, bytes, value })
-}
-
-fn symbols(module: &Module, imported: bool) -> Vec<Symbol> {
-    let functions = module.functions.iter().map(|function| (function.id, function.ty, true));
-    let variables = (module
-        .variables
-        .iter()
-        .filter(|variable| module.built_in(variable.id).is_none()))
-    .map(|variable| (variable.id, variable.contents.unwrap_or(module.type_of(variable.id)), false));
-    let symbol = |(id, ty, is_function)| {
-        let (name, linkage) = module.linkage(id)?;
-        ((linkage == LinkageType::Import) == imported).then(|| Symbol {
-            name,
-            ty: crate::model::spell(module, ty),
-            is_function,
-        })
-    };
-    functions.chain(variables).filter_map(symbol).collect()
+    }
+    (imports, exports)
 }
 
 fn name(module: &Module, id: impl Into<Id>) -> Option<String> {

@@ -4,8 +4,7 @@ use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, Dim, Op, StorageClass};
 
 use super::name;
-use crate::model::spell;
-use crate::model::{Image, Module, Type, TypeId, Variable};
+use crate::model::{Image, Module, Type, TypeId, Variable, spell};
 
 /// A descriptor, an array of descriptors or a block of push constants.
 #[derive(Clone, Debug)]
@@ -94,7 +93,7 @@ pub struct Member {
     /// Its location, in a block of inputs or outputs.
     pub location: Option<u32>,
     /// The built-in that it is, such as `Position`.
-    pub built_in: Option<String>,
+    pub built_in: Option<BuiltIn>,
     /// Its struct, or that of its elements or pointee, as an index into [`Reflection::structs`](super::Reflection::structs).
     pub structure: Option<usize>,
 }
@@ -115,14 +114,17 @@ impl<'m> Structs<'m> {
     pub fn index(&mut self, ty: TypeId) -> Option<usize> {
         let element = self.module.innermost(ty);
         let ty = self.module.pointee(element).unwrap_or(element);
-        matches!(self.module.ty(ty), Type::Struct { .. }).then(|| {
-            *self.indices.entry(ty).or_insert_with(|| {
-                self.types.push(ty);
-                self.types.len() - 1
-            })
-        })
+        if !matches!(self.module.ty(ty), Type::Struct { .. }) {
+            return None;
+        }
+        let index = self.indices.entry(ty).or_insert_with(|| {
+            self.types.push(ty);
+            self.types.len() - 1
+        });
+        Some(*index)
     }
 
+    /// Describing a struct's members numbers the structs in them, so the list grows as it is read.
     pub fn finish(mut self) -> Vec<Struct> {
         let (module, mut structs) = (self.module, Vec::new());
         while let Some(&ty) = self.types.get(structs.len()) {
@@ -154,9 +156,7 @@ impl<'m> Structs<'m> {
             matrix_stride: value(Decoration::MatrixStride),
             row_major: module.member_decoration(whole, index, Decoration::RowMajor).is_some(),
             location: value(Decoration::Location),
-            built_in: value(Decoration::BuiltIn)
-                .and_then(BuiltIn::from_u32)
-                .map(|built_in| format!("{built_in:?}")),
+            built_in: value(Decoration::BuiltIn).and_then(BuiltIn::from_u32),
             structure: self.index(ty),
         }
     }
@@ -175,9 +175,14 @@ fn element_count(module: &Module, mut ty: TypeId) -> Option<u64> {
 }
 
 pub(super) fn all(module: &Module, structs: &mut Structs) -> Vec<Resource> {
-    let variables = module.variables.iter().filter(|_| !module.is_kernel());
-    let mut resources: Vec<_> =
-        variables.filter_map(|variable| describe(module, variable, structs)).collect();
+    if module.is_kernel() {
+        return Vec::new();
+    }
+    let mut resources: Vec<_> = module
+        .variables
+        .iter()
+        .filter_map(|variable| describe(module, variable, structs))
+        .collect();
     resources.sort_by_key(|resource| (resource.binding.is_none(), resource.set, resource.binding));
     resources
 }
@@ -186,9 +191,7 @@ fn describe(module: &Module, variable: &Variable, structs: &mut Structs) -> Opti
     let (id, ty) = (variable.id, variable.contents.unwrap_or(module.type_of(variable.id)));
     let (element, count) = (module.innermost(ty), element_count(module, ty));
     let kind = kind(module, variable.storage, element)?;
-    let is_fixed =
-        |member| module.member_decoration(element, member, Decoration::NonWritable).is_some();
-    let members = module.members(element).len() as u32;
+
     Some(Resource {
         name: name(module, id).or_else(|| name(module, element)),
         kind,
@@ -196,8 +199,7 @@ fn describe(module: &Module, variable: &Variable, structs: &mut Structs) -> Opti
         set: module.decoration_value(id, Decoration::DescriptorSet),
         binding: module.decoration_value(id, Decoration::Binding),
         count,
-        read_only: module.has_decoration(id, Decoration::NonWritable)
-            || (members > 0 && (0..members).all(is_fixed)),
+        read_only: module.is_read_only(variable),
         structure: structs.index(ty),
     })
 }

@@ -1,5 +1,6 @@
 //! Images and samplers, as a caller describes them.
 
+use std::fmt;
 use std::str::FromStr;
 
 use spirv::{ImageChannelDataType as Channel, ImageChannelOrder as Order};
@@ -10,6 +11,23 @@ use crate::{Error, Result, abi};
 /// How a texel is stored: an order of channels, and their type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ImageFormat(abi::Format);
+
+/// The starts of the formats' names.
+const ORDER_NAMES: [(&str, Order); 13] = [
+    ("r", Order::R),
+    ("a", Order::A),
+    ("rg", Order::RG),
+    ("ra", Order::RA),
+    ("rgba", Order::RGBA),
+    ("bgra", Order::BGRA),
+    ("argb", Order::ARGB),
+    ("abgr", Order::ABGR),
+    ("intensity", Order::Intensity),
+    ("luminance", Order::Luminance),
+    ("depth", Order::Depth),
+    ("srgba", Order::sRGBA),
+    ("sbgra", Order::sBGRA),
+];
 
 /// The ends of the formats' names, which are GLSL's.
 const CHANNEL_NAMES: [(&str, Channel); 12] = [
@@ -39,6 +57,14 @@ impl ImageFormat {
         self.0.texel_bytes()
     }
 
+    pub(super) fn order(self) -> Order {
+        self.0.order
+    }
+
+    pub(super) fn channel(self) -> Channel {
+        self.0.channel
+    }
+
     pub(super) fn holds_integers(self) -> bool {
         self.0.holds_integers()
     }
@@ -55,15 +81,23 @@ impl FromStr for ImageFormat {
     fn from_str(name: &str) -> Result<Self> {
         let (order, channel) =
             name.split_at(name.find(|letter: char| letter.is_ascii_digit()).unwrap_or(0));
-        let order = abi::Format::ORDERS
-            .iter()
-            .find(|row| format!("{:?}", row.0).eq_ignore_ascii_case(order));
+        let order = ORDER_NAMES.iter().find(|row| row.0.eq_ignore_ascii_case(order));
         let channel = CHANNEL_NAMES.iter().find(|row| row.0.eq_ignore_ascii_case(channel));
         let format =
-            order.zip(channel).and_then(|(order, channel)| abi::Format::new(order.0, channel.1));
+            order.zip(channel).and_then(|(order, channel)| abi::Format::new(order.1, channel.1));
         format
             .map(Self)
             .ok_or_else(|| Error::usage(format_args!("no image format is called {name:?}")))
+    }
+}
+
+/// Writes the name that [`FromStr`] reads.
+impl fmt::Display for ImageFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let order = ORDER_NAMES.iter().find(|row| row.1 == self.order()).map_or("", |row| row.0);
+        let channel =
+            CHANNEL_NAMES.iter().find(|row| row.1 == self.channel()).map_or("", |row| row.0);
+        write!(f, "{order}{channel}")
     }
 }
 
@@ -185,5 +219,21 @@ impl Sampler {
             Addressing::Mirror => SamplerAddressingMode::RepeatMirrored,
         };
         abi::Sampler { addressing, normalized: self.normalized, filter }.bits()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_format_has_a_name_that_reads_back() {
+        for (order, _) in abi::Format::ORDERS {
+            for (channel, _) in abi::Format::CHANNELS {
+                if let Some(format) = abi::Format::new(order, channel).map(ImageFormat) {
+                    assert_eq!(format.to_string().parse(), Ok(format));
+                }
+            }
+        }
     }
 }

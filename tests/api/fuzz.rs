@@ -85,7 +85,8 @@ fn link(module: &Module, rng: &mut Rng) -> spirl::Result<()> {
         ["Physical64 OpenCL", "Logical GLSL450"]
             .map(|model| Module::parse(&assemble(&LIBRARY.replace("MODEL", model))).unwrap())
     });
-    let library = &LIBRARIES[usize::from(module.reflect().memory_model != "OpenCL")];
+    let library = &LIBRARIES
+        [usize::from(module.reflect().memory_model != spirl::reflect::MemoryModel::OpenCL)];
     let choices =
         [vec![module], vec![module, library], vec![library, module], vec![module, module]];
     match Module::link(&choices[rng.usize(..choices.len())]) {

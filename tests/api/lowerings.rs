@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use fastrand::Rng;
 use spirl::element::{Call, Feed, Pipeline, Reducer};
+use spirl::reflect::ExecutionModel;
 use spirl::runtime::{
     Addressing, Argument, Filter, Grid, Image, Kernel, Options, Program, Renderer, Runtime, Sampler,
 };
@@ -39,14 +40,16 @@ impl Tally {
         let functions: Vec<_> =
             reflection.exports.iter().filter(|it| it.is_function).map(|it| &*it.name).collect();
 
-        let mut ways = match entry.map(|it| &*it.stage) {
+        let mut ways = match entry.map(|it| it.stage) {
             None => Vec::new(),
-            Some("Kernel" | "GLCompute") => vec![Way::Lower, Way::Lower, Way::Bundle, Way::Gpu],
-            Some("Fragment") => vec![Way::Lower, Way::Picture],
+            Some(ExecutionModel::Kernel | ExecutionModel::GLCompute) => {
+                vec![Way::Lower, Way::Lower, Way::Bundle, Way::Gpu]
+            }
+            Some(ExecutionModel::Fragment) => vec![Way::Lower, Way::Picture],
             Some(_) => vec![Way::Lower],
         };
         ways.extend(entry.iter().flat_map(|_| [Way::Launch, Way::Launch, Way::CheckedLaunch]));
-        ways.extend(entry.filter(|it| it.stage == "GLCompute").map(|_| Way::Stub));
+        ways.extend(entry.filter(|it| it.stage == ExecutionModel::GLCompute).map(|_| Way::Stub));
         ways.extend(functions.first().map(|_| Way::Elements));
         let Some(way) = rng.choice(ways) else { return Ok(()) };
 

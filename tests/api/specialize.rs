@@ -1,5 +1,6 @@
 //! Values for specialisation constants, and the folding of expressions over them.
 
+use spirl::reflect::ConstantType;
 use spirl::{ErrorKind, Limits, Module, Specialization};
 
 use crate::assemble::kernel;
@@ -89,6 +90,22 @@ fn composites_fold() {
             folded(&format!("{globals}; %x = OpSpecConstantOp %int CompositeExtract %cell {path}")),
             value
         );
+    }
+}
+
+#[test]
+fn reflection_gives_the_type_and_the_bits_of_a_constant() {
+    for (declaration, text, ty, printed, bits) in [
+        ("OpTypeInt 8 1", "-2", ConstantType::Int { width: 8, signed: true }, "i8", 0xFE),
+        ("OpTypeInt 32 0", "7", ConstantType::Int { width: 32, signed: false }, "i32", 7),
+        ("OpTypeFloat 16", "1", ConstantType::Float { width: 16, encoding: None }, "f16", 0x3C00),
+    ] {
+        let globals =
+            format!("OpDecorate %c SpecId 9; %t = {declaration}; %c = OpSpecConstant %t 3");
+        let module = Module::parse(&kernel(&globals, "")).unwrap();
+        let module = module.specialize(Specialization::default().set(9, text)).unwrap();
+        let constant = &module.reflect().spec_constants[0];
+        assert_eq!((constant.ty, &*constant.ty.to_string(), constant.bits), (ty, printed, bits));
     }
 }
 

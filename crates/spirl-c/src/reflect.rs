@@ -74,7 +74,7 @@ fn entry_point(
 ) -> (spirl_entry_point, Vec<spirl_declaration>) {
     let view = spirl_entry_point {
         name: strings.keep(&entry.name),
-        stage: strings.keep(&entry.stage),
+        stage: strings.keep(&format!("{:?}", entry.stage)),
         group_size: entry.group_size.unwrap_or_default(),
         local_bytes: entry.local_bytes,
         argument_count: entry.parameters.len(),
@@ -90,7 +90,7 @@ fn constant(constant: &SpecConstant, strings: &mut Strings) -> spirl_spec_consta
     spirl_spec_constant {
         id: constant.id,
         name: strings.keep(constant.name.as_deref().unwrap_or_default()),
-        type_name: strings.keep(&constant.ty),
+        type_name: strings.keep(&constant.ty.to_string()),
         bytes: constant.bytes,
         value: strings.keep(&constant.value),
     }

@@ -12,6 +12,7 @@ use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetTriple};
+use spirl::reflect::AddressingModel;
 use spirl::{Dialect, Ir, TranslateOptions, WriteOptions};
 
 use crate::arguments::module::SpecOptions;
@@ -96,9 +97,10 @@ impl BackEnd {
     pub fn run(self) -> Result<()> {
         let module = self.spec.load(&self.original)?;
         let reflection = module.reflect();
-        let Some(bits) = reflection.addressing.strip_prefix("Physical").filter(|it| it.len() == 2)
-        else {
-            bail!(Usage("this route is for Kernel modules; a shader needs --via".into()));
+        let bits = match reflection.addressing {
+            AddressingModel::Physical32 => 32,
+            AddressingModel::Physical64 => 64,
+            _ => bail!(Usage("this route is for Kernel modules; a shader needs --via".into())),
         };
         let mut options = TranslateOptions::default();
         options.dialect = if self.way.is_llvm() { Dialect::BackEnd } else { Dialect::Spirv };

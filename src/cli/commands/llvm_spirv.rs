@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Arg, CommandFactory, Parser};
-use spirl::reflect::SpecConstant;
+use spirl::reflect::{ConstantType, SpecConstant};
 use spirl::{Dialect, Module, Specialization, TranslateOptions};
 
 use crate::arguments::source::Allowance;
@@ -181,9 +181,9 @@ impl LlvmSpirv {
     }
 }
 
-/// The type of a constant as `llvm-spirv` spells it, with no sign.
+/// The type of a constant as `llvm-spirv` spells it.
 fn spelling(constant: &SpecConstant) -> String {
-    if constant.ty == "bool" { "i1".into() } else { constant.ty.replacen('u', "i", 1) }
+    if constant.ty == ConstantType::Bool { "i1".into() } else { constant.ty.to_string() }
 }
 
 fn listing(constants: &[SpecConstant]) -> Result<String> {
@@ -215,23 +215,27 @@ fn specialization(list: &str, constants: &[SpecConstant]) -> Result<Specializati
 fn assignment(word: &str) -> Option<(u32, u64, u64)> {
     let [id, ty, value] = word.split(':').collect::<Vec<_>>()[..] else { return None };
     let width = ty.get(1..)?.parse::<u64>().ok()?;
-    let finite = |bits: u64, is_finite: bool| {
-        (is_finite || !value.contains(char::is_numeric)).then_some(bits)
-    };
-    let bits = match ty {
+    let (bits, is_finite) = match ty {
         "i1" | "i8" | "i16" | "i32" | "i64" => {
-            value.parse().ok().filter(|&bits| bits <= u64::MAX >> (64 - width))?
+            (value.parse().ok().filter(|&bits| bits <= u64::MAX >> (64 - width))?, true)
         }
-        "f16" => value
-            .parse()
-            .map(half::f16::from_f64)
-            .ok()
-            .and_then(|it| finite(it.to_bits().into(), it.is_finite()))?,
+        "f16" => {
+            let number = half::f16::from_f64(value.parse().ok()?);
+            (number.to_bits().into(), number.is_finite())
+        }
         "f32" => {
-            value.parse::<f32>().ok().and_then(|it| finite(it.to_bits().into(), it.is_finite()))?
+            let number: f32 = value.parse().ok()?;
+            (number.to_bits().into(), number.is_finite())
         }
-        "f64" => value.parse::<f64>().ok().and_then(|it| finite(it.to_bits(), it.is_finite()))?,
+        "f64" => {
+            let number: f64 = value.parse().ok()?;
+            (number.to_bits(), number.is_finite())
+        }
         _ => return None,
     };
+    // `inf` and `nan` are meant, but digits that give an infinity have overflowed.
+    if !is_finite && value.contains(char::is_numeric) {
+        return None;
+    }
     Some((id.parse().ok()?, width.div_ceil(8), bits))
 }

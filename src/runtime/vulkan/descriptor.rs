@@ -9,7 +9,7 @@ use super::image::{self, Declared, Texture};
 use super::memory::Slot;
 use super::transfer::Transfer;
 use super::{Context, Owned};
-use crate::model::{Type, Variable};
+use crate::model::Type;
 use crate::runtime::{Argument, Filter};
 use crate::{Binding, Error, Module, Parameter, ParameterKind, Result};
 
@@ -78,7 +78,7 @@ impl Descriptor {
             (_, true) => DescriptorType::STORAGE_BUFFER,
             (_, false) => DescriptorType::UNIFORM_BUFFER,
         };
-        let is_writable = is_storage && !is_read_only(module, variable);
+        let is_writable = is_storage && !module.is_read_only(variable);
         Some(Self { binding, ty, is_writable, parameter: index, image })
     }
 
@@ -158,15 +158,4 @@ impl Descriptor {
         // SAFETY: the caller vouches for the set, and the slot holds the range.
         unsafe { context.device.update_descriptor_sets(&[write], &[]) };
     }
-}
-
-fn is_read_only(module: &Module, variable: &Variable) -> bool {
-    let has_only_constant_members = |block| {
-        let is_constant =
-            |at| module.member_decoration(block, at, Decoration::NonWritable).is_some();
-        let count = module.members(block).len() as u32;
-        count != 0 && (0..count).all(is_constant)
-    };
-    module.has_decoration(variable.id, Decoration::NonWritable)
-        || variable.contents.is_some_and(has_only_constant_members)
 }

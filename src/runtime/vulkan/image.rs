@@ -2,33 +2,14 @@
 
 use std::sync::Arc;
 
-use ash::vk::{self, Format as F, FormatFeatureFlags as Feature, ImageUsageFlags as Usage};
+use ash::vk::{self, FormatFeatureFlags as Feature, ImageUsageFlags as Usage};
 use spirv::Dim;
 
 use super::memory::{Slot, allocate};
 use super::queue::Commands;
-use super::{Context, Owned};
+use super::{Context, Owned, format};
 use crate::runtime::{Addressing, Filter, Image, ImageFormat, Sampler};
 use crate::{Error, Result, Scalar, model};
-
-/// The end of a format's name, and the formats of one, two and four channels.
-const FORMATS: [(&str, [F; 3]); 12] = [
-    ("8", [F::R8_UNORM, F::R8G8_UNORM, F::R8G8B8A8_UNORM]),
-    ("16", [F::R16_UNORM, F::R16G16_UNORM, F::R16G16B16A16_UNORM]),
-    ("8_snorm", [F::R8_SNORM, F::R8G8_SNORM, F::R8G8B8A8_SNORM]),
-    ("16_snorm", [F::R16_SNORM, F::R16G16_SNORM, F::R16G16B16A16_SNORM]),
-    ("8i", [F::R8_SINT, F::R8G8_SINT, F::R8G8B8A8_SINT]),
-    ("16i", [F::R16_SINT, F::R16G16_SINT, F::R16G16B16A16_SINT]),
-    ("32i", [F::R32_SINT, F::R32G32_SINT, F::R32G32B32A32_SINT]),
-    ("8ui", [F::R8_UINT, F::R8G8_UINT, F::R8G8B8A8_UINT]),
-    ("16ui", [F::R16_UINT, F::R16G16_UINT, F::R16G16B16A16_UINT]),
-    ("32ui", [F::R32_UINT, F::R32G32_UINT, F::R32G32B32A32_UINT]),
-    ("16f", [F::R16_SFLOAT, F::R16G16_SFLOAT, F::R16G16B16A16_SFLOAT]),
-    ("32f", [F::R32_SFLOAT, F::R32G32_SFLOAT, F::R32G32B32A32_SFLOAT]),
-];
-
-const OTHER_FORMATS: [(&str, F); 3] =
-    [("bgra8", F::B8G8R8A8_UNORM), ("srgba8", F::R8G8B8A8_SRGB), ("sbgra8", F::B8G8R8A8_SRGB)];
 
 const COLOUR: vk::ImageAspectFlags = vk::ImageAspectFlags::COLOR;
 pub(super) const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
@@ -67,26 +48,17 @@ impl Declared {
     }
 
     /// Vulkan converts nothing: the format must be the declared one, and hold the shader's kind of number.
-    fn format(&self, given: ImageFormat) -> Result<F> {
-        let plain = FORMATS.iter().flat_map(|&(end, formats)| {
-            ["r", "rg", "rgba"].map(|start| format!("{start}{end}")).into_iter().zip(formats)
-        });
-        let (name, format) = (plain
-            .chain(OTHER_FORMATS.map(|(name, format)| (name.into(), format))))
-        .find(|(name, _)| name.parse() == Ok(given))
-        .ok_or_else(|| Error::unsupported("that order of channels"))?;
-        let declared = format!("{:?}", self.ty.format).replace("Snorm", "_snorm").to_lowercase();
-        if self.is_storage() && declared != "unknown" && declared != name {
-            return Err(Error::usage(format_args!("it is {declared}, and was given {name}")));
+    fn format(&self, given: ImageFormat) -> Result<vk::Format> {
+        let (format, declarable) = format::equivalents(given)
+            .ok_or_else(|| Error::unsupported("that order of channels"))?;
+        let declared = self.ty.format;
+        if self.is_storage() && declared != spirv::ImageFormat::Unknown && declared != declarable {
+            let in_glsl = format!("{declared:?}").replace("Snorm", "_snorm").to_lowercase();
+            return Err(Error::usage(format_args!("it is {in_glsl}, and was given {given}")));
         }
-        let held = match () {
-            () if name.ends_with("ui") => Scalar::Unsigned(32),
-            () if name.ends_with('i') => Scalar::Signed(32),
-            () => Scalar::Float(32),
-        };
         match self.numbers {
-            Some(read) if read != held => {
-                Err(Error::usage(format_args!("it has {read}, and was given {name}")))
+            Some(read) if read != format::read_as(given) => {
+                Err(Error::usage(format_args!("it has {read}, and was given {given}")))
             }
             _ => Ok(format),
         }
@@ -216,9 +188,10 @@ pub(super) fn sampler(
         Addressing::Repeat => Mode::REPEAT,
         Addressing::Mirror => Mode::MIRRORED_REPEAT,
     };
-    let border = match numbers.is_none_or(Scalar::is_float) {
-        true => vk::BorderColor::FLOAT_TRANSPARENT_BLACK,
-        false => vk::BorderColor::INT_TRANSPARENT_BLACK,
+    let border = if numbers.is_none_or(Scalar::is_float) {
+        vk::BorderColor::FLOAT_TRANSPARENT_BLACK
+    } else {
+        vk::BorderColor::INT_TRANSPARENT_BLACK
     };
     let info = vk::SamplerCreateInfo::default()
         .mag_filter(filter)

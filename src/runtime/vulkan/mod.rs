@@ -16,6 +16,7 @@ macro_rules! call {
 
 mod descriptor;
 mod features;
+mod format;
 mod image;
 mod memory;
 mod pipeline;

@@ -8,10 +8,10 @@ use crate::llvm::Value;
 use crate::translate::Output;
 use crate::{Error, Result};
 
-pub(super) fn scope_prefix(scope: &Operand<'_>) -> Result<&'static str> {
+pub(super) fn scope_name(scope: &Operand<'_>) -> Result<&'static str> {
     match scope.constant().and_then(Scope::from_u32) {
-        Some(Scope::Workgroup) => Ok("work_group_"),
-        Some(Scope::Subgroup) => Ok("sub_group_"),
+        Some(Scope::Workgroup) => Ok("work_group"),
+        Some(Scope::Subgroup) => Ok("sub_group"),
         _ => Err(Error::unsupported(
             "an execution scope other than a constant Workgroup or Subgroup",
         )),
@@ -56,7 +56,7 @@ impl<'c> Output<'c> {
         let is_bool = call.result.bits() == Some(1);
         let result =
             if is_bool { self.context.int(32).shaped_like(call.result) } else { call.result };
-        let name = format!("{}{name}", scope_prefix(&call.operands[0])?);
+        let name = format!("{}_{name}", scope_name(&call.operands[0])?);
         let value = self.call_mangled(&name, &signed(row.opencl_signs, arguments), result, row);
         Ok(if is_bool { self.truth(value) } else { value })
     }

@@ -1,10 +1,10 @@
 //! The OpenCL dialects: calls of OpenCL C's built-in functions.
 
-use spirv::{AccessQualifier, FPRoundingMode, Op, Scope, StorageClass};
+use spirv::{AccessQualifier, FPRoundingMode, Op, OpenclStd100Op, Scope, StorageClass};
 
-use super::group::scope_prefix;
+use super::group::scope_name;
 use super::{Argument, Call, Operand, Role, rounding_suffix, signed};
-use crate::builtin::{CType, Form, Qualifiers, Row, Sign, Signs};
+use crate::builtin::{CType, Form, Operation, Qualifiers, Row, Sign, Signs};
 use crate::llvm::{IntPredicate, Type, Value};
 use crate::translate::Output;
 use crate::translate::declaration::opaque::Opaque;
@@ -102,10 +102,12 @@ impl<'c> Output<'c> {
         let rounding = literal.first().filter(|_| is_store).and_then(Operand::constant);
         let rounding = rounding.and_then(FPRoundingMode::from_u32).map_or("", rounding_suffix);
         // An untyped pointer points at the components, or at halves.
-        let element = match (row.opencl.ends_with("half"), is_store) {
-            (true, _) => CType::Float { bits: 16 },
-            (false, true) => operands[0].ty.component().clone(),
-            (false, false) => call.c_result.component().clone(),
+        let element = if moves_halves(call.operation) {
+            CType::Float { bits: 16 }
+        } else if is_store {
+            operands[0].ty.component().clone()
+        } else {
+            call.c_result.component().clone()
         };
         let mut operands = operands.to_vec();
         if let Some(pointer) = operands.last_mut() {
@@ -140,18 +142,18 @@ impl<'c> Output<'c> {
     fn clock(&self, call: &Call<'c>, row: Row) -> Result<Value<'c>> {
         let scope = match call.operands[0].constant().and_then(Scope::from_u32) {
             Some(Scope::Device) => "device",
-            _ => scope_prefix(&call.operands[0])?.trim_end_matches('_'),
+            _ => scope_name(&call.operands[0])?,
         };
         let halves = if call.result.lanes().is_some() { "hilo_" } else { "" };
         Ok(self.call_mangled(&format!("{}{halves}{scope}", row.opencl), &[], call.result, row))
     }
 
     fn pipe(&self, call: &Call<'c>, row: Row) -> Result<Value<'c>> {
-        let (mut prefix, mut suffix, mut arguments) = ("", "", Vec::new());
+        let (mut prefix, mut suffix, mut arguments) = (String::new(), "", Vec::new());
         let is_query = matches!(call.op(), Op::GetNumPipePackets | Op::GetMaxPipePackets);
         for operand in &call.operands {
             match operand.role {
-                Role::Scope => prefix = scope_prefix(operand)?,
+                Role::Scope => prefix = format!("{}_", scope_name(operand)?),
                 Role::Pointer(_) => arguments.push(self.to_generic(operand.value)?),
                 Role::Opaque(Opaque::Pipe(access)) if is_query => {
                     suffix = if access == AccessQualifier::ReadOnly { "_ro" } else { "_wo" };
@@ -193,4 +195,23 @@ impl Call<'_> {
     pub(super) fn cast_storage(&self) -> Option<StorageClass> {
         self.operands.get(1)?.constant().and_then(StorageClass::from_u32)
     }
+}
+
+/// Whether a `vload` or `vstore` has halves in memory, whatever the type of its value.
+fn moves_halves(operation: Operation) -> bool {
+    use OpenclStd100Op::*;
+    matches!(
+        operation,
+        Operation::OpenCl(
+            vload_half
+                | vload_halfn
+                | vloada_halfn
+                | vstore_half
+                | vstore_half_r
+                | vstore_halfn
+                | vstore_halfn_r
+                | vstorea_halfn
+                | vstorea_halfn_r
+        )
+    )
 }

@@ -4,6 +4,7 @@ use std::ptr;
 use std::sync::{Arc, Weak};
 
 use opencl_sys::*;
+use spirl::reflect::AccessQualifier;
 use spirl::runtime::{self, Argument};
 use spirl::{ImageAxes, ParameterKind};
 
@@ -70,7 +71,7 @@ impl Kernel {
             ParameterKind::Image(axes) => {
                 let image = value.cast().read().ok_or(CL_INVALID_ARG_VALUE)?;
                 self.memory(image, |image| {
-                    check_image(image, axes, &self.entry().parameters[index].ty)
+                    check_image(image, axes, self.entry().parameters[index].access)
                 })
             }
             _ => {
@@ -94,12 +95,12 @@ impl Kernel {
     }
 }
 
-/// Checks an image against a parameter, whose type is spelled as `read_only image2d_t` is.
-fn check_image(image: &Memory, axes: ImageAxes, ty: &str) -> Result {
+/// Checks an image against a parameter's axes and access qualifier.
+fn check_image(image: &Memory, axes: ImageAxes, access: Option<AccessQualifier>) -> Result {
     let shape = image.image.ok_or(CL_INVALID_MEM_OBJECT)?;
-    let forbidden = match ty.split(' ').next() {
-        Some("read_only") => CL_MEM_WRITE_ONLY,
-        Some("write_only") => CL_MEM_READ_ONLY,
+    let forbidden = match access {
+        Some(AccessQualifier::ReadOnly) => CL_MEM_WRITE_ONLY,
+        Some(AccessQualifier::WriteOnly) => CL_MEM_READ_ONLY,
         _ => CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY,
     };
     let has_its_axes = (shape.dimensions(), shape.is_layered()) == (axes.dimensions, axes.layered);

@@ -2,6 +2,7 @@
 
 use opencl_sys::*;
 use spirl::Interface;
+use spirl::reflect::ExecutionMode;
 
 use super::Kernel;
 use super::launch::code_for;
@@ -18,18 +19,20 @@ impl Kernel {
             .map_err(|error| self.program.context.explain(code_for(&error), error))
     }
 
-    fn mode(&self, name: &str) -> Option<&[u32]> {
-        self.entry().modes.iter().find(|mode| mode.name == name).map(|mode| &mode.values[..])
+    fn mode(&self, kind: ExecutionMode) -> Option<&[u32]> {
+        self.entry().modes.iter().find(|mode| mode.kind == kind).map(|mode| &mode.values[..])
     }
 
     fn attributes(&self) -> String {
-        let sizes =
-            [("LocalSize", "reqd_work_group_size"), ("LocalSizeHint", "work_group_size_hint")];
+        let sizes = [
+            (ExecutionMode::LocalSize, "reqd_work_group_size"),
+            (ExecutionMode::LocalSizeHint, "work_group_size_hint"),
+        ];
         let spell_size = |(mode, attribute)| match self.mode(mode)? {
             [x, y, z] => Some(format!("{attribute}({x},{y},{z})")),
             _ => None,
         };
-        let hint = self.mode("VecTypeHint").and_then(|values| {
+        let hint = self.mode(ExecutionMode::VecTypeHint).and_then(|values| {
             let (element, length) = (values.first()? & 0xFFFF, values.first()? >> 16);
             let element = ["char", "short", "int", "long", "half", "float", "double"]
                 .get(element as usize)?;
@@ -165,7 +168,7 @@ pub extern "C" fn sub_group(
             (CL_KERNEL_MAX_NUM_SUB_GROUPS, _) => size(MAX_GROUP_ITEMS / lanes()?),
             (CL_KERNEL_COMPILE_NUM_SUB_GROUPS, _) => size(
                 kernel
-                    .mode("SubgroupsPerWorkgroup")
+                    .mode(ExecutionMode::SubgroupsPerWorkgroup)
                     .and_then(<[_]>::first)
                     .map_or(0, |&count| count as usize),
             ),

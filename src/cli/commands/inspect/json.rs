@@ -1,5 +1,7 @@
 //! The report for scripts. Every key is always there, with `null` for what a module does not say.
 
+use std::fmt::Debug;
+
 use serde_json::{Value, json};
 use spirl::reflect::{
     EntryPoint, InterfaceVariable, Member, Reflection, Resource, SpecConstant, Symbol,
@@ -10,9 +12,9 @@ pub fn report(version: &str, module: &Reflection) -> Value {
         "version": version,
         "producer": module.producer,
         "source": module.source,
-        "addressing": module.addressing,
-        "memory_model": module.memory_model,
-        "capabilities": module.capabilities,
+        "addressing": name(module.addressing),
+        "memory_model": name(module.memory_model),
+        "capabilities": each(&module.capabilities, |it| name(it)),
         "extensions": module.extensions,
         "entry_points": each(&module.entry_points, entry_point),
         "spec_constants": each(&module.spec_constants, spec_constant),
@@ -27,13 +29,18 @@ fn each<T>(items: &[T], describe: impl Fn(&T) -> Value) -> Value {
     items.iter().map(describe).collect()
 }
 
+/// An enumerant, by its name.
+fn name(enumerant: impl Debug) -> Value {
+    format!("{enumerant:?}").into()
+}
+
 fn entry_point(it: &EntryPoint) -> Value {
     json!({
         "name": it.name,
-        "stage": it.stage,
+        "stage": name(it.stage),
         "parameters": each(&it.parameters, |it| json!({"name": it.name, "type": it.ty})),
         "gpu_parameters": it.gpu_parameters,
-        "modes": each(&it.modes, |it| json!({"name": it.name, "values": it.values})),
+        "modes": each(&it.modes, |it| json!({"name": name(it.kind), "values": it.values})),
         "group_size": it.group_size,
         "local_bytes": it.local_bytes,
         "inputs": each(&it.inputs, interface_variable),
@@ -47,20 +54,20 @@ fn interface_variable(it: &InterfaceVariable) -> Value {
         "type": it.ty,
         "location": it.location,
         "component": it.component,
-        "built_in": it.built_in,
+        "built_in": it.built_in.map(name),
         "struct": it.structure,
     })
 }
 
 /// The value is a string, since JSON has no infinity and loses the digits of large integers.
 fn spec_constant(it: &SpecConstant) -> Value {
-    json!({"id": it.id, "name": it.name, "type": it.ty, "bytes": it.bytes, "value": it.value})
+    json!({"id": it.id, "name": it.name, "type": it.ty.to_string(), "bytes": it.bytes, "value": it.value})
 }
 
 fn resource(it: &Resource) -> Value {
     json!({
         "name": it.name,
-        "kind": format!("{:?}", it.kind),
+        "kind": name(it.kind),
         "type": it.ty,
         "set": it.set,
         "binding": it.binding,
@@ -79,7 +86,7 @@ fn member(it: &Member) -> Value {
         "matrix_stride": it.matrix_stride,
         "row_major": it.row_major,
         "location": it.location,
-        "built_in": it.built_in,
+        "built_in": it.built_in.map(name),
         "struct": it.structure,
     })
 }

@@ -3,22 +3,26 @@
 use std::fmt::Display;
 
 use spirl::reflect::{
-    EntryPoint, InterfaceVariable, Member, Reflection, Resource, SpecConstant, Symbol,
+    BuiltIn, EntryPoint, ExecutionMode, InterfaceVariable, Member, Reflection, Resource,
+    SpecConstant, Symbol,
 };
 
 pub fn report(version: &str, module: &Reflection) -> String {
     let mut lines = vec![format!("SPIR-V {version} from {}", module.producer)];
-    lines.extend(module.source.iter().map(|source| format!("source: {source}")));
-    lines.push(format!("model: {} {}", module.addressing, module.memory_model));
-    for (title, names) in
-        [("capabilities", &module.capabilities), ("extensions", &module.extensions)]
-    {
-        lines.extend((!names.is_empty()).then(|| format!("{title}: {}", names.join(" "))));
+    if let Some(source) = &module.source {
+        lines.push(format!("source: {source}"));
+    }
+    lines.push(format!("model: {:?} {:?}", module.addressing, module.memory_model));
+    let capabilities: Vec<_> = module.capabilities.iter().map(|it| format!("{it:?}")).collect();
+    for (title, names) in [("capabilities", &capabilities), ("extensions", &module.extensions)] {
+        if !names.is_empty() {
+            lines.push(format!("{title}: {}", names.join(" ")));
+        }
     }
     for entry in &module.entry_points {
         let parameters: Vec<_> =
             entry.parameters.iter().map(|it| declaration(&it.ty, it.name.as_deref())).collect();
-        let heading = format!("{} {}({})", entry.stage, entry.name, parameters.join(", "));
+        let heading = format!("{:?} {}({})", entry.stage, entry.name, parameters.join(", "));
         section(&mut lines, heading, entry_point(entry));
     }
     let lists: [(_, Vec<_>); 4] = [
@@ -58,6 +62,10 @@ fn note(label: &str, value: Option<impl Display>) -> Option<String> {
     value.map(|value| format!("{label} {value}"))
 }
 
+fn built_in_note(built_in: Option<BuiltIn>) -> Option<String> {
+    built_in.map(|built_in| format!("built-in {built_in:?}"))
+}
+
 /// Adds the notes that there are, in brackets.
 fn with_notes<const N: usize>(text: String, notes: [Option<String>; N]) -> String {
     let notes: Vec<_> = notes.into_iter().flatten().collect();
@@ -65,20 +73,20 @@ fn with_notes<const N: usize>(text: String, notes: [Option<String>; N]) -> Strin
 }
 
 fn entry_point(entry: &EntryPoint) -> Vec<String> {
-    let mut lines =
-        Vec::from_iter(entry.group_size.map(|[x, y, z]| format!("group size: {x},{y},{z}")));
-    for mode in entry.modes.iter().filter(|mode| mode.name != "LocalSize") {
-        lines.push(
-            mode.values
-                .iter()
-                .fold(format!("mode: {}", mode.name), |line, value| format!("{line} {value}")),
-        );
+    let mut lines = Vec::new();
+    if let Some([x, y, z]) = entry.group_size {
+        lines.push(format!("group size: {x},{y},{z}"));
     }
-    lines.extend(
-        (entry.local_bytes > 0).then(|| format!("local memory: {} bytes", entry.local_bytes)),
-    );
-    let gpu = &entry.gpu_parameters;
-    lines.extend((!gpu.is_empty()).then(|| format!("parameters on a GPU: {}", gpu.join(", "))));
+    for mode in entry.modes.iter().filter(|mode| mode.kind != ExecutionMode::LocalSize) {
+        let values: String = mode.values.iter().map(|value| format!(" {value}")).collect();
+        lines.push(format!("mode: {:?}{values}", mode.kind));
+    }
+    if entry.local_bytes > 0 {
+        lines.push(format!("local memory: {} bytes", entry.local_bytes));
+    }
+    if !entry.gpu_parameters.is_empty() {
+        lines.push(format!("parameters on a GPU: {}", entry.gpu_parameters.join(", ")));
+    }
     lines.extend(entry.inputs.iter().map(|input| interface_variable("input", input)));
     lines.extend(entry.outputs.iter().map(|output| interface_variable("output", output)));
     lines
@@ -88,13 +96,13 @@ fn interface_variable(direction: &str, it: &InterfaceVariable) -> String {
     let notes = [
         note("location", it.location),
         note("component", it.component),
-        note("built-in", it.built_in.as_ref()),
+        built_in_note(it.built_in),
     ];
     with_notes(format!("{direction}: {}", declaration(&it.ty, it.name.as_deref())), notes)
 }
 
 fn spec_constant(it: &SpecConstant) -> String {
-    format!("{}: {} = {}", it.id, declaration(&it.ty, it.name.as_deref()), it.value)
+    format!("{}: {} = {}", it.id, declaration(&it.ty.to_string(), it.name.as_deref()), it.value)
 }
 
 /// The place is written as `--bind` takes it.
@@ -114,7 +122,7 @@ fn member(it: &Member) -> String {
         note("matrix stride", it.matrix_stride),
         it.row_major.then(|| "row-major".to_owned()),
         note("location", it.location),
-        note("built-in", it.built_in.as_ref()),
+        built_in_note(it.built_in),
     ];
     with_notes(declaration(&it.ty, it.name.as_deref()), notes)
 }
