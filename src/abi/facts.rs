@@ -6,7 +6,8 @@ pub(crate) struct Facts {
     pub dimensions: Option<u32>,
     pub global_offset: Option<[u64; 3]>,
     pub global_size: Option<[u64; 3]>,
-    /// No global id reaches 2³¹, which is what most indices need to know of the sizes.
+    /// No global id reaches 2³¹. That is enough to show that most 32-bit indices do not wrap, and one
+    /// compilation then serves grids of many sizes.
     pub small_grid: bool,
     pub group_size: Option<[u64; 3]>,
     /// The global size is a multiple of `group_size`.

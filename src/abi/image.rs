@@ -52,7 +52,7 @@ pub(crate) enum Source {
     One,
 }
 
-/// How a texel is stored. One that exists is one that can be read and written.
+/// How a texel is stored. [`Format::new`] gives only those that can be read and written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Format {
     pub order: Order,

@@ -29,7 +29,7 @@ pub(crate) struct Launch {
     pub sink: *mut c_void,
     /// Where checked code says why it stopped. Other code never reads this.
     pub fault: *mut super::Fault,
-    /// Unless this is 0, code that is made for comparison takes a group's work-items last first.
+    /// Unless this is 0, code that is made for comparison runs a group's work-items in reverse order.
     pub backwards: u32,
 }
 
@@ -63,7 +63,7 @@ pub struct Interface {
     /// The size of a whole sub-group, which is the same at every launch.
     pub sub_group_size: u32,
     /// The group size to launch with, where the code is made for one. It differs from the size
-    /// asked for only if the kernel cannot tell.
+    /// asked for only if the kernel cannot observe its group size.
     pub group_size: Option<[u64; 3]>,
     /// The kernel's own local variables, which are part of its scratch memory.
     pub local_bytes: u64,

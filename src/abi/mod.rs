@@ -26,7 +26,7 @@ pub(crate) use launch::{
 };
 pub use parameter::{Binding, ImageAxes, Parameter, ParameterKind, Port, Scalar};
 pub(crate) use signature::{Signature, resource};
-pub(crate) use stage::{Part, Stage, is_computed};
+pub(crate) use stage::{Part, Ports, Stage, is_computed};
 
 /// The version of the layouts that lowered code reads: the argument block, the launch record and the
 /// image descriptor. It changes when any of them does, other than by growing at its end.

@@ -3,13 +3,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Dim, ExecutionModel, FunctionParameterAttribute, StorageClass};
 
-use super::stage::{FRAGMENT_GROUP, Stage};
+use super::stage::{FRAGMENT_GROUP, Ports, Stage};
 use super::{Binding, ImageAxes, Parameter, ParameterKind, SCRATCH_ALIGNMENT, Scalar};
 use crate::model::{EntryPoint, Id, Module, Type, TypeId, Variable};
 use crate::{Error, Limits, Result};
 
 const MAX_BLOCK_BYTES: u64 = 1 << 20;
-/// SPIR-V's own limit is 255. A launch compares each pair of them.
+/// SPIR-V's own limit is 255. A launch tests each pair of arguments for overlap, so there must be one.
 const MAX_PARAMETERS: u64 = 4096;
 
 /// What an entry point takes, in a block that is aligned as the scratch memory is.
@@ -19,22 +19,18 @@ const MAX_PARAMETERS: u64 = 4096;
 pub(crate) struct Signature {
     pub parameters: Vec<Parameter>,
     pub bytes: u64,
-    /// How a vertex or fragment shader meets its first parameters.
+    /// For a vertex or fragment shader, what its first parameters stand for.
     pub stage: Option<Stage>,
     pub required_group_size: Option<[u32; 3]>,
 }
 
 impl Signature {
     pub fn new(module: &Module, entry: &EntryPoint) -> Result<Self> {
-        Self::build(module, entry, false)
+        Self::with_ports(module, entry, Ports::Buffers)
     }
 
-    /// A fragment shader that covers a picture.
-    pub fn of_picture(module: &Module, entry: &EntryPoint) -> Result<Self> {
-        Self::build(module, entry, true)
-    }
-
-    fn build(module: &Module, entry: &EntryPoint, is_picture: bool) -> Result<Self> {
+    /// `ports` matters only for a vertex or fragment shader.
+    pub fn with_ports(module: &Module, entry: &EntryPoint, ports: Ports) -> Result<Self> {
         if module.pointer_bytes() != 8 {
             return Err(Error::unsupported("running a module with 32-bit addresses"));
         }
@@ -50,9 +46,9 @@ impl Signature {
             }
             ExecutionModel::GLCompute => resources(module, entry),
             ExecutionModel::Vertex | ExecutionModel::Fragment => {
-                let (stage, ports) = Stage::new(module, entry, is_picture)?;
+                let (stage, own) = Stage::new(module, entry, ports)?;
                 signature.stage = Some(stage);
-                Ok([ports, resources(module, entry)?].concat())
+                Ok([own, resources(module, entry)?].concat())
             }
             model => {
                 Err(Error::unsupported(format_args!("running a {model:?} shader over a grid")))
@@ -61,7 +57,9 @@ impl Signature {
 
         let parameters: Vec<_> = parameters?;
         Limits::check("the number of arguments", parameters.len() as u64, MAX_PARAMETERS)?;
-        parameters.into_iter().try_for_each(|parameter| signature.push(parameter))?;
+        for parameter in parameters {
+            signature.push(parameter)?;
+        }
         Ok(signature)
     }
 

@@ -12,7 +12,16 @@ use crate::{Error, Limits, Result};
 pub(super) const FRAGMENT_GROUP: [u32; 3] = [64, 1, 1];
 const MAX_PORT_PARTS: u64 = 4096;
 
-/// How a stage meets its parameters, which come before its resources.
+/// How a vertex or fragment shader gets its inputs and leaves its outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Ports {
+    /// A buffer for each input and each output, with an element for each invocation.
+    Buffers,
+    /// One image, which a fragment shader covers with its colour.
+    Picture,
+}
+
+/// What the first parameters of a vertex or fragment shader stand for. Its resources follow them.
 #[derive(Clone, Debug)]
 pub(crate) struct Stage {
     /// Whether it covers a picture, which is the first parameter, and has no other ports.
@@ -66,7 +75,7 @@ impl Stage {
     pub(super) fn new(
         module: &Module,
         entry: &EntryPoint,
-        is_picture: bool,
+        ports: Ports,
     ) -> Result<(Self, Vec<Parameter>)> {
         let parts = parts(module, entry);
         let mut total = 0u64;
@@ -75,11 +84,13 @@ impl Stage {
             Limits::check("the number of parts in the inputs and outputs", total, MAX_PORT_PARTS)
                 .map_err(|error| module.blame_id(part.variable, error))?;
         }
-        let mut parameters = match is_picture {
-            true => vec![picture(module, &parts)?],
-            false => parts.iter().map(|&part| port(module, part)).collect::<Result<_>>()?,
+        let mut parameters = match ports {
+            Ports::Picture => vec![picture(module, &parts)?],
+            Ports::Buffers => {
+                parts.iter().map(|&part| port(module, part)).collect::<Result<_>>()?
+            }
         };
-        if !is_picture && entry.model == ExecutionModel::Fragment {
+        if ports == Ports::Buffers && entry.model == ExecutionModel::Fragment {
             parameters.push(Parameter {
                 name: "discarded".into(),
                 bytes: 1,
@@ -90,8 +101,10 @@ impl Stage {
             });
         }
         // They are no variables of the module, so their ids come after all of its own.
-        (module.id_count() as u32..).zip(&mut parameters).for_each(|(id, it)| it.id = Id(id));
-        Ok((Self { is_picture, parts }, parameters))
+        for (parameter, id) in parameters.iter_mut().zip(module.id_count() as u32..) {
+            parameter.id = Id(id);
+        }
+        Ok((Self { is_picture: ports == Ports::Picture, parts }, parameters))
     }
 }
 
@@ -99,22 +112,21 @@ impl Stage {
 fn parts(module: &Module, entry: &EntryPoint) -> Vec<Part> {
     let (accessed, mut parts) = (accessed_members(module), Vec::new());
     for &Variable { id, storage, contents, .. } in module.used_variables(entry) {
-        let is_given = module.built_in(id).is_some_and(is_computed);
-        let (StorageClass::Input | StorageClass::Output, Some(ty), false) =
-            (storage, contents, is_given)
-        else {
+        let Some(ty) = contents else { continue };
+        if !matches!(storage, StorageClass::Input | StorageClass::Output)
+            || module.built_in(id).is_some_and(is_computed)
+        {
+            continue;
+        }
+        let whole = Part { variable: id, storage, member: None, ty };
+        let Type::Struct { members } = module.ty(ty) else {
+            parts.push(whole);
             continue;
         };
-        let whole = Part { variable: id, storage, member: None, ty };
-        let is_used = |member| accessed.get(&id).is_none_or(|used| used.contains(&member));
-        let members = (0..).zip(module.members(ty)).filter(|&(member, _)| is_used(member));
-        match module.ty(ty) {
-            Type::Struct { .. } => parts.extend(members.map(|(member, &ty)| Part {
-                member: Some(member),
-                ty,
-                ..whole
-            })),
-            _ => parts.push(whole),
+        for (member, &ty) in (0..).zip(members) {
+            if accessed.get(&id).is_none_or(|used| used.contains(&member)) {
+                parts.push(Part { member: Some(member), ty, ..whole });
+            }
         }
     }
     let order =
@@ -133,7 +145,7 @@ pub(crate) fn is_computed(builtin: BuiltIn) -> bool {
         || matches!(builtin, SubgroupLeMask | SubgroupLtMask)
 }
 
-/// The members that code reaches, of each variable that it uses only by its members.
+/// For each variable that is only ever accessed by a constant member, the members that are accessed.
 fn accessed_members(module: &Module) -> FxHashMap<Id, FxHashSet<u32>> {
     let (mut members, mut whole) = (FxHashMap::<_, FxHashSet<_>>::default(), FxHashSet::default());
     let blocks = module.functions.iter().flat_map(|function| function.reachable_blocks());

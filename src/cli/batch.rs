@@ -104,9 +104,10 @@ fn plan(found: Vec<Found>, folder: &Path, suffix: &str) -> Result<BTreeMap<PathB
     let inputs: HashSet<_> = found.iter().map(|one| real(&one.input)).collect();
     let mut jobs = BTreeMap::new();
     for Found { input, relative } in found {
-        let output = folder.join(match input::has_suffix(&relative, "spv") {
-            true => relative.with_extension(suffix),
-            false => relative.with_added_extension(suffix),
+        let output = folder.join(if input::has_suffix(&relative, "spv") {
+            relative.with_extension(suffix)
+        } else {
+            relative.with_added_extension(suffix)
         });
         let first = jobs.entry(output.clone()).or_insert_with(|| input.clone());
         let [first_name, input_name, output_name] =

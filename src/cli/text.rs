@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-/// Escapes control characters, which could steer a terminal, and those that turn a line around.
+/// Escapes control characters, which could steer a terminal, and Unicode's overrides of the direction
+/// of text.
 pub fn printable(line: &str) -> String {
     escape(line, |it| steers(it).then(|| it.escape_default().to_string()))
 }

@@ -25,20 +25,20 @@ pub(crate) struct Cache {
 }
 
 /// The place of one entry.
-pub(super) struct Slot {
+pub(super) struct CacheEntry {
     key: u128,
     shard: PathBuf,
     max_shard_bytes: u64,
 }
 
 impl Cache {
-    pub(super) fn slot(&self, key: u128) -> Slot {
+    pub(super) fn slot(&self, key: u128) -> CacheEntry {
         let shard = self.folder.join(format!("{:x}", key % SHARDS));
-        Slot { key, shard, max_shard_bytes: self.max_bytes / SHARDS as u64 }
+        CacheEntry { key, shard, max_shard_bytes: self.max_bytes / SHARDS as u64 }
     }
 }
 
-impl Slot {
+impl CacheEntry {
     pub fn read(&self) -> Option<(Vec<u8>, Interface)> {
         let (mut file, mut entry) = (File::open(self.path()).ok()?, Vec::new());
         // An entry is code that we will run, so take none that another user has left.
@@ -66,7 +66,7 @@ impl Slot {
         self.shard.join(format!("{:032x}{SUFFIX}", self.key))
     }
 
-    /// The seed ties an entry to its name.
+    /// It is seeded with the key, so a file that is renamed to another entry's name does not pass.
     fn checksum(&self, contents: &[u8]) -> [u8; 16] {
         xxh3_128_with_seed(contents, self.key as u64).to_le_bytes()
     }

@@ -11,10 +11,12 @@ const KEYS: &str = "vectorize, vectorize_width, vectorize_predicate, interleave_
 pub(super) fn add(pragmas: &mut Pragmas, hint: &str) -> Result<()> {
     let (key, value) =
         hint.split_once('=').map_or((hint.trim(), None), |(key, it)| (key.trim(), Some(it.trim())));
-    let outcome = apply(pragmas, key, value).and_then(|()| {
-        contradiction(pragmas).map_or(Ok(()), |it| Err(format!("{it} contradict each other")))
-    });
-    outcome.map_err(|cause| Error::usage(format_args!("the loop hint {hint:?}: {cause}")))
+    let refuse = |cause: String| Error::usage(format_args!("the loop hint {hint:?}: {cause}"));
+    apply(pragmas, key, value).map_err(refuse)?;
+    match contradiction(pragmas) {
+        Some(pair) => Err(refuse(format!("{pair} contradict each other"))),
+        None => Ok(()),
+    }
 }
 
 fn apply(pragmas: &mut Pragmas, key: &str, value: Option<&str>) -> Result<(), String> {
@@ -41,7 +43,9 @@ fn apply(pragmas: &mut Pragmas, key: &str, value: Option<&str>) -> Result<(), St
                 [width, kind @ ("scalable" | "fixed")] => (Some(width), kind),
                 _ => (Some(value.unwrap_or_default()), "fixed"),
             };
-            width.map_or(Ok(()), |it| set(&mut pragmas.vectorize_width, count(Some(it))?))?;
+            if width.is_some() {
+                set(&mut pragmas.vectorize_width, count(width)?)?;
+            }
             set(&mut pragmas.vectorize_scalable, kind == "scalable")?;
         }
         _ => return Err(format!("the keys are {KEYS}")),
@@ -72,6 +76,7 @@ fn count(value: Option<&str>) -> Result<u32, String> {
 
 fn contradiction(it: &Pragmas) -> Option<&'static str> {
     let is_off = |switch| switch == Some(false);
+    // The hints that need a loop to be left.
     let after_full = Pragmas {
         unroll_fully: false,
         align: None,

@@ -27,11 +27,13 @@ impl Compiler {
         imports: &BTreeMap<String, usize>,
     ) -> Result<(Loaded, Interface)> {
         let slot = cache.map(|cache| cache.slot(self.key(job)));
-        let (object, interface) = match slot.as_ref().and_then(cache::Slot::read) {
+        let (object, interface) = match slot.as_ref().and_then(cache::CacheEntry::read) {
             Some(found) => found,
             None => {
                 let Lowering { code, interface, .. } = self.compile(job, CodeForm::Object)?;
-                slot.inspect(|slot| slot.write(&code, &interface));
+                if let Some(slot) = slot {
+                    slot.write(&code, &interface);
+                }
                 (code, interface)
             }
         };
@@ -79,9 +81,10 @@ fn link(object: &[u8], symbol: &str, host: &BTreeMap<String, usize>) -> Result<L
     // ORC gives only the text of an error.
     let no_memory = io::Error::from_raw_os_error(libc::ENOMEM);
     Loaded::new(object, symbol, &imports).map_err(|failure| {
-        match no_memory.to_string().starts_with(&failure.0) {
-            true => Error::system(format_args!("cannot load code and variables: {failure}")),
-            false => Error::internal(failure),
+        if no_memory.to_string().starts_with(&failure.0) {
+            Error::system(format_args!("cannot load code and variables: {failure}"))
+        } else {
+            Error::internal(failure)
         }
     })
 }

@@ -108,10 +108,10 @@ impl Compiler {
             )));
         }
         let compiler = Self::for_cpu(cpu.unwrap_or(baseline))?;
-        match compiler.cpu.machine().map_err(Error::internal)?.triple().starts_with(architecture) {
-            true => Ok(compiler),
-            false => Err(Error::usage(format_args!("{} is no CPU of {triple}", compiler.cpu.name))),
+        if !compiler.cpu.machine().map_err(Error::internal)?.triple().starts_with(architecture) {
+            return Err(Error::usage(format_args!("{} is no CPU of {triple}", compiler.cpu.name)));
         }
+        Ok(compiler)
     }
 
     /// Adds a hint for the loops over work-items, as `KEY` or `KEY=VALUE` in the vocabulary of

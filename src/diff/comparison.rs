@@ -1,8 +1,9 @@
 //! Runs one entry point of both modules, until they differ or the inputs are used up.
 //!
 //! The original runs twice on each input: with its work-items in order, and backwards with its
-//! variables elsewhere and other leftovers in its local memory. Only where those two agree is the
-//! second module asked, both ways too.
+//! variables elsewhere and other leftovers in its local memory. If those two runs disagree, the
+//! kernel has no one right result and the input does not count. Otherwise the second module runs,
+//! both ways too.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -17,17 +18,18 @@ use super::DiffOptions;
 use super::contents::Contents;
 use super::generate::{Generator, LAST_RESORTS, RECIPES, Recipe};
 use super::input::Input;
-use super::side::{Results, Side, Slot, namesake, width};
+use super::side::{ParameterKey, Results, Side, namesake, width};
 use super::tolerance::{Mismatch, byte_count, read, spell};
-use super::usage::Usage;
+use super::usage::ValueFlow;
 use crate::model::EntryPoint;
-use crate::runtime::Grid;
+use crate::runtime::{Grid, Order};
 use crate::{Error, ErrorKind, Module, Parameter, ParameterKind, Result};
 
 /// How often each recipe is followed.
 const ROUNDS: usize = 2;
-/// The original's budget on made-up inputs, which often make loops endless, and on the user's.
-const STEPS: [u32; 2] = [1 << 16, 100_000_000];
+/// The original's budget of loop iterations on generated inputs, which often make a loop endless.
+const STEPS_ON_GENERATED: u32 = 1 << 16;
+const STEPS_ON_GIVEN: u32 = 100_000_000;
 /// The second module may go round its loops this many times as often.
 const MORE_STEPS: u32 = 32;
 /// Once its runs have agreed, an entry point that is slow to run gets only this much longer.
@@ -43,39 +45,46 @@ pub(super) struct Evidence {
     since: Option<Instant>,
     /// The runs in which the first module did not agree with itself.
     pub unordered: u32,
-    /// Why the first run that did not count did not.
+    /// The reason that the earliest discarded run was discarded.
     pub obstacle: Option<String>,
 }
 
 /// A range, as groups and their size.
-struct Shape {
+struct TrialRange {
     groups: Vec<u64>,
     size: Vec<u64>,
 }
 
 /// A parameter of either side.
-struct Operand {
+struct SharedParameter {
     parameter: Parameter,
     contents: Contents,
     least_bytes: u64,
 }
 
+/// How the lines that two runs print must agree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Printed {
+    InOrder,
+    InAnyOrder,
+}
+
 pub(super) struct Comparison<'a> {
     options: &'a DiffOptions<'a>,
     first: Side,
-    /// That it cannot be run is a difference, but only once the first has been.
+    /// A failure here counts as a difference, but only if the first module turns out to run.
     second: Result<Side>,
-    operands: BTreeMap<Slot, Operand>,
-    shapes: Vec<Shape>,
+    parameters: BTreeMap<ParameterKey, SharedParameter>,
+    ranges: Vec<TrialRange>,
     width: u32,
 }
 
-impl Shape {
+impl TrialRange {
     /// Every other run is square, which code for matrices often assumes.
     fn groups_of_run(&self, number: usize) -> Vec<u64> {
         let mut groups = self.groups.clone();
-        if let ([x, y @ (2..), ..], [width, height, ..], 0) =
-            (&mut groups[..], &self.size[..], number % 2)
+        if number.is_multiple_of(2)
+            && let ([x, y @ (2..), ..], [width, height, ..]) = (&mut groups[..], &self.size[..])
         {
             *y = (*x * width).div_ceil(*height).min(64);
         }
@@ -84,17 +93,19 @@ impl Shape {
 }
 
 /// The ranges to try: as many dimensions as the code reads, then one, then as few work-items as can be.
-fn shapes(model: ExecutionModel, dimensions: usize, required: Option<[u64; 3]>) -> Vec<Shape> {
-    let shape = |groups: &[u64], size: &[u64]| match required {
-        Some(size) => Shape { groups: [groups, &[1, 1]].concat()[..3].into(), size: size.into() },
-        None => Shape { groups: groups.into(), size: size.into() },
+fn ranges(model: ExecutionModel, dimensions: usize, required: Option<[u64; 3]>) -> Vec<TrialRange> {
+    let trial_range = |groups: &[u64], size: &[u64]| match required {
+        Some(size) => {
+            TrialRange { groups: [groups, &[1, 1]].concat()[..3].into(), size: size.into() }
+        }
+        None => TrialRange { groups: groups.into(), size: size.into() },
     };
-    let (line, least) = (shape(&[3], &[32]), shape(&[1], &[1]));
+    let (line, least) = (trial_range(&[3], &[32]), trial_range(&[1], &[1]));
     match (model, dimensions) {
         (ExecutionModel::Vertex | ExecutionModel::Fragment, _) | (_, 1) => vec![line, least],
         (_, 0) => vec![least],
-        (_, 2) => vec![shape(&[3, 2], &[8, 8]), line, least],
-        _ => vec![shape(&[3, 2, 2], &[4, 4, 2]), line, least],
+        (_, 2) => vec![trial_range(&[3, 2], &[8, 8]), line, least],
+        _ => vec![trial_range(&[3, 2, 2], &[4, 4, 2]), line, least],
     }
 }
 
@@ -106,56 +117,64 @@ impl<'a> Comparison<'a> {
     ) -> Result<Self> {
         let entries = modules.map(|module| namesake(module, entry).expect("both have it"));
         let width = width(modules[0], entries[0]).max(width(modules[1], entries[1]));
-        let steps = STEPS[usize::from(!options.inputs.is_empty() || options.grid.is_some())];
+        let is_given = !options.inputs.is_empty() || options.grid.is_some();
+        let steps = if is_given { STEPS_ON_GIVEN } else { STEPS_ON_GENERATED };
         let side = |at: usize, steps| Side::new(modules[at], entries[at], width, steps);
         let (first, second) = (side(0, steps)?, side(1, steps.saturating_mul(MORE_STEPS)));
 
-        let (mut operands, mut dimensions) = (BTreeMap::<Slot, Operand>::new(), 0);
+        let (mut parameters, mut dimensions) =
+            (BTreeMap::<ParameterKey, SharedParameter>::new(), 0);
         for (at, side) in [&first].into_iter().chain(&second).enumerate() {
-            let usage = Usage::new(modules[at], entries[at]);
+            let usage = ValueFlow::new(modules[at], entries[at]);
             dimensions = dimensions.max(usage.dimensions());
-            for (slot, parameter) in side.parameters() {
+            for (key, parameter) in side.parameters() {
                 let contents = Contents::new(modules[at], &usage, parameter)?;
-                let new = || Operand {
+                let new = || SharedParameter {
                     parameter: parameter.clone(),
                     contents: contents.clone(),
                     least_bytes: 0,
                 };
-                let operand = operands.entry(slot).or_insert_with(new);
-                operand.least_bytes = operand.least_bytes.max(parameter.bytes);
-                if operand.contents.is_raw() && parameter.kind == ParameterKind::Buffer {
-                    operand.contents = contents;
+                let shared = parameters.entry(key).or_insert_with(new);
+                shared.least_bytes = shared.least_bytes.max(parameter.bytes);
+                if shared.contents.is_raw() && parameter.kind == ParameterKind::Buffer {
+                    shared.contents = contents;
                 }
             }
         }
-        let mut shapes = shapes(entry.model, dimensions, first.kernel.required_group_size());
-        shapes.truncate(if options.grid.is_some() { 1 } else { usize::MAX });
-        Ok(Self { options, first, second, operands, shapes, width })
+        let mut ranges = ranges(entry.model, dimensions, first.kernel.required_group_size());
+        if options.grid.is_some() {
+            ranges.truncate(1);
+        }
+        Ok(Self { options, first, second, parameters, ranges, width })
     }
 
     /// The first difference.
     pub fn run(&self, evidence: &mut Evidence) -> Result<Option<String>> {
-        let is_all_given = self.options.inputs.iter().flatten().count() == self.operands.len();
-        let usual = RECIPES.repeat(ROUNDS);
-        let recipes =
-            usual.iter().chain(&LAST_RESORTS).take(if is_all_given { 1 } else { usize::MAX });
-        for shape in &self.shapes {
+        let is_all_given = self.options.inputs.iter().flatten().count() == self.parameters.len();
+        let mut recipes = RECIPES.repeat(ROUNDS);
+        let usual_count = recipes.len();
+        recipes.extend(LAST_RESORTS);
+        if is_all_given {
+            recipes.truncate(1);
+        }
+        for trial_range in &self.ranges {
             let (agreed, unordered) = (evidence.agreed, evidence.unordered);
-            for (number, &recipe) in recipes.clone().enumerate() {
-                if evidence.since.is_some_and(|it| it.elapsed() > PATIENCE)
-                    && evidence.agreed > agreed
-                {
+            for (number, &recipe) in recipes.iter().enumerate() {
+                let is_slow = evidence.since.is_some_and(|it| it.elapsed() > PATIENCE);
+                if is_slow && evidence.agreed > agreed {
                     return Ok(None);
                 }
-                if number >= usual.len()
-                    && (evidence.agreed, evidence.unordered) != (agreed, unordered)
-                {
+                // The last resorts are for a range on which no run has shown anything.
+                let has_shown_something =
+                    (evidence.agreed, evidence.unordered) != (agreed, unordered);
+                if number >= usual_count && has_shown_something {
                     break;
                 }
-                if let Some(difference) = self.trial(shape, number, recipe, evidence)? {
+                if let Some(difference) = self.trial(trial_range, number, recipe, evidence)? {
                     return Ok(Some(difference));
                 }
             }
+            // The next range is smaller. It is tried only if this one gave too few runs that count.
             if evidence.agreed - agreed > evidence.unordered - unordered {
                 break;
             }
@@ -163,25 +182,27 @@ impl<'a> Comparison<'a> {
         Ok(None)
     }
 
+    /// Runs both modules on one input, and gives the difference if there is one.
     fn trial(
         &self,
-        shape: &Shape,
+        trial_range: &TrialRange,
         number: usize,
         recipe: Recipe,
         evidence: &mut Evidence,
     ) -> Result<Option<String>> {
-        let groups = shape.groups_of_run(number);
+        let groups = trial_range.groups_of_run(number);
         let offset = self.has_offset(number).then(|| &OFFSET[..groups.len()]);
-        let generated = Grid::groups(&groups).with_group_size(&shape.size);
+        let generated = Grid::groups(&groups).with_group_size(&trial_range.size);
         let generated = offset.map_or(generated, |it| generated.with_offset(it));
         let grid = self.options.grid.unwrap_or(generated);
         let range = self.first.kernel.range(grid)?;
         let inputs = self.inputs(number, recipe, range[0][0])?;
 
-        let memories = inputs.iter().map(|(&slot, input)| Ok((slot, input.reserve()?)));
+        let memories = inputs.iter().map(|(&key, input)| Ok((key, input.reserve()?)));
         let mut memories = memories.collect::<Result<BTreeMap<_, _>>>()?;
-        let mut run = |side: &Side, backwards| side.run(grid, &inputs, &mut memories, backwards);
-        let both_ways = run(&self.first, false).and_then(|it| Ok((it, run(&self.first, true)?)));
+        let mut run = |side: &Side, order| side.run(grid, &inputs, &mut memories, order);
+        let both_ways = run(&self.first, Order::Forwards)
+            .and_then(|forwards| Ok((forwards, run(&self.first, Order::Backwards)?)));
         let (expected, backwards) = match both_ways {
             Err(fault) if fault.kind() == ErrorKind::Fault => {
                 evidence
@@ -191,7 +212,7 @@ impl<'a> Comparison<'a> {
             }
             outcome => outcome?,
         };
-        if self.difference([&expected, &backwards], false).is_some() {
+        if self.difference([&expected, &backwards], Printed::InAnyOrder).is_some() {
             evidence.unordered += 1;
             return Ok(None);
         }
@@ -199,17 +220,20 @@ impl<'a> Comparison<'a> {
             Ok(second) => second,
             Err(error) => return failure_of_second(error).map(Some),
         };
-        let mut ask_second = |expected, backwards: bool| match run(second, backwards) {
-            Ok(found) => Ok(self.difference([expected, &found], self.width == 1 && !backwards)),
+        let mut ask_second = |expected, order, printed| match run(second, order) {
+            Ok(found) => Ok(self.difference([expected, &found], printed)),
             Err(error) => failure_of_second(&error).map(Some),
         };
-        let difference = match ask_second(&expected, false)? {
-            None => {
-                ask_second(&backwards, true)?.map(|it| it + ", when the work-items run backwards")
-            }
-            found => found,
-        };
-        let is_changed = |(slot, input): (&Slot, &Input)| *expected.memories[slot] != *input.bytes;
+        // Work-items that share a vector interleave their lines as the compiler chooses.
+        let printed = if self.width == 1 { Printed::InOrder } else { Printed::InAnyOrder };
+        let mut difference = ask_second(&expected, Order::Forwards, printed)?;
+        if difference.is_none()
+            && let Some(found) = ask_second(&backwards, Order::Backwards, Printed::InAnyOrder)?
+        {
+            difference = Some(found + ", when the work-items run backwards");
+        }
+        let is_changed =
+            |(key, input): (&ParameterKey, &Input)| *expected.memories[key] != *input.bytes;
         // One work-item alone has no order, and says little of a kernel whose order matters.
         let hides_race = evidence.unordered > 0 && range[0] == [1; 3];
         if !hides_race && (!expected.printed.is_empty() || inputs.iter().any(is_changed)) {
@@ -225,45 +249,48 @@ impl<'a> Comparison<'a> {
         is_due && self.options.grid.is_none() && !self.first.kernel.is_shader()
     }
 
-    fn inputs(&self, number: usize, recipe: Recipe, side: u64) -> Result<BTreeMap<Slot, Input>> {
-        let first = &self.first;
-        let given = |slot: &Slot| {
-            self.options.inputs.get(first.slots.iter().position(|it| it == slot)?)?.clone()
-        };
-        let input = |(slot, operand): (&Slot, &Operand)| {
-            // Each has its own seed, so that it does not depend on which others there are.
-            let rng = Rng::with_seed(FxBuildHasher.hash_one((self.options.seed, number, slot)));
-            let (is_shader, blends) = (first.kernel.is_shader(), number >= RECIPES.len());
-            let mut generator = Generator { rng, recipe, side, is_shader, blends };
-            let generate =
-                || generator.input(&operand.parameter, &operand.contents, operand.least_bytes);
-            Ok((*slot, given(slot).map_or_else(generate, Ok)?))
-        };
-        self.operands.iter().map(input).collect()
+    fn inputs(
+        &self,
+        number: usize,
+        recipe: Recipe,
+        side: u64,
+    ) -> Result<BTreeMap<ParameterKey, Input>> {
+        let (is_shader, blends) = (self.first.kernel.is_shader(), number >= RECIPES.len());
+        let mut inputs = BTreeMap::new();
+        for (&key, shared) in &self.parameters {
+            let input = match self.given_input(key) {
+                Some(given) => given.clone(),
+                None => {
+                    // Each has its own seed, so that it does not depend on which others there are.
+                    let rng =
+                        Rng::with_seed(FxBuildHasher.hash_one((self.options.seed, number, key)));
+                    let mut generator = Generator { rng, recipe, side, is_shader, blends };
+                    generator.input(&shared.parameter, &shared.contents, shared.least_bytes)?
+                }
+            };
+            inputs.insert(key, input);
+        }
+        Ok(inputs)
     }
 
-    /// `in_step` says that the work-items ran in the same order, and so must have printed in it.
-    fn difference(&self, results: [&Results; 2], in_step: bool) -> Option<String> {
-        let in_memory = self.operands.iter().find_map(|(slot, operand)| {
-            let sides = results.map(|it| &*it.memories[slot]);
-            let Mismatch { place, values: [a, b] } =
-                operand.contents.mismatches(&self.options.tolerance, sides).next()?;
-            let name = slot.describe(&operand.parameter);
-            Some(format!(
-                "{name} differs at {place}: {a} in the first module and {b} in the second"
-            ))
-        });
-        in_memory.or_else(|| {
-            let mut printed = results.map(|it| it.printed.clone());
-            printed.iter_mut().filter(|_| !in_step).for_each(|lines| lines.sort());
-            let line = |at: usize| printed.each_ref().map(|lines| lines.get(at));
-            let count = results[0].printed.len().max(results[1].printed.len());
-            let lines = (0..count).map(line).find(|[a, b]| a != b)?;
-            let [a, b] = lines.map(|it| {
-                it.map_or("nothing".into(), |it| format!("{:?}", String::from_utf8_lossy(it)))
-            });
-            Some(format!("the first module prints {a} where the second prints {b}"))
-        })
+    fn given_input(&self, key: ParameterKey) -> Option<&Input> {
+        let index = self.first.keys.iter().position(|&it| it == key)?;
+        self.options.inputs.get(index)?.as_ref()
+    }
+
+    fn difference(&self, results: [&Results; 2], printed: Printed) -> Option<String> {
+        for (key, shared) in &self.parameters {
+            let sides = results.map(|it| &*it.memories[key]);
+            if let Some(Mismatch { place, values: [a, b] }) =
+                shared.contents.mismatches(&self.options.tolerance, sides).next()
+            {
+                let name = key.describe(&shared.parameter);
+                return Some(format!(
+                    "{name} differs at {place}: {a} in the first module and {b} in the second"
+                ));
+            }
+        }
+        difference_in_print(results, printed)
     }
 
     /// The range and the scalar arguments, in words.
@@ -271,14 +298,13 @@ impl<'a> Comparison<'a> {
         &self,
         range: [[u64; 3]; 2],
         offset: Option<&[u64]>,
-        inputs: &BTreeMap<Slot, Input>,
+        inputs: &BTreeMap<ParameterKey, Input>,
     ) -> String {
-        let scalars = self.operands.iter().filter_map(|(slot, operand)| {
-            let &[field] = &operand.contents.head[..] else { return None };
-            let bytes = inputs[slot].bytes.get(field.offset..)?.get(..byte_count(field.ty))?;
-            let is_value = operand.parameter.kind == ParameterKind::Value;
-            is_value
-                .then(|| format!(" {}={}", operand.parameter.name, spell(field.ty, read(bytes))))
+        let scalars = self.parameters.iter().filter_map(|(key, shared)| {
+            let &[field] = &shared.contents.head[..] else { return None };
+            let bytes = inputs[key].bytes.get(field.offset..)?.get(..byte_count(field.ty))?;
+            let is_value = shared.parameter.kind == ParameterKind::Value;
+            is_value.then(|| format!(" {}={}", shared.parameter.name, spell(field.ty, read(bytes))))
         });
         let [global, local] = range.map(|[x, y, z]| format!("{x},{y},{z}"));
         let offset = offset.map_or(String::new(), |offset| {
@@ -289,7 +315,21 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// The difference that it is when the second module fails on what the first has run.
+fn difference_in_print(results: [&Results; 2], printed: Printed) -> Option<String> {
+    let [mut first, mut second] = results.map(|it| it.printed.clone());
+    if printed == Printed::InAnyOrder {
+        first.sort();
+        second.sort();
+    }
+    let at = (0..first.len().max(second.len())).find(|&at| first.get(at) != second.get(at))?;
+    let [a, b] = [first.get(at), second.get(at)].map(|line| match line {
+        Some(line) => format!("{:?}", String::from_utf8_lossy(line)),
+        None => "nothing".into(),
+    });
+    Some(format!("the first module prints {a} where the second prints {b}"))
+}
+
+/// Words the second module's failure on an input that the first has run as a difference.
 fn failure_of_second(error: &Error) -> Result<String> {
     let problem = error.problem();
     match error.kind() {

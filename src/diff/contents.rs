@@ -3,7 +3,7 @@
 use spirv::Decoration;
 
 use super::tolerance::{Mismatch, Tolerance, byte_count, read, spell};
-use super::usage::Usage;
+use super::usage::ValueFlow;
 use crate::model::{Module, Type, TypeId};
 use crate::runtime::Kernel;
 use crate::{Error, Limits, Parameter, ParameterKind, Result, Scalar};
@@ -34,7 +34,7 @@ pub(super) struct Contents {
 
 /// A part of a type that has yet to be taken apart.
 #[derive(Clone, Copy)]
-struct Part {
+struct PendingPart {
     ty: TypeId,
     offset: usize,
     is_single: bool,
@@ -54,7 +54,7 @@ impl Contents {
         }
     }
 
-    pub fn new(module: &Module, usage: &Usage, parameter: &Parameter) -> Result<Self> {
+    pub fn new(module: &Module, usage: &ValueFlow, parameter: &Parameter) -> Result<Self> {
         let numbers = parameter.element.zip(parameter.components);
         let ty = match parameter.kind {
             _ if let (Some(_), Some((ty, count))) = (parameter.port, numbers) => {
@@ -80,7 +80,7 @@ impl Contents {
         let mut this =
             Self { stride: if is_element { size(module, ty) } else { 0 }, ..Self::default() };
         let mut pending =
-            vec![Part { ty, offset: 0, is_single: !is_element, is_element, matrix: None }];
+            vec![PendingPart { ty, offset: 0, is_single: !is_element, is_element, matrix: None }];
         let mut parts = 0u64;
         while let Some(part) = pending.pop() {
             parts = parts.saturating_add(module.ty(part.ty).part_count().unwrap_or(0));
@@ -91,9 +91,9 @@ impl Contents {
     }
 
     /// Records a number, or gives the parts of a composite.
-    fn take_apart(&mut self, module: &Module, part: Part) -> Vec<Part> {
-        let Part { ty, offset, is_single, .. } = part;
-        let at = |ty, more: usize| Part { ty, offset: offset.saturating_add(more), ..part };
+    fn take_apart(&mut self, module: &Module, part: PendingPart) -> Vec<PendingPart> {
+        let PendingPart { ty, offset, is_single, .. } = part;
+        let at = |ty, more: usize| PendingPart { ty, offset: offset.saturating_add(more), ..part };
         let stride = |element| {
             let stride = module.decoration_value(ty, Decoration::ArrayStride);
             stride.map_or_else(|| size(module, element), |it| it as usize)
@@ -122,7 +122,7 @@ impl Contents {
                 return (0..outer * inner).map(|it| at(element, place(it))).collect();
             }
             Type::Array { element, length, .. } => {
-                let nth = |it: usize| Part {
+                let nth = |it: usize| PendingPart {
                     is_single: false,
                     ..at(element, it.saturating_mul(stride(element)))
                 };
@@ -130,7 +130,7 @@ impl Contents {
             }
             Type::RuntimeArray { element } => {
                 (self.start, self.stride) = (offset, stride(element));
-                return vec![Part { is_single: false, is_element: true, ..at(element, 0) }];
+                return vec![PendingPart { is_single: false, is_element: true, ..at(element, 0) }];
             }
             Type::Struct { .. } => return members(module, part),
             _ => return Vec::new(),
@@ -164,9 +164,10 @@ impl Contents {
         let bits =
             move |it: &Field| sides.map(|side| read(&side[it.offset..][..byte_count(it.ty)]));
         self.fields(bytes).filter(move |it| !tolerance.accepts(it.ty, bits(it))).map(move |field| {
-            let place = match self.head.iter().chain(&self.element).all(|it| it.ty == field.ty) {
-                true => format!("index {}", field.offset / byte_count(field.ty)),
-                false => format!("byte {}", field.offset),
+            let place = if self.head.iter().chain(&self.element).all(|it| it.ty == field.ty) {
+                format!("index {}", field.offset / byte_count(field.ty))
+            } else {
+                format!("byte {}", field.offset)
             };
             Mismatch { place, values: bits(&field).map(|bits| spell(field.ty, bits)) }
         })
@@ -194,7 +195,7 @@ impl Tolerance {
             Some(ty) => Contents::array(ty, 1),
             None => {
                 let (module, entry) = kernel.source();
-                Contents::new(module, &Usage::new(module, entry), parameter)?
+                Contents::new(module, &ValueFlow::new(module, entry), parameter)?
             }
         };
         Ok(contents.mismatches(self, sides).take(MOST_MISMATCHES).collect())
@@ -202,22 +203,23 @@ impl Tolerance {
 }
 
 fn size(module: &Module, ty: TypeId) -> usize {
-    module.layout(ty).map_or(0, |layout| layout.size as usize)
+    module.size_of(ty) as usize
 }
 
 /// What a kernel's buffer is declared to hold. For bytes, it is the most telling type that the code uses.
-fn element_type(module: &Module, usage: &Usage, parameter: &Parameter) -> Option<TypeId> {
+fn element_type(module: &Module, usage: &ValueFlow, parameter: &Parameter) -> Option<TypeId> {
     let declared = module.pointee(module.type_of(parameter.id)).filter(|&ty| size(module, ty) > 1);
     let rank = |&ty: &TypeId| {
         let is_float = matches!(module.scalar(ty), Type::Float { .. });
         (!module.members(ty).is_empty(), is_float, size(module, module.components(ty).0))
     };
     let used = || usage.pointees(parameter.id).into_iter().filter(|&ty| size(module, ty) > 1);
-    // Byte offsets may lead between a vector's components, so its padding is not left out.
+    // A vector counts as its component type. Code that steps by bytes may start one anywhere, even in
+    // what would be the padding of a `float3`.
     declared.or_else(|| used().max_by_key(rank).map(|ty| module.components(ty).0))
 }
 
-fn members(module: &Module, whole: Part) -> Vec<Part> {
+fn members(module: &Module, whole: PendingPart) -> Vec<PendingPart> {
     let (is_packed, mut end) = (module.has_decoration(whole.ty, Decoration::CPacked), 0usize);
     let member = |(index, &ty): (u32, &TypeId)| {
         let number =
@@ -227,7 +229,7 @@ fn members(module: &Module, whole: Part) -> Vec<Part> {
         end = offset + size(module, ty);
         let by_rows = module.member_decoration(whole.ty, index, Decoration::RowMajor).is_some();
         let matrix = number(Decoration::MatrixStride).map(|stride| (stride, by_rows));
-        Part { ty, offset: whole.offset.saturating_add(offset), matrix, ..whole }
+        PendingPart { ty, offset: whole.offset.saturating_add(offset), matrix, ..whole }
     };
     (0..).zip(module.members(whole.ty)).map(member).collect()
 }

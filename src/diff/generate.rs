@@ -6,7 +6,7 @@
 use fastrand::Rng;
 
 use super::contents::{Contents, Field};
-use super::input::{Form, Input};
+use super::input::{Input, InputKind};
 use super::tolerance::byte_count;
 use crate::model::number::Float;
 use crate::runtime::{Addressing, Filter, Image, Sampler};
@@ -96,32 +96,32 @@ impl Generator {
     ) -> Result<Input> {
         Limits::check("the size of a generated argument", least_bytes, MOST_BYTES)?;
         let least = least_bytes as usize;
-        let (form, bytes) = match parameter.kind {
-            ParameterKind::Value => (Form::Value, least),
-            ParameterKind::Local => (Form::Local(LOCAL_BYTES), 0),
-            ParameterKind::Sampler => (Form::Sampler(self.sampler()), 0),
+        let (kind, bytes) = match parameter.kind {
+            ParameterKind::Value => (InputKind::Value, least),
+            ParameterKind::Local => (InputKind::Local(LOCAL_BYTES), 0),
+            ParameterKind::Sampler => (InputKind::Sampler(self.sampler()), 0),
             ParameterKind::Image(axes) | ParameterKind::SampledImage(axes) => {
                 let image = image(axes, contents.element[0].ty)?;
                 let texels = image.extent.iter().product::<u32>() * image.layers;
-                (Form::Image(image, Some(self.sampler())), texels as usize * contents.stride)
+                (InputKind::Image(image, Some(self.sampler())), texels as usize * contents.stride)
             }
             ParameterKind::Buffer if parameter.port.is_some() => {
                 let bytes = least.saturating_mul(self.side as usize);
                 Limits::check("the size of a generated argument", bytes as u64, MOST_BYTES)?;
                 if parameter.port != Some(crate::Port::Input) {
-                    return Ok(Input { form: Form::Buffer, bytes: vec![0; bytes] });
+                    return Ok(Input { kind: InputKind::Buffer, bytes: vec![0; bytes] });
                 }
-                (Form::Buffer, bytes)
+                (InputKind::Buffer, bytes)
             }
             ParameterKind::Buffer => {
-                // Room for a whole number of elements, of which large ones are fewer.
+                // A whole number of elements. Those of more than 16 bytes are fewer, to bound the size.
                 let room = self.recipe.elements * contents.stride.clamp(4, 16);
                 let count = (room / contents.stride.max(1)).max(512);
                 let bytes = contents.start.saturating_add(count.saturating_mul(contents.stride));
-                (Form::Buffer, bytes.min(MOST_BYTES as usize).max(least))
+                (InputKind::Buffer, bytes.min(MOST_BYTES as usize).max(least))
             }
         };
-        Ok(Input { form, bytes: self.fill(contents, bytes) })
+        Ok(Input { kind, bytes: self.fill(contents, bytes) })
     }
 
     fn fill(&mut self, contents: &Contents, length: usize) -> Vec<u8> {
@@ -191,7 +191,8 @@ impl Generator {
     }
 }
 
-/// Only the faces of what may be a cube are square, so that swapped axes show.
+/// An image whose axes have different lengths, so that code which swaps them gives other results. One
+/// with layers may be a cube, so it has six that are square.
 fn image(axes: ImageAxes, texel: Scalar) -> Result<Image> {
     let format = match texel {
         Scalar::Float(_) => "rgba32f",

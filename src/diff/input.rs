@@ -7,12 +7,12 @@ use crate::{Error, Parameter, ParameterKind, Result};
 /// An argument, with a copy of the memory that it names.
 #[derive(Clone, Debug)]
 pub struct Input {
-    pub(super) form: Form,
+    pub(super) kind: InputKind,
     pub(super) bytes: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Form {
+pub(super) enum InputKind {
     Buffer,
     Value,
     Local(u64),
@@ -27,25 +27,27 @@ impl Input {
     /// # Safety
     /// The memory that it names must be live, and nothing may write it meanwhile.
     pub unsafe fn copy_of(argument: Argument) -> Result<Self> {
-        let copy = |bytes: *mut [u8]| match bytes.is_empty() {
-            true => Vec::new(),
-            // SAFETY: the caller vouches for the memory.
-            false => unsafe { (*bytes).to_vec() },
-        };
-        let (form, bytes) = match argument {
-            Argument::Buffer(bytes) => (Form::Buffer, copy(bytes)),
-            Argument::Value(bytes) => (Form::Value, bytes.to_vec()),
-            Argument::Local(bytes) => (Form::Local(bytes), Vec::new()),
-            Argument::Image(image) => (Form::Image(image, None), copy(image.texels)),
-            Argument::SampledImage(image, sampler) => {
-                (Form::Image(image, Some(sampler)), copy(image.texels))
+        let copy = |bytes: *mut [u8]| {
+            if bytes.is_empty() {
+                return Vec::new();
             }
-            Argument::Sampler(sampler) => (Form::Sampler(sampler), Vec::new()),
+            // SAFETY: the caller vouches for the memory.
+            unsafe { (*bytes).to_vec() }
+        };
+        let (kind, bytes) = match argument {
+            Argument::Buffer(bytes) => (InputKind::Buffer, copy(bytes)),
+            Argument::Value(bytes) => (InputKind::Value, bytes.to_vec()),
+            Argument::Local(bytes) => (InputKind::Local(bytes), Vec::new()),
+            Argument::Image(image) => (InputKind::Image(image, None), copy(image.texels)),
+            Argument::SampledImage(image, sampler) => {
+                (InputKind::Image(image, Some(sampler)), copy(image.texels))
+            }
+            Argument::Sampler(sampler) => (InputKind::Sampler(sampler), Vec::new()),
             Argument::Pointer(_) => {
                 return Err(Error::usage("memory of unknown extent cannot be copied"));
             }
         };
-        Ok(Self { form, bytes })
+        Ok(Self { kind, bytes })
     }
 
     pub(super) fn reserve(&self) -> Result<Memory> {
@@ -55,20 +57,23 @@ impl Input {
     /// The argument for a parameter, in memory from [`Input::reserve`].
     pub(super) fn argument(&self, parameter: &Parameter, memory: &Memory) -> Argument<'_> {
         let bytes = std::ptr::slice_from_raw_parts_mut(memory.address(), self.bytes.len());
-        match self.form {
-            Form::Buffer => Argument::Buffer(bytes),
+        match self.kind {
+            InputKind::Buffer => Argument::Buffer(bytes),
             // One side's push constants may end earlier.
-            Form::Value => {
+            InputKind::Value => {
                 Argument::Value(self.bytes.get(..parameter.bytes as usize).unwrap_or(&self.bytes))
             }
-            Form::Local(bytes) => Argument::Local(bytes),
-            Form::Image(image, sampler) => {
+            InputKind::Local(bytes) => Argument::Local(bytes),
+            InputKind::Image(image, sampler) => {
                 let image = Image { texels: bytes, ..image };
-                let sampler =
-                    sampler.filter(|_| matches!(parameter.kind, ParameterKind::SampledImage(_)));
-                sampler.map_or(Argument::Image(image), |it| Argument::SampledImage(image, it))
+                match (sampler, parameter.kind) {
+                    (Some(sampler), ParameterKind::SampledImage(_)) => {
+                        Argument::SampledImage(image, sampler)
+                    }
+                    _ => Argument::Image(image),
+                }
             }
-            Form::Sampler(sampler) => Argument::Sampler(sampler),
+            InputKind::Sampler(sampler) => Argument::Sampler(sampler),
         }
     }
 }

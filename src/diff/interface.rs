@@ -10,12 +10,18 @@ use super::DiffOptions;
 use super::side::namesake;
 use crate::model::{EntryPoint, Id, Module, Quirk, Type, TypeId, Variable, spell};
 
-/// Whether it matters that a fact is changed, dropped or added.
-type Weight = [bool; 3];
-const ESSENTIAL: Weight = [true; 3];
-const REMARK: Weight = [false; 3];
+/// Which changes of a fact a client could notice. The others are only remarked on.
+#[derive(Clone, Copy)]
+struct Matters {
+    if_changed: bool,
+    if_dropped: bool,
+    if_added: bool,
+}
+
+const ESSENTIAL: Matters = Matters { if_changed: true, if_dropped: true, if_added: true };
+const REMARK: Matters = Matters { if_changed: false, if_dropped: false, if_added: false };
 /// It must agree where both have it.
-const OPTIONAL: Weight = [true, false, false];
+const OPTIONAL: Matters = Matters { if_changed: true, ..REMARK };
 
 /// What decides how a value gets from one stage to the next.
 const QUALIFIERS: [Decoration; 6] = {
@@ -31,7 +37,7 @@ struct Fact {
     shown: String,
     /// What is compared. Names, which the text may hold, are no part of it.
     digest: u64,
-    weight: Weight,
+    matters: Matters,
 }
 
 /// Each change, and whether it matters. With `ran_all`, a run would have shown if something that the
@@ -42,29 +48,33 @@ pub(super) fn compare(
     ran_all: bool,
 ) -> Vec<(bool, String)> {
     let [first, mut second] =
-        [0, 1].map(|at| Survey::of(modules[at], modules[1 - at], options, ran_all));
+        [0, 1].map(|at| InterfaceFacts::of(modules[at], modules[1 - at], options, ran_all));
     let mut changes = Vec::new();
     for (what, old) in first {
         match second.remove(&what) {
             Some(new) if new.digest == old.digest => {}
             Some(new) if new.shown == old.shown => {
                 changes.push((
-                    old.weight[0],
+                    old.matters.if_changed,
                     format!("{what} is {} in both, but laid out differently", old.shown),
                 ));
             }
-            Some(new) => changes
-                .push((old.weight[0], format!("{what} was {}, and is {}", old.shown, new.shown))),
-            None => changes.push((old.weight[1], format!("{what} ({}) is dropped", old.shown))),
+            Some(new) => changes.push((
+                old.matters.if_changed,
+                format!("{what} was {}, and is {}", old.shown, new.shown),
+            )),
+            None => {
+                changes.push((old.matters.if_dropped, format!("{what} ({}) is dropped", old.shown)))
+            }
         }
     }
-    let added =
-        |(what, new): (String, Fact)| (new.weight[2], format!("{what} ({}) is added", new.shown));
-    changes.extend(second.into_iter().map(added));
+    for (what, new) in second {
+        changes.push((new.matters.if_added, format!("{what} ({}) is added", new.shown)));
+    }
     changes
 }
 
-struct Survey<'m> {
+struct InterfaceFacts<'m> {
     module: &'m Module,
     digests: FxHashMap<TypeId, u64>,
     facts: BTreeMap<String, Fact>,
@@ -77,7 +87,7 @@ fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
-impl<'m> Survey<'m> {
+impl<'m> InterfaceFacts<'m> {
     fn of(
         module: &'m Module,
         other: &Module,
@@ -104,28 +114,29 @@ impl<'m> Survey<'m> {
             }
         }
         for is_used in [true, false] {
-            let variables = module.variables.iter().filter(|it| used.contains(&it.id) == is_used);
-            variables.for_each(|variable| this.resource(variable, is_used));
+            for variable in module.variables.iter().filter(|it| used.contains(&it.id) == is_used) {
+                this.resource(variable, is_used);
+            }
         }
-        let weight = [true, !ran_all, false];
+        let matters = Matters { if_dropped: !ran_all, ..OPTIONAL };
         for it in module.reflect().spec_constants.iter().filter(|_| !options.is_specialized) {
             this.text(
                 format!("specialisation constant {}", it.id),
                 format!("{} {}", it.ty, it.value),
-                weight,
+                matters,
             );
         }
         this.symbols();
         this.facts
     }
 
-    fn add(&mut self, what: String, shown: String, digest: u64, weight: Weight) {
-        self.facts.insert(what, Fact { shown, digest, weight });
+    fn add(&mut self, what: String, shown: String, digest: u64, matters: Matters) {
+        self.facts.insert(what, Fact { shown, digest, matters });
     }
 
-    fn text(&mut self, what: String, shown: String, weight: Weight) {
+    fn text(&mut self, what: String, shown: String, matters: Matters) {
         let digest = hash(&shown);
-        self.add(what, shown, digest, weight);
+        self.add(what, shown, digest, matters);
     }
 
     fn name(&mut self, what: &str, id: Id) {
@@ -174,7 +185,7 @@ impl<'m> Survey<'m> {
             self.text(format!("the group size of {name}"), format!("{size:?}"), ESSENTIAL);
         }
         for mode in module.modes_of(entry.function) {
-            let (values, weight) = match mode.kind {
+            let (values, matters) = match mode.kind {
                 ExecutionMode::LocalSize => continue,
                 // Producers infer these from the code.
                 ExecutionMode::ContractionOff | ExecutionMode::FPFastMathDefault => {
@@ -183,7 +194,7 @@ impl<'m> Survey<'m> {
                 _ => (&mode.values[..], ESSENTIAL),
             };
             let shown = if values.is_empty() { "set".into() } else { format!("{values:?}") };
-            self.text(format!("the mode {:?} of {name}", mode.kind), shown, weight);
+            self.text(format!("the mode {:?} of {name}", mode.kind), shown, matters);
         }
         for variable in entry.interface.iter().filter_map(|&id| module.variable(id)) {
             self.port(name, variable, used.contains(&variable.id));
@@ -248,7 +259,12 @@ impl<'m> Survey<'m> {
         let is_missed = is_used && (storage == StorageClass::Output || !self.ran_all);
         let digest = hash((&qualifiers, self.digests[&ty]));
         self.name(&what, id);
-        self.add(what, qualifiers + &spell(module, ty), digest, [true, is_missed, is_used]);
+        self.add(
+            what,
+            qualifiers + &spell(module, ty),
+            digest,
+            Matters { if_changed: true, if_dropped: is_missed, if_added: is_used },
+        );
     }
 
     fn resource(&mut self, variable: &Variable, is_used: bool) {
@@ -266,7 +282,8 @@ impl<'m> Survey<'m> {
         let is_storage = module.has_decoration(ty, Decoration::BufferBlock);
         let storage = if is_storage { StorageClass::StorageBuffer } else { storage };
         let digest = hash((storage, self.digests[&ty]));
-        let weight = [true, is_used && !self.ran_all, is_used];
+        let matters =
+            Matters { if_changed: true, if_dropped: is_used && !self.ran_all, if_added: is_used };
         // Variables that share a binding are matched in order, those that are used first.
         let earlier = self.aliases.entry(what.clone()).or_default();
         if *earlier != 0 {
@@ -274,7 +291,7 @@ impl<'m> Survey<'m> {
         }
         *earlier += 1;
         self.name(&what, id);
-        self.add(what, format!("{storage:?} {}", spell(module, ty)), digest, weight);
+        self.add(what, format!("{storage:?} {}", spell(module, ty)), digest, matters);
     }
 
     fn symbols(&mut self) {
@@ -286,13 +303,13 @@ impl<'m> Survey<'m> {
             let Some(((name, linkage), ty)) = module.linkage(id).zip(ty) else { continue };
             let is_kernel = module.allows(Quirk::ExportedKernelBody)
                 && entries.contains(name.trim_start_matches("__clang_ocl_kern_imp_"));
-            let (kind, weight) = match linkage {
+            let (kind, matters) = match linkage {
                 LinkageType::Import => ("import", REMARK),
                 _ if is_kernel => ("export", REMARK),
-                LinkageType::Export => ("export", [true, true, false]),
+                LinkageType::Export => ("export", Matters { if_added: false, ..ESSENTIAL }),
                 _ => ("export", OPTIONAL),
             };
-            self.add(format!("the {kind} {name}"), spell(module, ty), self.digests[&ty], weight);
+            self.add(format!("the {kind} {name}"), spell(module, ty), self.digests[&ty], matters);
         }
     }
 }

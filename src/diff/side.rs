@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel};
 
 use super::input::Input;
-use crate::abi::Checks;
+use crate::abi::{Checks, Ports};
 use crate::model::EntryPoint;
-use crate::runtime::{Grid, Kernel, Memory, Options, Program, Runtime};
+use crate::runtime::{Grid, Kernel, Memory, Options, Order, Program, Runtime};
 use crate::{Binding, Compiler, Module, Parameter, ParameterKind, Port, Result};
 
 /// The lanes for code that can see its neighbours; all other code runs one work-item at a time.
@@ -16,7 +16,7 @@ const SUB_GROUP: u32 = 8;
 
 /// What makes a parameter of one module the counterpart of one of the other.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Slot {
+pub(super) enum ParameterKey {
     Argument(usize),
     /// A binding may have a sampler beside its image.
     Binding {
@@ -32,7 +32,7 @@ pub(super) enum Slot {
     Discarded,
 }
 
-impl Slot {
+impl ParameterKey {
     pub fn describe(self, parameter: &Parameter) -> String {
         let name = &parameter.name;
         match self {
@@ -48,14 +48,14 @@ impl Slot {
 
 /// What a run leaves behind.
 pub(super) struct Results {
-    pub memories: BTreeMap<Slot, Vec<u8>>,
+    pub memories: BTreeMap<ParameterKey, Vec<u8>>,
     pub printed: Vec<Vec<u8>>,
 }
 
 pub(super) struct Side {
     pub kernel: Kernel,
     /// By parameter.
-    pub slots: Vec<Slot>,
+    pub keys: Vec<ParameterKey>,
     printed: Arc<Mutex<Vec<Vec<u8>>>>,
 }
 
@@ -121,39 +121,41 @@ impl Side {
             ..Options::default()
         };
         let program = Program::new(&Runtime::new(options)?, Arc::clone(module))?;
-        let kernel = program.kernel_of(entry, false)?;
-        let slots = (0..kernel.parameters().len()).map(|it| slot(module, &kernel, it)).collect();
-        Ok(Self { kernel, slots, printed })
+        let kernel = program.kernel_of(entry, Ports::Buffers)?;
+        let keys = (0..kernel.parameters().len()).map(|it| key(module, &kernel, it)).collect();
+        Ok(Self { kernel, keys, printed })
     }
 
-    pub fn parameters(&self) -> impl Iterator<Item = (Slot, &Parameter)> {
-        self.slots.iter().copied().zip(self.kernel.parameters())
+    pub fn parameters(&self) -> impl Iterator<Item = (ParameterKey, &Parameter)> {
+        self.keys.iter().copied().zip(self.kernel.parameters())
     }
 
-    /// Runs on a copy of the inputs, which cover its slots. Every run of one input gets the same
+    /// Runs on a copy of the inputs, which has one for each of its keys. Every run of one input gets the same
     /// `memories`, since results may depend on addresses.
     #[allow(unsafe_code)]
     pub fn run(
         &self,
         grid: Grid,
-        inputs: &BTreeMap<Slot, Input>,
-        memories: &mut BTreeMap<Slot, Memory>,
-        backwards: bool,
+        inputs: &BTreeMap<ParameterKey, Input>,
+        memories: &mut BTreeMap<ParameterKey, Memory>,
+        order: Order,
     ) -> Result<Results> {
-        memories.iter_mut().for_each(|(slot, it)| it.copy_from_slice(&inputs[slot].bytes));
-        let argument = |(slot, parameter)| inputs[&slot].argument(parameter, &memories[&slot]);
+        for (key, memory) in memories.iter_mut() {
+            memory.copy_from_slice(&inputs[key].bytes);
+        }
+        let argument = |(key, parameter)| inputs[&key].argument(parameter, &memories[&key]);
         let dispatch =
             self.kernel.prepare(grid, &self.parameters().map(argument).collect::<Vec<_>>())?;
         // SAFETY: the memory is live and ours alone, and the code is checked.
-        let outcome = unsafe { dispatch.run_in_order(backwards) };
+        let outcome = unsafe { dispatch.run_in_order(order) };
         let printed =
             std::mem::take(&mut *self.printed.lock().unwrap_or_else(PoisonError::into_inner));
-        let copies = || memories.iter().map(|(&slot, memory)| (slot, memory.to_vec())).collect();
+        let copies = || memories.iter().map(|(&key, memory)| (key, memory.to_vec())).collect();
         outcome.map(|()| Results { memories: copies(), printed })
     }
 }
 
-fn slot(module: &Module, kernel: &Kernel, index: usize) -> Slot {
+fn key(module: &Module, kernel: &Kernel, index: usize) -> ParameterKey {
     let parameter = &kernel.parameters()[index];
     let part = kernel.signature().stage.as_ref().and_then(|stage| stage.parts.get(index));
     match (part, parameter.binding) {
@@ -167,13 +169,13 @@ fn slot(module: &Module, kernel: &Kernel, index: usize) -> Slot {
             .map(|kind| part.decoration(module, kind));
             let place =
                 [built_in, location, component, index, part.member.filter(|_| built_in.is_none())];
-            Slot::Port { is_output: parameter.port != Some(Port::Input), place }
+            ParameterKey::Port { is_output: parameter.port != Some(Port::Input), place }
         }
         (_, Some(binding)) => {
-            Slot::Binding { binding, is_sampler: parameter.kind == ParameterKind::Sampler }
+            ParameterKey::Binding { binding, is_sampler: parameter.kind == ParameterKind::Sampler }
         }
-        _ if parameter.port.is_some() => Slot::Discarded,
-        _ if kernel.is_shader() => Slot::PushConstants,
-        _ => Slot::Argument(index),
+        _ if parameter.port.is_some() => ParameterKey::Discarded,
+        _ if kernel.is_shader() => ParameterKey::PushConstants,
+        _ => ParameterKey::Argument(index),
     }
 }

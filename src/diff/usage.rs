@@ -6,22 +6,25 @@ use spirv::{BuiltIn, Op};
 use crate::model::{EntryPoint, Id, Instruction, Module, Operand, Type, TypeId};
 
 /// Where the pointers, images and ids of one entry point go.
-pub(super) struct Usage<'m> {
+pub(super) struct ValueFlow<'m> {
     module: &'m Module,
     /// The values that are a copy, a cast or an element of each value, and the variables that hold it.
-    heirs: FxHashMap<Id, Vec<Id>>,
+    derived: FxHashMap<Id, Vec<Id>>,
     users: FxHashMap<Id, Vec<Instruction<'m>>>,
 }
 
-impl<'m> Usage<'m> {
+impl<'m> ValueFlow<'m> {
     pub fn new(module: &'m Module, entry: &EntryPoint) -> Self {
-        let mut this = Self { module, heirs: FxHashMap::default(), users: FxHashMap::default() };
+        let mut this = Self { module, derived: FxHashMap::default(), users: FxHashMap::default() };
         let (mut pending, mut seen) = (vec![entry.function], FxHashSet::default());
         while let Some(id) = pending.pop() {
             let function = module.function(id);
             pending.extend(function.callees.iter().filter(|&&callee| seen.insert(callee)));
-            let instructions = function.reachable_blocks().flat_map(|it| module.instructions(it));
-            instructions.filter(|&it| !module.is_non_semantic(it)).for_each(|it| this.record(it));
+            for instruction in function.reachable_blocks().flat_map(|it| module.instructions(it)) {
+                if !module.is_non_semantic(instruction) {
+                    this.record(instruction);
+                }
+            }
         }
         this
     }
@@ -29,8 +32,10 @@ impl<'m> Usage<'m> {
     fn record(&mut self, instruction: Instruction<'m>) {
         use Op::*;
         let ids: Vec<_> = self.module.operands(instruction).filter_map(Operand::id).collect();
-        ids.iter().for_each(|&id| self.users.entry(id).or_default().push(instruction));
-        let mut pass = |from: Id, to: Id| self.heirs.entry(from).or_default().push(to);
+        for &id in &ids {
+            self.users.entry(id).or_default().push(instruction);
+        }
+        let mut pass = |from: Id, to: Id| self.derived.entry(from).or_default().push(to);
         match (instruction.op, instruction.result) {
             (Store, _)
                 if self.module.storage(self.module.type_of(ids[0]))
@@ -40,7 +45,9 @@ impl<'m> Usage<'m> {
             }
             (FunctionCall, _) => {
                 let parameters = &self.module.function(ids[0]).parameters;
-                ids[1..].iter().zip(parameters).for_each(|(&from, &to)| pass(from, to));
+                for (&argument, &parameter) in ids[1..].iter().zip(parameters) {
+                    pass(argument, parameter);
+                }
             }
             (Phi | Select, Some(result)) => ids.iter().for_each(|&from| pass(from, result)),
             (
@@ -62,27 +69,28 @@ impl<'m> Usage<'m> {
     }
 
     /// A value and all that comes from it, as far as `goes_on` allows.
-    fn family(&self, start: Id, goes_on: impl Fn(&Type) -> bool) -> Vec<Id> {
-        let (mut family, mut seen) = (vec![start], FxHashSet::from_iter([start]));
+    fn closure(&self, start: Id, goes_on: impl Fn(&Type) -> bool) -> Vec<Id> {
+        let (mut closure, mut seen) = (vec![start], FxHashSet::from_iter([start]));
         for at in 0.. {
-            let Some(id) = family.get(at) else { break };
-            let heirs = self.heirs.get(id).into_iter().flatten().copied();
-            family
-                .extend(heirs.filter(|&it| goes_on(self.module.value_type(it)) && seen.insert(it)));
+            let Some(id) = closure.get(at) else { break };
+            let derived = self.derived.get(id).into_iter().flatten().copied();
+            closure.extend(
+                derived.filter(|&it| goes_on(self.module.value_type(it)) && seen.insert(it)),
+            );
         }
-        family
+        closure
     }
 
-    fn users_of(&self, family: &[Id]) -> impl Iterator<Item = Instruction<'m>> {
-        family.iter().filter_map(|id| self.users.get(id)).flatten().copied()
+    fn users_of(&self, closure: &[Id]) -> impl Iterator<Item = Instruction<'m>> {
+        closure.iter().filter_map(|id| self.users.get(id)).flatten().copied()
     }
 
     /// The types that a pointer is used to point at.
     pub fn pointees(&self, pointer: Id) -> Vec<TypeId> {
         let module = self.module;
-        let family = self.family(pointer, |ty| matches!(ty, Type::Pointer { .. }));
-        let declared = family.iter().filter_map(|&id| module.pointee(module.type_of(id)));
-        let accessed = self.users_of(&family).filter_map(|it| match it.op {
+        let closure = self.closure(pointer, |ty| matches!(ty, Type::Pointer { .. }));
+        let declared = closure.iter().filter_map(|&id| module.pointee(module.type_of(id)));
+        let accessed = self.users_of(&closure).filter_map(|it| match it.op {
             Op::Load => it.result_type,
             Op::Store => Some(module.type_of(it.id(1))),
             _ => None,
@@ -96,8 +104,8 @@ impl<'m> Usage<'m> {
         let goes_on = |ty: &Type| {
             matches!(ty, Type::Pointer { .. } | Type::Image(_) | Type::SampledImage { .. })
         };
-        let family = self.family(image, goes_on);
-        let mut texels = self.users_of(&family).filter_map(|it| match it.op {
+        let closure = self.closure(image, goes_on);
+        let mut texels = self.users_of(&closure).filter_map(|it| match it.op {
             Op::ImageRead | Op::ImageSampleExplicitLod => it.result_type,
             Op::ImageWrite => Some(self.module.type_of(it.id(2))),
             _ => None,
@@ -126,7 +134,7 @@ impl<'m> Usage<'m> {
             Type::Pointer { pointee, .. } => pointee.is_some_and(|it| module.components(it).1 == 3),
             _ => ty.part_count() == Some(3),
         };
-        let family = self.family(variable, is_whole);
+        let closure = self.closure(variable, is_whole);
         let last_axis = |user: Instruction| match user.op {
             Op::Load | Op::Store | Op::CopyObject | Op::FunctionCall => None,
             Op::Bitcast if is_whole(module.ty(user.ty())) => None,
@@ -141,7 +149,7 @@ impl<'m> Usage<'m> {
             }
             _ => Some(2),
         };
-        self.users_of(&family)
+        self.users_of(&closure)
             .filter_map(last_axis)
             .max()
             .map_or(0, |axis| axis.min(2) as usize + 1)

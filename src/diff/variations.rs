@@ -36,11 +36,13 @@ impl<'a> Variations<'a> {
         let [first, second] = modules.map(|module| Arc::new(module.clone()));
         let mut pairs = vec![Pair { words: String::new(), first, second: Ok(second) }];
         let [mut constants, others] = modules.map(|module| module.reflect().spec_constants);
-        let (given, shared) =
-            (&options.specialization, FxHashSet::from_iter(others.iter().map(|it| it.id)));
-        constants
-            .retain(|it| !options.is_specialized && !given.has(it.id) && shared.contains(&it.id));
-        for variation in (0..VARIATIONS).filter(|_| !constants.is_empty()) {
+        let given = &options.specialization;
+        let shared = FxHashSet::from_iter(others.iter().map(|it| it.id));
+        constants.retain(|it| !given.has(it.id) && shared.contains(&it.id));
+        if options.is_specialized || constants.is_empty() {
+            return Self { options, pairs };
+        }
+        for variation in 0..VARIATIONS {
             let mut rng = Rng::with_seed(FxBuildHasher.hash_one((options.seed, variation)));
             let (mut specialization, mut words) = (given.clone(), String::new());
             for constant in &constants {

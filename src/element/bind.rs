@@ -7,8 +7,10 @@ use super::{Call, Element, Feed, Operand, Pipeline, Reducer};
 use crate::model::{Function, Id, Module, Type, TypeId, spell};
 use crate::{Error, Result};
 
+const MOST_NAMES_SHOWN: usize = 50;
+
 /// One parameter, with what it is given.
-pub(super) struct Slot {
+pub(super) struct BoundParameter {
     pub feed: Feed,
     /// Its own type.
     pub declared: TypeId,
@@ -19,137 +21,153 @@ pub(super) struct Slot {
 
 /// A leading parameter for the result, which the caller does not list.
 #[derive(Clone, Copy)]
-struct Hidden {
+struct ResultParameter {
     /// What it points at, if another function has settled that.
     expected: Option<TypeId>,
 }
 
 /// A call whose parameters all fit.
-pub(super) struct Stage<'m> {
+pub(super) struct BoundCall<'m> {
     pub function: &'m Function,
     name: &'m str,
-    pub slots: Vec<Slot>,
+    pub parameters: Vec<BoundParameter>,
     /// The type of what it returns, or writes through its [`Feed::Output`].
     pub result: Option<TypeId>,
 }
 
-pub(super) struct Reduction<'m> {
+pub(super) struct BoundReducer<'m> {
     /// The first parameter of each of these is a [`Feed::Output`] that is read too.
-    pub accumulate: Stage<'m>,
-    pub combine: Stage<'m>,
-    pub init: Option<Stage<'m>>,
-    pub finish: Option<Stage<'m>>,
+    pub accumulate: BoundCall<'m>,
+    pub combine: BoundCall<'m>,
+    pub init: Option<BoundCall<'m>>,
+    pub finish: Option<BoundCall<'m>>,
     pub accumulator: TypeId,
 }
 
-pub(super) struct Bound<'m> {
-    pub stages: Vec<Stage<'m>>,
-    pub reduction: Option<Reduction<'m>>,
+pub(super) struct BoundPipeline<'m> {
+    pub calls: Vec<BoundCall<'m>>,
+    pub reduction: Option<BoundReducer<'m>>,
     pub result: TypeId,
 }
 
-impl<'m> Bound<'m> {
+impl<'m> BoundPipeline<'m> {
     pub fn new(module: &'m Module, pipeline: &'m Pipeline) -> Result<Self> {
         if !module.is_kernel() || module.pointer_bytes() != 8 {
             return Err(Error::unsupported("an element kernel outside a 64-bit Kernel module"));
         }
-        let mut stages: Vec<Stage<'m>> = Vec::new();
+        let mut calls: Vec<BoundCall<'m>> = Vec::new();
         for Call { function, feeds } in &pipeline.calls {
-            let stage = Stage::new(module, function, None, feeds, stages.last())?;
-            if stage.result.is_none() {
+            let call = BoundCall::new(module, function, None, feeds, calls.last())?;
+            if call.result.is_none() {
                 return Err(Error::usage(format_args!(
                     "{function} returns nothing, and no parameter is its output"
                 )));
             }
-            stages.push(stage);
+            calls.push(call);
         }
-        let reduction = pipeline
-            .reducer
-            .as_ref()
-            .map(|it| Reduction::new(module, it, stages.last()))
-            .transpose()?;
+        let reduction = match &pipeline.reducer {
+            Some(reducer) => Some(BoundReducer::new(module, reducer, calls.last())?),
+            None => None,
+        };
         let last = match &reduction {
             Some(reduction) => Some(reduction.finish.as_ref().unwrap_or(&reduction.accumulate)),
-            None => stages.last(),
+            None => calls.last(),
         };
         let result = last
-            .and_then(|stage| stage.result)
+            .and_then(|call| call.result)
             .ok_or_else(|| Error::usage("there is nothing to call"))?;
-        Ok(Self { stages, reduction, result })
+        Ok(Self { calls, reduction, result })
     }
 
-    /// One of [`Bound::per_item`] alone, which reads the result before it from an array.
+    /// One of [`BoundPipeline::per_item`] alone, which reads the result before it from an array.
     pub fn only(mut self, index: usize) -> Self {
-        self.stages = self.stages.into_iter().skip(index).take(1).collect();
-        if let Some(result) = self.stages.first().and_then(|stage| stage.result) {
+        self.calls = self.calls.into_iter().skip(index).take(1).collect();
+        if let Some(result) = self.calls.first().and_then(|call| call.result) {
             (self.reduction, self.result) = (None, result);
         }
-        let accumulate = self.reduction.iter_mut().map(|it| &mut it.accumulate);
-        let slots = self.stages.iter_mut().chain(accumulate).flat_map(|stage| &mut stage.slots);
-        slots.filter(|slot| slot.feed == Feed::Previous).for_each(|slot| slot.feed = Feed::Array);
+        let accumulate = self.reduction.as_mut().map(|reduction| &mut reduction.accumulate);
+        for call in self.calls.iter_mut().chain(accumulate) {
+            for parameter in &mut call.parameters {
+                if parameter.feed == Feed::Previous {
+                    parameter.feed = Feed::Array;
+                }
+            }
+        }
         self
     }
 
-    /// The sign of a map's result, which a producer states where C extends that to an `int`.
+    /// Whether a map's result is signed, if the module says. It does for a `char` or a `short`, since
+    /// a caller must know how to extend those to an `int`.
     pub fn returns_signed(&self, module: &Module) -> Option<bool> {
-        use spirv::FunctionParameterAttribute::{Sext, Zext};
-        let function = self.stages.last().filter(|_| self.reduction.is_none())?.function;
-        let signs = [(Sext, true), (Zext, false)];
-        let stated = signs.into_iter().find(|sign| module.has_attribute(function.id, sign.0));
-        stated.map(|(_, is_signed)| is_signed)
+        if self.reduction.is_some() {
+            return None;
+        }
+        let function = self.calls.last()?.function.id;
+        if module.has_attribute(function, FunctionParameterAttribute::Sext) {
+            Some(true)
+        } else if module.has_attribute(function, FunctionParameterAttribute::Zext) {
+            Some(false)
+        } else {
+            None
+        }
     }
 
     /// The calls that run for each item.
-    pub fn per_item(&self) -> impl Iterator<Item = &Stage<'m>> {
-        self.stages.iter().chain(self.reduction.iter().map(|it| &it.accumulate))
+    pub fn per_item(&self) -> impl Iterator<Item = &BoundCall<'m>> {
+        self.calls.iter().chain(self.reduction.iter().map(|it| &it.accumulate))
     }
 
     pub fn operands(&self, module: &Module) -> Vec<Operand> {
-        let slots =
-            self.per_item().flat_map(|stage| stage.slots.iter().map(move |slot| (stage, slot)));
-        let given = slots.filter(|(_, slot)| {
-            matches!(slot.feed, Feed::Array | Feed::Uniform | Feed::Constant(_) | Feed::Data)
-        });
-        let describe = |(stage, slot): (&Stage<'m>, &Slot)| Operand {
-            function: stage.name.into(),
-            parameter: slot.label.clone(),
-            feed: slot.feed.clone(),
-            element: Element::of(module, slot.value),
-        };
-        given.map(describe).collect()
+        let mut operands = Vec::new();
+        for call in self.per_item() {
+            for parameter in &call.parameters {
+                if matches!(
+                    parameter.feed,
+                    Feed::Array | Feed::Uniform | Feed::Constant(_) | Feed::Data
+                ) {
+                    operands.push(Operand {
+                        function: call.name.into(),
+                        parameter: parameter.label.clone(),
+                        feed: parameter.feed.clone(),
+                        element: Element::of(module, parameter.value),
+                    });
+                }
+            }
+        }
+        operands
     }
 }
 
-impl<'m> Reduction<'m> {
-    fn new(module: &'m Module, reducer: &'m Reducer, previous: Option<&Stage<'m>>) -> Result<Self> {
+impl<'m> BoundReducer<'m> {
+    fn new(
+        module: &'m Module,
+        reducer: &'m Reducer,
+        previous: Option<&BoundCall<'m>>,
+    ) -> Result<Self> {
         let Call { function, feeds } = &reducer.accumulate;
-        let stage = |name, expected, feeds: &[Feed], previous| {
-            Stage::new(module, name, Some(Hidden { expected }), feeds, previous)
+        let call = |name, expected, feeds: &[Feed], previous| {
+            BoundCall::new(module, name, Some(ResultParameter { expected }), feeds, previous)
         };
-        let accumulate = stage(function, None, feeds, previous)?;
-        let accumulator = accumulate.slots[0].value;
+        let accumulate = call(function, None, feeds, previous)?;
+        let accumulator = accumulate.parameters[0].value;
         let combine =
-            stage(&reducer.combine, Some(accumulator), &[Feed::Previous], Some(&accumulate))?;
-        let init = reducer
-            .init
-            .as_ref()
-            .map(|name| stage(name, Some(accumulator), &[], None))
-            .transpose()?;
-        let finish = reducer
-            .finish
-            .as_ref()
-            .map(|name| stage(name, None, &[Feed::Previous], Some(&accumulate)))
-            .transpose()?;
-        if let Some(other) = init
-            .iter()
-            .chain([&combine])
-            .find(|it| !module.same_type(it.slots[0].value, accumulator))
-        {
+            call(&reducer.combine, Some(accumulator), &[Feed::Previous], Some(&accumulate))?;
+        let init = match &reducer.init {
+            Some(name) => Some(call(name, Some(accumulator), &[], None)?),
+            None => None,
+        };
+        let finish = match &reducer.finish {
+            Some(name) => Some(call(name, None, &[Feed::Previous], Some(&accumulate))?),
+            None => None,
+        };
+        let disagrees =
+            |call: &&BoundCall| !module.same_type(call.parameters[0].value, accumulator);
+        if let Some(other) = init.iter().chain([&combine]).find(disagrees) {
             return Err(Error::usage(format_args!(
                 "{function} accumulates {}, and {} accumulates {}",
                 spell(module, accumulator),
                 other.name,
-                spell(module, other.slots[0].value)
+                spell(module, other.parameters[0].value)
             )));
         }
         Ok(Self { accumulate, combine, init, finish, accumulator })
@@ -158,34 +176,33 @@ impl<'m> Reduction<'m> {
 
 /// The function that a module defines and exports by a name.
 pub(crate) fn exported<'m>(module: &'m Module, name: &str) -> Result<&'m Function> {
-    let name_of = |function: &Function| {
-        module.linkage(function.id).filter(|it| it.1 != LinkageType::Import).map(|it| it.0)
-    };
-    let defined = || module.functions.iter().filter(|function| !function.blocks.is_empty());
-    defined().find(|function| name_of(function).is_some_and(|own| own == name)).ok_or_else(|| {
-        let names: Vec<_> = defined().filter_map(name_of).take(50).collect();
-        let names = if names.is_empty() { "nothing".into() } else { names.join(", ") };
-        Error::usage(format_args!(
-            "no function is exported as {name:?}; the module exports {names}"
-        ))
-    })
+    let mut others = Vec::new();
+    for function in module.functions.iter().filter(|function| !function.blocks.is_empty()) {
+        match module.linkage(function.id) {
+            None | Some((_, LinkageType::Import)) => {}
+            Some((symbol, _)) if symbol == name => return Ok(function),
+            Some((symbol, _)) => others.push(symbol),
+        }
+    }
+    others.truncate(MOST_NAMES_SHOWN);
+    let names = if others.is_empty() { "nothing".into() } else { others.join(", ") };
+    Err(Error::usage(format_args!(
+        "no function is exported as {name:?}; the module exports {names}"
+    )))
 }
 
-impl<'m> Stage<'m> {
+impl<'m> BoundCall<'m> {
     fn new(
         module: &'m Module,
         name: &'m str,
-        first: Option<Hidden>,
+        first: Option<ResultParameter>,
         feeds: &[Feed],
         previous: Option<&Self>,
     ) -> Result<Self> {
         let function = exported(module, name)?;
         let returns_struct = |&id: &Id| module.has_attribute(id, FunctionParameterAttribute::Sret);
-        let first = first.or(function
-            .parameters
-            .first()
-            .is_some_and(returns_struct)
-            .then_some(Hidden { expected: None }));
+        let is_sret = function.parameters.first().is_some_and(returns_struct);
+        let first = first.or(is_sret.then_some(ResultParameter { expected: None }));
         let hidden = usize::from(first.is_some());
         if function.parameters.len() != feeds.len() + hidden {
             let types: Vec<_> =
@@ -197,50 +214,54 @@ impl<'m> Stage<'m> {
             )));
         }
 
-        let slot = |(position, (&id, feed)): (usize, (&Id, Feed))| {
+        let mut parameters = Vec::new();
+        let feeds = first.map(|_| Feed::Output).into_iter().chain(feeds.iter().cloned());
+        for (position, (&id, feed)) in function.parameters.iter().zip(feeds).enumerate() {
+            let expected = match (&feed, first) {
+                (Feed::Previous, _) => previous.and_then(|call| call.result),
+                (_, Some(first)) if position == 0 => first.expected,
+                _ => None,
+            };
             let label = module.name(id).map_or_else(|| (position + 1).to_string(), Into::into);
             let declared = module.type_of(id);
-            let mut slot =
-                Slot { feed, declared, value: module.pointee(declared).unwrap_or(declared), label };
-            let expected = match slot.feed {
-                Feed::Previous => previous.and_then(|stage| stage.result),
-                _ => first.filter(|_| position == 0).and_then(|it| it.expected),
-            };
-            let overreach = slot.settle(module, || Reach::of(module, function, id), expected);
-            match overreach.or_else(|| slot.objection(module, previous)) {
-                None => Ok(slot),
-                Some(cause) => Err(Error::usage(format_args!(
+            let value = module.pointee(declared).unwrap_or(declared);
+            let mut parameter = BoundParameter { feed, declared, value, label };
+            let overreach =
+                parameter.choose_pointee(module, || Reach::of(module, function, id), expected);
+            if let Some(cause) = overreach.or_else(|| parameter.objection(module, previous)) {
+                return Err(Error::usage(format_args!(
                     "parameter {} of {name} is {}, {cause}",
-                    slot.label,
+                    parameter.label,
                     spell(module, declared)
-                ))),
+                )));
             }
-        };
-        let feeds = first.map(|_| Feed::Output).into_iter().chain(feeds.iter().cloned());
-        let slots = function
-            .parameters
-            .iter()
-            .zip(feeds)
-            .enumerate()
-            .map(slot)
-            .collect::<Result<Vec<_>>>()?;
-        let returned = Some(function.result).filter(|&ty| *module.ty(ty) != Type::Void);
-        let mut results = slots
-            .iter()
-            .filter(|slot| slot.feed == Feed::Output)
-            .map(|slot| slot.value)
-            .chain(returned);
-        let result = results.next();
-        if results.next().is_some() {
-            return Err(Error::usage(format_args!("{name} has more than one result")));
+            parameters.push(parameter);
         }
-        if let Some(ty) = result.filter(|&ty| !is_data(module, ty)) {
-            return Err(Error::unsupported(format_args!(
-                "a result of type {}, as {name} has,",
-                spell(module, ty)
-            )));
-        }
-        Ok(Self { function, name, slots, result })
+        let result = only_result(module, function, name, &parameters)?;
+        Ok(Self { function, name, parameters, result })
+    }
+}
+
+/// The type that a function returns or writes through an output parameter. It may not do both.
+fn only_result(
+    module: &Module,
+    function: &Function,
+    name: &str,
+    parameters: &[BoundParameter],
+) -> Result<Option<TypeId>> {
+    let outputs = parameters.iter().filter(|parameter| parameter.feed == Feed::Output);
+    let mut results: Vec<_> = outputs.map(|parameter| parameter.value).collect();
+    if *module.ty(function.result) != Type::Void {
+        results.push(function.result);
+    }
+    match results[..] {
+        [] => Ok(None),
+        [ty] if is_data(module, ty) => Ok(Some(ty)),
+        [ty] => Err(Error::unsupported(format_args!(
+            "a result of type {}, as {name} has,",
+            spell(module, ty)
+        ))),
+        _ => Err(Error::usage(format_args!("{name} has more than one result"))),
     }
 }
 
@@ -255,10 +276,10 @@ fn is_data(module: &Module, ty: TypeId) -> bool {
     (is_plain || is_vector) && module.layout(ty).is_some_and(|layout| layout.size > 0)
 }
 
-impl Slot {
-    /// Finds a type for the value behind a pointer that has room for what the function touches, or
-    /// says that there is none.
-    fn settle(
+impl BoundParameter {
+    /// Chooses the type of the value behind a pointer, so that it has room for all that the function
+    /// touches. If no candidate has, gives the end of the message that says so.
+    fn choose_pointee(
         &mut self,
         module: &Module,
         reach: impl FnOnce() -> Reach,
@@ -282,7 +303,8 @@ impl Slot {
         None
     }
 
-    fn objection(&self, module: &Module, previous: Option<&Stage<'_>>) -> Option<String> {
+    /// Why the parameter cannot take its feed, as the end of a message.
+    fn objection(&self, module: &Module, previous: Option<&BoundCall<'_>>) -> Option<String> {
         let is_pointer = module.storage(self.declared).is_some();
         let is_number = matches!(module.scalar(self.value), Type::Int { .. } | Type::Float { .. });
         Some(match &self.feed {
@@ -300,7 +322,7 @@ impl Slot {
             {
                 format!("and the constant is {} bytes of numbers", bytes.len())
             }
-            Feed::Previous => match previous.and_then(|stage| Some((stage.name, stage.result?))) {
+            Feed::Previous => match previous.and_then(|call| Some((call.name, call.result?))) {
                 None => "and there is no call before whose result it could take".into(),
                 Some((name, ty)) if !module.same_type(ty, self.value) => {
                     format!("and {name} gives {}", spell(module, ty))

@@ -6,9 +6,9 @@ use super::Element;
 use crate::link::Appender;
 use crate::model::{Module, Type, TypeId};
 
-/// A parameter of the function being written.
+/// What a parameter of the function being written carries.
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(super) enum Passed {
     Index,
     /// The address of elements of a type.
     Elements(TypeId),
@@ -17,8 +17,16 @@ pub(super) enum Kind {
     Value(TypeId),
 }
 
+/// Element `index` of the row that starts `row_offset` bytes after `base`.
+#[derive(Clone, Copy)]
+pub(super) struct ElementAddress {
+    pub base: Word,
+    pub row_offset: Word,
+    pub index: Word,
+}
+
 /// Instructions are held back until the end, since a function's variables must come first.
-pub(super) struct Code<'a, 'm> {
+pub(super) struct FunctionWriter<'a, 'm> {
     pub module: &'a Module,
     pub out: &'a mut Appender<'m>,
     /// The 64-bit integer type.
@@ -32,7 +40,7 @@ pub(super) fn word(ty: TypeId) -> Word {
     crate::model::Id::from(ty).0
 }
 
-impl<'a, 'm> Code<'a, 'm> {
+impl<'a, 'm> FunctionWriter<'a, 'm> {
     pub fn new(module: &'a Module, out: &'a mut Appender<'m>) -> Self {
         let index = out.declare(Op::TypeInt, None, &[64, 0]);
         Self { module, out, index, parameters: Vec::new(), variables: Vec::new(), body: Vec::new() }
@@ -42,8 +50,8 @@ impl<'a, 'm> Code<'a, 'm> {
         self.out.declare(Op::TypeInt, None, &[8, 0])
     }
 
-    /// What an array of a type is an array of.
-    fn unit(&mut self, ty: TypeId) -> Word {
+    /// The type in which the components of an element are loaded and stored.
+    fn component_type(&mut self, ty: TypeId) -> Word {
         if *self.module.ty(ty) == Type::Bool {
             self.byte()
         } else {
@@ -51,22 +59,22 @@ impl<'a, 'm> Code<'a, 'm> {
         }
     }
 
-    pub fn parameter(&mut self, kind: Kind, name: &str) -> Word {
+    pub fn parameter(&mut self, kind: Passed, name: &str) -> Word {
         let id = self.out.id();
         let ty = match kind {
-            Kind::Index => self.index,
-            Kind::Elements(ty) => {
-                let unit = self.unit(ty);
-                self.out.pointer(StorageClass::CrossWorkgroup, unit)
+            Passed::Index => self.index,
+            Passed::Elements(ty) => {
+                let component_type = self.component_type(ty);
+                self.out.pointer(StorageClass::CrossWorkgroup, component_type)
             }
-            Kind::Declared(ty) => {
+            Passed::Declared(ty) => {
                 let pointee = self
                     .module
                     .pointee(ty)
                     .map_or_else(|| self.out.declare(Op::TypeInt, None, &[8, 0]), word);
                 self.out.pointer(StorageClass::CrossWorkgroup, pointee)
             }
-            Kind::Value(ty)
+            Passed::Value(ty)
                 if matches!(self.module.ty(ty), Type::Struct { .. } | Type::Array { .. }) =>
             {
                 self.out.decorate(
@@ -79,7 +87,7 @@ impl<'a, 'm> Code<'a, 'm> {
                 self.out.name(id, name);
                 return self.value(Op::Load, word(ty), &[id]);
             }
-            Kind::Value(ty) => word(ty),
+            Passed::Value(ty) => word(ty),
         };
         self.parameters.push((ty, id));
         self.out.name(id, name);
@@ -184,54 +192,69 @@ impl<'a, 'm> Code<'a, 'm> {
         self.statement(Op::Label, &[after]);
     }
 
+    /// Element `index` of an array of one row.
+    pub fn element(&mut self, base: Word, index: Word) -> ElementAddress {
+        ElementAddress { base, row_offset: self.number(0), index }
+    }
+
+    /// The element that `base` points at.
+    pub fn first_element(&mut self, base: Word) -> ElementAddress {
+        let zero = self.number(0);
+        self.element(base, zero)
+    }
+
     /// A pointer as another pointer type, in any storage class: a CPU has one kind of memory.
     pub fn cast(&mut self, pointer: Word, to: Word) -> Word {
         self.value(Op::Bitcast, to, &[pointer])
     }
 
-    /// The addresses of the components of element `index` of a row that starts `row` bytes after `base`.
-    fn components(&mut self, ty: TypeId, [base, row, index]: [Word; 3]) -> Vec<Word> {
-        let (byte, unit, count) = (self.byte(), self.unit(ty), self.module.components(ty).1);
-        let [bytes, units] =
-            [byte, unit].map(|it| self.out.pointer(StorageClass::CrossWorkgroup, it));
+    /// The address of each component of an element.
+    fn components(&mut self, ty: TypeId, place: ElementAddress) -> Vec<Word> {
+        let ElementAddress { base, row_offset, index } = place;
+        let (byte, component_type, count) =
+            (self.byte(), self.component_type(ty), self.module.components(ty).1);
+        let [bytes, components] =
+            [byte, component_type].map(|it| self.out.pointer(StorageClass::CrossWorkgroup, it));
         let (size, base) =
             (self.number(Element::of(self.module, ty).bytes), self.cast(base, bytes));
-        let offset = self.multiply_add(index, size, row);
+        let offset = self.multiply_add(index, size, row_offset);
         let start = self.value(Op::PtrAccessChain, bytes, &[base, offset]);
-        let start = self.cast(start, units);
+        let start = self.cast(start, components);
         let component = |at: u32| {
             let at = self.number(at.into());
-            self.value(Op::PtrAccessChain, units, &[start, at])
+            self.value(Op::PtrAccessChain, components, &[start, at])
         };
         (0..count).map(component).collect()
     }
 
-    pub fn load_element(&mut self, ty: TypeId, place: [Word; 3]) -> Word {
-        let unit = self.unit(ty);
+    pub fn load_element(&mut self, ty: TypeId, place: ElementAddress) -> Word {
+        let component_type = self.component_type(ty);
         let loads: Vec<_> = self
             .components(ty, place)
             .iter()
-            .map(|&it| self.value(Op::Load, unit, &[it]))
+            .map(|&it| self.value(Op::Load, component_type, &[it]))
             .collect();
         match self.module.ty(ty) {
             Type::Vector { .. } => self.value(Op::CompositeConstruct, word(ty), &loads),
             Type::Bool => {
-                let zero = self.out.declare(Op::Constant, Some(unit), &[0]);
+                let zero = self.out.declare(Op::Constant, Some(component_type), &[0]);
                 self.compare(Op::INotEqual, loads[0], zero)
             }
             _ => loads[0],
         }
     }
 
-    pub fn store_element(&mut self, ty: TypeId, place: [Word; 3], value: Word) {
-        let unit = self.unit(ty);
+    pub fn store_element(&mut self, ty: TypeId, place: ElementAddress, value: Word) {
+        let component_type = self.component_type(ty);
         for (at, address) in (0..).zip(self.components(ty, place)) {
             let stored = match self.module.ty(ty) {
-                Type::Vector { .. } => self.value(Op::CompositeExtract, unit, &[value, at]),
+                Type::Vector { .. } => {
+                    self.value(Op::CompositeExtract, component_type, &[value, at])
+                }
                 Type::Bool => {
-                    let [yes, no] =
-                        [1, 0].map(|it| self.out.declare(Op::Constant, Some(unit), &[it]));
-                    self.value(Op::Select, unit, &[value, yes, no])
+                    let [yes, no] = [1, 0]
+                        .map(|it| self.out.declare(Op::Constant, Some(component_type), &[it]));
+                    self.value(Op::Select, component_type, &[value, yes, no])
                 }
                 _ => value,
             };
@@ -246,13 +269,18 @@ impl<'a, 'm> Code<'a, 'm> {
         let types: Vec<_> = [void].into_iter().chain(parameters.iter().map(|it| it.0)).collect();
         let ty = out.declare(Op::TypeFunction, None, &types);
         let (function, entry) = (out.value(Op::Function, void, &[0, ty]), out.id());
-        parameters.iter().for_each(|&(ty, id)| out.statement(Op::FunctionParameter, &[ty, id]));
+        for (ty, id) in parameters {
+            out.statement(Op::FunctionParameter, &[ty, id]);
+        }
         out.statement(Op::Label, &[entry]);
-        variables.iter().for_each(|&(ty, id)| {
-            out.statement(Op::Variable, &[ty, id, StorageClass::Function as Word])
-        });
-        body.iter().for_each(|(op, operands)| out.statement(*op, operands));
-        [Op::Return, Op::FunctionEnd].into_iter().for_each(|op| out.statement(op, &[]));
+        for (ty, id) in variables {
+            out.statement(Op::Variable, &[ty, id, StorageClass::Function as Word]);
+        }
+        for (op, operands) in body {
+            out.statement(op, &operands);
+        }
+        out.statement(Op::Return, &[]);
+        out.statement(Op::FunctionEnd, &[]);
         function
     }
 }

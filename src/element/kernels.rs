@@ -11,15 +11,16 @@
 
 use spirv::{BuiltIn, Capability, Op, Word};
 
-use super::bind::{Bound, Reduction, Stage};
-use super::code::{Code, Kind, word};
+use super::bind::{BoundCall, BoundParameter, BoundPipeline, BoundReducer};
+use super::code::{ElementAddress, FunctionWriter, Passed, word};
 use super::{Element, Feed};
 use crate::link::Appender;
 use crate::model::{Id, Module, TypeId};
 
 pub(crate) const MAIN: &str = "spirl.main";
-/// Takes the partial values, their number, the result, and room for two accumulators. There it leaves
-/// the initial value, and that value combined with itself.
+/// Takes the partial values, their number, the result, and room for two accumulators. In that room it
+/// leaves the initial value and that value combined with itself, so that the caller can check that it
+/// is an identity.
 pub(crate) const FOLD: &str = "spirl.fold";
 pub(crate) const STRANDS: u64 = 32;
 const SEGMENT: u64 = 1 << 14;
@@ -41,9 +42,14 @@ pub(crate) struct Helpers {
     pub finish: Id,
 }
 
-pub(super) fn write(module: &Module, out: &mut Appender<'_>, bound: &Bound<'_>) -> Option<Helpers> {
-    [Capability::Int8, Capability::Int64].into_iter().for_each(|it| out.require(it));
-    let mut code = Code::new(module, out);
+pub(super) fn write(
+    module: &Module,
+    out: &mut Appender<'_>,
+    bound: &BoundPipeline<'_>,
+) -> Option<Helpers> {
+    out.require(Capability::Int8);
+    out.require(Capability::Int64);
+    let mut code = FunctionWriter::new(module, out);
     let ids = code.out.declare(Op::TypeVector, None, &[code.index, 3]);
     let variable = code.out.built_in(BuiltIn::GlobalInvocationId, ids);
     let ids = code.value(Op::Load, ids, &[variable]);
@@ -57,127 +63,177 @@ pub(super) fn write(module: &Module, out: &mut Appender<'_>, bound: &Bound<'_>) 
     bound.reduction.as_ref().map(|reduction| reduction.write_helpers(module, out, bound.result))
 }
 
-/// The parameters that hold what each slot is given.
-struct Given {
-    extents: [Word; 3],
-    /// By stage and slot.
-    slots: Vec<Vec<Vec<Word>>>,
+/// The kernel's parameters for one array.
+#[derive(Clone, Copy)]
+struct ArrayIds {
+    base: Word,
+    row_bytes: Word,
+    plane_bytes: Word,
 }
 
-fn array(code: &mut Code<'_, '_>, ty: TypeId, name: &str) -> Vec<Word> {
-    let parts =
-        [(Kind::Elements(ty), ""), (Kind::Index, "_row_bytes"), (Kind::Index, "_plane_bytes")];
-    parts.iter().map(|&(kind, suffix)| code.parameter(kind, &format!("{name}{suffix}"))).collect()
-}
-
-fn place(code: &mut Code<'_, '_>, array: &[Word], [x, y, z]: [Word; 3]) -> [Word; 3] {
-    let plane = code.math(Op::IMul, z, array[2]);
-    [array[0], code.multiply_add(y, array[1], plane), x]
-}
-
-impl Given {
-    fn declare(code: &mut Code<'_, '_>, bound: &Bound<'_>) -> Self {
-        let extents = ["size_x", "size_y", "size_z"].map(|name| code.parameter(Kind::Index, name));
-        let mut numbers = 0..;
-        let mut of_stage = |stage: &Stage<'_>| {
-            let of_slot = |slot: &super::bind::Slot| {
-                let mut name = |kind| format!("{kind}{}", numbers.next().unwrap_or(0));
-                match slot.feed {
-                    Feed::Array => array(code, slot.value, &name("array")),
-                    Feed::Uniform => {
-                        vec![code.parameter(Kind::Value(slot.value), &name("uniform"))]
-                    }
-                    Feed::Data => {
-                        vec![code.parameter(Kind::Declared(slot.declared), &name("data"))]
-                    }
-                    _ => Vec::new(),
-                }
-            };
-            stage.slots.iter().map(of_slot).collect()
-        };
-        Self { extents, slots: bound.per_item().map(&mut of_stage).collect() }
+impl ArrayIds {
+    fn declare(code: &mut FunctionWriter<'_, '_>, ty: TypeId, name: &str) -> Self {
+        Self {
+            base: code.parameter(Passed::Elements(ty), name),
+            row_bytes: code.parameter(Passed::Index, &format!("{name}_row_bytes")),
+            plane_bytes: code.parameter(Passed::Index, &format!("{name}_plane_bytes")),
+        }
     }
 
-    /// Runs every stage for one item, and gives the last result. A reduction's goes to `accumulator`.
+    fn element(self, code: &mut FunctionWriter<'_, '_>, [x, y, z]: [Word; 3]) -> ElementAddress {
+        let plane = code.math(Op::IMul, z, self.plane_bytes);
+        ElementAddress {
+            base: self.base,
+            row_offset: code.multiply_add(y, self.row_bytes, plane),
+            index: x,
+        }
+    }
+}
+
+/// Where the kernel finds the argument for one parameter of a call.
+enum ArgumentSource<'p> {
+    Array(ArrayIds),
+    /// A parameter of the kernel, which is passed on as it is.
+    Parameter(Word),
+    Coordinate(usize),
+    Extent(usize),
+    Constant(&'p [u8]),
+    Previous,
+}
+
+/// The kernel's parameters that the calls take their arguments from.
+struct OperandIds<'p> {
+    extents: [Word; 3],
+    /// By call and parameter.
+    sources: Vec<Vec<ArgumentSource<'p>>>,
+}
+
+impl<'p> OperandIds<'p> {
+    fn declare(code: &mut FunctionWriter<'_, '_>, bound: &'p BoundPipeline<'_>) -> Self {
+        let extents =
+            ["size_x", "size_y", "size_z"].map(|name| code.parameter(Passed::Index, name));
+        let mut count = 0;
+        let mut next_name = |kind| {
+            count += 1;
+            format!("{kind}{}", count - 1)
+        };
+        let mut sources = Vec::new();
+        for call in bound.per_item() {
+            let mut of_call = Vec::new();
+            for &BoundParameter { ref feed, value, declared, .. } in &call.parameters {
+                of_call.push(match feed {
+                    Feed::Array => {
+                        ArgumentSource::Array(ArrayIds::declare(code, value, &next_name("array")))
+                    }
+                    Feed::Uniform => ArgumentSource::Parameter(
+                        code.parameter(Passed::Value(value), &next_name("uniform")),
+                    ),
+                    Feed::Data => ArgumentSource::Parameter(
+                        code.parameter(Passed::Declared(declared), &next_name("data")),
+                    ),
+                    &Feed::Coordinate(axis) => ArgumentSource::Coordinate(axis),
+                    &Feed::Extent(axis) => ArgumentSource::Extent(axis),
+                    Feed::Constant(bytes) => ArgumentSource::Constant(bytes),
+                    // The argument for an output is ignored.
+                    Feed::Previous | Feed::Output => ArgumentSource::Previous,
+                });
+            }
+            sources.push(of_call);
+        }
+        Self { extents, sources }
+    }
+
+    /// Makes every call for one item, and gives the last result. A reduction's goes to `accumulator`.
     fn run(
         &self,
-        code: &mut Code<'_, '_>,
-        bound: &Bound<'_>,
+        code: &mut FunctionWriter<'_, '_>,
+        bound: &BoundPipeline<'_>,
         item: [Word; 3],
         accumulator: Option<Word>,
     ) -> Word {
         let mut previous = 0;
-        for (number, (stage, given)) in bound.per_item().zip(&self.slots).enumerate() {
-            let values = stage.slots.iter().zip(given).map(|(slot, given)| match &slot.feed {
-                Feed::Array => {
-                    let place = place(code, given, item);
-                    code.load_element(slot.value, place)
-                }
-                &Feed::Coordinate(axis) => {
-                    code.value(Op::UConvert, word(slot.value), &[item[axis]])
-                }
-                &Feed::Extent(axis) => {
-                    code.value(Op::UConvert, word(slot.value), &[self.extents[axis]])
-                }
-                Feed::Constant(bytes) => code.constant(slot.value, bytes),
-                Feed::Uniform | Feed::Data => given[0],
-                Feed::Previous | Feed::Output => previous,
-            });
-            let values: Vec<_> = values.collect();
-            previous =
-                stage.call(code, &values, accumulator.filter(|_| number == bound.stages.len()));
+        for (number, (call, sources)) in bound.per_item().zip(&self.sources).enumerate() {
+            let mut arguments = Vec::new();
+            for (parameter, source) in call.parameters.iter().zip(sources) {
+                let ty = parameter.value;
+                arguments.push(match *source {
+                    ArgumentSource::Array(array) => {
+                        let place = array.element(code, item);
+                        code.load_element(ty, place)
+                    }
+                    ArgumentSource::Parameter(id) => id,
+                    ArgumentSource::Coordinate(axis) => {
+                        code.value(Op::UConvert, word(ty), &[item[axis]])
+                    }
+                    ArgumentSource::Extent(axis) => {
+                        code.value(Op::UConvert, word(ty), &[self.extents[axis]])
+                    }
+                    ArgumentSource::Constant(bytes) => code.constant(ty, bytes),
+                    ArgumentSource::Previous => previous,
+                });
+            }
+            let accumulates = number == bound.calls.len();
+            previous = call.call(code, &arguments, if accumulates { accumulator } else { None });
         }
         previous
     }
 }
 
-impl Stage<'_> {
+impl BoundCall<'_> {
     /// Gives the result, unless that goes to `output`. The value for an output parameter is ignored.
-    fn call(&self, code: &mut Code<'_, '_>, values: &[Word], output: Option<Word>) -> Word {
+    fn call(
+        &self,
+        code: &mut FunctionWriter<'_, '_>,
+        values: &[Word],
+        output: Option<Word>,
+    ) -> Word {
         let mut own_output = None;
         let mut operands = vec![self.function.id.0];
-        for (slot, &value) in self.slots.iter().zip(values) {
-            let pointer = match (&slot.feed, output) {
-                _ if code.module.storage(slot.declared).is_none() => None,
+        for (parameter, &value) in self.parameters.iter().zip(values) {
+            let pointer = match (&parameter.feed, output) {
+                _ if code.module.storage(parameter.declared).is_none() => None,
                 (Feed::Data, _) => Some(value),
                 (Feed::Output, Some(output)) => Some(output),
                 (feed, _) => {
-                    let copy = code.variable(word(slot.value));
-                    let value = if *feed == Feed::Output { code.zero(slot.value) } else { value };
+                    let copy = code.variable(word(parameter.value));
+                    let value =
+                        if *feed == Feed::Output { code.zero(parameter.value) } else { value };
                     code.statement(Op::Store, &[copy, value]);
-                    own_output =
-                        own_output.or((*feed == Feed::Output).then_some((slot.value, copy)));
+                    if *feed == Feed::Output {
+                        own_output = Some((parameter.value, copy));
+                    }
                     Some(copy)
                 }
             };
-            operands.push(pointer.map_or(value, |it| code.cast(it, word(slot.declared))));
+            operands.push(pointer.map_or(value, |it| code.cast(it, word(parameter.declared))));
         }
         let returned = code.value(Op::FunctionCall, word(self.function.result), &operands);
         own_output.map_or(returned, |(ty, copy)| code.value(Op::Load, word(ty), &[copy]))
     }
 }
 
-fn map(code: &mut Code<'_, '_>, bound: &Bound<'_>, item: [Word; 3]) {
-    let given = Given::declare(code, bound);
-    let results = array(code, bound.result, "results");
-    let result = given.run(code, bound, item, None);
-    let place = place(code, &results, item);
+fn map(code: &mut FunctionWriter<'_, '_>, bound: &BoundPipeline<'_>, item: [Word; 3]) {
+    let operands = OperandIds::declare(code, bound);
+    let results = ArrayIds::declare(code, bound.result, "results");
+    let result = operands.run(code, bound, item, None);
+    let place = results.element(code, item);
     code.store_element(bound.result, place, result);
 }
 
 fn accumulate(
-    code: &mut Code<'_, '_>,
-    bound: &Bound<'_>,
-    reduction: &Reduction<'_>,
+    code: &mut FunctionWriter<'_, '_>,
+    bound: &BoundPipeline<'_>,
+    reduction: &BoundReducer<'_>,
     [strand, chunk, _]: [Word; 3],
 ) {
     let [x1, x2, y1, y2, z1, z2] =
-        ["x1", "x2", "y1", "y2", "z1", "z2"].map(|name| code.parameter(Kind::Index, name));
-    let given = Given::declare(code, bound);
-    let partials = code.parameter(Kind::Elements(reduction.accumulator), "partials");
-    let chunks = code.parameter(Kind::Index, "chunks");
+        ["x1", "x2", "y1", "y2", "z1", "z2"].map(|name| code.parameter(Passed::Index, name));
+    let operands = OperandIds::declare(code, bound);
+    let partials = code.parameter(Passed::Elements(reduction.accumulator), "partials");
+    let chunks = code.parameter(Passed::Index, "chunks");
     let [zero, one, strands, segment] = [0, 1, STRANDS, SEGMENT].map(|it| code.number(it));
 
+    // This chunk takes the segments `first..end`.
     let [width, height, depth] =
         [(x2, x1), (y2, y1), (z2, z1)].map(|(end, start)| code.math(Op::ISub, end, start));
     let (per_row, rows) = (code.divide_up(width, segment), code.math(Op::IMul, height, depth));
@@ -197,10 +253,11 @@ fn accumulate(
         let start = code.multiply_add(piece, segment, x1);
         let end = code.math(Op::IAdd, start, segment);
         let end = code.least(end, x2);
-        let take = |code: &mut Code<'_, '_>, x| {
-            _ = given.run(code, bound, [x, y, z], Some(accumulator));
+        let take = |code: &mut FunctionWriter<'_, '_>, x| {
+            _ = operands.run(code, bound, [x, y, z], Some(accumulator));
         };
-        // The rounds in which every strand has an item need no masks, which are dear before AVX-512.
+        // First come the rounds in which every strand has an item, and then the remainder. That keeps
+        // masks, which are slow before AVX-512, out of the loop.
         let length = code.math(Op::ISub, end, start);
         let left_over = code.math(Op::UMod, length, strands);
         let last_round = code.math(Op::ISub, end, left_over);
@@ -213,84 +270,100 @@ fn accumulate(
     });
     let (index, ty) = (code.multiply_add(chunk, strands, strand), reduction.accumulator);
     let partial = code.value(Op::Load, word(ty), &[accumulator]);
-    code.store_element(ty, [partials, zero, index], partial);
+    code.store_element(ty, ElementAddress { base: partials, row_offset: zero, index }, partial);
 }
 
-impl Reduction<'_> {
+impl BoundReducer<'_> {
     /// A variable that holds the initial value.
-    fn start(&self, code: &mut Code<'_, '_>) -> Word {
+    fn start(&self, code: &mut FunctionWriter<'_, '_>) -> Word {
         let (variable, zero) = (code.variable(word(self.accumulator)), code.zero(self.accumulator));
         code.statement(Op::Store, &[variable, zero]);
-        self.init.iter().for_each(|init| _ = init.call(code, &[0], Some(variable)));
+        if let Some(init) = &self.init {
+            init.call(code, &[0], Some(variable));
+        }
         variable
     }
 
     /// A variable that holds the first element of an array.
-    fn resume(&self, code: &mut Code<'_, '_>, from: Word) -> Word {
-        let (variable, zero) = (code.variable(word(self.accumulator)), code.number(0));
-        let value = code.load_element(self.accumulator, [from, zero, zero]);
+    fn resume(&self, code: &mut FunctionWriter<'_, '_>, from: Word) -> Word {
+        let variable = code.variable(word(self.accumulator));
+        let first = code.first_element(from);
+        let value = code.load_element(self.accumulator, first);
         code.statement(Op::Store, &[variable, value]);
         variable
     }
 
-    fn absorb(&self, code: &mut Code<'_, '_>, variable: Word, [from, index]: [Word; 2]) {
-        let zero = code.number(0);
-        let other = code.load_element(self.accumulator, [from, zero, index]);
+    /// Combines an element of an array into a variable.
+    fn absorb(&self, code: &mut FunctionWriter<'_, '_>, variable: Word, from: Word, index: Word) {
+        let place = code.element(from, index);
+        let other = code.load_element(self.accumulator, place);
         self.combine.call(code, &[0, other], Some(variable));
     }
 
-    /// Stores a variable's value; or, with `finished`, the result of that type that it stands for.
-    fn deliver(&self, code: &mut Code<'_, '_>, variable: Word, to: Word, finished: Option<TypeId>) {
-        let (value, zero) =
-            (code.value(Op::Load, word(self.accumulator), &[variable]), code.number(0));
-        let value = self
-            .finish
-            .as_ref()
-            .filter(|_| finished.is_some())
-            .map_or(value, |it| it.call(code, &[0, value], None));
-        code.store_element(finished.unwrap_or(self.accumulator), [to, zero, zero], value);
+    /// Stores a variable's value, as an accumulator.
+    fn store(&self, code: &mut FunctionWriter<'_, '_>, variable: Word, to: Word) {
+        let value = code.value(Op::Load, word(self.accumulator), &[variable]);
+        let place = code.first_element(to);
+        code.store_element(self.accumulator, place, value);
+    }
+
+    /// Stores the result that a variable's value stands for.
+    fn store_result(
+        &self,
+        code: &mut FunctionWriter<'_, '_>,
+        variable: Word,
+        to: Word,
+        ty: TypeId,
+    ) {
+        let mut value = code.value(Op::Load, word(self.accumulator), &[variable]);
+        let place = code.first_element(to);
+        if let Some(finish) = &self.finish {
+            value = finish.call(code, &[0, value], None);
+        }
+        code.store_element(ty, place, value);
     }
 
     /// Stores the initial value, and after it that value combined with itself.
-    fn probe(&self, code: &mut Code<'_, '_>, to: Word) {
+    fn probe(&self, code: &mut FunctionWriter<'_, '_>, to: Word) {
         let (variable, [zero, one]) = (self.start(code), [0, 1].map(|it| code.number(it)));
-        self.deliver(code, variable, to, None);
-        self.absorb(code, variable, [to, zero]);
+        self.store(code, variable, to);
+        self.absorb(code, variable, to, zero);
         let doubled = code.value(Op::Load, word(self.accumulator), &[variable]);
-        code.store_element(self.accumulator, [to, zero, one], doubled);
+        let second = code.element(to, one);
+        code.store_element(self.accumulator, second, doubled);
     }
 
     fn write_helpers(&self, module: &Module, out: &mut Appender<'_>, result: TypeId) -> Helpers {
-        let (held, given) = (Kind::Elements(self.accumulator), Kind::Elements(result));
-        let mut function = |parameters: &[(Kind, &str)],
-                            body: &dyn Fn(&mut Code<'_, '_>, &[Word])| {
-            let mut code = Code::new(module, out);
-            let parameters: Vec<_> =
-                parameters.iter().map(|&(kind, name)| code.parameter(kind, name)).collect();
-            body(&mut code, &parameters);
-            Id(code.finish())
-        };
+        let (held, finished) = (Passed::Elements(self.accumulator), Passed::Elements(result));
+        let mut function =
+            |parameters: &[(Passed, &str)], body: &dyn Fn(&mut FunctionWriter<'_, '_>, &[Word])| {
+                let mut code = FunctionWriter::new(module, out);
+                let parameters: Vec<_> =
+                    parameters.iter().map(|&(kind, name)| code.parameter(kind, name)).collect();
+                body(&mut code, &parameters);
+                Id(code.finish())
+            };
         let init = function(&[(held, "accumulator")], &|code, to| {
             let variable = self.start(code);
-            self.deliver(code, variable, to[0], None);
+            self.store(code, variable, to[0]);
         });
         let combine = function(&[(held, "accumulator"), (held, "other")], &|code, both| {
             let (variable, zero) = (self.resume(code, both[0]), code.number(0));
-            self.absorb(code, variable, [both[1], zero]);
-            self.deliver(code, variable, both[0], None);
+            self.absorb(code, variable, both[1], zero);
+            self.store(code, variable, both[0]);
         });
-        let finish = function(&[(given, "result"), (held, "accumulator")], &|code, both| {
+        let finish = function(&[(finished, "result"), (held, "accumulator")], &|code, both| {
             let variable = self.resume(code, both[1]);
-            self.deliver(code, variable, both[0], Some(result));
+            self.store_result(code, variable, both[0], result);
         });
         let fold = function(
-            &[(held, "partials"), (Kind::Index, "count"), (given, "result"), (held, "probe")],
+            &[(held, "partials"), (Passed::Index, "count"), (finished, "result"), (held, "probe")],
             &|code, all| {
                 let (variable, one) = (self.resume(code, all[0]), code.number(1));
                 code.repeat([one, all[1], one], |code, index| {
-                    self.absorb(code, variable, [all[0], index])
+                    self.absorb(code, variable, all[0], index)
                 });
-                self.deliver(code, variable, all[2], Some(result));
+                self.store_result(code, variable, all[2], result);
                 self.probe(code, all[3]);
             },
         );

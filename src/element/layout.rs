@@ -8,7 +8,8 @@ use crate::model::{Module, Type, TypeId, spell};
 
 /// A type with more runs than this is only described by its size.
 const MOST_RUNS: usize = 256;
-/// So is one that takes more steps to walk. A few structs can hold billions of members.
+/// The same goes for a type that takes more steps than this to walk: a few nested structs can hold
+/// billions of members.
 const MOST_STEPS: u32 = 1 << 16;
 
 /// The type of an array's elements. A vector is packed, so a `float3` takes 12 bytes; a struct is laid
@@ -22,7 +23,7 @@ pub struct Element {
     pub runs: Vec<Run>,
     /// It is a struct or an array, and no scalar or vector.
     pub is_record: bool,
-    /// Whether it is a signed integer, if the module says so. It does of a narrow result.
+    /// Whether it is a signed integer, if the module says so. It does for a result of `char` or `short`.
     pub is_signed: Option<bool>,
     spelling: String,
 }
@@ -50,7 +51,7 @@ impl Element {
         let runs = runs(module, ty, &mut { MOST_STEPS }).unwrap_or_default();
         let bytes = match (module.ty(ty), &runs[..]) {
             (Type::Vector { .. }, [run]) => run.end(),
-            _ => module.layout(ty).map_or(0, |layout| layout.size),
+            _ => module.size_of(ty),
         };
         let is_record = matches!(module.ty(ty), Type::Struct { .. } | Type::Array { .. });
         Self { bytes, runs, is_record, is_signed: None, spelling: spell(module, ty) }

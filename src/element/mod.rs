@@ -132,7 +132,8 @@ pub struct Expansion {
     /// Only a reduction has these.
     pub(crate) helpers: Option<Helpers>,
     pub(crate) is_fused: bool,
-    /// Otherwise all items count as one long row.
+    /// Whether items keep their rows and planes, as a call that takes a coordinate needs. Otherwise
+    /// they all count as one long row.
     pub(crate) goes_by_rows: bool,
 }
 
@@ -164,7 +165,10 @@ impl Pipeline {
 
     fn expand_part(&self, module: &Module, only: Option<usize>) -> Result<Expansion> {
         let (module, (operands, result, helpers)) = module.appending(|base, out| {
-            let bound = only.into_iter().fold(bind::Bound::new(base, self)?, bind::Bound::only);
+            let mut bound = bind::BoundPipeline::new(base, self)?;
+            if let Some(index) = only {
+                bound = bound.only(index);
+            }
             let helpers = kernels::write(base, out, &bound);
             let mut result = Element::of(base, bound.result);
             result.is_signed = bound.returns_signed(base);

@@ -9,7 +9,7 @@ use super::{Linker, Section};
 use crate::Result;
 use crate::model::{Module, encode_string};
 
-/// Writes instructions with fresh ids, which may name those of the module that it was given with.
+/// Writes instructions with fresh ids. They may refer to the ids of the module that is being extended.
 pub(crate) struct Appender<'m> {
     linker: Linker<'m>,
     bound: Word,
@@ -17,7 +17,8 @@ pub(crate) struct Appender<'m> {
 }
 
 impl Module {
-    /// This module with what `add` writes. `add` sees it renumbered, and specialised for good.
+    /// This module with what `add` writes. `add` sees it with new ids, and with the present values of
+    /// its specialisation constants as their defaults.
     pub(crate) fn appending<T>(
         &self,
         add: impl FnOnce(&Self, &mut Appender) -> Result<T>,

@@ -4,14 +4,14 @@ use rustc_hash::FxHashSet;
 use spirv::Op;
 
 use super::merge::continuations;
-use super::renumber::{Input, Numbers, id_positions};
+use super::renumber::{IdAllocator, InputModule, id_positions};
 use super::symbols::signature;
 use super::{Linker, Section, Sections};
 use crate::model::{Extended, Function, Id, Instruction, InstructionSet};
 
 struct Copier<'l, 'm> {
-    input: &'l mut Input<'m>,
-    numbers: &'l mut Numbers,
+    input: &'l mut InputModule<'m>,
+    numbers: &'l mut IdAllocator,
     sections: &'l mut Sections,
     /// The declarations in [`Section::Dependents`].
     dependents: FxHashSet<Id>,
@@ -70,7 +70,7 @@ impl Copier<'_, '_> {
                 Section::Annotations
             }
             (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, _) => {
-                // One that follows a function may name it.
+                // An instruction that follows a function may refer to it, so it must stay after it.
                 match self.input.module.functions.first() {
                     Some(first) if first.words.start < instruction.offset => Section::Functions,
                     _ => Section::DebugInformation,
@@ -108,9 +108,13 @@ impl Copier<'_, '_> {
                 || module.variable(part).is_some() && !self.is_kept(part)
         });
         let section = if is_dependent { Section::Dependents } else { Section::Variables };
-        self.dependents.extend(is_dependent.then_some(id));
+        if is_dependent {
+            self.dependents.insert(id);
+        }
         self.write(section, instruction);
-        continuations(module, instruction).for_each(|next| self.write(section, next));
+        for next in continuations(module, instruction) {
+            self.write(section, next);
+        }
     }
 
     fn function(&mut self, function: &Function) {

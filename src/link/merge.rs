@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
-use super::renumber::{Input, Numbers, id_positions};
+use super::renumber::{IdAllocator, InputModule, id_positions};
 use super::{Linker, Section};
 use crate::model::grammar::takes_ids;
 use crate::model::{Definition, Instruction, Module, TypeId};
@@ -36,6 +36,7 @@ impl Linker<'_> {
                 input.merged.insert(id);
                 // A pointer that is declared forward is in use before it can be compared.
                 if input.numbers[id.index()] == 0 && is_self_contained(module, instruction) {
+                    // A key that is new gets the id that `input.number` hands out next.
                     let first = *results.entry(key).or_insert(numbers.bound());
                     if first != numbers.bound() {
                         input.numbers[id.index()] = first;
@@ -54,7 +55,7 @@ impl Linker<'_> {
 }
 
 /// Where an instruction goes, if it is of a kind that merges.
-fn section(input: &Input, instruction: Instruction) -> Option<Section> {
+fn section(input: &InputModule, instruction: Instruction) -> Option<Section> {
     let holds_no_address = || {
         let mut positions = id_positions(input.module, instruction).into_iter();
         positions.all(|position| input.merged.contains(&instruction.id(position)))
@@ -93,7 +94,7 @@ fn is_self_contained(module: &Module, instruction: Instruction) -> bool {
         && !module.decorations(instruction.result_id()).any(|(kind, _)| takes_ids(kind.into()))
 }
 
-fn key(input: &mut Input, instruction: Instruction, numbers: &mut Numbers) -> Key {
+fn key(input: &mut InputModule, instruction: Instruction, numbers: &mut IdAllocator) -> Key {
     let module = input.module;
     let (op, mut operands) = module
         .specialized(instruction)

@@ -19,7 +19,7 @@ use crate::model::{EntryPoint, Module};
 use crate::{Error, Result, Specialization, parse};
 #[cfg(feature = "llvm")]
 pub(crate) use append::Appender;
-use renumber::{Input, Numbers};
+use renumber::{IdAllocator, InputModule};
 
 /// The parts of a module, in their order.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,8 +56,8 @@ impl Sections {
 }
 
 struct Linker<'m> {
-    inputs: Vec<Input<'m>>,
-    numbers: Numbers,
+    inputs: Vec<InputModule<'m>>,
+    numbers: IdAllocator,
     sections: Sections,
 }
 
@@ -120,9 +120,9 @@ fn check_agreement(modules: &[&Module]) -> Result<()> {
 
 impl<'m> Linker<'m> {
     fn of(modules: &[&'m Module]) -> Result<Self> {
-        let inputs = modules.iter().copied().map(Input::new).collect();
+        let inputs = modules.iter().copied().map(InputModule::new).collect();
         let mut linker =
-            Self { inputs, numbers: Numbers::default(), sections: Sections::default() };
+            Self { inputs, numbers: IdAllocator::default(), sections: Sections::default() };
         linker.merge();
         linker.resolve_symbols()?;
         linker.copy();

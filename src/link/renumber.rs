@@ -9,11 +9,11 @@ use crate::model::{Extended, Id, Instruction, InstructionSet, Module, Operand, Q
 
 /// Hands out the linked module's ids.
 #[derive(Default)]
-pub(super) struct Numbers {
+pub(super) struct IdAllocator {
     last: u32,
 }
 
-impl Numbers {
+impl IdAllocator {
     pub fn fresh(&mut self) -> u32 {
         self.last += 1;
         self.last
@@ -25,7 +25,7 @@ impl Numbers {
 }
 
 /// One of the modules being linked.
-pub(super) struct Input<'m> {
+pub(super) struct InputModule<'m> {
     pub module: &'m Module,
     /// The new number of each id, or 0 until it has one.
     pub numbers: Vec<u32>,
@@ -37,7 +37,7 @@ pub(super) struct Input<'m> {
     pub signatures: FxHashMap<Id, Vec<u32>>,
 }
 
-impl<'m> Input<'m> {
+impl<'m> InputModule<'m> {
     pub fn new(module: &'m Module) -> Self {
         Self {
             module,
@@ -49,7 +49,7 @@ impl<'m> Input<'m> {
     }
 
     /// The new number of `id`. Broken debug information may name an id that does not exist.
-    pub fn number(&mut self, id: impl Into<Id>, numbers: &mut Numbers) -> u32 {
+    pub fn number(&mut self, id: impl Into<Id>, numbers: &mut IdAllocator) -> u32 {
         match self.numbers.get_mut(id.into().index()) {
             Some(number @ 0) => {
                 *number = numbers.fresh();
@@ -61,14 +61,14 @@ impl<'m> Input<'m> {
     }
 
     /// All of an instruction's words but the first, with new ids.
-    pub fn renumber(&mut self, instruction: Instruction, numbers: &mut Numbers) -> Vec<u32> {
+    pub fn renumber(&mut self, instruction: Instruction, numbers: &mut IdAllocator) -> Vec<u32> {
         let head = instruction.result_type.map(Id::from).into_iter().chain(instruction.result);
         let mut words: Vec<_> = head.map(|id| self.number(id, numbers)).collect();
         words.extend(self.renumber_operands(instruction, numbers));
         words
     }
 
-    pub fn renumber_operands(&mut self, one: Instruction, numbers: &mut Numbers) -> Vec<u32> {
+    pub fn renumber_operands(&mut self, one: Instruction, numbers: &mut IdAllocator) -> Vec<u32> {
         let mut words = one.operands.to_vec();
         for position in id_positions(self.module, one) {
             words[position] = self.number(Id(words[position]), numbers);

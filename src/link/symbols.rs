@@ -1,7 +1,7 @@
 //! Chooses the one function or variable that holds each symbol, and points the others at it.
 
 use rustc_hash::FxHashMap;
-use spirv::{Decoration, FunctionParameterAttribute, LinkageType, Op};
+use spirv::{FunctionParameterAttribute, LinkageType, Op};
 
 use super::{Linker, Section};
 use crate::model::{Id, Module, Type, TypeId};
@@ -9,13 +9,13 @@ use crate::{Error, Result};
 
 /// A function or a variable that is imported or exported.
 #[derive(Clone, Copy)]
-struct Symbol {
+struct LinkedId {
     input: usize,
     id: Id,
     linkage: LinkageType,
 }
 
-impl Symbol {
+impl LinkedId {
     /// For an array whose length C leaves out, producers write 0, or 1 since 0 is invalid.
     fn lacks_length(self, length: u64) -> bool {
         length == 0 || length == 1 && self.linkage == LinkageType::Import
@@ -36,7 +36,7 @@ impl Linker<'_> {
         let modules: Vec<_> = self.inputs.iter().map(|input| input.module).collect();
         check_entry_points(&modules)?;
         let symbols = symbols(&modules);
-        let mut holders = FxHashMap::<&str, Symbol>::default();
+        let mut holders = FxHashMap::<&str, LinkedId>::default();
         for (name, symbol) in &symbols {
             let holder = holders.entry(name).or_insert(*symbol);
             if symbol.strength() > holder.strength() {
@@ -45,11 +45,11 @@ impl Linker<'_> {
                 return Err(defined_twice(name, holder.input, symbol.input));
             }
         }
-        let shapes = Shapes::new(&modules);
+        let representations = Representations::new(&modules);
         for (name, symbol) in &symbols {
             let holder = holders[name.as_str()];
-            if holder.input != symbol.input && self.replace(*symbol, holder, &shapes).is_none() {
-                let [given, held] = [*symbol, holder].map(|Symbol { input, id, .. }| {
+            if holder.input != symbol.input && !self.replace(*symbol, holder, &representations) {
+                let [given, held] = [*symbol, holder].map(|LinkedId { input, id, .. }| {
                     format!("{} in module {}", describe(modules[input], id), input + 1)
                 });
                 return Err(Error::usage(format_args!("{name:?} is {given}, but {held}")));
@@ -58,25 +58,39 @@ impl Linker<'_> {
         Ok(())
     }
 
-    /// Gives `None` if the types do not agree.
-    fn replace(&mut self, symbol: Symbol, holder: Symbol, shapes: &Shapes) -> Option<()> {
+    /// Points the uses of `symbol` at `holder`, and says whether their types allowed that.
+    fn replace(
+        &mut self,
+        symbol: LinkedId,
+        holder: LinkedId,
+        representations: &Representations,
+    ) -> bool {
         let module = self.inputs[symbol.input].module;
         let (own_types, held_types) = (self.new_types(symbol), self.new_types(holder));
         let mut number = self.inputs[holder.input].number(holder.id, &mut self.numbers);
         let input = &mut self.inputs[symbol.input];
         if let Some(function) = module.as_function(symbol.id) {
-            shapes.agree_as_functions(symbol, holder)?;
+            if !representations.agree_as_functions(symbol, holder) {
+                return false;
+            }
             // A call casts what differs, and there is no cast of an aggregate.
             let pairs = own_types.iter().zip(&held_types).zip(signature(module, symbol.id));
             let mut differing = pairs.filter(|((own, held), _)| own != held);
-            differing.all(|(_, ty)| can_cast(module, ty)).then_some(())?;
+            if !differing.all(|(_, ty)| can_cast(module, ty)) {
+                return false;
+            }
             let inner = module.instructions_in(function.words.clone());
             input.replaced.extend(inner.filter_map(|instruction| instruction.result));
             input.signatures.insert(symbol.id, held_types);
         } else {
-            shapes.agree_as_variables(symbol, holder)?;
+            if !representations.agree_as_variables(symbol, holder) {
+                return false;
+            }
             if own_types != held_types {
-                module.is_kernel().then_some(())?;
+                // Only a kernel can cast a pointer.
+                if !module.is_kernel() {
+                    return false;
+                }
                 let operands = [own_types[0], self.numbers.fresh(), Op::Bitcast as u32, number];
                 self.sections.push(Section::Dependents, Op::SpecConstantOp, &operands);
                 number = operands[1];
@@ -84,10 +98,10 @@ impl Linker<'_> {
             input.replaced.insert(symbol.id);
         }
         input.numbers[symbol.id.index()] = number;
-        Some(())
+        true
     }
 
-    fn new_types(&mut self, symbol: Symbol) -> Vec<u32> {
+    fn new_types(&mut self, symbol: LinkedId) -> Vec<u32> {
         let input = &mut self.inputs[symbol.input];
         let types = signature(input.module, symbol.id).into_iter();
         types.map(|ty| input.number(ty, &mut self.numbers)).collect()
@@ -107,15 +121,16 @@ fn can_cast(module: &Module, ty: TypeId) -> bool {
     }
 }
 
-fn symbols(modules: &[&Module]) -> Vec<(String, Symbol)> {
+fn symbols(modules: &[&Module]) -> Vec<(String, LinkedId)> {
     let mut symbols = Vec::new();
     for (input, module) in modules.iter().enumerate() {
         // Each module keeps its own list of constructors, and translation joins them.
         let variables = module.variables.iter().filter(|it| !module.lists_constructors(it));
         let variables = variables.map(|variable| variable.id);
         for id in variables.chain(module.functions.iter().map(|function| function.id)) {
-            let linked = module.linkage(id);
-            symbols.extend(linked.map(|(name, linkage)| (name, Symbol { input, id, linkage })));
+            if let Some((name, linkage)) = module.linkage(id) {
+                symbols.push((name, LinkedId { input, id, linkage }));
+            }
         }
     }
     symbols
@@ -149,47 +164,56 @@ fn describe(module: &Module, id: Id) -> String {
 /// Numbers the types of all inputs, so that those with the same representation have the same number.
 ///
 /// It ignores pointees, because of [`Quirk::GuessedPointees`](crate::model::Quirk).
-struct Shapes<'m> {
+struct Representations<'m> {
     modules: &'m [&'m Module],
     numbers: FxHashMap<(usize, TypeId), TypeId>,
 }
 
-impl<'m> Shapes<'m> {
+impl<'m> Representations<'m> {
     fn new(modules: &'m [&'m Module]) -> Self {
         let (mut numbers, mut known) = (FxHashMap::default(), FxHashMap::default());
         for (input, module) in modules.iter().enumerate() {
             for record in &module.types {
-                let shape = shape(&record.ty, |part| numbers[&(input, part)]);
+                let representation = representation(&record.ty, |part| numbers[&(input, part)]);
                 let (size, next) = (record.layout.map(|it| it.size), TypeId(known.len() as u32));
-                numbers.insert((input, record.id), *known.entry((shape, size)).or_insert(next));
+                numbers.insert(
+                    (input, record.id),
+                    *known.entry((representation, size)).or_insert(next),
+                );
             }
         }
         Self { modules, numbers }
     }
 
-    fn of(&self, symbol: Symbol, ty: TypeId) -> TypeId {
+    fn of(&self, symbol: LinkedId, ty: TypeId) -> TypeId {
         self.numbers[&(symbol.input, ty)]
     }
 
-    fn agree_as_functions(&self, symbol: Symbol, holder: Symbol) -> Option<()> {
-        let by_value = [FunctionParameterAttribute::ByVal as u32];
-        let [own, held] = [symbol, holder].map(|one| {
-            let module = self.modules[one.input];
-            let function = module.as_function(one.id)?;
-            let copied_size = |&parameter: &Id| {
-                let mut decorations = module.decorations(parameter);
-                decorations.find(|&it| it == (Decoration::FuncParamAttr, &by_value))?;
-                Some(module.layout(module.pointee(module.type_of(parameter))?)?.size)
-            };
-            let copies: Vec<_> = function.parameters.iter().map(copied_size).collect();
-            Some((self.of(one, function.ty), copies))
-        });
-        (own? == held?).then_some(())
+    fn agree_as_functions(&self, symbol: LinkedId, holder: LinkedId) -> bool {
+        let own = self.of_function(symbol);
+        own.is_some() && own == self.of_function(holder)
     }
 
-    fn agree_as_variables(&self, symbol: Symbol, holder: Symbol) -> Option<()> {
+    /// The representation of a function's type, and the size of each parameter that is `ByVal`.
+    fn of_function(&self, symbol: LinkedId) -> Option<(TypeId, Vec<Option<u64>>)> {
+        let module = self.modules[symbol.input];
+        let function = module.as_function(symbol.id)?;
+        let copied_size = |&parameter: &Id| {
+            if !module.has_attribute(parameter, FunctionParameterAttribute::ByVal) {
+                return None;
+            }
+            Some(module.layout(module.passed_type(parameter))?.size)
+        };
+        Some((self.of(symbol, function.ty), function.parameters.iter().map(copied_size).collect()))
+    }
+
+    fn agree_as_variables(&self, symbol: LinkedId, holder: LinkedId) -> bool {
         let (own_module, held_module) = (self.modules[symbol.input], self.modules[holder.input]);
-        let (own, held) = (own_module.variable(symbol.id)?, held_module.variable(holder.id)?);
+        let (Some(own), Some(held)) =
+            (own_module.variable(symbol.id), held_module.variable(holder.id))
+        else {
+            return false;
+        };
         let same = |own, held| self.of(symbol, own) == self.of(holder, held);
         let contents_agree = own.contents.zip(held.contents).is_none_or(|(own, held)| {
             match (own_module.ty(own), held_module.ty(held)) {
@@ -204,13 +228,14 @@ impl<'m> Shapes<'m> {
                 _ => same(own, held),
             }
         });
-        (own.storage == held.storage && contents_agree).then_some(())
+        own.storage == held.storage && contents_agree
     }
 }
 
-fn shape(ty: &Type, part: impl Fn(TypeId) -> TypeId) -> Type {
-    let mut shape = ty.clone();
-    match &mut shape {
+/// A type without what does not change its bits, and with each of its parts replaced by `part`.
+fn representation(ty: &Type, part: impl Fn(TypeId) -> TypeId) -> Type {
+    let mut representation = ty.clone();
+    match &mut representation {
         Type::Int { signed, .. } => *signed = false,
         Type::Pointer { pointee, .. } => *pointee = None,
         Type::Array { element, length_id, .. } => (*element, *length_id) = (part(*element), Id(0)),
@@ -221,11 +246,17 @@ fn shape(ty: &Type, part: impl Fn(TypeId) -> TypeId) -> Type {
         | Type::VmeImage { image: element }
         | Type::CooperativeMatrix { element, .. } => *element = part(*element),
         Type::Image(image) => image.sampled_type = part(image.sampled_type),
-        Type::Struct { members } => members.iter_mut().for_each(|one| *one = part(*one)),
+        Type::Struct { members } => {
+            for member in members {
+                *member = part(*member);
+            }
+        }
         Type::Function { result, parameters } => {
-            parameters.iter_mut().chain([result]).for_each(|one| *one = part(*one));
+            for ty in parameters.iter_mut().chain([result]) {
+                *ty = part(*ty);
+            }
         }
         _ => {}
     }
-    shape
+    representation
 }

@@ -179,7 +179,8 @@ impl<'c> Builder<'c> {
         {
             return insert(new);
         }
-        // Folding copies every member, so a stand-in that is no constant keeps the builder from it.
+        // Folding an insertion into a constant copies every member, which is slow for a large one. So
+        // the instruction is built on a placeholder that is no constant.
         let stand_in = self.freeze(new);
         let inserted = insert(stand_in);
         inserted.set_operand(1, new);
@@ -341,7 +342,9 @@ impl<'c> Builder<'c> {
 
     pub fn phi(&self, ty: Type<'c>, incoming: &[(Value<'c>, Block<'c>)]) -> Value<'c> {
         let phi = Value::new(ffi!(LLVMBuildPhi(self.raw(), ty.raw(), UNNAMED)));
-        incoming.iter().for_each(|&(value, from)| phi.add_incoming(value, from));
+        for &(value, from) in incoming {
+            phi.add_incoming(value, from);
+        }
         phi
     }
 
@@ -381,7 +384,9 @@ impl<'c> Builder<'c> {
     /// Appends a copy of an instruction, with its flags and metadata and these leading operands.
     pub fn copy_instruction(&self, instruction: Value<'c>, operands: &[Value<'c>]) -> Value<'c> {
         let copy = Value::new(ffi!(LLVMInstructionClone(instruction.raw())));
-        (0..).zip(operands).for_each(|(index, &operand)| copy.set_operand(index, operand));
+        for (index, &operand) in (0..).zip(operands) {
+            copy.set_operand(index, operand);
+        }
         ffi!(LLVMInsertIntoBuilder(self.raw(), copy.raw()));
         copy
     }

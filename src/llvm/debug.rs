@@ -90,9 +90,10 @@ impl DebugBuilder {
 
     /// Puts a record before an instruction that is no phi.
     pub fn insert<'c>(&self, record: &VariableRecord<'c>, before: Value<'c>) {
-        let insert = match record.is_address {
-            true => di::LLVMDIBuilderInsertDeclareRecordBefore,
-            false => di::LLVMDIBuilderInsertDbgValueRecordBefore,
+        let insert = if record.is_address {
+            di::LLVMDIBuilderInsertDeclareRecordBefore
+        } else {
+            di::LLVMDIBuilderInsertDbgValueRecordBefore
         };
         let [variable, expression, location] =
             [record.variable, record.expression, record.location].map(Metadata::raw);

@@ -11,20 +11,21 @@ use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMDiagnosticInfoRef};
 use super::Failure;
 
 /// Holds the first error of a context. Warnings are about hints that LLVM did not take, and are dropped.
-pub(super) struct Diagnostics(Rc<Slot>);
+pub(super) struct Diagnostics(Rc<FirstError>);
 
-type Slot = Cell<Option<Failure>>;
+type FirstError = Cell<Option<Failure>>;
 
 impl Diagnostics {
     /// The result must outlive the context.
     pub fn of(context: LLVMContextRef) -> Self {
-        let slot = Rc::<Slot>::default();
+        let slot = Rc::<FirstError>::default();
         let address = Rc::as_ptr(&slot).cast_mut().cast();
         ffi!(LLVMContextSetDiagnosticHandler(context, Some(keep), address));
         Self(slot)
     }
 
-    /// LLVM goes on after an error, so what it made since the last check is then of no use.
+    /// Takes the error, if there was one. LLVM carries on after an error, so whatever it has made
+    /// since the last check must then be thrown away.
     pub fn check(&self) -> Result<(), Failure> {
         self.0.take().map_or(Ok(()), Err)
     }
@@ -40,7 +41,7 @@ extern "C" fn keep(diagnostic: LLVMDiagnosticInfoRef, slot: *mut c_void) {
         let message = LLVMGetDiagInfoDescription(diagnostic);
         let text = CStr::from_ptr(message).to_string_lossy().into_owned();
         LLVMDisposeMessage(message);
-        (text, &*slot.cast::<Slot>())
+        (text, &*slot.cast::<FirstError>())
     };
     slot.set(slot.take().or(Some(Failure(text))));
 }

@@ -42,7 +42,8 @@ struct Session {
     jit: lljit::LLVMOrcLLJITRef,
     /// A bare library: unlike the JIT's main one, it does not see the symbols of the process.
     library: orc::LLVMOrcJITDylibRef,
-    /// ORC reports why a link failed apart from the lookup, by default on standard error.
+    /// ORC does not return the reason that a link failed. It reports that to a handler, which by default
+    /// prints it on standard error.
     reporter: Box<Sender<Reply>>,
     replies: mpsc::Receiver<Reply>,
 }

@@ -20,7 +20,7 @@ pub(super) fn cut(module: &Module<'_>) {
             builder.split_before(start);
             builder.jump(block);
         }
-        // The code generator would join the pieces again, but not one whose address is taken.
+        // The code generator would merge the pieces again, but it leaves a block whose address is taken.
         for piece in starts.iter().map(|start| start.block()) {
             ffi!(LLVMBlockAddress(piece.function().raw(), piece.raw()));
         }

@@ -32,6 +32,8 @@ impl<'c> LoopHints<'c> {
     /// Gives all the branches back to a loop's header one distinct node.
     pub fn attach(self, latches: &[Value<'c>]) {
         let node = self.context.self_referring_node(&self.hints);
-        latches.iter().for_each(|&latch| self.context.attach(latch, "llvm.loop", node));
+        for &latch in latches {
+            self.context.attach(latch, "llvm.loop", node);
+        }
     }
 }

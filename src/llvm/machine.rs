@@ -87,7 +87,8 @@ pub(super) fn set_options() {
     DONE.call_once(|| {
         // Without a target machine, `infer-address-spaces` must be told which space is generic.
         let mut words = vec![c"spirl".as_ptr(), c"-assume-default-is-flat-addrspace".as_ptr()];
-        // For AArch64, LLVM would look for a library's function to convert a wider integer, and end.
+        // For AArch64, LLVM would look for a library function to convert a wider integer, find none, and end
+        // the process.
         words.push(c"-expand-fp-convert-bits=128".as_ptr());
         // LLVM's readers would verify a module that has debug information, and end if it is invalid.
         words.push(c"-disable-auto-upgrade-debug-info".as_ptr());

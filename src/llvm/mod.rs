@@ -1,4 +1,4 @@
-//! Our face of LLVM: the library's only raw `llvm-sys`, which hides how LLVM's versions differ.
+//! The library's interface to LLVM. It holds all use of `llvm-sys`, and hides how LLVM's versions differ.
 //!
 //! inkwell owns contexts, modules and target machines. Types, values and metadata are our own
 //! untyped handles, because inkwell's enums panic on `target("spirv.*")` types and its metadata

@@ -165,7 +165,7 @@ impl<'c> Module<'c> {
     /// Runs passes on a stack that suits this module, since some recurse along chains of instructions.
     pub(super) fn with_stack<T>(&self, run: impl FnOnce() -> T) -> T {
         const BYTES_PER_INSTRUCTION: usize = 512;
-        /// What any thread is taken to have, and what LLVM needs besides.
+        /// The stack that any thread is assumed to have free. It is also the margin for the rest of LLVM.
         const USUAL: usize = 256 << 10;
         const MOST: usize = 512 << 20;
         let instructions = self.functions().map(|it| it.instructions().count()).max();

@@ -1,7 +1,9 @@
 //! Loop hints in the vocabulary of `#pragma clang loop`, and the metadata that clang gives them.
 //!
-//! Transformations apply in a fixed order. The loop's node asks for the first, and holds the hints for
-//! the loop that results as its *follow-up*, and so on.
+//! LLVM applies transformations in a fixed order: full unrolling, distribution, vectorising,
+//! unroll-and-jam, unrolling and pipelining. The loop's node asks for the first that is wanted, and holds
+//! the hints for the loop that results as its *follow-up*, and so on. Each method here adds one step and
+//! calls the next.
 
 use super::{Context, LoopHints};
 
@@ -35,7 +37,8 @@ impl Pragmas {
         self.unroll_and_jam == Some(true) || self.unroll_and_jam_count.is_some()
     }
 
-    /// The hints of the innermost loop and of the one around it, given what is true of each.
+    /// The hints of the innermost loop and of the one around it. Each starts from the hints
+    /// that the caller already has for it.
     pub fn nest<'c>(&self, [mut inner, mut outer]: [LoopHints<'c>; 2]) -> [LoopHints<'c>; 2] {
         inner.number("llvm.loop.align", self.align);
         if self.unroll_and_jam == Some(false) {
@@ -48,7 +51,7 @@ impl Pragmas {
         if self.unroll_and_jam.is_some() {
             outer.add("llvm.loop.unroll_and_jam.enable", &[]);
         }
-        // What comes after unroll-and-jam in the order applies to the jammed loop.
+        // Unrolling and pipelining come after unroll-and-jam, so they go in its follow-up.
         let Self { unroll, unroll_count, pipeline, initiation_interval, .. } = *self;
         let late = Self {
             unroll: unroll.filter(|&it| it),
@@ -155,11 +158,15 @@ impl<'c> LoopHints<'c> {
     }
 
     fn switch(&mut self, name: &str, setting: Option<bool>) {
-        setting.into_iter().for_each(|it| self.add(name, &[self.context.bool(it)]));
+        if let Some(is_on) = setting {
+            self.add(name, &[self.context.bool(is_on)]);
+        }
     }
 
     fn number(&mut self, name: &str, setting: Option<u32>) {
-        setting.into_iter().for_each(|it| self.add(name, &[self.context.i32(it as i32)]));
+        if let Some(number) = setting {
+            self.add(name, &[self.context.i32(number as i32)]);
+        }
     }
 
     /// Adds the hints for the loop that a transformation leaves, if they ask for another.

@@ -10,16 +10,17 @@ impl<'c> Builder<'c> {
     pub fn total_shift(&self, opcode: Opcode, value: Value<'c>, amount: Value<'c>) -> Value<'c> {
         let ty = amount.ty();
         let width = u64::from(ty.bits().expect("an amount is an integer"));
-        let amount = match width.is_power_of_two() {
-            true => self.and(amount, ty.const_int(width - 1)),
-            false => self.urem(amount, ty.const_int(width)),
+        let amount = if width.is_power_of_two() {
+            self.and(amount, ty.const_int(width - 1))
+        } else {
+            self.urem(amount, ty.const_int(width))
         };
         self.binary(opcode, value, amount)
     }
 
-    /// `udiv`, `sdiv`, `urem` or `srem`. Zero divides as 1 does, and the lowest integer by -1 wraps.
+    /// `udiv`, `sdiv`, `urem` or `srem`. A divisor of 0 counts as 1, and `MIN / -1` wraps.
     ///
-    /// The guard reads only the divisor, so a divisor that all work-items share stays shared.
+    /// The guard reads only the divisor, so a divisor that is uniform stays uniform.
     pub fn total_division(
         &self,
         opcode: Opcode,
@@ -29,6 +30,7 @@ impl<'c> Builder<'c> {
         let ty = divisor.ty();
         let one = ty.const_int(1);
         let may_trap = match opcode {
+            // The divisor is 0 or -1.
             Opcode::SDiv | Opcode::SRem => {
                 self.icmp(IntPredicate::ULE, self.add(divisor, one), one)
             }
@@ -51,15 +53,13 @@ impl<'c> Builder<'c> {
         if converted.as_unsigned().is_some() { converted } else { self.freeze(converted) }
     }
 
-    /// An index among `count` parts, in which the last part stands for any that does not exist.
+    /// Clamps an index to `count - 1`. A negative one counts as large.
     pub fn total_index(&self, index: Value<'c>, count: u64) -> Value<'c> {
         let last = count.saturating_sub(1);
         let bits = index.ty().bits().expect("an index is an integer");
         // `getelementptr` takes an index as signed, so the last one must not reach the sign bit.
-        let index = match bits < 32 {
-            true => self.resize_unsigned(index, self.context.int(32)),
-            false => index,
-        };
+        let index =
+            if bits < 32 { self.resize_unsigned(index, self.context.int(32)) } else { index };
         let last = index.ty().const_int(last);
         self.select(self.icmp(IntPredicate::ULT, index, last), index, last)
     }

@@ -17,7 +17,8 @@ impl<'c> Builder<'c> {
         self.masked(name, value.ty(), &[value, to], &[mask]);
     }
 
-    /// Promises no alignment: LLVM 19 says so by an operand after the pointer, LLVM 22 by silence.
+    /// Promises no alignment. LLVM 19 takes an alignment as an operand after the pointer. LLVM 22 takes it
+    /// as an attribute, which is left out.
     fn masked(
         &self,
         name: &str,

@@ -94,7 +94,7 @@ impl Module {
         if is_extended { 128 } else { stated }
     }
 
-    /// Whether an alignment that the module states is its way to state none.
+    /// Whether this number, where an alignment is due, means that none is known.
     pub(crate) fn is_no_alignment(&self, stated: u32) -> bool {
         stated == 0 && self.allows(Quirk::ZeroAlignment)
     }
@@ -103,7 +103,7 @@ impl Module {
         &self.words[annotation.operands.start as usize..annotation.operands.end as usize]
     }
 
-    /// The annotations from the first of `id` that is not before `member` and `kind`.
+    /// The tail of the sorted annotations, from where the one of `id`, `member` and `kind` is or would be.
     #[inline]
     fn annotations_from(&self, id: Id, member: Option<u32>, kind: u32) -> &[Annotation] {
         let first = self.ids.get(id.index()).and_then(|record| record.annotations.checked_sub(1));
@@ -126,8 +126,8 @@ impl Module {
     }
 }
 
-/// Skips the annotations that are before the one sought. They are mostly few, so the range to search
-/// is found by doubling, which costs less than a binary search of them all.
+/// Skips the annotations before the one sought. An id has few, so a galloping search, which doubles
+/// its range until it is past the place, costs less than a binary search of the whole tail.
 #[inline(never)]
 fn gallop(all: &[Annotation], is_before: impl Fn(&Annotation) -> bool) -> &[Annotation] {
     let mut end = 1;

@@ -45,7 +45,7 @@ pub(crate) enum ConstantValue {
 }
 
 impl ConstantValue {
-    /// Whether it has no parts and names nothing.
+    /// Whether it is a scalar, null or undefined, and so refers to no other id.
     pub fn is_plain(&self) -> bool {
         matches!(self, Self::Bool(_) | Self::Int(_) | Self::Float(_) | Self::Null | Self::Undef)
     }

@@ -12,8 +12,10 @@ const SHOWN_CHARACTERS: usize = 80;
 impl Module {
     /// One instruction, much as `spirv-dis --raw-id` spells it.
     pub(crate) fn disassemble(&self, instruction: Instruction) -> String {
-        let mut words: Vec<String> =
-            instruction.result.iter().map(|id| format!("{id} =")).collect();
+        let mut words = Vec::new();
+        if let Some(id) = instruction.result {
+            words.push(format!("{id} ="));
+        }
         words.push(format!("Op{:?}", instruction.op));
         words.extend(instruction.result_type.map(|ty| ty.to_string()));
         let mut operands = self.operands(instruction).enumerate();
@@ -27,7 +29,9 @@ impl Module {
                 _ => spell(operand),
             }
         }));
-        words.extend(operands.next().map(|_| "...".to_owned()));
+        if operands.next().is_some() {
+            words.push("...".to_owned());
+        }
         words.join(" ")
     }
 
@@ -65,12 +69,16 @@ impl Module {
 
     /// What to call `id` in a message: its symbol, its name, its entry point's name, or its number.
     pub(crate) fn label(&self, id: Id) -> String {
-        let entry_name =
-            || Some(self.entry_points.iter().find(|entry| entry.function == id)?.name.clone());
-        (self.linkage(id).map(|(name, _)| name))
-            .or_else(|| self.name(id).map(str::to_owned))
-            .or_else(entry_name)
-            .unwrap_or_else(|| id.to_string())
+        if let Some((symbol, _)) = self.linkage(id) {
+            return symbol;
+        }
+        if let Some(name) = self.name(id) {
+            return name.to_owned();
+        }
+        match self.entry_points.iter().find(|entry| entry.function == id) {
+            Some(entry) => entry.name.clone(),
+            None => id.to_string(),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use super::{Function, Module};
 
 const NONE: u32 = u32::MAX;
 
-/// Lists of numbers, one for each node, held end to end.
+/// Adjacency lists in compressed sparse rows: one list for each node, all in one array.
 pub(crate) struct Lists {
     starts: Vec<u32>,
     items: Vec<u32>,
@@ -14,7 +14,9 @@ impl Lists {
     /// Groups `pairs` by their first number, keeping their order.
     fn new(nodes: usize, pairs: impl DoubleEndedIterator<Item = (u32, u32)> + Clone) -> Self {
         let mut starts = vec![0; nodes + 1];
-        pairs.clone().for_each(|(node, _)| starts[node as usize] += 1);
+        for (node, _) in pairs.clone() {
+            starts[node as usize] += 1;
+        }
         for node in 0..nodes {
             starts[node + 1] += starts[node];
         }
@@ -33,7 +35,7 @@ impl Lists {
 
 /// Nodes are indices of blocks, and 0 is the entry.
 pub(crate) struct Flow {
-    /// Once for each edge, in rising order.
+    /// In rising order. A node that has two edges to another is listed twice.
     pub predecessors: Lists,
     /// The reachable nodes in reverse post-order.
     pub order: Vec<u32>,
@@ -61,7 +63,8 @@ impl Flow {
         for node in (1..dominators.len()).rev() {
             sizes[dominators[node] as usize] += sizes[node];
         }
-        // A dominator comes before its children, and hands each the next part of its span.
+        // `sizes` counts each node's subtree in the dominator tree. A dominator comes before its children
+        // in pre-order, so it can hand each of them the next stretch of its own span.
         let (mut spans, mut next) = (vec![(NONE, 0); nodes], vec![0; dominators.len()]);
         for (number, &node) in search.preorder.iter().enumerate() {
             let parent = dominators[number] as usize;
@@ -133,8 +136,8 @@ impl Search {
         search
     }
 
-    /// By number. This is the simple form of the algorithm of Lengauer and Tarjan ("A fast algorithm
-    /// for finding dominators in a flowgraph", 1979), which no graph can make quadratic.
+    /// Each node's immediate dominator, both as numbers. This is the simple form of the algorithm of Lengauer and Tarjan
+    /// ("A fast algorithm for finding dominators in a flowgraph", 1979), which no graph can make quadratic.
     fn immediate_dominators(&self, predecessors: &Lists) -> Vec<u32> {
         let count = self.preorder.len();
         let identity = || (0..count as u32).collect();

@@ -22,7 +22,7 @@ pub(crate) struct Function {
     pub order: Vec<u32>,
     /// The functions that it calls, each once.
     pub callees: Vec<Id>,
-    /// The other functions, the variables and the composite constants that it names, once that is asked.
+    /// The other functions, the variables and the composite constants that it names. Filled on first use.
     pub globals: OnceLock<Vec<Id>>,
     /// From `OpFunction` to the end of `OpFunctionEnd`.
     pub words: Range<u32>,
@@ -106,7 +106,7 @@ impl Module {
         self.selector_width(switch).map_or(1, |width| width.div_ceil(32) as usize)
     }
 
-    /// Answers for an unchecked instruction too, which the disassembler may show.
+    /// Trusts nothing, since the disassembler also shows instructions that are not yet validated.
     fn selector_width(&self, switch: Instruction) -> Option<u32> {
         let selector = self.ids.get(switch.optional(0)? as usize)?;
         match *self.ty(self.as_type(Id(selector.ty))?) {

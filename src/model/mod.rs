@@ -98,14 +98,14 @@ pub struct Module {
     pub(crate) text: String,
     pub(crate) member_names: FxHashMap<(TypeId, u32), Range<u32>>,
     pub(crate) types: Vec<TypeRecord>,
-    /// The first type that matches each logically, once that is asked.
+    /// For each type, the first that matches it logically, as `OpCopyLogical` asks. Filled on first use.
     pub(crate) logical_classes: OnceLock<FxHashMap<TypeId, TypeId>>,
     pub(crate) constants: Vec<Constant>,
     pub(crate) variables: Vec<Variable>,
     pub(crate) functions: Vec<Function>,
     /// The offsets of the extended instructions outside functions, such as debug information.
     pub(crate) global_extended: Vec<u32>,
-    /// Whether debug information numbers parameters by literals, once that is asked.
+    /// Whether debug information numbers parameters by literals. Filled on first use.
     pub(crate) literal_arguments: OnceLock<bool>,
 }
 

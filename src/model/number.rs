@@ -53,7 +53,8 @@ impl Float {
         if self == Self::Double {
             return self.encode(value as f64);
         }
-        // Fold the bits that a double would round away into one, which keeps ties apart.
+        // The way goes through a double, which must not round. So the low 11 bits become one sticky bit:
+        // a value just above a tie of the narrower format then stays above it.
         let magnitude = value.unsigned_abs();
         let sticky = if magnitude >> 53 == 0 {
             magnitude
@@ -64,7 +65,10 @@ impl Float {
     }
 }
 
-/// The step to 16 bits then rounds as one step would. The `half` crate's own conversion rounds twice.
+/// Narrows to `f32`, setting the last bit if the result is inexact.
+///
+/// Rounding that to 16 bits gives the same as rounding `value` directly. The `half` crate rounds to
+/// nearest twice, which turns a value just above a tie into the tie, and so rounds it down.
 fn round_to_odd(value: f64) -> f32 {
     let nearest = value as f32;
     if f64::from(nearest) == value || value.is_nan() {

@@ -92,16 +92,15 @@ impl Module {
 
 impl<'m> Operands<'m> {
     /// Takes the memory operands off the end if they are an alignment alone, as on most loads and
-    /// stores, which spares them the grammar.
+    /// stores. This is a fast path: the grammar is not consulted for them.
     #[inline]
     pub fn take_alignment(&mut self) -> Option<u32> {
         let ([only], &[mask, alignment]) = (self.expected, self.words) else { return None };
-        (only.kind == OperandKind::MemoryAccess && mask == MemoryAccess::ALIGNED.bits()).then(
-            || {
-                (self.expected, self.words) = (&[], &[]);
-                alignment
-            },
-        )
+        if only.kind != OperandKind::MemoryAccess || mask != MemoryAccess::ALIGNED.bits() {
+            return None;
+        }
+        (self.expected, self.words) = (&[], &[]);
+        Some(alignment)
     }
 
     /// Checks that the instruction has as many words as the grammar asks for.

@@ -138,7 +138,7 @@ impl Module {
     ) -> u64 {
         let decoration =
             |kind| self.member_decoration_value(parent, member, kind).map_or(0, u64::from);
-        let natural = |ty| self.layout(ty).map_or(0, |layout| layout.size);
+        let natural = |ty| self.size_of(ty);
         // The offset of the last element, through every level of arrays.
         let mut start = decoration(Decoration::Offset);
         while let Type::Array { element, length, .. } = *self.ty(ty) {

@@ -108,7 +108,7 @@ pub(crate) struct TypeRecord {
     pub layout: Option<Layout>,
     /// The number of scalars and composites in a value, itself included.
     pub parts: u64,
-    /// Whether all members of a struct have the same type.
+    /// Whether all members of a struct have the same type. It saves a scan at each replicated composite.
     pub has_like_members: bool,
 }
 
@@ -238,6 +238,11 @@ impl Module {
     /// The natural layout of a type that has a size. It ignores a shader's offsets and strides.
     pub(crate) fn layout(&self, ty: TypeId) -> Option<Layout> {
         self.type_record(ty).layout
+    }
+
+    /// The natural size of a type in bytes, or 0 if it has none.
+    pub(crate) fn size_of(&self, ty: TypeId) -> u64 {
+        self.layout(ty).map_or(0, |layout| layout.size)
     }
 
     /// Works out the natural layout of a type whose parts have theirs. Sizes saturate.

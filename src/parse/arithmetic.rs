@@ -6,12 +6,12 @@ use crate::model::number::{Float, sign_extend, truncate};
 use crate::model::{ConstantValue, Type};
 
 /// A scalar operand: its type and its bits.
-pub(super) type Scalar<'m> = (&'m Type, u64);
+pub(super) type TypedBits<'m> = (&'m Type, u64);
 
 /// The value of `op` on operands of the right types, if it is one that folds.
 ///
 /// Where SPIR-V leaves the value undefined, as for a division by zero, it is 0 or the nearest in range.
-pub(super) fn evaluate(op: Op, result: &Type, operands: &[Scalar]) -> Option<ConstantValue> {
+pub(super) fn evaluate(op: Op, result: &Type, operands: &[TypedBits]) -> Option<ConstantValue> {
     let bits = match (op, operands) {
         (Op::Select, &[(_, condition), (_, yes), (_, no)]) => {
             if condition != 0 {

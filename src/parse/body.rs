@@ -127,14 +127,14 @@ fn mode(module: &Module, instruction: Instruction) -> Result<DeclaredMode> {
         ExecutionMode::MaximumRegistersIdINTEL => ExecutionMode::MaximumRegistersINTEL,
         other => other,
     };
-    let types = usize::from(kind == ExecutionMode::FPFastMathDefault);
-    if kind != given || types == 1 {
-        for &ty in &values[..types] {
-            module.expect_type(Id(ty))?;
-        }
-        for value in &mut values[types..] {
-            *value = module.expect_constant_u32(Id(*value))?;
-        }
+    let mut constants = if kind == given { &mut [][..] } else { &mut values[..] };
+    if kind == ExecutionMode::FPFastMathDefault {
+        // Its operands are a type, and a constant with the flags.
+        module.expect_type(Id(values[0]))?;
+        constants = &mut values[1..];
+    }
+    for value in constants {
+        *value = module.expect_constant_u32(Id(*value))?;
     }
     Ok(DeclaredMode { function: instruction.id(0), kind, values, offset: instruction.offset })
 }

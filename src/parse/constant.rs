@@ -17,16 +17,18 @@ pub(super) struct Constants<'s> {
     specialization: &'s Specialization,
     /// The `SpecId`s met so far.
     spec_ids: FxHashSet<u32>,
-    /// The depth of each constant with an unfolded expression in it. Its type limits any other.
+    /// How deeply each constant with an unfolded expression in it nests. Any other constant nests no
+    /// deeper than its type, which has a limit of its own.
     depths: FxHashMap<Id, u64>,
     parts_made: u64,
-    /// The offsets of those that wait for a later constant.
+    /// The offsets of the constants that wait for a later constant.
     postponed: Vec<u32>,
     /// How often a constant may still be put off.
     rounds_left: u32,
 }
 
-/// Each round reads at least one more link of every chain of references that runs forward.
+/// A constant that names a later one is put off, and read again in a further round. So a chain of
+/// this many forward references can be resolved.
 const MOST_ROUNDS: u32 = 8;
 
 impl<'s> Constants<'s> {
@@ -63,12 +65,13 @@ impl<'s> Constants<'s> {
                 (value, given_id) = (given, Some(spec_id));
             }
         }
-        // An address never folds, and a pointer that is declared forward may have no pointee yet.
-        let (mut depth, mut must_wait) = (0, module.storage(ty).is_some());
+        // An expression that gives or takes an address cannot be folded. It is validated with the rest
+        // of the module, since a pointer type that is declared forward may have no pointee yet.
+        let (mut depth, mut has_address) = (0, module.storage(ty).is_some());
         for part in parts(module, instruction, &value) {
             specializable |= module.constant(part).is_some_and(|part| part.specializable);
             if module.definition(part) == Definition::Undefined {
-                must_wait = true;
+                has_address = true;
                 if module.allows(Quirk::ForwardConstants)
                     && self.rounds_left > 0
                     && module.defining(part).is_some_and(|it| Self::takes(it.op))
@@ -82,7 +85,7 @@ impl<'s> Constants<'s> {
             depth =
                 if value == ConstantValue::Expression { depth + inner } else { depth.max(inner) };
         }
-        if value == ConstantValue::Expression && !must_wait {
+        if value == ConstantValue::Expression && !has_address {
             validate::expression(module, id)?;
             value = Folder { module, parts_made: &mut self.parts_made, specializable }.fold(id)?;
         }
@@ -109,7 +112,8 @@ impl<'s> Constants<'s> {
         self.specialization.check_ids(&self.spec_ids)
     }
 
-    /// A part is a constant that has been read, or an address: so constants form no cycle.
+    /// The depth of a part, which must be an address or a constant that has been read. That rules
+    /// out cycles among constants.
     fn depth(&self, module: &Module, part: Id) -> Result<u64> {
         let is_allowed = |defining: Instruction| {
             matches!(defining.op, Op::Variable | Op::UntypedVariableKHR | Op::Function)
@@ -190,10 +194,9 @@ fn literal(instruction: Instruction<'_>, width: u32) -> Result<impl Iterator<Ite
             "a number of {width} bits takes {needed} words, not {given}"
         )));
     }
-    Ok(instruction.operands.chunks(2).zip((1..=width).rev().step_by(64)).map(
-        |(words, bits_left)| {
-            let bits = words.iter().rev().fold(0, |high, &word| high << 32 | u64::from(word));
-            truncate(bits, bits_left.min(64))
-        },
-    ))
+    let bits_left = (1..=width).rev().step_by(64);
+    Ok(instruction.operands.chunks(2).zip(bits_left).map(|(words, bits_left)| {
+        let high = words.get(1).map_or(0, |&word| u64::from(word) << 32);
+        truncate(high | u64::from(words[0]), bits_left.min(64))
+    }))
 }

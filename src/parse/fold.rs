@@ -69,10 +69,10 @@ impl Folder<'_> {
                 .map(|&id| self.bits(id).map(|bits| (self.module.value_type(id), bits)));
             return evaluate(op, self.module.ty(ty), &scalars.collect::<Option<Vec<_>>>()?);
         };
-        let is_alike = |&id: &Id| {
+        let has_as_many = |&id: &Id| {
             self.module.constant(id).is_some_and(|one| self.module.components(one.ty).1 == count)
         };
-        if !operands.iter().all(is_alike) {
+        if !operands.iter().all(has_as_many) {
             return None;
         }
         let component = |index| {
@@ -112,7 +112,8 @@ impl Folder<'_> {
         }
     }
 
-    /// The value of another constant. An address has none, and an expression's is tied to its id.
+    /// The value of another constant. An unfolded expression cannot be copied, since its operands are
+    /// read from the instruction that defines its id.
     fn copy(&mut self, id: Id) -> Option<ConstantValue> {
         match self.module.constant(id)?.value {
             ConstantValue::Expression => return None,
@@ -123,7 +124,7 @@ impl Folder<'_> {
         Some(self.module.constant(id)?.value.clone())
     }
 
-    /// The bits of a scalar of up to 64.
+    /// The bits of a scalar constant that is at most 64 bits wide.
     fn bits(&self, id: Id) -> Option<u64> {
         let constant = self.module.constant(id)?;
         match (&constant.value, self.module.ty(constant.ty)) {
@@ -137,6 +138,7 @@ impl Folder<'_> {
         }
     }
 
+    /// Counts new parts against the limit, and gives `None` once it is passed.
     fn spend(&mut self, parts: u64) -> Option<()> {
         *self.parts_made = self.parts_made.saturating_add(parts);
         (*self.parts_made <= self.module.limits.value_parts).then_some(())

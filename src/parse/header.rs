@@ -3,7 +3,8 @@
 use crate::model::Module;
 use crate::{Error, Limits, Result};
 
-/// Offsets are 32-bit, and so are positions in the text of names, which may triple in decoding.
+/// Positions in the decoded names have 32 bits. A byte that is not UTF-8 decodes to three, so the
+/// names of a module of this size still fit.
 const MOST_BYTES: u64 = 1 << 30;
 
 /// Other formats, by their first bytes.
@@ -51,7 +52,9 @@ pub(super) fn words(bytes: &[u8], limits: &Limits) -> Result<Vec<u32>> {
     }
     let mut words: Vec<u32> = whole.iter().copied().map(u32::from_le_bytes).collect();
     if big_endian {
-        words.iter_mut().for_each(|word| *word = word.swap_bytes());
+        for word in &mut words {
+            *word = word.swap_bytes();
+        }
     }
     match words[1].to_be_bytes() {
         [0, 1, 0..=6, 0] => Ok(words),

@@ -96,7 +96,7 @@ fn check_form(module: &Module, instruction: Instruction) -> Result<()> {
     operands.take_alignment();
     for operand in operands.by_ref() {
         match operand {
-            // A new language or capability changes nothing by being named.
+            // An unknown language or capability does no harm. An instruction that needs one is refused.
             Operand::Enumerant(OperandKind::SourceLanguage | OperandKind::Capability, _) => {}
             Operand::Enumerant(kind, word)
                 if !grammar::is_known(kind, word)

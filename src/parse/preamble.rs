@@ -74,8 +74,11 @@ impl Preamble<'_> {
         }
         match (instruction.op, instruction.result) {
             (Op::Capability, _) => {
-                let capability = Capability::from_u32(instruction.word(0));
-                module.capabilities.extend(capability.filter(|&new| !module.has_capability(new)));
+                if let Some(capability) = Capability::from_u32(instruction.word(0))
+                    && !module.has_capability(capability)
+                {
+                    module.capabilities.push(capability);
+                }
             }
             (Op::Extension, _) => module.extensions.push(instruction.string(0).0),
             (Op::MemoryModel, _) => {
@@ -150,7 +153,7 @@ impl Preamble<'_> {
             let targets = instruction.operands[1..]
                 .chunks(if instruction.op == Op::GroupDecorate { 1 } else { 2 });
             let size: usize = decorations.iter().map(|one| one.operands.len().max(1)).sum();
-            // A use without targets counts too, since it has taken time.
+            // A use without targets counts as one, since summing the sizes above has taken time.
             count += targets.len().max(1) * size;
             Limits::check(
                 "the number of decorations from groups",
@@ -225,13 +228,13 @@ fn decorate(module: &mut Module, offset: u32) -> Result<()> {
     Ok(())
 }
 
-/// Drops repeats and the decorations of undefined ids, and tells each id where its own start.
+/// Drops repeats and the decorations of undefined ids, and records where each id's decorations start.
 fn sort_annotations(module: &mut Module) {
     let mut annotations = std::mem::take(&mut module.annotations);
     annotations.retain(|annotation| !is_stale(module, annotation.target));
     let key = |a: &Annotation| (a.target, a.member, a.kind as u32);
     let operands = |annotation: &Annotation| module.annotation_operands(annotation);
-    // The copies that a group makes share their operands, which may be long.
+    // The copies that a group makes share their operands, which may be long: those need no comparing.
     let order = |a: &Annotation, b: &Annotation| {
         key(a).cmp(&key(b)).then_with(|| {
             if a.operands == b.operands { Ordering::Equal } else { operands(a).cmp(operands(b)) }
@@ -245,7 +248,7 @@ fn sort_annotations(module: &mut Module) {
     module.annotations = annotations;
 }
 
-/// Later stages go through an id's decorations at each of its uses.
+/// Later stages scan an id's decorations at each of its uses, so without a limit time would be quadratic.
 fn check_annotation_counts(module: &Module) -> Result<()> {
     let mut runs = module.annotations.chunk_by(|a, b| (a.target, a.member) == (b.target, b.member));
     runs.try_for_each(|run| {

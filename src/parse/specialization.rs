@@ -11,11 +11,11 @@ use crate::{Error, Result};
 /// Values for specialisation constants, by their `SpecId`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Specialization {
-    values: BTreeMap<u32, Given>,
+    values: BTreeMap<u32, GivenValue>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Given {
+enum GivenValue {
     Text(String),
     Bits(u64),
 }
@@ -23,13 +23,13 @@ enum Given {
 impl Specialization {
     /// Sets a constant from text, which is read as the constant's type: `true`, `-3`, `0x10`, `1e-3`.
     pub fn set(&mut self, spec_id: u32, value: impl ToString) -> &mut Self {
-        self.values.insert(spec_id, Given::Text(value.to_string()));
+        self.values.insert(spec_id, GivenValue::Text(value.to_string()));
         self
     }
 
     /// Sets a constant from its bits, as OpenCL and Vulkan pass them. Any but 0 make a bool true.
     pub fn set_bits(&mut self, spec_id: u32, bits: u64) -> &mut Self {
-        self.values.insert(spec_id, Given::Bits(bits));
+        self.values.insert(spec_id, GivenValue::Bits(bits));
         self
     }
 
@@ -67,8 +67,8 @@ impl Specialization {
             _ => return Err(Error::unsupported("a value for an integer of more than 64 bits")),
         };
         let shown = match given {
-            Given::Text(text) => format!("{text:?}"),
-            Given::Bits(bits) => format!("{bits:#x}"),
+            GivenValue::Text(text) => format!("{text:?}"),
+            GivenValue::Bits(bits) => format!("{bits:#x}"),
         };
         let problem = || {
             Error::usage(format_args!(
@@ -94,7 +94,7 @@ impl Specialization {
     }
 }
 
-impl Given {
+impl GivenValue {
     fn boolean(&self) -> Option<bool> {
         match self {
             Self::Bits(bits) => Some(*bits != 0),
@@ -121,6 +121,7 @@ impl Given {
                 }
             }
         };
+        // A bit pattern may fill the width, so `0xff` is -1 as a signed byte, while `255` is out of range.
         let end = 1 << (width - u32::from(signed && !is_pattern));
         (-(1 << (width - 1))..end).contains(&value).then_some(truncate(value as u64, width))
     }

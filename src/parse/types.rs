@@ -14,16 +14,17 @@ pub(crate) const MOST_COMPONENTS: u32 = 1024;
 
 #[derive(Default)]
 pub(super) struct Types {
-    /// The first type of each class, by what its members have in common.
+    /// The first type of each class of interchangeable types, by its [`class_key`].
     classes: FxHashMap<Type, TypeId>,
     nesting: FxHashMap<TypeId, Nesting>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Nesting {
-    /// How deep a walk goes that stops at each pointer to a struct.
+    /// The levels of types in it. A pointer to a struct counts as a leaf, so the count is finite.
     depth: u64,
-    /// Whether it reaches a pointer that is only declared forward, with no struct between.
+    /// Whether it reaches a pointer that is only declared forward, with no struct between. Such a
+    /// type could contain itself.
     open: bool,
 }
 
@@ -117,7 +118,8 @@ fn is_vendor_type(op: Op) -> bool {
     (Op::TypeVmeImageINTEL as u32..=Op::TypeAvcSicResultINTEL as u32).contains(&(op as u32))
 }
 
-/// What a type has in common with those that are the same as it. A struct has nothing.
+/// The type without what [`Module::same_type`] ignores, so that interchangeable types have equal keys.
+/// A struct has no key, since it is the same only as itself.
 fn class_key(module: &Module, ty: &Type) -> Option<Type> {
     let class = |part| module.type_record(part).class;
     Some(match *ty {
@@ -253,7 +255,8 @@ fn structure(module: &Module, instruction: Instruction) -> Result<Type> {
     }
 }
 
-/// A count that SPIR-V does not bound from above, so that too large a one exceeds a limit of ours.
+/// Checks a count that SPIR-V does not bound from above. One that is too large is valid, so it is
+/// reported as past our limit.
 fn size(what: &str, size: u32, least: u32, limit: u32) -> Result<u32> {
     Limits::check(what, size.into(), limit.into())?;
     count(what, size, least, limit)

@@ -143,7 +143,7 @@ fn local_bytes(module: &Module, entry: &model::EntryPoint) -> u64 {
             // Work-group blocks with an explicit layout all lie over one another.
             shared = shared.max(module.declared_size(ty));
         } else {
-            separate = separate.saturating_add(module.layout(ty).map_or(0, |layout| layout.size));
+            separate = separate.saturating_add(module.size_of(ty));
         }
     }
     separate.saturating_add(shared)

@@ -113,11 +113,12 @@ pub(super) fn check(kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
             "wrong number of arguments: {given} for {wanted}\n{kernel}"
         )));
     }
-    arguments.iter().zip(kernel.parameters()).try_for_each(|(argument, parameter)| {
-        argument
-            .fits(parameter)
-            .map_err(|problem| Error::usage(format_args!("{parameter}: {problem}\n{kernel}")))
-    })
+    for (argument, parameter) in arguments.iter().zip(kernel.parameters()) {
+        if let Err(problem) = argument.fits(parameter) {
+            return Err(Error::usage(format_args!("{parameter}: {problem}\n{kernel}")));
+        }
+    }
+    Ok(())
 }
 
 /// Checks that the buffers of a stage's inputs and outputs have a record for each invocation.
@@ -140,7 +141,7 @@ pub(super) fn check_ports(kernel: &Kernel, arguments: &[Argument], extent: &Exte
     Ok(())
 }
 
-/// All that is worth compiling for. Floats are left out: they seldom steer loops or addresses, and often change.
+/// What the compiler can use of each argument. Floats are left out: they seldom steer loops or addresses, and often change.
 pub(super) fn facts(signature: &Signature, arguments: &[Argument]) -> Vec<ArgumentFact> {
     let is_small = |bytes: *mut [u8]| bytes.len() as u64 <= ArgumentFact::SMALL_BYTES;
     let is_disjoint = |index: usize| {
@@ -179,8 +180,8 @@ pub(super) fn facts(signature: &Signature, arguments: &[Argument]) -> Vec<Argume
 }
 
 /// The arguments as the kernel reads them.
-pub(super) struct Block {
-    lines: Vec<Line>,
+pub(super) struct ArgumentBlock {
+    chunks: Vec<AlignedChunk>,
     /// The descriptors that the block points at.
     _images: Vec<abi::Image>,
     /// A thread's scratch memory, local arguments included.
@@ -189,18 +190,19 @@ pub(super) struct Block {
 
 #[derive(Clone, Copy)]
 #[repr(C, align(128))]
-struct Line([u8; SCRATCH_ALIGNMENT as usize]);
+struct AlignedChunk([u8; SCRATCH_ALIGNMENT as usize]);
 
-impl Block {
+impl ArgumentBlock {
     /// Lays out checked arguments. Local ones follow the kernel's own `scratch_bytes`.
     pub fn new(signature: &Signature, arguments: &[Argument], scratch_bytes: u64) -> Self {
         let aligned =
             |bytes: u64| bytes.checked_next_multiple_of(SCRATCH_ALIGNMENT).unwrap_or(u64::MAX);
         let images: Vec<_> =
             arguments.iter().filter_map(|argument| argument.image()?.descriptor().ok()).collect();
-        let lines = vec![Line([0; _]); signature.bytes.div_ceil(SCRATCH_ALIGNMENT) as usize];
+        let chunks =
+            vec![AlignedChunk([0; _]); signature.bytes.div_ceil(SCRATCH_ALIGNMENT) as usize];
         let mut next_image = images.as_ptr();
-        let mut block = Self { lines, _images: images, scratch_bytes: aligned(scratch_bytes) };
+        let mut block = Self { chunks, _images: images, scratch_bytes: aligned(scratch_bytes) };
         for (argument, parameter) in arguments.iter().zip(&signature.parameters) {
             let image = next_image.expose_provenance() as u64;
             next_image = next_image.wrapping_add(argument.image().is_some().into());
@@ -231,11 +233,11 @@ impl Block {
 
     fn write(&mut self, offset: u64, bytes: impl Iterator<Item = u8>) {
         for (at, byte) in (offset as usize..).zip(bytes) {
-            self.lines[at / size_of::<Line>()].0[at % size_of::<Line>()] = byte;
+            self.chunks[at / size_of::<AlignedChunk>()].0[at % size_of::<AlignedChunk>()] = byte;
         }
     }
 
     pub fn address(&self) -> *const u8 {
-        self.lines.as_ptr().cast()
+        self.chunks.as_ptr().cast()
     }
 }

@@ -20,13 +20,21 @@ enum Backend {
     Vulkan(Arc<Vulkan>),
 }
 
+/// Which of Vulkan's devices will do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Adapters {
+    /// A driver for the CPU too.
+    Any,
+    GpusOnly,
+}
+
 /// A compute shader that is loaded on a [`Device`].
 pub struct Shader {
     kernel: Kernel,
-    code: Code,
+    code: ShaderCode,
 }
 
-enum Code {
+enum ShaderCode {
     /// The kernel holds it.
     Native,
     #[cfg(feature = "vulkan")]
@@ -41,21 +49,21 @@ impl Device {
 
     /// The best Vulkan 1.2 device: a discrete GPU, else another GPU, else a driver for the CPU.
     pub fn vulkan() -> Result<Self> {
-        Self::open_vulkan(false)
+        Self::open_vulkan(Adapters::Any)
     }
 
     /// A GPU if Vulkan offers one that can be opened, and otherwise the CPU.
     pub fn preferred() -> Self {
-        Self::open_vulkan(true).unwrap_or_else(|_| Self::cpu())
+        Self::open_vulkan(Adapters::GpusOnly).unwrap_or_else(|_| Self::cpu())
     }
 
     #[cfg(feature = "vulkan")]
-    fn open_vulkan(only_hardware: bool) -> Result<Self> {
-        Ok(Self(Backend::Vulkan(Vulkan::open(only_hardware)?.into())))
+    fn open_vulkan(adapters: Adapters) -> Result<Self> {
+        Ok(Self(Backend::Vulkan(Vulkan::open(adapters)?.into())))
     }
 
     #[cfg(not(feature = "vulkan"))]
-    fn open_vulkan(_only_hardware: bool) -> Result<Self> {
+    fn open_vulkan(_: Adapters) -> Result<Self> {
         Err(crate::Error::unsupported("Vulkan in a build without the feature `vulkan`"))
     }
 
@@ -76,11 +84,11 @@ impl Device {
     pub unsafe fn load(&self, kernel: &Kernel) -> Result<Shader> {
         kernel.state.entry.require_compute()?;
         let code = match &self.0 {
-            Backend::Cpu => Code::Native,
+            Backend::Cpu => ShaderCode::Native,
             #[cfg(feature = "vulkan")]
             Backend::Vulkan(vulkan) => {
                 // SAFETY: the caller vouches for the module.
-                Code::Vulkan(unsafe { Pipeline::new(vulkan, kernel) }?.into())
+                ShaderCode::Vulkan(unsafe { Pipeline::new(vulkan, kernel) }?.into())
             }
         };
         Ok(Shader { kernel: kernel.clone(), code })
@@ -103,10 +111,10 @@ impl Shader {
     pub unsafe fn run(&self, grid: Grid, arguments: &[Argument]) -> Result<()> {
         match &self.code {
             // SAFETY: the caller vouches for the shader and the memory.
-            Code::Native => unsafe { self.kernel.prepare(grid, arguments)?.run() },
+            ShaderCode::Native => unsafe { self.kernel.prepare(grid, arguments)?.run() },
             #[cfg(feature = "vulkan")]
             // SAFETY: as above.
-            Code::Vulkan(pipeline) => unsafe { pipeline.run(&self.kernel, grid, arguments) },
+            ShaderCode::Vulkan(pipeline) => unsafe { pipeline.run(&self.kernel, grid, arguments) },
         }
     }
 }

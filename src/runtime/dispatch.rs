@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use std::{fmt, mem, ptr};
 
-use super::argument::{self, Argument, Block};
+use super::argument::{self, Argument, ArgumentBlock};
 use super::grid::{Extent, Grid};
 use super::variants::{self, Variant};
 use super::{Environment, Kernel, Memory, fault, lock, printf, schedule};
@@ -16,13 +16,21 @@ use crate::{CodeForm, Error, Lowering, Result};
 
 const MAX_SCRATCH_BYTES: u64 = 1 << 30;
 
-type Code = unsafe extern "C" fn(*const u8, *const Launch, *mut u8, u64, u64) -> u32;
+/// The type of a work-group function: see [`abi`](crate::abi).
+type GroupEntry = unsafe extern "C" fn(*const u8, *const Launch, *mut u8, u64, u64) -> u32;
+
+/// The order in which one thread takes a launch's groups and their work-items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Order {
+    Forwards,
+    Backwards,
+}
 
 /// Compiled code with its range and arguments. It can run any number of times.
 pub struct Dispatch {
     kernel: Kernel,
     variant: Arc<Variant>,
-    block: Block,
+    block: ArgumentBlock,
     launch: Launch,
 }
 
@@ -64,7 +72,7 @@ impl Dispatch {
             group_size: variant.interface.group_size.unwrap_or(extent.group_size),
             ..extent
         };
-        let block = Block::new(
+        let block = ArgumentBlock::new(
             &state.signature,
             arguments,
             variant.interface.scratch_bytes(extent.group_size),
@@ -115,7 +123,8 @@ impl Dispatch {
         // SAFETY: the caller vouches for the module.
         unsafe { self.kernel.program.initialize()? };
         let (runtime, start) = (self.kernel.runtime(), Instant::now());
-        // A line between the threads' parts keeps the prefetcher of one out of the next.
+        // The threads' parts lie a little apart, so that one core does not prefetch its neighbour's
+        // cache lines.
         let stride = self.scratch_bytes() + SCRATCH_ALIGNMENT as usize;
         let bytes = stride * runtime.pool.threads();
         let scratch = match lock(&runtime.spare_scratch).pop() {
@@ -145,8 +154,8 @@ impl Dispatch {
         self.outcome(lock(&first_fault).take())
     }
 
-    /// How many groups there are for [`Dispatch::run_groups`]. A kernel that cannot tell may be
-    /// divided into other groups than were asked for.
+    /// How many groups there are for [`Dispatch::run_groups`]. A kernel that cannot observe
+    /// its group size may be divided into other groups than were asked for.
     pub fn groups(&self) -> u64 {
         self.launch.group_count.iter().product()
     }
@@ -180,18 +189,18 @@ impl Dispatch {
     }
 
     /// Runs the groups one by one on this thread, with the program's variables at their first values.
-    /// Local memory starts as zeros, or as other bytes when the order is `backwards`.
+    /// Local memory starts as zeros, or as other bytes when the order is backwards.
     ///
     /// # Safety
     /// As for [`Dispatch::run`].
-    pub(crate) unsafe fn run_in_order(self, backwards: bool) -> Result<()> {
+    pub(crate) unsafe fn run_in_order(self, order: Order) -> Result<()> {
         let program = self.kernel.program.clone();
         let block = self.kernel.runtime().compiler.load_variables(program.module())?;
         let variables = block.as_ref().map_or(ptr::null_mut(), |it| it.address().as_ptr());
         // SAFETY: the caller vouches for the module, and the block outlives both calls.
         unsafe {
             program.construct(variables)?;
-            self.run_on(variables, backwards)
+            self.run_on(variables, order)
         }
     }
 
@@ -199,10 +208,12 @@ impl Dispatch {
     ///
     /// # Safety
     /// As for [`Dispatch::run`], and the block must be live.
-    pub(super) unsafe fn run_on(mut self, variables: *mut u8, backwards: bool) -> Result<()> {
+    pub(super) unsafe fn run_on(mut self, variables: *mut u8, order: Order) -> Result<()> {
+        let backwards = order == Order::Backwards;
         self.launch.variables = variables;
         self.launch.backwards = backwards.into();
-        // Longer memory starts elsewhere in its page, so a result that holds a variable's address changes.
+        // A `Memory` ends where its pages do, so a longer one starts at another address. That moves the
+        // local and private variables, and shows up a result that depends on their addresses.
         let shift = if backwards { SCRATCH_ALIGNMENT as usize } else { 0 };
         let mut scratch = Memory::zeroed(self.scratch_bytes() + shift).map_err(Error::system)?;
         for turn in 0..self.groups() {
@@ -225,7 +236,8 @@ impl Dispatch {
         let _mode = StandardFloatMode::enter();
         // SAFETY: the variant is a work-group function, compiled for facts that this launch has.
         let status = unsafe {
-            let function = mem::transmute::<*mut u8, Code>(self.variant.code.address().as_ptr());
+            let function =
+                mem::transmute::<*mut u8, GroupEntry>(self.variant.code.address().as_ptr());
             function(self.block.address(), &launch, scratch, groups.start, groups.end)
         };
         (status != 0).then_some(fault)

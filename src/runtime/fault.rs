@@ -7,24 +7,9 @@ use crate::model::Id;
 
 pub(super) fn explain(kernel: &Kernel, dimensions: u32, fault: &Fault) -> Error {
     let Fault { amount, offset, size, .. } = *fault;
-    let access = |verb| {
-        let bytes = format!("{verb} {amount} byte{}", if amount == 1 { "" } else { "s" });
-        let is_inside = u64::try_from(offset).is_ok_and(|at| at.saturating_add(amount) <= size);
-        let (place, object) = (fault.object as u32, || object(kernel, fault));
-        match place {
-            Fault::NULL | Fault::STRAY if place == Fault::NULL || offset == 0 => {
-                format!("{bytes} at offset {offset} of a null pointer")
-            }
-            Fault::STRAY => format!("{bytes} through a pointer into no argument or variable"),
-            _ if is_inside => {
-                format!("{bytes} at offset {offset} of {}, which is constant", object())
-            }
-            _ => format!("{bytes} at offset {offset} of {}, which has {size} bytes", object()),
-        }
-    };
     let deed = match fault.offence {
-        Offence::Read => access("reads"),
-        Offence::Write => access("writes"),
+        Offence::Read => describe_access(kernel, fault, "reads"),
+        Offence::Write => describe_access(kernel, fault, "writes"),
         Offence::Misaligned => format!(
             "makes a misaligned access at offset {offset} of {}, which needs a multiple of {amount} bytes",
             object(kernel, fault)
@@ -40,6 +25,26 @@ pub(super) fn explain(kernel: &Kernel, dimensions: u32, fault: &Fault) -> Error 
     match fault.site {
         0 => error,
         site => kernel.program.module().blame(site as u32, error),
+    }
+}
+
+fn describe_access(kernel: &Kernel, fault: &Fault, verb: &str) -> String {
+    let Fault { amount, offset, size, .. } = *fault;
+    let access = format!("{verb} {amount} byte{}", if amount == 1 { "" } else { "s" });
+    let origin = fault.object as u32;
+    if origin == Fault::NULL || (origin == Fault::STRAY && offset == 0) {
+        return format!("{access} at offset {offset} of a null pointer");
+    }
+    if origin == Fault::STRAY {
+        return format!("{access} through a pointer into no argument or variable");
+    }
+    let object = object(kernel, fault);
+    // An access that stays inside its object can only have failed by writing to a constant.
+    let is_inside = u64::try_from(offset).is_ok_and(|at| at.saturating_add(amount) <= size);
+    if is_inside {
+        format!("{access} at offset {offset} of {object}, which is constant")
+    } else {
+        format!("{access} at offset {offset} of {object}, which has {size} bytes")
     }
 }
 

@@ -71,10 +71,11 @@ impl<'a> Grid<'a> {
                 *size = size.checked_mul(group).ok_or_else(too_large)?;
             }
         }
-        size.into_iter().try_fold(1, u64::checked_mul).ok_or_else(too_large)?;
-        (0..3)
-            .try_for_each(|axis| size[axis].checked_add(offset[axis]).map(drop))
-            .ok_or_else(too_large)?;
+        let count_fits = size.into_iter().try_fold(1, u64::checked_mul).is_some();
+        let ends_fit = (0..3).all(|axis| size[axis].checked_add(offset[axis]).is_some());
+        if !count_fits || !ends_fit {
+            return Err(too_large());
+        }
         let used = size.iter().rposition(|&length| length > 1).map_or(0, |axis| axis + 1);
         Ok(Extent {
             dimensions: dimensions.max(used) as u32,
@@ -123,7 +124,7 @@ impl Extent {
         Facts {
             dimensions: Some(self.dimensions),
             global_offset: Some(self.offset),
-            // The compiler may take a size for the end of a range that is not empty.
+            // The compiler assumes that a known size is at least 1, so an empty range is not promised.
             global_size: Some(self.size).filter(|size| !size.contains(&0)),
             small_grid: (0..3).all(|axis| self.offset[axis] + self.size[axis] < 1 << 31),
             group_size: Some(self.group_size),

@@ -48,6 +48,7 @@ use std::{env, fmt};
 pub use argument::Argument;
 pub use device::{Device, Shader};
 pub use dispatch::Dispatch;
+pub(crate) use dispatch::Order;
 pub use function::{Environment, GroupFunction};
 pub use grid::Grid;
 pub use image::{Addressing, Filter, Image, ImageFormat, Sampler};
@@ -69,7 +70,7 @@ pub type Printer = Arc<dyn Fn(&[u8]) + Send + Sync>;
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
-    /// The CPU to compile for, which this machine must be able to stand in for, and the width.
+    /// The CPU to compile for, whose instructions this machine must have, and the width.
     pub compiler: Compiler,
     /// How many threads run a launch. The one that calls is one of them.
     pub threads: usize,
@@ -133,9 +134,9 @@ impl fmt::Debug for Options {
 
 /// Threads, and the options that programs are compiled with. The threads end with its last program.
 #[derive(Clone)]
-pub struct Runtime(Arc<Shared>);
+pub struct Runtime(Arc<RuntimeState>);
 
-struct Shared {
+struct RuntimeState {
     compiler: Compiler,
     eager: bool,
     cache: Option<Cache>,
@@ -157,7 +158,7 @@ impl Runtime {
                 "{threads} threads are not from 1 to {MAX_THREADS}"
             )));
         }
-        Ok(Self(Arc::new(Shared {
+        Ok(Self(Arc::new(RuntimeState {
             compiler: compiler.runnable()?,
             eager,
             cache: cache.map(|folder| Cache { folder, max_bytes }),
@@ -181,7 +182,8 @@ impl fmt::Debug for Runtime {
     }
 }
 
-/// Locks data that is whole between any two statements, so that a panic cannot have spoilt it.
+/// Locks a mutex even if it is poisoned. The data under our locks is consistent between any two
+/// statements, so a panic cannot have spoilt it.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

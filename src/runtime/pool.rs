@@ -13,7 +13,7 @@ use super::lock;
 
 /// Work that any number of threads share. Each passes its number; the caller's is 0. On a worker it must
 /// not unwind, or the caller would wait for ever.
-type Job<'a> = &'a (dyn Fn(usize) + Sync);
+type SharedJob<'a> = &'a (dyn Fn(usize) + Sync);
 
 /// How long a thread polls before it sleeps: a few times what waking it would take.
 const SPIN: Duration = Duration::from_micros(200);
@@ -21,16 +21,16 @@ const SPIN: Duration = Duration::from_micros(200);
 const STACK_BYTES: usize = 16 << 20;
 
 pub(super) struct Pool {
-    shared: Arc<Shared>,
+    shared: Arc<PoolState>,
     workers: Vec<JoinHandle<()>>,
     /// Held by the one caller whose job is on offer.
     turn: Mutex<()>,
 }
 
 #[derive(Default)]
-struct Shared {
+struct PoolState {
     /// The open job, or null. It points into the stack of [`Pool::run`].
-    job: AtomicPtr<Job<'static>>,
+    job: AtomicPtr<SharedJob<'static>>,
     /// Counts the jobs, so that a worker joins each only once.
     epoch: AtomicUsize,
     /// How many workers may hold the job.
@@ -57,7 +57,7 @@ impl Pool {
     }
 
     /// Runs `job` here and on whichever workers come in time.
-    pub fn run(&self, job: Job<'_>) {
+    pub fn run(&self, job: SharedJob<'_>) {
         let _turn = lock(&self.turn);
         let _offer = Offer(&self.shared);
         self.shared.job.store(ptr::from_ref(&job).cast_mut().cast(), SeqCst);
@@ -67,7 +67,9 @@ impl Pool {
 
     fn wake(&self) {
         self.shared.epoch.fetch_add(1, SeqCst);
-        self.workers.iter().for_each(|worker| worker.thread().unpark());
+        for worker in &self.workers {
+            worker.thread().unpark();
+        }
     }
 }
 
@@ -76,12 +78,14 @@ impl Drop for Pool {
         self.shared.stop.store(true, SeqCst);
         self.wake();
         // Jobs do not unwind, so no worker has a panic to pass on.
-        self.workers.drain(..).for_each(|worker| drop(worker.join()));
+        for worker in self.workers.drain(..) {
+            _ = worker.join();
+        }
     }
 }
 
 /// Closes the open job and waits for those who joined it, even if the caller's part unwinds.
-struct Offer<'a>(&'a Shared);
+struct Offer<'a>(&'a PoolState);
 
 impl Drop for Offer<'_> {
     fn drop(&mut self) {
@@ -94,7 +98,7 @@ impl Drop for Offer<'_> {
     }
 }
 
-impl Shared {
+impl PoolState {
     fn serve(&self, number: usize) {
         let mut seen = 0;
         while !self.stop.load(SeqCst) {
@@ -117,7 +121,7 @@ impl Shared {
             job(number);
         }
         if self.joined.fetch_sub(1, SeqCst) == 1 {
-            // Taking the lock keeps this from falling between the caller's test and its sleep.
+            // Without the lock, the wake-up could come between the caller's test and its sleep, and be lost.
             drop(lock(&self.sleep));
             self.all_left.notify_one();
         }

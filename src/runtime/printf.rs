@@ -27,7 +27,9 @@ pub(super) unsafe extern "C" fn print(
             let arguments = slice::from_raw_parts(arguments, count as usize);
             (&*sink.cast::<Option<Printer>>(), expand(arguments)?)
         };
-        printer.iter().for_each(|printer| printer(&text));
+        if let Some(printer) = printer {
+            printer(&text);
+        }
         Some(0)
     };
     // A panic must not unwind through the kernel.
@@ -71,7 +73,9 @@ unsafe fn expand(arguments: &[PrintArgument]) -> Option<Vec<u8>> {
         for (index, &bits) in
             argument.components.get(..argument.length as usize)?.iter().enumerate()
         {
-            text.extend((index > 0).then_some(b','));
+            if index > 0 {
+                text.push(b',');
+            }
             // SAFETY: the caller's promise.
             text.extend(unsafe { conversion.apply(argument, bits) }?);
         }
@@ -80,7 +84,7 @@ unsafe fn expand(arguments: &[PrintArgument]) -> Option<Vec<u8>> {
 }
 
 struct Conversion<'f> {
-    /// The flags, width and precision, which C spells alike.
+    /// The flags, width and precision, which are passed to C as they are.
     layout: &'f str,
     precision: Option<usize>,
     vector: Option<usize>,
@@ -156,7 +160,9 @@ impl<'f> Conversion<'f> {
 }
 
 fn eat(format: &mut &[u8], prefix: &str) -> bool {
-    format.strip_prefix(prefix.as_bytes()).inspect(|rest| *format = rest).is_some()
+    let Some(rest) = format.strip_prefix(prefix.as_bytes()) else { return false };
+    *format = rest;
+    true
 }
 
 /// Reads a number, which is 0 if it has no digits.

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::variants::{Variant, Variants};
-use super::{Argument, Dispatch, Grid, Runtime, lock};
-use crate::abi::{Facts, Interface, Parameter, Signature};
+use super::{Argument, Dispatch, Grid, Order, Runtime, lock};
+use crate::abi::{Facts, Interface, Parameter, Ports, Signature};
 use crate::codegen::Job;
 use crate::llvm::Loaded;
 use crate::model::EntryPoint;
@@ -24,8 +24,8 @@ pub(super) struct ProgramState {
     constructors: Vec<EntryPoint>,
     /// How running them has gone.
     initialized: OnceLock<Result<()>>,
-    /// By the offset of the entry point and whether it covers a picture, so that asking twice compiles once.
-    kernels: Mutex<FxHashMap<(u32, bool), Arc<KernelState>>>,
+    /// By the offset of the entry point and its ports, so that asking twice compiles once.
+    kernels: Mutex<FxHashMap<(u32, Ports), Arc<KernelState>>>,
 }
 
 /// An entry point of a [`Program`]. It is compiled when a launch is prepared, for that kind of launch.
@@ -80,9 +80,10 @@ impl Program {
     /// As for [`Program::initialize`], and the block must be live.
     pub(super) unsafe fn construct(&self, variables: *mut u8) -> Result<()> {
         for constructor in &self.0.constructors {
-            let dispatch = self.kernel_of(constructor, false)?.prepare(Grid::items(&[1]), &[])?;
+            let dispatch =
+                self.kernel_of(constructor, Ports::Buffers)?.prepare(Grid::items(&[1]), &[])?;
             // SAFETY: the caller vouches for both.
-            unsafe { dispatch.run_on(variables, false)? };
+            unsafe { dispatch.run_on(variables, Order::Forwards)? };
         }
         Ok(())
     }
@@ -97,18 +98,17 @@ impl Program {
     /// A vertex or fragment shader runs once for each element of its [ports](crate::Port), over a range of
     /// one dimension. Each four fragments in a row are a quad: two pixels, and then the two below.
     pub fn kernel(&self, name: Option<&str>) -> Result<Kernel> {
-        self.kernel_of(self.module().entry_point(name)?, false)
+        self.kernel_of(self.module().entry_point(name)?, Ports::Buffers)
     }
 
-    pub(crate) fn kernel_of(&self, entry: &EntryPoint, is_picture: bool) -> Result<Kernel> {
-        let signature = if is_picture { Signature::of_picture } else { Signature::new };
+    pub(crate) fn kernel_of(&self, entry: &EntryPoint, ports: Ports) -> Result<Kernel> {
         let fresh = KernelState {
             entry: entry.clone(),
-            signature: signature(self.module(), entry)?,
+            signature: Signature::with_ports(self.module(), entry, ports)?,
             variants: Variants::default(),
         };
         let state = Arc::clone(
-            lock(&self.0.kernels).entry((entry.offset, is_picture)).or_insert_with(|| fresh.into()),
+            lock(&self.0.kernels).entry((entry.offset, ports)).or_insert_with(|| fresh.into()),
         );
         Ok(Kernel { program: self.clone(), state })
     }
@@ -145,7 +145,7 @@ impl Kernel {
     /// has no body. This compiles nothing.
     pub fn check(&self) -> Result<()> {
         for constructor in &self.program.0.constructors {
-            self.program.kernel_of(constructor, false)?.check_alone()?;
+            self.program.kernel_of(constructor, Ports::Buffers)?.check_alone()?;
         }
         self.check_alone()
     }
@@ -179,7 +179,7 @@ impl Kernel {
         (self.program.module(), &self.state.entry)
     }
 
-    pub(super) fn runtime(&self) -> &super::Shared {
+    pub(super) fn runtime(&self) -> &super::RuntimeState {
         &self.program.0.runtime.0
     }
 

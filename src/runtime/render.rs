@@ -2,6 +2,7 @@
 
 use super::{Argument, Dispatch, Grid, Kernel, Program};
 use crate::Result;
+use crate::abi::Ports;
 
 /// A fragment shader that covers an image, one invocation for each pixel.
 ///
@@ -29,7 +30,7 @@ impl Renderer {
     /// The fragment shader of that name, or the only one.
     pub fn new(program: &Program, name: Option<&str>) -> Result<Self> {
         let entry = program.module().stage(spirv::ExecutionModel::Fragment, name)?;
-        program.kernel_of(entry, true).map(Self)
+        program.kernel_of(entry, Ports::Picture).map(Self)
     }
 
     /// The kernel that it runs, whose first parameter is the picture. The shader's resources follow.

@@ -8,7 +8,8 @@ use super::pool::Pool;
 
 /// A launch that takes less than this gains nothing from other threads.
 const TINY: Duration = Duration::from_micros(20);
-/// A claim takes this part of what is left of a share: few claims, and small ones at the end.
+/// A thread claims an eighth of what is left of a share at a time, as in guided self-scheduling. That
+/// needs few claims, and makes the last ones small.
 const CLAIM_FRACTION: u64 = 8;
 
 /// How many of a kernel's groups ran within [`TINY`] the last time.
@@ -50,7 +51,8 @@ pub(super) fn spread(
     let shares = Share::divide(first..groups, pool.threads());
     pool.run(&|thread| {
         let (start, mut done) = (Instant::now(), 0);
-        // The same share at every launch finds its data in this core's cache. Then help the others.
+        // A thread starts on the same share at every launch, so that its data is still in the core's
+        // cache. Then it steals from the others.
         for share in shares[thread..].iter().chain(&shares[..thread]) {
             while let Some(range) = share.claim() {
                 done += range.end - range.start;

@@ -8,19 +8,19 @@ use crate::{Error, Result};
 #[derive(Debug)]
 pub struct Task {
     dispatches: Vec<Dispatch>,
-    reduction: Option<Reduction>,
+    reduction: Option<ReductionMemory>,
 }
 
 /// The memory that a reduction's kernels share.
 #[derive(Debug)]
-struct Reduction {
+struct ReductionMemory {
     _partials: Memory,
     /// The initial value, and that value combined with itself.
     probe: Memory,
     accumulator: Element,
 }
 
-impl Reduction {
+impl ReductionMemory {
     /// Each strand starts from the initial value, so one that adds to itself would count many times.
     fn check_initial_value(&self) -> Result<()> {
         let (initial, doubled) = self.probe.split_at(self.accumulator.bytes as usize);
@@ -35,25 +35,25 @@ impl Reduction {
     }
 }
 
-/// What a kernel is given, until the bytes of its numbers have a place.
-enum Pending<'a> {
+/// An argument that owns the bytes of its number, which an [`Argument::Value`] only borrows.
+enum OwnedArgument<'a> {
     Number([u8; 8]),
     Other(Argument<'a>),
 }
 
-fn numbers<'a>(values: impl IntoIterator<Item = u64>) -> impl Iterator<Item = Pending<'a>> {
-    values.into_iter().map(|value| Pending::Number(value.to_ne_bytes()))
+fn numbers<'a>(values: impl IntoIterator<Item = u64>) -> impl Iterator<Item = OwnedArgument<'a>> {
+    values.into_iter().map(|value| OwnedArgument::Number(value.to_ne_bytes()))
 }
 
 fn prepare(
     program: &Program,
     name: &str,
     size: &[u64],
-    pending: &[Pending<'_>],
+    pending: &[OwnedArgument<'_>],
 ) -> Result<Dispatch> {
     let arguments = pending.iter().map(|it| match it {
-        Pending::Number(bytes) => Argument::Value(bytes),
-        &Pending::Other(argument) => argument,
+        OwnedArgument::Number(bytes) => Argument::Value(bytes),
+        &OwnedArgument::Other(argument) => argument,
     });
     program.kernel(Some(name))?.prepare(Grid::items(size), &arguments.collect::<Vec<_>>())
 }
@@ -64,12 +64,12 @@ fn array<'a>(
     given: Argument<'a>,
     element_bytes: u64,
     [x, y, z]: [u64; 3],
-) -> Result<Vec<Pending<'a>>> {
+) -> Result<Vec<OwnedArgument<'a>>> {
     let row = x.saturating_mul(element_bytes);
     let (plane, bytes) = (row.saturating_mul(y), row.saturating_mul(y).saturating_mul(z));
     match given {
         Argument::Buffer(buffer) if buffer.len() as u64 == bytes => {
-            Ok([Pending::Other(given)].into_iter().chain(numbers([row, plane])).collect())
+            Ok([OwnedArgument::Other(given)].into_iter().chain(numbers([row, plane])).collect())
         }
         _ => Err(Error::usage(format_args!("{what} must be a buffer of {bytes} bytes"))),
     }
@@ -80,7 +80,7 @@ fn feed<'a>(
     expansion: &Expansion,
     operands: &[Argument<'a>],
     range: [u64; 3],
-) -> Result<Vec<Pending<'a>>> {
+) -> Result<Vec<OwnedArgument<'a>>> {
     let wanted: Vec<_> =
         expansion.operands().iter().filter(|it| !matches!(it.feed, Feed::Constant(_))).collect();
     if wanted.len() != operands.len() {
@@ -95,7 +95,7 @@ fn feed<'a>(
         let what = format!("parameter {} of {}", operand.parameter, operand.function);
         match operand.feed {
             Feed::Array => arguments.extend(array(&what, given, operand.element.bytes, range)?),
-            _ => arguments.push(Pending::Other(given)),
+            _ => arguments.push(OwnedArgument::Other(given)),
         }
     }
     Ok(arguments)
@@ -140,15 +140,15 @@ impl Task {
         let bounds = numbers(range.into_iter().flat_map(|end| [0, end]));
         let main: Vec<_> = bounds
             .chain(arguments)
-            .chain([Pending::Other(partials)])
+            .chain([OwnedArgument::Other(partials)])
             .chain(numbers([chunks]))
             .collect();
         let count = if items == 0 { 1 } else { chunks * STRANDS };
         let fold = [
-            Pending::Other(partials),
-            Pending::Number(count.to_ne_bytes()),
-            Pending::Other(result),
-            Pending::Other(Argument::buffer(&mut probe)),
+            OwnedArgument::Other(partials),
+            OwnedArgument::Number(count.to_ne_bytes()),
+            OwnedArgument::Other(result),
+            OwnedArgument::Other(Argument::buffer(&mut probe)),
         ];
         let dispatches = vec![
             prepare(&program, element::MAIN, &[STRANDS, chunks], &main)?,
@@ -157,7 +157,7 @@ impl Task {
         let accumulator = helpers.accumulator.clone();
         Ok(Self {
             dispatches,
-            reduction: Some(Reduction { _partials: memory, probe, accumulator }),
+            reduction: Some(ReductionMemory { _partials: memory, probe, accumulator }),
         })
     }
 
@@ -171,8 +171,10 @@ impl Task {
     /// # Safety
     /// As for [`Dispatch::run`]. No two threads may run one task at once.
     pub unsafe fn run(&self) -> Result<()> {
-        // SAFETY: the caller vouches for the functions and the arrays, and the partial values are ours.
-        self.dispatches.iter().try_for_each(|dispatch| unsafe { dispatch.run() })?;
-        self.reduction.as_ref().map_or(Ok(()), Reduction::check_initial_value)
+        for dispatch in &self.dispatches {
+            // SAFETY: the caller vouches for the functions and the arrays, and the partial values are ours.
+            unsafe { dispatch.run()? };
+        }
+        self.reduction.as_ref().map_or(Ok(()), ReductionMemory::check_initial_value)
     }
 }

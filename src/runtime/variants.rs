@@ -31,13 +31,13 @@ pub(super) struct Variant {
 #[derive(Default)]
 pub(super) struct Variants {
     /// Held while compiling, so that threads do not compile the same thing.
-    state: Mutex<State>,
+    state: Mutex<History>,
     /// The nanoseconds that the kernel has run since it was last compiled for values.
     earned: AtomicU64,
 }
 
 #[derive(Default)]
-struct State {
+struct History {
     compiled: Vec<Arc<Variant>>,
     previous_launch: Facts,
     /// The time spent compiling for values.
@@ -45,7 +45,8 @@ struct State {
 }
 
 impl Variants {
-    /// Code for a launch of which `exact` is known, and that promises at least `least` if there is room.
+    /// Code for a launch with the facts `exact`. It is specialised for at least the facts `least`, unless
+    /// the kernel has too many variants already.
     pub fn choose(
         &self,
         exact: Facts,
@@ -58,10 +59,12 @@ impl Variants {
             Duration::from_nanos(self.earned.load(Relaxed)) >= state.spent.max(FIRST_PRICE);
         let is_full = state.compiled.len() >= MAX_VARIANTS;
         let for_values = is_earned && !is_full && repeated != least && repeated.implies(&least);
-        let wanted = match () {
-            () if is_full => Facts::default(),
-            () if for_values => repeated,
-            () => least,
+        let wanted = if is_full {
+            Facts::default()
+        } else if for_values {
+            repeated
+        } else {
+            least
         };
         let found = state.best(&exact, &wanted).cloned();
         state.previous_launch = exact;
@@ -91,7 +94,7 @@ impl Variants {
     }
 }
 
-impl State {
+impl History {
     /// Of the variants that fit a launch and know what is wanted, one that knows most.
     fn best(&self, exact: &Facts, wanted: &Facts) -> Option<&Arc<Variant>> {
         let fits = |variant: &&Arc<Variant>| {

@@ -66,7 +66,7 @@ impl clap::Args for Occurrences {
 
 /// An argument that stands for an operand: a file when running, a type when compiling.
 #[derive(Clone)]
-pub enum Word {
+pub enum OperandText {
     Named(String),
     Numbers(Scalar, Vec<u8>),
 }
@@ -75,40 +75,55 @@ pub enum Word {
 #[derive(Clone)]
 pub struct Spelled {
     pub call: Call,
-    pub words: Vec<Word>,
+    pub words: Vec<OperandText>,
 }
 
-/// With `for_code`, numbers are fixed in the code, and `uniform:TYPE` is a parameter.
-fn spell(words: &[String], for_code: bool) -> Result<Spelled> {
+/// What the calls are read for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// To run now, on files. A number is passed with the run.
+    Run,
+    /// To compile ahead of time, for types. A number is fixed in the code.
+    Compile,
+}
+
+fn read_call(words: &[String], purpose: Purpose) -> Result<Spelled> {
+    let (mut feeds, mut operands) = (Vec::new(), Vec::new());
+    for text in &words[1..] {
+        let (feed, operand) = read_argument(text, purpose)?;
+        feeds.push(feed);
+        operands.extend(operand);
+    }
+    Ok(Spelled { call: Call::new(&words[0], feeds), words: operands })
+}
+
+/// What a parameter is fed, and the operand that it takes, if it takes one.
+fn read_argument(text: &str, purpose: Purpose) -> Result<(Feed, Option<OperandText>)> {
     let axis = |name: &str| ["x", "y", "z"].iter().position(|&it| it == name);
-    let argument = |text: &String| {
-        let named = |feed, name: &str| (feed, Some(Word::Named(name.into())));
-        Ok(match (text.as_str(), text.split_once(':').unwrap_or_default()) {
-            ("_", _) => (Feed::Previous, None),
-            ("out", _) => (Feed::Output, None),
-            _ if let Some(axis) = axis(text) => (Feed::Coordinate(axis), None),
-            _ if let Some(axis) = text.strip_prefix("size-").and_then(axis) => {
-                (Feed::Extent(axis), None)
-            }
-            (_, ("data", name)) => named(Feed::Data, name),
-            (_, ("uniform", name)) => named(Feed::Uniform, name),
-            (_, (prefix, numbers)) if let Some(ty) = parse_type(prefix) => {
-                let bytes = parse_numbers(ty, numbers)
-                    .map_err(|error| Usage(format!("{text}: {error:#}")))?;
-                (
-                    if for_code { Feed::Constant(bytes.clone()) } else { Feed::Uniform },
-                    Some(Word::Numbers(ty, bytes)),
-                )
-            }
-            _ if is_number(text) => {
-                bail!(Usage(format!("{text} needs its type, as in i32:5 or f32:0.5")))
-            }
-            _ => named(Feed::Array, text),
-        })
-    };
-    let (feeds, given): (Vec<_>, Vec<_>) =
-        words[1..].iter().map(argument).collect::<Result<_>>()?;
-    Ok(Spelled { call: Call::new(&words[0], feeds), words: given.into_iter().flatten().collect() })
+    let named = |feed, name: &str| (feed, Some(OperandText::Named(name.into())));
+    Ok(match (text, text.split_once(':').unwrap_or_default()) {
+        ("_", _) => (Feed::Previous, None),
+        ("out", _) => (Feed::Output, None),
+        _ if let Some(axis) = axis(text) => (Feed::Coordinate(axis), None),
+        _ if let Some(axis) = text.strip_prefix("size-").and_then(axis) => {
+            (Feed::Extent(axis), None)
+        }
+        (_, ("data", name)) => named(Feed::Data, name),
+        (_, ("uniform", name)) => named(Feed::Uniform, name),
+        (_, (prefix, numbers)) if let Some(ty) = parse_type(prefix) => {
+            let bytes =
+                parse_numbers(ty, numbers).map_err(|error| Usage(format!("{text}: {error:#}")))?;
+            let feed = match purpose {
+                Purpose::Run => Feed::Uniform,
+                Purpose::Compile => Feed::Constant(bytes.clone()),
+            };
+            (feed, Some(OperandText::Numbers(ty, bytes)))
+        }
+        _ if is_number(text) => {
+            bail!(Usage(format!("{text} needs its type, as in i32:5 or f32:0.5")))
+        }
+        _ => named(Feed::Array, text),
+    })
 }
 
 impl Calls {
@@ -128,42 +143,40 @@ impl Calls {
     }
 
     /// Every call, the accumulator last.
-    pub fn spelled(&self, for_code: bool) -> Result<Vec<Spelled>> {
+    pub fn spelled(&self, purpose: Purpose) -> Result<Vec<Spelled>> {
         self.calls
             .0
             .iter()
             .chain(self.reduces().then_some(&self.accumulate))
-            .map(|words| spell(words, for_code))
+            .map(|words| read_call(words, purpose))
             .collect()
     }
 
     pub fn pipeline(&self, spelled: &[Spelled]) -> Pipeline {
         let mut calls: Vec<_> = spelled.iter().map(|it| it.call.clone()).collect();
-        match self.combine.as_ref().and_then(|combine| Some(Reducer::new(calls.pop()?, combine))) {
-            Some(mut reducer) => {
-                (reducer.init, reducer.finish) = (self.init.clone(), self.finish.clone());
-                Pipeline::reduce(calls, reducer)
-            }
-            None => Pipeline::map(calls),
-        }
+        let Some(combine) = &self.combine else { return Pipeline::map(calls) };
+        let accumulate = calls.pop().expect("clap lets --combine come only with --accumulate");
+        let mut reducer = Reducer::new(accumulate, combine);
+        (reducer.init, reducer.finish) = (self.init.clone(), self.finish.clone());
+        Pipeline::reduce(calls, reducer)
     }
 
     /// The whole pipeline, once the types that stand in for files are found to fit.
     pub fn for_code(&self, module: &Module) -> Result<Pipeline> {
-        let spelled = self.spelled(true)?;
+        let spelled = self.spelled(Purpose::Compile)?;
         let pipeline = self.pipeline(&spelled);
         for (operand, word) in
             pipeline.expand(module)?.operands().iter().zip(spelled.iter().flat_map(|it| &it.words))
         {
             match word {
-                Word::Numbers(ty, bytes) => check_numbers(operand, *ty, bytes)?,
-                Word::Named(name) if name == "struct" => {
+                OperandText::Numbers(ty, bytes) => check_numbers(operand, *ty, bytes)?,
+                OperandText::Named(name) if name == "struct" => {
                     ensure!(
                         operand.element.is_record || operand.feed == Feed::Data,
                         mismatch(operand, "a struct")
                     );
                 }
-                Word::Named(name) => {
+                OperandText::Named(name) => {
                     let (ty, count) = name
                         .split_once('x')
                         .map_or((name.as_str(), Some(1)), |(ty, count)| (ty, count.parse().ok()));

@@ -13,22 +13,22 @@ use crate::array::{Array, is_number, parse_numbers, parse_type};
 /// An argument, before any file is read.
 #[derive(Clone)]
 pub enum Spelling {
-    Array(Source),
-    Image(Option<ImageFormat>, Source),
+    Array(ArraySource),
+    Image(Option<ImageFormat>, ArraySource),
     Numbers(Scalar, Vec<u8>),
     Local(u64),
     Sampler(Sampler),
 }
 
 #[derive(Clone)]
-pub enum Source {
+pub enum ArraySource {
     File(PathBuf),
     Zeros(Scalar, Vec<u64>),
 }
 
 /// Where an argument goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Slot {
+pub enum ArgumentPlace {
     Index(usize),
     Binding(Binding),
     PushConstants,
@@ -49,7 +49,7 @@ impl Spelling {
                 }
                 _ => Self::Image(None, source(rest)?),
             },
-            _ if Path::new(text).exists() => Self::Array(Source::File(text.into())),
+            _ if Path::new(text).exists() => Self::Array(ArraySource::File(text.into())),
             _ if text.split(',').all(is_number) => {
                 bail!("a number needs its type, as in i32:5 or f32:0.5")
             }
@@ -68,28 +68,28 @@ pub fn binding(text: &str) -> Result<Binding> {
 }
 
 /// `SET.BINDING=ARGUMENT`.
-pub fn bind(text: &str) -> Result<(Slot, Spelling)> {
+pub fn bind(text: &str) -> Result<(ArgumentPlace, Spelling)> {
     let (place, argument) = assignment(text, "0.1=in.npy")?;
-    Ok((Slot::Binding(binding(place)?), Spelling::parse(argument)?))
+    Ok((ArgumentPlace::Binding(binding(place)?), Spelling::parse(argument)?))
 }
 
 /// `INDEX=FILE` or `SET.BINDING=FILE`.
-pub fn slot_and_file(text: &str) -> Result<(Slot, PathBuf)> {
+pub fn place_and_file(text: &str) -> Result<(ArgumentPlace, PathBuf)> {
     let (place, file) = assignment(text, "2=y.npy or 0.1=y.npy")?;
     let slot = if place.contains('.') {
-        Slot::Binding(binding(place)?)
+        ArgumentPlace::Binding(binding(place)?)
     } else {
-        Slot::Index(count(place)?)
+        ArgumentPlace::Index(count(place)?)
     };
     Ok((slot, file.into()))
 }
 
-fn source(text: &str) -> Result<Source> {
-    let Some(form) = text.strip_prefix("zeros:") else { return Ok(Source::File(text.into())) };
+fn source(text: &str) -> Result<ArraySource> {
+    let Some(form) = text.strip_prefix("zeros:") else { return Ok(ArraySource::File(text.into())) };
     let (ty, lengths) =
         form.split_once(':').context("zeros need a type and a shape, as in zeros:f32:480x640")?;
     let ty = parse_type(ty).with_context(|| format!("`{ty}` is not one of {TYPES}"))?;
-    Ok(Source::Zeros(ty, shape(lengths)?))
+    Ok(ArraySource::Zeros(ty, shape(lengths)?))
 }
 
 fn sampler(text: &str) -> Result<Sampler> {
@@ -111,7 +111,7 @@ fn sampler(text: &str) -> Result<Sampler> {
     Ok(sampler)
 }
 
-impl Source {
+impl ArraySource {
     pub fn load(&self) -> Result<Array> {
         match self {
             Self::File(path) => Array::load(path),
@@ -120,7 +120,7 @@ impl Source {
     }
 }
 
-impl fmt::Display for Slot {
+impl fmt::Display for ArgumentPlace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Index(index) => write!(f, "argument {index}"),

@@ -48,11 +48,8 @@ impl Array {
         for (index, &(offset, scalar, count)) in fields.iter().enumerate() {
             let one = number::dtype(scalar);
             let dtype = if count == 1 { one } else { DType::Array(count, one.into()) };
-            record.extend(
-                padding(offset - end)
-                    .into_iter()
-                    .chain([Field { name: format!("f{index}"), dtype }]),
-            );
+            record.extend(padding(offset - end));
+            record.push(Field { name: format!("f{index}"), dtype });
             end = offset + count * u64::from(scalar.bits() / 8);
         }
         record.extend(padding(bytes - end));
@@ -65,12 +62,12 @@ impl Array {
 
     /// Its type and shape, for a message.
     pub fn describe(&self) -> String {
-        let records = || format!("records of {} bytes", self.item_bytes());
-        let numbers = |ty: Scalar| match u64::from(ty.bits() / 8) < self.item_bytes() {
-            true => format!("complex {ty}"),
-            false => ty.to_string(),
+        let elements = match self.scalar() {
+            Some(ty) if u64::from(ty.bits() / 8) < self.item_bytes() => format!("complex {ty}"),
+            Some(ty) => ty.to_string(),
+            None => format!("records of {} bytes", self.item_bytes()),
         };
-        format!("{} of the shape {:?}", self.scalar().map_or_else(records, numbers), self.shape)
+        format!("{elements} of the shape {:?}", self.shape)
     }
 
     /// The offset and type of each number in an element. An array with no bytes has none.
@@ -125,9 +122,9 @@ impl Array {
         let mut copy = Self::zeroed(self.dtype.clone(), [outer, &[channels]].concat())?;
         let row = |length: u64| (length * self.item_bytes()).max(1) as usize;
         for (to, from) in copy.data.chunks_mut(row(channels)).zip(self.data.chunks(row(old))) {
-            to.iter_mut()
-                .zip(from.iter().chain(fill.iter().cycle()))
-                .for_each(|(to, from)| *to = *from);
+            for (to, from) in to.iter_mut().zip(from.iter().chain(fill.iter().cycle())) {
+                *to = *from;
+            }
         }
         Ok(copy)
     }

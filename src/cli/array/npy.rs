@@ -34,7 +34,9 @@ pub fn read(mut file: impl Read) -> Result<Array> {
     result
         .with_context(|| format!("it does not have the {bytes} bytes that its header promises"))?;
     if stored != array.dtype {
-        array.data.chunks_mut(element).for_each(|element| swap_bytes(&stored, element));
+        for element in array.data.chunks_mut(element) {
+            swap_bytes(&stored, element);
+        }
     }
     Ok(array)
 }

@@ -17,7 +17,12 @@ pub fn parse_type(name: &str) -> Option<Scalar> {
 }
 
 pub fn dtype(scalar: Scalar) -> DType {
-    let name = format!("<{}{}", &scalar.to_string()[..1], scalar.bits() / 8);
+    let letter = match scalar {
+        Scalar::Float(_) => 'f',
+        Scalar::Unsigned(_) => 'u',
+        _ => 'i',
+    };
+    let name = format!("<{letter}{}", scalar.bits() / 8);
     DType::Plain(name.parse().expect("NumPy has every scalar type"))
 }
 
@@ -98,7 +103,7 @@ fn integer_bits(ty: Scalar, word: &str) -> Result<u64> {
     let value = integer(word).context("it is not an integer")?;
     let half = 1_i128 << (ty.bits() - 1);
     let range = match ty {
-        // Hexadecimal spells the bits, and so may set the sign.
+        // Hexadecimal spells the bits, so `0xff` is an `i8` too.
         Scalar::Signed(_) if word.contains(['x', 'X']) => -half..=2 * half - 1,
         Scalar::Signed(_) => -half..=half - 1,
         _ => 0..=2 * half - 1,

@@ -17,7 +17,9 @@ pub fn read(mut file: impl Read) -> Result<Array> {
     let mut reader = decoder.read_info().context("the PNG is damaged")?;
     let ((colours, depth), (width, height)) = (reader.output_color_type(), reader.info().size());
     let mut shape = vec![height.into(), width.into()];
-    shape.extend((colours != ColorType::Grayscale).then_some(colours.samples() as u64));
+    if colours != ColorType::Grayscale {
+        shape.push(colours.samples() as u64);
+    }
     let bits = if depth == BitDepth::Sixteen { 16 } else { 8 };
     let mut array = Array::zeros(Scalar::Unsigned(bits), shape)?;
     reader.next_frame(&mut array.data).context("the PNG is damaged")?;
@@ -27,7 +29,7 @@ pub fn read(mut file: impl Read) -> Result<Array> {
     Ok(array)
 }
 
-pub struct Format {
+pub struct PictureFormat {
     width: u32,
     height: u32,
     colours: ColorType,
@@ -35,7 +37,7 @@ pub struct Format {
 }
 
 /// The picture that an array makes.
-pub fn format(array: &Array) -> Result<Format> {
+pub fn format(array: &Array) -> Result<PictureFormat> {
     let depth = match array.scalar() {
         Some(Scalar::Unsigned(8)) => BitDepth::Eight,
         Some(Scalar::Unsigned(16)) => BitDepth::Sixteen,
@@ -56,11 +58,17 @@ pub fn format(array: &Array) -> Result<Format> {
         fits.then_some(length as u32)
             .with_context(|| format!("a PNG cannot be {length} pixels across"))
     };
-    Ok(Format { height: side(array.shape[0])?, width: side(array.shape[1])?, colours, depth })
+    Ok(PictureFormat {
+        height: side(array.shape[0])?,
+        width: side(array.shape[1])?,
+        colours,
+        depth,
+    })
 }
 
 pub fn write(array: &Array, out: &mut dyn Write) -> io::Result<()> {
-    let Format { width, height, colours, depth } = format(array).map_err(io::Error::other)?;
+    let PictureFormat { width, height, colours, depth } =
+        format(array).map_err(io::Error::other)?;
     let mut encoder = Encoder::new(out, width, height);
     encoder.set_color(colours);
     encoder.set_depth(depth);

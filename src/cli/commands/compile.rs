@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use spirl::{Bundle, CodeForm, Compiler, Export, Module};
 
-use crate::arguments::calls::Calls;
+use crate::arguments::calls::{Calls, Purpose};
 use crate::arguments::compiler::{CompilerOptions, code_form};
 use crate::arguments::module::ModuleOptions;
 use crate::arguments::values;
@@ -88,18 +88,17 @@ impl Exports {
             self.name.is_none() || !self.calls.is_empty(),
             Usage("--name needs --call or --accumulate".into())
         );
-        let every = module
-            .reflect()
-            .entry_points
-            .into_iter()
-            .map(|entry| entry.name)
-            .filter(|_| self.calls.is_empty());
-        let entries: Vec<_> =
-            options.entry.clone().map_or_else(|| every.collect(), |name| vec![name]);
+        let entries = match &options.entry {
+            Some(name) => vec![name.clone()],
+            None if self.calls.is_empty() => {
+                module.reflect().entry_points.into_iter().map(|entry| entry.name).collect()
+            }
+            None => Vec::new(),
+        };
         let group_size = options.group_size();
         let mut exports: Vec<_> =
             entries.into_iter().map(|name| Export::EntryPoint { name, group_size }).collect();
-        if let Some(last) = self.calls.spelled(true)?.last() {
+        if let Some(last) = self.calls.spelled(Purpose::Compile)?.last() {
             let name = self.name.clone().unwrap_or_else(|| format!("{}_all", last.call.function));
             exports.insert(0, Export::Pipeline { name, pipeline: self.calls.for_code(module)? });
         }

@@ -82,7 +82,9 @@ impl ComparisonOptions {
     /// As they are written on a command line.
     pub fn words(&self) -> Vec<String> {
         let mut words = vec![format!("--seed={}", self.seed)];
-        words.extend(self.strict_interface.then(|| "--strict-interface".into()));
+        if self.strict_interface {
+            words.push("--strict-interface".into());
+        }
         [words, self.tolerance.words(), self.spec.words()].concat()
     }
 }
@@ -135,10 +137,12 @@ impl Diff {
         for (name, outcome) in &diff.entry_points {
             lines.push(format!("{name}: {outcome}"));
             if matches!(outcome, Outcome::Differs(_)) {
-                let words = env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-                let entry = self.entry.is_none().then(|| format!("--entry={name}"));
-                let words: Vec<_> =
-                    ["spirl".into()].into_iter().chain(words).chain(entry).collect();
+                let mut words = vec!["spirl".to_owned()];
+                words
+                    .extend(env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()));
+                if self.entry.is_none() {
+                    words.push(format!("--entry={name}"));
+                }
                 lines.push(format!("  to repeat: {}", text::shell_line(&words)));
             }
         }

@@ -7,7 +7,7 @@ use spirl::Scalar;
 use spirl::runtime::{Argument, Image, Program, Renderer};
 
 use crate::arguments::module::ModuleOptions;
-use crate::arguments::spelling::{Slot, Source, Spelling};
+use crate::arguments::spelling::{ArgumentPlace, ArraySource, Spelling};
 use crate::arguments::values;
 use crate::launch::LaunchOptions;
 use crate::launch::inputs::Inputs;
@@ -52,7 +52,7 @@ fn size(text: &str) -> Result<[u64; 2], String> {
 
 impl Render {
     pub fn run(self) -> Result<()> {
-        const PICTURE: Slot = Slot::Index(0);
+        const PICTURE: ArgumentPlace = ArgumentPlace::Index(0);
         if self.launch.compiler.local.is_some() {
             bail!(Usage("a fragment shader has no groups for --local to shape".into()));
         }
@@ -80,6 +80,9 @@ impl Render {
             _ => Scalar::Signed(32),
         };
         let format = self.srgb.then(|| "srgba8".parse()).transpose()?;
-        Ok(Spelling::Image(format, Source::Zeros(element, vec![self.size[1], self.size[0], 4])))
+        Ok(Spelling::Image(
+            format,
+            ArraySource::Zeros(element, vec![self.size[1], self.size[0], 4]),
+        ))
     }
 }

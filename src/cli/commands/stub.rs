@@ -36,11 +36,14 @@ pub struct Stub {
 impl Stub {
     pub fn run(self) -> Result<()> {
         let has = |suffix| input::has_suffix(&self.output, suffix);
-        let form: fn(&spirl::Stub) -> &[u8] = match () {
-            () if has("ll") || self.output.extension().is_none() => |stub| stub.text.as_bytes(),
-            () if has("bc") => |stub| &stub.bitcode,
-            () if has("o") => |stub| &stub.object,
-            () => bail!(Usage(format!("{} does not end in .ll, .bc or .o", self.output.display()))),
+        let form: fn(&spirl::Stub) -> &[u8] = if has("ll") || self.output.extension().is_none() {
+            |stub| stub.text.as_bytes()
+        } else if has("bc") {
+            |stub| &stub.bitcode
+        } else if has("o") {
+            |stub| &stub.object
+        } else {
+            bail!(Usage(format!("{} does not end in .ll, .bc or .o", self.output.display())))
         };
         let mut options = StubOptions::default();
         (options.entry, options.name) = (self.entry, self.name);

@@ -31,7 +31,7 @@ pub struct Translate {
     out_dir: Option<PathBuf>,
     /// What to write, whatever the output is called
     #[arg(long, value_name = "FORM")]
-    emit: Option<Form>,
+    emit: Option<OutputForm>,
     /// Link the modules into one
     #[arg(long)]
     link: bool,
@@ -78,7 +78,7 @@ enum Builtins {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Form {
+enum OutputForm {
     /// LLVM IR as text
     Ll,
     /// LLVM IR as bitcode
@@ -87,7 +87,7 @@ enum Form {
     Spv,
 }
 
-impl Form {
+impl OutputForm {
     fn suffix(self) -> &'static str {
         match self {
             Self::Ll => "ll",
@@ -105,10 +105,11 @@ impl Translate {
     pub fn run(self) -> Result<()> {
         self.gpu()?;
         let output = self.output.as_deref().unwrap_or(Path::new("-"));
-        let by_name =
-            [Form::Bc, Form::Spv].into_iter().find(|it| input::has_suffix(output, it.suffix()));
-        let form = self.emit.or(by_name).unwrap_or(Form::Ll);
-        if form == Form::Spv && !self.link {
+        let by_name = [OutputForm::Bc, OutputForm::Spv]
+            .into_iter()
+            .find(|it| input::has_suffix(output, it.suffix()));
+        let form = self.emit.or(by_name).unwrap_or(OutputForm::Ll);
+        if form == OutputForm::Spv && !self.link {
             let is_for_ir =
                 self.optimize || self.keep_spec || self.entry.is_some() || self.target.is_some();
             let problem =
@@ -117,7 +118,7 @@ impl Translate {
         }
         if let Some(folder) = &self.out_dir {
             return batch::convert(&self.inputs, folder, form.suffix(), |input, progress| {
-                if form == Form::Spv {
+                if form == OutputForm::Spv {
                     return self.spirv(&[input.into()]);
                 }
                 let name = input::name(input);
@@ -131,7 +132,7 @@ impl Translate {
         let is_one = matches!(&self.inputs[..], [input] if !input.is_dir());
         ensure!(self.link || is_one, Usage("several modules need --out-dir or --link".into()));
         heap::prefer_huge_pages();
-        if form == Form::Spv {
+        if form == OutputForm::Spv {
             return output::write(output, &self.spirv(&self.inputs)?);
         }
         let name = linked_name(&self.inputs);

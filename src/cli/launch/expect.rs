@@ -7,7 +7,7 @@ use spirl::Scalar;
 use spirl::roundtrip::Tolerance;
 
 use super::inputs::Inputs;
-use crate::arguments::spelling::{self, Slot};
+use crate::arguments::spelling::{self, ArgumentPlace};
 use crate::arguments::tolerance::ToleranceOptions;
 use crate::arguments::values::for_clap;
 use crate::array::{Array, is_alike};
@@ -15,34 +15,36 @@ use crate::array::{Array, is_alike};
 #[derive(clap::Args)]
 pub struct ExpectOptions {
     /// Fail unless a buffer or image holds this array after the run
-    #[arg(long, value_name = "INDEX|SET.BINDING=FILE", value_parser = for_clap(spelling::slot_and_file))]
-    expect: Vec<(Slot, PathBuf)>,
+    #[arg(long, value_name = "INDEX|SET.BINDING=FILE", value_parser = for_clap(spelling::place_and_file))]
+    expect: Vec<(ArgumentPlace, PathBuf)>,
     #[command(flatten)]
     pub tolerance: ToleranceOptions,
 }
 
 /// Answers that have been read, and found to fit their arguments.
-pub struct Answers(Vec<(Slot, String, Array)>, Tolerance);
+pub struct Answers {
+    /// Each with its argument and the name of its file.
+    arrays: Vec<(ArgumentPlace, String, Array)>,
+    tolerance: Tolerance,
+}
 
 impl ExpectOptions {
     pub fn load(&self, inputs: &Inputs) -> Result<Answers> {
-        let load = |(slot, path): &(Slot, PathBuf)| {
+        let load = |(slot, path): &(ArgumentPlace, PathBuf)| {
             let (answer, name) = (Array::load(path)?, path.display().to_string());
             let fitted = inputs.result(*slot).and_then(|result| check_form(&result, &answer));
             fitted.with_context(|| format!("cannot compare {slot} with {name}"))?;
             Ok((*slot, name, answer))
         };
-        Ok(Answers(
-            self.expect.iter().map(load).collect::<Result<_>>()?,
-            self.tolerance.tolerance(),
-        ))
+        let arrays = self.expect.iter().map(load).collect::<Result<_>>()?;
+        Ok(Answers { arrays, tolerance: self.tolerance.tolerance() })
     }
 }
 
 impl Answers {
     pub fn check(&self, inputs: &Inputs) -> Result<()> {
-        for (slot, name, answer) in &self.0 {
-            let mismatch = first_mismatch(&self.1, &inputs.result(*slot)?, answer);
+        for (slot, name, answer) in &self.arrays {
+            let mismatch = first_mismatch(&self.tolerance, &inputs.result(*slot)?, answer);
             if let Some((place, [found, expected])) = mismatch {
                 bail!("{slot} differs at {place}: it is {found}, and {name} has {expected}");
             }
@@ -63,17 +65,20 @@ fn first_mismatch(
         return tolerance.first_mismatch(ty, arrays).map(|it| (it.place, it.values));
     }
     let starts = (0..answer.data.len()).step_by(answer.item_bytes() as usize);
-    starts.enumerate().find_map(|(record, start)| {
-        fields.iter().find_map(|&(offset, ty)| {
+    for (record, start) in starts.enumerate() {
+        for &(offset, ty) in &fields {
             let field =
                 arrays.map(|array| &array[start + offset as usize..][..ty.bits() as usize / 8]);
-            let values = tolerance.first_mismatch(ty, field)?.values;
-            Some((format!("byte {offset} of record {record}"), values))
-        })
-    })
+            if let Some(mismatch) = tolerance.first_mismatch(ty, field) {
+                return Some((format!("byte {offset} of record {record}"), mismatch.values));
+            }
+        }
+    }
+    None
 }
 
-/// Integers of one width are alike, and bytes stand for anything.
+/// Checks that two arrays can be compared. The sign of integers does not matter, and a result of bytes
+/// can be compared with any type.
 fn check_form(result: &Array, answer: &Array) -> Result<()> {
     if let Some((found, expected)) = result.scalar().zip(answer.scalar()) {
         let is_raw = found == Scalar::Unsigned(8);

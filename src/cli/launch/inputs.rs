@@ -8,17 +8,17 @@ use spirl::runtime::{Addressing, Argument, Filter, Kernel, Sampler};
 use spirl::{Parameter, ParameterKind, Scalar};
 
 use super::texture::Texture;
-use crate::arguments::spelling::{Slot, Spelling};
+use crate::arguments::spelling::{ArgumentPlace, Spelling};
 use crate::array::{Array, stands_for};
 use crate::output::{Outputs, complain};
 
 /// A launch's arguments, loaded.
 pub struct Inputs {
-    /// A combined image and sampler has its slot twice.
-    values: Vec<(Slot, Value)>,
+    /// A combined image and sampler has its place twice.
+    values: Vec<(ArgumentPlace, LoadedArgument)>,
 }
 
-enum Value {
+enum LoadedArgument {
     Array(Array),
     Texture(Texture),
     Numbers(Scalar, Vec<u8>),
@@ -26,154 +26,181 @@ enum Value {
     Sampler(Sampler),
 }
 
+/// Whether the arguments that go by position must be given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Positional {
+    Required,
+    AllOrNone,
+}
+
 impl Inputs {
-    pub fn load(kernel: &Kernel, given: &[(Slot, Spelling)]) -> Result<Self> {
-        Self::load_for(kernel, given, true)
+    pub fn load(kernel: &Kernel, given: &[(ArgumentPlace, Spelling)]) -> Result<Self> {
+        Self::load_for(kernel, given, Positional::Required)
     }
 
     /// As [`Inputs::load`], but the arguments that go by position may all be left out.
-    pub fn load_some(kernel: &Kernel, given: &[(Slot, Spelling)]) -> Result<Self> {
-        Self::load_for(kernel, given, false)
+    pub fn load_some(kernel: &Kernel, given: &[(ArgumentPlace, Spelling)]) -> Result<Self> {
+        Self::load_for(kernel, given, Positional::AllOrNone)
     }
 
-    fn load_for(kernel: &Kernel, given: &[(Slot, Spelling)], needs_all: bool) -> Result<Self> {
-        let is_index = |slot| matches!(slot, Slot::Index(_));
-        let wanted = slots(kernel).filter(|&(slot, _)| is_index(slot)).count();
-        let count = given.iter().filter(|(slot, _)| is_index(*slot)).count();
+    fn load_for(
+        kernel: &Kernel,
+        given: &[(ArgumentPlace, Spelling)],
+        positional: Positional,
+    ) -> Result<Self> {
+        let is_index = |place| matches!(place, ArgumentPlace::Index(_));
+        let wanted = places(kernel).filter(|&(place, _)| is_index(place)).count();
+        let count = given.iter().filter(|(place, _)| is_index(*place)).count();
         let is_mixed_up =
             if kernel.is_shader() { count > 0 && wanted == 0 } else { count < given.len() };
         ensure!(!is_mixed_up, "a kernel takes --arg, and a shader --bind and --push\n{kernel}");
-        if count != wanted && (needs_all || count != 0) {
+        if count != wanted && (positional == Positional::Required || count != 0) {
             bail!("wrong number of arguments: {count} for {wanted}\n{kernel}");
         }
-        let mut values: Vec<(Slot, Value)> = Vec::new();
-        for (slot, spelling) in given {
-            let parameter = slots(kernel).find(|found| found.0 == *slot).map(|found| found.1);
-            let value = Value::load(spelling, parameter).context(*slot)?;
-            let is_repeat =
-                values.iter().any(|old| old.0 == *slot && old.1.is_sampler() == value.is_sampler());
-            ensure!(!is_repeat, "{slot} is given twice");
+        let mut values: Vec<(ArgumentPlace, LoadedArgument)> = Vec::new();
+        for (place, spelling) in given {
+            let parameter = places(kernel).find(|found| found.0 == *place).map(|found| found.1);
+            let value = LoadedArgument::load(spelling, parameter).context(*place)?;
+            let is_repeat = values
+                .iter()
+                .any(|old| old.0 == *place && old.1.is_sampler() == value.is_sampler());
+            ensure!(!is_repeat, "{place} is given twice");
             if parameter.is_none() {
                 // An optimiser may have removed the variable, so this is no error.
-                complain(&anyhow!("warning: the shader does not use {slot}"));
+                complain(&anyhow!("warning: the shader does not use {place}"));
             }
-            values.push((*slot, value));
+            values.push((*place, value));
         }
         Ok(Self { values })
     }
 
     /// An argument for each of the kernel's parameters.
     pub fn arguments(&self, kernel: &Kernel) -> Result<Vec<Argument<'_>>> {
-        slots(kernel).map(|(slot, parameter)| self.argument_of(kernel, slot, parameter)).collect()
+        places(kernel)
+            .map(|(place, parameter)| self.argument_of(kernel, place, parameter))
+            .collect()
     }
 
     /// A copy of what is given for each of the kernel's parameters.
     #[allow(unsafe_code)]
     pub fn copies(&self, kernel: &Kernel) -> Result<Vec<Option<Input>>> {
-        let copy = |(slot, parameter)| {
-            let argument = self.at(slot).next().map(|_| self.argument_of(kernel, slot, parameter));
+        let mut copies = Vec::new();
+        for (place, parameter) in places(kernel) {
+            if self.at(place).next().is_none() {
+                copies.push(None);
+                continue;
+            }
+            let argument = self.argument_of(kernel, place, parameter)?;
             // SAFETY: the memory is ours, and nothing is running.
-            argument.map(|argument| Ok(unsafe { Input::copy_of(argument?)? })).transpose()
-        };
-        slots(kernel).map(copy).collect()
+            copies.push(Some(unsafe { Input::copy_of(argument)? }));
+        }
+        Ok(copies)
     }
 
     fn argument_of(
         &self,
         kernel: &Kernel,
-        slot: Slot,
+        place: ArgumentPlace,
         parameter: &Parameter,
     ) -> Result<Argument<'_>> {
-        let found = self.argument(slot, parameter, kernel.is_shader() && parameter.port.is_none());
-        found.map_err(|error| anyhow!("{slot}, {parameter}: {error:#}\n{kernel}"))
+        let found = self.argument(place, parameter, kernel.is_shader() && parameter.port.is_none());
+        found.map_err(|error| anyhow!("{place}, {parameter}: {error:#}\n{kernel}"))
     }
 
-    fn argument(&self, slot: Slot, parameter: &Parameter, is_shader: bool) -> Result<Argument<'_>> {
+    fn argument(
+        &self,
+        place: ArgumentPlace,
+        parameter: &Parameter,
+        is_shader: bool,
+    ) -> Result<Argument<'_>> {
         // A shader's coordinates always run from 0 to 1.
         let adapt = |mut sampler: Sampler| {
             sampler.normalized |= is_shader;
             sampler
         };
-        let sampler = self.at(slot).find_map(|value| match value {
-            Value::Sampler(sampler) => Some(adapt(*sampler)),
+        let sampler = self.at(place).find_map(|value| match value {
+            LoadedArgument::Sampler(sampler) => Some(adapt(*sampler)),
             _ => None,
         });
         let wants_sampler = parameter.kind == ParameterKind::Sampler;
-        let value = self.at(slot).max_by_key(|value| value.is_sampler() == wants_sampler);
+        // A place may hold both an image and a sampler. Take the one that is wanted, if it is there.
+        let value = self.at(place).max_by_key(|value| value.is_sampler() == wants_sampler);
         Ok(match (value.context("it was not given")?, parameter.kind) {
-            (Value::Array(array), ParameterKind::Value) => {
+            (LoadedArgument::Array(array), ParameterKind::Value) => {
                 Argument::Value(by_value(array.scalar(), &array.data, parameter, is_shader)?)
             }
-            (Value::Array(array), _) => {
+            (LoadedArgument::Array(array), _) => {
                 check_element(array.scalar(), parameter, is_shader)?;
                 if parameter.components == Some(3) && !is_shader && parameter.port.is_none() {
                     array.check_room_of_four()?;
                 }
                 Argument::Buffer(array.bytes())
             }
-            (Value::Numbers(ty, bytes), ParameterKind::Value) => {
+            (LoadedArgument::Numbers(ty, bytes), ParameterKind::Value) => {
                 Argument::Value(by_value(Some(*ty), bytes, parameter, is_shader)?)
             }
-            (Value::Numbers(_, bytes), _) => Argument::Value(bytes),
-            (Value::Texture(texture), ParameterKind::SampledImage(_)) => {
+            (LoadedArgument::Numbers(_, bytes), _) => Argument::Value(bytes),
+            (LoadedArgument::Texture(texture), ParameterKind::SampledImage(_)) => {
                 let default = Sampler::new(Filter::Linear, Addressing::Repeat, true);
                 Argument::SampledImage(texture.image, sampler.unwrap_or(default))
             }
-            (Value::Texture(texture), _) => Argument::Image(texture.image),
-            (Value::Local(bytes), _) => Argument::Local(*bytes),
-            (Value::Sampler(sampler), _) => Argument::Sampler(adapt(*sampler)),
+            (LoadedArgument::Texture(texture), _) => Argument::Image(texture.image),
+            (LoadedArgument::Local(bytes), _) => Argument::Local(*bytes),
+            (LoadedArgument::Sampler(sampler), _) => Argument::Sampler(adapt(*sampler)),
         })
     }
 
-    fn at(&self, slot: Slot) -> impl Iterator<Item = &Value> {
-        self.values.iter().filter(move |value| value.0 == slot).map(|value| &value.1)
+    fn at(&self, place: ArgumentPlace) -> impl Iterator<Item = &LoadedArgument> {
+        self.values.iter().filter(move |value| value.0 == place).map(|value| &value.1)
     }
 
     /// All the memory that a kernel can write.
     pub fn memories(&mut self) -> impl Iterator<Item = &mut [u8]> {
         self.values.iter_mut().filter_map(|(_, value)| match value {
-            Value::Array(array) => Some(&mut *array.data),
-            Value::Texture(texture) => Some(&mut *texture.array.data),
+            LoadedArgument::Array(array) => Some(&mut *array.data),
+            LoadedArgument::Texture(texture) => Some(&mut *texture.array.data),
             _ => None,
         })
     }
 
     /// A copy of a buffer or an image, as it would be saved.
-    pub fn result(&self, slot: Slot) -> Result<Array> {
-        let array = self.at(slot).find_map(|value| match value {
-            Value::Array(array) => Some(array.copy()),
-            Value::Texture(texture) => Some(texture.contents()),
+    pub fn result(&self, place: ArgumentPlace) -> Result<Array> {
+        let array = self.at(place).find_map(|value| match value {
+            LoadedArgument::Array(array) => Some(array.copy()),
+            LoadedArgument::Texture(texture) => Some(texture.contents()),
             _ => None,
         });
         array.context("it is no buffer or image of this launch")?
     }
 
     /// The arrays that hold [`Inputs::memories`].
-    pub fn arrays(&self) -> impl Iterator<Item = (Slot, &Array)> {
-        self.values.iter().filter_map(|(slot, value)| match value {
-            Value::Array(array) | Value::Texture(Texture { array, .. }) => Some((*slot, array)),
+    pub fn arrays(&self) -> impl Iterator<Item = (ArgumentPlace, &Array)> {
+        self.values.iter().filter_map(|(place, value)| match value {
+            LoadedArgument::Array(array) | LoadedArgument::Texture(Texture { array, .. }) => {
+                Some((*place, array))
+            }
             _ => None,
         })
     }
 
-    pub fn check_savable(&self, slot: Slot, path: &Path) -> Result<()> {
-        let array = self.arrays().find_map(|(own, array)| (own == slot).then_some(array));
+    pub fn check_savable(&self, place: ArgumentPlace, path: &Path) -> Result<()> {
+        let array = self.arrays().find_map(|(own, array)| (own == place).then_some(array));
         let outcome = array
             .context("it is no buffer or image of this launch")
             .and_then(|array| array.check_savable(path));
-        outcome.with_context(|| format!("cannot save {slot} as {}", path.display()))
+        outcome.with_context(|| format!("cannot save {place} as {}", path.display()))
     }
 
-    pub fn save(&self, slot: Slot, path: &Path, outputs: &mut Outputs) -> Result<()> {
-        self.at(slot).try_for_each(|value| match value {
-            Value::Array(array) => array.save(path, outputs),
-            Value::Texture(texture) => texture.contents()?.save(path, outputs),
+    pub fn save(&self, place: ArgumentPlace, path: &Path, outputs: &mut Outputs) -> Result<()> {
+        self.at(place).try_for_each(|value| match value {
+            LoadedArgument::Array(array) => array.save(path, outputs),
+            LoadedArgument::Texture(texture) => texture.contents()?.save(path, outputs),
             _ => Ok(()),
         })
     }
 }
 
-impl Value {
+impl LoadedArgument {
     fn load(spelling: &Spelling, parameter: Option<&Parameter>) -> Result<Self> {
         let axes = parameter.and_then(|parameter| match parameter.kind {
             ParameterKind::Image(axes) | ParameterKind::SampledImage(axes) => Some(axes),
@@ -211,11 +238,13 @@ impl Value {
     }
 }
 
-fn slots(kernel: &Kernel) -> impl Iterator<Item = (Slot, &Parameter)> {
+fn places(kernel: &Kernel) -> impl Iterator<Item = (ArgumentPlace, &Parameter)> {
     kernel.parameters().iter().enumerate().map(|(index, parameter)| match parameter.binding {
-        Some(binding) => (Slot::Binding(binding), parameter),
-        None if kernel.is_shader() && parameter.port.is_none() => (Slot::PushConstants, parameter),
-        None => (Slot::Index(index), parameter),
+        Some(binding) => (ArgumentPlace::Binding(binding), parameter),
+        None if kernel.is_shader() && parameter.port.is_none() => {
+            (ArgumentPlace::PushConstants, parameter)
+        }
+        None => (ArgumentPlace::Index(index), parameter),
     })
 }
 

@@ -12,7 +12,7 @@ use anyhow::Result;
 use spirl::runtime::{Argument, Dispatch, Kernel};
 
 use crate::arguments::compiler::{CompilerOptions, code_form};
-use crate::arguments::spelling::{self, Slot, Spelling};
+use crate::arguments::spelling::{self, ArgumentPlace, Spelling};
 use crate::arguments::values::{count, for_clap};
 use crate::output::{self, Outputs};
 use expect::{Answers, ExpectOptions};
@@ -24,7 +24,7 @@ use timing::{Host, RunOptions, explain, timed};
 pub struct Resources {
     /// A shader's buffer, image or sampler
     #[arg(long, value_name = "SET.BINDING=ARGUMENT", value_parser = for_clap(spelling::bind))]
-    bind: Vec<(Slot, Spelling)>,
+    bind: Vec<(ArgumentPlace, Spelling)>,
     /// A shader's push constants, as an array or as numbers
     #[arg(long, value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse), allow_negative_numbers = true)]
     push: Option<Spelling>,
@@ -32,9 +32,14 @@ pub struct Resources {
 
 impl Resources {
     /// These arguments, which go by position, and the resources.
-    pub fn given(&self, arguments: Vec<Spelling>) -> Vec<(Slot, Spelling)> {
-        let push = self.push.clone().map(|push| (Slot::PushConstants, push));
-        (0..).map(Slot::Index).zip(arguments).chain(self.bind.iter().cloned()).chain(push).collect()
+    pub fn given(&self, arguments: Vec<Spelling>) -> Vec<(ArgumentPlace, Spelling)> {
+        let push = self.push.clone().map(|push| (ArgumentPlace::PushConstants, push));
+        (0..)
+            .map(ArgumentPlace::Index)
+            .zip(arguments)
+            .chain(self.bind.iter().cloned())
+            .chain(push)
+            .collect()
     }
 }
 
@@ -60,20 +65,20 @@ pub struct LaunchOptions {
 }
 
 /// A runtime for one launch.
-pub struct Session<'a> {
+pub struct LaunchRun<'a> {
     pub options: &'a LaunchOptions,
     pub host: Host,
     pub compile_ms: f64,
 }
 
 impl LaunchOptions {
-    pub fn start(&self) -> Result<Session<'_>> {
+    pub fn start(&self) -> Result<LaunchRun<'_>> {
         let mut compile_ms = 0.0;
         let host = timed(&mut compile_ms, || {
             let compiler = self.compiler.cpu.compiler()?;
             self.run.start(if self.checked { compiler.with_checks(self.steps) } else { compiler })
         })?;
-        Ok(Session { options: self, host, compile_ms })
+        Ok(LaunchRun { options: self, host, compile_ms })
     }
 
     /// Whether an option is about the CPU's code.
@@ -92,7 +97,7 @@ impl LaunchOptions {
     }
 }
 
-impl Session<'_> {
+impl LaunchRun<'_> {
     /// Prepares a launch, runs it, and saves the results.
     #[allow(unsafe_code)]
     pub fn launch(
@@ -100,7 +105,7 @@ impl Session<'_> {
         kernel: &Kernel,
         inputs: &mut Inputs,
         prepare: impl FnOnce(&[Argument]) -> spirl::Result<Dispatch>,
-        save: &[(Slot, PathBuf)],
+        save: &[(ArgumentPlace, PathBuf)],
     ) -> Result<()> {
         let arguments = inputs.arguments(kernel)?;
         let answers = self.answers(inputs, save)?;
@@ -116,8 +121,8 @@ impl Session<'_> {
     }
 
     /// Fails if a result could not be saved or compared, so that no run is wasted.
-    pub fn answers(&self, inputs: &Inputs, save: &[(Slot, PathBuf)]) -> Result<Answers> {
-        save.iter().try_for_each(|(slot, path)| inputs.check_savable(*slot, path))?;
+    pub fn answers(&self, inputs: &Inputs, save: &[(ArgumentPlace, PathBuf)]) -> Result<Answers> {
+        save.iter().try_for_each(|(place, path)| inputs.check_savable(*place, path))?;
         self.options.expect.load(inputs)
     }
 
@@ -125,13 +130,13 @@ impl Session<'_> {
     pub fn finish(
         self,
         inputs: &Inputs,
-        save: &[(Slot, PathBuf)],
+        save: &[(ArgumentPlace, PathBuf)],
         answers: &Answers,
         run_ms: &[f64],
         details: serde_json::Value,
     ) -> Result<()> {
         let mut outputs = Outputs::default();
-        save.iter().try_for_each(|(slot, path)| inputs.save(*slot, path, &mut outputs))?;
+        save.iter().try_for_each(|(place, path)| inputs.save(*place, path, &mut outputs))?;
         outputs.finish()?;
         answers.check(inputs)?;
         self.options.run.finish(self.host, self.compile_ms, run_ms, details)
@@ -148,10 +153,9 @@ pub fn repeat_launch(
         inputs.memories().filter(|_| repeat > 1).map(|bytes| bytes.to_vec()).collect();
     let _report = FaultReport::install();
     let run = |_| {
-        inputs
-            .memories()
-            .zip(&originals)
-            .for_each(|(bytes, original)| bytes.copy_from_slice(original));
+        for (bytes, original) in inputs.memories().zip(&originals) {
+            bytes.copy_from_slice(original);
+        }
         let mut milliseconds = 0.0;
         timed(&mut milliseconds, || launch(inputs))?;
         Ok(milliseconds)

@@ -54,7 +54,9 @@ impl RunOptions {
         run_ms: &[f64],
         details: serde_json::Value,
     ) -> Result<()> {
-        host.print_failure.try_recv().map_or(Ok(()), Err)?;
+        if let Ok(error) = host.print_failure.try_recv() {
+            return Err(error);
+        }
         let mut report = serde_json::json!({"compile_ms": compile_ms, "run_ms": run_ms});
         for (key, value) in details.as_object().into_iter().flatten() {
             report[key] = value.clone();

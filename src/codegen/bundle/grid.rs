@@ -6,15 +6,15 @@ pub(super) const BOUNDS: [&str; 6] = ["x1", "x2", "y1", "y2", "z1", "z2"];
 
 /// How a function is told its range.
 #[derive(Clone, Copy)]
-pub(super) enum Range {
+pub(super) enum RangeForm {
     /// As a pointer to a `spirl_range`.
     Record,
     /// As [`BOUNDS`].
     Bounds,
 }
 
-/// A range as numbers, by axis.
-pub(super) struct Grid<'c> {
+/// The range and the group size of a launch, by axis, as LLVM values.
+pub(super) struct LaunchValues<'c> {
     pub dimensions: Value<'c>,
     pub offset: [Value<'c>; 3],
     pub size: [Value<'c>; 3],
@@ -23,7 +23,7 @@ pub(super) struct Grid<'c> {
     pub is_valid: Value<'c>,
 }
 
-impl<'c> Grid<'c> {
+impl<'c> LaunchValues<'c> {
     /// The items within [`BOUNDS`].
     pub fn between(builder: &Builder<'c>, bounds: &[Value<'c>]) -> Self {
         let context = builder.context;
@@ -74,13 +74,13 @@ impl<'c> Grid<'c> {
     /// The number of groups, and whether 64 bits hold it.
     pub fn groups(&self, builder: &Builder<'c>) -> (Value<'c>, Value<'c>) {
         let [x, y, z] = self.group_counts(builder);
-        let (total, overflows) = [y, z].into_iter().fold(
-            (x, builder.context.bool(false)),
-            |(total, overflows), count| {
-                let product = builder.apply("llvm.umul.with.overflow", &[total, count]);
-                (builder.extract(product, 0), builder.or(overflows, builder.extract(product, 1)))
-            },
-        );
+        let (mut total, mut overflows) = (x, builder.context.bool(false));
+        for count in [y, z] {
+            let product = builder.apply("llvm.umul.with.overflow", &[total, count]);
+            total = builder.extract(product, 0);
+            overflows = builder.or(overflows, builder.extract(product, 1));
+        }
+        // The product is 0 if z is, even where that of x and y has overflowed.
         let is_empty = builder.icmp(IntPredicate::EQ, z, z.ty().zero());
         (total, builder.or(builder.not(overflows), is_empty))
     }
@@ -93,5 +93,5 @@ pub(super) fn divide_up<'c>(
 ) -> Value<'c> {
     let has_rest =
         builder.icmp(IntPredicate::NE, builder.urem(dividend, divisor), dividend.ty().zero());
-    builder.add(builder.udiv(dividend, divisor), builder.resize(has_rest, dividend.ty(), false))
+    builder.add(builder.udiv(dividend, divisor), builder.resize_unsigned(has_rest, dividend.ty()))
 }

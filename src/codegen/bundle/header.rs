@@ -1,4 +1,4 @@
-//! The C header of a bundle. Nothing from a module reaches it but as an identifier.
+//! The C header of a bundle. Text from a module gets into it only after it is made a C identifier.
 
 use std::fmt;
 

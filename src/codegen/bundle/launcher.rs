@@ -2,9 +2,9 @@
 
 use std::mem::offset_of;
 
-use super::grid::{BOUNDS, Grid, Range, divide_up};
+use super::grid::{BOUNDS, LaunchValues, RangeForm, divide_up};
 use super::header::{self, Declaration};
-use super::typed::{Typed, aligned, start, with_memory};
+use super::typed::{CParameter, aligned, start, with_memory};
 use crate::abi::{
     Interface, Launch, MAX_GROUP_ITEMS, ParameterKind, SCRATCH_ALIGNMENT, Scalar, Signature,
 };
@@ -45,11 +45,11 @@ impl Launcher {
 
     /// What C passes for each of the kernel's parameters: a shader's buffer comes with its size, local
     /// memory is a size, and a vector, a struct or an integer of a width that C lacks is passed by address.
-    pub fn parameters<'c>(&self, module: &Module<'c>) -> Vec<Vec<Typed<'c>>> {
+    pub fn parameters<'c>(&self, module: &Module<'c>) -> Vec<Vec<CParameter<'c>>> {
         let (context, pointer) = (module.context, module.context.pointer(0));
         let of = |it: &crate::abi::Parameter| {
-            let bytes = || Typed::count(module, format!("{}_bytes", it.name));
-            let typed = |ty, c_type: String| Typed::new(ty, c_type, it.name.clone());
+            let bytes = || CParameter::count(module, format!("{}_bytes", it.name));
+            let typed = |ty, c_type: String| CParameter::new(ty, c_type, it.name.clone());
             let is_plain =
                 |scalar: &Scalar| it.components == Some(1) && header::has_c_type(*scalar);
             match (it.kind, it.element.filter(is_plain)) {
@@ -63,28 +63,35 @@ impl Launcher {
                 (ParameterKind::Value, None) => {
                     vec![typed(pointer, format!("const {}", header::pointer(it.element)))]
                 }
-                _ => [typed(pointer, header::pointer(it.element))]
-                    .into_iter()
-                    .chain(self.is_shader.then(bytes))
-                    .collect(),
+                _ if self.is_shader => vec![typed(pointer, header::pointer(it.element)), bytes()],
+                _ => vec![typed(pointer, header::pointer(it.element))],
             }
         };
         self.signature.parameters.iter().map(of).collect()
     }
 
     /// Defines `NAME_count`, `NAME_groups` and `NAME`.
-    pub fn define<'c>(&self, module: &Module<'c>, name: &str, range: Range) -> [Declaration; 3] {
+    pub fn define<'c>(
+        &self,
+        module: &Module<'c>,
+        name: &str,
+        range: RangeForm,
+    ) -> [Declaration; 3] {
         let (context, builder) = (module.context, &Builder::new(module.context));
         let head = match range {
-            Range::Record => vec![Typed::new(context.pointer(0), "const spirl_range *", "range")],
-            Range::Bounds => BOUNDS.map(|name| Typed::count(module, name)).to_vec(),
+            RangeForm::Record => {
+                vec![CParameter::new(context.pointer(0), "const spirl_range *", "range")]
+            }
+            RangeForm::Bounds => BOUNDS.map(|name| CParameter::count(module, name)).to_vec(),
         };
         let grid = |values: &[Value<'c>]| match range {
-            Range::Record => self.settle(builder, Grid::read(builder, values[0])),
-            Range::Bounds => self.settle(builder, Grid::between(builder, &values[..BOUNDS.len()])),
+            RangeForm::Record => self.settle(builder, LaunchValues::read(builder, values[0])),
+            RangeForm::Bounds => {
+                self.settle(builder, LaunchValues::between(builder, &values[..BOUNDS.len()]))
+            }
         };
         let (shares, own) = (
-            ["first_group", "end_group"].map(|it| Typed::count(module, it)),
+            ["first_group", "end_group"].map(|it| CParameter::count(module, it)),
             self.parameters(module).concat(),
         );
 
@@ -107,33 +114,37 @@ impl Launcher {
     }
 
     /// Decides the group size, and whether the range can run.
-    pub fn settle<'c>(&self, builder: &Builder<'c>, grid: Grid<'c>) -> Grid<'c> {
+    pub fn settle<'c>(&self, builder: &Builder<'c>, grid: LaunchValues<'c>) -> LaunchValues<'c> {
         let number = |value: u64| builder.context.i64(value as i64);
         let mut checks = vec![grid.is_valid];
         let group_size = [0, 1, 2].map(|axis| {
             let (given, size) = (grid.group_size[axis], grid.size[axis]);
             let is_open = builder.icmp(IntPredicate::EQ, given, number(0));
-            let agrees = |it: [u64; 3]| {
-                builder.or(is_open, builder.icmp(IntPredicate::EQ, given, number(it[axis])))
-            };
-            checks.extend(self.required.map(agrees));
+            if let Some(required) = self.required {
+                let agrees = builder.icmp(IntPredicate::EQ, given, number(required[axis]));
+                checks.push(builder.or(is_open, agrees));
+            }
             checks.push(builder.icmp(IntPredicate::ULE, given, number(MAX_GROUP_ITEMS)));
             checks.push(builder.icmp(IntPredicate::ULE, size, builder.not(grid.offset[axis])));
-            let whole = |it: [u64; 3]| {
-                builder.icmp(IntPredicate::EQ, builder.urem(size, number(it[axis])), number(0))
-            };
-            checks.extend(self.required.filter(|_| self.is_shader).map(whole));
+            if let Some(required) = self.required
+                && self.is_shader
+            {
+                // A shader runs whole groups only.
+                let remainder = builder.urem(size, number(required[axis]));
+                checks.push(builder.icmp(IntPredicate::EQ, remainder, number(0)));
+            }
             let open = number(if axis == 0 { DEFAULT_GROUP } else { 1 });
-            self.interface
-                .group_size
-                .map_or_else(|| builder.select(is_open, open, given), |it| number(it[axis]))
+            match self.interface.group_size {
+                Some(fixed) => number(fixed[axis]),
+                None => builder.select(is_open, open, given),
+            }
         });
         let items = builder.mul(builder.mul(group_size[0], group_size[1]), group_size[2]);
         checks.push(builder.icmp(IntPredicate::ULE, items, number(MAX_GROUP_ITEMS)));
-        let grid = Grid { group_size, ..grid };
+        let grid = LaunchValues { group_size, ..grid };
         let is_valid =
             checks.into_iter().fold(grid.groups(builder).1, |all, it| builder.and(all, it));
-        Grid { is_valid, ..grid }
+        LaunchValues { is_valid, ..grid }
     }
 
     /// Runs some groups of a settled grid, and gives the status.
@@ -141,7 +152,7 @@ impl Launcher {
         &self,
         builder: &Builder<'c>,
         module: &Module<'c>,
-        grid: &Grid<'c>,
+        grid: &LaunchValues<'c>,
         [first, end]: [Value<'c>; 2],
         arguments: &[Value<'c>],
     ) -> Value<'c> {
@@ -165,7 +176,7 @@ impl Launcher {
     }
 
     /// [`Interface::scratch_bytes`], as code.
-    fn scratch_bytes<'c>(&self, builder: &Builder<'c>, grid: &Grid<'c>) -> Value<'c> {
+    fn scratch_bytes<'c>(&self, builder: &Builder<'c>, grid: &LaunchValues<'c>) -> Value<'c> {
         let (number, [x, y, z]) = (|value: u64| builder.context.i64(value as i64), grid.group_size);
         let Interface { fixed_scratch, scratch_per_sub_group, sub_group_size, .. } = self.interface;
         if scratch_per_sub_group == 0 {
@@ -213,17 +224,21 @@ impl Launcher {
                 }
                 _ => given.to_vec(),
             };
-            (0..)
-                .step_by(8)
-                .zip(words)
-                .for_each(|(extra, word)| _ = builder.store(word, at(extra)));
+            for (extra, word) in (0..).step_by(8).zip(words) {
+                builder.store(word, at(extra));
+            }
         }
         scratch
     }
 }
 
 /// Fills a [`Launch`], but for what only `printf` and checked code read.
-fn describe<'c>(builder: &Builder<'c>, module: &Module<'c>, record: Value<'c>, grid: &Grid<'c>) {
+fn describe<'c>(
+    builder: &Builder<'c>,
+    module: &Module<'c>,
+    record: Value<'c>,
+    grid: &LaunchValues<'c>,
+) {
     let context = module.context;
     let variables = module
         .global(VARIABLES_SYMBOL)

@@ -6,7 +6,7 @@ mod launcher;
 mod reduction;
 mod typed;
 
-use self::grid::Range;
+use self::grid::RangeForm;
 use self::header::{Declaration, Header};
 use self::launcher::Launcher;
 use super::names::Names;
@@ -153,10 +153,9 @@ impl<'c> Assembly<'_, 'c> {
         let name = self.names.claim(entry, launcher::SUFFIXES);
         let facts = Facts { group_size, whole_groups: !source.is_kernel(), ..Facts::default() };
         let launcher = self.launcher(source, entry, &name, facts)?;
-        launcher
-            .define(&self.module, &name, Range::Record)
-            .into_iter()
-            .for_each(|it| self.publish("kernel", it));
+        for declaration in launcher.define(&self.module, &name, RangeForm::Record) {
+            self.publish("kernel", declaration);
+        }
         Ok(())
     }
 
@@ -168,10 +167,9 @@ impl<'c> Assembly<'_, 'c> {
         let name = self.names.claim(name, launcher::SUFFIXES);
         let launcher = self.launcher(&expansion.module, element::MAIN, &name, Facts::default())?;
         let kind = if expansion.is_fused { "fused" } else { "expanded" };
-        launcher
-            .define(&self.module, &name, Range::Bounds)
-            .into_iter()
-            .for_each(|it| self.publish(kind, it));
+        for declaration in launcher.define(&self.module, &name, RangeForm::Bounds) {
+            self.publish(kind, declaration);
+        }
         Ok(())
     }
 

@@ -1,10 +1,10 @@
 //! The functions of a reduction: its steps one by one, for a caller's own threads, and all at once.
 
 use super::Assembly;
-use super::grid::{BOUNDS, Grid};
+use super::grid::{BOUNDS, LaunchValues};
 use super::header::{self, Declaration};
 use super::launcher::Launcher;
-use super::typed::{Typed, start, with_memory};
+use super::typed::{CParameter, start, with_memory};
 use crate::Result;
 use crate::abi::Facts;
 use crate::element::{Element, Expansion, Helpers, MAIN, STRANDS};
@@ -37,23 +37,25 @@ impl<'c> Assembly<'_, 'c> {
         let [init, combine, finish, accumulate] = &names;
         let step = |name: &String| self.module.function(name).expect("it is defined");
         let builder = &Builder::new(self.module.context);
-        let reduction = Reduction { module: &self.module, builder, launcher: &launcher, helpers };
+        let reduction =
+            ReductionWriter { module: &self.module, builder, launcher: &launcher, helpers };
         let partial = reduction.accumulate(accumulate, [init, combine].map(step));
         let whole =
             reduction.whole(&name, expansion.result(), [init, accumulate, finish].map(step));
-        [partial, whole].into_iter().for_each(|declaration| self.publish("reduce", declaration));
+        self.publish("reduce", partial);
+        self.publish("reduce", whole);
         Ok(())
     }
 }
 
-struct Reduction<'a, 'c> {
+struct ReductionWriter<'a, 'c> {
     module: &'a Module<'c>,
     builder: &'a Builder<'c>,
     launcher: &'a Launcher,
     helpers: &'a Helpers,
 }
 
-impl<'c> Reduction<'_, 'c> {
+impl<'c> ReductionWriter<'_, 'c> {
     /// Runs the strands of one chunk, and combines them into the caller's accumulator.
     fn accumulate(&self, name: &str, [init, combine]: [Value<'c>; 2]) -> Declaration {
         let &Self { module, builder, launcher, helpers } = self;
@@ -63,9 +65,9 @@ impl<'c> Reduction<'_, 'c> {
         let [one, all] = [1, STRANDS].map(|count| number(count * helpers.accumulator.bytes));
         builder.ret(Some(with_memory(builder, all, |partials| {
             let is_identity = self.keeps_initial_value(partials, [init, combine]);
-            let is_valid = Grid::between(builder, &given[..BOUNDS.len()]).is_valid;
-            let strands = Grid::between(builder, &[0, STRANDS, 0, 1, 0, 1].map(number));
-            let grid = launcher.settle(builder, Grid { is_valid, ..strands });
+            let is_valid = LaunchValues::between(builder, &given[..BOUNDS.len()]).is_valid;
+            let strands = LaunchValues::between(builder, &[0, STRANDS, 0, 1, 0, 1].map(number));
+            let grid = launcher.settle(builder, LaunchValues { is_valid, ..strands });
             let arguments = [&given[..], &[partials, number(1)]].concat();
             let status =
                 launcher.launch(builder, module, &grid, [0, u64::MAX].map(number), &arguments);
@@ -125,7 +127,7 @@ impl<'c> Reduction<'_, 'c> {
         let mut parameters = self.launcher.parameters(self.module).concat();
         parameters.truncate(parameters.len() - 2);
         let c_type = header::pointer(element.plain().map(|it| it.scalar));
-        parameters.push(Typed::new(self.module.context.pointer(0), c_type, last));
+        parameters.push(CParameter::new(self.module.context.pointer(0), c_type, last));
         let (mut given, declaration) = start(self.builder, self.module, name, 32, &parameters);
         let last = given.pop().expect("it has parameters");
         (given, last, declaration)

@@ -8,13 +8,13 @@ const NO_MEMORY: i32 = 3;
 
 /// A parameter of a typed function.
 #[derive(Clone)]
-pub(super) struct Typed<'c> {
+pub(super) struct CParameter<'c> {
     pub ty: Type<'c>,
     pub c_type: String,
     pub name: String,
 }
 
-impl<'c> Typed<'c> {
+impl<'c> CParameter<'c> {
     pub fn new(ty: Type<'c>, c_type: impl Into<String>, name: impl Into<String>) -> Self {
         Self { ty, c_type: c_type.into(), name: name.into() }
     }
@@ -30,7 +30,7 @@ pub(super) fn start<'c>(
     module: &Module<'c>,
     name: &str,
     bits: u32,
-    parameters: &[Typed<'c>],
+    parameters: &[CParameter<'c>],
 ) -> (Vec<Value<'c>>, Declaration) {
     let types: Vec<_> = parameters.iter().map(|it| it.ty).collect();
     let function = module.add_function(name, module.context.int(bits).function(&types, false));

@@ -3,7 +3,7 @@
 use spirv::{GlslStd450Op, Op};
 
 use super::memory::no_such_part;
-use super::operands::{Typed, has_type};
+use super::operands::{TypeCheck, has_type};
 use super::pattern::Component::{Float, Like};
 use super::pattern::Count;
 use super::pattern::Pattern::Value;
@@ -11,7 +11,7 @@ use super::pattern::{MATRIX, R, VECTOR};
 use crate::model::{Extended, Id, Module, Type, TypeId};
 use crate::{Error, Result};
 
-pub(super) fn check(it: &Typed) -> Result<()> {
+pub(super) fn check(it: &TypeCheck) -> Result<()> {
     use Op::*;
     let (module, instruction) = (it.module, it.instruction);
     match instruction.op {
@@ -36,7 +36,7 @@ pub(super) fn check(it: &Typed) -> Result<()> {
         Bitcast => bitcast(it),
         MatrixTimesScalar => match *module.ty(it.result()) {
             Type::Matrix { column: part, .. } | Type::CooperativeMatrix { element: part, .. } => {
-                it.check_slot(1, &R)?;
+                it.check_at(1, &R)?;
                 it.operand_is(1, module.components(part).0)
             }
             _ => Err(it.wrong_result("a matrix")),
@@ -85,7 +85,7 @@ pub(super) fn replicated(module: &Module, ty: TypeId, part: Id) -> Result<()> {
     }
 }
 
-fn construct(it: &Typed) -> Result<()> {
+fn construct(it: &TypeCheck) -> Result<()> {
     let Type::Vector { element, count } = *it.module.ty(it.result()) else {
         return parts(it.module, it.result(), it.values);
     };
@@ -121,7 +121,7 @@ fn part_at(module: &Module, whole: TypeId, path: &[u32]) -> Result<TypeId> {
     })
 }
 
-fn shuffle(it: &Typed) -> Result<()> {
+fn shuffle(it: &TypeCheck) -> Result<()> {
     let picks = &it.instruction.operands[2..];
     it.check(&[Value(Like(0), Count::Vector); 3])?;
     if it.module.components(it.result()).1 as usize != picks.len() {
@@ -136,7 +136,7 @@ fn shuffle(it: &Typed) -> Result<()> {
     }
 }
 
-fn bitcast(it: &Typed) -> Result<()> {
+fn bitcast(it: &TypeCheck) -> Result<()> {
     let module = it.module;
     let (to, from) = (it.result(), it.operand(0));
     let bits = |ty| {
@@ -151,14 +151,16 @@ fn bitcast(it: &Typed) -> Result<()> {
         }
     };
     let is_cooperative = |ty| matches!(module.ty(ty), Type::CooperativeMatrix { .. });
-    let is_pair = |a, b| {
+    let is_pointer_and_no_integer = |a, b| {
         matches!(
             (module.scalar(a), module.scalar(b)),
             (Type::Pointer { .. }, Type::Float { .. } | Type::Bool)
         )
     };
-    let fits =
-        bits(to).is_some() && bits(to) == bits(from) && !is_pair(to, from) && !is_pair(from, to);
+    let fits = bits(to).is_some()
+        && bits(to) == bits(from)
+        && !is_pointer_and_no_integer(to, from)
+        && !is_pointer_and_no_integer(from, to);
     if fits || module.same_type(to, from) || (is_cooperative(to) && is_cooperative(from)) {
         return Ok(());
     }
@@ -170,16 +172,21 @@ fn bitcast(it: &Typed) -> Result<()> {
 }
 
 /// Checks shapes as rows and columns, with a vector as one column.
-fn linear_algebra(it: &Typed) -> Result<()> {
+fn linear_algebra(it: &TypeCheck) -> Result<()> {
     const COLUMN: super::pattern::Pattern = Value(Float, VECTOR);
     let module = it.module;
-    let split = |ty| match *module.ty(ty) {
-        Type::Matrix { column, count } => (module.components(column), count),
-        _ => (module.components(ty), 1),
+    // The type of the components, the rows and the columns.
+    let shape = |ty| {
+        let (column, columns) = match *module.ty(ty) {
+            Type::Matrix { column, count } => (column, count),
+            _ => (ty, 1),
+        };
+        let (element, rows) = module.components(column);
+        (element, rows, columns)
     };
-    let [result, a, b] = [it.result(), it.operand(0), it.operand(it.values.len() - 1)].map(split);
-    let [(rows, columns), (a_rows, a_columns), (b_rows, b_columns)] =
-        [result, a, b].map(|((_, rows), columns)| (rows, columns));
+    let (element, rows, columns) = shape(it.result());
+    let (a_element, a_rows, a_columns) = shape(it.operand(0));
+    let (b_element, b_rows, b_columns) = shape(it.operand(it.values.len() - 1));
     let (kinds, fits): (&[_], _) = match it.instruction.op {
         Op::Transpose => (&[MATRIX, MATRIX], (rows, columns) == (a_columns, a_rows)),
         Op::VectorTimesMatrix => (&[COLUMN, COLUMN, MATRIX], (rows, a_rows) == (b_columns, b_rows)),
@@ -188,10 +195,11 @@ fn linear_algebra(it: &Typed) -> Result<()> {
             (&[MATRIX; 3], (rows, columns, a_columns) == (a_rows, b_columns, b_rows))
         }
         Op::OuterProduct => (&[MATRIX, COLUMN, COLUMN], (rows, columns) == (a_rows, b_rows)),
+        // A determinant and an inverse need a square matrix.
         _ => (&[], a_rows == a_columns),
     };
     it.check(kinds)?;
-    if fits && [a, b].iter().all(|&((element, _), _)| module.same_type(element, result.0.0)) {
+    if fits && module.same_type(a_element, element) && module.same_type(b_element, element) {
         return Ok(());
     }
     let operands: Vec<_> =

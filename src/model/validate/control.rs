@@ -2,13 +2,13 @@
 
 use spirv::Op;
 
-use super::operands::Typed;
+use super::operands::TypeCheck;
 use super::pattern::{BOOL, INT, NONE};
 use crate::model::{Function, Type, TypeId};
 use crate::{Error, Result};
 
 /// Checks an instruction of `function`.
-pub(super) fn check(it: &Typed, function: &Function) -> Result<()> {
+pub(super) fn check(it: &TypeCheck, function: &Function) -> Result<()> {
     let (module, instruction) = (it.module, it.instruction);
     match instruction.op {
         Op::FunctionCall => call(it, module.function(instruction.id(0)).ty, 0),
@@ -42,7 +42,7 @@ pub(super) fn check(it: &Typed, function: &Function) -> Result<()> {
 }
 
 /// Checks a call of a function of type `callee`, whose arguments start at value `first`.
-fn call(it: &Typed, callee: TypeId, first: usize) -> Result<()> {
+fn call(it: &TypeCheck, callee: TypeId, first: usize) -> Result<()> {
     let Type::Function { result, ref parameters } = *it.module.ty(callee) else {
         return Err(it.module.unexpected(callee.into(), "a function type"));
     };
@@ -56,7 +56,7 @@ fn call(it: &Typed, callee: TypeId, first: usize) -> Result<()> {
     parameters.iter().zip(first..).try_for_each(|(&ty, index)| it.operand_is(index, ty))
 }
 
-fn switch(it: &Typed) -> Result<()> {
+fn switch(it: &TypeCheck) -> Result<()> {
     it.check(&[NONE, INT])?;
     if matches!(it.module.ty(it.operand(0)), Type::Int { width: 65.., .. }) {
         return Err(Error::unsupported("a switch on more than 64 bits"));

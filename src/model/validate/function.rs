@@ -2,7 +2,7 @@
 
 use spirv::{FunctionParameterAttribute as Attribute, LinkageType, Op};
 
-use super::operands::{self, Typed, check_value_type, has_type};
+use super::operands::{self, TypeCheck, check_value_type, has_type};
 use super::{check_types, control, memory};
 use crate::model::flow::Flow;
 use crate::model::{Block, Definition, Function, Id, Instruction, Module, Quirk, Type, TypeId};
@@ -46,8 +46,8 @@ pub(crate) fn passed_object(module: &Module, id: Id) -> Result<()> {
     let pointee = module.pointee(module.type_of(id));
     let pointee =
         pointee.ok_or_else(|| module.unexpected(id, "a typed pointer, for ByVal or Sret"))?;
-    let size = module.layout(memory::sized(module, pointee)?).map_or(0, |layout| layout.size);
-    // The object lies in private memory, and LLVM passes none of 4 GiB.
+    let size = module.size_of(memory::sized(module, pointee)?);
+    // The object lies in private memory, and LLVM cannot pass one of 4 GiB or more.
     let limit = module.limits.private_bytes.min(u32::MAX.into());
     Limits::check("the size of an object passed by value", size, limit)
 }
@@ -65,11 +65,11 @@ pub(super) fn check_body(module: &Module, function: &Function) -> Result<Vec<u32
         edges(module, function, block).map_err(|error| module.blame(block.terminator, error))?;
     }
     let flow = Flow::of(module, function);
-    let mut body = Body {
+    let mut body = BodyChecker {
         module,
         function,
         flow: &flow,
-        inputs: vec![Input::default(); function.blocks.len()],
+        predecessors: vec![Predecessor::default(); function.blocks.len()],
         values: Vec::new(),
     };
     for (block, index) in function.blocks.iter().zip(0..) {
@@ -91,42 +91,42 @@ fn edges(module: &Module, function: &Function, block: &Block) -> Result<()> {
 
 fn label(module: &Module, function: &Function, id: Id) -> Result<u32> {
     match module.definition(id) {
-        Definition::Block(index) => own(module, function, id).map(|()| index),
+        Definition::Block(index) => check_ownership(module, function, id).map(|()| index),
         _ => Err(module.unexpected(id, "a label")),
     }
 }
 
-fn own(module: &Module, function: &Function, id: Id) -> Result<()> {
+fn check_ownership(module: &Module, function: &Function, id: Id) -> Result<()> {
     if function.words.contains(&module.ids[id.index()].offset) {
         return Ok(());
     }
     Err(Error::invalid(format_args!("{id} belongs to another function")))
 }
 
-struct Body<'a> {
+struct BodyChecker<'a> {
     module: &'a Module,
     function: &'a Function,
     flow: &'a Flow,
-    /// By block, so that a phi costs no more than its length.
-    inputs: Vec<Input>,
+    /// Marks on each block, so that checking a phi takes time in proportion to its own length.
+    predecessors: Vec<Predecessor>,
     values: Vec<Id>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Input {
+struct Predecessor {
     /// The label of the last block that this one was found to branch to.
     leads_to: Option<Id>,
     /// The offset of the last phi that named this block, and the value that it gave.
-    taken: Option<(u32, Id)>,
+    last_phi: Option<(u32, Id)>,
 }
 
-impl Body<'_> {
+impl BodyChecker<'_> {
     fn block(&mut self, block: &Block, index: u32) -> Result<()> {
         let module = self.module;
         let mut parents = 0;
         for &parent in self.flow.predecessors.of(index) {
-            let is_new =
-                self.inputs[parent as usize].leads_to.replace(block.label) != Some(block.label);
+            let is_new = self.predecessors[parent as usize].leads_to.replace(block.label)
+                != Some(block.label);
             parents += usize::from(is_new && self.flow.is_reachable(parent));
         }
         let mut at_start = index != 0;
@@ -165,18 +165,18 @@ impl Body<'_> {
         }
         let mut values = std::mem::take(&mut self.values);
         operands::collect(module, instruction, &mut values, |id| {
-            self.in_reach(id, block, instruction.offset)
+            self.check_dominance(id, block, instruction.offset)
         })?;
-        let it = Typed { module, instruction, values: &values };
+        let it = TypeCheck { module, instruction, values: &values };
         check_types(&it)?;
         control::check(&it, self.function)?;
         self.values = values;
         Ok(())
     }
 
-    /// Checks that `id` has its value at `offset`, in `block`.
-    fn in_reach(&self, id: Id, block: u32, offset: u32) -> Result<()> {
-        own(self.module, self.function, id)?;
+    /// Checks that the definition of `id` dominates its use at `offset`, in `block`.
+    fn check_dominance(&self, id: Id, block: u32, offset: u32) -> Result<()> {
+        check_ownership(self.module, self.function, id)?;
         let Definition::Local(home) = self.module.definition(id) else { return Ok(()) };
         if !self.flow.is_reachable(block) {
             Ok(())
@@ -200,15 +200,15 @@ impl Body<'_> {
         let mut found = 0;
         for (value, parent_label) in phi.incoming() {
             let parent = label(module, self.function, parent_label)?;
-            operands::value(module, value, |id| self.in_reach(id, parent, u32::MAX))?;
+            operands::value(module, value, |id| self.check_dominance(id, parent, u32::MAX))?;
             has_type(module, value, phi.ty())?;
-            let input = &mut self.inputs[parent as usize];
-            if input.leads_to != Some(blocks[block as usize].label) {
+            let predecessor = &mut self.predecessors[parent as usize];
+            if predecessor.leads_to != Some(blocks[block as usize].label) {
                 return Err(Error::invalid(format_args!(
                     "block {parent_label} does not branch here"
                 )));
             }
-            let earlier = input.taken.replace((phi.offset, value));
+            let earlier = predecessor.last_phi.replace((phi.offset, value));
             match earlier.filter(|&(offset, _)| offset == phi.offset) {
                 Some((_, earlier))
                     if earlier == value && module.allows(Quirk::RepeatedPhiParents) => {}
@@ -224,9 +224,9 @@ impl Body<'_> {
             return Ok(());
         }
         for &parent in self.flow.predecessors.of(block) {
-            let taken = self.inputs[parent as usize].taken;
+            let last_phi = self.predecessors[parent as usize].last_phi;
             if self.flow.is_reachable(parent)
-                && taken.is_none_or(|(offset, _)| offset != phi.offset)
+                && last_phi.is_none_or(|(offset, _)| offset != phi.offset)
             {
                 let label = blocks[parent as usize].label;
                 return Err(Error::invalid(format_args!("it has no value for block {label}")));

@@ -2,7 +2,7 @@
 
 use spirv::{Dim, ImageOperands, Op};
 
-use super::operands::Typed;
+use super::operands::TypeCheck;
 use super::pattern::Component::{Float, Int, Number};
 use super::pattern::Count::{Between, Exactly};
 use super::pattern::Pattern::{Either, Pair, PointerTo, Such, Value};
@@ -23,8 +23,9 @@ const POSITION: Pattern = Value(Int, Between(1, 4));
 /// What an instruction's coordinate holds, beyond one component for each dimension.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Coordinate {
+    /// It takes no coordinate.
     None,
-    /// Nothing.
+    /// Nothing more.
     Plain,
     /// The layer of an array.
     Layered,
@@ -68,7 +69,7 @@ fn form(op: Op) -> Option<(Signature, Coordinate)> {
     })
 }
 
-pub(super) fn check(it: &Typed) -> Result<()> {
+pub(super) fn check(it: &TypeCheck) -> Result<()> {
     let op = it.instruction.op;
     if op == Op::ImageSparseTexelsResident {
         return it.check(&[BOOL, INT]);
@@ -86,7 +87,7 @@ pub(super) fn check(it: &Typed) -> Result<()> {
         Coordinate::Layered | Coordinate::Texel => dimensions + layers,
     };
     if coordinate != Coordinate::None {
-        it.check_slot(2, &Value(Number, Between(needed, 4)))?;
+        it.check_at(2, &Value(Number, Between(needed, 4)))?;
     }
     match op {
         Op::Image => it.result_is(image_type),
@@ -101,7 +102,7 @@ pub(super) fn check(it: &Typed) -> Result<()> {
         },
         Op::ImageQuerySize | Op::ImageQuerySizeLod => {
             let extents = if image.dim == Dim::DimCube { 2 } else { dimensions };
-            it.check_slot(0, &Value(Int, Exactly(extents + layers)))
+            it.check_at(0, &Value(Int, Exactly(extents + layers)))
         }
         Op::SubgroupImageMediaBlockReadINTEL | Op::SubgroupImageMediaBlockWriteINTEL => Ok(()),
         // Only the image operands follow those of the signature.
@@ -118,7 +119,7 @@ pub(super) fn check(it: &Typed) -> Result<()> {
 }
 
 /// The image of an image, a sampled image or a pointer to an image.
-fn image_of(it: &Typed, ty: TypeId) -> Option<(TypeId, Image)> {
+fn image_of(it: &TypeCheck, ty: TypeId) -> Option<(TypeId, Image)> {
     let ty = match *it.module.ty(ty) {
         Type::SampledImage { image } => image,
         Type::Pointer { pointee, .. } => pointee?,
@@ -138,8 +139,13 @@ fn dimensions(dim: Dim) -> u32 {
     }
 }
 
-/// Checks the operands that `mask` announces, the first of which is in `slot`.
-fn image_operands(it: &Typed, mask: ImageOperands, slot: Slot, dimensions: u32) -> Result<()> {
+/// Checks the operands that `mask` announces, the first of which is at `position`.
+fn image_operands(
+    it: &TypeCheck,
+    mask: ImageOperands,
+    position: Position,
+    dimensions: u32,
+) -> Result<()> {
     const OFFSETS: Pattern =
         Such(|ty| matches!(ty, Type::Array { length: 4, .. }), "an array of 4 offsets");
     let (gradient, offset) =
@@ -156,14 +162,15 @@ fn image_operands(it: &Typed, mask: ImageOperands, slot: Slot, dimensions: u32) 
         (ImageOperands::MIN_LOD, FLOAT),
         (ImageOperands::OFFSETS, OFFSETS),
     ];
-    for ((bit, pattern), slot) in operands.iter().filter(|(bit, _)| mask.contains(*bit)).zip(slot..)
+    for ((bit, pattern), position) in
+        operands.iter().filter(|(bit, _)| mask.contains(*bit)).zip(position..)
     {
-        it.check_slot(slot, pattern)?;
+        it.check_at(position, pattern)?;
         if bit.intersects(ImageOperands::CONST_OFFSETS | ImageOperands::OFFSETS) {
-            let offset = it.module.ty(it.operand(slot - 1)).part(0);
-            if !offset.is_some_and(|ty| {
+            let is_pair = |ty| {
                 it.module.components(ty).1 == 2 && matches!(it.module.scalar(ty), Type::Int { .. })
-            }) {
+            };
+            if !it.module.ty(it.operand(position - 1)).part(0).is_some_and(is_pair) {
                 return Err(Error::invalid("each of its offsets must be a vector of 2 integers"));
             }
         }

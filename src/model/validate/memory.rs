@@ -2,13 +2,13 @@
 
 use spirv::{Op, StorageClass};
 
-use super::operands::Typed;
+use super::operands::TypeCheck;
 use super::pattern::Pattern::{OrQuirk, PointerIn};
 use super::pattern::{INT, POINTER};
 use crate::model::{Module, Quirk, Type, TypeId};
 use crate::{Error, Result};
 
-pub(super) fn check(it: &Typed) -> Result<()> {
+pub(super) fn check(it: &TypeCheck) -> Result<()> {
     use Op::*;
     let module = it.module;
     match it.instruction.op {
@@ -16,21 +16,21 @@ pub(super) fn check(it: &Typed) -> Result<()> {
         AccessChain
         | InBoundsAccessChain
         | UntypedAccessChainKHR
-        | UntypedInBoundsAccessChainKHR => access_chain(it, false),
+        | UntypedInBoundsAccessChainKHR => access_chain(it, FirstIndex::Part),
         PtrAccessChain
         | InBoundsPtrAccessChain
         | UntypedPtrAccessChainKHR
-        | UntypedInBoundsPtrAccessChainKHR => access_chain(it, true),
-        ConvertPtrToU if module.components(it.operand(0)).1 == 1 => it.check_slot(0, &INT),
-        VariableLengthArrayINTEL => it.check_slot(0, &PointerIn(StorageClass::Function)),
+        | UntypedInBoundsPtrAccessChainKHR => access_chain(it, FirstIndex::Element),
+        ConvertPtrToU if module.components(it.operand(0)).1 == 1 => it.check_at(0, &INT),
+        VariableLengthArrayINTEL => it.check_at(0, &PointerIn(StorageClass::Function)),
         UntypedVariableLengthArrayINTEL => {
             sized(module, TypeId(it.instruction.word(0)))?;
-            it.check_slot(0, &PointerIn(StorageClass::Function))
+            it.check_at(0, &PointerIn(StorageClass::Function))
         }
         // The sizes of local memory follow the fixed operands.
         EnqueueKernel => {
             let size = OrQuirk(&INT, Quirk::EnqueueByAddress, &POINTER);
-            (10..=it.values.len()).try_for_each(|slot| it.check_slot(slot, &size))
+            (10..=it.values.len()).try_for_each(|position| it.check_at(position, &size))
         }
         ArrayLength => array_length(it, module.pointee(it.operand(0)), it.instruction.word(1)),
         UntypedArrayLengthKHR => {
@@ -60,7 +60,7 @@ fn is_atomic(op: Op) -> bool {
     (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32))
 }
 
-fn variable(it: &Typed) -> Result<()> {
+fn variable(it: &TypeCheck) -> Result<()> {
     let (module, instruction) = (it.module, it.instruction);
     if instruction.word(0) != StorageClass::Function as u32
         || module.storage(it.result()) != Some(StorageClass::Function)
@@ -84,8 +84,16 @@ pub(super) fn sized(module: &Module, ty: TypeId) -> Result<TypeId> {
     module.layout(ty).map(|_| ty).ok_or_else(|| module.unexpected(ty.into(), "a type with a size"))
 }
 
-/// With `has_element`, the first index steps over whole objects.
-fn access_chain(it: &Typed, has_element: bool) -> Result<()> {
+/// What the first index of an access chain selects.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum FirstIndex {
+    /// A part of the pointee.
+    Part,
+    /// One of several whole objects, as `p + i` does in C.
+    Element,
+}
+
+fn access_chain(it: &TypeCheck, first_index: FirstIndex) -> Result<()> {
     let module = it.module;
     it.check(&[POINTER, POINTER])?;
     if module.storage(it.result()) != module.storage(it.operand(0)) {
@@ -98,8 +106,8 @@ fn access_chain(it: &Typed, has_element: bool) -> Result<()> {
         return Err(it.wrong_operand(0, "a pointer to data"));
     }
     for index in 1..it.values.len() {
-        it.check_slot(index + 1, &INT)?;
-        if has_element && index == 1 {
+        it.check_at(index + 1, &INT)?;
+        if first_index == FirstIndex::Element && index == 1 {
             continue;
         }
         let whole = module.ty(ty);
@@ -130,7 +138,7 @@ pub(super) fn no_such_part(module: &Module, ty: TypeId, index: u32) -> Error {
     }
 }
 
-fn array_length(it: &Typed, block: Option<TypeId>, member: u32) -> Result<()> {
+fn array_length(it: &TypeCheck, block: Option<TypeId>, member: u32) -> Result<()> {
     let block = block.map(|ty| it.module.ty(ty)).filter(|ty| matches!(ty, Type::Struct { .. }));
     match block.and_then(|block| block.part(member.into())).map(|ty| it.module.ty(ty)) {
         Some(&Type::RuntimeArray { element }) => sized(it.module, element).map(drop),

@@ -25,7 +25,7 @@ use super::{Extended, Id, Module, Quirk};
 use crate::{Error, Result};
 #[cfg(feature = "llvm")]
 pub(crate) use function::passed_object;
-use operands::Typed;
+use operands::TypeCheck;
 
 /// Checks a decoded module, and records which blocks are reachable.
 pub(crate) fn module(module: &mut Module) -> Result<()> {
@@ -54,17 +54,17 @@ pub(crate) fn expression(module: &Module, id: Id) -> Result<()> {
     operands::collect(module, instruction, &mut values, |id| {
         Err(module.unexpected(id, "a constant or a variable"))
     })?;
-    check_types(&Typed { module, instruction, values: &values })
+    check_types(&TypeCheck { module, instruction, values: &values })
 }
 
 /// Whether the first operand is the result of a compare-exchange.
-fn tests_exchange(it: &Typed) -> bool {
+fn tests_exchange(it: &TypeCheck) -> bool {
     let found = it.module.defining(it.values[0]).map(|found| found.op);
     matches!(found, Some(Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak))
 }
 
 /// Checks the types of an instruction that does not depend on its place in a function.
-fn check_types(it: &Typed) -> Result<()> {
+fn check_types(it: &TypeCheck) -> Result<()> {
     let signature = match it.instruction.op {
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => match it.module.extended(it.instruction) {
             Some(Extended::OpenCl(op)) => return opencl::check(it, op),

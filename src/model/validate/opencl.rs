@@ -2,7 +2,7 @@
 
 use spirv::{Capability, OpenclStd100Op};
 
-use super::operands::Typed;
+use super::operands::TypeCheck;
 use super::pattern::Component::{Float, Int, IntHalf, IntLike, IntOf, Like, Number};
 use super::pattern::Count::{Any, As, Between, Exactly, OneOrAs};
 use super::pattern::Pattern::{PointerTo, Value};
@@ -13,7 +13,7 @@ const I32S_AS_R: Pattern = Value(IntOf(32), As(0));
 /// With these, a vector may have a length that OpenCL C does not.
 const ANY_LENGTH: [Capability; 2] = [Capability::VectorAnyINTEL, Capability::LongVectorEXT];
 
-pub(super) fn check(it: &Typed, op: OpenclStd100Op) -> Result<()> {
+pub(super) fn check(it: &TypeCheck, op: OpenclStd100Op) -> Result<()> {
     use OpenclStd100Op::*;
     it.check(signature(op))?;
     let is_opencl_count = |ty| {
@@ -28,7 +28,7 @@ pub(super) fn check(it: &Typed, op: OpenclStd100Op) -> Result<()> {
     }
     match op {
         vloadn | vload_halfn | vloada_halfn => {
-            it.check_slot(0, &Value(Number, Exactly(it.instruction.word(4))))
+            it.check_at(0, &Value(Number, Exactly(it.instruction.word(4))))
         }
         shuffle | shuffle2 if it.module.components(it.operand(0)).1 == 3 => {
             Err(Error::invalid("a vector of 3 components cannot be shuffled"))
@@ -65,7 +65,7 @@ fn signature(op: OpenclStd100Op) -> Signature {
         | u_sub_sat | popcount | u_abs | u_abs_diff | u_mul_hi | u_mad_hi => &[INTS, R, R, R],
         s_mad24 | u_mad24 | s_mul24 | u_mul24 => &[Value(IntOf(32), Any), R, R, R],
         u_upsample | s_upsample => &[INTS, Value(IntHalf(0), As(0)), A],
-        // The pointee is not checked, since a guessed one may be a whole array.
+        // The pointee is not checked, since a producer that guesses pointees may name a whole array.
         vloadn => &[Value(Number, VECTOR), INT, POINTER],
         vstoren => &[VOID, Value(Number, VECTOR), INT, POINTER],
         vload_half => &[FLOAT, INT, POINTER],

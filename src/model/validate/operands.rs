@@ -9,14 +9,14 @@ use crate::model::{Definition, Id, Instruction, Module, Operand, Type, TypeId};
 use crate::{Error, Limits, Result};
 
 /// An instruction whose ids are of the right kinds, and whose types are still to check.
-pub(super) struct Typed<'a> {
+pub(super) struct TypeCheck<'a> {
     pub module: &'a Module,
     pub instruction: Instruction<'a>,
     /// The operands that are values, without scopes and memory semantics.
     pub values: &'a [Id],
 }
 
-impl Typed<'_> {
+impl TypeCheck<'_> {
     pub fn result(&self) -> TypeId {
         self.instruction.ty()
     }
@@ -110,12 +110,13 @@ fn role(op: Op, index: usize) -> Role {
     }
 }
 
-/// Checks the kind of each id and gathers the `values`. `in_reach` judges those of a function.
+/// Checks the kind of each id and gathers the `values`. `check_local` is called for each parameter
+/// and each result of an instruction, to say whether it may be used here.
 pub(super) fn collect(
     module: &Module,
     instruction: Instruction,
     values: &mut Vec<Id>,
-    in_reach: impl Fn(Id) -> Result<()>,
+    check_local: impl Fn(Id) -> Result<()>,
 ) -> Result<()> {
     values.clear();
     let (mut index, mut after_access, mut alignment_follows) = (0, false, false);
@@ -130,14 +131,14 @@ pub(super) fn collect(
                     if after_access { Role::AliasScopes } else { role(instruction.op, index) };
                 index += 1;
                 if role == Role::Value {
-                    value(module, id, &in_reach)?;
+                    value(module, id, &check_local)?;
                     values.push(id);
                 } else {
                     check_role(module, id, role)?;
                 }
             }
             Operand::Scope(id) => {
-                value(module, id, &in_reach)?;
+                value(module, id, &check_local)?;
                 if !matches!(module.value_type(id), Type::Int { width: ..=64, .. }) {
                     return Err(module.unexpected(id, "an integer"));
                 }
@@ -183,9 +184,9 @@ fn check_role(module: &Module, id: Id, role: Role) -> Result<()> {
 }
 
 /// Checks that `id` is a value that an instruction can take.
-pub(super) fn value(module: &Module, id: Id, in_reach: impl Fn(Id) -> Result<()>) -> Result<()> {
+pub(super) fn value(module: &Module, id: Id, check_local: impl Fn(Id) -> Result<()>) -> Result<()> {
     match module.definition(id) {
-        Definition::Parameter | Definition::Local(_) => in_reach(id)?,
+        Definition::Parameter | Definition::Local(_) => check_local(id)?,
         Definition::Variable(_) => return Ok(()),
         // The constants that folding adds have ids that the module does not define.
         Definition::Constant(_) if module.ids[id.index()].offset == 0 => {

@@ -1,8 +1,12 @@
 //! A small language for the types that an instruction takes and gives.
+//!
+//! A signature lists the result and then the value operands. `&[INTS, R, INTS_AS_R]`, for a shift, says
+//! that the result is an integer or a vector of them, the first operand has the result's type, and the
+//! second has integers of any width, as many as the result.
 
 use spirv::{Op, StorageClass};
 
-use super::operands::Typed;
+use super::operands::TypeCheck;
 use crate::Result;
 use crate::model::{Quirk, Type, TypeId};
 
@@ -10,19 +14,19 @@ use crate::model::{Quirk, Type, TypeId};
 pub(super) type Signature = &'static [Pattern];
 
 /// A position in a [`Signature`]: 0 for the result, 1 for the first value operand.
-pub(super) type Slot = usize;
+pub(super) type Position = usize;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Pattern {
     /// A scalar or a vector.
     Value(Component, Count),
-    Same(Slot),
+    Same(Position),
     /// A pointer to such a type, or an untyped one.
     PointerTo(&'static Pattern),
     /// A pointer in this storage class.
     PointerIn(StorageClass),
-    /// What the pointer in this slot points at.
-    Pointee(Slot),
+    /// What the pointer at this position points at.
+    Pointee(Position),
     /// A struct of two members.
     Pair(&'static Pattern, &'static Pattern),
     Either(&'static Pattern, &'static Pattern),
@@ -40,18 +44,18 @@ pub(super) enum Component {
     Bool,
     Int,
     IntOf(u32),
-    /// An integer as wide as the components of a slot.
-    IntLike(Slot),
+    /// An integer as wide as the components at a position.
+    IntLike(Position),
     /// An integer half as wide as those.
-    IntHalf(Slot),
+    IntHalf(Position),
     Float,
     FloatOf(u32),
     Number,
     /// A number or a bool.
     Plain,
     Pointer,
-    /// The component type of a slot.
-    Like(Slot),
+    /// The component type at a position.
+    Like(Position),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,9 +67,9 @@ pub(super) enum Count {
     Any,
     /// A scalar, any vector or a cooperative matrix.
     OrCooperative,
-    /// As many as a slot has.
-    As(Slot),
-    OneOrAs(Slot),
+    /// As many as the type at a position has.
+    As(Position),
+    OneOrAs(Position),
 }
 
 use Component::{Bool, Float, FloatOf, Int, IntOf, Like, Number, Plain};
@@ -102,52 +106,52 @@ pub(super) const MATRIX: Pattern = Such(|ty| matches!(ty, Type::Matrix { .. }), 
 
 /// How many components a type has: a count, or the scope, rows and columns of a cooperative matrix.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Extent {
+enum Components {
     Count(u32),
     /// A vector of one component, which is not a scalar and which no built-in takes.
     Single,
     Cooperative(u32, u32, u32),
 }
 
-impl Typed<'_> {
+impl TypeCheck<'_> {
     pub(super) fn check(&self, signature: Signature) -> Result<()> {
-        for (slot, pattern) in signature.iter().enumerate() {
-            self.check_slot(slot, pattern)?;
+        for (position, pattern) in signature.iter().enumerate() {
+            self.check_at(position, pattern)?;
         }
         Ok(())
     }
 
-    /// Checks one slot, unless it is left out.
-    pub(super) fn check_slot(&self, slot: Slot, pattern: &Pattern) -> Result<()> {
-        match self.slot(slot) {
-            Some(ty) if !self.fits(ty, pattern) => Err(match slot {
+    /// Checks one position, unless it is left out.
+    pub(super) fn check_at(&self, position: Position, pattern: &Pattern) -> Result<()> {
+        match self.type_at(position) {
+            Some(ty) if !self.fits(ty, pattern) => Err(match position {
                 0 => self.wrong_result(self.describe(pattern)),
-                _ => self.wrong_operand(slot - 1, self.describe(pattern)),
+                _ => self.wrong_operand(position - 1, self.describe(pattern)),
             }),
             _ => Ok(()),
         }
     }
 
-    fn slot(&self, slot: Slot) -> Option<TypeId> {
-        match slot {
+    fn type_at(&self, position: Position) -> Option<TypeId> {
+        match position {
             0 => self.instruction.result_type,
-            _ => self.values.get(slot - 1).map(|&id| self.module.type_of(id)),
+            _ => self.values.get(position - 1).map(|&id| self.module.type_of(id)),
         }
     }
 
-    fn shape(&self, ty: TypeId) -> (TypeId, Extent) {
+    fn element_and_count(&self, ty: TypeId) -> (TypeId, Components) {
         match *self.module.ty(ty) {
-            Type::Vector { element, count: 1 } => (element, Extent::Single),
-            Type::Vector { element, count } => (element, Extent::Count(count)),
+            Type::Vector { element, count: 1 } => (element, Components::Single),
+            Type::Vector { element, count } => (element, Components::Count(count)),
             Type::CooperativeMatrix { element, scope, rows, columns, .. } => {
-                (element, Extent::Cooperative(scope, rows, columns))
+                (element, Components::Cooperative(scope, rows, columns))
             }
-            _ => (ty, Extent::Count(1)),
+            _ => (ty, Components::Count(1)),
         }
     }
 
-    fn component_width(&self, slot: Slot) -> Option<u32> {
-        match *self.module.ty(self.shape(self.slot(slot)?).0) {
+    fn component_width(&self, position: Position) -> Option<u32> {
+        match *self.module.ty(self.element_and_count(self.type_at(position)?).0) {
             Type::Int { width, .. } | Type::Float { width, .. } => Some(width),
             _ => None,
         }
@@ -157,16 +161,18 @@ impl Typed<'_> {
         let module = self.module;
         match (*pattern, module.ty(ty)) {
             (Value(component, count), _) => {
-                let (element, extent) = self.shape(ty);
-                self.fits_component(element, component) && self.fits_count(extent, count)
+                let (element, components) = self.element_and_count(ty);
+                self.fits_component(element, component) && self.fits_count(components, count)
             }
-            (Same(slot), _) => self.slot(slot).is_some_and(|other| module.same_type(ty, other)),
+            (Same(position), _) => {
+                self.type_at(position).is_some_and(|other| module.same_type(ty, other))
+            }
             (Pattern::PointerTo(inner), Type::Pointer { pointee, .. }) => {
                 pointee.is_none_or(|ty| self.fits(ty, inner))
             }
             (Pattern::PointerIn(wanted), &Type::Pointer { storage, .. }) => storage == wanted,
-            (Pattern::Pointee(slot), _) => self
-                .slot(slot)
+            (Pattern::Pointee(position), _) => self
+                .type_at(position)
                 .and_then(|pointer| module.pointee(pointer))
                 .is_none_or(|other| module.same_type(ty, other)),
             (Pattern::Pair(first, second), Type::Struct { members }) => {
@@ -191,30 +197,30 @@ impl Typed<'_> {
             | (Component::Pointer, Type::Pointer { .. }) => true,
             (IntOf(wanted), &Type::Int { width, .. })
             | (FloatOf(wanted), &Type::Float { width, encoding: None }) => width == wanted,
-            (Component::IntLike(slot), &Type::Int { width, .. }) => {
-                self.component_width(slot) == Some(width)
+            (Component::IntLike(position), &Type::Int { width, .. }) => {
+                self.component_width(position) == Some(width)
             }
-            (Component::IntHalf(slot), &Type::Int { width, .. }) => {
-                self.component_width(slot) == Some(2 * width)
+            (Component::IntHalf(position), &Type::Int { width, .. }) => {
+                self.component_width(position) == Some(2 * width)
             }
-            (Like(slot), _) => {
-                self.slot(slot).is_some_and(|other| self.module.same_type(ty, self.shape(other).0))
-            }
+            (Like(position), _) => self
+                .type_at(position)
+                .is_some_and(|other| self.module.same_type(ty, self.element_and_count(other).0)),
             _ => false,
         }
     }
 
-    fn fits_count(&self, extent: Extent, count: Count) -> bool {
-        match (count, extent) {
-            (Exactly(wanted), Extent::Count(count)) => count == wanted,
-            (Between(least, most), Extent::Count(count)) => (least..=most).contains(&count),
-            (Count::Vector, Extent::Count(2..) | Extent::Single)
-            | (Any, Extent::Count(_))
+    fn fits_count(&self, components: Components, count: Count) -> bool {
+        match (count, components) {
+            (Exactly(wanted), Components::Count(count)) => count == wanted,
+            (Between(least, most), Components::Count(count)) => (least..=most).contains(&count),
+            (Count::Vector, Components::Count(2..) | Components::Single)
+            | (Any, Components::Count(_))
             | (Count::OrCooperative, _)
-            | (Count::OneOrAs(_), Extent::Count(1)) => true,
-            (As(slot) | Count::OneOrAs(slot), _) => {
-                self.slot(slot).is_some_and(|other| self.shape(other).1 == extent)
-            }
+            | (Count::OneOrAs(_), Components::Count(1)) => true,
+            (As(position) | Count::OneOrAs(position), _) => self
+                .type_at(position)
+                .is_some_and(|other| self.element_and_count(other).1 == components),
             _ => false,
         }
     }
@@ -227,11 +233,11 @@ impl Typed<'_> {
             Value(component, count) => {
                 self.describe_value(&self.describe_component(component), count)
             }
-            Same(slot) => name(self.slot(slot)),
+            Same(position) => name(self.type_at(position)),
             Pattern::PointerTo(inner) => format!("a pointer to {}", self.describe(inner)),
             Pattern::PointerIn(storage) => format!("a {storage:?} pointer"),
-            Pattern::Pointee(slot) => {
-                name(self.slot(slot).and_then(|pointer| self.module.pointee(pointer)))
+            Pattern::Pointee(position) => {
+                name(self.type_at(position).and_then(|pointer| self.module.pointee(pointer)))
             }
             Pattern::Pair(first, second) => {
                 format!("a struct of {} and {}", self.describe(first), self.describe(second))
@@ -254,16 +260,18 @@ impl Typed<'_> {
             Bool => "bool".to_owned(),
             Int => integer(None),
             IntOf(width) => integer(Some(width)),
-            Component::IntLike(slot) => integer(self.component_width(slot)),
-            Component::IntHalf(slot) => integer(self.component_width(slot).map(|width| width / 2)),
+            Component::IntLike(position) => integer(self.component_width(position)),
+            Component::IntHalf(position) => {
+                integer(self.component_width(position).map(|width| width / 2))
+            }
             Float => "float".to_owned(),
             FloatOf(width) => format!("f{width}"),
             Number => "number".to_owned(),
             Plain => "number or bool".to_owned(),
             Component::Pointer => "pointer".to_owned(),
-            Like(slot) => self
-                .slot(slot)
-                .map_or_else(String::new, |ty| self.module.describe(self.shape(ty).0)),
+            Like(position) => self
+                .type_at(position)
+                .map_or_else(String::new, |ty| self.module.describe(self.element_and_count(ty).0)),
         }
     }
 
@@ -275,9 +283,12 @@ impl Typed<'_> {
             Between(least, u32::MAX) => format!("<N x {component}> with N of {least} or more"),
             Between(least, most) => format!("<N x {component}> with N from {least} to {most}"),
             Any | Count::OrCooperative => format!("one {component} or a vector of them"),
-            As(slot) | Count::OneOrAs(slot) => match self.slot(slot).map(|ty| self.shape(ty).1) {
-                Some(Extent::Count(count)) => self.describe_value(component, Exactly(count)),
-                Some(Extent::Single) => format!("<1 x {component}>"),
+            As(position) | Count::OneOrAs(position) => match self
+                .type_at(position)
+                .map(|ty| self.element_and_count(ty).1)
+            {
+                Some(Components::Count(count)) => self.describe_value(component, Exactly(count)),
+                Some(Components::Single) => format!("<1 x {component}>"),
                 _ => format!("a cooperative matrix of {component} with the same shape"),
             },
         }

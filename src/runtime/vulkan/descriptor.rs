@@ -5,10 +5,10 @@ use std::sync::Arc;
 use ash::vk::{self, DescriptorType};
 use spirv::{Decoration, StorageClass};
 
-use super::image::{self, Declared, Texture};
-use super::memory::Slot;
+use super::image::{self, DeclaredImage, Texture};
+use super::memory::LaunchBuffer;
 use super::transfer::Transfer;
-use super::{Context, Owned};
+use super::{DeviceContext, Owned};
 use crate::model::Type;
 use crate::runtime::{Argument, Filter};
 use crate::{Binding, Error, Module, Parameter, ParameterKind, Result};
@@ -20,13 +20,13 @@ pub(super) struct Descriptor {
     pub is_writable: bool,
     /// The index of its first parameter.
     pub parameter: usize,
-    image: Option<Declared>,
+    image: Option<DeclaredImage>,
 }
 
 /// What a descriptor points at during one launch.
 #[derive(Default)]
-pub(super) struct Bound {
-    /// Where its memory is, unless it is only a sampler.
+pub(super) struct BoundResource {
+    /// The index of its [`LaunchBuffer`], unless it is only a sampler.
     pub slot: usize,
     /// How much of a buffer the shader sees.
     range: u64,
@@ -64,7 +64,7 @@ impl Descriptor {
             _ => ty,
         });
         let image = inner.and_then(|ty| match *module.ty(ty) {
-            Type::Image(ty) => Some(Declared { ty, numbers: parameter.element }),
+            Type::Image(ty) => Some(DeclaredImage { ty, numbers: parameter.element }),
             _ => None,
         });
         let is_storage = variable.storage == StorageClass::StorageBuffer
@@ -85,29 +85,34 @@ impl Descriptor {
     /// Makes what a checked argument needs on the device.
     pub fn prepare(
         &self,
-        context: &Arc<Context>,
+        context: &Arc<DeviceContext>,
         parameter: &Parameter,
         argument: Argument,
         transfer: &mut Transfer,
-    ) -> Result<Bound> {
+    ) -> Result<BoundResource> {
         let (given, sampler) = match argument {
             Argument::Buffer(bytes) => {
                 let range = self.range(context, parameter, bytes.len() as u64)?;
-                return Ok(Bound { slot: transfer.add(bytes, self)?, range, ..Bound::default() });
+                return Ok(BoundResource {
+                    slot: transfer.add(bytes, self)?,
+                    range,
+                    ..BoundResource::default()
+                });
             }
             Argument::Image(image) => (Some(image), None),
             Argument::SampledImage(image, sampler) => (Some(image), Some(sampler)),
             Argument::Sampler(sampler) => (None, Some(sampler)),
             _ => return Err(Error::unsupported("memory of unknown size")),
         };
-        let mut bound = Bound::default();
-        if let Some((given, declared)) = given.zip(self.image) {
+        let mut bound = BoundResource::default();
+        if let (Some(given), Some(declared)) = (given, self.image) {
             let is_blended = sampler.is_some_and(|sampler| sampler.filter == Filter::Linear);
             bound.texture = Some(Texture::new(context, declared, &given, is_blended)?);
             bound.slot = transfer.add(given.texels, self)?;
         }
-        bound.sampler =
-            sampler.map(|it| image::sampler(context, it, parameter.element)).transpose()?;
+        if let Some(sampler) = sampler {
+            bound.sampler = Some(image::sampler(context, sampler, parameter.element)?);
+        }
         Ok(bound)
     }
 
@@ -115,14 +120,15 @@ impl Descriptor {
         matches!(self.ty, DescriptorType::STORAGE_BUFFER | DescriptorType::UNIFORM_BUFFER)
     }
 
-    fn range(&self, context: &Context, parameter: &Parameter, given: u64) -> Result<u64> {
+    fn range(&self, context: &DeviceContext, parameter: &Parameter, given: u64) -> Result<u64> {
         let limits = context.adapter.limits();
         let (needed, limit) = match self.ty {
             DescriptorType::UNIFORM_BUFFER => (parameter.bytes, limits.max_uniform_buffer_range),
             _ => (given, limits.max_storage_buffer_range),
         };
         context.adapter.check_limit("its size", needed, limit)?;
-        // No range is empty. One byte holds no element, unless the elements are bytes.
+        // Vulkan has no empty range, so an empty buffer gets one byte. The shader still sees a length of
+        // 0, unless its elements are bytes.
         if given == 0 && parameter.element.is_some_and(|element| element.bits() == 8) {
             return Err(Error::unsupported("an empty buffer of bytes"));
         }
@@ -133,10 +139,10 @@ impl Descriptor {
     /// The set has this descriptor, and no launch is using it.
     pub unsafe fn write(
         &self,
-        context: &Context,
+        context: &DeviceContext,
         set: vk::DescriptorSet,
-        bound: &Bound,
-        slots: &[Slot],
+        bound: &BoundResource,
+        slots: &[LaunchBuffer],
     ) {
         let write = vk::WriteDescriptorSet::default()
             .dst_set(set)

@@ -3,6 +3,7 @@
 //! One device serves every module, so it is opened with each feature of these tables that it has.
 
 use std::ffi::CStr;
+use std::fmt;
 
 use ash::vk;
 use spirv::{Capability as C, ExecutionMode};
@@ -133,7 +134,7 @@ const DEVICE_EXTENSIONS: [(&CStr, &str); 2] = [
 ];
 
 /// The SPIR-V that an open device takes.
-pub(super) struct Support {
+pub(super) struct DeviceSupport {
     is_1_3: bool,
     capabilities: Vec<C>,
     extensions: Vec<&'static str>,
@@ -157,8 +158,8 @@ impl Features {
 pub(super) fn create_device(
     instance: &ash::Instance,
     adapter: &Adapter,
-) -> Result<(ash::Device, Support)> {
-    let mut support = Support::without_features(instance, adapter);
+) -> Result<(ash::Device, DeviceSupport)> {
+    let mut support = DeviceSupport::without_features(instance, adapter);
     // SAFETY: the adapter is of this instance.
     let listed = unsafe { instance.enumerate_device_extension_properties(adapter.raw) }
         .map_err(failed("enumerate_device_extension_properties"))?;
@@ -199,7 +200,7 @@ macro_rules! widths {
     ($from:ident, $mode:ident, $($field:ident),*) => { (ExecutionMode::$mode, [$($from.$field),*]) };
 }
 
-impl Support {
+impl DeviceSupport {
     fn without_features(instance: &ash::Instance, adapter: &Adapter) -> Self {
         let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
@@ -222,25 +223,40 @@ impl Support {
 
     /// Refuses the first thing that the module needs and the device lacks.
     pub fn check(&self, module: &Module, entry: &EntryPoint, device: &str) -> Result<()> {
-        let version = module.version();
-        let too_new = (version > (1, if self.is_1_3 { 6 } else { 5 }))
-            .then(|| format!("SPIR-V {}.{}", version.0, version.1));
-        let capability = (module.capabilities.iter().find(|it| !self.capabilities.contains(it)))
-            .map(|it| format!("the capability {it:?}"));
-        let extension =
-            (module.extensions.iter().find(|it| !self.extensions.contains(&it.as_str())))
-                .map(|it| format!("the extension {it}"));
-        let mode = module.modes_of(entry.function).iter().find_map(|mode| {
-            if module.instruction_at(mode.offset).op == spirv::Op::ExecutionModeId {
-                return (!self.is_1_3).then(|| "OpExecutionModeId".into());
+        let refuse =
+            |what: fmt::Arguments| Err(Error::unsupported(format_args!("on {device}, {what}")));
+        let (major, minor) = module.version();
+        if (major, minor) > (1, if self.is_1_3 { 6 } else { 5 }) {
+            return refuse(format_args!("SPIR-V {major}.{minor}"));
+        }
+        if let Some(lacking) = module.capabilities.iter().find(|it| !self.capabilities.contains(it))
+        {
+            return refuse(format_args!("the capability {lacking:?}"));
+        }
+        if let Some(lacking) =
+            module.extensions.iter().find(|it| !self.extensions.contains(&it.as_str()))
+        {
+            return refuse(format_args!("the extension {lacking}"));
+        }
+        for mode in module.modes_of(entry.function) {
+            if module.instruction_at(mode.offset).op == spirv::Op::ExecutionModeId && !self.is_1_3 {
+                return refuse(format_args!("OpExecutionModeId"));
             }
-            let widths = self.float_modes.iter().find(|row| row.0 == mode.kind)?.1;
-            let width = *mode.values.first()?;
-            let is_offered = [16, 32, 64].into_iter().zip(widths).any(|it| it == (width, vk::TRUE));
-            (!is_offered).then(|| format!("the mode {:?} for {width} bits", mode.kind))
-        });
-        let lacking = too_new.or(capability).or(extension).or(mode);
-        lacking.map_or(Ok(()), |what| Err(Error::unsupported(format_args!("on {device}, {what}"))))
+            if let Some(&width) = mode.values.first()
+                && self.lacks_float_mode(mode.kind, width)
+            {
+                return refuse(format_args!("the mode {:?} for {width} bits", mode.kind));
+            }
+        }
+        Ok(())
+    }
+
+    /// False for a mode that is not about floats.
+    fn lacks_float_mode(&self, kind: ExecutionMode, width: u32) -> bool {
+        let Some(&(_, offered)) = self.float_modes.iter().find(|row| row.0 == kind) else {
+            return false;
+        };
+        ![16, 32, 64].into_iter().zip(offered).any(|it| it == (width, vk::TRUE))
     }
 }
 

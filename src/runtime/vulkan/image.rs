@@ -5,9 +5,9 @@ use std::sync::Arc;
 use ash::vk::{self, FormatFeatureFlags as Feature, ImageUsageFlags as Usage};
 use spirv::Dim;
 
-use super::memory::{Slot, allocate};
+use super::memory::{LaunchBuffer, allocate};
 use super::queue::Commands;
-use super::{Context, Owned, format};
+use super::{DeviceContext, Owned, format};
 use crate::runtime::{Addressing, Filter, Image, ImageFormat, Sampler};
 use crate::{Error, Result, Scalar, model};
 
@@ -16,7 +16,7 @@ pub(super) const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
 /// An image as a shader declares it.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Declared {
+pub(super) struct DeclaredImage {
     pub ty: model::Image,
     pub numbers: Option<Scalar>,
 }
@@ -28,7 +28,7 @@ pub(super) struct Texture {
     copy: vk::BufferImageCopy,
 }
 
-impl Declared {
+impl DeclaredImage {
     pub fn is_storage(&self) -> bool {
         self.ty.sampled == 2
     }
@@ -67,8 +67,8 @@ impl Declared {
 
 impl Texture {
     pub fn new(
-        context: &Arc<Context>,
-        declared: Declared,
+        context: &Arc<DeviceContext>,
+        declared: DeclaredImage,
         given: &Image,
         is_blended: bool,
     ) -> Result<Self> {
@@ -98,7 +98,7 @@ impl Texture {
         Ok(Self { view, image, _memory: memory, copy })
     }
 
-    pub fn fill(&self, Commands { device, raw }: Commands, slot: &Slot) {
+    pub fn fill(&self, Commands { device, raw }: Commands, slot: &LaunchBuffer) {
         let barrier = [vk::ImageMemoryBarrier::default()
             .image(self.image.raw)
             .new_layout(LAYOUT)
@@ -112,7 +112,7 @@ impl Texture {
         }
     }
 
-    pub fn drain(&self, Commands { device, raw }: Commands, slot: &Slot) {
+    pub fn drain(&self, Commands { device, raw }: Commands, slot: &LaunchBuffer) {
         let buffer = slot.local.handle.raw;
         // SAFETY: as above.
         unsafe {
@@ -143,7 +143,11 @@ fn whole_copy(image: &Image) -> Result<vk::BufferImageCopy> {
         .image_extent(vk::Extent3D { width, height, depth }))
 }
 
-fn check_support(context: &Context, info: &vk::ImageCreateInfo, is_blended: bool) -> Result<()> {
+fn check_support(
+    context: &DeviceContext,
+    info: &vk::ImageCreateInfo,
+    is_blended: bool,
+) -> Result<()> {
     let (instance, adapter) = (&context.instance.raw, &context.adapter);
     let vk::ImageCreateInfo { format, image_type, tiling, usage, flags, extent, .. } = *info;
     // SAFETY: the adapter is of this instance.
@@ -170,7 +174,7 @@ fn check_support(context: &Context, info: &vk::ImageCreateInfo, is_blended: bool
 }
 
 pub(super) fn sampler(
-    context: &Arc<Context>,
+    context: &Arc<DeviceContext>,
     sampler: Sampler,
     numbers: Option<Scalar>,
 ) -> Result<Owned<vk::Sampler>> {

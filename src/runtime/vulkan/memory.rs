@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, BufferUsageFlags as Usage, MemoryPropertyFlags as Flags};
 
-use super::{Context, Owned};
+use super::{DeviceContext, Owned};
 use crate::{Error, Result};
 
 /// Sizes are rounded up to this, so that a buffer that grows a little keeps its memory.
@@ -13,7 +13,7 @@ const GRAIN_BYTES: u64 = 64 << 10;
 const MAPPED: Flags = Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HOST_COHERENT.as_raw());
 
 /// Room for one buffer of a launch.
-pub(super) struct Slot {
+pub(super) struct LaunchBuffer {
     pub local: Buffer,
     /// The host's copy, where the device has memory of its own.
     pub staging: Option<Buffer>,
@@ -22,15 +22,15 @@ pub(super) struct Slot {
 }
 
 // SAFETY: it owns the mapped memory, which any thread may use.
-unsafe impl Send for Slot {}
+unsafe impl Send for LaunchBuffer {}
 
 pub(super) struct Buffer {
     pub handle: Owned<vk::Buffer>,
     memory: Owned<vk::DeviceMemory>,
 }
 
-impl Slot {
-    pub fn new(context: &Arc<Context>, bytes: u64) -> Result<Self> {
+impl LaunchBuffer {
+    pub fn new(context: &Arc<DeviceContext>, bytes: u64) -> Result<Self> {
         let limit = context.support.max_allocation_bytes;
         if bytes > limit {
             let limit = format_args!("{limit} on {}", context.adapter.name);
@@ -64,7 +64,7 @@ impl Slot {
 }
 
 /// Whether the device's own memory can be mapped in this way. That of a discrete GPU is across a bus.
-fn shares_memory(context: &Context, mapped: Flags) -> bool {
+fn shares_memory(context: &DeviceContext, mapped: Flags) -> bool {
     let (adapter, wanted) = (&context.adapter, mapped | Flags::DEVICE_LOCAL);
     adapter.properties.device_type != vk::PhysicalDeviceType::DISCRETE_GPU
         && adapter
@@ -76,7 +76,12 @@ fn shares_memory(context: &Context, mapped: Flags) -> bool {
 
 impl Buffer {
     /// A buffer in the first of these kinds of memory that can hold it.
-    fn new(context: &Arc<Context>, bytes: u64, usage: Usage, kinds: &[Flags]) -> Result<Self> {
+    fn new(
+        context: &Arc<DeviceContext>,
+        bytes: u64,
+        usage: Usage,
+        kinds: &[Flags],
+    ) -> Result<Self> {
         let info = vk::BufferCreateInfo::default().size(bytes).usage(usage);
         let handle = context.own(call!(context, create_buffer(&info, None))?);
         // SAFETY: the buffer is live.
@@ -88,7 +93,7 @@ impl Buffer {
 }
 
 pub(super) fn allocate(
-    context: &Arc<Context>,
+    context: &Arc<DeviceContext>,
     needs: vk::MemoryRequirements,
     kinds: &[Flags],
 ) -> Result<Owned<vk::DeviceMemory>> {

@@ -28,21 +28,22 @@ use std::sync::{Arc, Mutex};
 
 use ash::vk;
 
+use super::device::Adapters;
 use crate::{Error, Result};
-use features::Support;
+use features::DeviceSupport;
 pub(super) use pipeline::Pipeline;
 use queue::Queue;
 
 /// An open device.
 pub(super) struct Vulkan {
     queue: Mutex<Queue>,
-    context: Arc<Context>,
+    context: Arc<DeviceContext>,
 }
 
-struct Context {
+struct DeviceContext {
     device: ash::Device,
     adapter: Adapter,
-    support: Support,
+    support: DeviceSupport,
     /// After the device, which it must outlive.
     instance: Instance,
 }
@@ -62,17 +63,17 @@ struct Adapter {
 }
 
 impl Vulkan {
-    pub fn open(only_hardware: bool) -> Result<Self> {
+    pub fn open(adapters: Adapters) -> Result<Self> {
         let instance = Instance::new()?;
         // SAFETY: the instance is live.
         let all = unsafe { instance.raw.enumerate_physical_devices() };
         let adapter = (all.map_err(failed("enumerate_physical_devices"))?.into_iter())
             .filter_map(|raw| Adapter::new(&instance, raw))
-            .filter(|adapter| !only_hardware || adapter.rank() > 0)
+            .filter(|adapter| adapters == Adapters::Any || adapter.rank() > 0)
             .min_by_key(|adapter| Reverse(adapter.rank()))
             .ok_or_else(|| Error::system("no device has Vulkan 1.2 and a compute queue"))?;
         let (device, support) = features::create_device(&instance.raw, &adapter)?;
-        let context = Arc::new(Context { device, adapter, support, instance });
+        let context = Arc::new(DeviceContext { device, adapter, support, instance });
         Ok(Self { queue: Queue::new(&context)?.into(), context })
     }
 
@@ -148,7 +149,7 @@ impl Drop for Instance {
     }
 }
 
-impl Drop for Context {
+impl Drop for DeviceContext {
     fn drop(&mut self) {
         // SAFETY: each object of the device held this context, so all are gone.
         unsafe { self.device.destroy_device(None) }
@@ -165,10 +166,10 @@ fn failed(function: &'static str) -> impl Fn(vk::Result) -> Error {
 /// An object of the device, which is destroyed with this.
 struct Owned<T: Destroy> {
     raw: T,
-    context: Arc<Context>,
+    context: Arc<DeviceContext>,
 }
 
-impl Context {
+impl DeviceContext {
     fn own<T: Destroy>(self: &Arc<Self>, raw: T) -> Owned<T> {
         Owned { raw, context: Arc::clone(self) }
     }

@@ -9,7 +9,7 @@ use spirv::StorageClass;
 use super::descriptor::Descriptor;
 use super::queue::Commands;
 use super::transfer::Transfer;
-use super::{Adapter, Context, Owned, Vulkan};
+use super::{Adapter, DeviceContext, Owned, Vulkan};
 use crate::runtime::{Argument, Grid, Kernel, argument, lock};
 use crate::{Binding, Error, Result};
 
@@ -78,19 +78,22 @@ impl Pipeline {
         let groups = self.group_count(kernel, grid)?;
         let mut transfer = Transfer::default();
         let context = &self.vulkan.context;
-        let prepare = |descriptor: &Descriptor| {
+        let mut bound = Vec::new();
+        for descriptor in &self.descriptors {
             let (binding, index) = (descriptor.binding, descriptor.parameter);
             let parameter = &kernel.parameters()[index];
-            (descriptor.prepare(context, parameter, arguments[index], &mut transfer)).map_err(
-                |error| {
-                    Error::new(
-                        error.kind(),
-                        format_args!("on a Vulkan device, {binding}, {parameter}: {error}"),
-                    )
-                },
-            )
-        };
-        let bound = self.descriptors.iter().map(prepare).collect::<Result<Vec<_>>>()?;
+            let with_place = |error: Error| {
+                Error::new(
+                    error.kind(),
+                    format_args!("on a Vulkan device, {binding}, {parameter}: {error}"),
+                )
+            };
+            bound.push(
+                descriptor
+                    .prepare(context, parameter, arguments[index], &mut transfer)
+                    .map_err(with_place)?,
+            );
+        }
         let mut push = match arguments.last() {
             Some(Argument::Value(bytes)) => bytes.to_vec(),
             _ => Vec::new(),
@@ -111,7 +114,9 @@ impl Pipeline {
                 Some((bound.texture.as_ref()?, &slots[bound.slot], descriptor.is_writable))
             });
             transfer.around(commands, slots, || {
-                textures.clone().for_each(|(texture, slot, _)| texture.fill(commands, slot));
+                for (texture, slot, _) in textures.clone() {
+                    texture.fill(commands, slot);
+                }
                 commands.barrier();
                 self.dispatch(commands, &push, groups);
                 commands.barrier();
@@ -210,7 +215,7 @@ fn check_counts(adapter: &Adapter, descriptors: &[Descriptor]) -> Result<()> {
 }
 
 fn set_layout<'a>(
-    context: &Arc<Context>,
+    context: &Arc<DeviceContext>,
     descriptors: impl Iterator<Item = &'a Descriptor>,
 ) -> Result<Owned<vk::DescriptorSetLayout>> {
     let describe = |descriptor: &Descriptor| {
@@ -226,7 +231,7 @@ fn set_layout<'a>(
 }
 
 fn allocate_sets(
-    context: &Arc<Context>,
+    context: &Arc<DeviceContext>,
     descriptors: &[Descriptor],
     layouts: &[vk::DescriptorSetLayout],
 ) -> Result<(Option<Owned<vk::DescriptorPool>>, Vec<vk::DescriptorSet>)> {
@@ -247,7 +252,7 @@ fn allocate_sets(
 /// # Safety
 /// The module is valid for this device.
 unsafe fn compile(
-    context: &Arc<Context>,
+    context: &Arc<DeviceContext>,
     kernel: &Kernel,
     layout: vk::PipelineLayout,
 ) -> Result<Owned<vk::Pipeline>> {

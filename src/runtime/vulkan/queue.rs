@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 
-use super::memory::Slot;
-use super::{Context, Owned};
+use super::memory::LaunchBuffer;
+use super::{DeviceContext, Owned};
 use crate::{Error, Result};
 
 pub(super) struct Queue {
@@ -14,7 +14,7 @@ pub(super) struct Queue {
     commands: vk::CommandBuffer,
     done: Owned<vk::Fence>,
     /// The buffers of earlier launches.
-    pub slots: Vec<Slot>,
+    pub slots: Vec<LaunchBuffer>,
     /// Why it cannot be used again.
     failure: Option<Error>,
 }
@@ -27,7 +27,7 @@ pub(super) struct Commands<'a> {
 }
 
 impl Queue {
-    pub fn new(context: &Arc<Context>) -> Result<Self> {
+    pub fn new(context: &Arc<DeviceContext>) -> Result<Self> {
         let family = context.adapter.queue_family;
         let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
         let pool = context.own(call!(context, create_command_pool(&info, None))?);
@@ -42,7 +42,9 @@ impl Queue {
 
     /// Makes the first slots hold these sizes.
     pub fn reserve(&mut self, sizes: impl Iterator<Item = u64>) -> Result<()> {
-        self.failure.clone().map_or(Ok(()), Err)?;
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
         for (index, bytes) in sizes.enumerate() {
             if self.slots.get(index).is_some_and(|slot| bytes <= slot.capacity) {
                 continue;
@@ -51,13 +53,13 @@ impl Queue {
             if index < self.slots.len() {
                 self.slots.remove(index);
             }
-            self.slots.insert(index, Slot::new(&self.pool.context, bytes)?);
+            self.slots.insert(index, LaunchBuffer::new(&self.pool.context, bytes)?);
         }
         Ok(())
     }
 
     /// Runs what `record` writes, and waits until the host can read the results.
-    pub fn submit(&mut self, record: impl FnOnce(Commands, &[Slot])) -> Result<()> {
+    pub fn submit(&mut self, record: impl FnOnce(Commands, &[LaunchBuffer])) -> Result<()> {
         let context = &self.pool.context;
         call!(context, reset_command_pool(self.pool.raw, Default::default()))?;
         call!(context, reset_fences(&[self.done.raw]))?;
@@ -76,7 +78,9 @@ impl Queue {
         if let Err(error) = &outcome {
             // The work may still be running. If this fails too the device is lost, which also ends it.
             let idle = call!(context, device_wait_idle());
-            self.failure = idle.is_err().then(|| error.clone());
+            if idle.is_err() {
+                self.failure = Some(error.clone());
+            }
         }
         outcome
     }

@@ -1,7 +1,7 @@
 //! Carries a launch's memory to the device and back.
 
 use super::descriptor::Descriptor;
-use super::memory::Slot;
+use super::memory::LaunchBuffer;
 use super::queue::Commands;
 use crate::{Binding, Error, Result};
 
@@ -10,9 +10,9 @@ const PIECE_BYTES: usize = 4096;
 
 /// The caller's memory. Each region has the slot of the same index.
 #[derive(Default)]
-pub(super) struct Transfer(Vec<Region>);
+pub(super) struct Transfer(Vec<HostRegion>);
 
-struct Region {
+struct HostRegion {
     bytes: *mut [u8],
     binding: Binding,
     is_writable: bool,
@@ -25,7 +25,7 @@ impl Transfer {
         let Descriptor { binding, is_writable, .. } = *descriptor;
         let is_buffer = descriptor.is_buffer();
         let Some(index) = self.0.iter().position(|old| old.bytes.addr() == bytes.addr()) else {
-            self.0.push(Region { bytes, binding, is_writable, is_buffer });
+            self.0.push(HostRegion { bytes, binding, is_writable, is_buffer });
             return Ok(self.0.len() - 1);
         };
         let old = &mut self.0[index];
@@ -48,7 +48,7 @@ impl Transfer {
 
     /// # Safety
     /// The caller's memory is live, and nothing writes it meanwhile.
-    pub unsafe fn fill(&self, slots: &mut [Slot]) {
+    pub unsafe fn fill(&self, slots: &mut [LaunchBuffer]) {
         for (region, slot) in self.0.iter().zip(slots).filter(|it| !it.0.bytes.is_empty()) {
             // SAFETY: the caller vouches for it.
             slot.bytes(region.bytes.len()).copy_from_slice(unsafe { &*region.bytes });
@@ -56,7 +56,7 @@ impl Transfer {
     }
 
     /// Records `work` between the copies from and to the staging buffers.
-    pub fn around(&self, commands: Commands, slots: &[Slot], work: impl FnOnce()) {
+    pub fn around(&self, commands: Commands, slots: &[LaunchBuffer], work: impl FnOnce()) {
         let staged = || {
             self.0.iter().zip(slots).filter_map(|(region, slot)| {
                 Some((region, slot.staging.as_ref()?.handle.raw, slot.local.handle.raw))
@@ -73,11 +73,12 @@ impl Transfer {
         }
     }
 
-    /// Writes back what changed. Producers seldom mark their inputs, which may be in read-only pages.
+    /// Writes back only the bytes that changed. Few shaders mark their inputs as read-only, and such an
+    /// input may lie in pages that cannot be written.
     ///
     /// # Safety
     /// The caller's memory is live, and nothing else uses what the shader wrote.
-    pub unsafe fn drain(&self, slots: &mut [Slot]) -> Result<()> {
+    pub unsafe fn drain(&self, slots: &mut [LaunchBuffer]) -> Result<()> {
         let writable = || self.0.iter().enumerate().filter(|it| it.1.is_writable);
         for (index, region) in writable() {
             // SAFETY: the caller vouches for it.
@@ -106,7 +107,7 @@ impl Transfer {
     ///
     /// # Safety
     /// The region's memory is live.
-    unsafe fn check_overlaps(&self, region: &Region, results: &[u8]) -> Result<()> {
+    unsafe fn check_overlaps(&self, region: &HostRegion, results: &[u8]) -> Result<()> {
         let base = region.bytes.addr();
         for other in self.0.iter().filter(|other| other.bytes.addr() != base) {
             let start = other.bytes.addr().saturating_sub(base);

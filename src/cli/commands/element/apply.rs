@@ -7,9 +7,9 @@ use spirl::element::{Expansion, Feed};
 use spirl::runtime::{Argument, Runtime, Task};
 use spirl::{Module, Scalar};
 
-use super::arrays::{Given, Shape, results};
+use super::arrays::{ItemShape, LoadedOperand, results};
 use crate::Usage;
-use crate::arguments::calls::{Calls, Spelled};
+use crate::arguments::calls::{Calls, Purpose, Spelled};
 use crate::arguments::compiler::CpuOptions;
 use crate::arguments::module::ModuleOptions;
 use crate::arguments::values;
@@ -97,28 +97,29 @@ impl Reduce {
     }
 }
 
-/// One pass over the items. An operand that is `None` is the result of the pass before.
+/// One pass over the items.
 struct Pass {
     expansion: Expansion,
+    /// The index of each among the loaded operands, or `None` for the result of the pass before.
     operands: Vec<Option<usize>>,
 }
 
 impl Apply {
     fn run(self) -> Result<()> {
-        let (mut compile_ms, spelled, mut shape) = (0.0, self.calls.spelled(false)?, self.shape()?);
+        let (spelled, mut shape) = (self.calls.spelled(Purpose::Run)?, self.shape()?);
+        let mut compile_ms = 0.0;
         let host = timed(&mut compile_ms, || self.run.start(self.cpu.compiler()?))?;
         let module = timed(&mut compile_ms, || self.calls.load(&self.module))?;
         let whole = timed(&mut compile_ms, || self.calls.pipeline(&spelled).expand(&module))?;
         let words = whole.operands().iter().zip(spelled.iter().flat_map(|it| &it.words));
         let given = words
-            .map(|(operand, word)| Given::load(operand, word, &mut shape))
+            .map(|(operand, word)| LoadedOperand::load(operand, word, &mut shape))
             .collect::<Result<Vec<_>>>()?;
 
-        let passes = match self.no_fuse {
-            true => timed(&mut compile_ms, || self.unfused(&module, &spelled))?,
-            false => {
-                vec![Pass { expansion: whole, operands: (0..given.len()).map(Some).collect() }]
-            }
+        let passes = if self.no_fuse {
+            timed(&mut compile_ms, || self.unfused(&module, &spelled))?
+        } else {
+            vec![Pass { expansion: whole, operands: (0..given.len()).map(Some).collect() }]
         };
         let (tasks, arrays) = prepare(
             &host.runtime,
@@ -130,8 +131,10 @@ impl Apply {
         )?;
         let result = arrays.last().context("there is nothing to call")?;
         result.check_savable(&self.output)?;
-        for task in tasks.iter().filter(|_| self.run.explain) {
-            explain(task.dispatch())?;
+        if self.run.explain {
+            for task in &tasks {
+                explain(task.dispatch())?;
+            }
         }
 
         let run_ms = repeat(&tasks, self.run.repeat)?;
@@ -142,25 +145,28 @@ impl Apply {
         self.run.finish(host, compile_ms, &run_ms, details)
     }
 
-    fn shape(&self) -> Result<Shape> {
-        let Some(text) = &self.shape else { return Ok(Shape::default()) };
+    fn shape(&self) -> Result<ItemShape> {
+        let Some(text) = &self.shape else { return Ok(ItemShape::default()) };
         let lengths = values::shape(text)
             .map_err(|_| Usage(format!("the shape {text} is not like 480x640")))?;
-        Ok(Shape(Some((lengths, "--shape".into()))))
+        Ok(ItemShape(Some((lengths, "--shape".into()))))
     }
 
     fn unfused(&self, module: &Module, spelled: &[Spelled]) -> Result<Vec<Pass>> {
-        let mut numbers = 0..;
-        let pass = |(expansion, spelled): (Expansion, &Spelled)| {
-            let source = |feed: &Feed| match feed {
-                Feed::Previous => Some(None),
-                Feed::Array | Feed::Uniform | Feed::Data => Some(numbers.next()),
-                _ => None,
-            };
-            Pass { expansion, operands: spelled.call.feeds.iter().filter_map(source).collect() }
-        };
         let expansions = self.calls.pipeline(spelled).expand_unfused(module)?;
-        Ok(expansions.into_iter().zip(spelled).map(pass).collect())
+        let (mut passes, mut indices) = (Vec::new(), 0..);
+        for (expansion, spelled) in expansions.into_iter().zip(spelled) {
+            let mut operands = Vec::new();
+            for feed in &spelled.call.feeds {
+                match feed {
+                    Feed::Previous => operands.push(None),
+                    Feed::Array | Feed::Uniform | Feed::Data => operands.push(indices.next()),
+                    _ => {}
+                }
+            }
+            passes.push(Pass { expansion, operands });
+        }
+        Ok(passes)
     }
 }
 
@@ -168,7 +174,7 @@ impl Apply {
 fn prepare(
     runtime: &Runtime,
     passes: &[Pass],
-    given: &[Given],
+    given: &[LoadedOperand],
     lengths: &[u64],
     result_type: Option<Scalar>,
     compile_ms: &mut f64,
@@ -176,7 +182,7 @@ fn prepare(
     let extent = [0, 1, 2].map(|axis| lengths.iter().rev().nth(axis).copied().unwrap_or(1));
     let types: Vec<Scalar> = given
         .iter()
-        .filter_map(|it| if let Given::Array(array) = it { array.scalar() } else { None })
+        .filter_map(|it| if let LoadedOperand::Array(array) = it { array.scalar() } else { None })
         .collect();
     let (mut tasks, mut arrays) = (Vec::new(), Vec::<Array>::new());
     for (index, Pass { expansion, operands }) in passes.iter().enumerate() {

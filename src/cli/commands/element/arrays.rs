@@ -8,20 +8,20 @@ use spirl::element::{Element, Feed, Operand};
 use spirl::runtime::Argument;
 
 use crate::Usage;
-use crate::arguments::calls::{Word, check_numbers, holds, mismatch, takes};
+use crate::arguments::calls::{OperandText, check_numbers, holds, mismatch, takes};
 use crate::array::{Array, is_alike};
 
 /// An operand, in memory.
-pub enum Given {
+pub enum LoadedOperand {
     Array(Array),
     Bytes(Vec<u8>),
 }
 
-/// The lengths of the axes of the items, x last, and who first had them.
+/// The lengths of the axes of the items, x last, and the argument or option that first gave them.
 #[derive(Default)]
-pub struct Shape(pub Option<(Vec<u64>, String)>);
+pub struct ItemShape(pub Option<(Vec<u64>, String)>);
 
-impl Shape {
+impl ItemShape {
     fn agree(&mut self, lengths: &[u64], owner: String) -> Result<()> {
         let (agreed, first) = self.0.get_or_insert_with(|| (lengths.to_vec(), owner.clone()));
         ensure!(
@@ -43,19 +43,19 @@ impl Shape {
     }
 }
 
-impl Given {
-    pub fn load(operand: &Operand, word: &Word, shape: &mut Shape) -> Result<Self> {
+impl LoadedOperand {
+    pub fn load(operand: &Operand, word: &OperandText, shape: &mut ItemShape) -> Result<Self> {
         let name = match word {
-            Word::Numbers(ty, bytes) => {
+            OperandText::Numbers(ty, bytes) => {
                 return check_numbers(operand, *ty, bytes).map(|()| Self::bytes(operand, bytes));
             }
-            Word::Named(name) => name,
+            OperandText::Named(name) => name,
         };
         let array = Array::load(Path::new(name))?;
         let refusal = || mismatch(operand, &format!("{name}, which is {}", array.describe()));
         if array.scalar().is_none() && array.item_bytes() == operand.element.bytes {
-            let stray = array.fields().into_iter().find(|it| !takes(&operand.element, it.0, it.1));
-            if let Some((offset, ty)) = stray {
+            let misfit = array.fields().into_iter().find(|it| !takes(&operand.element, it.0, it.1));
+            if let Some((offset, ty)) = misfit {
                 bail!("{}, and has {ty} at byte {offset} of each", refusal());
             }
         }
@@ -101,19 +101,24 @@ impl Given {
     }
 }
 
-/// The axes of an array that count its elements, if it holds such elements. Several numbers to an
-/// element, or a struct's bytes, are its last axis.
+/// The axes of an array that count its elements, or `None` if it holds no such elements.
+///
+/// A 480×640 picture of `uchar4` may come as 480×640 records of four bytes, or as 480×640×4 numbers.
 fn items<'a>(array: &'a Array, element: &Element) -> Option<&'a [u64]> {
-    let per_item = match array.scalar() {
-        _ if array.item_bytes() == element.bytes
-            && array.scalar().is_none_or(|ty| holds(element, ty).is_some()) =>
-        {
-            return (array.scalar().is_some() || element.is_record).then_some(&array.shape);
-        }
-        Some(Scalar::Unsigned(8)) if element.is_record => element.bytes,
-        ty => holds(element, ty?).filter(|count| count * array.item_bytes() == element.bytes)?,
+    let is_same_size = array.item_bytes() == element.bytes;
+    let Some(ty) = array.scalar() else {
+        return (is_same_size && element.is_record).then_some(&array.shape);
     };
-    array.shape.split_last().filter(|split| *split.0 == per_item).map(|split| split.1)
+    if is_same_size && holds(element, ty).is_some() {
+        return Some(&array.shape);
+    }
+    let per_item = if ty == Scalar::Unsigned(8) && element.is_record {
+        element.bytes
+    } else {
+        holds(element, ty).filter(|count| count * array.item_bytes() == element.bytes)?
+    };
+    let (&last, outer) = array.shape.split_last()?;
+    (last == per_item).then_some(outer)
 }
 
 /// Zeros for results, whose numbers have the `stated` type if there is one.

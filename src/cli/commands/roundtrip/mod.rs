@@ -116,7 +116,9 @@ impl Roundtrip {
             fs::metadata(input).with_context(|| format!("cannot read {}", input.display()))?;
         }
         let (mut found, unreadable) = batch::find(&self.inputs)?;
-        unreadable.into_iter().next().map_or(Ok(()), Err)?;
+        if let Some(error) = unreadable.into_iter().next() {
+            return Err(error);
+        }
         let mut taken = HashSet::new();
         for (index, module) in found.iter_mut().enumerate() {
             while !taken.insert(module.relative.clone()) {
@@ -138,7 +140,8 @@ impl Roundtrip {
         Some(if is_one { output.clone() } else { output.join(&module.relative) })
     }
 
-    /// An error is no verdict on the module: it is about this machine, or the options.
+    /// Sends one module on its trip. An `Err` is a failure of this machine or of the options, and says
+    /// nothing of the module.
     fn send(&self, route: &Route, module: &Found, baseline: Option<&Baseline>) -> Result<Finding> {
         let mut trip = Trip::new(route, &module.input)?;
         let (verdict, reason) = trip.make()?;

@@ -100,14 +100,16 @@ pub fn text(findings: &[Finding], validated: bool) -> String {
         (count != 0).then(|| format!("{count} {name}"))
     };
     let mut lines: Vec<_> = findings.iter().map(line).collect();
-    lines.extend((!validated).then(|| format!("note: {NOT_VALIDATED}")));
+    if !validated {
+        lines.push(format!("note: {NOT_VALIDATED}"));
+    }
     lines.push(NAMES.iter().filter_map(count).collect::<Vec<_>>().join(", "));
     text::lines(lines)
 }
 
 pub fn json(findings: &[Finding], validated: bool) -> String {
     let module = |it: &Finding| json!({"file": it.file, "verdict": it.verdict.to_string(), "reason": it.reason});
-    let notes = Vec::from_iter((!validated).then_some(NOT_VALIDATED));
+    let notes = if validated { vec![] } else { vec![NOT_VALIDATED] };
     let modules: Vec<_> = findings.iter().map(module).collect();
     text::indented_json(&json!({"modules": modules, "notes": notes}))
 }
@@ -118,10 +120,12 @@ pub fn junit(findings: &[Finding]) -> String {
     let case = |finding: &Finding| {
         let (name, message) =
             (xml(&finding.file), xml(&format!("{}: {}", finding.verdict, finding.reason)));
-        let body = match finding.fails {
-            true => format!(r#"<failure type="{}" message="{message}"/>"#, finding.verdict),
-            false if is_skipped(&finding) => format!(r#"<skipped message="{message}"/>"#),
-            false => String::new(),
+        let body = if finding.fails {
+            format!(r#"<failure type="{}" message="{message}"/>"#, finding.verdict)
+        } else if is_skipped(&finding) {
+            format!(r#"<skipped message="{message}"/>"#)
+        } else {
+            String::new()
         };
         format!("  <testcase classname=\"roundtrip\" name=\"{name}\">{body}</testcase>\n")
     };

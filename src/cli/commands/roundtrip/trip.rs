@@ -183,7 +183,9 @@ impl<'a> Trip<'a> {
 
     fn compare(&mut self) -> Result<Judgement> {
         let mut options = self.route.comparison.words();
-        options.extend(self.route.via.is_none().then(|| "--specialized".into()));
+        if self.route.via.is_none() {
+            options.push("--specialized".into());
+        }
         options.push("--json".into());
         let ended = self.run(self.spirl("diff", &[ORIGINAL, RESULT], options))?;
         let report = serde_json::from_slice::<serde_json::Value>(&ended.output).ok();

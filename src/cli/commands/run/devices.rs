@@ -9,13 +9,13 @@ use spirl::runtime::{Argument, Device, Grid, Kernel};
 use spirl::{Parameter, ParameterKind};
 
 use crate::Usage;
-use crate::arguments::spelling::Slot;
+use crate::arguments::spelling::ArgumentPlace;
 use crate::launch::inputs::Inputs;
 use crate::launch::timing::timed;
-use crate::launch::{LaunchOptions, Session, repeat_launch};
+use crate::launch::{LaunchOptions, LaunchRun, repeat_launch};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Kind {
+enum DeviceKind {
     Cpu,
     Vulkan,
 }
@@ -24,12 +24,12 @@ enum Kind {
 pub struct DeviceOptions {
     /// Where a compute shader runs; cpu,vulkan runs both and reports the first elements that differ
     #[arg(long, value_name = "DEVICE[,DEVICE]", value_delimiter = ',', default_value = "cpu")]
-    device: Vec<Kind>,
+    device: Vec<DeviceKind>,
 }
 
 impl DeviceOptions {
     pub fn check(&self, launch: &LaunchOptions) -> Result<()> {
-        if !self.device.contains(&Kind::Cpu) && launch.needs_cpu() {
+        if !self.device.contains(&DeviceKind::Cpu) && launch.needs_cpu() {
             bail!(Usage("--checked, --explain and --emit need the cpu among the devices".into()));
         }
         Ok(())
@@ -39,14 +39,14 @@ impl DeviceOptions {
     #[allow(unsafe_code)]
     pub fn launch(
         &self,
-        mut session: Session,
+        mut session: LaunchRun,
         kernel: &Kernel,
         grid: Grid,
         inputs: &mut Inputs,
-        save: &[(Slot, PathBuf)],
+        save: &[(ArgumentPlace, PathBuf)],
     ) -> Result<()> {
         let prepare = |arguments: &[Argument]| kernel.prepare(grid, arguments);
-        if !self.device.contains(&Kind::Vulkan) {
+        if !self.device.contains(&DeviceKind::Vulkan) {
             return session.launch(kernel, inputs, prepare, save);
         }
         inputs.arguments(kernel)?;
@@ -56,7 +56,7 @@ impl DeviceOptions {
         let shader = timed(&mut session.compile_ms, || unsafe { device.load(kernel) })?;
         // SAFETY: the buffers are live and ours alone. The user vouches for the module.
         let run = |inputs: &Inputs| Ok(unsafe { shader.run(grid, &inputs.arguments(kernel)?) }?);
-        if !self.device.contains(&Kind::Cpu) {
+        if !self.device.contains(&DeviceKind::Cpu) {
             let run_ms = repeat_launch(inputs, options.run.repeat, run)?;
             return session.finish(
                 inputs,
@@ -70,8 +70,10 @@ impl DeviceOptions {
         let mut kept: Vec<_> = inputs.memories().map(|bytes| bytes.to_vec()).collect();
         session.compile_ms = 0.0;
         session.launch(kernel, inputs, prepare, save)?;
-        // Now the inputs are as they were given, and what is kept is the CPU's results.
-        inputs.memories().zip(&mut kept).for_each(|(bytes, kept)| bytes.swap_with_slice(kept));
+        // After this swap the inputs are as they were given, and `kept` holds the CPU's results.
+        for (bytes, kept) in inputs.memories().zip(&mut kept) {
+            bytes.swap_with_slice(kept);
+        }
         repeat_launch(inputs, 1, run)?;
         let report = differences(kernel, inputs, &kept, &options.expect.tolerance.tolerance())?;
         ensure!(report.is_empty(), "the cpu and {} disagree{report}", device.name());
@@ -88,10 +90,11 @@ fn differences(
 ) -> Result<String> {
     let mut report = String::new();
     for ((slot, array), on_cpu) in on_vulkan.arrays().zip(on_cpu) {
-        let is_here = |it: &Parameter| it.binding.map(Slot::Binding) == Some(slot);
+        let is_here = |it: &Parameter| it.binding.map(ArgumentPlace::Binding) == Some(slot);
         let Some(index) = kernel.parameters().iter().position(is_here) else { continue };
         let Parameter { name, kind, .. } = &kernel.parameters()[index];
-        // A shader knows what its numbers are, but for texels and for floats that it packs into integers.
+        // The shader's types say how to compare a buffer. The array's own type is used for an image, and
+        // for floats, which the shader may have packed into integers.
         let ty = array.scalar().filter(|ty| ty.is_float() || *kind != ParameterKind::Buffer);
         let mismatches = tolerance.mismatches(kernel, index, ty, [on_cpu, &array.data])?;
         for Mismatch { place, values: [cpu, vulkan], .. } in mismatches {

@@ -9,7 +9,7 @@ use spirl::runtime::Program;
 
 use crate::arguments::module::ModuleOptions;
 use crate::arguments::range::RangeOptions;
-use crate::arguments::spelling::{self, Slot, Spelling};
+use crate::arguments::spelling::{self, ArgumentPlace, Spelling};
 use crate::arguments::values::for_clap;
 use crate::launch::LaunchOptions;
 use crate::launch::inputs::Inputs;
@@ -43,8 +43,8 @@ pub struct Run {
     #[arg(long = "arg", value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse), allow_negative_numbers = true)]
     arguments: Vec<Spelling>,
     /// Save a buffer or image after the run, as .npy or .png; - prints it
-    #[arg(long, value_name = "INDEX|SET.BINDING=FILE", value_parser = for_clap(spelling::slot_and_file))]
-    save: Vec<(Slot, PathBuf)>,
+    #[arg(long, value_name = "INDEX|SET.BINDING=FILE", value_parser = for_clap(spelling::place_and_file))]
+    save: Vec<(ArgumentPlace, PathBuf)>,
     #[command(flatten)]
     devices: DeviceOptions,
     #[command(flatten)]
