@@ -126,9 +126,10 @@ impl Clang<'_> {
     /// Says what to do if there is no clang to run.
     pub fn require() -> Result<()> {
         let (program, path) = (program(), env::var_os("PATH").unwrap_or_default());
-        let is_found = match program.as_bytes().contains(&b'/') {
-            true => Path::new(&program).is_file(),
-            false => env::split_paths(&path).any(|folder| folder.join(&program).is_file()),
+        let is_found = if program.as_bytes().contains(&b'/') {
+            Path::new(&program).is_file()
+        } else {
+            env::split_paths(&path).any(|folder| folder.join(&program).is_file())
         };
         is_found.then_some(()).ok_or_else(|| {
             let name = PROGRAM.replace('-', " ");

@@ -245,9 +245,10 @@ impl<'c> Value<'c> {
     /// `pointer` is the place of the pointer among them.
     pub fn masked_operands(self, pointer: u32) -> (Vec<Self>, u32) {
         let mut operands: Vec<_> = self.arguments().collect();
-        let alignment = match cfg!(feature = "llvm19") {
-            true => operands.remove(pointer as usize + 1).as_unsigned().unwrap_or(1),
-            false => self.argument_alignment(pointer),
+        let alignment = if cfg!(feature = "llvm19") {
+            operands.remove(pointer as usize + 1).as_unsigned().unwrap_or(1)
+        } else {
+            self.argument_alignment(pointer)
         };
         (operands, alignment.max(1) as u32)
     }

@@ -79,26 +79,31 @@ fn opencl(module: &Module, ty: TypeId) -> Option<String> {
         }
         Type::Pipe { access: qualifier } => return Some(format!("{} pipe", access(qualifier))),
         Type::Image(image) => {
-            let dim = match image.dim {
-                Dim::Dim1D => "1d",
-                Dim::Dim2D => "2d",
-                Dim::Dim3D => "3d",
-                Dim::DimBuffer => "1d_buffer",
-                _ => return None,
-            };
-            let suffixes = chosen([
-                (image.arrayed, "_array"),
-                (image.multisampled, "_msaa"),
-                (image.depth == 1, "_depth"),
-            ]);
-            return Some(format!(
-                "{} image{dim}{suffixes}_t",
-                access(image.access.unwrap_or(AccessQualifier::ReadOnly))
-            ));
+            let access = access(image.access.unwrap_or(AccessQualifier::ReadOnly));
+            return Some(format!("{access} {}_t", image.opencl_name()?));
         }
         _ => return None,
     };
     Some(name.to_owned())
+}
+
+impl Image {
+    /// OpenCL C's name for the type, less its `_t`.
+    pub fn opencl_name(self) -> Option<String> {
+        let dim = match self.dim {
+            Dim::Dim1D => "1d",
+            Dim::Dim2D => "2d",
+            Dim::Dim3D => "3d",
+            Dim::DimBuffer => "1d_buffer",
+            _ => return None,
+        };
+        let suffixes = chosen([
+            (self.arrayed, "_array"),
+            (self.multisampled, "_msaa"),
+            (self.depth == 1, "_depth"),
+        ]);
+        Some(format!("image{dim}{suffixes}"))
+    }
 }
 
 fn glsl(module: &Module, ty: TypeId) -> Option<String> {

@@ -2,9 +2,9 @@
 
 use spirv::{ExecutionMode, Op, StorageClass};
 
-use super::constant::Constants;
+use super::constant::ConstantReader;
 use super::preamble::check_parameters;
-use super::types::Types;
+use super::types::TypeReader;
 use super::{Specialization, check_form, function, known};
 use crate::model::{DeclaredMode, Definition, Id, Instruction, Module, Type, TypeId, Variable};
 use crate::{Error, Result};
@@ -15,7 +15,7 @@ pub(super) fn read(
     offsets: &[u32],
     specialization: &Specialization,
 ) -> Result<()> {
-    let (mut types, mut constants) = (Types::default(), Constants::new(specialization));
+    let (mut types, mut constants) = (TypeReader::default(), ConstantReader::new(specialization));
     let mut modes = Vec::new();
     for &offset in offsets {
         let instruction = module.instruction_at(offset);
@@ -35,8 +35,8 @@ pub(super) fn read(
                 define(module, offset, Definition::Other);
                 Ok(())
             }
-            op if Types::takes(op) => types.read(module, offset),
-            op if Constants::takes(op) => constants.read(module, offset),
+            op if TypeReader::takes(op) => types.read(module, offset),
+            op if ConstantReader::takes(op) => constants.read(module, offset),
             Op::ConditionalExtensionINTEL
             | Op::ConditionalEntryPointINTEL
             | Op::ConditionalCapabilityINTEL

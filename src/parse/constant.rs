@@ -13,7 +13,7 @@ use crate::model::{
 };
 use crate::{Error, Limits, Result};
 
-pub(super) struct Constants<'s> {
+pub(super) struct ConstantReader<'s> {
     specialization: &'s Specialization,
     /// The `SpecId`s met so far.
     spec_ids: FxHashSet<u32>,
@@ -31,7 +31,7 @@ pub(super) struct Constants<'s> {
 /// this many forward references can be resolved.
 const MOST_ROUNDS: u32 = 8;
 
-impl<'s> Constants<'s> {
+impl<'s> ConstantReader<'s> {
     pub fn new(specialization: &'s Specialization) -> Self {
         Self {
             specialization,

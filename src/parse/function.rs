@@ -6,8 +6,8 @@ use rspirv::grammar::reflect::is_block_terminator;
 use spirv::Op;
 
 use super::check_form;
-use super::constant::Constants;
-use super::types::Types;
+use super::constant::ConstantReader;
+use super::types::TypeReader;
 use crate::model::{Block, Definition, Function, Id, Instruction, Module, Quirk};
 use crate::{Error, Result};
 
@@ -113,8 +113,8 @@ fn name_matrix_type(module: &mut Module, offset: u32) {
 }
 
 fn is_declaration(op: Op) -> bool {
-    Types::takes(op)
-        || (Constants::takes(op) && op != Op::Undef)
+    TypeReader::takes(op)
+        || (ConstantReader::takes(op) && op != Op::Undef)
         || op.is_annotation()
         || op.is_debug()
         || matches!(

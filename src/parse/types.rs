@@ -13,7 +13,7 @@ pub(crate) const MOST_INTEGER_BITS: u32 = 1 << 16;
 pub(crate) const MOST_COMPONENTS: u32 = 1024;
 
 #[derive(Default)]
-pub(super) struct Types {
+pub(super) struct TypeReader {
     /// The first type of each class of interchangeable types, by its [`class_key`].
     classes: FxHashMap<Type, TypeId>,
     nesting: FxHashMap<TypeId, Nesting>,
@@ -28,7 +28,7 @@ struct Nesting {
     open: bool,
 }
 
-impl Types {
+impl TypeReader {
     pub fn takes(op: Op) -> bool {
         op.is_type() || is_vendor_type(op)
     }

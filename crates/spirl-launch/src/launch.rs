@@ -36,7 +36,9 @@ pub unsafe fn run(shader: &Shader, groups: [u64; 3], buffers: &[(Binding, View)]
     // SAFETY: the caller vouches for the shader and the views, and the copies outlive the run.
     unsafe {
         shader.run(Grid::groups(&groups), &arguments)?;
-        copies.into_iter().for_each(|copy| copy.unpack());
+        for copy in copies {
+            copy.unpack();
+        }
     }
     Ok(())
 }

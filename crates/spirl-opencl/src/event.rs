@@ -96,7 +96,9 @@ impl Object<Event> {
             state.callbacks.extract_if(.., |each| status <= each.status).collect();
         drop(state);
         due.sort_by_key(|callback| -callback.status);
-        due.into_iter().for_each(|callback| self.call(callback, status));
+        for callback in due {
+            self.call(callback, status);
+        }
         true
     }
 

@@ -35,10 +35,10 @@ const COOPERATIVE: Pattern =
     Such(|ty| matches!(ty, Type::CooperativeMatrix { .. }), "a cooperative matrix");
 
 /// `OpIEqual` with a [`Quirk::ExchangeTestedAsInteger`].
-pub(super) const EXCHANGE_TEST: Signature = &[BOOL, ATOMIC, A];
+pub(super) const EXCHANGE_TEST: Patterns = &[BOOL, ATOMIC, A];
 
 /// An instruction with no row here is checked by a file of its own, or becomes a call that takes any types.
-pub(super) fn signature(op: Op) -> Option<Signature> {
+pub(super) fn signature(op: Op) -> Option<Patterns> {
     arithmetic(op)
         .or_else(|| comparison(op))
         .or_else(|| conversion(op))
@@ -67,7 +67,7 @@ pub(super) fn is_constant_operation(op: Op) -> bool {
 }
 
 #[rustfmt::skip]
-fn arithmetic(op: Op) -> Option<Signature> {
+fn arithmetic(op: Op) -> Option<Patterns> {
     use Op::*;
     Some(match op {
         SNegate | IAdd | ISub | IMul | UDiv | SDiv => &[ALL_INTS, R, R],
@@ -98,7 +98,7 @@ fn arithmetic(op: Op) -> Option<Signature> {
 }
 
 #[rustfmt::skip]
-fn comparison(op: Op) -> Option<Signature> {
+fn comparison(op: Op) -> Option<Patterns> {
     use Op::*;
     Some(match op {
         Op::Any | All => &[BOOL, OrQuirk(&BOOLS, Quirk::IntegersAsTruths, &INTS)],
@@ -116,7 +116,7 @@ fn comparison(op: Op) -> Option<Signature> {
 }
 
 #[rustfmt::skip]
-fn conversion(op: Op) -> Option<Signature> {
+fn conversion(op: Op) -> Option<Patterns> {
     use Op::*;
     Some(match op {
         ConvertFToU | ConvertFToS => &[ALL_INTS, FLOATS_AS_R],
@@ -141,7 +141,7 @@ fn conversion(op: Op) -> Option<Signature> {
 }
 
 #[rustfmt::skip]
-fn memory(op: Op) -> Option<Signature> {
+fn memory(op: Op) -> Option<Patterns> {
     use Op::*;
     Some(match op {
         Load => &[Data, PointerTo(&R)],
@@ -172,7 +172,7 @@ fn memory(op: Op) -> Option<Signature> {
 }
 
 #[rustfmt::skip]
-fn group(op: Op) -> Option<Signature> {
+fn group(op: Op) -> Option<Patterns> {
     use Op::*;
     Some(match op {
         GroupAll | GroupAny | GroupNonUniformElect | GroupNonUniformAll | GroupNonUniformAny | SubgroupAllKHR
@@ -210,7 +210,7 @@ fn group(op: Op) -> Option<Signature> {
 
 /// Pipes and device-side enqueue.
 #[rustfmt::skip]
-fn kernel(op: Op) -> Option<Signature> {
+fn kernel(op: Op) -> Option<Patterns> {
     use Op::*;
     Some(match op {
         ReadPipe | WritePipe => &[I32, PIPE, POINTER, I32, I32],
@@ -241,7 +241,7 @@ fn kernel(op: Op) -> Option<Signature> {
 }
 
 #[rustfmt::skip]
-fn shader(op: Op) -> Option<Signature> {
+fn shader(op: Op) -> Option<Patterns> {
     use Op::*;
     Some(match op {
         DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse | FwidthCoarse => &[FLOATS, R],

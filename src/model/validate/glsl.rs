@@ -14,7 +14,7 @@ const F64: Pattern = Value(FloatOf(64), ONE);
 
 /// The shapes of matrices are checked with those of the core instructions.
 #[rustfmt::skip]
-pub(super) fn signature(op: GlslStd450Op) -> Signature {
+pub(super) fn signature(op: GlslStd450Op) -> Patterns {
     use GlslStd450Op::*;
     match op {
         Round | RoundEven | Trunc | FAbs | FSign | Floor | Ceil | Fract | Radians | Degrees | Sin | Cos | Tan | Asin

@@ -36,7 +36,7 @@ enum Coordinate {
 }
 
 #[rustfmt::skip]
-fn form(op: Op) -> Option<(Signature, Coordinate)> {
+fn form(op: Op) -> Option<(Patterns, Coordinate)> {
     use Op::*;
     use Coordinate::{Layered, Plain, Projected, Texel};
     Some(match op {
@@ -143,7 +143,7 @@ fn dimensions(dim: Dim) -> u32 {
 fn image_operands(
     it: &TypeCheck,
     mask: ImageOperands,
-    position: Position,
+    position: PatternIndex,
     dimensions: u32,
 ) -> Result<()> {
     const OFFSETS: Pattern =

@@ -38,7 +38,7 @@ pub(super) fn check(it: &TypeCheck, op: OpenclStd100Op) -> Result<()> {
 }
 
 #[rustfmt::skip]
-fn signature(op: OpenclStd100Op) -> Signature {
+fn signature(op: OpenclStd100Op) -> Patterns {
     use OpenclStd100Op::*;
     match op {
         acos | acosh | acospi | asin | asinh | asinpi | atan | atan2 | atanh | atanpi | atan2pi | cbrt | ceil

@@ -60,7 +60,7 @@ pub(super) fn has_type(module: &Module, id: Id, ty: TypeId) -> Result<()> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum IdRole {
     Value,
     Type,
     Function,
@@ -72,12 +72,14 @@ enum Role {
 }
 
 /// What the id at `index`, counted among the instruction's ids, must be.
-fn role(op: Op, index: usize) -> Role {
+fn role(op: Op, index: usize) -> IdRole {
     use Op::*;
     match (op, index) {
-        (ExtInst | ExtInstWithForwardRefsKHR, 0) => Role::InstructionSet,
-        (AsmCallINTEL, 0) => Role::Assembly,
-        (Branch | LoopMerge | SelectionMerge, _) | (BranchConditional | Switch, 1..) => Role::Label,
+        (ExtInst | ExtInstWithForwardRefsKHR, 0) => IdRole::InstructionSet,
+        (AsmCallINTEL, 0) => IdRole::Assembly,
+        (Branch | LoopMerge | SelectionMerge, _) | (BranchConditional | Switch, 1..) => {
+            IdRole::Label
+        }
         (
             UntypedVariableKHR
             | UntypedAccessChainKHR
@@ -89,7 +91,7 @@ fn role(op: Op, index: usize) -> Role {
             | CooperativeMatrixLengthKHR
             | CooperativeMatrixLengthNV,
             0,
-        ) => Role::Type,
+        ) => IdRole::Type,
         (
             FunctionCall
             | GetKernelWorkGroupSize
@@ -105,8 +107,8 @@ fn role(op: Op, index: usize) -> Role {
             | CooperativeMatrixPerElementOpNV,
             1,
         )
-        | (EnqueueKernel, 6) => Role::Function,
-        _ => Role::Value,
+        | (EnqueueKernel, 6) => IdRole::Function,
+        _ => IdRole::Value,
     }
 }
 
@@ -128,9 +130,9 @@ pub(super) fn collect(
         match operand {
             Operand::Id(id) => {
                 let role =
-                    if after_access { Role::AliasScopes } else { role(instruction.op, index) };
+                    if after_access { IdRole::AliasScopes } else { role(instruction.op, index) };
                 index += 1;
-                if role == Role::Value {
+                if role == IdRole::Value {
                     value(module, id, &check_local)?;
                     values.push(id);
                 } else {
@@ -165,20 +167,22 @@ pub(super) fn check_alignment(module: &Module, alignment: u32) -> Result<()> {
     Ok(())
 }
 
-fn check_role(module: &Module, id: Id, role: Role) -> Result<()> {
+fn check_role(module: &Module, id: Id, role: IdRole) -> Result<()> {
     let definition = module.definition(id);
     let (fits, expected) = match role {
-        Role::Value | Role::Label => return Ok(()),
-        Role::Type => (matches!(definition, Definition::Type(_)), "a type"),
-        Role::Function => (matches!(definition, Definition::Function(_)), "a function"),
-        Role::InstructionSet => {
+        IdRole::Value | IdRole::Label => return Ok(()),
+        IdRole::Type => (matches!(definition, Definition::Type(_)), "a type"),
+        IdRole::Function => (matches!(definition, Definition::Function(_)), "a function"),
+        IdRole::InstructionSet => {
             (matches!(definition, Definition::InstructionSet(_)), "an instruction set")
         }
-        Role::AliasScopes => (
+        IdRole::AliasScopes => (
             module.defining(id).is_some_and(|list| list.op == Op::AliasScopeListDeclINTEL),
             "a list of alias scopes",
         ),
-        Role::Assembly => (module.defining(id).is_some_and(|it| it.op == Op::AsmINTEL), "assembly"),
+        IdRole::Assembly => {
+            (module.defining(id).is_some_and(|it| it.op == Op::AsmINTEL), "assembly")
+        }
     };
     if fits { Ok(()) } else { Err(module.unexpected(id, expected)) }
 }

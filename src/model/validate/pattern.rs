@@ -10,23 +10,23 @@ use super::operands::TypeCheck;
 use crate::Result;
 use crate::model::{Quirk, Type, TypeId};
 
-/// The result, then the value operands in order. Any beyond the list are not checked.
-pub(super) type Signature = &'static [Pattern];
+/// A signature: the result, then the value operands in order. Any beyond the list are not checked.
+pub(super) type Patterns = &'static [Pattern];
 
-/// A position in a [`Signature`]: 0 for the result, 1 for the first value operand.
-pub(super) type Position = usize;
+/// A position in [`Patterns`]: 0 for the result, 1 for the first value operand.
+pub(super) type PatternIndex = usize;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Pattern {
     /// A scalar or a vector.
     Value(Component, Count),
-    Same(Position),
+    Same(PatternIndex),
     /// A pointer to such a type, or an untyped one.
     PointerTo(&'static Pattern),
     /// A pointer in this storage class.
     PointerIn(StorageClass),
     /// What the pointer at this position points at.
-    Pointee(Position),
+    Pointee(PatternIndex),
     /// A struct of two members.
     Pair(&'static Pattern, &'static Pattern),
     Either(&'static Pattern, &'static Pattern),
@@ -45,9 +45,9 @@ pub(super) enum Component {
     Int,
     IntOf(u32),
     /// An integer as wide as the components at a position.
-    IntLike(Position),
+    IntLike(PatternIndex),
     /// An integer half as wide as those.
-    IntHalf(Position),
+    IntHalf(PatternIndex),
     Float,
     FloatOf(u32),
     Number,
@@ -55,7 +55,7 @@ pub(super) enum Component {
     Plain,
     Pointer,
     /// The component type at a position.
-    Like(Position),
+    Like(PatternIndex),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,8 +68,8 @@ pub(super) enum Count {
     /// A scalar, any vector or a cooperative matrix.
     OrCooperative,
     /// As many as the type at a position has.
-    As(Position),
-    OneOrAs(Position),
+    As(PatternIndex),
+    OneOrAs(PatternIndex),
 }
 
 use Component::{Bool, Float, FloatOf, Int, IntOf, Like, Number, Plain};
@@ -114,7 +114,7 @@ enum Components {
 }
 
 impl TypeCheck<'_> {
-    pub(super) fn check(&self, signature: Signature) -> Result<()> {
+    pub(super) fn check(&self, signature: Patterns) -> Result<()> {
         for (position, pattern) in signature.iter().enumerate() {
             self.check_at(position, pattern)?;
         }
@@ -122,7 +122,7 @@ impl TypeCheck<'_> {
     }
 
     /// Checks one position, unless it is left out.
-    pub(super) fn check_at(&self, position: Position, pattern: &Pattern) -> Result<()> {
+    pub(super) fn check_at(&self, position: PatternIndex, pattern: &Pattern) -> Result<()> {
         match self.type_at(position) {
             Some(ty) if !self.fits(ty, pattern) => Err(match position {
                 0 => self.wrong_result(self.describe(pattern)),
@@ -132,7 +132,7 @@ impl TypeCheck<'_> {
         }
     }
 
-    fn type_at(&self, position: Position) -> Option<TypeId> {
+    fn type_at(&self, position: PatternIndex) -> Option<TypeId> {
         match position {
             0 => self.instruction.result_type,
             _ => self.values.get(position - 1).map(|&id| self.module.type_of(id)),
@@ -150,7 +150,7 @@ impl TypeCheck<'_> {
         }
     }
 
-    fn component_width(&self, position: Position) -> Option<u32> {
+    fn component_width(&self, position: PatternIndex) -> Option<u32> {
         match *self.module.ty(self.element_and_count(self.type_at(position)?).0) {
             Type::Int { width, .. } | Type::Float { width, .. } => Some(width),
             _ => None,

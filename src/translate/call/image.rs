@@ -8,7 +8,7 @@ use crate::builtin::{CType, Effects, Row, Sign, first_enumerant};
 use crate::llvm::{Opcode, Value};
 use crate::model::Image;
 use crate::translate::Output;
-use crate::translate::declaration::opaque::{Opaque, image_name};
+use crate::translate::declaration::opaque::Opaque;
 use crate::{Error, Result};
 
 /// The image operands that are arguments of an OpenCL C function, or that change no result.
@@ -68,7 +68,7 @@ impl<'c> Output<'c> {
             }
             _ => return Err(Error::unsupported("an image instruction on what is no image")),
         };
-        if image_name(image).is_none() {
+        if image.opencl_name().is_none() {
             return Err(Error::unsupported(format_args!(
                 "an image of {:?} in OpenCL C",
                 image.dim

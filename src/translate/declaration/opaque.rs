@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use spirv::{AccessQualifier, Dim, Op, StorageClass};
+use spirv::{AccessQualifier, Op, StorageClass};
 
 use crate::builtin::{CType, Sign};
 use crate::model::{Image, Module, Type, TypeId};
@@ -107,7 +107,7 @@ impl Opaque {
                     AccessQualifier::WriteOnly => "wo",
                     AccessQualifier::ReadWrite => "rw",
                 };
-                return Some(format!("ocl_{}_{access}", image_name(image)?));
+                return Some(format!("ocl_{}_{access}", image.opencl_name()?));
             }
             Self::Sampler => "ocl_sampler",
             Self::Pipe(_) => "ocl_pipe",
@@ -163,26 +163,6 @@ impl Opaque {
             None => spirv,
         })
     }
-}
-
-/// OpenCL C's name for an image type, less its `_t`.
-pub fn image_name(image: Image) -> Option<String> {
-    let shape = match image.dim {
-        Dim::Dim1D => "image1d",
-        Dim::Dim2D => "image2d",
-        Dim::Dim3D => "image3d",
-        Dim::DimBuffer => "image1d_buffer",
-        _ => return None,
-    };
-    let mut name = shape.to_owned();
-    for (has, word) in
-        [(image.arrayed, "_array"), (image.multisampled, "_msaa"), (image.depth == 1, "_depth")]
-    {
-        if has {
-            name += word;
-        }
-    }
-    Some(name)
 }
 
 /// An instruction or a type of motion estimation, in the words of OpenCL C.

@@ -8,7 +8,7 @@ use super::decorations;
 use crate::builtin::Sign;
 use crate::llvm::{Context, Metadata, Value};
 use crate::model::{DeclaredMode, EntryPoint, Id, Module, Type, TypeId};
-use crate::translate::declaration::opaque::{Opaque, image_name};
+use crate::translate::declaration::opaque::Opaque;
 use crate::translate::target::opencl_space;
 use crate::translate::{Output, Types};
 use crate::{Error, Result};
@@ -160,7 +160,7 @@ fn type_name(types: &Types<'_, '_>, ty: TypeId, sign: Sign) -> String {
             name => name.into(),
         },
         Type::Function { .. } => "function".into(),
-        Type::Image(image) => image_name(image).unwrap_or_else(|| "image".into()) + "_t",
+        Type::Image(image) => image.opencl_name().unwrap_or_else(|| "image".into()) + "_t",
         Type::Sampler => "sampler_t".into(),
         Type::Pipe { .. } => "pipe".into(),
         Type::Handle(Op::TypeQueue) => "queue_t".into(),

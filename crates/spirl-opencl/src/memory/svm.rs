@@ -84,7 +84,9 @@ pub extern "C" fn free_later(
                 free(queue.handle().raw(), address_count, addresses.as_mut_ptr().cast(), data.raw())
             },
             None => {
-                addresses.into_iter().for_each(|address| queue.context.shared_memory.free(address))
+                for address in addresses {
+                    queue.context.shared_memory.free(address);
+                }
             }
         }))
     })
