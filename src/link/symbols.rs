@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use spirv::{FunctionParameterAttribute, LinkageType, Op};
 
 use super::{Linker, Section};
-use crate::model::{Id, Module, Type, TypeId};
+use crate::model::{Id, Module, Quirk, Type, TypeId};
 use crate::{Error, Result};
 
 /// A function or a variable that is imported or exported.
@@ -16,9 +16,11 @@ struct LinkedId {
 }
 
 impl LinkedId {
-    /// For an array whose length C leaves out, producers write 0, or 1 since 0 is invalid.
-    fn lacks_length(self, length: u64) -> bool {
-        length == 0 || length == 1 && self.linkage == LinkageType::Import
+    /// Whether this is the length of an array that is declared without one.
+    fn lacks_length(self, module: &Module, length: u64) -> bool {
+        let is_stand_in =
+            module.allows(Quirk::OneForUnknownLength) && self.linkage == LinkageType::Import;
+        length == 0 || length == 1 && is_stand_in
     }
 
     /// The strongest holds the name, and the first among equals.
@@ -163,7 +165,7 @@ fn describe(module: &Module, id: Id) -> String {
 
 /// Numbers the types of all inputs, so that those with the same representation have the same number.
 ///
-/// It ignores pointees, because of [`Quirk::GuessedPointees`](crate::model::Quirk).
+/// It ignores pointees, because of [`Quirk::GuessedPointees`].
 struct Representations<'m> {
     modules: &'m [&'m Module],
     numbers: FxHashMap<(usize, TypeId), TypeId>,
@@ -222,7 +224,9 @@ impl<'m> Representations<'m> {
                 (
                     &Type::Array { element: own, length: own_length, .. },
                     &Type::Array { element: held, length: held_length, .. },
-                ) if symbol.lacks_length(own_length) || holder.lacks_length(held_length) => {
+                ) if symbol.lacks_length(own_module, own_length)
+                    || holder.lacks_length(held_module, held_length) =>
+                {
                     same(own, held)
                 }
                 _ => same(own, held),

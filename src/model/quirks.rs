@@ -93,6 +93,9 @@ pub(crate) enum Quirk {
     /// LLVM's `llvm.global_ctors` and `llvm.global_dtors` are passed on as variables, in the storage
     /// class `Function`.
     ConstructorListVariables,
+    /// An imported array whose length C leaves out, as in `extern int table[]`, gets the length 1,
+    /// since 0 is invalid.
+    OneForUnknownLength,
     /// Some functions of OpenCL C are left as imports, in place of the instructions for them.
     ImportedBuiltins,
 
