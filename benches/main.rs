@@ -6,6 +6,7 @@ mod cycles;
 mod element;
 mod growth;
 mod kernels;
+mod rules;
 
 use std::time::{Duration, Instant};
 use std::{env, fs};
@@ -55,6 +56,7 @@ fn main() {
     // First, so that it cannot grow into memory that others have freed.
     cycles::run(&bench);
     kernels::run(&bench);
+    rules::run(&bench);
     element::run(&bench);
     growth::run(&bench);
 }

@@ -32,13 +32,23 @@ mod builtin;
 #[cfg(feature = "llvm")]
 mod codegen;
 #[cfg(feature = "llvm")]
+mod cpu;
+#[cfg(feature = "llvm")]
 mod diff;
 #[cfg(feature = "llvm")]
 pub mod element;
 #[cfg(feature = "llvm")]
+mod gpu;
+#[cfg(feature = "llvm")]
+mod library;
+#[cfg(feature = "llvm")]
 mod lower;
 #[cfg(feature = "llvm")]
+mod primitive;
+#[cfg(feature = "llvm")]
 pub mod runtime;
+#[cfg(feature = "llvm")]
+mod scalar;
 #[cfg(feature = "llvm")]
 pub mod source;
 #[cfg(feature = "llvm")]
@@ -59,9 +69,9 @@ pub use codegen::stub::{MemRefType, Stub, StubOptions};
 #[cfg(feature = "llvm")]
 pub use codegen::{Bundle, CodeForm, Compiler, Export, Lowering};
 pub use error::{Error, ErrorKind, Place, Result, SourcePosition};
-pub use limits::Limits;
 #[cfg(feature = "llvm")]
-pub use lower::Gpu;
+pub use gpu::Gpu;
+pub use limits::Limits;
 pub use model::Module;
 pub use parse::Specialization;
 pub use support::Support;

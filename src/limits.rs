@@ -70,11 +70,61 @@ impl Limits {
         self.nesting_depth / 2
     }
 
+    #[cfg(feature = "llvm")]
+    pub(crate) fn check_inlined_size(&self, size: u64) -> Result<()> {
+        Self::check("the number of instructions after inlining", size, self.inlined_instructions)
+    }
+
     /// Refuses a `count` of `what` that is above `limit`.
     pub(crate) fn check(what: impl Display, count: u64, limit: u64) -> Result<()> {
         if count > limit {
             return Err(Error::limit(format_args!("{what}, {count},"), limit));
         }
         Ok(())
+    }
+}
+
+/// How many instructions functions have once their calls are inlined, in SPIR-V or in LLVM's IR.
+#[cfg(feature = "llvm")]
+pub(crate) struct InlinedSizes<Function>(rustc_hash::FxHashMap<Function, u64>);
+
+#[cfg(feature = "llvm")]
+impl<Function> Default for InlinedSizes<Function> {
+    fn default() -> Self {
+        Self(Default::default())
+    }
+}
+
+#[cfg(feature = "llvm")]
+impl<Function: Copy + Eq + std::hash::Hash> InlinedSizes<Function> {
+    /// `body` gives an item for each instruction of a function: the callee, if that is inlined.
+    ///
+    /// The walk goes depth first, with a stack of its own. A recursive call counts as one instruction.
+    pub fn of<Body>(&mut self, function: Function, body: impl Fn(Function) -> Body) -> u64
+    where
+        Body: Iterator<Item = Option<Function>>,
+    {
+        let mut path = vec![(function, body(function), 0u64)];
+        while let Some((caller, rest, size)) = path.last_mut() {
+            let added = match rest.next() {
+                Some(None) => 1,
+                Some(Some(callee)) if let Some(&known) = self.0.get(&callee) => known,
+                Some(Some(callee)) => {
+                    self.0.insert(callee, 1);
+                    path.push((callee, body(callee), 0));
+                    0
+                }
+                None => {
+                    let whole = *size;
+                    self.0.insert(*caller, whole);
+                    path.pop();
+                    whole
+                }
+            };
+            if let Some((_, _, size)) = path.last_mut() {
+                *size = size.saturating_add(added);
+            }
+        }
+        self.0[&function]
     }
 }

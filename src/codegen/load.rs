@@ -13,10 +13,13 @@ use crate::{Error, Module, Result, lower};
 
 impl Compiler {
     /// The same compiler, kept to instructions that this machine has.
-    pub(crate) fn runnable(self) -> Result<Self> {
-        let refusal =
-            Error::usage(format_args!("this machine cannot run code for {}", self.cpu.name));
-        Ok(Self { cpu: self.cpu.runnable().ok_or(refusal)?, ..self })
+    pub(crate) fn runnable(mut self) -> Result<Self> {
+        let refusal = Error::usage(format_args!(
+            "this machine cannot run code for {}",
+            self.settings.cpu.name
+        ));
+        self.settings.cpu = self.settings.cpu.runnable().ok_or(refusal)?;
+        Ok(self)
     }
 
     /// Loads a work-group function into this process, from the cache if it is there.
@@ -30,7 +33,8 @@ impl Compiler {
         let (object, interface) = match slot.as_ref().and_then(cache::CacheEntry::read) {
             Some(found) => found,
             None => {
-                let Lowering { code, interface, .. } = self.compile(job, CodeForm::Object)?;
+                let Lowering { code, interface, .. } =
+                    self.compile_with(job, CodeForm::Object, false)?;
                 if let Some(slot) = slot {
                     slot.write(&code, &interface);
                 }
@@ -42,7 +46,8 @@ impl Compiler {
 
     /// Loads a fresh block of the module's program-scope variables, if it has any.
     pub(crate) fn load_variables(&self, module: &Module) -> Result<Option<Loaded>> {
-        let (context, machine) = (Context::new(), self.cpu.machine().map_err(Error::internal)?);
+        let (context, machine) =
+            (Context::new(), self.settings.cpu.machine().map_err(Error::internal)?);
         let load = |block| {
             link(
                 &machine.object(&block).map_err(Error::internal)?,
@@ -76,7 +81,7 @@ fn link(object: &[u8], symbol: &str, host: &BTreeMap<String, usize>) -> Result<L
         ("memmove", libc::memmove as *const () as usize),
         ("memset", libc::memset as *const () as usize),
     ];
-    imports.extend(lower::symbols());
+    imports.extend(crate::library::symbols());
     imports.extend(symbols.iter().map(String::as_str).zip(host.values().copied()));
     // ORC gives only the text of an error.
     let no_memory = io::Error::from_raw_os_error(libc::ENOMEM);

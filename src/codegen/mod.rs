@@ -12,8 +12,9 @@ mod names;
 pub(crate) mod stub;
 
 use crate::abi::{Checks, Facts, Interface, Parameter, Signature};
-use crate::llvm::{self, Context, Machine, Pragmas};
-use crate::lower::{self, Cpu};
+use crate::cpu::Cpu;
+use crate::llvm::{self, Context, Machine};
+use crate::lower::{self, Settings, Step};
 use crate::model::EntryPoint;
 use crate::{Error, Module, Result};
 pub use bundle::{Bundle, Export};
@@ -26,12 +27,7 @@ const MAX_WIDTH: u32 = 128;
 /// Expands kernels into work-group functions for one CPU.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Compiler {
-    cpu: Cpu,
-    width: Option<u32>,
-    checks: Option<Checks>,
-    pragmas: Pragmas,
-    /// The imports that the embedder defines.
-    imports: Vec<String>,
+    settings: Settings,
 }
 
 /// The form in which a [`Compiler`] gives code.
@@ -70,6 +66,22 @@ pub(crate) struct Job<'a> {
     pub facts: &'a Facts,
 }
 
+impl Job<'_> {
+    /// Hands `work` the job for the entry point of that name, or the only one.
+    fn for_any_launch<T>(
+        module: &Module,
+        entry: Option<&str>,
+        group_size: Option<[u64; 3]>,
+        work: impl FnOnce(&Job) -> Result<T>,
+    ) -> Result<T> {
+        crate::translate::refuse_constructors(module)?;
+        let entry = module.entry_point(entry)?;
+        let signature = &Signature::new(module, entry)?;
+        let group_size = crate::abi::settle_group_size(group_size, signature.required_group_size)?;
+        work(&Job { module, entry, signature, facts: &Facts { group_size, ..Facts::default() } })
+    }
+}
+
 /// For the CPU that runs this process.
 impl Default for Compiler {
     fn default() -> Self {
@@ -91,7 +103,7 @@ impl CodeForm {
 
 impl Compiler {
     fn new(cpu: Cpu) -> Self {
-        Self { cpu, width: None, checks: None, pragmas: Pragmas::default(), imports: Vec::new() }
+        Self { settings: Settings::new(cpu) }
     }
 
     /// Compiles for a triple of x86-64 or AArch64 on Linux: for one of its CPUs, or for its baseline.
@@ -108,8 +120,9 @@ impl Compiler {
             )));
         }
         let compiler = Self::for_cpu(cpu.unwrap_or(baseline))?;
-        if !compiler.cpu.machine().map_err(Error::internal)?.triple().starts_with(architecture) {
-            return Err(Error::usage(format_args!("{} is no CPU of {triple}", compiler.cpu.name)));
+        let cpu = &compiler.settings.cpu;
+        if !cpu.machine().map_err(Error::internal)?.triple().starts_with(architecture) {
+            return Err(Error::usage(format_args!("{} is no CPU of {triple}", cpu.name)));
         }
         Ok(compiler)
     }
@@ -117,8 +130,8 @@ impl Compiler {
     /// Adds a hint for the loops over work-items, as `KEY` or `KEY=VALUE` in the vocabulary of
     /// `#pragma clang loop`. Hints for vectorising need a width of 1, which leaves that to LLVM.
     pub fn with_loop_hint(mut self, hint: &str) -> Result<Self> {
-        hints::add(&mut self.pragmas, hint)?;
-        if self.pragmas.vectorizes() && self.width != Some(1) {
+        hints::add(&mut self.settings.pragmas, hint)?;
+        if self.settings.pragmas.vectorizes() && self.settings.width != Some(1) {
             return Err(Error::usage(format_args!(
                 "the loop hint {hint:?} needs a width of 1, as the loops are vectorised already"
             )));
@@ -136,13 +149,22 @@ impl Compiler {
     }
 
     /// Runs this many work-items as SIMD lanes, in place of the compiler's choice.
-    pub fn with_width(self, width: u32) -> Result<Self> {
+    pub fn with_width(mut self, width: u32) -> Result<Self> {
         if !width.is_power_of_two() || width > MAX_WIDTH {
             return Err(Error::usage(format_args!(
                 "the width {width} is no power of two up to {MAX_WIDTH}"
             )));
         }
-        Ok(Self { width: Some(width), ..self })
+        self.settings.width = Some(width);
+        Ok(self)
+    }
+
+    /// Makes choices in place of the planner, for tests and tuning. The text is any part of the line `plan:`
+    /// that ends a [`Lowering::explanation`], such as `lanes=8 parts=2x1`. Its words may change with each version.
+    /// A kernel that cannot run in that way is refused.
+    pub fn with_plan(mut self, plan: &str) -> Result<Self> {
+        self.settings.constraints = plan.parse()?;
+        Ok(self)
     }
 
     /// Makes code that checks every access against the object that its pointer came from, and stops
@@ -152,15 +174,16 @@ impl Compiler {
         self.with(Checks { steps, is_comparable: false })
     }
 
-    pub(crate) fn with(self, checks: Checks) -> Self {
-        Self { checks: Some(checks), ..self }
+    pub(crate) fn with(mut self, checks: Checks) -> Self {
+        self.settings.checks = Some(checks);
+        self
     }
 
     /// Lets a module import the function `name`, which the code then calls as `spirl_import_NAME`, once
     /// for each work-item. It may take and return numbers of 32 or 64 bits, and pointers to global,
     /// constant or local memory. Checked code calls no such function.
     pub fn with_import(mut self, name: &str) -> Self {
-        self.imports.push(name.to_owned());
+        self.settings.imports.push(name.to_owned());
         self
     }
 
@@ -172,21 +195,47 @@ impl Compiler {
         group_size: Option<[u64; 3]>,
         form: CodeForm,
     ) -> Result<Lowering> {
-        crate::translate::refuse_constructors(module)?;
-        let entry = module.entry_point(entry)?;
-        let signature = &Signature::new(module, entry)?;
-        let group_size = crate::abi::settle_group_size(group_size, signature.required_group_size)?;
-        self.compile(
-            &Job { module, entry, signature, facts: &Facts { group_size, ..Facts::default() } },
-            form,
-        )
+        Job::for_any_launch(module, entry, group_size, |job| self.compile(job, form))
+    }
+
+    /// The LLVM IR after one step of [`Self::lower`]. The steps may change with each version; the error
+    /// for an unknown one lists them.
+    pub fn dump(
+        &self,
+        module: &Module,
+        entry: Option<&str>,
+        group_size: Option<[u64; 3]>,
+        step: &str,
+    ) -> Result<String> {
+        let _mode = llvm::StandardFloatMode::enter();
+        let (step, machine) =
+            (Step::named(step)?, self.settings.cpu.machine().map_err(Error::internal)?);
+        Job::for_any_launch(module, entry, group_size, |job| {
+            lower::dump(module, &self.request(job, &machine, SYMBOL), step)
+        })
+    }
+
+    /// Runs the steps from `first` to `last` on the LLVM IR of one work-item, whose parameters are named as
+    /// in a [`Self::dump`].
+    pub fn dump_steps(&self, ir: &str, first: &str, last: &str) -> Result<String> {
+        let _mode = llvm::StandardFloatMode::enter();
+        lower::dump_item(ir, &self.settings, Step::named(first)?, Step::named(last)?)
     }
 
     pub(crate) fn compile(&self, job: &Job, form: CodeForm) -> Result<Lowering> {
+        self.compile_with(job, form, true)
+    }
+
+    /// Code that only runs needs no explanation.
+    fn compile_with(&self, job: &Job, form: CodeForm, explains: bool) -> Result<Lowering> {
         let _mode = llvm::StandardFloatMode::enter();
-        let (context, machine) = (Context::new(), &self.cpu.machine().map_err(Error::internal)?);
-        let lower::Lowered { module, interface, explanation, .. } =
-            lower::lower(&context, job.module, &self.request(job, machine, SYMBOL))?;
+        let (context, machine) =
+            (Context::new(), &self.settings.cpu.machine().map_err(Error::internal)?);
+        let lower::Lowered { module, interface, explanation, .. } = lower::lower(
+            &context,
+            job.module,
+            &lower::Request { explains, ..self.request(job, machine, SYMBOL) },
+        )?;
         let parameters = job.signature.parameters.clone();
         Ok(Lowering { code: form.write(&module, machine)?, explanation, interface, parameters })
     }
@@ -198,28 +247,26 @@ impl Compiler {
         symbol: &'a str,
     ) -> lower::Request<'a> {
         let &Job { entry, signature, facts, .. } = job;
-        let &Self { width, checks, pragmas, ref imports, ref cpu } = self;
         lower::Request {
             entry,
             signature,
             facts,
-            width,
-            checks,
-            pragmas,
-            imports,
-            cpu,
+            settings: &self.settings,
             machine,
             symbol,
+            explains: true,
         }
     }
 
     pub(crate) fn check(&self, job: &Job) -> Result<()> {
-        let machine = self.cpu.machine().map_err(Error::internal)?;
+        let machine = self.settings.cpu.machine().map_err(Error::internal)?;
         lower::check(job.module, &self.request(job, &machine, SYMBOL))
     }
 
     /// Checked code needs a runtime to explain its faults.
     pub(crate) fn refuse_checks(&self, what: &str) -> Result<()> {
-        self.checks.map_or(Ok(()), |_| Err(Error::unsupported(format_args!("checking {what}"))))
+        self.settings
+            .checks
+            .map_or(Ok(()), |_| Err(Error::unsupported(format_args!("checking {what}"))))
     }
 }

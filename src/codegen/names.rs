@@ -82,7 +82,7 @@ mod tests {
 
     #[test]
     fn no_function_replaces_one_that_generated_code_calls() {
-        let called = crate::lower::symbols().into_iter().map(|symbol| symbol.0);
+        let called = crate::library::symbols().into_iter().map(|symbol| symbol.0);
         for name in called.chain(["aligned_alloc", "free", "memcpy", "memmove", "memset"]) {
             assert_eq!(Names::of_functions().claim(name, &[]), format!("spv_{name}"));
         }

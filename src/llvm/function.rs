@@ -132,6 +132,11 @@ impl<'c> Value<'c> {
         iter::successors(first, |block| block.next())
     }
 
+    /// The first block of a function that has a body.
+    pub fn entry_block(self) -> Block<'c> {
+        self.blocks().next().expect("the function has a body")
+    }
+
     pub fn last_block(self) -> Block<'c> {
         Block::new(ffi!(LLVMGetLastBasicBlock(self.raw())))
     }
@@ -243,11 +248,11 @@ impl<'c> Block<'c> {
         Self::maybe(ffi!(LLVMGetNextBasicBlock(self.raw())))
     }
 
-    /// The blocks reached from this one without leaving one that `passes` refuses.
+    /// The blocks reached from this one, without leaving any that `passes` refuses.
     pub fn reverse_post_order(self, passes: impl Fn(Self) -> bool) -> Vec<Self> {
-        let targets = |block: Self| -> Vec<_> {
-            let terminator = block.terminator().filter(|_| passes(block));
-            terminator.into_iter().flat_map(Value::successors).collect()
+        let targets = |block: Self| match block.terminator() {
+            Some(terminator) if passes(block) => terminator.successors().collect(),
+            _ => Vec::new(),
         };
         let mut seen = rustc_hash::FxHashSet::from_iter([self]);
         let mut path = vec![(self, targets(self))];

@@ -41,6 +41,11 @@ impl<'c> Value<'c> {
         self.opcode() == Some(Opcode::Phi)
     }
 
+    /// Whether this is a `getelementptr`, as an instruction or as a constant.
+    pub fn is_gep(self) -> bool {
+        self.opcode().or(self.expression_opcode()) == Some(Opcode::GetElementPtr)
+    }
+
     /// The pointer that a `getelementptr` instruction starts from.
     pub fn gep_base(self) -> Option<Self> {
         (self.opcode() == Some(Opcode::GetElementPtr)).then(|| self.operand(0))

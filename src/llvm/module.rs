@@ -42,6 +42,14 @@ impl<'c> Module<'c> {
         module
     }
 
+    /// Reads IR as text. The result is verified.
+    pub fn parse(context: &'c Context, text: &str) -> Result<Self, Failure> {
+        let text = [text.as_bytes(), &[0]].concat();
+        let buffer = inkwell::memory_buffer::MemoryBuffer::create_from_memory_range_copy(&text, "");
+        let module = Self { context, inner: context.inner.create_module_from_ir(buffer)? };
+        module.verify().map(|()| module)
+    }
+
     /// Changes the triple and the layout. The types in use must keep their sizes.
     pub fn retarget(&self, triple: &str, layout: &str) {
         ffi!(LLVMSetTarget(self.raw(), c_name(triple).as_ptr()));

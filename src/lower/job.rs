@@ -1,30 +1,20 @@
 //! What every step of one lowering shares.
 
-use spirv::StorageClass;
+use std::collections::BTreeSet;
 
-use super::Cpu;
+use strum::VariantArray;
+
+use super::Rule;
 use super::analysis::Shape;
-use super::plan::Geometry;
-use super::primitive::{Input, Primitives};
-use crate::abi::{ArgumentFact, Checks, Facts, Parameter, ParameterKind, Signature};
-use crate::llvm::{AttributePlace, Builder, Context, Machine, Module, Pragmas, Type, Value};
+use super::choices::Constraints;
+use super::geometry::Geometry;
+use super::step::{Halt, Step, Watch};
+use crate::abi::{ArgumentFact, Checks, Facts, Parameter};
+use crate::cpu::Cpu;
+use crate::library::Features;
+use crate::llvm::{AttributePlace, Builder, Context, Machine, Module, Pragmas, Type};
+use crate::primitive::{Input, Item, Passing, Primitives};
 use crate::{Error, Limits, Result};
-
-/// What a kernel can see of the way that its work-items are grouped.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Sight {
-    pub groups: bool,
-    pub sub_groups: bool,
-}
-
-/// A variable outside any function that is no constant.
-#[derive(Clone, Copy)]
-pub(super) struct Variable<'c> {
-    pub global: Value<'c>,
-    pub storage: StorageClass,
-    /// Its address, unless it is local or private.
-    pub input: Option<Input>,
-}
 
 /// LLVM keeps a copy of a function's attributes for each one that is added, so only this many of its
 /// parameters get any.
@@ -34,75 +24,68 @@ pub(super) struct Job<'c, 'm> {
     pub context: &'c Context,
     pub module: &'m Module<'c>,
     pub primitives: &'m Primitives<'c, 'm>,
+    pub features: Features<'c>,
     pub machine: &'m Machine,
     pub cpu: &'m Cpu,
-    pub limits: &'m Limits,
-    pub signature: &'m Signature,
-    /// By parameter.
-    pub passing: Vec<Passing>,
-    /// The module is OpenCL's, and no shader.
-    pub is_kernel: bool,
+    /// How many work-items a gang should have.
+    pub width: Option<u32>,
+    pub constraints: &'m Constraints,
     pub checks: Option<Checks>,
     pub pragmas: Pragmas,
+    pub limits: &'m Limits,
+    pub parameters: &'m [Parameter],
+    /// By parameter.
+    pub passing: &'m [Passing],
     pub facts: &'m Facts,
     pub geometry: Geometry,
     /// The lanes of one vector, which is also the size of a sub-group.
     pub lanes: u32,
-}
-
-/// How the argument block holds what a kernel takes as a parameter, or a shader as a variable.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Passing {
-    /// An address, and then a size.
-    Buffer,
-    /// An offset in the scratch memory, and then a size.
-    Local,
-    Value,
-    /// The code takes the address of the bytes in the block, and does not write them.
-    InPlace,
-}
-
-impl Passing {
-    pub fn of(signature: &Signature, entry: Value<'_>, is_kernel: bool) -> Vec<Self> {
-        let is_copied =
-            |index| entry.attribute(AttributePlace::Parameter(index), "byval").is_some();
-        let of = |(index, parameter): (u32, &Parameter)| match parameter.kind {
-            ParameterKind::Buffer => Self::Buffer,
-            ParameterKind::Local => Self::Local,
-            _ if is_kernel && !is_copied(index) => Self::Value,
-            _ => Self::InPlace,
-        };
-        (0..).zip(&signature.parameters).map(of).collect()
-    }
-}
-
-/// A function of one work-item, with the meaning of each parameter.
-#[derive(Clone)]
-pub(super) struct Scalar<'c> {
-    pub function: Value<'c>,
-    pub inputs: Vec<Input>,
-}
-
-impl<'c> Scalar<'c> {
-    pub fn parameters(&self) -> impl Iterator<Item = (Input, Value<'c>)> {
-        self.inputs.iter().copied().zip(self.function.parameters())
-    }
-
-    pub fn signature(&self) -> Vec<(Input, Type<'c>)> {
-        self.parameters().map(|(input, parameter)| (input, parameter.ty())).collect()
-    }
+    pub watch: Watch<'c>,
 }
 
 /// What is known of the memory that an input points at.
 #[derive(Clone, Copy)]
 pub(super) struct Object {
     /// It has at most 2³⁰ bytes, so the low 32 bits of an offset decide the place.
-    pub small: bool,
+    pub is_small: bool,
     /// It overlaps no other object.
-    pub distinct: bool,
+    pub is_distinct: bool,
+}
+
+impl Object {
+    /// A variable that the kernel declares.
+    pub const OWN: Self = Self { is_small: true, is_distinct: true };
 }
 
 impl<'c> Job<'c, '_> {
+    /// Runs a step that rewrites the module, unless it is skipped.
+    pub fn step(&self, step: Step, work: impl FnOnce() -> Result<()>) -> Result<(), Halt> {
+        if self.watch.first <= Some(step) {
+            work()?;
+        }
+        self.done(step)
+    }
+
+    /// Marks the end of a step.
+    pub fn done(&self, step: Step) -> Result<(), Halt> {
+        self.watch.done(step, self.module)
+    }
+
+    pub fn uses(&self, rule: Rule) -> bool {
+        // Whoever asks for a width of 1 wants to vectorise the loops in their own way.
+        let is_left_to_user = rule == Rule::VectorizeLoops && self.width == Some(1);
+        !is_left_to_user && !self.constraints.without.contains(&rule)
+    }
+
+    pub fn rules_left_out(&self) -> BTreeSet<Rule> {
+        Rule::VARIANTS.iter().copied().filter(|&rule| !self.uses(rule)).collect()
+    }
+
+    pub fn set_lanes(&mut self, lanes: u32) {
+        (self.lanes, self.geometry) =
+            (lanes, Geometry::new(self.facts, self.geometry.sight, lanes));
+    }
+
     pub fn builder(&self) -> Builder<'c> {
         Builder::new(self.context)
     }
@@ -128,7 +111,7 @@ impl<'c> Job<'c, '_> {
     }
 
     /// The shapes of a whole kernel's inputs, across one group.
-    pub fn shapes_in_group(&self, item: &Scalar<'c>) -> Vec<Shape> {
+    pub fn shapes_in_group(&self, item: &Item<'c>) -> Vec<Shape> {
         item.inputs.iter().map(|&input| self.geometry.shape_in_group(input)).collect()
     }
 
@@ -137,24 +120,24 @@ impl<'c> Job<'c, '_> {
     }
 
     pub fn object(&self, input: Input) -> Option<Object> {
-        let own = Object { small: true, distinct: true };
-        match input {
-            Input::Local(_) | Input::Private(_) => Some(own),
-            Input::Texels(index) => Some(match *self.fact(index) {
-                ArgumentFact::Image { small, disjoint, .. } => Object { small, distinct: disjoint },
-                _ => Object { small: false, distinct: false },
-            }),
-            Input::Program(_) => Some(Object { small: false, ..own }),
+        let (is_small, is_distinct) = match input {
+            Input::Local(_) | Input::Private(_) => return Some(Object::OWN),
+            Input::Program(_) => (false, true),
+            Input::Texels(index) => match *self.fact(index) {
+                ArgumentFact::Image { small, disjoint, .. } => (small, disjoint),
+                _ => (false, false),
+            },
             Input::Argument(index) => match (self.passing[index], self.fact(index)) {
                 (Passing::Buffer, &ArgumentFact::Buffer { small, disjoint, .. }) => {
-                    Some(Object { small, distinct: disjoint })
+                    (small, disjoint)
                 }
-                (Passing::Buffer, _) => Some(Object { small: false, distinct: false }),
-                (Passing::Local | Passing::InPlace, _) => Some(own),
-                (Passing::Value, _) => None,
+                (Passing::Buffer, _) => (false, false),
+                (Passing::Local | Passing::InPlace, _) => return Some(Object::OWN),
+                (Passing::Value, _) => return None,
             },
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some(Object { is_small, is_distinct })
     }
 
     /// Whether nothing writes the memory that an input points at while the kernel runs.
@@ -166,9 +149,20 @@ impl<'c> Job<'c, '_> {
     }
 
     /// A function without a body, whose parameters say what is known of these inputs.
-    pub fn declare(&self, result: Type<'c>, signature: &[(Input, Type<'c>)]) -> Scalar<'c> {
+    pub fn declare(
+        &self,
+        name: &str,
+        result: Type<'c>,
+        signature: &[(Input, Type<'c>)],
+    ) -> Item<'c> {
         let (inputs, types): (Vec<_>, Vec<_>) = signature.iter().copied().unzip();
-        let function = self.module.add_function("spirl.item", result.function(&types, false));
+        let function = self.module.add_function(name, result.function(&types, false));
+        if self.watch.last.is_some() {
+            inputs
+                .iter()
+                .zip(function.parameters())
+                .for_each(|(input, it)| it.set_name(&input.to_string()));
+        }
         for (index, &(input, ty)) in (0..MOST_DESCRIBED).zip(signature) {
             let add =
                 |attribute| function.add_attribute(AttributePlace::Parameter(index), attribute);
@@ -181,21 +175,23 @@ impl<'c> Job<'c, '_> {
                 add(self.context.attribute("readonly", 0));
             }
         }
-        Scalar { function, inputs }
+        Item { function, inputs }
     }
 
     /// Tells LLVM which parameters overlap no other. That lets it move accesses across any
     /// synchronisation, so it is only for code in which none is left.
-    pub fn declare_distinct(&self, scalar: &Scalar<'c>) {
+    pub fn declare_distinct(&self, item: &Item<'c>) {
         // A pointer from before a barrier is a second way to reach some object.
-        if scalar.signature().iter().any(|it| matches!(it.0, Input::Carried(_)) && may_point(it.1))
+        if item
+            .parameters()
+            .any(|(input, it)| matches!(input, Input::Carried(_)) && may_point(it.ty()))
         {
             return;
         }
-        for (index, &input) in (0..MOST_DESCRIBED).zip(&scalar.inputs) {
-            if self.object(input).is_some_and(|object| object.distinct) {
+        for (index, &input) in (0..MOST_DESCRIBED).zip(&item.inputs) {
+            if self.object(input).is_some_and(|object| object.is_distinct) {
                 let attribute = self.context.attribute("noalias", 0);
-                scalar.function.add_attribute(AttributePlace::Parameter(index), attribute);
+                item.function.add_attribute(AttributePlace::Parameter(index), attribute);
             }
         }
     }

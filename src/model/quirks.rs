@@ -58,7 +58,6 @@ pub(crate) enum Quirk {
     AtomicNamesNoMemory,
     /// OpenCL 1.2's atomics on global memory get the scope `Workgroup`, though they must be atomic
     /// across the device.
-    #[cfg_attr(feature = "llvm", expect(dead_code))]
     NarrowAtomicScope,
 
     // Operands.

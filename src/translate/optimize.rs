@@ -1,13 +1,13 @@
 //! LLVM's optimiser, kept to what is right for any target.
 
-use rustc_hash::FxHashMap;
 use spirv::ExecutionMode::{RoundingModeRTNINTEL, RoundingModeRTPINTEL, RoundingModeRTZ};
 use spirv::{FunctionControl, Op};
 
 use super::expansion::Expansion;
+use crate::limits::InlinedSizes;
 use crate::llvm::{self, AttributePlace, Builder, Opcode, Value};
-use crate::model::{ConstantValue, EntryPoint, Id, Module};
-use crate::{Error, Limits, Result};
+use crate::model::{ConstantValue, EntryPoint, Id, Instruction, Module};
+use crate::{Error, Result};
 
 /// Zeros of more bytes than this are stored by a `memset`.
 const MOST_STORED_ZEROS: u64 = 1024;
@@ -94,33 +94,16 @@ fn fill_with_zeros(module: &llvm::Module<'_>) {
 fn check_inlining(source: &Module) -> Result<()> {
     let code = |id| source.instructions_in(source.function(id).words.clone());
     let is_inlined = |id| source.function(id).control.contains(FunctionControl::INLINE);
-    // A function whose walk has not ended has the size 1, as LLVM does not inline a cycle.
-    let mut sizes = FxHashMap::<Id, u64>::default();
+    let inlined_callee = |instruction: Instruction| {
+        (instruction.op == Op::FunctionCall).then(|| instruction.id(0)).filter(|&id| is_inlined(id))
+    };
+    let mut sizes = InlinedSizes::default();
     for function in &source.functions {
-        let mut path = vec![(function.id, code(function.id), 0u64)];
-        while let Some((id, rest, size)) = path.last_mut() {
-            let Some(instruction) = rest.next() else {
-                let (id, size) = (*id, *size);
-                let limit = source.limits.inlined_instructions;
-                Limits::check("the number of instructions after inlining", size, limit)
-                    .map_err(|error| source.blame_id(id, error))?;
-                sizes.insert(id, size);
-                path.pop();
-                if let Some((_, _, caller_size)) = path.last_mut() {
-                    *caller_size += size;
-                }
-                continue;
-            };
-            if instruction.op != Op::FunctionCall || !is_inlined(instruction.id(0)) {
-                *size += 1;
-            } else if let Some(&known) = sizes.get(&instruction.id(0)) {
-                *size = size.saturating_add(known);
-            } else {
-                let callee = instruction.id(0);
-                sizes.insert(callee, 1);
-                path.push((callee, code(callee), 0));
-            }
-        }
+        let size = sizes.of(function.id, |id| code(id).map(inlined_callee));
+        source
+            .limits
+            .check_inlined_size(size)
+            .map_err(|error| source.blame_id(function.id, error))?;
     }
     Ok(())
 }

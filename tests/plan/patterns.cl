@@ -1,6 +1,6 @@
 // An id that is cut into a row and a column needs no gather or scatter, with or without a mask.
 // input: ramp.npy i32 0..128
-// test: lower --entry tile --local 16 --cpu {x86-64-v3|x86-64-v4} --explain -o tile.o
+// test: lower --entry tile --local 16 --cpu {x86-64-v3|znver4} --explain -o tile.o
 // check: patterned load from argument 0
 // check: patterned store to argument 1
 // not: not affine

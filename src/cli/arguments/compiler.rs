@@ -25,6 +25,9 @@ pub struct CpuOptions {
     /// The work-items that run as SIMD lanes, a power of two [default: the compiler's choice]
     #[arg(long, value_name = "N", value_parser = count::<u32>)]
     width: Option<u32>,
+    /// Choices to make in place of the planner: any part of the last line of --explain
+    #[arg(long, value_name = "TEXT")]
+    plan: Option<String>,
     /// The CPU to compile for, such as x86-64-v3 or znver4 [default: native]
     #[arg(long, value_name = "NAME", env = "SPIRL_CPU")]
     cpu: Option<String>,
@@ -51,6 +54,7 @@ impl CpuOptions {
             Some(width) => compiler.and_then(|compiler| compiler.with_width(width)),
             None => compiler,
         };
+        let compiler = compiler.and_then(|it| it.with_plan(self.plan.as_deref().unwrap_or("")));
         Ok(compiler.map_err(|error| Usage(error.to_string()))?)
     }
 }

@@ -73,7 +73,8 @@ impl Compiler {
     pub fn bundle(&self, source: &Module, exports: &[Export], form: CodeForm) -> Result<Bundle> {
         self.refuse_checks("code that is compiled ahead of time")?;
         crate::translate::refuse_constructors(source)?;
-        let (context, machine) = (&Context::new(), &self.cpu.machine().map_err(Error::internal)?);
+        let (context, machine) =
+            (&Context::new(), &self.settings.cpu.machine().map_err(Error::internal)?);
         let module = llvm::Module::new(context, "spirl", &machine.triple(), &machine.layout());
         let (names, (header, explanation, private)) = (Names::of_functions(), Default::default());
         let mut assembly =
@@ -207,7 +208,7 @@ impl<'c> Assembly<'_, 'c> {
             source,
             id,
             &name,
-            (&self.compiler.cpu, self.machine),
+            (&self.compiler.settings.cpu, self.machine),
         )?)?;
         Ok(Declaration { result, name, parameters })
     }
@@ -219,7 +220,7 @@ impl<'c> Assembly<'_, 'c> {
         functions.chain(block).for_each(|it| it.set_linkage(Linkage::Internal));
         module.verify().map_err(Error::internal)?;
         module.run_passes("globaldce", machine).map_err(Error::internal)?;
-        lower::library::finish(&module, &compiler.cpu);
+        crate::library::finish(&module, &compiler.settings.cpu);
         Ok(Bundle { code: form.write(&module, machine)?, header: header.to_string(), explanation })
     }
 }

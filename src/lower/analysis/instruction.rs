@@ -1,82 +1,12 @@
-//! What an instruction does, as far as the vectoriser cares.
+//! Questions about single instructions.
 
-use crate::llvm::{AtomicOrdering, Opcode, Type, Value};
-use crate::lower::library::Avx512;
+use crate::library::Avx512;
+use crate::llvm::{Opcode, Value};
+use crate::lower::Job;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::lower) enum Effect {
-    /// The result follows from the operands.
-    Pure,
-    /// A hint to the optimiser, which can go.
-    Hint,
-    Load,
-    Store,
-    /// An atomic or volatile load.
-    Observe,
-    /// An atomic or volatile store.
-    Publish,
-    /// An atomic update, with or without a comparison.
-    Update,
-    Fence,
-    /// A call that can do anything, or a new variable.
-    Unknown,
-}
-
-pub(in crate::lower) fn effect(instruction: Value<'_>) -> Effect {
-    let is_plain =
-        || !instruction.is_volatile() && instruction.ordering() == AtomicOrdering::NotAtomic;
-    match instruction.opcode() {
-        Some(Opcode::Load) if is_plain() => Effect::Load,
-        Some(Opcode::Load) => Effect::Observe,
-        Some(Opcode::Store) if is_plain() => Effect::Store,
-        Some(Opcode::Store) => Effect::Publish,
-        Some(Opcode::AtomicRMW | Opcode::AtomicCmpXchg) => Effect::Update,
-        Some(Opcode::Fence) => Effect::Fence,
-        Some(Opcode::Alloca) => Effect::Unknown,
-        Some(Opcode::Call) if intrinsic(instruction).is_some_and(|name| HINTS.contains(&name)) => {
-            Effect::Hint
-        }
-        Some(Opcode::Call) if !instruction.callee().is_pure_function() => Effect::Unknown,
-        _ => Effect::Pure,
-    }
-}
-
-const HINTS: &[&str] = &[
-    "llvm.assume",
-    "llvm.experimental.noalias.scope.decl",
-    "llvm.lifetime.end",
-    "llvm.lifetime.start",
-    "llvm.prefetch",
-];
-
-/// Which operand of a memory access is its pointer, and the type that it accesses.
-pub(in crate::lower) fn accessed(instruction: Value<'_>) -> Option<(u32, Type<'_>)> {
-    match instruction.opcode()? {
-        Opcode::Load => Some((0, instruction.ty())),
-        Opcode::Store => Some((1, instruction.operand(0).ty())),
-        Opcode::AtomicRMW | Opcode::AtomicCmpXchg => Some((0, instruction.operand(1).ty())),
-        _ => None,
-    }
-}
-
-/// The name of the intrinsic that a value is a call of.
-pub(in crate::lower) fn intrinsic(value: Value<'_>) -> Option<&'static str> {
-    let callee = (value.opcode() == Some(Opcode::Call)).then(|| value.callee())?;
-    callee.is_function().then(|| callee.intrinsic_name())?
-}
-
-/// An integer minimum or maximum.
-pub(in crate::lower) fn is_clamp(value: Value<'_>) -> bool {
-    matches!(intrinsic(value), Some("llvm.smin" | "llvm.smax" | "llvm.umin" | "llvm.umax"))
-}
-
-pub(in crate::lower) fn is_division(instruction: Value<'_>) -> bool {
-    matches!(instruction.opcode(), Some(Opcode::SDiv | Opcode::UDiv | Opcode::SRem | Opcode::URem))
-}
-
-/// How an intrinsic that works on each element of a vector is declared.
+/// How a function that works on each element of a vector is declared.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::lower) enum Elementwise {
+pub enum Elementwise {
     /// By the type of its first operand.
     Plain,
     /// Likewise, and its last operand is a constant that stays scalar.
@@ -87,17 +17,105 @@ pub(in crate::lower) enum Elementwise {
     Avx512(Avx512),
 }
 
-pub(in crate::lower) fn elementwise(instruction: Value<'_>) -> Option<Elementwise> {
-    const PLAIN: &str = "bitreverse bswap canonicalize ceil copysign ctpop fabs floor fma fmuladd \
-        fshl fshr maximum maximumnum maxnum minimum minimumnum minnum nearbyint rint round roundeven \
-        sadd.sat sadd.with.overflow smax smin smul.with.overflow sqrt ssub.sat ssub.with.overflow \
-        trunc uadd.sat uadd.with.overflow umax umin umul.with.overflow usub.sat usub.with.overflow";
-    if let Some(operation) = Avx512::of(instruction) {
+/// `None` for what is no call, or has no vector form.
+pub fn elementwise<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> Option<Elementwise> {
+    if let Some(operation) = job.features.avx512.and_then(|it| it.called_by(instruction)) {
         return Some(Elementwise::Avx512(operation));
     }
-    match intrinsic(instruction)?.strip_prefix("llvm.")? {
-        "abs" | "ctlz" | "cttz" | "is.fpclass" => Some(Elementwise::Flagged),
-        "fptosi.sat" | "fptoui.sat" | "lrint" | "scmp" | "ucmp" => Some(Elementwise::Converting),
-        name => PLAIN.split(' ').any(|plain| plain == name).then_some(Elementwise::Plain),
+    Some(match instruction.called_intrinsic()?.strip_prefix("llvm.")? {
+        "abs" | "ctlz" | "cttz" | "is.fpclass" => Elementwise::Flagged,
+        "fptosi.sat" | "fptoui.sat" | "lrint" | "scmp" | "ucmp" => Elementwise::Converting,
+        "bitreverse" | "bswap" | "ctpop" | "fshl" | "fshr" => Elementwise::Plain,
+        "smax" | "smin" | "umax" | "umin" => Elementwise::Plain,
+        "sadd.sat" | "ssub.sat" | "uadd.sat" | "usub.sat" => Elementwise::Plain,
+        "sadd.with.overflow" | "smul.with.overflow" | "ssub.with.overflow" => Elementwise::Plain,
+        "uadd.with.overflow" | "umul.with.overflow" | "usub.with.overflow" => Elementwise::Plain,
+        "canonicalize" | "copysign" | "fabs" | "fma" | "fmuladd" | "sqrt" => Elementwise::Plain,
+        "ceil" | "floor" | "nearbyint" | "rint" | "round" | "roundeven" | "trunc" => {
+            Elementwise::Plain
+        }
+        "maximum" | "maximumnum" | "maxnum" | "minimum" | "minimumnum" | "minnum" => {
+            Elementwise::Plain
+        }
+        _ => return None,
+    })
+}
+
+/// Whether two instructions would give the same for the same operands, once their flags are dropped.
+pub fn is_same_operation<'c>(first: Value<'c>, other: Value<'c>) -> bool {
+    let Some(opcode) = first.opcode().filter(|&it| Some(it) == other.opcode()) else {
+        return false;
+    };
+    let has_same_details = match opcode {
+        Opcode::ICmp => first.int_predicate() == other.int_predicate(),
+        Opcode::FCmp => first.float_predicate() == other.float_predicate(),
+        Opcode::GetElementPtr => first.source_type() == other.source_type(),
+        Opcode::Call => first.callee() == other.callee(),
+        Opcode::ExtractValue | Opcode::InsertValue | Opcode::ShuffleVector => false,
+        // An `or` without common bits becomes an `add`.
+        _ => first.is_disjoint() == other.is_disjoint(),
+    };
+    has_same_details
+        && first.ty() == other.ty()
+        && first.operands().map(Value::ty).eq(other.operands().map(Value::ty))
+}
+
+/// Whether an instruction takes about a cycle, and can run where the source would not have run it.
+pub fn is_cheap_and_safe(instruction: Value<'_>) -> bool {
+    use Opcode::*;
+    match instruction.opcode() {
+        Some(Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | ICmp | Select) => true,
+        Some(Trunc | ZExt | SExt | GetElementPtr) => true,
+        Some(UDiv | SDiv | URem | SRem) => {
+            instruction.operand(1).as_signed().is_some_and(|by| by > 0)
+        }
+        _ => instruction.is_clamp(),
+    }
+}
+
+/// The instructions that compute a value from parameters and constants alone, operands first, if
+/// there are at most `most` and all are cheap and safe.
+pub fn rematerialization(value: Value<'_>, most: usize) -> Option<Vec<Value<'_>>> {
+    fn collect<'c>(value: Value<'c>, steps: &mut Vec<Value<'c>>, budget: &mut usize) -> Option<()> {
+        if value.opcode().is_some() && !steps.contains(&value) {
+            *budget = budget.checked_sub(1).filter(|_| is_cheap_and_safe(value))?;
+            value.operands().try_for_each(|operand| collect(operand, steps, budget))?;
+            steps.push(value);
+        }
+        Some(())
+    }
+    let mut steps = Vec::new();
+    collect(value, &mut steps, &mut { most })?;
+    Some(steps)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lower::analysis::testing::{analyse, names};
+
+    const BODY: &str = "%sum = add nsw i32 %x, %n
+    %other = add i32 %n, 1
+    %half = sdiv i32 %sum, 2
+    %risky = sdiv i32 %sum, %n
+    %less = icmp slt i32 %x, %n
+    %below = icmp ult i32 %x, %n
+    ret void";
+
+    #[test]
+    fn flags_do_not_make_another_operation_and_predicates_do() {
+        analyse(BODY, |it| {
+            assert!(is_same_operation(it.value("sum"), it.value("other")));
+            assert!(!is_same_operation(it.value("less"), it.value("below")));
+        });
+    }
+
+    #[test]
+    fn only_a_few_safe_instructions_are_rematerialised() {
+        analyse(BODY, |it| {
+            assert_eq!(names(rematerialization(it.value("half"), 2).unwrap()), ["sum", "half"]);
+            assert!(rematerialization(it.value("half"), 1).is_none());
+            assert!(rematerialization(it.value("risky"), 9).is_none());
+        });
     }
 }

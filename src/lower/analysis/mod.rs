@@ -1,23 +1,42 @@
-//! Questions about a scalar function. Nothing here changes it.
+//! Questions about scalar code. Nothing here changes it, and nothing here prefers one plan to another.
 
+mod address;
 mod divergence;
-mod flow;
 mod graph;
+mod guards;
 mod instruction;
-mod linear;
+mod interleave;
+mod likely_stride;
+mod linearization;
 mod liveness;
 mod main_path;
 mod pattern;
+mod regions;
+mod roots;
+mod row_walk;
 mod shape;
+mod shape_rules;
+mod synchronization;
+#[cfg(test)]
+mod testing;
+mod waiting;
+mod whole_vectors;
 
+pub(super) use address::Addressing;
 pub(super) use divergence::{Divergence, Extent};
-pub(super) use flow::{Exit, Flow};
-pub(super) use graph::{BlockId, Graph, Node};
+pub(super) use graph::{BlockId, Graph};
+pub(super) use guards::{Guard, find_guards};
 pub(super) use instruction::{
-    Effect, Elementwise, accessed, effect, elementwise, intrinsic, is_clamp, is_division,
+    Elementwise, elementwise, is_cheap_and_safe, is_same_operation, rematerialization,
 };
-pub(super) use linear::{Linear, gep_terms};
+pub(super) use interleave::{InterleaveGroup, Member, interleave_groups};
+pub(super) use linearization::{Exit, Linearization};
 pub(super) use liveness::live_values;
-pub(super) use main_path::main_path;
 pub(super) use pattern::Pattern;
+pub(super) use regions::{RegionShapes, can_finish, exits};
+pub(super) use roots::Roots;
+pub(super) use row_walk::row_walks;
 pub(super) use shape::{Shape, Stride};
+pub(super) use synchronization::synchronizes;
+pub(super) use waiting::waits_for_others;
+pub(super) use whole_vectors::WholeVectors;

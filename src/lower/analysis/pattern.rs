@@ -11,7 +11,7 @@ const MOST_BITS: usize = 6;
 
 /// How a value differs from that of lane 0, in its own wrapping arithmetic, on dead lanes too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::lower) struct Pattern {
+pub struct Pattern {
     /// What each bit of the lane's number adds.
     weights: [i32; MOST_BITS],
     pub lanes: u8,
@@ -87,4 +87,35 @@ fn low_zeros(value: Value<'_>) -> u32 {
         _ => value.as_unsigned(),
     };
     multiple_of.map_or(0, |it| it.trailing_zeros().min(63))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lower::analysis::Stride;
+    use crate::lower::analysis::testing::analyse;
+
+    #[test]
+    fn a_row_and_a_column_of_the_lane_make_a_pattern() {
+        let body = "%row = lshr i32 %lane, 2
+    %column = and i32 %lane, 3
+    %start = mul i32 %row, 17
+    %index = add i32 %start, %column
+    ret void";
+        analyse(body, |it| {
+            let Stride::Pattern(pattern) = it.stride("index") else {
+                panic!("{:?}", it.stride("index"))
+            };
+            assert_eq!(
+                [0, 1, 2, 3, 4, 5, 6, 7].map(|lane| pattern.offset(lane)),
+                [0, 1, 2, 3, 17, 18, 19, 20]
+            );
+        });
+    }
+
+    #[test]
+    fn an_id_that_may_start_anywhere_makes_none() {
+        analyse("%row = lshr i32 %x, 2\nret void", |it| {
+            assert_eq!(it.stride("row"), Stride::Unknown)
+        });
+    }
 }

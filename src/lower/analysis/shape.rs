@@ -4,7 +4,7 @@ use super::Pattern;
 
 /// How a value changes from one lane to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::lower) enum Stride {
+pub enum Stride {
     /// By this much, in the value's own wrapping arithmetic, on every live lane.
     Exact(i64),
     /// By this much in most gangs, as behind a clamp. Only a test at run time can tell.
@@ -50,7 +50,7 @@ impl Stride {
 
 /// A value is *affine* if its stride is exact: a scalar for each part of the gang then describes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::lower) struct Shape {
+pub struct Shape {
     pub stride: Stride,
     /// How an affine value changes to the next column and the next row of parts, where that is known.
     pub steps: Option<[i64; 2]>,
@@ -121,5 +121,24 @@ impl Shape {
     /// The shape of any function of values with these shapes.
     pub fn of_any_function(operands: impl IntoIterator<Item = Self>) -> Self {
         operands.into_iter().fold(Self::UNIFORM, Self::join)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_join_keeps_only_what_both_shapes_say() {
+        let [two, three] = [2, 3].map(Shape::per_part);
+        assert_eq!(two.join(two), two);
+        assert_eq!(two.join(three), Shape::VARYING);
+        assert_eq!(two.join(Shape::likely(Some(2))).stride, Stride::Likely(2));
+        assert!(!Shape::UNIFORM.join(Shape::per_part(0)).is_uniform());
+    }
+
+    #[test]
+    fn strides_wrap_at_the_width_of_their_type() {
+        assert_eq!(Shape::per_part(100).times(2).wrapped(8).exact(), Some(-56));
     }
 }

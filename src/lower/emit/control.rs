@@ -2,6 +2,7 @@
 //!
 //! Every mask and phi has a stack slot that the edges write, and LLVM's `sroa` rebuilds SSA from them.
 
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::{Emitter, Parts};
@@ -11,21 +12,21 @@ use crate::lower::analysis::{BlockId, Exit};
 /// What is kept of a region's blocks while they are written.
 struct Blocks<'c> {
     /// Where each starts, and last where the region ends.
-    starts: Vec<Block<'c>>,
+    starts: PrimaryMap<BlockId, Block<'c>>,
     /// For a block with lanes of its own: the slots that collect them, and then their values.
-    mask_slots: Vec<Parts<'c>>,
-    masks: Vec<Parts<'c>>,
+    mask_slots: SecondaryMap<BlockId, Parts<'c>>,
+    masks: SecondaryMap<BlockId, Parts<'c>>,
     phi_slots: FxHashMap<Value<'c>, Parts<'c>>,
-    /// For each block, those whose slots it clears.
-    gated: Vec<Vec<BlockId>>,
+    /// For each block, those that it is the gate of: it clears their slots before any lane can write them.
+    gated: SecondaryMap<BlockId, Vec<BlockId>>,
 }
 
 impl<'c> Emitter<'_, 'c, '_> {
     /// Writes the whole region, for a mask that is not empty.
     pub(super) fn region(&mut self) {
         let mut blocks = self.allocate();
-        self.builder.jump(blocks.starts[0]);
-        for (id, node) in self.version.graph.nodes.iter().enumerate() {
+        self.builder.jump(blocks.starts[BlockId::ENTRY]);
+        for (id, node) in self.version.graph.nodes() {
             self.builder.at_end(blocks.starts[id]);
             self.enter(&mut blocks, id);
             for instruction in node.block.instructions().skip_while(|it| it.is_phi()) {
@@ -39,7 +40,7 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     fn phis(&self, id: BlockId) -> impl Iterator<Item = Value<'c>> + use<'c> {
-        self.version.graph.nodes[id].block.phis()
+        self.version.graph[id].block.phis()
     }
 
     fn held_type(&self, value: Value<'c>) -> Type<'c> {
@@ -47,17 +48,20 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     fn allocate(&self) -> Blocks<'c> {
-        let (graph, frame) = (&self.version.graph, &self.site.frame);
+        let (graph, frame) = (&self.version.graph, &self.out.frame);
         let mut blocks = Blocks {
-            starts: (0..=graph.end()).map(|_| self.builder.new_block("")).collect(),
-            mask_slots: vec![Vec::new(); graph.end()],
-            masks: vec![Vec::new(); graph.end()],
+            starts: BlockId::ENTRY
+                .through(graph.end())
+                .map(|_| self.builder.new_block(""))
+                .collect(),
+            mask_slots: SecondaryMap::new(),
+            masks: SecondaryMap::new(),
             phi_slots: FxHashMap::default(),
-            gated: vec![Vec::new(); graph.end()],
+            gated: SecondaryMap::new(),
         };
-        blocks.masks[0] = self.mask.clone();
-        for id in 1..graph.end() {
-            if self.version.shapes.flow.steps[id].mask == id {
+        blocks.masks[BlockId::ENTRY] = self.mask.clone();
+        for id in graph.ids().skip(1) {
+            if self.version.shapes.control.blocks[id].mask == id {
                 blocks.mask_slots[id] =
                     self.mask.iter().map(|mask| frame.slot(mask.ty())).collect();
             }
@@ -72,15 +76,15 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     fn enter(&mut self, blocks: &mut Blocks<'c>, id: BlockId) {
-        let (builder, mask_type) = (self.builder, self.site.full_mask().ty());
+        let (builder, mask_type) = (self.builder, self.out.full_mask().ty());
         if !blocks.mask_slots[id].is_empty() {
             blocks.masks[id] =
                 blocks.mask_slots[id].iter().map(|&it| builder.load(mask_type, it)).collect();
         }
-        self.mask = blocks.masks[self.version.shapes.flow.steps[id].mask].clone();
-        if let Some(skip) = self.version.guard(self.job, id) {
+        self.mask = blocks.masks[self.version.shapes.control.blocks[id].mask].clone();
+        if let Some(skip) = self.version.bypasses[id] {
             let body = builder.new_block("");
-            builder.branch(self.site.any(&self.mask), body, blocks.starts[skip]);
+            builder.branch(self.out.any(&self.mask), body, blocks.starts[skip]);
             builder.at_end(body);
         }
         for phi in self.phis(id) {
@@ -89,22 +93,24 @@ impl<'c> Emitter<'_, 'c, '_> {
             self.values.insert(phi, parts.collect());
         }
         for &gated in &blocks.gated[id] {
-            blocks.mask_slots[gated]
-                .iter()
-                .for_each(|&slot| _ = builder.store(mask_type.zero(), slot));
+            for &slot in &blocks.mask_slots[gated] {
+                builder.store(mask_type.zero(), slot);
+            }
             // Else what they held in an earlier iteration would stay live.
             for phi in self.phis(gated) {
                 let nothing = self.held_type(phi).poison();
-                blocks.phi_slots[&phi].iter().for_each(|&slot| _ = builder.store(nothing, slot));
+                for &slot in &blocks.phi_slots[&phi] {
+                    builder.store(nothing, slot);
+                }
             }
         }
     }
 
     fn exit(&self, blocks: &Blocks<'c>, id: BlockId) {
         let (builder, graph) = (self.builder, &self.version.graph);
-        let successors = &graph.nodes[id].successors;
-        match (&self.version.shapes.flow.steps[id].exit, graph.condition(id)) {
-            (Exit::Together(targets), condition) => {
+        let successors = &graph[id].successors;
+        match (&self.version.shapes.control.blocks[id].exit, graph.condition(id)) {
+            (Exit::Uniform(targets), condition) => {
                 let mut arms = vec![builder.block()];
                 if let Some(condition) = condition {
                     arms = vec![builder.new_block(""), builder.new_block("")];
@@ -116,15 +122,14 @@ impl<'c> Emitter<'_, 'c, '_> {
                     builder.jump(blocks.starts[target]);
                 }
             }
-            (&(Exit::Apart(next) | Exit::Repeat(next)), condition) => {
-                let masks = self.part_ways(condition.expect("a divergent branch has a condition"));
-                successors
-                    .iter()
-                    .zip(&masks)
-                    .for_each(|(&to, mask)| self.edge(blocks, id, to, mask));
+            (&(Exit::Divergent(next) | Exit::DivergentLatch(next)), condition) => {
+                let masks = self.split_mask(condition.expect("a divergent branch has a condition"));
+                for (&to, mask) in successors.iter().zip(&masks) {
+                    self.edge(blocks, id, to, mask);
+                }
                 match successors.iter().zip(&masks).find(|&(&to, _)| to <= id) {
                     Some((&header, staying)) => builder.branch(
-                        self.site.any(staying),
+                        self.out.any(staying),
                         blocks.starts[header],
                         blocks.starts[next],
                     ),
@@ -135,7 +140,7 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     /// The live lanes where a condition holds, and those where it does not.
-    fn part_ways(&self, condition: Value<'c>) -> [Parts<'c>; 2] {
+    fn split_mask(&self, condition: Value<'c>) -> [Parts<'c>; 2] {
         // Where it is poison, as for a variable that was never set, a lane must still go one way.
         let holds = |part| self.builder.freeze(self.vector(condition, part));
         let ways = self.parts().map(|part| {
@@ -152,23 +157,23 @@ impl<'c> Emitter<'_, 'c, '_> {
         if to == graph.end() {
             return;
         }
-        let joins = self.version.shapes.flow.steps[to].joins;
+        let is_join = self.version.shapes.control.blocks[to].is_join;
         for (&slot, &lanes) in blocks.mask_slots[to].iter().zip(lanes) {
             builder.store(
-                if joins { builder.or(builder.load(lanes.ty(), slot), lanes) } else { lanes },
+                if is_join { builder.or(builder.load(lanes.ty(), slot), lanes) } else { lanes },
                 slot,
             );
         }
         for phi in self.phis(to) {
-            let incoming = phi.incoming().find(|edge| edge.1 == graph.nodes[from].block);
+            let incoming = phi.incoming().find(|edge| edge.1 == graph[from].block);
             // An `undef` is written, since unlike poison it can be filled in piece by piece.
             let is_poison = |value: Value<'c>| value == value.ty().poison();
             let Some((value, _)) = incoming.filter(|edge| !is_poison(edge.0)) else { continue };
             let new = self.held_as(value, self.shape(phi));
             for ((&slot, new), &mask) in blocks.phi_slots[&phi].iter().zip(new).zip(&self.mask) {
                 // The block's mask will do: its other lanes write their own value if they come later.
-                let new = if joins {
-                    self.site.blend(mask, new, builder.load(new.ty(), slot))
+                let new = if is_join {
+                    self.out.blend(mask, new, builder.load(new.ty(), slot))
                 } else {
                     new
                 };

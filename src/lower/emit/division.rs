@@ -48,8 +48,8 @@ impl<'c> Emitter<'_, 'c, '_> {
         builder.cast(to_int, builder.fdiv(above, below), dividend.ty())
     }
 
-    /// An estimate in doubles is never too large, and right in its first 47 bits. So that of what it
-    /// leaves is at most one too small.
+    /// Long division with two digits of 47 bits. Each digit is estimated in doubles, and never too large. The
+    /// first leaves a remainder below 2¹⁷ divisors, of which the second is exact or one too small.
     fn long_quotient(&self, dividend: Value<'c>, divisor: Value<'c>) -> Value<'c> {
         let (builder, ty) = (self.builder, dividend.ty());
         let doubles = self.job.widen(self.job.context.float(64));

@@ -4,25 +4,22 @@ use std::mem::offset_of;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Site;
-use super::fault::Watch;
-use super::sweep::Group;
+use super::Output;
+use super::fault::FaultState;
+use super::item_loops::Group;
 use crate::abi::{Image, Launch};
 use crate::llvm::{AttributePlace, Builder, IntPredicate, Linkage, Type, Value};
 use crate::lower::Job;
-use crate::lower::job::{MOST_DESCRIBED, Passing};
+use crate::lower::job::MOST_DESCRIBED;
 use crate::lower::plan::Plan;
-use crate::lower::primitive::Input;
+use crate::lower::record::Record;
+use crate::lower::regions::RegionId;
+use crate::primitive::{Axis, Input, Passing};
 
 /// Defines `symbol` with the ABI that [`crate::abi`] describes.
 ///
 /// It only finds the objects and calls a second function, since only a parameter can be `noalias`.
-pub(in crate::lower) fn work_group_function<'c>(
-    job: &Job<'c, '_>,
-    plan: &Plan<'c>,
-    local_bytes: u64,
-    symbol: &str,
-) {
+pub fn work_group_function<'c>(job: &Job<'c, '_>, plan: &Plan<'c>, local_bytes: u64, symbol: &str) {
     let (context, builder, pointer) = (job.context, job.builder(), job.pointer());
     let ty = context
         .int(32)
@@ -35,7 +32,7 @@ pub(in crate::lower) fn work_group_function<'c>(
     let unpacker = Unpacker { job, builder: &builder, arguments, launch, scratch };
     let inputs =
         used_inputs(plan).into_iter().filter_map(|(it, ty)| Some((it, unpacker.input(it, ty)?)));
-    let records = unpacker.at(scratch, Plan::records_offset(local_bytes));
+    let records = unpacker.at(scratch, Record::start(local_bytes));
     let mut inputs: Vec<_> = inputs.collect();
     inputs.extend([(Input::Launch, launch), (Input::PrivateStart, records)]);
 
@@ -46,21 +43,24 @@ pub(in crate::lower) fn work_group_function<'c>(
     builder.ret(Some(builder.call(groups, &operands)));
 
     let inputs: Vec<_> = inputs.iter().map(|input| input.0).collect();
-    describe(job, groups, &inputs, !plan.cut.synchronises);
+    describe(job, groups, &inputs, !plan.scalar.synchronizes);
     run.add_attribute(AttributePlace::Function, context.attribute("nounwind", 0));
     loop_over_groups(job, plan, groups, inputs);
 }
 
 /// The inputs that any region reads, in the order of the parameters.
 fn used_inputs<'c>(plan: &Plan<'c>) -> Vec<(Input, Type<'c>)> {
-    let versions = plan
-        .regions
-        .iter()
-        .flat_map(|it| it.whole.iter().chain(&it.edge).chain(it.test.as_ref().map(|test| &test.0)));
-    let parameters = versions.flat_map(|version| version.scalar.parameters());
-    let used: FxHashSet<_> =
-        parameters.filter(|it| it.1.users().next().is_some()).map(|it| it.0).collect();
-    plan.cut.regions[0].signature().into_iter().filter(|it| used.contains(&it.0)).collect()
+    let mut used = FxHashSet::default();
+    for region in plan.regions.values() {
+        for version in region.bodies().chain(region.test.as_ref().map(|(test, _)| test)) {
+            used.extend(version.item.used_parameters().map(|(input, _)| input));
+        }
+    }
+    plan.scalar.items[RegionId::FIRST]
+        .signature()
+        .into_iter()
+        .filter(|(input, _)| used.contains(input))
+        .collect()
 }
 
 /// Gives attributes to an inner function whose first parameters are these inputs.
@@ -76,8 +76,8 @@ pub(super) fn describe<'c>(
         function.add_attribute(AttributePlace::Function, context.attribute(name, 0));
     }
     for (index, &input) in (0..MOST_DESCRIBED).zip(inputs) {
-        let is_distinct =
-            job.object(input).is_some_and(|object| object.distinct) || input == Input::PrivateStart;
+        let is_distinct = job.object(input).is_some_and(|object| object.is_distinct)
+            || input == Input::PrivateStart;
         if job.is_immutable(input) || is_distinct && keeps_objects_apart {
             function
                 .add_attribute(AttributePlace::Parameter(index), context.attribute("noalias", 0));
@@ -100,10 +100,9 @@ impl<'c> Unpacker<'_, 'c, '_> {
 
     /// An argument or a variable; `None` for any other input.
     fn input(&self, input: Input, ty: Type<'c>) -> Option<Value<'c>> {
-        let (builder, signature) = (self.builder, self.job.signature);
-        let argument = |index: usize, extra| {
-            self.at(self.arguments, signature.parameters[index].offset + extra)
-        };
+        let (builder, parameters) = (self.builder, self.job.parameters);
+        let argument =
+            |index: usize, extra| self.at(self.arguments, parameters[index].offset + extra);
         Some(match input {
             Input::Argument(index) => match self.job.passing[index] {
                 Passing::Buffer | Passing::Value => builder.load_aligned(ty, argument(index, 0), 1),
@@ -138,38 +137,40 @@ fn loop_over_groups<'c>(
     let (context, wide) = (job.context, job.context.int(64));
     let [first, end] = [0, 1].map(|at| function.parameter(inputs.len() as u32 + at));
     let mut inputs: FxHashMap<_, _> = inputs.into_iter().zip(function.parameters()).collect();
-    let mut site = Site::new(job, plan, function, None);
-    site.watch = job.checks.map(|_| Watch::new(&site.builder, &site.frame, inputs[&Input::Launch]));
-    let builder = &site.builder;
+    let mut out = Output::new(job, plan, function, None);
+    out.faults =
+        job.checks.map(|_| FaultState::new(&out.builder, &out.frame, inputs[&Input::Launch]));
+    let builder = &out.builder;
 
-    read_grid(&site, &mut inputs);
-    let counts = [0, 1, 2].map(|axis| inputs[&Input::GroupCount(axis)]);
+    read_grid(&out, &mut inputs);
+    let counts = Axis::ALL.map(|axis| inputs[&Input::GroupCount(axis)]);
     // Counting the ids up spares each group three divisions.
-    let slots = counts.map(|_| site.frame.slot(wide));
+    let slots = counts.map(|_| out.frame.slot(wide));
     builder.when(builder.icmp(IntPredicate::ULT, first, end), || {
-        slots.iter().zip(counts).fold(first, |rest, (&slot, count)| {
+        let mut rest = first;
+        for (&slot, count) in slots.iter().zip(counts) {
             builder.store(builder.urem(rest, count), slot);
-            builder.udiv(rest, count)
-        });
+            rest = builder.udiv(rest, count);
+        }
         builder.repeat(first, end, context.i64(1), |_| {
             let ids = slots.map(|slot| builder.load(wide, slot));
-            site.run_group(&group(&site, inputs, ids));
-            (0..3).fold(context.bool(true), |carry, axis| {
+            out.run_group(&group(&out, inputs, ids));
+            let mut carry = context.bool(true);
+            for axis in Axis::ALL {
                 let next = builder.add(ids[axis], builder.resize(carry, wide, false));
-                let wraps = builder.icmp(IntPredicate::EQ, next, counts[axis]);
-                builder.store(builder.select(wraps, wide.zero(), next), slots[axis]);
-                wraps
-            });
+                carry = builder.icmp(IntPredicate::EQ, next, counts[axis]);
+                builder.store(builder.select(carry, wide.zero(), next), slots[axis]);
+            }
         });
     });
     builder.ret(Some(context.i32(0)));
 }
 
 /// Adds the launch's sizes to the inputs, as constants where they are known.
-fn read_grid<'c>(site: &Site<'_, 'c, '_>, inputs: &mut FxHashMap<Input, Value<'c>>) {
-    let (context, builder, launch) = (site.job.context, &site.builder, inputs[&Input::Launch]);
+fn read_grid<'c>(out: &Output<'_, 'c, '_>, inputs: &mut FxHashMap<Input, Value<'c>>) {
+    let (context, builder, launch) = (out.job.context, &out.builder, inputs[&Input::Launch]);
     let mut read = |input, bits, offset: usize| {
-        let (ty, known) = (context.int(bits), site.job.geometry.known(input));
+        let (ty, known) = (context.int(bits), out.job.geometry.known(input));
         let load = || {
             let load = builder.load(ty, builder.offset(launch, context.i64(offset as i64)));
             context.attach(load, "invariant.load", context.node(&[]));
@@ -178,58 +179,58 @@ fn read_grid<'c>(site: &Site<'_, 'c, '_>, inputs: &mut FxHashMap<Input, Value<'c
         inputs.insert(input, known.map_or_else(load, |value| ty.const_int(value)));
     };
     read(Input::Dimensions, 32, offset_of!(Launch, dimensions));
-    for axis in 0..3 {
-        read(Input::GlobalOffset(axis), 64, offset_of!(Launch, global_offset) + 8 * axis);
-        read(Input::GlobalSize(axis), 64, offset_of!(Launch, global_size) + 8 * axis);
-        read(Input::GroupSize(axis), 64, offset_of!(Launch, group_size) + 8 * axis);
-        read(Input::GroupCount(axis), 64, offset_of!(Launch, group_count) + 8 * axis);
+    for axis in Axis::ALL {
+        read(Input::GlobalOffset(axis), 64, offset_of!(Launch, global_offset) + 8 * axis as usize);
+        read(Input::GlobalSize(axis), 64, offset_of!(Launch, global_size) + 8 * axis as usize);
+        read(Input::GroupSize(axis), 64, offset_of!(Launch, group_size) + 8 * axis as usize);
+        read(Input::GroupCount(axis), 64, offset_of!(Launch, group_count) + 8 * axis as usize);
     }
 }
 
 fn group<'c>(
-    site: &Site<'_, 'c, '_>,
+    out: &Output<'_, 'c, '_>,
     mut inputs: FxHashMap<Input, Value<'c>>,
     ids: [Value<'c>; 3],
 ) -> Group<'c> {
-    let (job, builder, context) = (site.job, &site.builder, site.job.context);
-    let starts = [0, 1, 2].map(|axis| builder.mul(ids[axis], inputs[&Input::GroupSize(axis)]));
-    let origin = [0, 1, 2].map(|axis| {
+    let (job, builder, context) = (out.job, &out.builder, out.job.context);
+    let starts = Axis::ALL.map(|axis| builder.mul(ids[axis], inputs[&Input::GroupSize(axis)]));
+    let origin = Axis::ALL.map(|axis| {
         let origin = builder.add(starts[axis], inputs[&Input::GlobalOffset(axis)]);
         builder.resize(origin, job.geometry.grid_type(context), false)
     });
-    let sizes = [0, 1, 2].map(|axis| {
-        let left = || builder.sub(inputs[&Input::GlobalSize(axis)], starts[axis]);
-        let clipped = || builder.apply("llvm.umin", &[left(), inputs[&Input::GroupSize(axis)]]);
-        let known = job.geometry.known(Input::LocalSize(axis));
-        known.map_or_else(
-            || builder.resize(clipped(), context.int(32), false),
-            |it| context.i32(it as i32),
-        )
+    let sizes = Axis::ALL.map(|axis| {
+        if let Some(size) = job.geometry.known(Input::LocalSize(axis)) {
+            return context.i32(size as i32);
+        }
+        // The last group may be smaller.
+        let left = builder.sub(inputs[&Input::GlobalSize(axis)], starts[axis]);
+        let size = builder.apply("llvm.umin", &[left, inputs[&Input::GroupSize(axis)]]);
+        builder.resize(size, context.int(32), false)
     });
-    inputs.extend((0..3).flat_map(|axis| {
-        [(Input::GroupId(axis), ids[axis]), (Input::LocalSize(axis), sizes[axis])]
-    }));
-    let extent = match job.geometry.linear {
+    for axis in Axis::ALL {
+        inputs.extend([(Input::GroupId(axis), ids[axis]), (Input::LocalSize(axis), sizes[axis])]);
+    }
+    let extent = match job.geometry.is_linear {
         true => {
             [builder.mul(builder.mul(sizes[0], sizes[1]), sizes[2]), context.i32(1), context.i32(1)]
         }
         false => sizes,
     };
     let records = inputs[&Input::PrivateStart];
-    inputs.insert(Input::PrivateEnd, builder.offset(records, record_bytes(site, extent)));
+    inputs.insert(Input::PrivateEnd, builder.offset(records, record_bytes(out, extent)));
     Group { inputs, origin, extent }
 }
 
 /// The size of all the records that a group uses.
-fn record_bytes<'c>(site: &Site<'_, 'c, '_>, extent: [Value<'c>; 3]) -> Value<'c> {
-    let (builder, context, plan) = (&site.builder, site.job.context, site.plan);
+fn record_bytes<'c>(out: &Output<'_, 'c, '_>, extent: [Value<'c>; 3]) -> Value<'c> {
+    let (builder, context, plan) = (&out.builder, out.job.context, out.plan);
     let [along, rows, planes] =
-        plan.axes.map(|axis| builder.resize(extent[axis], context.int(64), false));
-    let lanes = i64::from(site.job.lanes);
+        plan.axes.in_order().map(|axis| builder.resize(extent[axis], context.int(64), false));
+    let lanes = i64::from(out.job.lanes);
     let per_row = builder.udiv(builder.add(along, context.i64(lanes - 1)), context.i64(lanes));
     let count = match plan.has_barriers() {
         true => builder.mul(per_row, builder.mul(rows, planes)),
-        false => context.i64(plan.widest().parts() as i64),
+        false => context.i64(plan.choices.widest_gang().parts() as i64),
     };
     builder.mul(count, context.i64(plan.record.bytes as i64))
 }

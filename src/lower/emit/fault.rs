@@ -3,13 +3,13 @@
 use std::mem::offset_of;
 
 use super::frame::Frame;
-use super::sweep::FINISHED;
-use super::{Emitter, Site};
+use super::item_loops::FINISHED;
+use super::{Emitter, Output};
 use crate::abi::{Fault, Launch, Offence};
 use crate::llvm::{Builder, IntPredicate, Value};
 
 /// What the checks of one work-group function share.
-pub(super) struct Watch<'c> {
+pub(super) struct FaultState<'c> {
     /// The address of the [`Fault`].
     record: Value<'c>,
     /// Holds how many work-items have reached the barrier that the first of them reached.
@@ -18,7 +18,7 @@ pub(super) struct Watch<'c> {
     backwards: Value<'c>,
 }
 
-impl<'c> Watch<'c> {
+impl<'c> FaultState<'c> {
     pub fn new(builder: &Builder<'c>, frame: &Frame<'c>, launch: Value<'c>) -> Self {
         let context = builder.context;
         let field = |ty, offset: usize| {
@@ -31,16 +31,16 @@ impl<'c> Watch<'c> {
     }
 }
 
-impl<'c> Site<'_, 'c, '_> {
-    fn watch(&self) -> &Watch<'c> {
-        self.watch.as_ref().expect("only checked code has checks")
+impl<'c> Output<'_, 'c, '_> {
+    fn faults(&self) -> &FaultState<'c> {
+        self.faults.as_ref().expect("only checked code has checks")
     }
 
     /// Writes fields of the fault, from the one at `offset` on.
     fn note(&self, offset: usize, fields: impl IntoIterator<Item = Value<'c>>) {
         let (builder, context) = (&self.builder, self.job.context);
         for (offset, value) in (offset as i64..).step_by(8).zip(fields) {
-            let field = builder.offset(self.watch().record, context.i64(offset));
+            let field = builder.offset(self.faults().record, context.i64(offset));
             builder.store(builder.resize(value, context.int(64), false), field);
         }
     }
@@ -64,80 +64,82 @@ impl<'c> Site<'_, 'c, '_> {
         }
         let (builder, int) = (&self.builder, count.ty());
         let last = builder.mul(builder.udiv(builder.sub(end, int.const_int(1)), step), step);
-        let is_forwards = builder.icmp(IntPredicate::EQ, self.watch().backwards, int.zero());
+        let is_forwards = builder.icmp(IntPredicate::EQ, self.faults().backwards, int.zero());
         builder.select(is_forwards, count, builder.sub(last, count))
     }
 
     /// After a region: all of the group must wait at one barrier, or none of it.
     pub(super) fn check_barrier(&self, [x, y, z]: [Value<'c>; 3]) {
-        let Some(watch) = self.watch.as_ref().filter(|_| self.plan.has_barriers()) else { return };
+        let Some(faults) = self.faults.as_ref().filter(|_| self.plan.has_barriers()) else {
+            return;
+        };
         let (builder, zero) = (&self.builder, self.job.context.i32(0));
         let (arrived, all) =
-            (builder.load(zero.ty(), watch.arrived), builder.mul(builder.mul(x, y), z));
+            (builder.load(zero.ty(), faults.arrived), builder.mul(builder.mul(x, y), z));
         let [by_none, by_all] = [zero, all].map(|it| builder.icmp(IntPredicate::EQ, arrived, it));
         self.stop_unless(builder.or(by_none, by_all), Offence::Barrier, || {
             self.note(offset_of!(Fault, amount), [arrived]);
             self.note(offset_of!(Fault, size), [all]);
         });
-        builder.store(zero, watch.arrived);
+        builder.store(zero, faults.arrived);
     }
 }
 
 impl<'c> Emitter<'_, 'c, '_> {
-    /// A [`crate::lower::primitive::Primitive::Require`].
+    /// A [`crate::primitive::Primitive::Require`].
     pub(super) fn require(&self, call: Value<'c>, offence: Offence) {
-        let (site, builder, condition) = (self.site, self.builder, call.operand(0));
+        let (out, builder, condition) = (self.out, self.builder, call.operand(0));
         if condition.as_unsigned() == Some(1) {
             return;
         }
         let exactly = || {
             let failing = self.failing(condition);
-            site.stop_unless(builder.not(site.any(&failing)), offence, || {
+            out.stop_unless(builder.not(out.any(&failing)), offence, || {
                 self.blame(&failing, call.arguments().skip(1));
             });
         };
         match self.holds_cheaply(condition) {
-            Some(holds) => builder.choose(site.likely(holds), || (), exactly),
+            Some(holds) => builder.choose(out.likely(holds), || (), exactly),
             None => exactly(),
         }
     }
 
-    /// A [`crate::lower::primitive::Primitive::Arrive`]. The first to arrive is blamed if others do not.
+    /// A [`crate::primitive::Primitive::Arrive`]. The first to arrive is blamed if others do not.
     pub(super) fn arrive(&self, call: Value<'c>) {
         let (builder, zero) = (self.builder, self.job.context.i32(0));
-        let arrived = builder.load(zero.ty(), self.site.watch().arrived);
+        let arrived = builder.load(zero.ty(), self.out.faults().arrived);
         let is_first = builder.icmp(IntPredicate::EQ, arrived, zero);
         builder.when(is_first, || self.blame(&self.mask, call.arguments()));
     }
 
     /// Counts the live lanes, unless earlier ones went on to another region than `region`.
     pub(super) fn count_arrivals(&self, region: Value<'c>) {
-        let (site, builder, int) = (self.site, self.builder, region.ty());
-        let Some(watch) = &site.watch else { return };
-        let earlier = builder.load(int, site.next_region);
+        let (out, builder, int) = (self.out, self.builder, region.ty());
+        let Some(faults) = &out.faults else { return };
+        let earlier = builder.load(int, out.next_region);
         let [is_first, is_same] = [self.job.context.i32(FINISHED), region]
             .map(|it| builder.icmp(IntPredicate::EQ, earlier, it));
         let count =
-            |&mask| builder.resize(builder.apply("llvm.ctpop", &[site.bits(mask)]), int, false);
-        let before = builder.load(int, watch.arrived);
+            |&mask| builder.resize(builder.apply("llvm.ctpop", &[out.bits(mask)]), int, false);
+        let before = builder.load(int, faults.arrived);
         let after = self.mask.iter().map(count).fold(before, |sum, it| builder.add(sum, it));
         // A second barrier leaves the count short, whichever the later work-items reach.
-        builder.store(builder.select(builder.or(is_first, is_same), after, before), watch.arrived);
+        builder.store(builder.select(builder.or(is_first, is_same), after, before), faults.arrived);
     }
 
     /// Records the operands of the first of some lanes, from the fault's site on.
     fn blame(&self, lanes: &[Value<'c>], fields: impl Iterator<Item = Value<'c>>) {
-        let (site, builder) = (self.site, self.builder);
-        let has_any: Vec<_> = lanes.iter().map(|&part| site.any(&[part])).collect();
+        let (out, builder) = (self.out, self.builder);
+        let has_any: Vec<_> = lanes.iter().map(|&part| out.any(&[part])).collect();
         let in_first_part = |of: &dyn Fn(usize) -> Value<'c>| {
             let last = lanes.len() - 1;
             (0..last).rev().fold(of(last), |later, at| builder.select(has_any[at], of(at), later))
         };
-        let lane = site.first_lane(in_first_part(&|part| site.bits(lanes[part])));
+        let lane = out.first_lane(in_first_part(&|part| out.bits(lanes[part])));
         let of_lane = |field| match self.shape(field).is_uniform() {
             true => self.scalar(field, 0),
             false => builder.extract_element(in_first_part(&|part| self.vector(field, part)), lane),
         };
-        site.note(offset_of!(Fault, site), fields.map(of_lane).collect::<Vec<_>>());
+        out.note(offset_of!(Fault, site), fields.map(of_lane).collect::<Vec<_>>());
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::mask::is_full;
-use super::{Emitter, Parts, Site};
+use super::{Emitter, Output, Parts};
 use crate::llvm::{IntPredicate, Type, Value};
 
 /// A widened value in memory, where a lane can be read and written by its number.
@@ -19,13 +19,13 @@ pub(super) enum Spilled<'c> {
 
 /// Hands out the stack slots of one loop over lanes.
 pub(super) struct Spiller<'a, 'c, 'm> {
-    site: &'a Site<'a, 'c, 'm>,
+    out: &'a Output<'a, 'c, 'm>,
     count: Cell<usize>,
 }
 
 impl<'a, 'c, 'm> Spiller<'a, 'c, 'm> {
-    pub fn new(site: &'a Site<'a, 'c, 'm>) -> Self {
-        Self { site, count: Cell::new(0) }
+    pub fn new(out: &'a Output<'a, 'c, 'm>) -> Self {
+        Self { out, count: Cell::new(0) }
     }
 
     /// Room for a value of the scalar type `ty` in each lane.
@@ -36,14 +36,14 @@ impl<'a, 'c, 'm> Spiller<'a, 'c, 'm> {
                 (0..ty.member_count() as u32).map(|at| self.reserve(ty.member(at))).collect(),
             );
         }
-        let job = self.site.job;
+        let job = self.out.job;
         let whole = ty
             .bits()
             .filter(|_| ty.is_int())
             .map(|bits| job.context.int(bits.next_power_of_two().max(8)));
         let stored = whole.unwrap_or(ty);
         let array = self
-            .site
+            .out
             .frame
             .spill(stored.vector(job.lanes), self.count.replace(self.count.get() + 1));
         Spilled::Scalars { array, stored, ty }
@@ -57,19 +57,19 @@ impl<'a, 'c, 'm> Spiller<'a, 'c, 'm> {
 
     fn convert(&self, value: Value<'c>, to: Type<'c>) -> Value<'c> {
         if to.is_int() {
-            self.site.builder.resize(value, to.shaped_like(value.ty()), false)
+            self.out.builder.resize(value, to.shaped_like(value.ty()), false)
         } else {
             value
         }
     }
 
     fn place(&self, array: Value<'c>, stored: Type<'c>, lane: Option<Value<'c>>) -> Value<'c> {
-        lane.map_or(array, |lane| self.site.builder.gep(stored, array, &[lane]))
+        lane.map_or(array, |lane| self.out.builder.gep(stored, array, &[lane]))
     }
 
     /// Writes one lane, or all.
     pub fn write(&self, to: &Spilled<'c>, lane: Option<Value<'c>>, value: Value<'c>) {
-        let builder = &self.site.builder;
+        let builder = &self.out.builder;
         match to {
             &Spilled::Scalars { array, stored, .. } => {
                 builder.store(self.convert(value, stored), self.place(array, stored, lane));
@@ -84,8 +84,8 @@ impl<'a, 'c, 'm> Spiller<'a, 'c, 'm> {
 
     /// Reads one lane, or all.
     pub fn read(&self, from: &Spilled<'c>, lane: Option<Value<'c>>) -> Value<'c> {
-        let builder = &self.site.builder;
-        let shaped = |ty| if lane.is_some() { ty } else { self.site.job.widen(ty) };
+        let builder = &self.out.builder;
+        let shaped = |ty| if lane.is_some() { ty } else { self.out.job.widen(ty) };
         match *from {
             Spilled::Scalars { array, stored, ty } => {
                 self.convert(builder.load(shaped(stored), self.place(array, stored, lane)), ty)
@@ -97,7 +97,7 @@ impl<'a, 'c, 'm> Spiller<'a, 'c, 'm> {
     }
 }
 
-impl<'c> Site<'_, 'c, '_> {
+impl<'c> Output<'_, 'c, '_> {
     /// The mask may be empty.
     pub(super) fn each_lane(&self, mask: Value<'c>, body: impl FnOnce(Value<'c>)) {
         let (builder, context) = (&self.builder, self.job.context);
@@ -145,14 +145,14 @@ impl<'c> Emitter<'_, 'c, '_> {
             )];
         }
         let of_part = |part| {
-            let spiller = Spiller::new(self.site);
+            let spiller = Spiller::new(self.out);
             let spill = |it| {
                 (self.shape(it).exact() != Some(0))
                     .then(|| spiller.spill(self.vector(it, part), it.ty()))
             };
             let spilled: Vec<_> = instruction.operands().map(spill).collect();
             let results = instruction.users().next().map(|_| spiller.reserve(instruction.ty()));
-            self.site.each_lane(self.mask[part], |lane| {
+            self.out.each_lane(self.mask[part], |lane| {
                 let read = |(operand, spilled): (_, &Option<_>)| match spilled {
                     Some(spilled) => spiller.read(spilled, Some(lane)),
                     None => self.scalar(operand, part),

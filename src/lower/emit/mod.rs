@@ -1,48 +1,41 @@
-//! Writes the work-group function that a plan describes. The scalar code is only read.
+//! Writes the work-group function that a plan describes. It reads the scalar code, and chooses nothing.
 //!
-//! `entry` unpacks the launch and loops over groups, `sweep` loops over the gangs of one region, and
-//! the rest is the vector form of one region for one gang.
+//! `entry` unpacks the launch and loops over groups, `item_loops` loops over the gangs of one region, and
+//! the rest is the vector form of one version of a region, for one gang.
 
-mod apart;
 mod atomic;
 mod control;
 mod division;
 mod entry;
 mod fault;
 mod frame;
+mod item_loops;
 mod lanes;
+mod loop_hints;
 mod mask;
 mod memory;
-mod nest;
-mod opaque;
 mod operation;
+mod outline;
+mod records;
 mod shuffle;
-mod single_lane;
 mod sub_group;
-mod sweep;
 mod values;
 mod vote;
-mod wide_mask;
-
-pub(super) use entry::work_group_function;
-pub(super) use opaque::narrow_permute_indices;
-pub(super) use single_lane::unmask_single_lanes;
-pub(super) use wide_mask::widen_masks;
 
 use rustc_hash::FxHashMap;
 
+pub(super) use self::entry::work_group_function;
 use self::frame::Frame;
 use super::Job;
-use super::analysis::{Effect, effect};
 use super::plan::{Plan, Version};
-use super::primitive::Primitive;
-use crate::llvm::{Builder, Value};
+use crate::llvm::{Builder, Effect, Value};
+use crate::primitive::Primitive;
 
 /// One value for each part of a gang.
 type Parts<'c> = Vec<Value<'c>>;
 
-/// What all the code of one function shares.
-struct Site<'a, 'c, 'm> {
+/// A function that is being written, with what all of its code shares.
+struct Output<'a, 'c, 'm> {
     job: &'a Job<'c, 'm>,
     plan: &'a Plan<'c>,
     builder: Builder<'c>,
@@ -52,10 +45,10 @@ struct Site<'a, 'c, 'm> {
     /// Points at a field for each carried value, used by those that the whole group shares.
     shared: Value<'c>,
     /// Present in checked code.
-    watch: Option<fault::Watch<'c>>,
+    faults: Option<fault::FaultState<'c>>,
 }
 
-impl<'a, 'c, 'm> Site<'a, 'c, 'm> {
+impl<'a, 'c, 'm> Output<'a, 'c, 'm> {
     /// Starts the body of a function, which keeps the shared values itself unless it is given them.
     fn new(
         job: &'a Job<'c, 'm>,
@@ -68,18 +61,13 @@ impl<'a, 'c, 'm> Site<'a, 'c, 'm> {
         let frame = Frame::new(&builder);
         let shared = shared.unwrap_or_else(|| frame.slot(plan.record.shared));
         let next_region = frame.slot(job.context.int(32));
-        Self { job, plan, builder, frame, next_region, shared, watch: None }
-    }
-
-    fn shared_field(&self, slot: usize) -> Value<'c> {
-        let path = [0, slot as i32].map(|index| self.job.context.i32(index));
-        self.builder.gep(self.plan.record.shared, self.shared, &path)
+        Self { job, plan, builder, frame, next_region, shared, faults: None }
     }
 }
 
 /// Writes one version of a region for one gang.
 struct Emitter<'a, 'c, 'm> {
-    site: &'a Site<'a, 'c, 'm>,
+    out: &'a Output<'a, 'c, 'm>,
     job: &'a Job<'c, 'm>,
     builder: &'a Builder<'c>,
     version: &'a Version<'c>,
@@ -94,9 +82,9 @@ struct Emitter<'a, 'c, 'm> {
 impl<'c> Emitter<'_, 'c, '_> {
     /// Anything but a phi or a terminator.
     fn instruction(&mut self, instruction: Value<'c>) {
-        let parts = match (self.job.primitives.of(instruction), effect(instruction)) {
+        let parts = match (self.job.primitives.of(instruction), instruction.effect()) {
             (Some(Primitive::Address), _) => self.address(instruction),
-            (Some(Primitive::Leave(handover)), _) => return self.leave(instruction, handover),
+            (Some(Primitive::Leave(exit)), _) => return self.leave(instruction, exit),
             (Some(Primitive::Require(offence)), _) => return self.require(instruction, offence),
             (Some(Primitive::Arrive), _) => return self.arrive(instruction),
             (Some(Primitive::All), _) => vec![self.holds_for_all(instruction.operand(0))],
@@ -109,7 +97,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             (Some(Primitive::Lockstep | Primitive::Meet), _) | (_, Effect::Hint) => return,
             (Some(other), _) => unreachable!("{other:?} is gone before a region is emitted"),
             (_, Effect::Pure) => self.operation(instruction),
-            (_, Effect::Load | Effect::Observe | Effect::Store | Effect::Publish) => {
+            (_, Effect::Load | Effect::OrderedLoad | Effect::Store | Effect::OrderedStore) => {
                 return self.access(instruction);
             }
             (_, Effect::Update) => self.update(instruction),

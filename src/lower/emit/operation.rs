@@ -1,8 +1,8 @@
 //! Instructions without effects.
 
-use super::{Emitter, Parts, opaque};
+use super::{Emitter, Parts};
 use crate::llvm::{Opcode, Value};
-use crate::lower::analysis::{Elementwise, elementwise, intrinsic, is_division};
+use crate::lower::analysis::{Elementwise, elementwise};
 
 impl<'c> Emitter<'_, 'c, '_> {
     pub(super) fn operation(&self, instruction: Value<'c>) -> Parts<'c> {
@@ -19,8 +19,11 @@ impl<'c> Emitter<'_, 'c, '_> {
 
     fn scalar_operation(&self, instruction: Value<'c>, part: usize) -> Value<'c> {
         let operands: Vec<_> = instruction.operands().map(|it| self.scalar(it, part)).collect();
-        if is_division(instruction) {
+        if instruction.is_division() {
             return self.guarded_division(instruction, operands[0], operands[1]);
+        }
+        if let Some(Elementwise::Avx512(operation)) = elementwise(self.job, instruction) {
+            return operation.emit(self.builder, &operands[..operands.len() - 1]);
         }
         // Lane 0 may be dead, and its value may then have wrapped where the source promises not to.
         let is_real = |it: Value<'c>| {
@@ -48,7 +51,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             Opcode::ExtractElement => self.extract(vector(0), &index(1).filter(fits)?),
             Opcode::InsertElement => self.insert(vector(0), vector(1), &index(2).filter(fits)?),
             Opcode::Select if !instruction.operand(0).ty().is_composite() => {
-                self.site.blend(self.least(instruction.operand(0), part), vector(1), vector(2))
+                self.out.blend(self.least(instruction.operand(0), part), vector(1), vector(2))
             }
             Opcode::Freeze => self.builder.freeze(vector(0)),
             Opcode::Call => self.vector_intrinsic(instruction, part)?,
@@ -60,18 +63,18 @@ impl<'c> Emitter<'_, 'c, '_> {
                 if pointers.ty().lanes().is_some() {
                     pointers
                 } else {
-                    self.site.broadcast(pointers)
+                    self.out.broadcast(pointers)
                 }
             }
             Opcode::ICmp if instruction.operand(0).ty().is_pointer() => {
-                let [left, right] = [0, 1].map(|at| opaque::addresses(self.builder, vector(at)));
+                let [left, right] = [0, 1].map(|at| self.builder.opaque_addresses(vector(at)));
                 self.builder.icmp(instruction.int_predicate(), left, right)
             }
             Opcode::PtrToInt => {
-                let addresses = opaque::addresses(self.builder, vector(0));
+                let addresses = self.builder.opaque_addresses(vector(0));
                 self.builder.resize(addresses, self.job.widen(instruction.ty()), false)
             }
-            _ if is_division(instruction) => self.divide(instruction, vector(0), vector(1)),
+            _ if instruction.is_division() => self.divide(instruction, vector(0), vector(1)),
             _ => {
                 let operands: Vec<_> = (0..instruction.operand_count()).map(vector).collect();
                 self.builder.without_flags(instruction, &operands)
@@ -80,12 +83,11 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     fn vector_operand(&self, instruction: Value<'c>, index: u32, part: usize) -> Value<'c> {
-        let Some((component, values)) = self.version.alike.repeated.get(&(instruction, index))
-        else {
+        let Some(repeated) = self.version.whole_vectors.repeated_operand(instruction, index) else {
             return self.vector(instruction.operand(index), part);
         };
-        let lanes = self.job.lanes as usize;
-        let elements = values.iter().cycle().skip(component * lanes).take(lanes);
+        let (lanes, values) = (self.job.lanes as usize, &repeated.values);
+        let elements = values.iter().cycle().skip(repeated.vector * lanes).take(lanes);
         let ty = self.job.widen(values[0].ty());
         self.builder.compose(ty, elements.map(|&it| self.scalar(it, part)))
     }
@@ -110,7 +112,7 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     fn vector_intrinsic(&self, call: Value<'c>, part: usize) -> Option<Value<'c>> {
-        let kind = elementwise(call).filter(|_| !call.operand(0).ty().is_composite())?;
+        let kind = elementwise(self.job, call).filter(|_| !call.operand(0).ty().is_composite())?;
         let mut arguments: Vec<_> = (0..)
             .zip(call.arguments())
             .map(|(index, _)| self.vector_operand(call, index, part))
@@ -124,6 +126,6 @@ impl<'c> Emitter<'_, 'c, '_> {
             Elementwise::Flagged => arguments[1] = call.operand(1),
             Elementwise::Converting => overloads.insert(0, self.job.widen(call.ty())),
         }
-        Some(self.builder.intrinsic(intrinsic(call)?, &overloads, &arguments))
+        Some(self.builder.intrinsic(call.called_intrinsic()?, &overloads, &arguments))
     }
 }

@@ -2,11 +2,11 @@
 
 use super::lanes::Spiller;
 use super::shuffle::permute;
-use super::{Emitter, Parts, Site};
+use super::{Emitter, Output, Parts};
 use crate::llvm::Value;
-use crate::lower::primitive::{Combiner, Span};
+use crate::primitive::{Combiner, Span};
 
-impl<'c> Site<'_, 'c, '_> {
+impl<'c> Output<'_, 'c, '_> {
     /// Gives each lane the combination of the live lanes in its span, in a logarithmic number of steps.
     pub(super) fn across_lanes(
         &self,
@@ -58,16 +58,16 @@ impl<'c> Site<'_, 'c, '_> {
 
 impl<'c> Emitter<'_, 'c, '_> {
     pub(super) fn ballot(&self, call: Value<'c>) -> Parts<'c> {
-        let (site, builder) = (self.site, self.builder);
+        let (out, builder) = (self.out, self.builder);
         let votes = |part| {
-            site.restrict(self.mask[part], builder.freeze(self.vector(call.operand(0), part)))
+            out.restrict(self.mask[part], builder.freeze(self.vector(call.operand(0), part)))
         };
-        self.parts().map(|part| builder.resize(site.bits(votes(part)), call.ty(), false)).collect()
+        self.parts().map(|part| builder.resize(out.bits(votes(part)), call.ty(), false)).collect()
     }
 
     pub(super) fn combine(&self, call: Value<'c>, combiner: Combiner, span: Span) -> Parts<'c> {
         let of_part = |part| {
-            self.site.across_lanes(
+            self.out.across_lanes(
                 self.vector(call.operand(0), part),
                 self.mask[part],
                 combiner,
@@ -88,7 +88,7 @@ impl<'c> Emitter<'_, 'c, '_> {
                 return builder
                     .extract_element(values, in_range(self.scalar(call.operand(1), part)));
             }
-            self.site.permute_by(values, in_range(self.vector(call.operand(1), part)))
+            self.out.permute_by(values, in_range(self.vector(call.operand(1), part)))
         };
         self.parts().map(of_part).collect()
     }

@@ -1,11 +1,11 @@
 //! Reads a value of the scalar code as a scalar or as a vector, however it is held.
 
 use super::mask::is_full;
-use super::{Emitter, Parts, Site};
+use super::{Emitter, Output, Parts};
 use crate::llvm::{Type, Value};
 use crate::lower::analysis::Shape;
 
-impl<'c> Site<'_, 'c, '_> {
+impl<'c> Output<'_, 'c, '_> {
     /// The integer type that moves an integer or a pointer.
     fn distance_type(&self, ty: Type<'c>) -> Type<'c> {
         if ty.scalar().is_pointer() { self.job.context.int(64) } else { ty.scalar() }
@@ -26,8 +26,8 @@ impl<'c> Site<'_, 'c, '_> {
         ty.vector(self.job.lanes).const_composite(&(0..self.job.lanes).map(at).collect::<Vec<_>>())
     }
 
-    /// Builds a composite of the same structure as `like` from a function of each member's index.
-    fn members(&self, ty: Type<'c>, member: impl Fn(u32) -> Value<'c>) -> Value<'c> {
+    /// Builds a composite from a function of each member's index.
+    fn compose_members(&self, ty: Type<'c>, member: impl Fn(u32) -> Value<'c>) -> Value<'c> {
         self.builder.compose(ty, (0..ty.member_count() as u32).map(member))
     }
 
@@ -35,7 +35,7 @@ impl<'c> Site<'_, 'c, '_> {
         if !scalar.ty().is_composite() {
             return self.builder.splat(scalar, self.job.lanes);
         }
-        self.members(self.job.widen(scalar.ty()), |index| {
+        self.compose_members(self.job.widen(scalar.ty()), |index| {
             self.broadcast(self.builder.extract(scalar, index))
         })
     }
@@ -47,7 +47,9 @@ impl<'c> Site<'_, 'c, '_> {
         }
         let member =
             |index| lanes.iter().map(|&lane| self.builder.extract(lane, index)).collect::<Vec<_>>();
-        self.members(self.job.widen(ty), |index| self.assemble(ty.member(index), &member(index)))
+        self.compose_members(self.job.widen(ty), |index| {
+            self.assemble(ty.member(index), &member(index))
+        })
     }
 
     /// One lane of a widened value of type `ty`.
@@ -55,7 +57,7 @@ impl<'c> Site<'_, 'c, '_> {
         if !ty.is_composite() {
             return self.builder.extract_element(wide, lane);
         }
-        self.members(ty, |index| {
+        self.compose_members(ty, |index| {
             self.lane(self.builder.extract(wide, index), ty.member(index), lane)
         })
     }
@@ -65,7 +67,8 @@ impl<'c> Site<'_, 'c, '_> {
         let member = |wide, index| self.builder.extract(wide, index);
         match yes.ty().is_aggregate() {
             _ if is_full(mask) => yes,
-            true => self.members(yes.ty(), |at| self.blend(mask, member(yes, at), member(no, at))),
+            true => self
+                .compose_members(yes.ty(), |at| self.blend(mask, member(yes, at), member(no, at))),
             false => self.builder.select(mask, yes, no),
         }
     }
@@ -99,24 +102,24 @@ impl<'c> Emitter<'_, 'c, '_> {
             (held, _) if self.shape(value).exact().is_none() => self.builder.extract(held, 0),
             (held, 0) => held,
             (held, by) => {
-                self.site.advance(held, self.site.distance_type(held.ty()).const_int(by as u64))
+                self.out.advance(held, self.out.distance_type(held.ty()).const_int(by as u64))
             }
         }
     }
 
     pub(super) fn vector(&self, value: Value<'c>, part: usize) -> Value<'c> {
-        let (site, (held, start)) = (self.site, self.held(value, part));
+        let (out, (held, start)) = (self.out, self.held(value, part));
         match self.shape(value).exact() {
             None => held,
-            Some(0) if start == 0 => site.broadcast(held),
-            Some(stride) => site.advance(
-                site.broadcast(held),
-                site.ramp(site.distance_type(held.ty()), start, stride),
+            Some(0) if start == 0 => out.broadcast(held),
+            Some(stride) => out.advance(
+                out.broadcast(held),
+                out.ramp(out.distance_type(held.ty()), start, stride),
             ),
         }
     }
 
-    /// A value as one of a shape that is no stronger would be held.
+    /// A value in the form that a weaker shape is held in: an affine one as vectors, say, for a varying phi.
     pub(super) fn held_as(&self, value: Value<'c>, shape: Shape) -> Parts<'c> {
         let read = if shape.exact().is_some() { Self::scalar } else { Self::vector };
         self.held_parts(shape).map(|part| read(self, value, part)).collect()
@@ -127,14 +130,14 @@ impl<'c> Emitter<'_, 'c, '_> {
         if self.shape(value).exact() == Some(stride) {
             return self.scalar(value, part);
         }
-        let (site, builder) = (self.site, self.builder);
-        let lane = site.first_lane(site.bits(self.mask[part]));
-        let live = site.lane(self.vector(value, part), value.ty(), lane);
+        let (out, builder) = (self.out, self.builder);
+        let lane = out.first_lane(out.bits(self.mask[part]));
+        let live = out.lane(self.vector(value, part), value.ty(), lane);
         if stride == 0 {
             return live;
         }
-        let ty = site.distance_type(value.ty());
-        site.advance(
+        let ty = out.distance_type(value.ty());
+        out.advance(
             live,
             builder
                 .mul(builder.resize(lane, ty, false), ty.const_int(stride.wrapping_neg() as u64)),
@@ -147,7 +150,7 @@ impl<'c> Emitter<'_, 'c, '_> {
         result: Value<'c>,
         vectors: impl Iterator<Item = Value<'c>>,
     ) -> Parts<'c> {
-        let first = |vector| self.site.lane(vector, result.ty(), self.job.context.i32(0));
+        let first = |vector| self.out.lane(vector, result.ty(), self.job.context.i32(0));
         if self.shape(result).exact().is_some() {
             vectors.map(first).collect()
         } else {

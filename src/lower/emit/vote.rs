@@ -4,10 +4,10 @@ use super::Emitter;
 use crate::llvm::{IntPredicate, Opcode, Value};
 
 impl<'c> Emitter<'_, 'c, '_> {
-    /// A [`crate::lower::primitive::Primitive::All`].
+    /// A [`crate::primitive::Primitive::All`].
     pub(super) fn holds_for_all(&self, condition: Value<'c>) -> Value<'c> {
         self.holds_cheaply(condition)
-            .unwrap_or_else(|| self.builder.not(self.site.any(&self.failing(condition))))
+            .unwrap_or_else(|| self.builder.not(self.out.any(&self.failing(condition))))
     }
 
     /// A scalar test that is true only if the condition holds in every lane, live or not.
@@ -21,7 +21,7 @@ impl<'c> Emitter<'_, 'c, '_> {
     /// The live lanes where a condition does not hold.
     pub(super) fn failing(&self, condition: Value<'c>) -> Vec<Value<'c>> {
         let fails = |part| self.builder.not(self.builder.freeze(self.vector(condition, part)));
-        self.parts().map(|part| self.site.restrict(self.mask[part], fails(part))).collect()
+        self.parts().map(|part| self.out.restrict(self.mask[part], fails(part))).collect()
     }
 
     /// Compares an affine value with a uniform bound by its lowest and highest values alone.

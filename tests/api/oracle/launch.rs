@@ -12,6 +12,8 @@ use super::language::Language;
 pub struct Launch {
     pub cpu: &'static str,
     pub width: Option<u32>,
+    /// Choices that any kernel can take, and others that it may refuse.
+    pub plan: [String; 2],
     pub dimensions: usize,
     pub size: [u64; 3],
     pub group_size: [u64; 3],
@@ -38,6 +40,29 @@ fn cpus() -> Vec<&'static str> {
     #[cfg(not(target_arch = "x86_64"))]
     let levels = [];
     levels.into_iter().filter_map(|(name, runs)| runs.then_some(name)).chain(["native"]).collect()
+}
+
+fn plan(rng: &mut Rng, may_set_lanes: bool, least_lanes: u32) -> [String; 2] {
+    const RULES: &str = "unroll-arrays sink-phis select-stores interleave-private split-loops unroll-rows \
+        interleave-groups whole-vectors combine-atomics unroll-atomics speculate-blocks vectorize-loops widen-masks";
+    let lanes = format!("{}", least_lanes.max(1 << rng.u32(0..6)));
+    let mut maybe =
+        |key: &str, values: &str| match rng.choice(values.split_whitespace().collect::<Vec<_>>()) {
+            Some(value) if rng.bool() => format!("{key}={value} "),
+            _ => String::new(),
+        };
+    let safe = [
+        maybe("without", RULES),
+        maybe("without", RULES),
+        maybe("prefer", "run tested windows gather lanes loop"),
+    ];
+    let bold = [
+        maybe("lanes", if may_set_lanes { &lanes } else { "" }),
+        maybe("parts", "1x1 2x1 3x1 4x1 1x2 2x2 1x3"),
+        maybe("axis", "x x x y linear"),
+        maybe("versions", "masked both both interior"),
+    ];
+    [safe.concat(), bold.concat()]
 }
 
 impl Launch {
@@ -79,6 +104,11 @@ impl Launch {
             gives_group_size,
             gives_buffer_sizes: rng.u8(..5) > 0,
             guards_end: rng.bool(),
+            plan: if rng.bool() {
+                plan(rng, width.is_none(), program.least_width)
+            } else {
+                Default::default()
+            },
         }
     }
 }

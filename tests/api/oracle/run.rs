@@ -50,9 +50,18 @@ fn check_variant(program: &Program, module: Module, launch: &Launch, variant: Va
     let buffers: Vec<_> = contents.iter().map(|it| Guarded::new(it, launch.guards_end)).collect();
 
     limit_time(COMPILING);
-    let kernel = kernel(module, launch, variant).map_err(|error| error.to_string())?;
-    let dispatch =
-        prepare(program, &kernel, launch, &buffers).map_err(|error| error.to_string())?;
+    // A plan that the kernel refuses loses its last choice, until it is taken.
+    let [safe, bold] = &launch.plan;
+    let mut bold: Vec<_> = bold.split_whitespace().collect();
+    let dispatch = loop {
+        let plan = format!("{safe} {}", bold.join(" "));
+        let kernel =
+            kernel(module.clone(), launch, &plan, variant).map_err(|error| error.to_string())?;
+        match prepare(program, &kernel, launch, &buffers) {
+            Err(error) if error.problem().contains("cannot run with") && bold.pop().is_some() => {}
+            outcome => break outcome.map_err(|error| error.to_string())?,
+        }
+    };
 
     eprint!("compiled, ");
     limit_time(RUNNING);
@@ -74,8 +83,8 @@ fn check_variant(program: &Program, module: Module, launch: &Launch, variant: Va
     Ok(())
 }
 
-fn kernel(module: Module, launch: &Launch, variant: Variant) -> spirl::Result<Kernel> {
-    let mut compiler = Compiler::for_cpu(launch.cpu)?;
+fn kernel(module: Module, launch: &Launch, plan: &str, variant: Variant) -> spirl::Result<Kernel> {
+    let mut compiler = Compiler::for_cpu(launch.cpu)?.with_plan(plan)?;
     if let Some(width) = launch.width {
         compiler = compiler.with_width(width)?;
     }

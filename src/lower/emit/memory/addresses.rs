@@ -1,7 +1,7 @@
 //! The addresses of a vector's lanes, as offsets from a common base where there is one.
 
 use crate::llvm::{Opcode, Value};
-use crate::lower::emit::Site;
+use crate::lower::emit::Output;
 use crate::lower::emit::mask::is_full;
 
 /// Where each lane's data starts.
@@ -14,36 +14,36 @@ pub(in crate::lower::emit) struct Addresses<'c> {
 
 impl<'c> Addresses<'c> {
     /// The address for one offset, or those for a vector of them.
-    pub fn pointer(&self, site: &Site<'_, 'c, '_>, offset: Value<'c>) -> Value<'c> {
-        let (builder, displacement) = (&site.builder, site.job.context.i64(self.displacement));
+    pub fn pointer(&self, out: &Output<'_, 'c, '_>, offset: Value<'c>) -> Value<'c> {
+        let (builder, displacement) = (&out.builder, out.job.context.i64(self.displacement));
         match self.base {
             Some(base) => builder.offset(builder.offset(base, displacement), offset),
             None => builder.offset(
-                builder.cast(Opcode::IntToPtr, offset, site.job.pointer().shaped_like(offset.ty())),
+                builder.cast(Opcode::IntToPtr, offset, out.job.pointer().shaped_like(offset.ty())),
                 displacement,
             ),
         }
     }
 
     /// Every lane's address, moved by some bytes.
-    pub(super) fn pointers(&self, site: &Site<'_, 'c, '_>, by: i64) -> Value<'c> {
-        Self { displacement: self.displacement + by, ..*self }.pointer(site, self.offsets)
+    pub(super) fn pointers(&self, out: &Output<'_, 'c, '_>, by: i64) -> Value<'c> {
+        Self { displacement: self.displacement + by, ..*self }.pointer(out, self.offsets)
     }
 
     /// Points the dead lanes at memory that can be read: the start of the object, which is no
     /// smaller than what a live lane reads of it.
-    pub(super) fn made_safe(&self, site: &Site<'_, 'c, '_>, mask: Value<'c>) -> Self {
-        let (builder, ty) = (&site.builder, self.offsets.ty());
+    pub(super) fn made_safe(&self, out: &Output<'_, 'c, '_>, mask: Value<'c>) -> Self {
+        let (builder, ty) = (&out.builder, self.offsets.ty());
         let harmless = match self.base {
             _ if is_full(mask) => return Self { ..*self },
             Some(_) => ty.zero(),
-            None => site.broadcast(builder.cast(Opcode::PtrToInt, site.frame.dummy, ty.scalar())),
+            None => out.broadcast(builder.cast(Opcode::PtrToInt, out.frame.dummy, ty.scalar())),
         };
         let offsets = builder.add(self.offsets, ty.const_int(self.displacement as u64));
         Self { base: self.base, offsets: builder.select(mask, offsets, harmless), displacement: 0 }
     }
 
-    pub fn of_lane(&self, site: &Site<'_, 'c, '_>, lane: u32) -> Value<'c> {
-        self.pointer(site, site.builder.extract(self.offsets, lane))
+    pub fn of_lane(&self, out: &Output<'_, 'c, '_>, lane: u32) -> Value<'c> {
+        self.pointer(out, out.builder.extract(self.offsets, lane))
     }
 }

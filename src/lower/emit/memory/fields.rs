@@ -1,25 +1,20 @@
-//! The members of a bundle as its fields, where narrow ones share a word.
+//! The members of a group as its fields, where narrow ones share a word.
 
 use super::{Fields, Transfer};
 use crate::llvm::{Opcode, Type, Value};
+use crate::lower::analysis::Member;
 use crate::lower::emit::Emitter;
 use crate::lower::emit::shuffle::{concatenate, permute};
-use crate::lower::plan::Bundle;
 
 impl<'c> Emitter<'_, 'c, '_> {
-    /// What a bundle of stores writes, with each lane's members in that lane's words.
-    pub(super) fn packed_fields(
-        &self,
-        bundle: &Bundle<'c>,
-        transfer: &Transfer<'_, 'c, '_>,
-        part: usize,
-    ) -> Fields<'c> {
-        let mut fields: Fields<'c> = vec![None; transfer.used.len()];
-        for &(store, offset) in &bundle.members {
-            let field = &mut fields[(offset / bundle.field_bytes) as usize];
+    /// What a group of stores writes, with each lane's members in that lane's words.
+    pub(super) fn packed_fields(&self, transfer: &Transfer<'_, 'c, '_>, part: usize) -> Fields<'c> {
+        let mut fields: Fields<'c> = vec![None; transfer.group.is_used.len()];
+        for &Member { access: store, offset } in &transfer.group.members {
+            let field = &mut fields[(offset / transfer.group.field_bytes) as usize];
             let piece = self.pack(
                 self.vector(store.operand(0), part),
-                offset % bundle.field_bytes * 8,
+                offset % transfer.group.field_bytes * 8,
                 transfer.ty,
             );
             *field = Some(field.map_or(piece, |others| self.builder.or(others, piece)));
@@ -28,21 +23,16 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     /// The same for members that are in the order of memory, and so go end to end.
-    pub(super) fn joined_fields(
-        &self,
-        bundle: &Bundle<'c>,
-        transfer: &Transfer<'_, 'c, '_>,
-        part: usize,
-    ) -> Fields<'c> {
-        let (builder, mut members) = (self.builder, bundle.members.clone());
-        members.sort_by_key(|&(_, offset)| offset);
+    pub(super) fn joined_fields(&self, transfer: &Transfer<'_, 'c, '_>, part: usize) -> Fields<'c> {
+        let (builder, mut members) = (self.builder, transfer.group.members.clone());
+        members.sort_by_key(|member| member.offset);
         // One undefined member must not poison its neighbours.
         let vector =
-            |&(store, _): &(Value<'c>, u64)| builder.freeze(self.vector(store.operand(0), part));
+            |store: &Member<'c>| builder.freeze(self.vector(store.access.operand(0), part));
         let vectors: Vec<_> = members.iter().map(vector).collect();
         let join =
             |pieces| Some(builder.bitcast(concatenate(builder, pieces), transfer.vector_type()));
-        vectors.chunks(vectors.len() / transfer.used.len()).map(join).collect()
+        vectors.chunks(vectors.len() / transfer.group.is_used.len()).map(join).collect()
     }
 
     /// [`Self::unpack`] for a member that stays in the order of memory.

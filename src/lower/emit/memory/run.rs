@@ -11,75 +11,74 @@ use crate::lower::emit::shuffle::{deinterleave, interleave, permute};
 impl<'c> Transfer<'_, 'c, '_> {
     /// A vector for each field; that of a gap is garbage. A stride of 0 repeats one lane's data.
     pub(super) fn load_run(&self, start: Value<'c>, stride: i64) -> Vec<Value<'c>> {
-        let site = self.site;
+        let out = self.out;
         if stride == 0 {
-            let start = site.if_any_lane(self.mask, start);
-            let load =
-                |field| site.builder.load_aligned(self.ty, self.step(start, field as i64), 1);
-            return (0..self.used.len()).map(|field| site.broadcast(load(field))).collect();
+            let start = out.if_any_lane(self.mask, start);
+            let load = |field| out.builder.load_aligned(self.ty, self.step(start, field as i64), 1);
+            return (0..self.group.is_used.len()).map(|field| out.broadcast(load(field))).collect();
         }
-        if is_full(self.mask) || site.job.cpu.masks_memory(self.field_bytes) {
+        if is_full(self.mask) || out.job.cpu.masks_memory(self.group.field_bytes) {
             return self.load_vectors(start, stride, self.mask);
         }
-        let whole = || self.load_vectors(start, stride, site.full_mask());
-        site.builder
-            .either(site.all(&[self.mask]), whole, || self.load_each(&self.ramp(start, stride)))
+        let whole = || self.load_vectors(start, stride, out.full_mask());
+        out.builder
+            .either(out.all(&[self.mask]), whole, || self.load_each(&self.ramp(start, stride)))
     }
 
     pub(super) fn store_run(&self, start: Value<'c>, stride: i64, fields: &Fields<'c>) {
-        let site = self.site;
-        if is_full(self.mask) || site.job.cpu.masks_memory(self.field_bytes) {
+        let out = self.out;
+        if is_full(self.mask) || out.job.cpu.masks_memory(self.group.field_bytes) {
             return self.store_vectors(start, stride, fields, self.mask);
         }
-        let whole = || self.store_vectors(start, stride, fields, site.full_mask());
-        site.builder.choose(site.all(&[self.mask]), whole, || {
+        let whole = || self.store_vectors(start, stride, fields, out.full_mask());
+        out.builder.choose(out.all(&[self.mask]), whole, || {
             self.store_each(&self.ramp(start, stride), fields)
         });
     }
 
     fn ramp(&self, start: Value<'c>, stride: i64) -> Addresses<'c> {
-        let offsets = self.site.ramp(self.site.job.context.int(32), 0, stride);
+        let offsets = self.out.ramp(self.out.job.context.int(32), 0, stride);
         Addresses { base: Some(start), offsets, displacement: 0 }
     }
 
     /// The lowest address, and the number of fields from one lane to the next.
     fn span(&self, start: Value<'c>, stride: i64) -> (Value<'c>, u32) {
-        let fields = stride / self.field_bytes as i64;
+        let fields = stride / self.group.field_bytes as i64;
         (
-            self.step(start, fields.min(0) * i64::from(self.site.job.lanes - 1)),
+            self.step(start, fields.min(0) * i64::from(self.out.job.lanes - 1)),
             fields.unsigned_abs() as u32,
         )
     }
 
     /// Lanes in the order of their addresses.
     fn ascending(&self, vector: Value<'c>, stride: i64) -> Value<'c> {
-        let lanes = self.site.job.lanes;
+        let lanes = self.out.job.lanes;
         if stride > 0 {
             vector
         } else {
-            permute(&self.site.builder, vector, lanes, |lane| lanes - 1 - lane)
+            permute(&self.out.builder, vector, lanes, |lane| lanes - 1 - lane)
         }
     }
 
     /// Which elements of a chunk of memory belong to a used field of a live lane.
     fn chunk_mask(&self, mask: Value<'c>, chunk: u32, fields: u32) -> Value<'c> {
-        let lanes = self.site.job.lanes;
+        let lanes = self.out.job.lanes;
         let source = |at: u32| {
             let (lane, field) = (at / fields, at % fields);
-            if self.used.get(field as usize) == Some(&true) { lane } else { lanes }
+            if self.group.is_used.get(field as usize) == Some(&true) { lane } else { lanes }
         };
         let picks: Vec<_> = (chunk * lanes..(chunk + 1) * lanes).map(source).collect();
-        if fields == 1 { mask } else { self.site.shuffle(mask, mask.ty().zero(), &picks) }
+        if fields == 1 { mask } else { self.out.shuffle(mask, mask.ty().zero(), &picks) }
     }
 
     fn load_vectors(&self, start: Value<'c>, stride: i64, mask: Value<'c>) -> Vec<Value<'c>> {
-        let (builder, lanes, ty) = (&self.site.builder, self.site.job.lanes, self.vector_type());
+        let (builder, lanes, ty) = (&self.out.builder, self.out.job.lanes, self.vector_type());
         let (lowest, fields) = self.span(start, stride);
         let (is_full, mask) = (is_full(mask), self.ascending(mask, stride));
         let load = |chunk: u32| {
             let at = |back: u32| self.step(lowest, i64::from(chunk * lanes) - i64::from(back));
             // The last lane's data may end its buffer, so the last chunk starts early.
-            match if chunk + 1 == fields { fields - self.used.len() as u32 } else { 0 } {
+            match if chunk + 1 == fields { fields - self.field_count() } else { 0 } {
                 _ if !is_full => {
                     builder.masked_load(ty, at(0), self.chunk_mask(mask, chunk, fields))
                 }
@@ -92,11 +91,14 @@ impl<'c> Transfer<'_, 'c, '_> {
         };
         let chunks: Vec<_> = (0..fields).map(load).collect();
         let vectors = if self.keeps_order { chunks } else { deinterleave(builder, &chunks) };
-        vectors[..self.used.len()].iter().map(|&vector| self.ascending(vector, stride)).collect()
+        vectors[..self.group.is_used.len()]
+            .iter()
+            .map(|&vector| self.ascending(vector, stride))
+            .collect()
     }
 
     fn store_vectors(&self, start: Value<'c>, stride: i64, values: &Fields<'c>, mask: Value<'c>) {
-        let (builder, lanes) = (&self.site.builder, self.site.job.lanes);
+        let (builder, lanes) = (&self.out.builder, self.out.job.lanes);
         let (lowest, fields) = self.span(start, stride);
         let mask = self.ascending(mask, stride);
         let field = |at: u32| match values.get(at as usize) {

@@ -3,32 +3,34 @@
 use super::addresses::Addresses;
 use super::{Fields, Transfer};
 use crate::llvm::Value;
+use crate::lower::choices::Scattered;
 use crate::lower::emit::lanes::Spiller;
-use crate::lower::emit::mask::is_full;
 use crate::lower::emit::shuffle::{concatenate, interleave, permute};
 
 impl<'c> Transfer<'_, 'c, '_> {
-    fn has_scatter(&self) -> bool {
-        self.site.job.cpu.has_masks && self.field_bytes >= 4
-    }
-
-    /// Storing each lane's fields at once beats more than one scatter, but cannot take a mask.
-    pub(super) fn scatter(&self, addresses: &Addresses<'c>, fields: &Fields<'c>) {
-        let is_one_scatter = self.has_scatter() && self.pieces().len() == 1;
-        match fields.iter().copied().collect::<Option<Vec<_>>>() {
-            Some(all) if is_full(self.mask) && !is_one_scatter => self.store_rows(addresses, &all),
-            _ => self.scatter_briefly(addresses, fields),
+    pub(super) fn store_scattered(
+        &self,
+        addresses: &Addresses<'c>,
+        fields: &Fields<'c>,
+        form: Scattered,
+    ) {
+        match form {
+            Scattered::Gather => self.scatter(addresses, fields),
+            Scattered::Lanes => {
+                self.store_rows(addresses, &fields.iter().flatten().copied().collect::<Vec<_>>())
+            }
+            Scattered::Loop => self.store_each(addresses, fields),
+            Scattered::GatherWords | Scattered::GatherAround => {
+                unreachable!("a store writes only its own bytes")
+            }
         }
     }
 
-    /// The same in the least code.
-    pub(super) fn scatter_briefly(&self, addresses: &Addresses<'c>, fields: &Fields<'c>) {
-        let (site, builder, pieces) = (self.site, &self.site.builder, self.pieces());
-        if !self.has_scatter() || pieces.len() > 2 {
-            return self.store_each(addresses, fields);
-        }
-        for piece in pieces {
-            let pointers = addresses.pointers(site, piece.start as i64 * self.field_bytes as i64);
+    fn scatter(&self, addresses: &Addresses<'c>, fields: &Fields<'c>) {
+        let (out, builder) = (self.out, &self.out.builder);
+        for piece in self.group.gathered_pieces() {
+            let pointers =
+                addresses.pointers(out, piece.start as i64 * self.group.field_bytes as i64);
             let data = match fields[piece].iter().flatten().collect::<Vec<_>>()[..] {
                 [&low, &high] => {
                     // One undefined field must not poison its neighbour.
@@ -41,8 +43,9 @@ impl<'c> Transfer<'_, 'c, '_> {
         }
     }
 
+    /// A transposition, and a store of each lane's fields. No lane is dead, and no field a gap.
     fn store_rows(&self, addresses: &Addresses<'c>, fields: &[Value<'c>]) {
-        let (site, builder, lanes) = (self.site, &self.site.builder, self.site.job.lanes);
+        let (out, builder, lanes) = (self.out, &self.out.builder, self.out.job.lanes);
         let (chunks, count) = (interleave(builder, fields), fields.len() as u32);
         // Where no row straddles two chunks, each comes from its own.
         let sources = if lanes % count == 0 { chunks } else { vec![concatenate(builder, &chunks)] };
@@ -51,20 +54,20 @@ impl<'c> Transfer<'_, 'c, '_> {
             let (source, start) =
                 (sources[(lane / per_source) as usize], lane % per_source * count);
             let row = permute(builder, source, count, |at| start + at);
-            builder.store_aligned(row, addresses.of_lane(site, lane), 1);
+            builder.store_aligned(row, addresses.of_lane(out, lane), 1);
         }
     }
 
     pub(super) fn store_each(&self, addresses: &Addresses<'c>, fields: &Fields<'c>) {
-        let (site, spiller) = (self.site, Spiller::new(self.site));
+        let (out, spiller) = (self.out, Spiller::new(self.out));
         let offsets = spiller.spill(addresses.offsets, addresses.offsets.ty().scalar());
         let spill =
             |(at, field): (i64, &Option<_>)| field.map(|it| (at, spiller.spill(it, self.ty)));
         let fields: Vec<_> = (0..).zip(fields).filter_map(spill).collect();
-        site.each_lane(self.mask, |lane| {
-            let start = addresses.pointer(site, spiller.read(&offsets, Some(lane)));
+        out.each_lane(self.mask, |lane| {
+            let start = addresses.pointer(out, spiller.read(&offsets, Some(lane)));
             for (at, field) in &fields {
-                site.builder.store_aligned(
+                out.builder.store_aligned(
                     spiller.read(field, Some(lane)),
                     self.step(start, *at),
                     1,

@@ -3,18 +3,18 @@
 use super::addresses::Addresses;
 use super::{Fields, Transfer};
 use crate::llvm::Value;
+use crate::lower::choices::Windows;
 use crate::lower::emit::mask::is_full;
 use crate::lower::emit::shuffle::{permute, route};
-use crate::lower::plan::Windows;
 
 /// For each element of a window, a field and a lane that it belongs to.
 type Owners = Vec<Option<(usize, u32)>>;
 
 impl<'c> Transfer<'_, 'c, '_> {
     fn owners(&self, windows: &Windows) -> Vec<Owners> {
-        let lanes = self.site.job.lanes;
+        let lanes = self.out.job.lanes;
         let mut owners = vec![vec![None; lanes as usize]; windows.starts.len()];
-        for field in (0..self.used.len()).filter(|&field| self.used[field]) {
+        for field in self.group.used_fields() {
             for lane in 0..lanes {
                 let (window, element) = windows.place(lane, field);
                 owners[window][element as usize] = Some((field, lane));
@@ -25,8 +25,8 @@ impl<'c> Transfer<'_, 'c, '_> {
 
     /// The elements whose owners are live.
     fn window_mask(&self, owners: &Owners) -> Value<'c> {
-        let lanes = owners.iter().map(|it| it.map_or(self.site.job.lanes, |(_, lane)| lane));
-        self.site.shuffle(self.mask, self.mask.ty().zero(), &lanes.collect::<Vec<_>>())
+        let lanes = owners.iter().map(|it| it.map_or(self.out.job.lanes, |(_, lane)| lane));
+        self.out.shuffle(self.mask, self.mask.ty().zero(), &lanes.collect::<Vec<_>>())
     }
 
     pub(super) fn load_windows(
@@ -34,15 +34,12 @@ impl<'c> Transfer<'_, 'c, '_> {
         addresses: &Addresses<'c>,
         windows: &Windows,
     ) -> Vec<Value<'c>> {
-        let (site, builder) = (self.site, &self.site.builder);
-        let has_masks = site.job.cpu.masks_memory(self.field_bytes);
-        if (windows.overlaps || !has_masks) && !is_full(self.mask) {
-            return self.gather(addresses, false);
-        }
-        let first = addresses.of_lane(site, 0);
+        let (out, builder) = (self.out, &self.out.builder);
+        let has_masks = out.job.cpu.masks_memory(self.group.field_bytes);
+        let first = addresses.of_lane(out, 0);
         let load = |(&start, owners): (&i64, Owners)| match owners.iter().flatten().count() {
             1 if is_full(self.mask) => {
-                site.broadcast(builder.load_aligned(self.ty, self.step(first, start), 1))
+                out.broadcast(builder.load_aligned(self.ty, self.step(first, start), 1))
             }
             _ if !has_masks => self.load_span(self.step(first, start), &owners),
             _ => builder.masked_load(
@@ -55,15 +52,15 @@ impl<'c> Transfer<'_, 'c, '_> {
         let field = |(field, &used): (usize, &bool)| {
             route(builder, &loaded, |lane| used.then(|| windows.place(lane, field)))
         };
-        self.used.iter().enumerate().map(field).collect()
+        self.group.is_used.iter().enumerate().map(field).collect()
     }
 
     /// A window up to its last owner. With all lanes live, the gaps lie within their object.
     fn load_span(&self, start: Value<'c>, owners: &Owners) -> Value<'c> {
-        let builder = &self.site.builder;
+        let builder = &self.out.builder;
         let count = owners.iter().rposition(Option::is_some).map_or(1, |last| last as u32 + 1);
         let span = builder.load_aligned(self.ty.vector(count), start, 1);
-        permute(builder, span, self.site.job.lanes, |at| if at < count { at } else { u32::MAX })
+        permute(builder, span, self.out.job.lanes, |at| if at < count { at } else { u32::MAX })
     }
 
     /// No two lanes may share an element.
@@ -73,7 +70,7 @@ impl<'c> Transfer<'_, 'c, '_> {
         windows: &Windows,
         fields: &Fields<'c>,
     ) {
-        let (builder, first) = (&self.site.builder, addresses.of_lane(self.site, 0));
+        let (builder, first) = (&self.out.builder, addresses.of_lane(self.out, 0));
         let fields: Vec<_> =
             fields.iter().map(|it| it.unwrap_or(self.vector_type().poison())).collect();
         for (&start, owners) in windows.starts.iter().zip(self.owners(windows)) {

@@ -1,0 +1,167 @@
+// One kernel for each rule of the planner. `in` holds numbers from 0 to 1, and `index` places in it.
+#define KERNEL(name) \
+    kernel void name(global float *out, global const float *in, global const int *index, int n)
+#define X ((int)get_global_id(0))
+#define Y ((int)get_global_id(1))
+
+KERNEL(lanes_along_y) { out[X * n + Y] = 2 * in[X * n + Y]; }
+
+KERNEL(lanes_through_group) { out[Y * n + X] = exp(in[Y * n + X]) + get_local_id(0); }
+
+// The rows end far apart, so most lanes would wait.
+KERNEL(one_lane) {
+    int sum = 0;
+    for (int k = 0; k < index[X] % n; k++) sum += index[X * n + k];
+    out[X] = sum;
+}
+
+KERNEL(parts_for_latency) {
+    float value = in[X];
+    for (int k = 0; k < n; k++) value = fma(value, value, 0.1f);
+    out[X] = value;
+}
+
+KERNEL(parts_for_long_rounds) {
+    float sum = 0;
+    for (int k = 0; k < n; k++) sum += exp(log(in[X] + k) * 0.3f) * cospi(in[X] * k);
+    out[X] = sum;
+}
+
+KERNEL(parts_for_lines) {
+    global const uchar *bytes = (global const uchar *)index;
+    int sum = 0;
+    for (int k = 0; k < n; k++) sum += bytes[k * 4096 + X];
+    out[X] = sum;
+}
+
+KERNEL(tile_of_rows) {
+    float sum = 0;
+    for (int k = 0; k < n; k++) sum += in[Y * n + k] * in[k * n + X];
+    out[Y * n + X] = sum;
+}
+
+KERNEL(square_gangs) {
+    float2 start = (float2)(X, Y) / 200 - (float2)(2, 0.6f), z = 0;
+    int k = 0;
+    for (; k < n && dot(z, z) < 4; k++) z = (float2)(z.x * z.x - z.y * z.y, 2 * z.x * z.y) + start;
+    if (Y % 2 == 0) out[Y / 2 * 512 + X] = k;
+}
+
+KERNEL(interior) {
+    out[Y * n + X] = in[Y * n + max(X - 1, 0)] + in[Y * n + min(X + 1, n - 1)];
+}
+
+KERNEL(full_version) { ((global uchar *)out)[X] = ((global const uchar *)index)[X] + 1; }
+
+KERNEL(tested_stride) { out[X] = in[(uint)(X + n) % 50000]; }
+
+KERNEL(windows) {
+    uint id = get_local_id(0);
+    out[X] = in[get_group_id(0) * 32 + id / 8 * 17 + id % 8];
+}
+
+KERNEL(unroll_arrays) {
+    float sums[24] = {0};
+    for (int k = 0; k < n; k++)
+        for (int j = 0; j < 24; j++) sums[j] += exp2(in[k * 24 + j] * in[X]);
+    for (int j = 1; j < 24; j++) sums[0] *= sums[j];
+    out[X] = sums[0];
+}
+
+// What an optimiser leaves when it moves a computation into the arms of a branch.
+KERNEL(sink_phis) {
+    int place;
+    if (in[X] < 0.5f) {
+        place = X + n;
+        out[place + 32000] = 1;
+    } else {
+        place = X + n;
+    }
+    out[X] = in[place] + in[place + 100] + in[place + 200];
+}
+
+KERNEL(select_stores) {
+    float least[4] = {2, 2, 2, 2};
+    for (int k = 0; k < n; k++) {
+        float value = in[k * 1024 + X];
+        if (value >= least[3]) continue;
+        int j = 3;
+        for (; j > 0 && least[j - 1] > value; j--) least[j] = least[j - 1];
+        least[j] = value;
+    }
+    out[X] = least[0] + least[1] + least[2] + least[3];
+}
+
+#define TIMES_4(step, k) step(4 * (k)) step(4 * (k) + 1) step(4 * (k) + 2) step(4 * (k) + 3)
+#define TIMES_16(step, k) \
+    TIMES_4(step, 4 * (k)) TIMES_4(step, 4 * (k) + 1) TIMES_4(step, 4 * (k) + 2) TIMES_4(step, 4 * (k) + 3)
+#define TIMES_64(step, k) \
+    TIMES_16(step, 4 * (k)) TIMES_16(step, 4 * (k) + 1) TIMES_16(step, 4 * (k) + 2) TIMES_16(step, 4 * (k) + 3)
+#define STEP(k) out[X + (k)] += in[X + (k)]; barrier(CLK_GLOBAL_MEM_FENCE);
+#define OPTIONAL_STEP(k) if (index[k] & 1) { STEP(k) }
+
+KERNEL(join_barriers) { TIMES_64(OPTIONAL_STEP, 0) }
+
+KERNEL(outline_regions) { TIMES_64(STEP, 0) TIMES_64(STEP, 1) TIMES_64(STEP, 2) TIMES_64(STEP, 3) }
+
+KERNEL(interleave_private) {
+    float kept[256], sum = 0;
+    for (int k = 0; k < n; k++) kept[k] = in[k * 512 + X];
+    for (int k = 0; k < n; k++) sum += kept[index[k] % n];
+    out[X] = sum;
+}
+
+KERNEL(split_loops) {
+    int sum = 0;
+    for (int k = X; k < n; k += get_global_size(0)) sum += ((global const ushort *)index)[k];
+    out[X] = sum;
+}
+
+KERNEL(unroll_rows) {
+    float sum = 0;
+    for (int k = 0; k < n; k++) sum += in[X * n + k];
+    out[X] = sum;
+}
+
+KERNEL(interleave_groups) {
+    float4 point = ((global const float4 *)in)[X];
+    out[X] = dot(point, point);
+}
+
+KERNEL(whole_vectors) { ((global float8 *)out)[X] = 3 * ((global const float8 *)in)[X]; }
+
+KERNEL(combine_atomics) { atomic_add((global int *)out, index[X]); }
+
+KERNEL(unroll_atomics) {
+    local int counts[1024];
+    counts[get_local_id(0)] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_inc(&counts[index[X] & 1023]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[X] = counts[get_local_id(0)];
+}
+
+// A part reaches each arm about every other time.
+KERNEL(speculate_blocks) {
+    float value = in[X];
+    if (value < 0.05f) value += index[X];
+    if (value > 0.95f) value += out[X];
+    out[X] = value;
+}
+
+KERNEL(vectorize_loops) {
+    for (int k = 0; k < n; k++) out[k] = 2 * in[k] + 1;
+}
+
+KERNEL(widen_masks) {
+    uint value = index[X] + 1, steps = 0;
+    for (; value != 1 && steps < n; steps++) {
+        if (value & 1) {
+            value = 3 * value + 1;
+            if (value > 1000000) break;
+        } else {
+            value /= 2;
+        }
+    }
+    out[X] = steps + value;
+}

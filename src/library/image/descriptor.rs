@@ -1,0 +1,106 @@
+//! An image's descriptor, loaded, and the addresses of its texels.
+
+use std::mem::offset_of;
+
+use spirv::Dim;
+
+use crate::abi::{Format, Image};
+use crate::library::call::{Call, Refusal, require};
+use crate::library::{Expr, integer};
+use crate::llvm::Type;
+
+/// A direction in an image: one of its dimensions, or its layers.
+#[derive(Clone, Copy)]
+pub struct Axis<'a> {
+    pub length: Expr<'a>,
+    /// The bytes of one step.
+    pub pitch: Expr<'a>,
+}
+
+impl<'a> Axis<'a> {
+    pub fn contains(self, index: Expr<'a>) -> Expr<'a> {
+        index.unsigned().lt(self.length)
+    }
+
+    pub fn clamp(self, index: Expr<'a>) -> Expr<'a> {
+        integer::clamp([index.with_sign(true), index.constant(0), self.length - 1])
+    }
+}
+
+pub struct Descriptor<'a> {
+    texels: Expr<'a>,
+    /// SPIR-V's numbers for the two halves of the format.
+    pub order: Expr<'a>,
+    pub channel: Expr<'a>,
+    pub texel_bytes: Expr<'a>,
+    /// The dimensions, and then the layers if there are any.
+    pub axes: Vec<Axis<'a>>,
+    pub dimensions: usize,
+    /// Each layer is a face.
+    pub is_cube: bool,
+}
+
+/// Looks up a number below 8 in a table with keys below 21, which fits in one constant.
+pub fn look_up<'a>(key: Expr<'a>, table: impl IntoIterator<Item = (u32, u32)>) -> Expr<'a> {
+    let packed: i64 = table.into_iter().map(|(key, value)| i64::from(value) << (3 * key)).sum();
+    ((packed >> (key.to_int(64) * 3)) & 7).to_int(32)
+}
+
+impl<'a> Descriptor<'a> {
+    pub fn new(call: Call<'a>, handle: Expr<'a>) -> Result<Self, Refusal> {
+        let (body, shape) = (call.body, call.builtin.image.ok_or(Refusal::Types)?);
+        let dimensions = match shape.dim {
+            _ if shape.multisampled => return Err(Refusal::Feature("a multisampled image".into())),
+            Dim::Dim1D | Dim::DimBuffer => 1,
+            Dim::Dim2D | Dim::DimRect | Dim::DimCube => 2,
+            Dim::Dim3D => 3,
+            other => return Err(Refusal::Feature(format!("an image of {other:?}"))),
+        };
+        require(handle.ty().is_pointer())?;
+        let context = body.context();
+        let field = |ty: Type<'a>, offset: usize| {
+            handle.step(context.int(8), body.i32(offset as i32)).load(ty)
+        };
+        let (int, long) = (context.int(32), context.int(64));
+
+        let format = field(int, offset_of!(Image, format));
+        let (order, channel) = (format & 0xFF, format >> 8);
+        let counts = Format::ORDERS.map(|(order, _)| (order as u32, Format::channel_count(order)));
+        let sizes = Format::CHANNELS.map(|(channel, bytes)| (channel as u32, bytes));
+        let texel_bytes = look_up(order, counts) * look_up(channel, sizes);
+
+        let slice_pitch = field(long, offset_of!(Image, slice_pitch));
+        let pitches =
+            [texel_bytes.to(long), field(long, offset_of!(Image, row_pitch)), slice_pitch];
+        let axis = |index: usize| Axis {
+            length: field(int, offset_of!(Image, extent) + 4 * index),
+            pitch: pitches[index],
+        };
+        let mut axes: Vec<_> = (0..dimensions).map(axis).collect();
+        let is_cube = shape.dim == Dim::DimCube;
+        if shape.arrayed || is_cube {
+            axes.push(Axis { length: field(int, offset_of!(Image, layers)), pitch: slice_pitch });
+        }
+        let texels = field(context.pointer(0), offset_of!(Image, texels));
+        Ok(Self { texels, order, channel, texel_bytes, axes, dimensions, is_cube })
+    }
+
+    /// A point's coordinate on each axis, as `i32`s or as floats.
+    pub fn coordinates(&self, point: Expr<'a>) -> Result<Vec<Expr<'a>>, Refusal> {
+        require(point.ty().bits().is_some() && point.members().len() >= self.axes.len())?;
+        let point = if point.is_float() { point.to_float(32) } else { point.to_int(32) };
+        Ok((0..self.axes.len()).map(|axis| point.at(axis)).collect())
+    }
+
+    pub fn contains(&self, position: &[Expr<'a>]) -> Expr<'a> {
+        let within = self.axes.iter().zip(position).map(|(axis, &index)| axis.contains(index));
+        within.fold(self.texels.body.bool(true), |all, one| all & one)
+    }
+
+    /// The address of a texel that the image contains.
+    pub fn address(&self, position: &[Expr<'a>]) -> Expr<'a> {
+        let byte = self.texels.body.context().int(8);
+        let steps = self.axes.iter().zip(position).rev();
+        steps.fold(self.texels, |row, (axis, index)| row.step(byte, index.to_int(64) * axis.pitch))
+    }
+}

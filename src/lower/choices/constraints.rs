@@ -1,0 +1,211 @@
+//! The choices that a user has made ahead of the planner, as in `--plan "lanes=8 parts=2x1"`.
+//!
+//! Each chooser takes what applies to it if it can. [`Constraints::check`] then refuses a plan that falls
+//! short, so nothing that was asked for is dropped in silence.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::str::FromStr;
+
+use strum::VariantNames;
+
+use super::{Choices, FormKind, Gang, LaneAxis, RegionChoices, Versions, spell_forms};
+use crate::lower::Rule;
+use crate::lower::regions::RegionId;
+use crate::{Error, Result};
+
+/// A ballot has a bit for each lane of a sub-group.
+const MOST_LANES: u32 = 64;
+const MOST_PARTS: u32 = 32;
+const MOST_FORMS: u32 = 1 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Constraints {
+    pub(in crate::lower) lanes: Option<u32>,
+    pub(in crate::lower) axis: Option<LaneAxis>,
+    pub(in crate::lower) without: BTreeSet<Rule>,
+    /// What stands before the first `region=`.
+    every_region: RegionConstraints,
+    regions: BTreeMap<RegionId, RegionConstraints>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+struct RegionConstraints {
+    gang: Option<Gang>,
+    versions: Option<Versions>,
+    forms: Option<Vec<FormKind>>,
+    /// Every access that can take this form does.
+    prefer: Option<FormKind>,
+}
+
+#[derive(strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+enum Key {
+    Lanes,
+    Axis,
+    Without,
+    Region,
+    Parts,
+    Versions,
+    Forms,
+    Prefer,
+}
+
+impl Constraints {
+    pub(in crate::lower) fn is_lane_count(lanes: u32) -> bool {
+        lanes.is_power_of_two() && lanes <= MOST_LANES
+    }
+
+    fn of_region<'a, T>(
+        &'a self,
+        id: RegionId,
+        read: impl Fn(&'a RegionConstraints) -> Option<T>,
+    ) -> Option<T> {
+        self.regions.get(&id).and_then(&read).or_else(|| read(&self.every_region))
+    }
+
+    pub(in crate::lower) fn gang(&self, id: RegionId) -> Option<Gang> {
+        self.of_region(id, |it| it.gang)
+    }
+
+    pub(in crate::lower) fn versions(&self, id: RegionId) -> Option<Versions> {
+        self.of_region(id, |it| it.versions)
+    }
+
+    pub(in crate::lower) fn asks_for_masked_alone(&self, id: RegionId) -> bool {
+        self.versions(id) == Some(Versions::Masked)
+    }
+
+    /// Whether anything is asked that the planner's own choice of scalar code would override.
+    pub(in crate::lower) fn shapes_vectors(&self) -> bool {
+        *self != Self { without: self.without.clone(), ..Self::default() }
+    }
+
+    /// The form that is asked for the interleave group with this number.
+    pub(in crate::lower) fn form(&self, id: RegionId, group: usize) -> Option<FormKind> {
+        self.of_region(id, |it| it.forms.as_ref()?.get(group).copied())
+            .or(self.of_region(id, |it| it.prefer))
+    }
+
+    pub(in crate::lower) fn check(&self, choices: &Choices) -> Result<()> {
+        require("this kernel", "lanes", self.lanes, choices.lanes)?;
+        require("this kernel", "axis", self.axis, choices.axis)?;
+        if let Some(id) = self.regions.keys().find(|&&id| !choices.regions.is_valid(id)) {
+            let last = choices.regions.len() - 1;
+            return Err(Error::usage(format_args!(
+                "the plan names region {id}, but the last is {last}"
+            )));
+        }
+        for (id, RegionChoices { gang, versions, forms }) in &choices.regions {
+            let subject = format!("region {id}");
+            require(&subject, "parts", self.gang(id), *gang)?;
+            require(&subject, "versions", self.versions(id), *versions)?;
+            if let Some(asked) = self.of_region(id, |it| it.forms.as_ref()) {
+                require(&subject, "forms", Some(spell_forms(asked)), spell_forms(forms))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `region` is the one that the last `region=` named.
+    fn set(&mut self, region: &mut Option<RegionId>, key: Key, value: &str) -> Result<()> {
+        let own = match *region {
+            Some(id) => self.regions.entry(id).or_default(),
+            None => &mut self.every_region,
+        };
+        match key {
+            Key::Lanes => self.lanes = Some(parse_lanes(value)?),
+            Key::Axis => self.axis = Some(parse_word("axis", value)?),
+            Key::Without => {
+                for name in value.split(',') {
+                    self.without.insert(parse_word("rule", name)?);
+                }
+            }
+            Key::Region => {
+                let id = RegionId::from_u32(parse_number(value, u32::MAX - 1)?);
+                self.regions.entry(id).or_default();
+                *region = Some(id);
+            }
+            Key::Parts => own.gang = Some(parse_gang(value)?),
+            Key::Versions => own.versions = Some(parse_word("set of versions", value)?),
+            Key::Forms => own.forms = Some(parse_forms(value)?),
+            Key::Prefer => own.prefer = Some(parse_word("form", value)?),
+        }
+        Ok(())
+    }
+}
+
+fn require<T: PartialEq + Display>(
+    subject: &str,
+    key: &str,
+    asked: Option<T>,
+    chosen: T,
+) -> Result<()> {
+    match asked {
+        Some(asked) if asked != chosen => Err(Error::usage(format_args!(
+            "{subject} cannot run with {key}={asked}; it can with {key}={chosen}"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+impl FromStr for Constraints {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (mut this, mut region) = (Self::default(), None);
+        // The line that `--explain` prints can be given as it is.
+        for word in text.trim_start().trim_start_matches("plan:").split_whitespace() {
+            let (key, value) = word.split_once('=').ok_or_else(|| {
+                Error::usage(format_args!("{word:?} in the plan is not KEY=VALUE"))
+            })?;
+            this.set(&mut region, parse_word("key of a plan", key)?, value)?;
+        }
+        Ok(this)
+    }
+}
+
+/// One of the names of an enumeration. `what` says what they name.
+pub fn parse_word<T: FromStr + VariantNames>(what: &str, word: &str) -> Result<T> {
+    word.parse().map_err(|_| {
+        Error::usage(format_args!(
+            "no {what} is called {word:?}; the names are {}",
+            T::VARIANTS.join(", ")
+        ))
+    })
+}
+
+fn parse_number(word: &str, most: u32) -> Result<u32> {
+    let number = word.parse().ok().filter(|&number| number <= most);
+    number
+        .ok_or_else(|| Error::usage(format_args!("{word:?} in the plan is no number up to {most}")))
+}
+
+fn parse_lanes(word: &str) -> Result<u32> {
+    let lanes = word.parse().ok().filter(|&lanes| Constraints::is_lane_count(lanes));
+    lanes.ok_or_else(|| {
+        Error::usage(format_args!("lanes={word} is no power of two up to {MOST_LANES}"))
+    })
+}
+
+fn parse_gang(word: &str) -> Result<Gang> {
+    let (columns, rows) = word.split_once('x').unwrap_or((word, "1"));
+    let gang =
+        Gang { columns: parse_number(columns, MOST_PARTS)?, rows: parse_number(rows, MOST_PARTS)? };
+    if !(1..=MOST_PARTS as usize).contains(&gang.parts()) {
+        return Err(Error::usage(format_args!(
+            "parts={word} is not between 1 and {MOST_PARTS} parts"
+        )));
+    }
+    Ok(gang)
+}
+
+fn parse_forms(list: &str) -> Result<Vec<FormKind>> {
+    let mut forms = Vec::new();
+    for word in list.split(',') {
+        let (name, count) = word.split_once('*').unwrap_or((word, "1"));
+        let count = parse_number(count, MOST_FORMS - forms.len() as u32)?;
+        forms.extend(std::iter::repeat_n(parse_word::<FormKind>("form", name)?, count as usize));
+    }
+    Ok(forms)
+}

@@ -1,0 +1,61 @@
+//! The work-items that run at once: a *gang* is a block of *parts*, each one vector of lanes.
+
+use std::fmt;
+
+use crate::lower::analysis::Extent;
+use crate::primitive::Axis;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Gang {
+    /// Parts along the lanes' own axis.
+    pub columns: u32,
+    /// Parts along the next axis.
+    pub rows: u32,
+}
+
+impl Gang {
+    pub const SINGLE: Self = Self { columns: 1, rows: 1 };
+
+    pub fn parts(self) -> usize {
+        (self.columns * self.rows) as usize
+    }
+
+    /// The column and the row of a part.
+    pub fn place(self, part: usize) -> [u32; 2] {
+        [part as u32 % self.columns, part as u32 / self.columns]
+    }
+
+    pub fn extent(self) -> Extent {
+        if self == Self::SINGLE { Extent::Part } else { Extent::Parts }
+    }
+}
+
+impl fmt::Display for Gang {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}", self.columns, self.rows)
+    }
+}
+
+/// The axes of the three work-item loops, from the innermost out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Axes {
+    pub lanes: Axis,
+    pub rows: Axis,
+    pub planes: Axis,
+}
+
+impl Axes {
+    /// The two axes must differ.
+    pub fn new(lanes: Axis, rows: Axis) -> Self {
+        Self { lanes, rows, planes: Axis::ALL[3 - lanes as usize - rows as usize] }
+    }
+
+    pub fn in_order(self) -> [Axis; 3] {
+        [self.lanes, self.rows, self.planes]
+    }
+
+    /// The loop that counts along an axis, from the innermost out.
+    pub fn position(self, axis: Axis) -> usize {
+        self.in_order().iter().take_while(|&&other| other != axis).count()
+    }
+}

@@ -1,0 +1,119 @@
+//! What is decided about a kernel's vector code, as data that prints and parses.
+//!
+//! `--explain` ends with the [`Choices`] that were made, and `--plan` takes any part of that text as
+//! [`Constraints`]:
+//!
+//! ```text
+//! lanes=16 axis=x region=0 parts=2x1 versions=interior forms=run*3,gather,run*4
+//! ```
+
+mod access;
+mod constraints;
+mod gang;
+mod windows;
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use cranelift_entity::PrimaryMap;
+
+pub(super) use self::access::{Access, Accesses, Form, FormKind, Scattered, UpdateForm};
+pub(crate) use self::constraints::Constraints;
+pub(super) use self::constraints::parse_word;
+pub(super) use self::gang::{Axes, Gang};
+pub(super) use self::windows::Windows;
+use super::Rule;
+use super::analysis::{BlockId, Graph};
+use super::regions::RegionId;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Choices {
+    /// Of one vector, which is also the size of a sub-group.
+    pub lanes: u32,
+    pub axis: LaneAxis,
+    pub without: BTreeSet<Rule>,
+    pub regions: PrimaryMap<RegionId, RegionChoices>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct RegionChoices {
+    pub gang: Gang,
+    pub versions: Versions,
+    /// For each interleave group: those of the full version, and then those of the masked one.
+    pub forms: Vec<FormKind>,
+}
+
+/// What the lanes of a vector count along.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub(super) enum LaneAxis {
+    X,
+    Y,
+    Z,
+    /// The whole group, with x fastest.
+    Linear,
+}
+
+/// The copies of a region that are emitted.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub(super) enum Versions {
+    /// One without a mask, where gangs are known to tile the group.
+    Full,
+    /// One for a single part, under a mask.
+    Masked,
+    /// The full one for whole gangs, and the masked one for the rest.
+    Both,
+    /// Likewise, and the full one is only for gangs in which the guards hold.
+    Interior,
+}
+
+/// What is done to the loops of one function. Each loop is given by its header.
+pub(super) struct LoopRewrites<'c> {
+    pub graph: Graph<'c>,
+    /// The row walks that all lanes make together, each with the rounds that fill a vector of one row.
+    pub unrolled: Vec<(BlockId, u64)>,
+    /// The loops to split into a uniform main loop and a masked remainder.
+    pub split: Vec<BlockId>,
+}
+
+impl Choices {
+    pub fn new(lanes: u32, axis: LaneAxis, without: BTreeSet<Rule>) -> Self {
+        Self { lanes, axis, without, regions: PrimaryMap::new() }
+    }
+
+    pub fn widest_gang(&self) -> Gang {
+        let gangs = self.regions.values().map(|region| region.gang);
+        gangs.max_by_key(|gang| gang.parts()).unwrap_or(Gang::SINGLE)
+    }
+}
+
+impl fmt::Display for Choices {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "lanes={} axis={}", self.lanes, self.axis)?;
+        if !self.without.is_empty() {
+            let rules: Vec<_> = self.without.iter().map(Rule::to_string).collect();
+            write!(f, " without={}", rules.join(","))?;
+        }
+        for (id, RegionChoices { gang, versions, forms }) in &self.regions {
+            write!(f, " region={id} parts={gang} versions={versions}")?;
+            if !forms.is_empty() {
+                write!(f, " forms={}", spell_forms(forms))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// With a count for each repetition, as in `run*3,gather`.
+fn spell_forms(forms: &[FormKind]) -> String {
+    let spell = |same: &[FormKind]| match same.len() {
+        1 => same[0].to_string(),
+        count => format!("{}*{count}", same[0]),
+    };
+    forms.chunk_by(FormKind::eq).map(spell).collect::<Vec<_>>().join(",")
+}

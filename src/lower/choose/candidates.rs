@@ -1,0 +1,91 @@
+//! The ways in which a whole kernel can run, each with its price. A new way is one more in [`candidates`].
+
+use super::Survey;
+use super::survey::keeps_lanes_along_x;
+use crate::lower::analysis::waits_for_others;
+use crate::lower::choices::LaneAxis;
+use crate::lower::geometry::utilization;
+use crate::lower::plan::ScalarReason;
+use crate::lower::{Job, cost};
+use crate::primitive::Axis;
+
+/// The prices are rough, so what leaves the usual way must promise to be this much faster: lanes along a
+/// later axis, whose accesses are further apart than the model sees; and scalar code.
+const LATER_AXIS_MARGIN: f64 = 1.0 / 0.7;
+const SCALAR_MARGIN: f64 = 1.2;
+
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub lanes: u32,
+    pub axis: LaneAxis,
+    /// What one work-item is expected to take.
+    pub cycles: f64,
+    /// Present if the regions were prepared for vectors, and this candidate has none.
+    pub scalar_reason: Option<ScalarReason>,
+    /// Its index in the survey.
+    pub(super) orientation: usize,
+    margin: f64,
+}
+
+pub fn best_candidate<'c>(job: &Job<'c, '_>, survey: &Survey<'c>) -> Candidate {
+    candidates(job, survey)[0]
+}
+
+/// The best comes first, among those that the constraints allow if there are any. There is at least one.
+pub fn candidates<'c>(job: &Job<'c, '_>, survey: &Survey<'c>) -> Vec<Candidate> {
+    // Sub-groups keep their size, whatever it costs.
+    let may_be_scalar = job.lanes > 1 && !job.geometry.sight.sub_groups;
+    if may_be_scalar && survey.graphs.values().any(waits_for_others) {
+        return vec![scalar(job, survey, Some(ScalarReason::Waits))];
+    }
+    if job.lanes == 1 {
+        return vec![scalar(job, survey, None)];
+    }
+    let orientations = if keeps_lanes_along_x(job) { 1 } else { survey.orientations.len() };
+    let mut all: Vec<_> = (0..orientations).map(|index| vector(job, survey, index)).collect();
+    if may_be_scalar && job.width.is_none() && !job.constraints.shapes_vectors() {
+        all.push(scalar(job, survey, Some(ScalarReason::Cheaper)));
+    }
+    all.sort_by(|a, b| (a.cycles * a.margin).total_cmp(&(b.cycles * b.margin)));
+    all.sort_by_key(|it| job.constraints.axis.is_some_and(|axis| axis != it.axis));
+    all
+}
+
+fn lane_axis<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, orientation: usize) -> LaneAxis {
+    match survey.orientations[orientation].axes.lanes {
+        _ if job.geometry.is_linear => LaneAxis::Linear,
+        Axis::X => LaneAxis::X,
+        Axis::Y => LaneAxis::Y,
+        Axis::Z => LaneAxis::Z,
+    }
+}
+
+fn vector<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, orientation: usize) -> Candidate {
+    let regions = survey.graphs.keys().map(|id| survey.widened(orientation, id));
+    let cycles: f64 = regions.map(|code| cost::vector_cycles(job, code)).sum();
+    let room = job.geometry.room(survey.orientations[orientation].axes.lanes);
+    Candidate {
+        lanes: job.lanes,
+        axis: lane_axis(job, survey, orientation),
+        cycles: cycles / room.map_or(1.0, |items| utilization(items.max(1), job.lanes)),
+        scalar_reason: None,
+        orientation,
+        margin: if orientation == 0 { 1.0 } else { LATER_AXIS_MARGIN },
+    }
+}
+
+fn scalar<'c>(
+    job: &Job<'c, '_>,
+    survey: &Survey<'c>,
+    scalar_reason: Option<ScalarReason>,
+) -> Candidate {
+    let regions = survey.graphs.keys().map(|id| survey.widened(0, id));
+    Candidate {
+        lanes: 1,
+        axis: lane_axis(job, survey, 0),
+        cycles: regions.map(|code| cost::one_lane_cycles(job, code)).sum(),
+        scalar_reason,
+        orientation: 0,
+        margin: SCALAR_MARGIN,
+    }
+}

@@ -1,0 +1,131 @@
+//! The form of each access to memory: the cheapest of those that are right for it.
+
+use crate::llvm::{Effect, Value};
+use crate::lower::analysis::{
+    Addressing, BlockId, Divergence, Graph, InterleaveGroup, Stride, interleave_groups,
+};
+use crate::lower::choices::{Access, Accesses, Form, FormKind, Scattered, UpdateForm, Windows};
+use crate::lower::cost::{self, AccessSite};
+use crate::lower::{Job, Rule};
+use crate::primitive::{Combiner, Item};
+
+/// With more lanes, updates in straight code would take too long to compile.
+const MOST_UNROLLED_UPDATES: u32 = 16;
+
+pub(super) struct FormChooser<'a, 'c, 'm> {
+    pub job: &'a Job<'c, 'm>,
+    pub graph: &'a Graph<'c>,
+    pub shapes: &'a Divergence<'c>,
+    /// No lane is dead when the function starts.
+    pub has_all_lanes: bool,
+}
+
+impl<'c> FormChooser<'_, 'c, '_> {
+    /// `asked` gives the form that is wanted for the group with a number, if it can have that.
+    pub fn accesses(
+        &self,
+        item: &Item<'c>,
+        addressing: Addressing,
+        asked: impl Fn(usize) -> Option<FormKind>,
+    ) -> Accesses<'c> {
+        let mut accesses = Accesses::default();
+        let groups = interleave_groups(self.job, item, self.graph, self.shapes, addressing);
+        for (number, group) in groups.into_iter().enumerate() {
+            let site =
+                AccessSite { group: &group, has_all_lanes: self.has_all_lanes_in(group.block) };
+            let form = self.cheapest(site, asked(number));
+            accesses.push(Access { group, form });
+        }
+        for (id, update) in
+            self.graph.instructions().filter(|(_, it)| it.effect() == Effect::Update)
+        {
+            accesses.push_update(update, self.update_form(id, update));
+        }
+        accesses
+    }
+
+    fn has_all_lanes_in(&self, block: BlockId) -> bool {
+        self.has_all_lanes && self.shapes.control.has_all_lanes(block)
+    }
+
+    fn cheapest(&self, site: AccessSite<'_, 'c>, asked: Option<FormKind>) -> Form {
+        let frequency = cost::frequency(self.graph, site.group.block);
+        let rank = |form: &Form| {
+            let is_unwanted = asked.is_some_and(|kind| kind != form.kind());
+            (is_unwanted, cost::form_price(self.job, site, form).total(frequency))
+        };
+        let ranked = self.possible_forms(site).into_iter().map(|form| (rank(&form), form));
+        let best = ranked.min_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        best.expect("a loop over the lanes is always possible").1
+    }
+
+    fn possible_forms(&self, site: AccessSite<'_, 'c>) -> Vec<Form> {
+        use Scattered::*;
+        let group = site.group;
+        let scattered = [Gather, GatherWords, GatherAround, Lanes, Loop].into_iter();
+        let scattered = scattered.filter(|&form| self.can_scatter(site, form));
+        let mut forms: Vec<_> = scattered.clone().map(Form::Scattered).collect();
+        match group.stride {
+            Stride::Exact(stride) if self.can_run(group, stride) => forms.push(Form::Run(stride)),
+            Stride::Likely(stride)
+                if self.can_run(group, stride) || stride == 0 && !group.is_store =>
+            {
+                forms.extend(scattered.map(|otherwise| Form::Tested { stride, otherwise }));
+            }
+            Stride::Pattern(pattern) => {
+                let windows =
+                    Windows::new(pattern, group).filter(|it| self.can_use_windows(site, it));
+                forms.extend(windows.map(Form::Windows));
+            }
+            _ => {}
+        }
+        forms
+    }
+
+    /// A store that leaves gaps needs a mask, as those may be another work-item's.
+    fn can_run(&self, group: &InterleaveGroup<'c>, stride: i64) -> bool {
+        let (bytes, fields) = (stride.unsigned_abs(), stride.unsigned_abs() / group.field_bytes);
+        let is_dense = bytes == group.bytes() && !group.has_gaps();
+        bytes.is_multiple_of(group.field_bytes)
+            && bytes >= group.bytes()
+            && fields <= InterleaveGroup::MOST_FIELDS.min(self.job.lanes.into())
+            && (!group.is_store || is_dense || self.job.cpu.masks_memory(group.field_bytes))
+    }
+
+    /// A window's mask has one owner for each element. With all lanes live, a load needs no mask.
+    fn can_use_windows(&self, site: AccessSite<'_, 'c>, windows: &Windows) -> bool {
+        let can_mask = self.job.cpu.masks_memory(site.group.field_bytes) && !windows.overlaps;
+        can_mask || site.has_all_lanes && !site.group.is_store
+    }
+
+    fn can_scatter(&self, site: AccessSite<'_, 'c>, form: Scattered) -> bool {
+        let (group, prices) = (site.group, self.job.cpu.prices());
+        let has_instruction =
+            if group.is_store { prices.scatter_lane } else { prices.gather_lane }.is_some();
+        let gathers_narrow = has_instruction && !group.is_store && group.field_bytes < 4;
+        match form {
+            Scattered::Gather => has_instruction && group.field_bytes >= 4,
+            Scattered::GatherWords => gathers_narrow && group.bytes() >= 4,
+            Scattered::GatherAround => gathers_narrow && group.bytes() < 4 && group.is_aligned(),
+            // A dead lane can load from a harmless place, but has none to store to.
+            Scattered::Lanes => !group.is_store || site.has_all_lanes && !group.has_gaps(),
+            Scattered::Loop => true,
+        }
+    }
+
+    fn update_form(&self, block: BlockId, update: Value<'c>) -> UpdateForm {
+        let job = self.job;
+        let shares_address =
+            job.lanes > 1 && self.shapes.shape(update.operand(0)).exact() == Some(0);
+        // A sum of floats in another order is not that of any order of the updates.
+        let may_combine = shares_address && update.ty().is_int() && job.uses(Rule::CombineAtomics);
+        // A loop would double the cost of an update without a lock, and reload its operands behind one.
+        let may_unroll =
+            (2..=MOST_UNROLLED_UPDATES).contains(&job.lanes) && job.uses(Rule::UnrollAtomics);
+        match Combiner::of_update(update) {
+            Some(combiner) if may_combine => UpdateForm::Combined(combiner),
+            _ if may_unroll && self.has_all_lanes_in(block) => UpdateForm::Unrolled,
+            _ => UpdateForm::Loop,
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! How many parts run a region at once.
+//!
+//! More parts hide the latency of a loop that waits on its own results, and parts in different rows share
+//! what they load. They cost registers, and time to compile.
+
+use crate::cpu::CACHE_LINE;
+use crate::llvm::{Effect, Value};
+use crate::lower::Job;
+use crate::lower::analysis::{Divergence, live_values, row_walks};
+use crate::lower::choices::{Axes, Gang};
+use crate::lower::cost::{self, Round, Widened};
+use crate::lower::regions::RegionId;
+
+/// The most vector instructions that more parts may grow a region to.
+const LARGEST_CODE: f64 = 640.0;
+/// The most parts that hide latency, and the most rows that share loads.
+const MOST_CHAINS: u32 = 4;
+const MOST_ROWS: u32 = 8;
+/// Fewer loads are not worth the streams of memory that more rows read at once.
+const LEAST_SHARED_LOADS: f64 = 3.0;
+/// The least share of a region's work that such loads must be.
+const LEAST_SHARE: f64 = 0.1;
+/// The cycles of a loop's round that fill a CPU's scheduler.
+const LONG_ROUND: f64 = 50.0;
+
+pub(super) struct GangChooser<'a, 'c, 'm> {
+    pub job: &'a Job<'c, 'm>,
+    pub code: Widened<'a, 'c>,
+    /// The shapes with the lanes along the rows' axis, if there are several rows.
+    pub across: Option<&'a Divergence<'c>>,
+    pub axes: Axes,
+    /// Of one part's code.
+    pub size: f64,
+}
+
+/// The registers that the greediest loop of one part needs.
+#[derive(Default)]
+struct Pressure {
+    /// For the values that it carries from round to round.
+    carried: u32,
+    /// For those that it only reads.
+    held: u32,
+}
+
+/// The largest power of two that is at most both.
+fn fit(wanted: u32, most: u32) -> u32 {
+    1 << wanted.min(most).max(1).ilog2()
+}
+
+impl<'c> GangChooser<'_, 'c, '_> {
+    pub fn choose(&self, id: RegionId) -> Gang {
+        let job = self.job;
+        if job.lanes == 1 || self.has_ordered_access() {
+            return Gang::SINGLE;
+        }
+        let of_width = job.width.map(|width| Gang { columns: (width / job.lanes).max(1), rows: 1 });
+        let asked = job.constraints.gang(id).or(of_width);
+        match asked {
+            Some(gang) => gang,
+            None if job.constraints.asks_for_masked_alone(id) => Gang::SINGLE,
+            None if self.shares_loads_between_rows() => self.tile(),
+            None => self.chains(),
+        }
+    }
+
+    /// Volatile accesses promise the order of the work-items, which only a single part keeps.
+    fn has_ordered_access(&self) -> bool {
+        let mut effects = self.code.graph.instructions().map(|(_, it)| it.effect());
+        effects.any(|effect| matches!(effect, Effect::OrderedLoad | Effect::OrderedStore))
+    }
+
+    fn affordable_parts(&self) -> u32 {
+        (LARGEST_CODE / self.size.max(1.0)) as u32
+    }
+
+    /// As far as a group has room.
+    fn most_columns(&self) -> u32 {
+        let room = self.job.geometry.room(self.axes.lanes);
+        room.map_or(MOST_CHAINS, |items| (items / u64::from(self.job.lanes)).min(64) as u32)
+    }
+
+    fn most_rows(&self) -> u32 {
+        let room = self.job.geometry.room(self.axes.rows);
+        if self.across.is_none() {
+            1
+        } else {
+            room.map_or(MOST_CHAINS, |items| items.min(64) as u32)
+        }
+    }
+
+    /// A register tile, whose accumulators take half of the registers.
+    fn tile(&self) -> Gang {
+        let accumulators = self.job.cpu.registers / 2 / self.pressure().carried.max(1);
+        let parts = fit(accumulators, self.affordable_parts());
+        let columns = fit(parts.min(2), self.most_columns());
+        Gang { columns, rows: fit((parts / columns).min(MOST_ROWS), self.most_rows()) }
+    }
+
+    /// Independent chains of operations, to keep the CPU busy.
+    fn chains(&self) -> Gang {
+        let (job, Widened { graph, shapes, .. }) = (self.job, self.code);
+        let wanted = self.parts_to_hide_latency().max(self.parts_to_fill_a_line());
+        // A transposition takes as many registers as there are lanes.
+        let transposes = row_walks(job, graph, shapes).iter().any(|walk| walk.element_bytes >= 4);
+        let Pressure { carried, held } = self.pressure();
+        let most = self.affordable_parts().min(job.cpu.registers / (carried + held / 2 + 1));
+        let parts = fit(wanted.min(if transposes { 1 } else { MOST_CHAINS }), most);
+        // The items of a square agree on when to leave a loop more often than those of a line.
+        let prefers_rows = self.has_data_dependent_loop()
+            && self.loads_in_loops().all(|it| !shapes.is_varying(it));
+        let rows = if prefers_rows { fit(parts, self.most_rows()) } else { 1 };
+        let columns = fit(parts / rows, self.most_columns());
+        Gang { columns, rows: fit(parts / columns, self.most_rows()) }
+    }
+
+    fn parts_to_hide_latency(&self) -> u32 {
+        let graph = self.code.graph;
+        let deepest = graph.nodes().map(|(_, node)| node.depth).max();
+        let mut wanted: f64 = 1.0;
+        for header in graph.innermost_loops().filter(|&id| Some(graph[id].depth) == deepest) {
+            let Round { recurrence, busy } = cost::round(self.job, self.code, header);
+            // The CPU overlaps the rounds of a long body too little, whatever they depend on.
+            wanted =
+                wanted.max(2.0 * recurrence / busy).max(2.0 * busy.min(LONG_ROUND) / LONG_ROUND);
+        }
+        (wanted.round() as u32).next_power_of_two()
+    }
+
+    /// A loop that strides through narrow elements should use each cache line while it has it.
+    fn parts_to_fill_a_line(&self) -> u32 {
+        let strides = self
+            .loads_in_loops()
+            .filter_map(|load| self.code.shapes.shape(load.operand(0)).expected());
+        let shortest = strides.filter(|&stride| stride > 0).min();
+        shortest.map_or(1, |stride| (CACHE_LINE / stride as u64) as u32 / self.job.lanes)
+    }
+
+    fn loads_in_loops(&self) -> impl Iterator<Item = Value<'c>> {
+        let graph = self.code.graph;
+        graph
+            .instructions()
+            .filter(|&(id, it)| graph[id].depth > 0 && it.effect() == Effect::Load)
+            .map(|(_, it)| it)
+    }
+
+    fn has_data_dependent_loop(&self) -> bool {
+        let Widened { graph, shapes, .. } = self.code;
+        graph.loops().any(|(header, _)| shapes.is_data_dependent_loop(graph, header))
+    }
+
+    fn pressure(&self) -> Pressure {
+        let (job, Widened { graph, shapes, .. }) = (self.job, self.code);
+        let registers = |value: Value<'c>| {
+            (value.ty().bits().unwrap_or(64) * job.lanes).div_ceil(job.cpu.vector_bits)
+        };
+        let mut most = Pressure::default();
+        if graph.loops().next().is_none() {
+            return most;
+        }
+        let live = live_values(graph, |it| shapes.is_varying(it));
+        for (header, _) in graph.loops() {
+            let phis = graph[header].block.phis().filter(|&it| shapes.is_varying(it));
+            most.carried = most.carried.max(phis.map(registers).sum());
+            most.held = most.held.max(live[header].iter().copied().map(registers).sum());
+        }
+        most
+    }
+
+    /// Whether much of the work is vector loads that the next row would repeat, as in a matrix product.
+    fn shares_loads_between_rows(&self) -> bool {
+        let (Some(across), Widened { graph, shapes, .. }) = (self.across, self.code) else {
+            return false;
+        };
+        let (mut shared, mut work) = (0.0, 0.0);
+        for (id, value) in graph.instructions().filter(|&(_, it)| shapes.is_varying(it)) {
+            work += cost::frequency(graph, id);
+            if value.effect() == Effect::Load && across.shape(value).is_uniform() {
+                shared += cost::frequency(graph, id);
+            }
+        }
+        shared >= LEAST_SHARED_LOADS && shared >= LEAST_SHARE * work
+    }
+}

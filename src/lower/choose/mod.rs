@@ -1,0 +1,107 @@
+//! Makes the choices. Nothing here changes any IR.
+//!
+//! They come in this order, since each needs the code that the last has led to:
+//!
+//! 1. `lanes`: how many, from the grid alone.
+//! 2. `candidates`: the axis of the lanes, or one lane after all, by price.
+//! 3. `gang` and `versions`, for each region.
+//! 4. `loops`, and then `forms` and `bypass`, for each version.
+//! 5. `group_size`, where the kernel leaves that to us.
+
+mod bypass;
+mod candidates;
+mod forms;
+mod gang;
+mod group_size;
+mod inputs;
+mod lanes;
+mod loops;
+mod survey;
+mod versions;
+
+pub(super) use self::candidates::{Candidate, best_candidate, candidates};
+pub(super) use self::group_size::group_size;
+pub(super) use self::inputs::InputShapes;
+pub(super) use self::lanes::{geometry, reason_for_one_lane};
+pub(super) use self::loops::loop_rewrites;
+pub(super) use self::survey::Survey;
+use super::analysis::{Addressing, Divergence, Graph, Guard, WholeVectors};
+use super::choices::{Accesses, Form, FormKind, Gang, RegionChoices};
+use super::plan::Version;
+use super::regions::{RegionId, Regions};
+use super::{Job, Rule, cost};
+use crate::primitive::Item;
+
+/// LLVM's loop passes and its register allocator take quadratic time in the loops of one function.
+const MOST_REGIONS_TOGETHER: usize = 24;
+
+/// The gang and the versions of a region, and the guards that hold in its interior if it has one.
+pub(super) fn region<'c>(
+    job: &Job<'c, '_>,
+    survey: &Survey<'c>,
+    inputs: &InputShapes,
+    candidate: &Candidate,
+    id: RegionId,
+    item: &Item<'c>,
+) -> (RegionChoices, Vec<Guard<'c>>) {
+    let code = survey.widened(candidate.orientation, id);
+    let size = cost::size(job, code);
+    let across = survey.across(candidate.orientation).map(|other| survey.widened(other, id).shapes);
+    let gang = gang::GangChooser { job, code, across, axes: inputs.axes, size }.choose(id);
+    let (versions, guards) =
+        versions::VersionsChooser { job, inputs, item, graph: code.graph, gang, size }
+            .choose(id, survey.loses_lanes);
+    (RegionChoices { gang, versions, forms: Vec::new() }, guards)
+}
+
+/// Makes the last choices for each version of one region.
+pub(super) struct VersionChooser<'a, 'c, 'm> {
+    job: &'a Job<'c, 'm>,
+    inputs: &'a InputShapes,
+    region: RegionId,
+    /// Of all the versions so far.
+    pub forms: Vec<FormKind>,
+}
+
+impl<'a, 'c, 'm> VersionChooser<'a, 'c, 'm> {
+    pub fn new(job: &'a Job<'c, 'm>, inputs: &'a InputShapes, region: RegionId) -> Self {
+        Self { job, inputs, region, forms: Vec::new() }
+    }
+
+    /// `has_all_lanes` says that no lane is dead when the version starts.
+    pub fn version(&mut self, item: Item<'c>, gang: Gang, has_all_lanes: bool) -> Version<'c> {
+        let (job, graph) = (self.job, Graph::new(item.function));
+        let shapes = Divergence::new(job, &graph, &self.inputs.in_gang(&item, gang), gang.extent());
+        let chooser = forms::FormChooser { job, graph: &graph, shapes: &shapes, has_all_lanes };
+        let asked = |group| job.constraints.form(self.region, self.forms.len() + group);
+        let accesses = chooser.accesses(&item, Addressing::Final, asked);
+        self.forms.extend(accesses.iter().map(|access| access.form.kind()));
+
+        let whole_vectors = whole_vectors(job, &shapes, &accesses);
+        let bypasses = bypass::bypasses(job, &graph, &shapes, &accesses);
+        Version { item, gang, graph, shapes, accesses, whole_vectors, bypasses }
+    }
+}
+
+fn whole_vectors<'c>(
+    job: &Job<'c, '_>,
+    shapes: &Divergence<'c>,
+    accesses: &Accesses<'c>,
+) -> WholeVectors<'c> {
+    if !job.uses(Rule::WholeVectors) {
+        return WholeVectors::default();
+    }
+    // A loop over the live lanes, which stands in for masks, would transpose the vectors.
+    let runs = accesses
+        .iter()
+        .filter(|it| matches!(it.form, Form::Run(_)) && job.cpu.masks_memory(it.group.field_bytes));
+    WholeVectors::find(job, shapes, runs.map(|access| &access.group))
+}
+
+/// A call for each region of each group costs little beside that region's own work. Checked code stays
+/// together, as a fault must leave all of it at once.
+pub(super) fn outlines_regions(job: &Job<'_, '_>, regions: &Regions<'_>) -> bool {
+    job.uses(Rule::OutlineRegions)
+        && regions.items.len() > MOST_REGIONS_TOGETHER
+        && job.checks.is_none()
+}

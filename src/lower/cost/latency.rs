@@ -1,0 +1,48 @@
+//! How long one round of a loop waits on its own results.
+
+use rustc_hash::FxHashMap;
+
+use super::instruction::vector_price;
+use super::{Price, Widened};
+use crate::llvm::Value;
+use crate::lower::Job;
+use crate::lower::analysis::BlockId;
+
+/// More phis than this are enough to keep a CPU busy by themselves.
+const MOST_PHIS: usize = 8;
+
+/// The cycles that one round of a loop takes in vector code.
+pub struct Round {
+    /// Waiting: the longest chain from one of its phis to that phi's next value.
+    pub recurrence: f64,
+    pub busy: f64,
+}
+
+pub fn round<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>, header: BlockId) -> Round {
+    let Widened { graph, shapes, .. } = code;
+    let mut body = Vec::new();
+    for id in graph.loop_blocks(header) {
+        let vector_code =
+            graph[id].block.instructions().filter(|&it| it.ty().is_void() || shapes.is_varying(it));
+        body.extend(vector_code.map(|it| (it, vector_price(job, code, id, it))));
+    }
+    let phis = graph[header].block.phis().filter(|&phi| shapes.is_varying(phi));
+    Round {
+        recurrence: phis.take(MOST_PHIS).map(|phi| recurrence(&body, phi)).fold(0.0, f64::max),
+        busy: body.iter().map(|(_, price)| price.cycles).sum::<f64>().max(1.0),
+    }
+}
+
+fn recurrence<'c>(body: &[(Value<'c>, Price)], phi: Value<'c>) -> f64 {
+    // When each value that depends on the phi is ready.
+    let mut ready = FxHashMap::from_iter([(phi, 0.0)]);
+    let start = |ready: &FxHashMap<_, f64>, user: Value<'c>| {
+        user.operands().filter_map(|it| ready.get(&it).copied()).reduce(f64::max)
+    };
+    for &(instruction, price) in body {
+        if let Some(start) = start(&ready, instruction) {
+            ready.entry(instruction).or_insert(start + price.latency);
+        }
+    }
+    start(&ready, phi).unwrap_or(0.0)
+}

@@ -1,0 +1,136 @@
+//! The one cost model: what scalar code would cost in its vector form, and what it costs as it is.
+//!
+//! It adds up the CPU's [`Prices`](crate::cpu::Prices) for the forms that are emitted. The constants here
+//! are guesses about programs, which hold for any CPU; they are fitted to `make bench ONLY=rule/`.
+
+mod access;
+mod instruction;
+mod latency;
+
+use std::ops::{Add, Mul};
+
+use cranelift_entity::SecondaryMap;
+
+pub(super) use self::access::{AccessSite, form_price};
+use self::instruction::{scalar_cycles, vector_price};
+pub(super) use self::latency::{Round, round};
+use super::analysis::{BlockId, Divergence, Graph, row_walks};
+use super::choices::Accesses;
+use super::{Job, Rule};
+
+/// How often a loop is taken to repeat.
+const TRIPS: f64 = 8.0;
+/// How much longer a loop runs when it waits for the slowest of its lanes.
+const WAITING: f64 = 3.0;
+/// How much faster a walk along rows gets by moving whole vectors of each row.
+const ROW_VECTORS: f64 = 4.0;
+/// The share of a vector loop's wait on its own results that scalar code has for every work-item.
+const SCALAR_STALL: f64 = 0.15;
+/// The cycles outside any loop that it is worth to compile one instruction less.
+const COMPILING: f64 = 0.25;
+
+/// What some vector code costs, for one part.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Price {
+    /// For which it keeps the CPU busy.
+    pub cycles: f64,
+    /// The cycles until its result is ready.
+    pub latency: f64,
+    /// About how many instructions it has, which is what compiling it costs.
+    pub size: f64,
+}
+
+impl Price {
+    /// One number to compare forms by, for code that runs this often.
+    pub fn total(self, frequency: f64) -> f64 {
+        self.cycles * frequency + self.size * COMPILING
+    }
+}
+
+/// One after the other.
+impl Add for Price {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            cycles: self.cycles + other.cycles,
+            latency: self.latency + other.latency,
+            size: self.size + other.size,
+        }
+    }
+}
+
+/// Several side by side.
+impl Mul<f64> for Price {
+    type Output = Self;
+
+    fn mul(self, count: f64) -> Self {
+        Self {
+            cycles: self.cycles * count,
+            latency: self.latency * count.min(1.0),
+            size: self.size * count,
+        }
+    }
+}
+
+/// A function, with what is known and chosen of its vector form.
+#[derive(Clone, Copy)]
+pub(super) struct Widened<'a, 'c> {
+    pub graph: &'a Graph<'c>,
+    pub shapes: &'a Divergence<'c>,
+    pub accesses: &'a Accesses<'c>,
+    /// The part enters it with no dead lane.
+    pub has_all_lanes: bool,
+}
+
+/// How often a block is taken to run.
+pub(super) fn frequency(graph: &Graph<'_>, id: BlockId) -> f64 {
+    TRIPS.powi(graph[id].depth.min(6) as i32)
+}
+
+/// The cycles for one work-item, as one of the lanes.
+pub(super) fn vector_cycles<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>) -> f64 {
+    let Widened { graph, shapes, .. } = code;
+    let mut slowdown = SecondaryMap::with_default(1.0);
+    for (header, _) in
+        graph.loops().filter(|&(header, _)| shapes.is_data_dependent_loop(graph, header))
+    {
+        graph.loop_blocks(header).for_each(|id| slowdown[id] = WAITING);
+    }
+    // Only the walks that all lanes make together become transpositions.
+    let mut access_gain = SecondaryMap::with_default(1.0);
+    for walk in row_walks(job, graph, shapes) {
+        if job.uses(Rule::UnrollRows) && !shapes.control.is_divergent_loop[walk.header] {
+            access_gain[walk.header] = ROW_VECTORS;
+        }
+    }
+    let mut cycles = 0.0;
+    for (id, instruction) in graph.instructions() {
+        let gain = if instruction.accessed().is_some() { access_gain[id] } else { 1.0 };
+        cycles +=
+            vector_price(job, code, id, instruction).cycles * frequency(graph, id) * slowdown[id]
+                / gain;
+    }
+    cycles / f64::from(job.lanes)
+}
+
+/// The cycles for one work-item by itself. `code` tells which of its branches follow its data.
+pub(super) fn one_lane_cycles<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>) -> f64 {
+    let Widened { graph, shapes, .. } = code;
+    let mut gain = SecondaryMap::with_default(1.0);
+    for walk in row_walks(job, graph, shapes).iter().filter(|walk| walk.is_vectorizable) {
+        gain[walk.header] = ROW_VECTORS;
+    }
+    let work = graph
+        .instructions()
+        .map(|(id, it)| scalar_cycles(job, shapes, it) * frequency(graph, id) / gain[id]);
+    let stalls = graph.innermost_loops().map(|header| {
+        SCALAR_STALL * round(job, code, header).recurrence * frequency(graph, header)
+    });
+    work.chain(stalls).sum()
+}
+
+/// About how many instructions one part's vector code has.
+pub(super) fn size<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>) -> f64 {
+    code.graph.instructions().map(|(id, it)| vector_price(job, code, id, it).size).sum()
+}

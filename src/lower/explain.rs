@@ -1,0 +1,212 @@
+//! An account of a plan, in words.
+
+use std::collections::BTreeMap;
+
+use super::Job;
+use super::analysis::{Roots, elementwise};
+use super::choices::{Access, Form, Gang, LaneAxis, Scattered, UpdateForm};
+use super::finish::Effort;
+use super::plan::{Plan, Region, ScalarReason, Version};
+use super::record::Storage;
+use crate::llvm::{Effect, Opcode, Value};
+use crate::primitive::Input;
+
+pub(super) fn explain<'c>(
+    job: &Job<'c, '_>,
+    plan: &Plan<'c>,
+    scalar_reason: Option<ScalarReason>,
+    effort: Effort,
+) -> String {
+    let mut lines = vec![headline(plan, scalar_reason)];
+    if !job.geometry.sight.groups {
+        lines.push(
+            "no groups: the kernel cannot tell its group, so whole rows of the grid run at once"
+                .into(),
+        );
+    }
+    lines.extend(memory(job, plan));
+    for (id, region) in &plan.regions {
+        let Gang { columns, rows } = region.gang();
+        lines.push(format!("region {id}: {columns} by {rows} vectors"));
+        if job.lanes > 1 {
+            lines.extend(versions(job, region));
+        }
+    }
+    if effort == Effort::Plain {
+        lines.push("the result is not optimised, because LLVM's passes broke it".into());
+    }
+    lines.push(format!("plan: {}\n", plan.choices));
+    lines.join("\n")
+}
+
+fn headline(plan: &Plan<'_>, scalar_reason: Option<ScalarReason>) -> String {
+    let reason = match scalar_reason {
+        Some(ScalarReason::Requested) => "it was asked for",
+        Some(ScalarReason::GroupOfOne) => "a group has one work-item",
+        Some(ScalarReason::Waits) => {
+            "a loop waits on an atomic, and lanes in lockstep could wait for each other"
+        }
+        Some(ScalarReason::Cheaper) => "gathers and idle lanes would cost more than vectors save",
+        None => {
+            let lanes = plan.choices.lanes;
+            let width = lanes as usize * plan.choices.widest_gang().parts();
+            let axis = match plan.choices.axis {
+                LaneAxis::Linear => "the whole group".into(),
+                axis => axis.to_string(),
+            };
+            return format!("width {width}: vectors of {lanes} lanes along {axis}");
+        }
+    };
+    format!("width 1, because {reason}")
+}
+
+fn memory<'c>(job: &Job<'c, '_>, plan: &Plan<'c>) -> Vec<String> {
+    let mut lines = Vec::new();
+    if plan.has_barriers() {
+        let count = |is: fn(&&Storage) -> bool| plan.record.slots.values().filter(is).count();
+        lines.push(format!(
+            "carried across barriers: {} uniform, {} affine, {} varying",
+            count(|it| matches!(it, Storage::Shared)),
+            count(|it| matches!(it, Storage::Affine { .. })),
+            count(|it| matches!(it, Storage::Varying { .. })),
+        ));
+    }
+    if plan.record.alive.is_some() {
+        lines.push("some work-items may return before a barrier, so each part keeps a mask".into());
+    }
+    for private in plan.scalar.privates.values().filter(|_| job.lanes > 1) {
+        let layout =
+            if private.stride < private.bytes { "interleaved" } else { "a copy for each lane" };
+        lines.push(format!("private memory of {} bytes: {layout}", private.bytes));
+    }
+    lines
+}
+
+fn versions<'c>(job: &Job<'c, '_>, region: &Region<'c>) -> Vec<String> {
+    let full_title = match &region.test {
+        Some((_, guards)) => format!("interior, where {guards} guards hold"),
+        None => "whole gangs".into(),
+    };
+    let mut lines = Vec::new();
+    for (title, version) in
+        [(full_title, &region.full), ("edges, under a mask".into(), &region.masked)]
+    {
+        let Some(version) = version else { continue };
+        lines.push(format!("  {title}"));
+        let roots = Roots::new(job, &version.item, &version.graph);
+        let remarks = Remarks { job, version, roots }.counted();
+        lines.extend(remarks.into_iter().map(|(remark, count)| format!("    {count} {remark}")));
+    }
+    lines
+}
+
+/// What in one version costs more than a vector instruction.
+struct Remarks<'a, 'c, 'm> {
+    job: &'a Job<'c, 'm>,
+    version: &'a Version<'c>,
+    roots: Roots<'c>,
+}
+
+impl<'c> Remarks<'_, 'c, '_> {
+    fn counted(&self) -> BTreeMap<String, usize> {
+        let Version { graph, shapes, .. } = self.version;
+        let mut counts = BTreeMap::new();
+        let mut count = |remark: String| *counts.entry(remark).or_default() += 1;
+        for id in graph.ids() {
+            if shapes.control.is_divergent_loop[id] {
+                count("divergent loop".into());
+            }
+            if graph.condition(id).is_some_and(|it| !shapes.shape(it).is_uniform()) {
+                count("divergent branch".into());
+            }
+        }
+        graph.instructions().filter_map(|(_, it)| self.of_instruction(it)).for_each(count);
+        counts
+    }
+
+    fn of_instruction(&self, instruction: Value<'c>) -> Option<String> {
+        let Some(pointer) = instruction.accessed_pointer() else {
+            return self.of_call(instruction);
+        };
+        let (accesses, object) = (&self.version.accesses, self.object_name(pointer));
+        if let Some(access) = accesses.of(instruction) {
+            return access.is_led_by(instruction).then(|| self.of_access(access, &object));
+        }
+        let is_shared = self.version.shapes.shape(pointer).exact() == Some(0);
+        Some(match instruction.effect() {
+            Effect::Update => match accesses.update(instruction) {
+                UpdateForm::Combined(_) => {
+                    format!("atomic on {object}, at one address for all lanes")
+                }
+                UpdateForm::Unrolled | UpdateForm::Loop => {
+                    format!("atomic on {object} for each lane")
+                }
+            },
+            _ if !is_shared => format!(
+                "access to {object} for each lane: it is atomic, volatile or of an odd type"
+            ),
+            Effect::Load | Effect::OrderedLoad => format!("scalar load from {object}"),
+            _ => format!("scalar store to {object}"),
+        })
+    }
+
+    fn of_access(&self, access: &Access<'c>, object: &str) -> String {
+        let group = &access.group;
+        let (plain, scattered) =
+            if group.is_store { ("store to", "scatter to") } else { ("load from", "gather from") };
+        match &access.form {
+            &Form::Run(stride)
+                if stride == group.field_bytes as i64
+                    || self.version.whole_vectors.holds(group) =>
+            {
+                format!("contiguous {plain} {object}")
+            }
+            Form::Run(stride) => format!("strided {plain} {object}, {stride} bytes apart"),
+            Form::Tested { stride, .. } => {
+                format!("tested {plain} {object}, {stride} bytes apart in most gangs")
+            }
+            Form::Windows(windows) => {
+                format!("patterned {plain} {object}, in {} pieces", windows.starts.len())
+            }
+            Form::Scattered(form) => {
+                let means = match form {
+                    Scattered::Gather | Scattered::GatherWords | Scattered::GatherAround => "",
+                    Scattered::Lanes => ", lane by lane",
+                    Scattered::Loop => ", in a loop over the lanes",
+                };
+                match self.version.shapes.shape(group.pointer()).exact() {
+                    Some(stride) => {
+                        format!("{scattered} {object}{means}: lanes are {stride} bytes apart")
+                    }
+                    None => format!(
+                        "{scattered} {object}{means}: the address is not affine in the lane"
+                    ),
+                }
+            }
+        }
+    }
+
+    fn of_call(&self, call: Value<'c>) -> Option<String> {
+        let is_call = call.opcode() == Some(Opcode::Call) && self.job.primitives.of(call).is_none();
+        let varies = call.ty().is_void() || self.version.shapes.is_varying(call);
+        if !is_call || !varies || elementwise(self.job, call).is_some() {
+            return None;
+        }
+        // The only function that is called through a pointer is the runtime's.
+        let name = if call.callee().has_name() { call.callee().name() } else { "printf".into() };
+        Some(format!("call of {name} for each lane: it has no vector form"))
+    }
+
+    fn object_name(&self, pointer: Value<'c>) -> String {
+        let Some(root) = self.roots.root(pointer) else { return "memory".into() };
+        let input = self.version.item.parameters().find(|&(_, parameter)| parameter == root);
+        match input.map(|(input, _)| input) {
+            Some(Input::Argument(index) | Input::Texels(index)) => format!("argument {index}"),
+            Some(Input::Local(_)) => "local memory".into(),
+            Some(Input::Private(_)) => "private memory".into(),
+            Some(Input::Program(_)) => "a program variable".into(),
+            _ if root.is_constant() => "a constant".into(),
+            _ => "memory".into(),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! The steps after `emit`: LLVM's passes on the vector code, and what its back end must not be given.
+
+mod permutes;
+mod single_lane;
+mod wide_masks;
+
+use super::{Job, Rule};
+use crate::llvm::{Linkage, Opcode, Value};
+use crate::{Error, Result, library};
+
+/// `instcombine` follows each `freeze` back through all that it depends on, so many take it long.
+const MOST_FREEZES_TO_COMBINE: usize = 256;
+
+/// Where work-items make poor lanes, the rounds of their own loops may make good ones.
+const VECTORIZE_LOOPS: &str =
+    "function(loop(indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+/// How much is asked of LLVM's passes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effort {
+    Full,
+    /// Only the simplest passes run, after the others were found to break this kernel's IR.
+    Plain,
+}
+
+fn defined_functions<'c>(job: &Job<'c, '_>) -> impl Iterator<Item = Value<'c>> {
+    job.module.functions().filter(|it| !it.is_declaration())
+}
+
+pub(super) fn drop_scalar_code(job: &Job<'_, '_>, symbol: &str) -> Result<()> {
+    for function in defined_functions(job).filter(|it| it.name() != symbol) {
+        function.set_linkage(Linkage::Internal);
+    }
+    job.run_passes("globaldce")
+}
+
+/// What these passes break is for the caller to find, so nothing here verifies, even in a debug build.
+fn run_passes(job: &Job<'_, '_>, pipeline: &str) -> Result<()> {
+    job.module.run_passes(pipeline, job.machine).map_err(Error::internal)
+}
+
+pub(super) fn optimize(job: &Job<'_, '_>, effort: Effort) -> Result<()> {
+    if effort == Effort::Plain {
+        return run_passes(job, "function(lower-expect,mem2reg,dce)");
+    }
+    let combine = if defined_functions(job).all(has_few_freezes) {
+        "instcombine<no-verify-fixpoint>"
+    } else {
+        "instsimplify"
+    };
+    run_passes(
+        job,
+        &format!(
+            "function(lower-expect,sroa,early-cse<memssa>,simplifycfg,{combine},\
+             loop-mssa(licm),early-cse<memssa>,adce,simplifycfg)"
+        ),
+    )?;
+    match job.lanes {
+        1 if job.uses(Rule::VectorizeLoops) => run_passes(job, VECTORIZE_LOOPS),
+        // The user's own loop passes come next.
+        1 => run_passes(job, "function(loop-simplify,lcssa)"),
+        _ => Ok(()),
+    }
+}
+
+fn has_few_freezes(function: Value<'_>) -> bool {
+    let mut freezes = function.instructions().filter(|it| it.opcode() == Some(Opcode::Freeze));
+    freezes.nth(MOST_FREEZES_TO_COMBINE).is_none()
+}
+
+/// The rewrites that a later pass would undo.
+pub(super) fn fit_to_back_end(job: &Job<'_, '_>) -> Result<()> {
+    if job.cpu.has_masks {
+        for function in defined_functions(job) {
+            single_lane::unmask_single_lanes(job, function);
+            permutes::narrow_permute_indices(job, function);
+        }
+    } else if job.lanes >= 4 && job.uses(Rule::WidenMasks) {
+        defined_functions(job).for_each(|function| wide_masks::widen_masks(job, function));
+        run_passes(job, "function(adce)")?;
+    }
+    library::finish(job.module, job.cpu);
+    Ok(())
+}

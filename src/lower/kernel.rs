@@ -1,0 +1,190 @@
+//! The first steps: from SPIR-V to scalar IR in which every built-in has a body.
+
+use spirv::{ExecutionMode, OpenclStd100Op, StorageClass};
+
+use super::step::{Halt, Step, Watch};
+use super::{Job, Request, choose, variables};
+use crate::abi::{ParameterKind, SCRATCH_ALIGNMENT};
+use crate::builtin::Operation;
+use crate::cpu::CACHE_LINE;
+use crate::library::Features;
+use crate::library::group::{self, Host, Sight};
+use crate::llvm::{self, Context, Value};
+use crate::model::Module;
+use crate::primitive::{Axis, Global, Input, Passing, Primitive, Primitives};
+use crate::scalar::{Checker, Subject, large_values, stage};
+use crate::translate::{self, Native};
+use crate::{Error, Limits, Result};
+
+/// A kernel whose built-ins are all defined.
+pub(super) struct Kernel<'c> {
+    pub entry: Value<'c>,
+    /// Each variable with the input that is its address; one without is the work-item's own.
+    pub variables: Vec<(Value<'c>, Option<Input>)>,
+    /// The size of the local variables, which start the scratch memory.
+    pub local_bytes: u64,
+    pub checker: Option<Checker<'c>>,
+    /// It calls `printf`.
+    pub prints: bool,
+}
+
+/// Takes the steps up to [`Step::Library`], and hands the kernel to `work`.
+pub(super) fn with_kernel<'c, T>(
+    context: &'c Context,
+    source: &Module,
+    request: &Request,
+    watch: Watch<'c>,
+    work: impl FnOnce(Job<'c, '_>, &Kernel<'c>) -> Result<T, Halt>,
+) -> Result<(llvm::Module<'c>, T), Halt> {
+    let &Request { entry, signature, facts, settings, machine, .. } = request;
+    let mut native = match settings.checks {
+        Some(_) => translate::traced(context, source, entry, machine)?,
+        None => translate::native(context, source, entry, machine, &settings.imports)?,
+    };
+    watch.done(Step::Translate, &native.module)?;
+    large_values::fit(&native.module, &[native.entry], &native.variables, &source.limits)?;
+    watch.done(Step::LargeValues, &native.module)?;
+    if let Some(stage) = &signature.stage {
+        stage::wrap(source, &mut native, entry, &signature.parameters, stage)?;
+    }
+    watch.done(Step::Stage, &native.module)?;
+
+    let sub_group_size = source.mode(entry.function, ExecutionMode::SubgroupSize);
+    let sub_group_size = sub_group_size.and_then(|operands| operands.first().copied());
+    let sight = sight(&native, request, sub_group_size.is_some());
+    let geometry = choose::geometry(settings, facts, sight, sub_group_size)?;
+    let module = &native.module;
+    let job = Job {
+        context,
+        module,
+        primitives: &Primitives::new(module),
+        features: Features::of_vector_code(&settings.cpu, module),
+        machine,
+        cpu: &settings.cpu,
+        width: settings.width,
+        constraints: &settings.constraints,
+        checks: settings.checks,
+        pragmas: settings.pragmas,
+        limits: &source.limits,
+        parameters: &signature.parameters,
+        passing: &Passing::of(signature, native.entry, source.is_kernel()),
+        facts,
+        lanes: geometry.lanes,
+        geometry,
+        watch,
+    };
+    let kernel = define_builtins(&job, source, &native, request)?;
+    job.done(Step::Library)?;
+    let result = work(job, &kernel)?;
+    Ok((native.module, result))
+}
+
+fn sight(native: &Native, request: &Request, requires_sub_group_size: bool) -> Sight {
+    let seen = group::sight(native.builtins.iter().map(|declared| &declared.builtin));
+    let has_local_memory = native.variables.iter().any(|it| it.storage == StorageClass::Workgroup)
+        || request.signature.parameters.iter().any(|it| it.kind == ParameterKind::Local);
+    Sight {
+        groups: seen.groups || has_local_memory || requires_sub_group_size,
+        sub_groups: seen.sub_groups || requires_sub_group_size,
+    }
+}
+
+fn define_builtins<'c>(
+    job: &Job<'c, '_>,
+    source: &Module,
+    native: &Native<'c>,
+    request: &Request,
+) -> Result<Kernel<'c>> {
+    let mut globals = locate_variables(source, native, request)?;
+    let checker = job.checks.map(|checks| Checker::new(native, checks));
+    for (name, primitive) in
+        [(translate::NEVER, Primitive::Never), (translate::MEET, Primitive::Meet)]
+    {
+        if let Some(function) = job.module.function(name) {
+            job.primitives.adopt(function, primitive);
+        }
+    }
+    let host = Host {
+        context: job.context,
+        module: job.module,
+        primitives: job.primitives,
+        features: &job.features,
+        passing: job.passing,
+        lanes: job.lanes,
+        has_short_sub_group: source.is_kernel() && !job.geometry.is_multiple(Axis::X, job.lanes),
+        is_concurrent: false,
+        is_checked: job.checks.is_some(),
+    };
+    for declared in &native.builtins {
+        group::define(&host, declared.function, &declared.builtin, &mut globals)
+            .map_err(|error| source.blame(declared.first_use, error))?;
+    }
+    if let Some(checker) = &checker {
+        checker.mark(&subject(job), &native.builtins);
+    }
+    let local_bytes = lay_out_local_variables(job, &mut globals)?;
+    let printf = Operation::OpenCl(OpenclStd100Op::printf);
+    Ok(Kernel {
+        entry: native.entry,
+        variables: globals.iter().map(|it| (it.global, it.input)).collect(),
+        local_bytes,
+        checker,
+        prints: native.builtins.iter().any(|declared| declared.builtin.operation == printf),
+    })
+}
+
+/// What the checks need to know of a job.
+pub(super) fn subject<'c, 'm>(job: &Job<'c, 'm>) -> Subject<'c, 'm> {
+    let &Job { context, module, primitives, limits, parameters, passing, .. } = job;
+    let id_type = job.geometry.grid_type(context);
+    Subject { context, module, primitives, limits, parameters, passing, id_type }
+}
+
+/// The variables that are no constants, each with the input that is its address if it has one.
+fn locate_variables<'c>(
+    source: &Module,
+    native: &Native<'c>,
+    request: &Request,
+) -> Result<Vec<Global<'c>>> {
+    let is_shared = |it: &translate::Variable| it.storage == StorageClass::CrossWorkgroup;
+    let offsets = match native.variables.iter().any(is_shared) {
+        true => variables::offsets(native.module.context, source, request.machine)?,
+        false => Default::default(),
+    };
+    let mut located = Vec::new();
+    for &translate::Variable { global, id, storage } in &native.variables {
+        let argument = request.signature.parameters.iter().position(|parameter| parameter.id == id);
+        let input = argument.map(Input::Argument).or(offsets.get(&id).copied().map(Input::Program));
+        match storage {
+            _ if input.is_some() => {}
+            _ if global.is_read_only() && !global.is_declaration() => continue,
+            StorageClass::Workgroup | StorageClass::Private | StorageClass::Function => {}
+            _ => {
+                let refusal = Error::unsupported(format_args!(
+                    "running with an unbound {storage:?} variable"
+                ));
+                return Err(source.blame_id(id, refusal));
+            }
+        }
+        located.push(Global { global, storage, input });
+    }
+    Ok(located)
+}
+
+/// Gives each local variable its offset in the scratch memory, and returns the size of them all.
+fn lay_out_local_variables<'c>(job: &Job<'c, '_>, globals: &mut [Global<'c>]) -> Result<u64> {
+    let (layout, mut end) = (job.module.layout(), 0u64);
+    for Global { global, input, .. } in
+        globals.iter_mut().filter(|it| it.storage == StorageClass::Workgroup)
+    {
+        let alignment = u64::from(global.alignment().max(layout.alignment(global.value_type())));
+        Limits::check("the alignment of a local variable", alignment, SCRATCH_ALIGNMENT)?;
+        // A vector that starts a cache line is one access, not two.
+        let bytes = layout.size(global.value_type()).max(1);
+        let offset = end.next_multiple_of(alignment.max(bytes.min(CACHE_LINE).next_power_of_two()));
+        end = offset.saturating_add(bytes);
+        Limits::check("the local memory in bytes", end, job.limits.local_bytes.min(1 << 30))?;
+        *input = Some(Input::Local(offset));
+    }
+    Ok(end)
+}

@@ -1,0 +1,180 @@
+//! The steps of a lowering, in order.
+
+use cranelift_entity::PrimaryMap;
+
+use super::choices::{Choices, Gang};
+use super::choose::{self, Candidate, Survey};
+use super::finish::{self, Effort};
+use super::kernel::{self, Kernel};
+use super::plan::{Plan, Region};
+use super::record::Record;
+use super::regions::{RegionId, Regions};
+use super::step::{Halt, Step, Watch};
+use super::transform::{self, SIMPLIFY, Versioned, normalize};
+use super::{Job, Lowered, Request, emit, explain};
+use crate::abi::Interface;
+use crate::llvm::Context;
+use crate::model::Module;
+use crate::primitive::Item;
+use crate::{Error, Result};
+
+pub(crate) fn lower<'c>(
+    context: &'c Context,
+    source: &Module,
+    request: &Request,
+) -> Result<Lowered<'c>> {
+    let attempt =
+        |effort| run(context, source, request, Watch::default(), effort).map_err(Halt::into_error);
+    // LLVM's passes can break valid vector code, and its code generator would then end the process.
+    let lowered = attempt(Effort::Full)?;
+    if lowered.module.verify_vector_code().is_ok() {
+        return Ok(lowered);
+    }
+    let lowered = attempt(Effort::Plain)?;
+    lowered.module.verify_vector_code().map_err(Error::internal)?;
+    Ok(lowered)
+}
+
+/// The IR after a step.
+pub(crate) fn dump(source: &Module, request: &Request, step: Step) -> Result<String> {
+    let watch = Watch { last: Some(step), ..Watch::default() };
+    Halt::into_dump(run(&Context::new(), source, request, watch, Effort::Full))
+}
+
+/// Finds what translating the kernel and giving its built-ins bodies would, and runs no optimiser.
+pub(crate) fn check(source: &Module, request: &Request) -> Result<()> {
+    let context = Context::new();
+    let outcome = kernel::with_kernel(&context, source, request, Watch::default(), |_, _| Ok(()));
+    outcome.map(drop).map_err(Halt::into_error)
+}
+
+fn run<'c>(
+    context: &'c Context,
+    source: &Module,
+    request: &Request,
+    watch: Watch<'c>,
+    effort: Effort,
+) -> Result<Lowered<'c>, Halt> {
+    let (module, (interface, explanation, prints)) =
+        kernel::with_kernel(context, source, request, watch, |job, kernel| {
+            let (interface, explanation) = expand(job, kernel, request, effort)?;
+            Ok((interface, explanation, kernel.prints))
+        })?;
+    Ok(Lowered { module, interface, explanation, prints })
+}
+
+/// From a kernel whose built-ins have bodies to its work-group function, with an account of that.
+fn expand<'c>(
+    mut job: Job<'c, '_>,
+    kernel: &Kernel<'c>,
+    request: &Request,
+    effort: Effort,
+) -> Result<(Interface, String), Halt> {
+    job.step(Step::FastMath, || transform::settle_fast_math(&job))?;
+    job.step(Step::Inline, || transform::inline_into(&job, kernel.entry))?;
+    job.watch.retired = Some(kernel.entry);
+
+    let mut scalar_reason = choose::reason_for_one_lane(&job);
+    let plan = loop {
+        let item = transform::build_item(&job, kernel)?;
+        job.done(Step::Item)?;
+        let regions = prepare(&job, &item)?;
+        let survey = Survey::new(&job, &regions);
+        let candidate = choose::best_candidate(&job, &survey);
+        if candidate.lanes == job.lanes {
+            break plan(&job, regions, &survey, &candidate)?;
+        }
+        // The regions were prepared for other lanes, so the item is built again from the kernel.
+        regions.erase();
+        job.set_lanes(candidate.lanes);
+        scalar_reason = candidate.scalar_reason;
+    };
+
+    emit::work_group_function(&job, &plan, kernel.local_bytes, request.symbol);
+    let interface = plan.interface(&job, kernel.local_bytes);
+    let explanation = match request.explains {
+        true => explain::explain(&job, &plan, scalar_reason, effort),
+        false => String::new(),
+    };
+    job.watch.retired = None;
+    job.step(Step::Emit, || finish::drop_scalar_code(&job, request.symbol))?;
+
+    job.step(Step::Optimize, || finish::optimize(&job, effort))?;
+    job.step(Step::Finish, || finish::fit_to_back_end(&job))?;
+    Ok((interface, explanation))
+}
+
+/// Simplifies the code of one work-item, and cuts it at its barriers.
+pub(super) fn prepare<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Regions<'c>, Halt> {
+    let function = item.function;
+    job.step(Step::Simplify, || {
+        normalize(job, &format!("sroa,{SIMPLIFY},loop-mssa(loop-rotate)"))
+    })?;
+    job.step(Step::Unroll, || transform::unroll(job, item))?;
+    job.step(Step::Scalarize, || transform::scalarize(job, function))?;
+    job.step(Step::SinkPhis, || transform::sink_phis(job, function))?;
+    job.step(Step::Propagate, || transform::propagate(job, function))?;
+    job.step(Step::SelectStores, || transform::select_stores(job, function))?;
+    job.step(Step::Unset, || transform::settle_unset_memory(job, function))?;
+    job.step(Step::JoinBarriers, || transform::join_barriers(job, item))?;
+    let regions = transform::cut_regions(job, item)?;
+    job.done(Step::Regions)?;
+    Ok(regions)
+}
+
+/// Settles the rest of a candidate's choices, and rewrites the regions to suit them.
+pub(super) fn plan<'c>(
+    job: &Job<'c, '_>,
+    regions: Regions<'c>,
+    survey: &Survey<'c>,
+    candidate: &Candidate,
+) -> Result<Plan<'c>, Halt> {
+    let inputs = survey.inputs(job, &regions, candidate);
+    let mut choices = Choices::new(job.lanes, candidate.axis, job.rules_left_out());
+    let mut versioned = PrimaryMap::<RegionId, Versioned<'c>>::new();
+    for (id, item) in &regions.items {
+        let (chosen, guards) = choose::region(job, survey, &inputs, candidate, id, item);
+        versioned.push(transform::version(job, &regions, id, chosen.versions, &guards));
+        choices.regions.push(chosen);
+    }
+    job.step(Step::Version, || transform::simplify_interiors(job, versioned.values()))?;
+
+    job.step(Step::Loops, || {
+        let full = versioned
+            .iter()
+            .filter_map(|(id, it)| Some((it.full.as_ref()?, choices.regions[id].gang)));
+        let rewrites = full.map(|(item, gang)| choose::loop_rewrites(job, &inputs, item, gang));
+        transform::rewrite_loops(job, rewrites.collect())
+    })?;
+    job.step(Step::Addresses, || {
+        let items = versioned.values().flat_map(Versioned::bodies);
+        transform::mark_addresses(job, items.map(|item| (item, inputs.in_group(item))))
+    })?;
+
+    let mut planned = PrimaryMap::new();
+    for (id, Versioned { full, masked, test }) in versioned {
+        let gang = choices.regions[id].gang;
+        let mut chooser = choose::VersionChooser::new(job, &inputs, id);
+        let full = full.map(|item| chooser.version(item, gang, true));
+        let has_all_lanes = survey.has_only_full_parts(job, candidate, id);
+        let masked = masked.map(|item| chooser.version(item, Gang::SINGLE, has_all_lanes));
+        let test = test.map(|(item, guards)| (chooser.version(item, gang, true), guards));
+        choices.regions[id].forms = chooser.forms;
+        planned.push(Region::new(job, &regions, full, masked, test));
+    }
+    job.constraints.check(&choices)?;
+
+    let record = Record::new(job, &regions, &inputs, survey.loses_lanes);
+    let axes = inputs.axes;
+    let outlines_regions = choose::outlines_regions(job, &regions);
+    let group_size = choose::group_size(job, axes, choices.widest_gang(), candidate.cycles);
+    Ok(Plan {
+        choices,
+        axes,
+        scalar: regions,
+        record,
+        regions: planned,
+        outlines_regions,
+        group_size,
+    })
+}

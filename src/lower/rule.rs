@@ -1,0 +1,35 @@
+//! The optimisations that a plan can do without. `make bench ONLY=rule/` shows what each earns.
+
+/// `docs/lowering.md` says what each does.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub(super) enum Rule {
+    UnrollArrays,
+    SinkPhis,
+    SelectStores,
+    JoinBarriers,
+    InterleavePrivate,
+    SplitLoops,
+    UnrollRows,
+    InterleaveGroups,
+    WholeVectors,
+    CombineAtomics,
+    UnrollAtomics,
+    SpeculateBlocks,
+    OutlineRegions,
+    VectorizeLoops,
+    WidenMasks,
+}

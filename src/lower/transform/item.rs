@@ -1,0 +1,208 @@
+//! The one function that holds all that a work-item does, with the launch's facts folded in.
+
+use rustc_hash::FxHashMap;
+
+use super::images;
+use crate::abi::{ArgumentFact, ParameterKind, SCRATCH_ALIGNMENT};
+use crate::llvm::{AttributePlace, Builder, Type, Value};
+use crate::lower::Job;
+use crate::lower::kernel::{Kernel, subject};
+use crate::primitive::{Axis, Input, Item, Passing, Primitive};
+use crate::scalar::{own_copy, relocate};
+use crate::{Error, Result};
+
+/// A copy of the kernel's function that takes its ids, its arguments and its variables as parameters.
+pub fn build_item<'c>(job: &Job<'c, '_>, kernel: &Kernel<'c>) -> Result<Item<'c>> {
+    let item = job.declare("spirl.item", job.context.void(), &signature(job, kernel));
+    copy_kernel(job, kernel.entry, item.function)?;
+
+    let builder = job.builder();
+    builder.at_start(item.function);
+    let mut inputs = Inputs { job, builder: &builder, values: item.parameters().collect() };
+    inputs.fold_facts();
+    let mut places = Vec::new();
+    for &(global, input) in &kernel.variables {
+        let place = match input {
+            Some(input) => inputs.value(input),
+            None => own_copy(job.module, &builder, global, 0),
+        };
+        if let (Some(checker), None) = (&kernel.checker, input) {
+            checker.adopt(job.context, global, place);
+        }
+        places.push((global, place));
+    }
+    relocate(&builder, item.function, places)?;
+    inputs.replace_stand_ins(item.function);
+    job.run_passes("function(sroa,instsimplify)")?;
+
+    if let Some(checker) = &kernel.checker {
+        checker.enforce(&subject(job), &item, &kernel.variables)?;
+        builder.at_start(item.function);
+        inputs.values = item.parameters().collect();
+        inputs.replace_stand_ins(item.function);
+    }
+    replace_sizes(job, &item)?;
+    Ok(item)
+}
+
+fn signature<'c>(job: &Job<'c, '_>, kernel: &Kernel<'c>) -> Vec<(Input, Type<'c>)> {
+    let mut signature = job.geometry.inputs(job.context);
+    let pointers = [Input::Launch, Input::Scratch, Input::PrivateStart, Input::PrivateEnd];
+    signature.extend(pointers.map(|input| (input, job.pointer())));
+    for (index, parameter) in job.parameters.iter().enumerate() {
+        let by_value = job.passing[index] == Passing::Value;
+        let ty = if by_value { kernel.entry.parameter(index as u32).ty() } else { job.pointer() };
+        signature.push((Input::Argument(index), ty));
+        signature.push((Input::ArgumentBytes(index), job.context.int(64)));
+        if matches!(parameter.kind, ParameterKind::Image(_) | ParameterKind::SampledImage(_)) {
+            signature.push((Input::Texels(index), job.pointer()));
+        }
+    }
+    let variables = kernel.variables.iter().filter_map(|&(_, input)| input);
+    signature.extend(
+        variables.filter(|it| !matches!(it, Input::Argument(_))).map(|it| (it, job.pointer())),
+    );
+    signature
+}
+
+/// Gives `function` the body of `entry`, with a stand-in for each argument.
+fn copy_kernel<'c>(job: &Job<'c, '_>, entry: Value<'c>, function: Value<'c>) -> Result<()> {
+    let builder = job.builder();
+    builder.at_end(job.context.append_block(function, ""));
+    let stand_in = |(index, parameter): (usize, Value<'c>)| {
+        job.primitives.call(&builder, Primitive::Input(Input::Argument(index)), parameter.ty(), &[])
+    };
+    let arguments: Vec<_> = entry.parameters().enumerate().map(stand_in).collect();
+    let call = builder.call(entry, &arguments);
+    call.add_attribute(AttributePlace::Function, job.context.attribute("alwaysinline", 0));
+    builder.ret(None);
+    job.run_passes("always-inline")
+}
+
+/// Finds the buffer of each [`Primitive::BytesOf`], once its pointer is no longer passed around.
+fn replace_sizes<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<()> {
+    let calls = item
+        .function
+        .instructions()
+        .filter(|&it| job.primitives.of(it) == Some(Primitive::BytesOf));
+    for call in calls.collect::<Vec<_>>() {
+        let Some((Input::Argument(index), _)) =
+            item.parameters().find(|it| it.1 == call.operand(0))
+        else {
+            return Err(Error::unsupported(
+                "the length of an array in a buffer that is chosen at run time",
+            ));
+        };
+        let parameter = item.parameters().find(|it| it.0 == Input::ArgumentBytes(index));
+        call.replace_by(match job.fact(index) {
+            &ArgumentFact::Buffer { bytes: Some(bytes), .. } => job.context.i64(bytes as i64),
+            _ => parameter.expect("every argument has a size").1,
+        });
+    }
+    Ok(())
+}
+
+/// The value of each input at the start of the item function.
+struct Inputs<'a, 'c, 'm> {
+    job: &'a Job<'c, 'm>,
+    builder: &'a Builder<'c>,
+    values: FxHashMap<Input, Value<'c>>,
+}
+
+impl<'c> Inputs<'_, 'c, '_> {
+    fn fold_facts(&mut self) {
+        let job = self.job;
+        for index in 0..job.parameters.len() {
+            let ty = self.values[&Input::Argument(index)].ty();
+            let known = match job.fact(index) {
+                &ArgumentFact::Scalar(bits) if ty.is_int() => Some(ty.const_int(bits)),
+                &ArgumentFact::Scalar(bits) if ty.is_float() => Some(ty.const_float_bits(bits)),
+                // A fault in a copy could not name the argument.
+                ArgumentFact::Bytes(bytes)
+                    if job.is_immutable(Input::Argument(index)) && job.checks.is_none() =>
+                {
+                    Some(self.constant(bytes))
+                }
+                _ => self.image_or_sampler(index),
+            };
+            if let Some(value) = known {
+                self.values.insert(Input::Argument(index), value);
+            }
+        }
+    }
+
+    fn image_or_sampler(&self, index: usize) -> Option<Value<'c>> {
+        let texels = self.values.get(&Input::Texels(index)).copied();
+        images::rebuild(self.job, self.builder, index, self.values[&Input::Argument(index)], texels)
+    }
+
+    fn constant(&self, bytes: &[u8]) -> Value<'c> {
+        let global =
+            self.job.module.add_constant("spirl.argument", self.job.context.bytes(bytes), 0);
+        global.set_alignment(SCRATCH_ALIGNMENT as u32);
+        global
+    }
+
+    fn value(&mut self, input: Input) -> Value<'c> {
+        let value = match self.job.geometry.known(input) {
+            Some(constant) => self.job.context.i64(constant as i64),
+            None if let Some(&value) = self.values.get(&input) => return value,
+            None => self.derive(input),
+        };
+        self.values.insert(input, value);
+        value
+    }
+
+    fn number(&mut self, input: Input, ty: Type<'c>) -> Value<'c> {
+        let value = self.value(input);
+        self.builder.resize(value, ty, false)
+    }
+
+    /// A position that follows from those that the loops over the group count.
+    fn derive(&mut self, input: Input) -> Value<'c> {
+        let (builder, int) = (self.builder, self.job.context.int(32));
+        let multiply_add = |factor, by, term| {
+            let product = builder.mul(factor, by);
+            let sum = builder.add(product, term);
+            [product, sum].iter().for_each(|value| value.set_no_wrap(false, true));
+            sum
+        };
+        match input {
+            Input::LocalIndex => Axis::ALL.into_iter().rev().fold(int.zero(), |index, axis| {
+                let [size, id] =
+                    [Input::LocalSize(axis), Input::LocalId(axis)].map(|it| self.number(it, int));
+                multiply_add(index, size, id)
+            }),
+            Input::LocalId(axis) => {
+                let index = self.number(Input::LocalIndex, int);
+                let row = Axis::ALL[..axis as usize].iter().fold(index, |row, &inner| {
+                    builder.udiv(row, self.number(Input::LocalSize(inner), int))
+                });
+                builder.urem(row, self.number(Input::LocalSize(axis), int))
+            }
+            Input::GlobalId(axis) => {
+                let wide = self.job.geometry.grid_type(self.job.context);
+                let parts = [Input::GroupId, Input::GroupSize, Input::GlobalOffset, Input::LocalId];
+                let [group, size, offset, id] = parts.map(|input| self.number(input(axis), wide));
+                builder.add(multiply_add(group, size, offset), id)
+            }
+            _ => unreachable!("{input:?} is a parameter"),
+        }
+    }
+
+    fn replace_stand_ins(&mut self, function: Value<'c>) {
+        let primitives = self.job.primitives;
+        let stand_ins = function.instructions().filter_map(|call| match primitives.of(call) {
+            Some(Primitive::Input(input)) => Some((call, input)),
+            _ => None,
+        });
+        let mut replaced = Vec::new();
+        for (call, input) in stand_ins.collect::<Vec<_>>() {
+            let value =
+                if call.ty().is_int() { self.number(input, call.ty()) } else { self.value(input) };
+            replaced.push((call, value));
+        }
+        // The builder may stand before one of these calls until all values are made.
+        replaced.into_iter().for_each(|(call, value)| call.replace_by(value));
+    }
+}

@@ -1,0 +1,43 @@
+//! Barriers of our own, where a row of optional ones ends.
+//!
+//! A region holds all that follows its barrier up to the next one that must be reached. So in a row
+//! of barriers that can each be skipped, every region would hold a copy of the rest of the row.
+
+use crate::Result;
+use crate::llvm::Value;
+use crate::lower::analysis::{BlockId, Divergence, Extent, Graph};
+use crate::lower::{Job, Rule};
+use crate::primitive::{Item, Primitive};
+
+const LONGEST_ROW: usize = 12;
+
+/// A barrier changes nothing at a block that every work-item passes exactly once.
+pub fn join_barriers<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<()> {
+    let is_barrier = |it: &Value<'c>| job.primitives.of(*it) == Some(Primitive::Barrier);
+    let has_many = item.function.instructions().filter(is_barrier).nth(LONGEST_ROW).is_some();
+    if !has_many || !job.uses(Rule::JoinBarriers) {
+        return Ok(());
+    }
+    let (graph, builder) = (Graph::new(item.function), job.builder());
+    let control = Divergence::new(job, &graph, &job.shapes_in_group(item), Extent::Group).control;
+    // The furthest block that an edge so far leads to, and the optional barriers since the last other one.
+    let (mut furthest, mut row) = (BlockId::ENTRY, 0);
+    for (id, node) in graph.nodes() {
+        let barriers = node.block.instructions().filter(is_barrier).count();
+        if barriers > 0 && !control.has_all_lanes(id) {
+            // Work-items that miss a barrier count as returned, so they must meet no later one.
+            break;
+        }
+        if furthest > id || node.depth > 0 {
+            row += barriers;
+        } else if barriers > 0 {
+            row = 0;
+        } else if row > LONGEST_ROW {
+            builder.before(node.block.terminator().expect("the function is complete"));
+            job.primitives.call(&builder, Primitive::Barrier, job.context.void(), &[]);
+            row = 0;
+        }
+        furthest = node.successors.iter().copied().fold(furthest, BlockId::max);
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! Rewrites of scalar code. Each public function is one step of the pipeline.
+//!
+//! Those up to [`cut_regions`] put a work-item's code into the form that the analyses read. The later
+//! ones do what `choose` has decided.
+
+mod address;
+mod copy;
+mod images;
+mod inline;
+mod item;
+mod join_barriers;
+mod loops;
+mod offsets;
+mod private;
+mod regions;
+mod scalarize;
+mod select_stores;
+mod sink_phis;
+mod unroll;
+mod unset;
+mod version;
+
+pub(super) use self::address::mark_addresses;
+pub(super) use self::inline::{inline_into, settle_fast_math};
+pub(super) use self::item::build_item;
+pub(super) use self::join_barriers::join_barriers;
+pub(super) use self::loops::rewrite_loops;
+pub(super) use self::regions::cut_regions;
+pub(super) use self::scalarize::scalarize;
+pub(super) use self::select_stores::select_stores;
+pub(super) use self::sink_phis::sink_phis;
+pub(super) use self::unroll::unroll;
+pub(super) use self::unset::settle_unset_memory;
+pub(super) use self::version::{Versioned, simplify_interiors, version};
+use super::Job;
+use super::analysis::Graph;
+use crate::Result;
+use crate::llvm::{Effect, Value};
+use crate::scalar::always_passes;
+
+pub(super) const SIMPLIFY: &str = "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+
+/// Runs function passes, and then leaves the form that the analyses need: two-way branches, reducible
+/// loops with one latch and exits of their own, and loop-closed values.
+pub(super) fn normalize(job: &Job<'_, '_>, passes: &str) -> Result<()> {
+    job.run_passes(&format!("function({passes},lower-switch,loop-simplify,lcssa)"))?;
+    let mut live =
+        job.module.functions().filter(|&it| !it.is_declaration() && Some(it) != job.watch.retired);
+    if live.all(Graph::is_reducible) {
+        return Ok(());
+    }
+    // LLVM 22's `fix-irreducible` gives a phi a wrong value if one block branches to two entries of
+    // its cycle. Without critical edges none does.
+    job.run_passes("function(break-crit-edges,fix-irreducible,loop-simplify,lcssa)")
+}
+
+/// Lets LLVM use the ranges of values and the module's hints, and then drops those hints.
+pub(super) fn propagate<'c>(job: &Job<'c, '_>, function: Value<'c>) -> Result<()> {
+    normalize(job, &format!("{SIMPLIFY},correlated-propagation,adce"))?;
+    let spent = function
+        .instructions()
+        .filter(|&it| it.effect() == Effect::Hint || always_passes(job.primitives, it));
+    spent.collect::<Vec<_>>().into_iter().for_each(Value::erase);
+    Ok(())
+}

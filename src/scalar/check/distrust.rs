@@ -1,0 +1,18 @@
+//! Takes back what a module promises of its own results, since checked code must survive a broken promise.
+//!
+//! To LLVM the result is then poison, and a check and the access that it guards could see different
+//! values of one index. What SPIR-V itself leaves undefined has a value already, in all code that runs.
+
+use crate::llvm::{Builder, Opcode, Value};
+
+/// Lets integers wrap and addresses leave their objects. Lowering clears the fast-math flags of all code.
+pub(super) fn drop_promises<'c>(builder: &Builder<'c>, function: Value<'c>) {
+    use Opcode::{Add, GetElementPtr, Mul, Shl, Sub};
+    let may_promise =
+        |it: &Value<'c>| matches!(it.opcode(), Some(Add | Sub | Mul | Shl | GetElementPtr));
+    for instruction in function.instructions().filter(may_promise).collect::<Vec<_>>() {
+        builder.before(instruction);
+        let operands: Vec<_> = instruction.operands().collect();
+        instruction.replace_by(builder.without_flags(instruction, &operands));
+    }
+}

@@ -1,0 +1,121 @@
+//! Derivatives, as differences between the invocations of a quad.
+
+use spirv::{BuiltIn, GlslStd450Op, Op, Scope};
+
+use super::Wrapper;
+use crate::builtin::{Builtin, Operation};
+use crate::llvm::{AttributePlace, Opcode, Value};
+
+/// The bit of an invocation's place in its quad that says which column it is in, or which row.
+#[derive(Clone, Copy)]
+enum Direction {
+    X = 1,
+    Y = 2,
+}
+
+#[derive(Clone, Copy)]
+enum Rule {
+    /// A coarse derivative is the same in the whole quad. A fine one is of the invocation's row or column.
+    Derivative(Direction, bool),
+    Width(bool),
+    /// A pixel has one sample, at its centre.
+    AtCentre,
+    AtOffset,
+    /// `OpGroupNonUniformQuadAllKHR` or `OpGroupNonUniformQuadAnyKHR`, by how it joins the votes.
+    Vote(Opcode),
+}
+
+/// Where SPIR-V leaves the choice, a derivative is fine.
+fn rule(operation: Operation) -> Option<Rule> {
+    use GlslStd450Op::{InterpolateAtCentroid, InterpolateAtOffset, InterpolateAtSample};
+    Some(match operation {
+        Operation::Core(Op::DPdx | Op::DPdxFine) => Rule::Derivative(Direction::X, true),
+        Operation::Core(Op::DPdy | Op::DPdyFine) => Rule::Derivative(Direction::Y, true),
+        Operation::Core(Op::DPdxCoarse) => Rule::Derivative(Direction::X, false),
+        Operation::Core(Op::DPdyCoarse) => Rule::Derivative(Direction::Y, false),
+        Operation::Core(Op::Fwidth | Op::FwidthFine) => Rule::Width(true),
+        Operation::Core(Op::FwidthCoarse) => Rule::Width(false),
+        Operation::Core(Op::GroupNonUniformQuadAllKHR) => Rule::Vote(Opcode::And),
+        Operation::Core(Op::GroupNonUniformQuadAnyKHR) => Rule::Vote(Opcode::Or),
+        Operation::Glsl(InterpolateAtCentroid | InterpolateAtSample) => Rule::AtCentre,
+        Operation::Glsl(InterpolateAtOffset) => Rule::AtOffset,
+        _ => return None,
+    })
+}
+
+impl<'c> Wrapper<'_, 'c> {
+    /// Gives a fragment shader's derivatives their bodies, and says whether it looks at its neighbours.
+    pub(super) fn define_quad_operations(&mut self) -> bool {
+        if self.native.helper.is_none() {
+            return false;
+        }
+        for declared in std::mem::take(&mut self.native.builtins) {
+            let Some(rule) = rule(declared.builtin.operation) else {
+                self.native.builtins.push(declared);
+                continue;
+            };
+            let function = declared.function;
+            self.offset = declared.first_use;
+            function.remove_attribute(AttributePlace::Function, "memory");
+            self.builder.at_end(self.context.append_block(function, ""));
+            let result = self.apply(rule, function);
+            self.builder.ret(Some(result));
+        }
+        self.offset = self.entry.offset;
+        self.native.builtins.iter().any(|declared| {
+            use Op::{GroupNonUniformQuadBroadcast, GroupNonUniformQuadSwap};
+            matches!(
+                declared.builtin.operation,
+                Operation::Core(GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap)
+            )
+        })
+    }
+
+    fn apply(&mut self, rule: Rule, function: Value<'c>) -> Value<'c> {
+        let (b, first, ty) = (self.builder, function.parameter(0), function.value_type().result());
+        match rule {
+            Rule::Derivative(direction, fine) => self.derivative(first, direction, fine),
+            Rule::Width(fine) => {
+                let slopes = [Direction::X, Direction::Y]
+                    .map(|direction| self.derivative(first, direction, fine));
+                let [x, y] = slopes.map(|slope| b.apply("llvm.fabs", &[slope]));
+                b.fadd(x, y)
+            }
+            Rule::AtCentre => b.load(ty, first),
+            Rule::AtOffset => {
+                let centre = b.load(ty, first);
+                (0..).zip([Direction::X, Direction::Y]).fold(centre, |value, (at, direction)| {
+                    let step = b.extract(function.parameter(1), at);
+                    let cast =
+                        if step.ty().bits() < ty.bits() { Opcode::FPExt } else { Opcode::FPTrunc };
+                    let step = b.cast(cast, step, ty.scalar());
+                    let step = ty.lanes().map_or(step, |length| b.splat(step, length));
+                    b.fadd(value, b.fmul(self.derivative(centre, direction, true), step))
+                })
+            }
+            Rule::Vote(join) => (0..4).fold(first, |so_far, place| {
+                b.binary(join, so_far, self.neighbour(first, self.context.i32(place)))
+            }),
+        }
+    }
+
+    fn derivative(&mut self, value: Value<'c>, direction: Direction, fine: bool) -> Value<'c> {
+        let (b, bit) = (self.builder, self.context.i32(direction as i32));
+        let mut start = bit.ty().zero();
+        if fine {
+            let lane = Builtin::plain(Operation::Variable(BuiltIn::SubgroupLocalInvocationId));
+            start = b.and(self.call(lane, bit.ty(), &[]), self.context.i32(3 - direction as i32));
+        }
+        let [low, high] = [start, b.or(start, bit)].map(|place| self.neighbour(value, place));
+        b.fsub(high, low)
+    }
+
+    /// The value of the invocation at this place in the quad.
+    fn neighbour(&mut self, value: Value<'c>, place: Value<'c>) -> Value<'c> {
+        let builtin = Builtin {
+            constants: vec![Scope::Subgroup as u32],
+            ..Builtin::plain(Operation::Core(Op::GroupNonUniformQuadBroadcast))
+        };
+        self.call(builtin, value.ty(), &[value, place])
+    }
+}
