@@ -159,9 +159,10 @@ impl<'c> Device<'_, 'c> {
         };
         let bits = ty.bits().unwrap_or(64);
         let (count, exact) = (bits.div_ceil(32), context.int(bits));
-        let [from, to] = match ty.is_pointer() {
-            true => [Opcode::PtrToInt, Opcode::IntToPtr],
-            false => [Opcode::BitCast; 2],
+        let [from, to] = if ty.is_pointer() {
+            [Opcode::PtrToInt, Opcode::IntToPtr]
+        } else {
+            [Opcode::BitCast; 2]
         };
         let padded = b.resize(b.cast(from, value, exact), context.int(32 * count), false);
         let words = b.bitcast(padded, context.int(32).vector(count));

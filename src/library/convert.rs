@@ -13,9 +13,10 @@ fn result_width(call: Call<'_>, float: bool) -> Result<u32, Refusal> {
 
 /// Saturation and directed rounding count on an integer's range lying within a float's.
 fn refuse_wide(is_needed: bool, bits: u32) -> Result<(), Refusal> {
-    match is_needed && bits > 64 {
-        true => Err(Refusal::Feature(format!("{bits} bits, with saturation or rounding,"))),
-        false => Ok(()),
+    if is_needed && bits > 64 {
+        Err(Refusal::Feature(format!("{bits} bits, with saturation or rounding,")))
+    } else {
+        Ok(())
     }
 }
 
@@ -27,9 +28,10 @@ pub fn float_to_int(call: Call<'_>, signed: bool) -> Outcome<'_> {
             None | Some(RTZ) => x,
             Some(mode) => x.round_to(mode),
         };
-        match call.builtin.saturate {
-            true => truncate_saturating(whole, bits, signed),
-            false => whole.with_sign(signed).to_int(bits).freeze(),
+        if call.builtin.saturate {
+            truncate_saturating(whole, bits, signed)
+        } else {
+            whole.with_sign(signed).to_int(bits).freeze()
         }
     })
 }
@@ -77,9 +79,12 @@ fn directed(x: Expr<'_>, bits: u32, mode: FPRoundingMode) -> Expr<'_> {
 /// `signs` are those of the operand and of the result; a change of sign always saturates.
 pub fn int_to_int(call: Call<'_>, [from, to]: [bool; 2]) -> Outcome<'_> {
     let bits = result_width(call, false)?;
-    call.signed(|[x]| match call.builtin.saturate || from != to {
-        true => saturate(x.with_sign(from), bits, to),
-        false => x.with_sign(from).to_int(bits),
+    call.signed(|[x]| {
+        if call.builtin.saturate || from != to {
+            saturate(x.with_sign(from), bits, to)
+        } else {
+            x.with_sign(from).to_int(bits)
+        }
     })
 }
 
@@ -140,18 +145,20 @@ impl Normalized {
     }
 
     pub fn encode(self, x: Expr<'_>) -> Expr<'_> {
-        let fitted = match self.signed {
-            true => x.clamp(-1.0, 1.0).unless(x.is_nan(), 0.0),
-            false => x.constant(0.0).max(x).min(1.0),
+        let fitted = if self.signed {
+            x.clamp(-1.0, 1.0).unless(x.is_nan(), 0.0)
+        } else {
+            x.constant(0.0).max(x).min(1.0)
         };
         (fitted * self.one()).rint().to_int(32).to_int(self.bits)
     }
 
     /// OpenCL's rule, which scales first and so can give the lowest integer.
     pub fn encode_saturating(self, x: Expr<'_>) -> Expr<'_> {
-        match self.signed {
-            true => truncate_saturating((x * self.one()).rint(), self.bits, true),
-            false => self.encode(x),
+        if self.signed {
+            truncate_saturating((x * self.one()).rint(), self.bits, true)
+        } else {
+            self.encode(x)
         }
     }
 

@@ -63,9 +63,10 @@ impl<'a> Expr<'a> {
     /// `self * factor + term`, fused if the CPU can.
     pub fn mad(self, factor: impl Operand<'a>, term: impl Operand<'a>) -> Self {
         let (factor, term) = (factor.like(self), term.like(self));
-        match self.body.features.has_fma {
-            true => self.apply("llvm.fma", [factor, term]),
-            false => self * factor + term,
+        if self.body.features.has_fma {
+            self.apply("llvm.fma", [factor, term])
+        } else {
+            self * factor + term
         }
     }
 

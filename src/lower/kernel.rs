@@ -147,9 +147,10 @@ fn locate_variables<'c>(
     request: &Request,
 ) -> Result<Vec<Global<'c>>> {
     let is_shared = |it: &translate::Variable| it.storage == StorageClass::CrossWorkgroup;
-    let offsets = match native.variables.iter().any(is_shared) {
-        true => variables::offsets(native.module.context, source, request.machine)?,
-        false => Default::default(),
+    let offsets = if native.variables.iter().any(is_shared) {
+        variables::offsets(native.module.context, source, request.machine)?
+    } else {
+        Default::default()
     };
     let mut located = Vec::new();
     for &translate::Variable { global, id, storage } in &native.variables {

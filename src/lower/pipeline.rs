@@ -92,9 +92,10 @@ fn expand<'c>(
 
     emit::work_group_function(&job, &plan, kernel.local_bytes, request.symbol);
     let interface = plan.interface(&job, kernel.local_bytes);
-    let explanation = match request.explains {
-        true => explain::explain(&job, &plan, scalar_reason, effort),
-        false => String::new(),
+    let explanation = if request.explains {
+        explain::explain(&job, &plan, scalar_reason, effort)
+    } else {
+        String::new()
     };
     job.watch.retired = None;
     job.step(Step::Emit, || finish::drop_scalar_code(&job, request.symbol))?;

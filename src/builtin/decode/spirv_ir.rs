@@ -11,9 +11,10 @@ use crate::builtin::{Form, Operation};
 /// A name less its suffixes, as in `__spirv_ConvertFToU_Ruchar_sat` or `__spirv_ocl_vloadn_Rint4`.
 fn stem(name: &str) -> &str {
     const PREFIX: usize = "__spirv_".len();
-    let end = match name.starts_with("__spirv_ocl_") {
-        true => name.find("_R"),
-        false => name[PREFIX..].find('_').map(|at| PREFIX + at),
+    let end = if name.starts_with("__spirv_ocl_") {
+        name.find("_R")
+    } else {
+        name[PREFIX..].find('_').map(|at| PREFIX + at)
     };
     name[..end.unwrap_or(name.len())].trim_end_matches('_')
 }

@@ -9,16 +9,15 @@ impl<'c> Writer<'_, 'c, '_> {
     pub(super) fn copy(&self) -> Outcome<'c> {
         let (builder, wide) = (&self.builder, self.host.context.int(64));
         let [element_bytes, to, from, count, stride, event] = self.take()?;
-        let (first, step) = match self.constant(0)? == Scope::Subgroup as u32 {
-            true => {
-                let before = builder.sub(self.count(Input::LocalIndex), self.count(Input::Lane));
-                let left = builder.sub(self.items(Input::LocalSize), before);
-                (
-                    self.count(Input::Lane),
-                    builder.apply("llvm.umin", &[left, self.int(self.host.lanes)]),
-                )
-            }
-            false => (self.count(Input::LocalIndex), self.items(Input::LocalSize)),
+        let (first, step) = if self.constant(0)? == Scope::Subgroup as u32 {
+            let before = builder.sub(self.count(Input::LocalIndex), self.count(Input::Lane));
+            let left = builder.sub(self.items(Input::LocalSize), before);
+            (
+                self.count(Input::Lane),
+                builder.apply("llvm.umin", &[left, self.int(self.host.lanes)]),
+            )
+        } else {
+            (self.count(Input::LocalIndex), self.items(Input::LocalSize))
         };
         let [element_bytes, count, stride, first, step] =
             [element_bytes, count, stride, first, step].map(|it| builder.resize(it, wide, false));

@@ -51,9 +51,10 @@ impl<'c> Writer<'_, 'c, '_> {
         header.iter().for_each(|&(offset, value)| {
             _ = builder.store(self.int(value), self.at(record, offset))
         });
-        let room = match argument.ty().is_pointer() && self.host.is_checked {
-            true => self.primitive(Primitive::Room, context.int(64), &[argument]),
-            false => context.int(64).all_ones(),
+        let room = if argument.ty().is_pointer() && self.host.is_checked {
+            self.primitive(Primitive::Room, context.int(64), &[argument])
+        } else {
+            context.int(64).all_ones()
         };
         builder.store(room, self.at(record, offset_of!(PrintArgument, room)));
         for (index, component) in components.into_iter().enumerate() {

@@ -73,9 +73,12 @@ impl<'c> Writer<'_, 'c, '_> {
 
     fn all_equal(&self, value: Value<'c>) -> Value<'c> {
         let (builder, first) = (&self.builder, self.shuffle(value, self.first_live_lane()));
-        let differs = |(own, first): (Value<'c>, _)| match own.ty().is_float() {
-            true => builder.fcmp(FloatPredicate::UNE, own, first),
-            false => builder.icmp(IntPredicate::NE, own, first),
+        let differs = |(own, first): (Value<'c>, _)| {
+            if own.ty().is_float() {
+                builder.fcmp(FloatPredicate::UNE, own, first)
+            } else {
+                builder.icmp(IntPredicate::NE, own, first)
+            }
         };
         let differences =
             self.components(value).into_iter().zip(self.components(first)).map(differs);

@@ -78,9 +78,8 @@ pub fn read(call: Call<'_>) -> Outcome<'_> {
     let image = image(call)?;
     let (texels, position) = (Texels::new(call, &image, call.result)?, position(call, &image, 2)?);
     // A branch, unlike a clamp, leaves neighbouring work-items with neighbouring addresses.
-    let channels = call.body.branch(image.contains(&position), |inside| match inside {
-        true => texels.load(&[image.address(&position)]),
-        false => vec![texels.zero(); 4],
+    let channels = call.body.branch(image.contains(&position), |inside| {
+        if inside { texels.load(&[image.address(&position)]) } else { vec![texels.zero(); 4] }
     });
     result(call, &texels.colour(&channels))
 }

@@ -143,9 +143,8 @@ impl<'a> Sampling<'a> {
         if !(self.texels.are_floats && self.coordinates[0].is_float()) {
             return self.texels.colour(&self.filter_nearest(offset));
         }
-        let channels = self.sampler.body.branch(self.has(Sampler::LINEAR), |linear| match linear {
-            true => self.filter_linear(offset),
-            false => self.filter_nearest(offset),
+        let channels = self.sampler.body.branch(self.has(Sampler::LINEAR), |linear| {
+            if linear { self.filter_linear(offset) } else { self.filter_nearest(offset) }
         });
         self.texels.colour(&channels)
     }

@@ -84,9 +84,10 @@ impl<'c> Divergence<'c> {
         id: BlockId,
         value: Value<'c>,
     ) -> bool {
-        let mut shape = match value.is_phi() {
-            true => self.of_phi(graph, id, value),
-            false => Rules { job, known: self, extent }.shape(value),
+        let mut shape = if value.is_phi() {
+            self.of_phi(graph, id, value)
+        } else {
+            Rules { job, known: self, extent }.shape(value)
         };
         if extent == Extent::Part {
             // With one part there is no next one to differ from.

@@ -20,10 +20,13 @@ impl<'c> Emitter<'_, 'c, '_> {
             Some(..=32) if !divisor.is_constant() => {
                 self.short_quotient(dividend, divisor, is_signed(division))
             }
-            Some(64) if self.job.cpu.has_avx512 && !is_shift => match is_signed(division) {
-                true => self.signed_long_quotient(dividend, divisor),
-                false => self.long_quotient(dividend, divisor),
-            },
+            Some(64) if self.job.cpu.has_avx512 && !is_shift => {
+                if is_signed(division) {
+                    self.signed_long_quotient(dividend, divisor)
+                } else {
+                    self.long_quotient(dividend, divisor)
+                }
+            }
             _ => return self.guarded_division(division, dividend, divisor),
         };
         match division.opcode() {
@@ -40,9 +43,10 @@ impl<'c> Emitter<'_, 'c, '_> {
         is_signed: bool,
     ) -> Value<'c> {
         let (builder, doubles) = (self.builder, self.job.widen(self.job.context.float(64)));
-        let (to_float, to_int) = match is_signed {
-            true => (Opcode::SIToFP, Opcode::FPToSI),
-            false => (Opcode::UIToFP, Opcode::FPToUI),
+        let (to_float, to_int) = if is_signed {
+            (Opcode::SIToFP, Opcode::FPToSI)
+        } else {
+            (Opcode::UIToFP, Opcode::FPToUI)
         };
         let [above, below] = [dividend, divisor].map(|it| builder.cast(to_float, it, doubles));
         builder.cast(to_int, builder.fdiv(above, below), dividend.ty())

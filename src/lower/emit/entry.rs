@@ -210,11 +210,10 @@ fn group<'c>(
     for axis in Axis::ALL {
         inputs.extend([(Input::GroupId(axis), ids[axis]), (Input::LocalSize(axis), sizes[axis])]);
     }
-    let extent = match job.geometry.is_linear {
-        true => {
-            [builder.mul(builder.mul(sizes[0], sizes[1]), sizes[2]), context.i32(1), context.i32(1)]
-        }
-        false => sizes,
+    let extent = if job.geometry.is_linear {
+        [builder.mul(builder.mul(sizes[0], sizes[1]), sizes[2]), context.i32(1), context.i32(1)]
+    } else {
+        sizes
     };
     let records = inputs[&Input::PrivateStart];
     inputs.insert(Input::PrivateEnd, builder.offset(records, record_bytes(out, extent)));
@@ -228,9 +227,10 @@ fn record_bytes<'c>(out: &Output<'_, 'c, '_>, extent: [Value<'c>; 3]) -> Value<'
         plan.axes.in_order().map(|axis| builder.resize(extent[axis], context.int(64), false));
     let lanes = i64::from(out.job.lanes);
     let per_row = builder.udiv(builder.add(along, context.i64(lanes - 1)), context.i64(lanes));
-    let count = match plan.has_barriers() {
-        true => builder.mul(per_row, builder.mul(rows, planes)),
-        false => context.i64(plan.choices.widest_gang().parts() as i64),
+    let count = if plan.has_barriers() {
+        builder.mul(per_row, builder.mul(rows, planes))
+    } else {
+        context.i64(plan.choices.widest_gang().parts() as i64)
     };
     builder.mul(count, context.i64(plan.record.bytes as i64))
 }

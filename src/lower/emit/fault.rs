@@ -136,9 +136,12 @@ impl<'c> Emitter<'_, 'c, '_> {
             (0..last).rev().fold(of(last), |later, at| builder.select(has_any[at], of(at), later))
         };
         let lane = out.first_lane(in_first_part(&|part| out.bits(lanes[part])));
-        let of_lane = |field| match self.shape(field).is_uniform() {
-            true => self.scalar(field, 0),
-            false => builder.extract_element(in_first_part(&|part| self.vector(field, part)), lane),
+        let of_lane = |field| {
+            if self.shape(field).is_uniform() {
+                self.scalar(field, 0)
+            } else {
+                builder.extract_element(in_first_part(&|part| self.vector(field, part)), lane)
+            }
         };
         out.note(offset_of!(Fault, site), fields.map(of_lane).collect::<Vec<_>>());
     }

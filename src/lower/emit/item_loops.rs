@@ -50,9 +50,10 @@ impl<'a, 'c, 'm> Output<'a, 'c, 'm> {
         builder.jump(starts[&RegionId::FIRST]);
         for (id, region) in regions {
             builder.at_end(starts[&id]);
-            let next = match self.plan.outlines_regions {
-                true => self.outlined_item_loops(group, id),
-                false => self.item_loops(group, id),
+            let next = if self.plan.outlines_regions {
+                self.outlined_item_loops(group, id)
+            } else {
+                self.item_loops(group, id)
             };
             self.check_barrier(group.extent);
             let cases: Vec<_> =

@@ -69,9 +69,10 @@ impl<'c> Output<'_, 'c, '_> {
 
     /// Marks a condition that nearly always holds, so that the other arm moves out of the way.
     pub(super) fn likely(&self, condition: Value<'c>) -> Value<'c> {
-        match condition.is_constant() {
-            true => condition,
-            false => self.builder.apply("llvm.expect", &[condition, self.job.context.bool(true)]),
+        if condition.is_constant() {
+            condition
+        } else {
+            self.builder.apply("llvm.expect", &[condition, self.job.context.bool(true)])
         }
     }
 }

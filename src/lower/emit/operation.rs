@@ -31,9 +31,10 @@ impl<'c> Emitter<'_, 'c, '_> {
             shape.is_uniform()
                 || shape.exact() == Some(0) && self.shape(instruction).steps.is_none()
         };
-        match instruction.operands().all(is_real) {
-            true => self.builder.copy_instruction(instruction, &operands),
-            false => self.builder.without_flags(instruction, &operands),
+        if instruction.operands().all(is_real) {
+            self.builder.copy_instruction(instruction, &operands)
+        } else {
+            self.builder.without_flags(instruction, &operands)
         }
     }
 

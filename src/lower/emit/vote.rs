@@ -12,9 +12,10 @@ impl<'c> Emitter<'_, 'c, '_> {
 
     /// A scalar test that is true only if the condition holds in every lane, live or not.
     pub(super) fn holds_cheaply(&self, condition: Value<'c>) -> Option<Value<'c>> {
-        match self.shape(condition).is_uniform() {
-            true => Some(self.builder.freeze(self.scalar(condition, 0))),
-            false => self.holds_at_both_ends(condition),
+        if self.shape(condition).is_uniform() {
+            Some(self.builder.freeze(self.scalar(condition, 0)))
+        } else {
+            self.holds_at_both_ends(condition)
         }
     }
 

@@ -26,9 +26,8 @@ pub(super) fn rebuild<'c>(
         _ => (None, None),
     };
     let in_place = job.passing[index] == Passing::InPlace;
-    let given = |place: usize| match in_place {
-        true => field(builder, job.pointer(), argument, 8 * place),
-        false => argument,
+    let given = |place: usize| {
+        if in_place { field(builder, job.pointer(), argument, 8 * place) } else { argument }
     };
     let known =
         |bits: u32| builder.cast(Opcode::IntToPtr, job.context.i64(bits.into()), job.pointer());

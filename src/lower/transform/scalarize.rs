@@ -104,9 +104,10 @@ impl<'c> Splitter<'_, 'c, '_> {
         let unit = 1u32 << divisors.trailing_zeros();
         let ty = context.int(8 * unit);
         let transfer = |offset: Value<'c>| {
-            let value = match copies {
-                true => builder.load_aligned(ty, builder.offset(from, offset), unit),
-                false => builder.mul(builder.resize(from, ty, false), ty.const_int(u64::MAX / 255)),
+            let value = if copies {
+                builder.load_aligned(ty, builder.offset(from, offset), unit)
+            } else {
+                builder.mul(builder.resize(from, ty, false), ty.const_int(u64::MAX / 255))
             };
             builder.store_aligned(value, builder.offset(to, offset), unit);
         };

@@ -58,9 +58,10 @@ fn drop_fills<'c>(job: &Job<'c, '_>, function: Value<'c>) -> bool {
         let (fills, reads): (Vec<_>, Vec<_>) =
             byte.users().partition(|&it| is_hidden_fill(job, it));
         // A load that LLVM has replaced by the byte must agree with those that are left.
-        match reads.is_empty() {
-            true => fills.into_iter().for_each(Value::erase),
-            false => keeps_any |= !fills.is_empty(),
+        if reads.is_empty() {
+            fills.into_iter().for_each(Value::erase)
+        } else {
+            keeps_any |= !fills.is_empty()
         }
         byte.replace_by(byte.ty().zero());
     }

@@ -46,9 +46,10 @@ pub(crate) fn wrap(
     let kernel =
         wrapper.native.module.add_function("spirl.stage", context.void().function(&[], false));
     builder.at_end(context.append_block(kernel, ""));
-    match stage.is_picture {
-        true => wrapper.cover_picture(&stage.parts, &parameters[0], has_quads)?,
-        false => wrapper.run_record(&stage.parts, parameters),
+    if stage.is_picture {
+        wrapper.cover_picture(&stage.parts, &parameters[0], has_quads)?
+    } else {
+        wrapper.run_record(&stage.parts, parameters)
     }
     builder.ret(None);
     native.entry = kernel;

@@ -28,9 +28,12 @@ impl<'c> Transfer<'_, 'c, '_> {
 
     /// What `load` gives for the offset of each field that is used.
     fn each_field(&self, mut load: impl FnMut(i64) -> Value<'c>) -> Vec<Value<'c>> {
-        let field = |(field, &used): (i64, &bool)| match used {
-            true => load(field * self.group.field_bytes as i64),
-            false => self.vector_type().poison(),
+        let field = |(field, &used): (i64, &bool)| {
+            if used {
+                load(field * self.group.field_bytes as i64)
+            } else {
+                self.vector_type().poison()
+            }
         };
         (0..).zip(&self.group.is_used).map(field).collect()
     }

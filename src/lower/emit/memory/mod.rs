@@ -159,9 +159,10 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
     fn store(&self, Access { group, form }: &'a Access<'c>) {
         for part in self.parts() {
             let transfer = self.transfer(group, part);
-            let fields = &match transfer.keeps_order {
-                true => self.joined_fields(&transfer, part),
-                false => self.packed_fields(&transfer, part),
+            let fields = &if transfer.keeps_order {
+                self.joined_fields(&transfer, part)
+            } else {
+                self.packed_fields(&transfer, part)
             };
             match *form {
                 Form::Run(stride) => transfer.store_run(self.start(group, part), stride, fields),

@@ -28,9 +28,10 @@ impl<'c> Emitter<'_, 'c, '_> {
     pub(super) fn load_single(&self, load: Value<'c>) -> Parts<'c> {
         let (builder, pointer) = (self.builder, load.operand(0));
         let copy = |address| builder.copy_instruction(load, &[address]);
-        let of_part = |part| match self.fits_dummy(load) {
-            true => copy(self.shared_address(pointer, part)),
-            false => {
+        let of_part = |part| {
+            if self.fits_dummy(load) {
+                copy(self.shared_address(pointer, part))
+            } else {
                 let live = self.out.any(&[self.mask[part]]);
                 builder.either(
                     live,
@@ -39,9 +40,10 @@ impl<'c> Emitter<'_, 'c, '_> {
                 )[0]
             }
         };
-        match self.shape(pointer).is_uniform() {
-            true => vec![copy(self.scalar(pointer, 0))],
-            false => self.parts().map(of_part).collect(),
+        if self.shape(pointer).is_uniform() {
+            vec![copy(self.scalar(pointer, 0))]
+        } else {
+            self.parts().map(of_part).collect()
         }
     }
 
