@@ -26,10 +26,13 @@ const TEXTS: &[(&[&str], &str)] = &[
     ),
     (
         &["; ModuleID", "target triple", "target datalayout", "\ndefine "],
-        "LLVM IR text (write it as SPIR-V with spirl translate)",
+        "LLVM IR text (the command writes a file that is named .ll as SPIR-V)",
     ),
     (&["#version"], "GLSL source (compile it with glslang)"),
-    (&["__kernel", "kernel void"], "OpenCL C source (compile it with spirl translate)"),
+    (
+        &["__kernel", "kernel void"],
+        "OpenCL C source (the command compiles a file that is named .cl)",
+    ),
 ];
 
 /// The module's words in the host's byte order, with a good header.

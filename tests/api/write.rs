@@ -188,6 +188,35 @@ fn a_few_lines_cannot_ask_for_much() {
 }
 
 #[test]
+fn the_universal_limits_of_spirv_are_kept() {
+    fn list(count: usize, separator: &str, item: fn(usize) -> String) -> String {
+        (0..count).map(item).collect::<Vec<_>>().join(separator)
+    }
+    let cases = |count| {
+        let cases = list(count, " ", |i| format!("i32 {i}, label %end"));
+        kernel(&format!("switch i32 %n, label %end [{cases}]\nend:"))
+    };
+    let parameters =
+        |count| format!("define void @f({}) {{ ret void }}", list(count, ", ", |_| "i32".into()));
+    let variable = |ty: String| {
+        format!(
+            "@v = external addrspace(1) constant {ty}\n@p = addrspace(1) global ptr addrspace(1) @v"
+        )
+    };
+    let members = |count| variable(format!("{{{}}}", list(count, ", ", |_| "i32".into())));
+    let nested = |depth| variable(format!("{}i32{}", "{".repeat(depth), "}".repeat(depth)));
+    let shapes: [(&dyn Fn(usize) -> String, usize); 4] =
+        [(&cases, 16_383), (&parameters, 255), (&members, 16_383), (&nested, 255)];
+    let folder = Folder::new();
+    for (shape, limit) in shapes {
+        folder.write("most.spv", write(&shape(limit)).unwrap().to_bytes());
+        folder.tool("spirv-val most.spv");
+        let error = write(&shape(limit + 1)).unwrap_err();
+        assert!(error.to_string().contains(&format!("past the limit of {limit}")), "{error}");
+    }
+}
+
+#[test]
 fn long_chains_need_no_stack() {
     const LENGTH: usize = 20_000;
     let mut blocks =

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{AddressingModel, Capability, MemoryModel, Op, Word};
 
+use super::universal_limits::{MOST_IDS, Tally};
 use crate::model::encode_string;
 use crate::write::requirements::Requirements;
 use crate::write::target::Target;
@@ -36,6 +37,7 @@ pub(super) struct Assembler {
     declared: FxHashMap<Vec<Word>, Word>,
     decorations: FxHashSet<Vec<Word>>,
     opencl_set: Option<Word>,
+    tally: Tally,
 }
 
 impl Assembler {
@@ -45,6 +47,7 @@ impl Assembler {
     }
 
     pub fn push(&mut self, section: Section, op: Op, operands: &[Word]) -> Result<()> {
+        self.tally.count(op, operands)?;
         let length = operands.len() as u64 + 1;
         Limits::check("the number of words in an instruction", length, u16::MAX.into())?;
         let words = &mut self.sections[section as usize];
@@ -94,6 +97,7 @@ impl Assembler {
     }
 
     pub fn finish(mut self, needs: &Requirements, target: Target) -> Result<Vec<Word>> {
+        Limits::check("the bound of the ids", u64::from(self.last_id) + 1, MOST_IDS)?;
         // Whoever computes with halves can also point at them.
         let has_halves = needs.capabilities.contains(&Capability::Float16);
         for &capability in &needs.capabilities {

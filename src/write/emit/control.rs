@@ -6,10 +6,11 @@ use spirv::{LoopControl, Op, StorageClass, Word};
 
 use super::Writer;
 use super::constant::literal;
-use crate::Result;
+use super::universal_limits::MOST_CASES;
 use crate::llvm::{Block, Item, Opcode, Value};
 use crate::translate::{LOOP_CONTROLS, Takes};
 use crate::write::place::blame;
+use crate::{Limits, Result};
 
 /// A pointer that a phi takes at another type.
 pub(super) struct EdgeCast<'c> {
@@ -145,6 +146,7 @@ impl<'c> Writer<'_, 'c> {
                 (Op::ReturnValue, vec![self.value_as(terminator.operand(0), ty)?])
             }
             (Some(Opcode::Switch), _) => {
+                Limits::check("the number of cases", targets.len() as u64 - 1, MOST_CASES)?;
                 let mut operands = vec![self.value(terminator.operand(0))?, targets[0]];
                 for ((value, _), &target) in terminator.cases().zip(&targets[1..]) {
                     operands.extend(literal(value).into_iter().chain([target]));

@@ -10,6 +10,7 @@ mod function;
 mod instruction;
 mod memory;
 mod types;
+mod universal_limits;
 
 use std::cell::OnceCell;
 
