@@ -6,7 +6,7 @@ use std::io;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Cache, CodeForm, Compiler, Job, Lowering, SYMBOL, cache};
+use super::{Cache, CodeForm, Compilation, Compiler, Lowering, SYMBOL, cache};
 use crate::abi::Interface;
 use crate::llvm::{Context, Loaded};
 use crate::{Error, Module, Result, lower};
@@ -25,7 +25,7 @@ impl Compiler {
     /// Loads a work-group function into this process, from the cache if it is there.
     pub(crate) fn load(
         &self,
-        job: &Job,
+        job: &Compilation,
         cache: Option<&Cache>,
         imports: &BTreeMap<String, usize>,
     ) -> Result<(Loaded, Interface)> {
@@ -59,7 +59,7 @@ impl Compiler {
     }
 
     /// A digest of all that the code depends on.
-    fn key(&self, job: &Job) -> u128 {
+    fn key(&self, job: &Compilation) -> u128 {
         let mut hasher = Xxh3Default::new();
         (env!("SPIRL_SOURCE_DIGEST"), crate::llvm::version(), self).hash(&mut hasher);
         (&job.module.words, &job.module.limits, job.entry.offset, job.facts).hash(&mut hasher);

@@ -59,26 +59,31 @@ pub struct Lowering {
 }
 
 /// One compilation.
-pub(crate) struct Job<'a> {
+pub(crate) struct Compilation<'a> {
     pub module: &'a Module,
     pub entry: &'a EntryPoint,
     pub signature: &'a Signature,
     pub facts: &'a Facts,
 }
 
-impl Job<'_> {
+impl Compilation<'_> {
     /// Hands `work` the job for the entry point of that name, or the only one.
     fn for_any_launch<T>(
         module: &Module,
         entry: Option<&str>,
         group_size: Option<[u64; 3]>,
-        work: impl FnOnce(&Job) -> Result<T>,
+        work: impl FnOnce(&Compilation) -> Result<T>,
     ) -> Result<T> {
         crate::translate::refuse_constructors(module)?;
         let entry = module.entry_point(entry)?;
         let signature = &Signature::new(module, entry)?;
         let group_size = crate::abi::settle_group_size(group_size, signature.required_group_size)?;
-        work(&Job { module, entry, signature, facts: &Facts { group_size, ..Facts::default() } })
+        work(&Compilation {
+            module,
+            entry,
+            signature,
+            facts: &Facts { group_size, ..Facts::default() },
+        })
     }
 }
 
@@ -195,7 +200,7 @@ impl Compiler {
         group_size: Option<[u64; 3]>,
         form: CodeForm,
     ) -> Result<Lowering> {
-        Job::for_any_launch(module, entry, group_size, |job| self.compile(job, form))
+        Compilation::for_any_launch(module, entry, group_size, |job| self.compile(job, form))
     }
 
     /// The LLVM IR after one step of [`Self::lower`]. The steps may change with each version; the error
@@ -210,7 +215,7 @@ impl Compiler {
         let _mode = llvm::StandardFloatMode::enter();
         let (step, machine) =
             (Step::named(step)?, self.settings.cpu.machine().map_err(Error::internal)?);
-        Job::for_any_launch(module, entry, group_size, |job| {
+        Compilation::for_any_launch(module, entry, group_size, |job| {
             lower::dump(module, &self.request(job, &machine, SYMBOL), step)
         })
     }
@@ -222,12 +227,12 @@ impl Compiler {
         lower::dump_item(ir, &self.settings, Step::named(first)?, Step::named(last)?)
     }
 
-    pub(crate) fn compile(&self, job: &Job, form: CodeForm) -> Result<Lowering> {
+    pub(crate) fn compile(&self, job: &Compilation, form: CodeForm) -> Result<Lowering> {
         self.compile_with(job, form, true)
     }
 
     /// Code that only runs needs no explanation.
-    fn compile_with(&self, job: &Job, form: CodeForm, explains: bool) -> Result<Lowering> {
+    fn compile_with(&self, job: &Compilation, form: CodeForm, explains: bool) -> Result<Lowering> {
         let _mode = llvm::StandardFloatMode::enter();
         let (context, machine) =
             (Context::new(), &self.settings.cpu.machine().map_err(Error::internal)?);
@@ -242,11 +247,11 @@ impl Compiler {
 
     fn request<'a>(
         &'a self,
-        job: &Job<'a>,
+        job: &Compilation<'a>,
         machine: &'a Machine,
         symbol: &'a str,
     ) -> lower::Request<'a> {
-        let &Job { entry, signature, facts, .. } = job;
+        let &Compilation { entry, signature, facts, .. } = job;
         lower::Request {
             entry,
             signature,
@@ -258,7 +263,7 @@ impl Compiler {
         }
     }
 
-    pub(crate) fn check(&self, job: &Job) -> Result<()> {
+    pub(crate) fn check(&self, job: &Compilation) -> Result<()> {
         let machine = self.settings.cpu.machine().map_err(Error::internal)?;
         lower::check(job.module, &self.request(job, &machine, SYMBOL))
     }

@@ -14,7 +14,7 @@ use crate::primitive::{Global, Primitive, Primitives};
 use crate::scalar::inline;
 use crate::{Error, Result};
 
-pub(super) struct Builtins<'a, 'c> {
+pub(super) struct GpuBuiltins<'a, 'c> {
     gpu: &'a Gpu,
     module: &'a Module<'c>,
     is_kernel: bool,
@@ -25,7 +25,7 @@ pub(super) struct Builtins<'a, 'c> {
     pub size_queries: Vec<Value<'c>>,
 }
 
-impl<'a, 'c> Builtins<'a, 'c> {
+impl<'a, 'c> GpuBuiltins<'a, 'c> {
     pub fn new(gpu: &'a Gpu, module: &'a Module<'c>, source: &model::Module) -> Self {
         let (is_kernel, quirks) = (source.is_kernel(), source.quirks());
         Self { gpu, module, is_kernel, quirks, variables: Vec::new(), size_queries: Vec::new() }

@@ -15,7 +15,7 @@ pub use target::Gpu;
 
 use spirv::ExecutionModel;
 
-use self::builtins::Builtins;
+use self::builtins::GpuBuiltins;
 use self::kernel::{Kernel, Kernels};
 use self::memory::Unplaced;
 use crate::abi::{ParameterKind, Signature};
@@ -66,12 +66,12 @@ fn build<'c>(
     let Entries { module, functions, builtins: declared, variables } =
         translate::native_for_gpu(context, source, entries, gpu.family.layout)?;
     large_values::fit(&module, &functions, &variables, &source.limits)?;
-    let mut builtins = Builtins::new(gpu, &module, source);
+    let mut builtins = GpuBuiltins::new(gpu, &module, source);
     for Declared { function, builtin, first_use } in &declared {
         builtins.define(*function, builtin).map_err(|error| source.blame(*first_use, error))?;
     }
     builtins.rename_maths();
-    let Builtins { variables: added, size_queries, .. } = builtins;
+    let GpuBuiltins { variables: added, size_queries, .. } = builtins;
     let added = added.iter().map(|variable| variable.global).collect();
     let unplaced = Unplaced::sort(gpu, source, &module, &variables, added)?;
 

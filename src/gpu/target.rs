@@ -7,7 +7,7 @@ use crate::{Error, Result};
 /// A GPU to write IR for.
 #[derive(Clone, Debug)]
 pub struct Gpu {
-    pub(super) family: &'static Family,
+    pub(super) family: &'static Architecture,
     pub(super) processor: &'static str,
     /// The size of a sub-group.
     pub(super) lanes: u32,
@@ -20,7 +20,7 @@ pub(super) enum Vendor {
 }
 
 #[derive(Debug)]
-pub(super) struct Family {
+pub(super) struct Architecture {
     pub vendor: Vendor,
     /// What a triple starts with.
     pub architecture: &'static str,
@@ -40,8 +40,8 @@ pub(super) const GLOBAL_SPACE: u32 = 1;
 pub(super) const LOCAL_SPACE: u32 = 3;
 pub(super) const MOST_GROUP_ITEMS: u32 = 1024;
 
-const FAMILIES: &[Family] = &[
-    Family {
+const FAMILIES: &[Architecture] = &[
+    Architecture {
         vendor: Vendor::Nvidia,
         architecture: "nvptx64",
         triple: "nvptx64-nvidia-cuda",
@@ -55,7 +55,7 @@ const FAMILIES: &[Family] = &[
             "sm_75 sm_70 sm_72 sm_80 sm_86 sm_87 sm_89 sm_90 sm_100 sm_103 sm_120 sm_121",
         )],
     },
-    Family {
+    Architecture {
         vendor: Vendor::Amd,
         architecture: "amdgcn",
         triple: "amdgcn-amd-amdhsa",

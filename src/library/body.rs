@@ -4,12 +4,12 @@ use super::{Expr, Features};
 use crate::llvm::{Block, Builder, Context, Type, Value};
 
 /// Writes the body of one function for one processor.
-pub(crate) struct Body<'a> {
+pub(crate) struct Routine<'a> {
     pub ir: Builder<'a>,
     pub features: &'a Features<'a>,
 }
 
-impl<'a> Body<'a> {
+impl<'a> Routine<'a> {
     /// Starts the body of a declared function.
     pub fn new(context: &'a Context, function: Value<'a>, features: &'a Features<'a>) -> Self {
         let ir = Builder::new(context);

@@ -2,7 +2,7 @@
 
 use std::array;
 
-use super::{Body, Expr};
+use super::{Expr, Routine};
 use crate::builtin::Builtin;
 use crate::llvm::Type;
 
@@ -32,7 +32,7 @@ pub fn promote(x: Expr<'_>) -> Expr<'_> {
 /// One built-in at one signature.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
-    pub body: &'a Body<'a>,
+    pub body: &'a Routine<'a>,
     pub builtin: &'a Builtin,
     pub operands: &'a [Expr<'a>],
     pub result: Type<'a>,

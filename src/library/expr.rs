@@ -2,7 +2,7 @@
 
 use std::ops;
 
-use super::Body;
+use super::Routine;
 use crate::llvm::{FloatPredicate, IntPredicate, Opcode, Type, Value};
 
 /// A value in the function being written. Each operation on it appends an instruction.
@@ -10,7 +10,7 @@ use crate::llvm::{FloatPredicate, IntPredicate, Opcode, Type, Value};
 /// Nothing here sets a fast-math flag, so a result is the same at every vector width.
 #[derive(Clone, Copy)]
 pub(crate) struct Expr<'a> {
-    pub body: &'a Body<'a>,
+    pub body: &'a Routine<'a>,
     pub value: Value<'a>,
     /// How an integer divides, shifts, compares and converts. A result inherits it from the left.
     pub signed: bool,

@@ -1,7 +1,7 @@
 //! The conversions of halves that LLVM calls where a CPU lacks them, and no C library has.
 
 use super::float::power_of_two;
-use super::{Body, Expr, Features};
+use super::{Expr, Features, Routine};
 use crate::llvm::{Linkage, Module, Value};
 
 /// Each routine's name, with the widths that it converts from and to.
@@ -21,7 +21,7 @@ pub fn define_conversions<'c>(module: &Module<'c>, features: &Features<'c>) {
         let ty = context.float(to).function(&[context.float(from)], false);
         let function = module.add_function(name, ty);
         function.set_linkage(Linkage::Internal);
-        let body = Body::new(context, function, features);
+        let body = Routine::new(context, function, features);
         let x = body.expr(function.parameter(0));
         body.ir.ret(Some(if to == 16 { truncate(x) } else { extend(x) }.value));
     }

@@ -35,7 +35,7 @@ pub(crate) use avx512::{Avx512, Avx512Functions};
 pub(crate) use features::Features;
 pub(crate) use libm::{LibmFunction, symbols};
 
-use self::body::Body;
+use self::body::Routine;
 use self::call::{Call, Refusal};
 use self::expr::Expr;
 use crate::builtin::{Builtin, Operation};
@@ -50,7 +50,7 @@ pub(crate) fn define<'c>(
     builtin: &Builtin,
     features: &Features<'c>,
 ) -> Result<()> {
-    let body = Body::new(module.context, function, features);
+    let body = Routine::new(module.context, function, features);
     let operands: Vec<_> = function.parameters().map(|parameter| body.expr(parameter)).collect();
     let result = function.value_type().result();
     let call = Call { body: &body, builtin, operands: &operands, result };

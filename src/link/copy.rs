@@ -9,7 +9,7 @@ use super::symbols::signature;
 use super::{Linker, Section, Sections};
 use crate::model::{Extended, Function, Id, Instruction, InstructionSet};
 
-struct Copier<'l, 'm> {
+struct ModuleCopier<'l, 'm> {
     input: &'l mut InputModule<'m>,
     numbers: &'l mut IdAllocator,
     sections: &'l mut Sections,
@@ -22,7 +22,8 @@ impl Linker<'_> {
         let Self { inputs, numbers, sections } = self;
         for input in inputs {
             let module = input.module;
-            let mut copier = Copier { input, numbers, sections, dependents: FxHashSet::default() };
+            let mut copier =
+                ModuleCopier { input, numbers, sections, dependents: FxHashSet::default() };
             let mut next_global = 0;
             for instruction in module.all_instructions() {
                 if let Some(function) = instruction.result.and_then(|id| module.as_function(id)) {
@@ -36,7 +37,7 @@ impl Linker<'_> {
     }
 }
 
-impl Copier<'_, '_> {
+impl ModuleCopier<'_, '_> {
     fn write(&mut self, section: Section, instruction: Instruction) {
         if !self.is_unreadable(instruction) {
             let words = self.input.renumber(instruction, self.numbers);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Job;
 use super::analysis::{Roots, elementwise};
-use super::choices::{Access, Form, Gang, LaneAxis, Scattered, UpdateForm};
+use super::choices::{AccessForm, Gang, GroupAccess, LaneAxis, Scattered, UpdateForm};
 use super::finish::Effort;
 use super::plan::{Plan, Region, ScalarReason, Version};
 use super::record::Storage;
@@ -150,25 +150,25 @@ impl<'c> Remarks<'_, 'c, '_> {
         })
     }
 
-    fn of_access(&self, access: &Access<'c>, object: &str) -> String {
+    fn of_access(&self, access: &GroupAccess<'c>, object: &str) -> String {
         let group = &access.group;
         let (plain, scattered) =
             if group.is_store { ("store to", "scatter to") } else { ("load from", "gather from") };
         match &access.form {
-            &Form::Run(stride)
+            &AccessForm::Run(stride)
                 if stride == group.field_bytes as i64
                     || self.version.whole_vectors.holds(group) =>
             {
                 format!("contiguous {plain} {object}")
             }
-            Form::Run(stride) => format!("strided {plain} {object}, {stride} bytes apart"),
-            Form::Tested { stride, .. } => {
+            AccessForm::Run(stride) => format!("strided {plain} {object}, {stride} bytes apart"),
+            AccessForm::Tested { stride, .. } => {
                 format!("tested {plain} {object}, {stride} bytes apart in most gangs")
             }
-            Form::Windows(windows) => {
+            AccessForm::Windows(windows) => {
                 format!("patterned {plain} {object}, in {} pieces", windows.starts.len())
             }
-            Form::Scattered(form) => {
+            AccessForm::Scattered(form) => {
                 let means = match form {
                     Scattered::Gather | Scattered::GatherWords | Scattered::GatherAround => "",
                     Scattered::Lanes => ", lane by lane",

@@ -17,7 +17,7 @@ use crate::translate::{self, Native};
 use crate::{Error, Limits, Result};
 
 /// A kernel whose built-ins are all defined.
-pub(super) struct Kernel<'c> {
+pub(super) struct ScalarKernel<'c> {
     pub entry: Value<'c>,
     /// Each variable with the input that is its address; one without is the work-item's own.
     pub variables: Vec<(Value<'c>, Option<Input>)>,
@@ -34,7 +34,7 @@ pub(super) fn with_kernel<'c, T>(
     source: &Module,
     request: &Request,
     watch: Watch<'c>,
-    work: impl FnOnce(Job<'c, '_>, &Kernel<'c>) -> Result<T, Halt>,
+    work: impl FnOnce(Job<'c, '_>, &ScalarKernel<'c>) -> Result<T, Halt>,
 ) -> Result<(llvm::Module<'c>, T), Halt> {
     let &Request { entry, signature, facts, settings, machine, .. } = request;
     let mut native = match settings.checks {
@@ -94,7 +94,7 @@ fn define_builtins<'c>(
     source: &Module,
     native: &Native<'c>,
     request: &Request,
-) -> Result<Kernel<'c>> {
+) -> Result<ScalarKernel<'c>> {
     let mut globals = locate_variables(source, native, request)?;
     let checker = job.checks.map(|checks| Checker::new(native, checks));
     for (name, primitive) in
@@ -124,7 +124,7 @@ fn define_builtins<'c>(
     }
     let local_bytes = lay_out_local_variables(job, &mut globals)?;
     let printf = Operation::OpenCl(OpenclStd100Op::printf);
-    Ok(Kernel {
+    Ok(ScalarKernel {
         entry: native.entry,
         variables: globals.iter().map(|it| (it.global, it.input)).collect(),
         local_bytes,

@@ -5,7 +5,7 @@ use cranelift_entity::PrimaryMap;
 use super::choices::{Choices, Gang};
 use super::choose::{self, Candidate, Survey};
 use super::finish::{self, Effort};
-use super::kernel::{self, Kernel};
+use super::kernel::{self, ScalarKernel};
 use super::plan::{Plan, Region};
 use super::record::Record;
 use super::regions::{RegionId, Regions};
@@ -66,7 +66,7 @@ fn run<'c>(
 /// From a kernel whose built-ins have bodies to its work-group function, with an account of that.
 fn expand<'c>(
     mut job: Job<'c, '_>,
-    kernel: &Kernel<'c>,
+    kernel: &ScalarKernel<'c>,
     request: &Request,
     effort: Effort,
 ) -> Result<(Interface, String), Halt> {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::variants::{Variant, Variants};
 use super::{Argument, Dispatch, Grid, Order, Runtime, lock};
 use crate::abi::{Facts, Interface, Parameter, Ports, Signature};
-use crate::codegen::Job;
+use crate::codegen::Compilation;
 use crate::llvm::Loaded;
 use crate::model::EntryPoint;
 use crate::{Module, Result};
@@ -183,8 +183,8 @@ impl Kernel {
         &self.program.0.runtime.0
     }
 
-    pub(super) fn job<'a>(&'a self, facts: &'a Facts) -> Job<'a> {
-        Job {
+    pub(super) fn job<'a>(&'a self, facts: &'a Facts) -> Compilation<'a> {
+        Compilation {
             module: self.program.module(),
             entry: &self.state.entry,
             signature: &self.state.signature,

@@ -128,7 +128,8 @@ impl<'c> Assembly<'_, 'c> {
     ) -> Result<Launcher> {
         let entry = source.entry_point(Some(entry))?;
         let (signature, symbol) = (Signature::new(source, entry)?, format!("spirl.groups.{name}"));
-        let job = super::Job { module: source, entry, signature: &signature, facts: &facts };
+        let job =
+            super::Compilation { module: source, entry, signature: &signature, facts: &facts };
         let lowered = lower::lower(
             self.module.context,
             source,

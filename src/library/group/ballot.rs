@@ -2,11 +2,11 @@
 
 use spirv::{GroupOperation, Op};
 
-use super::{Refusal, Writer, require};
+use super::{GroupWriter, Refusal, require};
 use crate::llvm::{IntPredicate, Value};
 use crate::primitive::{Input, Primitive};
 
-impl<'c> Writer<'_, 'c, '_> {
+impl<'c> GroupWriter<'_, 'c, '_> {
     pub(super) fn ballot(&self, vote: Value<'c>) -> Value<'c> {
         self.primitive(Primitive::Ballot, self.host.context.int(64), &[vote])
     }

@@ -1,13 +1,13 @@
 //! Operations across a work-group whose sub-groups run at the same time, as on a GPU.
 
-use super::Writer;
+use super::GroupWriter;
 use crate::llvm::{IntPredicate, Value};
 use crate::primitive::{Combiner, Input, Span};
 
 /// The most work-items that a GPU's work-group has.
 const MOST_ITEMS: u32 = 1024;
 
-impl<'c> Writer<'_, 'c, '_> {
+impl<'c> GroupWriter<'_, 'c, '_> {
     /// Each sub-group leaves its total in local memory, and then each work-item adds those up.
     pub(super) fn concurrent_total(
         &self,

@@ -2,11 +2,11 @@
 
 use spirv::{Scope, StorageClass};
 
-use super::{Outcome, Writer};
+use super::{GroupOutcome, GroupWriter};
 use crate::primitive::Input;
 
-impl<'c> Writer<'_, 'c, '_> {
-    pub(super) fn copy(&self) -> Outcome<'c> {
+impl<'c> GroupWriter<'_, 'c, '_> {
+    pub(super) fn copy(&self) -> GroupOutcome<'c> {
         let (builder, wide) = (&self.builder, self.host.context.int(64));
         let [element_bytes, to, from, count, stride, event] = self.take()?;
         let (first, step) = if self.constant(0)? == Scope::Subgroup as u32 {

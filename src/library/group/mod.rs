@@ -21,7 +21,7 @@ use crate::llvm::{AttributePlace, Builder, Context, Module, Type, Value};
 use crate::primitive::{Axis, Combiner, Global, Input, Passing, Primitive, Primitives};
 
 /// What a built-in returns, if anything.
-type Outcome<'c> = Result<Option<Value<'c>>, Refusal>;
+type GroupOutcome<'c> = Result<Option<Value<'c>>, Refusal>;
 
 /// What the built-ins need to know of where they run.
 pub(crate) struct Host<'a, 'c, 'm> {
@@ -40,7 +40,7 @@ pub(crate) struct Host<'a, 'c, 'm> {
 }
 
 /// Writes the body of one built-in.
-struct Writer<'a, 'c, 'm> {
+struct GroupWriter<'a, 'c, 'm> {
     host: &'a Host<'a, 'c, 'm>,
     builder: Builder<'c>,
     builtin: &'a Builtin,
@@ -51,7 +51,7 @@ struct Writer<'a, 'c, 'm> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Family {
+enum GroupFamily {
     Variable(BuiltIn),
     Print,
     Barrier,
@@ -62,21 +62,23 @@ enum Family {
     Collective(Op, Scope),
 }
 
-fn family(builtin: &Builtin) -> Option<Family> {
+fn family(builtin: &Builtin) -> Option<GroupFamily> {
     use Op::*;
     let op = match builtin.operation {
-        Operation::Variable(variable) => return Some(Family::Variable(variable)),
-        Operation::OpenCl(OpenclStd100Op::printf) => return Some(Family::Print),
+        Operation::Variable(variable) => return Some(GroupFamily::Variable(variable)),
+        Operation::OpenCl(OpenclStd100Op::printf) => return Some(GroupFamily::Print),
         Operation::Core(op) => op,
         _ => return None,
     };
     let scope = builtin.constants.first().and_then(|&word| Scope::from_u32(word));
     Some(match op {
-        ControlBarrier | GroupWaitEvents => Family::Barrier,
-        GroupAsyncCopy | UntypedGroupAsyncCopyKHR => Family::Copy,
-        GenericCastToPtrExplicit | GenericPtrMemSemantics => Family::Space(op),
-        ArrayLength => Family::ArrayLength,
-        GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap => Family::Collective(op, scope?),
+        ControlBarrier | GroupWaitEvents => GroupFamily::Barrier,
+        GroupAsyncCopy | UntypedGroupAsyncCopyKHR => GroupFamily::Copy,
+        GenericCastToPtrExplicit | GenericPtrMemSemantics => GroupFamily::Space(op),
+        ArrayLength => GroupFamily::ArrayLength,
+        GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap => {
+            GroupFamily::Collective(op, scope?)
+        }
         SubgroupBallotKHR
         | SubgroupFirstInvocationKHR
         | SubgroupReadInvocationKHR
@@ -88,9 +90,9 @@ fn family(builtin: &Builtin) -> Option<Family> {
         | SubgroupShuffleUpINTEL
         | SubgroupShuffleXorINTEL
         | SubgroupBlockReadINTEL
-        | SubgroupBlockWriteINTEL => Family::Collective(op, Scope::Subgroup),
+        | SubgroupBlockWriteINTEL => GroupFamily::Collective(op, Scope::Subgroup),
         _ if matches!(builtin.operation.row()?.form, Form::Group(_)) => {
-            Family::Collective(op, scope?)
+            GroupFamily::Collective(op, scope?)
         }
         _ => return None,
     })
@@ -109,9 +111,9 @@ pub(crate) fn sight<'a>(builtins: impl Iterator<Item = &'a Builtin>) -> Sight {
     for builtin in builtins {
         let in_sub_group = builtin.constants.first() == Some(&(Scope::Subgroup as u32));
         let (groups, sub_groups) = match family(builtin) {
-            Some(Family::Variable(variable)) => variable::sight(variable),
-            Some(Family::Barrier | Family::Copy) => (true, in_sub_group),
-            Some(Family::Collective(..)) => (true, true),
+            Some(GroupFamily::Variable(variable)) => variable::sight(variable),
+            Some(GroupFamily::Barrier | GroupFamily::Copy) => (true, in_sub_group),
+            Some(GroupFamily::Collective(..)) => (true, true),
             _ => (false, false),
         };
         sight.groups |= groups;
@@ -123,7 +125,7 @@ pub(crate) fn sight<'a>(builtins: impl Iterator<Item = &'a Builtin>) -> Sight {
 /// Whether a built-in may be reached by only some work-items of a sub-group. All must reach a barrier,
 /// and the instructions of the capabilities `Groups` and `GroupUniformArithmeticKHR`.
 pub(crate) fn is_non_uniform(builtin: &Builtin) -> bool {
-    let Some(Family::Collective(op, _)) = family(builtin) else { return false };
+    let Some(GroupFamily::Collective(op, _)) = family(builtin) else { return false };
     let uniform = [
         Op::GroupAll as u32..=Op::GroupSMax as u32,
         Op::GroupIMulKHR as u32..=Op::GroupLogicalXorKHR as u32,
@@ -142,7 +144,7 @@ pub(crate) fn define<'c>(
         return super::define(host.module, function, builtin, host.features);
     };
     let (operands, result) = (function.parameters().collect(), function.value_type().result());
-    let writer = Writer {
+    let writer = GroupWriter {
         host,
         builder: Builder::new(host.context),
         builtin,
@@ -154,15 +156,15 @@ pub(crate) fn define<'c>(
     // What the declaration promised of the built-in need not hold of the code that implements it.
     function.remove_attribute(AttributePlace::Function, "memory");
     let outcome = match family {
-        Family::Variable(variable) => writer.variable(variable),
-        Family::Print => writer.print(),
-        Family::Barrier => writer.control_barrier(),
-        Family::Copy => writer.copy(),
-        Family::Space(op) => writer.space(op),
-        Family::ArrayLength => writer.array_length(),
-        Family::Collective(op, Scope::Subgroup) => writer.sub_group(op),
-        Family::Collective(op, Scope::Workgroup) => writer.work_group(op),
-        Family::Collective(_, scope) => Err(Refusal::Feature(format!("the scope {scope:?}"))),
+        GroupFamily::Variable(variable) => writer.variable(variable),
+        GroupFamily::Print => writer.print(),
+        GroupFamily::Barrier => writer.control_barrier(),
+        GroupFamily::Copy => writer.copy(),
+        GroupFamily::Space(op) => writer.space(op),
+        GroupFamily::ArrayLength => writer.array_length(),
+        GroupFamily::Collective(op, Scope::Subgroup) => writer.sub_group(op),
+        GroupFamily::Collective(op, Scope::Workgroup) => writer.work_group(op),
+        GroupFamily::Collective(_, scope) => Err(Refusal::Feature(format!("the scope {scope:?}"))),
     };
     let finish = |result| {
         writer.builder.ret(result);
@@ -201,7 +203,7 @@ fn combiner(op: Op) -> Option<Combiner> {
     })
 }
 
-impl<'c> Writer<'_, 'c, '_> {
+impl<'c> GroupWriter<'_, 'c, '_> {
     fn take<const N: usize>(&self) -> Result<[Value<'c>; N], Refusal> {
         self.operands.get(..N).and_then(|first| first.try_into().ok()).ok_or(Refusal::Types)
     }

@@ -2,19 +2,19 @@
 
 use std::mem::offset_of;
 
-use super::{Outcome, Refusal, Writer};
+use super::{GroupOutcome, GroupWriter, Refusal};
 use crate::abi::{Launch, PrintArgument, PrintKind};
 use crate::llvm::{Opcode, Value};
 use crate::primitive::{Input, Primitive};
 
 const MOST_COMPONENTS: usize = 16;
 
-impl<'c> Writer<'_, 'c, '_> {
+impl<'c> GroupWriter<'_, 'c, '_> {
     fn at(&self, base: Value<'c>, offset: usize) -> Value<'c> {
         self.builder.offset(base, self.host.context.i64(offset as i64))
     }
 
-    pub(super) fn print(&self) -> Outcome<'c> {
+    pub(super) fn print(&self) -> GroupOutcome<'c> {
         let (builder, context, pointer) =
             (&self.builder, self.host.context, self.host.context.pointer(0));
         let arguments = &self.operands;

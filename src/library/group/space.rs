@@ -2,11 +2,11 @@
 
 use spirv::{MemorySemantics, Op, StorageClass};
 
-use super::{Outcome, Refusal, Writer};
+use super::{GroupOutcome, GroupWriter, Refusal};
 use crate::llvm::{IntPredicate, Opcode, Value};
 use crate::primitive::{Input, Passing, Primitive};
 
-impl<'c> Writer<'_, 'c, '_> {
+impl<'c> GroupWriter<'_, 'c, '_> {
     fn address(&self, pointer: Value<'c>) -> Value<'c> {
         self.builder.cast(Opcode::PtrToInt, pointer, self.host.context.int(64))
     }
@@ -24,7 +24,7 @@ impl<'c> Writer<'_, 'c, '_> {
     }
 
     /// Local and private memory both lie in the scratch memory, and all else is global.
-    pub(super) fn space(&self, op: Op) -> Outcome<'c> {
+    pub(super) fn space(&self, op: Op) -> GroupOutcome<'c> {
         let (builder, [pointer]) = (&self.builder, self.take()?);
         let within = |start, bytes| {
             builder.icmp(IntPredicate::ULT, builder.sub(self.address(pointer), start), bytes)
@@ -58,7 +58,7 @@ impl<'c> Writer<'_, 'c, '_> {
     }
 
     /// The operand is the variable of a buffer, and the constants are its array's offset and stride.
-    pub(super) fn array_length(&self) -> Outcome<'c> {
+    pub(super) fn array_length(&self) -> GroupOutcome<'c> {
         let (builder, context, [block]) = (&self.builder, self.host.context, self.take()?);
         let bytes = self.primitive(Primitive::BytesOf, context.int(64), &[block]);
         let after_head =

@@ -2,12 +2,12 @@
 
 use spirv::{GroupOperation, Op};
 
-use super::{Outcome, Refusal, Writer, combiner};
+use super::{GroupOutcome, GroupWriter, Refusal, combiner};
 use crate::llvm::{FloatPredicate, IntPredicate, Value};
 use crate::primitive::{Combiner, Input, Primitive, Span};
 
-impl<'c> Writer<'_, 'c, '_> {
-    pub(super) fn sub_group(&self, op: Op) -> Outcome<'c> {
+impl<'c> GroupWriter<'_, 'c, '_> {
+    pub(super) fn sub_group(&self, op: Op) -> GroupOutcome<'c> {
         use Op::*;
         let builder = &self.builder;
         let first = || self.take().map(|[first]| first);
@@ -131,7 +131,7 @@ impl<'c> Writer<'_, 'c, '_> {
     }
 
     /// Intel's block read, or its write: component `c` of lane `l` lies at `c * lanes + l`.
-    fn block_access(&self) -> Outcome<'c> {
+    fn block_access(&self) -> GroupOutcome<'c> {
         let (builder, [pointer]) = (&self.builder, self.take()?);
         let ty = self.operands.get(1).map_or(self.result, |value| value.ty());
         let place = |component: u32| {

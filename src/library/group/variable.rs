@@ -2,7 +2,7 @@
 
 use spirv::BuiltIn::{self, *};
 
-use super::{Outcome, Refusal, Writer, require};
+use super::{GroupOutcome, GroupWriter, Refusal, require};
 use crate::llvm::{IntPredicate, Value};
 use crate::primitive::{Axis, Input};
 
@@ -18,8 +18,8 @@ pub(super) fn sight(variable: BuiltIn) -> (bool, bool) {
     }
 }
 
-impl<'c> Writer<'_, 'c, '_> {
-    pub(super) fn variable(&self, variable: BuiltIn) -> Outcome<'c> {
+impl<'c> GroupWriter<'_, 'c, '_> {
+    pub(super) fn variable(&self, variable: BuiltIn) -> GroupOutcome<'c> {
         let (builder, lanes) = (&self.builder, self.int(self.host.lanes));
         let sub_groups = |size| {
             builder.udiv(builder.add(self.items(size), self.int(self.host.lanes - 1)), lanes)

@@ -5,17 +5,17 @@
 
 use spirv::{MemorySemantics, Op, Scope};
 
-use super::{Outcome, Refusal, Writer, combiner};
+use super::{GroupOutcome, GroupWriter, Refusal, combiner};
 use crate::llvm::{AtomicOrdering, IntPredicate, Value};
 use crate::primitive::{Axis, Combiner, Input, Primitive, Span};
 
-impl<'c> Writer<'_, 'c, '_> {
+impl<'c> GroupWriter<'_, 'c, '_> {
     pub(super) fn barrier(&self) {
         self.primitive(Primitive::Barrier, self.host.context.void(), &[]);
     }
 
     /// `OpControlBarrier`, and `OpGroupWaitEvents`, whose copies are done by then.
-    pub(super) fn control_barrier(&self) -> Outcome<'c> {
+    pub(super) fn control_barrier(&self) -> GroupOutcome<'c> {
         let reaches_other_groups = |&scope: &u32| {
             ![Scope::Workgroup, Scope::Subgroup, Scope::Invocation]
                 .iter()
@@ -46,7 +46,7 @@ if reaches_other_groups(memory) && names_other_memory(*semantics));
         Ok(None)
     }
 
-    pub(super) fn work_group(&self, op: Op) -> Outcome<'c> {
+    pub(super) fn work_group(&self, op: Op) -> GroupOutcome<'c> {
         let [value] = self.take().map_err(|_| Refusal::Feature("a work-group".into()))?;
         Ok(Some(match op {
             Op::GroupAll => self.total(value, Combiner::And, Span::All),

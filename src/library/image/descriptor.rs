@@ -11,13 +11,13 @@ use crate::llvm::Type;
 
 /// A direction in an image: one of its dimensions, or its layers.
 #[derive(Clone, Copy)]
-pub struct Axis<'a> {
+pub struct ImageAxis<'a> {
     pub length: Expr<'a>,
     /// The bytes of one step.
     pub pitch: Expr<'a>,
 }
 
-impl<'a> Axis<'a> {
+impl<'a> ImageAxis<'a> {
     pub fn contains(self, index: Expr<'a>) -> Expr<'a> {
         index.unsigned().lt(self.length)
     }
@@ -27,14 +27,14 @@ impl<'a> Axis<'a> {
     }
 }
 
-pub struct Descriptor<'a> {
+pub struct ImageFields<'a> {
     texels: Expr<'a>,
     /// SPIR-V's numbers for the two halves of the format.
     pub order: Expr<'a>,
     pub channel: Expr<'a>,
     pub texel_bytes: Expr<'a>,
     /// The dimensions, and then the layers if there are any.
-    pub axes: Vec<Axis<'a>>,
+    pub axes: Vec<ImageAxis<'a>>,
     pub dimensions: usize,
     /// Each layer is a face.
     pub is_cube: bool,
@@ -46,7 +46,7 @@ pub fn look_up<'a>(key: Expr<'a>, table: impl IntoIterator<Item = (u32, u32)>) -
     ((packed >> (key.to_int(64) * 3)) & 7).to_int(32)
 }
 
-impl<'a> Descriptor<'a> {
+impl<'a> ImageFields<'a> {
     pub fn new(call: Call<'a>, handle: Expr<'a>) -> Result<Self, Refusal> {
         let (body, shape) = (call.body, call.builtin.image.ok_or(Refusal::Types)?);
         let dimensions = match shape.dim {
@@ -72,14 +72,17 @@ impl<'a> Descriptor<'a> {
         let slice_pitch = field(long, offset_of!(Image, slice_pitch));
         let pitches =
             [texel_bytes.to(long), field(long, offset_of!(Image, row_pitch)), slice_pitch];
-        let axis = |index: usize| Axis {
+        let axis = |index: usize| ImageAxis {
             length: field(int, offset_of!(Image, extent) + 4 * index),
             pitch: pitches[index],
         };
         let mut axes: Vec<_> = (0..dimensions).map(axis).collect();
         let is_cube = shape.dim == Dim::DimCube;
         if shape.arrayed || is_cube {
-            axes.push(Axis { length: field(int, offset_of!(Image, layers)), pitch: slice_pitch });
+            axes.push(ImageAxis {
+                length: field(int, offset_of!(Image, layers)),
+                pitch: slice_pitch,
+            });
         }
         let texels = field(context.pointer(0), offset_of!(Image, texels));
         Ok(Self { texels, order, channel, texel_bytes, axes, dimensions, is_cube })

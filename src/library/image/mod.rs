@@ -13,7 +13,7 @@ mod texel;
 
 use spirv::ImageOperands;
 
-use self::descriptor::Descriptor;
+use self::descriptor::ImageFields;
 use self::sampling::Sampling;
 use self::texel::Texels;
 use super::Expr;
@@ -27,8 +27,8 @@ fn operand(call: Call<'_>, place: usize) -> Outcome<'_> {
 }
 
 /// The image of the first operand.
-fn image(call: Call<'_>) -> Result<Descriptor<'_>, Refusal> {
-    Descriptor::new(call, operand(call, 0)?.at(0))
+fn image(call: Call<'_>) -> Result<ImageFields<'_>, Refusal> {
+    ImageFields::new(call, operand(call, 0)?.at(0))
 }
 
 /// The offsets among the image operands, whose values start at `first`: one, or four for a gather.
@@ -51,7 +51,7 @@ fn offsets(call: Call<'_>, first: usize) -> Result<Vec<Expr<'_>>, Refusal> {
 /// The integer coordinates in the second operand, moved by the offset.
 fn position<'a>(
     call: Call<'a>,
-    image: &Descriptor<'a>,
+    image: &ImageFields<'a>,
     first: usize,
 ) -> Result<Vec<Expr<'a>>, Refusal> {
     let coordinates = image.coordinates(operand(call.expect(false, 1..2)?, 1)?)?;

@@ -3,14 +3,14 @@
 use spirv::SamplerAddressingMode::{self, Clamp, Repeat, RepeatMirrored};
 
 use super::cube;
-use super::descriptor::{Axis, Descriptor};
+use super::descriptor::{ImageAxis, ImageFields};
 use super::texel::{Texels, choose};
 use crate::abi::{Image, Sampler};
 use crate::library::{Expr, integer};
 
 /// A sampled image and a point in it.
 pub struct Sampling<'a> {
-    pub image: Descriptor<'a>,
+    pub image: ImageFields<'a>,
     pub texels: Texels<'a>,
     /// [`Sampler::bits`].
     pub sampler: Expr<'a>,
@@ -30,7 +30,7 @@ impl<'a> Sampling<'a> {
     /// addressing mode.
     pub fn on_cube(self, cube: Option<Expr<'a>>) -> Self {
         let (face, [right, down]) = cube::project([0, 1, 2].map(|axis| self.coordinates[axis]));
-        let cubes = Axis { length: self.image.axes[2].length / 6, ..self.image.axes[2] };
+        let cubes = ImageAxis { length: self.image.axes[2].length / 6, ..self.image.axes[2] };
         let layer = cube.map_or(face.constant(0), |cube| cubes.clamp(index(cube.rint())) * 6);
         let sampler = (self.sampler & i64::from(Sampler::LINEAR)) | i64::from(Sampler::NORMALIZED);
         Self { sampler, coordinates: vec![right, down, layer], face: Some(face), ..self }
@@ -72,7 +72,7 @@ impl<'a> Sampling<'a> {
     }
 
     /// Where an index, moved by an offset, lands in the image, and whether it is on the border.
-    fn wrap(&self, axis: Axis<'a>, index: Expr<'a>, offset: Expr<'a>) -> (Expr<'a>, Expr<'a>) {
+    fn wrap(&self, axis: ImageAxis<'a>, index: Expr<'a>, offset: Expr<'a>) -> (Expr<'a>, Expr<'a>) {
         let mirrors = self.addresses_by(RepeatMirrored);
         let period = axis.length.unless(mirrors, axis.length * 2);
         let near = index + integer::modulo([offset, period]);

@@ -2,7 +2,7 @@
 
 use spirv::{ImageChannelDataType as Channel, ImageChannelOrder as Order};
 
-use super::descriptor::{Descriptor, look_up};
+use super::descriptor::{ImageFields, look_up};
 use crate::abi::{Format, Source};
 use crate::builtin::TexelRules;
 use crate::library::call::{Call, Refusal};
@@ -104,7 +104,7 @@ pub struct Texels<'a> {
 }
 
 impl<'a> Texels<'a> {
-    pub fn new(call: Call<'a>, image: &Descriptor<'a>, colour: Type<'a>) -> Result<Self, Refusal> {
+    pub fn new(call: Call<'a>, image: &ImageFields<'a>, colour: Type<'a>) -> Result<Self, Refusal> {
         if colour.bits().ok_or(Refusal::Types)? > 32 {
             return Err(Refusal::Feature("texels of 64 bits".into()));
         }

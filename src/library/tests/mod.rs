@@ -11,7 +11,7 @@ mod vector;
 
 use half::f16;
 
-use super::{Body, Expr, Features, define, finish, symbols};
+use super::{Expr, Features, Routine, define, finish, symbols};
 use crate::builtin::{Builtin, Operation};
 use crate::cpu::Cpu;
 use crate::llvm::{Context, Loaded, Module, Opcode, Type};
@@ -64,7 +64,11 @@ fn parse<'c>(context: &'c Context, text: &str) -> Type<'c> {
 }
 
 /// A value made of the next words.
-fn assemble<'a>(body: &'a Body<'a>, ty: Type<'a>, next: &mut dyn FnMut() -> Expr<'a>) -> Expr<'a> {
+fn assemble<'a>(
+    body: &'a Routine<'a>,
+    ty: Type<'a>,
+    next: &mut dyn FnMut() -> Expr<'a>,
+) -> Expr<'a> {
     if ty.member_count() > 0 {
         let members = (0..ty.member_count() as u32).map(|at| assemble(body, ty.member(at), next));
         return body.compose(ty, &members.collect::<Vec<_>>());
@@ -124,7 +128,7 @@ impl Compiled {
 
         let (word, pointer) = (context.int(64), context.pointer(0));
         let run = module.add_function("run", context.void().function(&[pointer], false));
-        let body = Body::new(context, run, features);
+        let body = Routine::new(context, run, features);
         let slot = |index: usize| body.expr(run.parameter(0)).step(word, body.i32(index as i32));
         let mut inputs = 0;
         let mut next = || {

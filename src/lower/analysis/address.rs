@@ -12,29 +12,29 @@ const LONGEST_CHAIN: usize = 8;
 
 /// Whether the addresses in small objects have the form that is emitted; see `transform/address.rs`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Addressing {
+pub enum AddressForm {
     Final,
     /// They are still `getelementptr`s, and are read as they will be.
     Anticipated,
 }
 
 /// `base + Σ terms + displacement`.
-pub(super) struct Address<'c> {
+pub(super) struct SplitAddress<'c> {
     base: Value<'c>,
     terms: Vec<(Value<'c>, i64)>,
     pub displacement: i64,
     pub stride: Stride,
 }
 
-impl<'c> Address<'c> {
+impl<'c> SplitAddress<'c> {
     pub fn of(
         job: &Job<'c, '_>,
         roots: &Roots<'c>,
         shapes: &Divergence<'c>,
-        addressing: Addressing,
+        addressing: AddressForm,
         pointer: Value<'c>,
     ) -> Self {
-        if addressing == Addressing::Anticipated
+        if addressing == AddressForm::Anticipated
             && let Some(address) = Self::in_small_object(job, roots, shapes, pointer)
         {
             return address;
@@ -109,7 +109,13 @@ mod tests {
         analyse(body, |it| {
             let roots = Roots::new(it.job, it.item, &it.graph);
             let [p, q, r] = ["p", "q", "r"].map(|name| {
-                Address::of(it.job, &roots, &it.shapes, Addressing::Anticipated, it.value(name))
+                SplitAddress::of(
+                    it.job,
+                    &roots,
+                    &it.shapes,
+                    AddressForm::Anticipated,
+                    it.value(name),
+                )
             });
             assert!(p.has_known_distance(&q) && !p.has_known_distance(&r));
             assert_eq!((q.displacement - p.displacement, q.stride), (12, Stride::Exact(4)));

@@ -7,14 +7,14 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::shape_rules::Rules;
+use super::shape_rules::ShapeRules;
 use super::{BlockId, Graph, Linearization, Shape};
 use crate::llvm::Value;
 use crate::lower::Job;
 
 /// The work-items that shapes compare.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
+pub enum ShapeScope {
     /// One sub-group, as the lanes of one part.
     Part,
     /// Several parts at once.
@@ -30,16 +30,21 @@ pub struct Divergence<'c> {
 
 impl<'c> Divergence<'c> {
     /// Analyses a function in loop-closed form, given the shapes of its parameters.
-    pub fn new(job: &Job<'c, '_>, graph: &Graph<'c>, parameters: &[Shape], extent: Extent) -> Self {
+    pub fn new(
+        job: &Job<'c, '_>,
+        graph: &Graph<'c>,
+        parameters: &[Shape],
+        extent: ShapeScope,
+    ) -> Self {
         let shapes = graph.function().parameters().zip(parameters.iter().copied()).collect();
         let mut this = Self { shapes, control: Linearization::new(graph, &SecondaryMap::new()) };
-        if job.lanes > 1 || extent != Extent::Part {
+        if job.lanes > 1 || extent != ShapeScope::Part {
             this.solve(job, graph, extent);
         }
         this
     }
 
-    fn solve(&mut self, job: &Job<'c, '_>, graph: &Graph<'c>, extent: Extent) {
+    fn solve(&mut self, job: &Job<'c, '_>, graph: &Graph<'c>, extent: ShapeScope) {
         let values: Vec<_> = graph.instructions().filter(|(_, it)| !it.ty().is_void()).collect();
         for &(id, value) in &values {
             self.update(job, graph, extent, id, value);
@@ -80,16 +85,16 @@ impl<'c> Divergence<'c> {
         &mut self,
         job: &Job<'c, '_>,
         graph: &Graph<'c>,
-        extent: Extent,
+        extent: ShapeScope,
         id: BlockId,
         value: Value<'c>,
     ) -> bool {
         let mut shape = if value.is_phi() {
             self.of_phi(graph, id, value)
         } else {
-            Rules { job, known: self, extent }.shape(value)
+            ShapeRules { job, known: self, extent }.shape(value)
         };
-        if extent == Extent::Part {
+        if extent == ShapeScope::Part {
             // With one part there is no next one to differ from.
             shape.steps = shape.exact().map(|_| [0, 0]);
         }

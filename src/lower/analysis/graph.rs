@@ -31,7 +31,7 @@ impl BlockId {
     }
 }
 
-pub struct Node<'c> {
+pub struct BlockNode<'c> {
     pub block: Block<'c>,
     pub successors: Vec<BlockId>,
     pub predecessors: Vec<BlockId>,
@@ -48,14 +48,14 @@ pub struct Node<'c> {
 }
 
 pub struct Graph<'c> {
-    nodes: PrimaryMap<BlockId, Node<'c>>,
+    nodes: PrimaryMap<BlockId, BlockNode<'c>>,
     ids: FxHashMap<Block<'c>, BlockId>,
 }
 
 impl<'c> Index<BlockId> for Graph<'c> {
-    type Output = Node<'c>;
+    type Output = BlockNode<'c>;
 
-    fn index(&self, id: BlockId) -> &Node<'c> {
+    fn index(&self, id: BlockId) -> &BlockNode<'c> {
         &self.nodes[id]
     }
 }
@@ -82,7 +82,7 @@ impl<'c> Graph<'c> {
             node.depth = outer_depth + u32::from(node.latch.is_some());
         }
         for id in graph.ids().rev() {
-            let Node { dominator, subtree_end, .. } = graph[id];
+            let BlockNode { dominator, subtree_end, .. } = graph[id];
             graph.nodes[dominator].subtree_end = graph[dominator].subtree_end.max(subtree_end);
         }
         graph
@@ -116,7 +116,7 @@ impl<'c> Graph<'c> {
             if successors.is_empty() {
                 successors.push(end);
             }
-            nodes.push(Node {
+            nodes.push(BlockNode {
                 block,
                 successors,
                 predecessors: Vec::new(),
@@ -225,7 +225,7 @@ impl<'c> Graph<'c> {
         self.nodes.keys()
     }
 
-    pub fn nodes(&self) -> impl Iterator<Item = (BlockId, &Node<'c>)> {
+    pub fn nodes(&self) -> impl Iterator<Item = (BlockId, &BlockNode<'c>)> {
         self.nodes.iter()
     }
 

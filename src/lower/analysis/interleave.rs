@@ -4,8 +4,8 @@
 //! As a group they are a few whole vectors and shuffles, and not a gather each. A load that has no
 //! neighbour is a group of one.
 
-use super::address::Address;
-use super::{Addressing, BlockId, Divergence, Graph, Roots, Stride};
+use super::address::SplitAddress;
+use super::{AddressForm, BlockId, Divergence, Graph, Roots, Stride};
 use crate::llvm::{Effect, Value};
 use crate::lower::{Job, Rule};
 use crate::primitive::Item;
@@ -16,7 +16,7 @@ const HORIZON: usize = 96;
 const SCATTERED_BYTES: u64 = 16;
 
 #[derive(Clone, Copy)]
-pub struct Member<'c> {
+pub struct GroupMember<'c> {
     pub access: Value<'c>,
     /// From the first byte of the group.
     pub offset: u64,
@@ -24,9 +24,9 @@ pub struct Member<'c> {
 
 pub struct InterleaveGroup<'c> {
     /// In the order of the code.
-    pub members: Vec<Member<'c>>,
+    pub members: Vec<GroupMember<'c>>,
     /// The member at whose place the group is emitted: the first load, or the last store.
-    pub leader: Member<'c>,
+    pub leader: GroupMember<'c>,
     pub block: BlockId,
     pub is_store: bool,
     /// The bytes from one lane's data to the next's.
@@ -86,7 +86,7 @@ pub fn interleave_groups<'c>(
     item: &Item<'c>,
     graph: &Graph<'c>,
     shapes: &Divergence<'c>,
-    addressing: Addressing,
+    addressing: AddressForm,
 ) -> Vec<InterleaveGroup<'c>> {
     let mut groups = Vec::new();
     if job.lanes == 1 {
@@ -97,7 +97,7 @@ pub fn interleave_groups<'c>(
         let is_plain = matches!(access.effect(), Effect::Load | Effect::Store);
         let (operand, ty) = access.accessed().filter(|_| is_plain)?;
         let pointer = access.operand(operand);
-        let address = Address::of(job, &roots, shapes, addressing, pointer);
+        let address = SplitAddress::of(job, &roots, shapes, addressing, pointer);
         let is_number =
             ty.is_pointer() || !ty.is_composite() && matches!(ty.bits(), Some(8 | 16 | 32 | 64));
         Some(Location {
@@ -131,7 +131,7 @@ struct MemoryEffect<'c> {
 }
 
 struct Location<'c> {
-    address: Address<'c>,
+    address: SplitAddress<'c>,
     size: u64,
     /// The object, if it overlaps no other.
     object: Option<Value<'c>>,
@@ -245,12 +245,12 @@ impl<'c> BlockGrouper<'_, 'c, '_> {
     fn describe(&self, members: &[usize], leader: usize) -> InterleaveGroup<'c> {
         let displacement = |member: usize| self.location(member).address.displacement;
         let start = members.iter().map(|&it| displacement(it)).fold(i64::MAX, i64::min);
-        let member = |index: usize| Member {
+        let member = |index: usize| GroupMember {
             access: self.effects[index].instruction,
             offset: displacement(index).abs_diff(start),
         };
         let members: Vec<_> = members.iter().map(|&index| member(index)).collect();
-        let Location { size, address: Address { stride, .. }, .. } = *self.location(leader);
+        let Location { size, address: SplitAddress { stride, .. }, .. } = *self.location(leader);
         let fits = |&word: &u64| {
             word > size
                 && fills_words(&members, size, word)
@@ -276,7 +276,7 @@ impl<'c> BlockGrouper<'_, 'c, '_> {
 }
 
 /// Whether each word that holds a member of `size` bytes is full of members.
-fn fills_words(members: &[Member<'_>], size: u64, word: u64) -> bool {
+fn fills_words(members: &[GroupMember<'_>], size: u64, word: u64) -> bool {
     let is_member = |offset| members.iter().any(|member| member.offset == offset);
     let mut starts = members.iter().map(|member| member.offset / word * word);
     starts.all(|start| (start..start + word).step_by(size as usize).all(is_member))
@@ -299,7 +299,7 @@ mod tests {
         );
         analyse(&body, |it| {
             let groups =
-                interleave_groups(it.job, it.item, &it.graph, &it.shapes, Addressing::Anticipated);
+                interleave_groups(it.job, it.item, &it.graph, &it.shapes, AddressForm::Anticipated);
             check(groups.iter().filter(|group| !group.is_store).collect());
         });
     }

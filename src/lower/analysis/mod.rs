@@ -22,14 +22,14 @@ mod testing;
 mod waiting;
 mod whole_vectors;
 
-pub(super) use address::Addressing;
-pub(super) use divergence::{Divergence, Extent};
+pub(super) use address::AddressForm;
+pub(super) use divergence::{Divergence, ShapeScope};
 pub(super) use graph::{BlockId, Graph};
 pub(super) use guards::{Guard, find_guards};
 pub(super) use instruction::{
     Elementwise, elementwise, is_cheap_and_safe, is_same_operation, rematerialization,
 };
-pub(super) use interleave::{InterleaveGroup, Member, interleave_groups};
+pub(super) use interleave::{GroupMember, InterleaveGroup, interleave_groups};
 pub(super) use linearization::{Exit, Linearization};
 pub(super) use liveness::live_values;
 pub(super) use pattern::Pattern;

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
-use super::{BlockId, Divergence, Extent, Graph, Shape};
+use super::{BlockId, Divergence, Graph, Shape, ShapeScope};
 use crate::llvm::Value;
 use crate::lower::Job;
 use crate::lower::regions::{BarrierExit, RegionId, Regions};
@@ -21,7 +21,7 @@ impl<'c> RegionShapes<'c> {
         job: &Job<'c, '_>,
         regions: &Regions<'c>,
         graphs: &PrimaryMap<RegionId, Graph<'c>>,
-        extent: Extent,
+        extent: ShapeScope,
         shape_of: impl Fn(Input) -> Shape,
     ) -> Self {
         let mut this = Self { regions: PrimaryMap::new(), slots: SecondaryMap::new() };
@@ -116,7 +116,7 @@ mod tests {
             let regions = cut_regions(it.job, it.item).unwrap();
             let graphs: PrimaryMap<_, _> =
                 regions.items.values().map(|item| Graph::new(item.function)).collect();
-            let shapes = RegionShapes::new(it.job, &regions, &graphs, Extent::Part, shape_of);
+            let shapes = RegionShapes::new(it.job, &regions, &graphs, ShapeScope::Part, shape_of);
             let slots = regions.slots.keys().map(|slot| shapes.slot(slot).stride);
             assert_eq!(slots.collect::<Vec<_>>(), [Stride::Exact(1)]);
             let finishes = graphs.values().map(|graph| can_finish(it.job, &regions, graph));

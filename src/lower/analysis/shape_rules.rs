@@ -2,7 +2,7 @@
 
 use super::likely_stride::likely_stride;
 use super::pattern::bit_field;
-use super::{Divergence, Extent, Shape, Stride};
+use super::{Divergence, Shape, ShapeScope, Stride};
 use crate::llvm::{Effect, Opcode, TypeKind, Value, gep_terms};
 use crate::lower::Job;
 use crate::primitive::{Primitive, Span};
@@ -11,13 +11,13 @@ use crate::primitive::{Primitive, Span};
 /// whole gang stay within 32 bits of those of its live lanes.
 const LONGEST_STEP: u64 = 1 << 23;
 
-pub(super) struct Rules<'a, 'c, 'm> {
+pub(super) struct ShapeRules<'a, 'c, 'm> {
     pub job: &'a Job<'c, 'm>,
     pub known: &'a Divergence<'c>,
-    pub extent: Extent,
+    pub extent: ShapeScope,
 }
 
-impl<'c> Rules<'_, 'c, '_> {
+impl<'c> ShapeRules<'_, 'c, '_> {
     fn operand(&self, value: Value<'c>, index: u32) -> Shape {
         self.known.shape(value.operand(index))
     }
@@ -29,7 +29,7 @@ impl<'c> Rules<'_, 'c, '_> {
         let general = Shape::of_any_function(value.operands().map(|it| self.known.shape(it)));
         match value.effect() {
             Effect::Load => general,
-            Effect::OrderedLoad if self.extent != Extent::Group => general,
+            Effect::OrderedLoad if self.extent != ShapeScope::Group => general,
             Effect::Pure if general.exact().is_some() => {
                 self.of_linear(value).filter(|it| it.steps.is_some()).unwrap_or(general)
             }
@@ -59,7 +59,7 @@ impl<'c> Rules<'_, 'c, '_> {
                 if is_trusted { Shape { steps, ..place } } else { Shape::VARYING }
             }
             Primitive::Never => Shape::UNIFORM,
-            _ if self.extent == Extent::Group => Shape::VARYING,
+            _ if self.extent == ShapeScope::Group => Shape::VARYING,
             Primitive::All => Shape::UNIFORM,
             Primitive::Ballot | Primitive::Combine(_, Span::All) => Shape::per_part(0),
             Primitive::Shuffle if self.operand(call, 1).exact() == Some(0) => Shape::per_part(0),

@@ -1,6 +1,6 @@
 //! Runs an analysis on a few lines of IR, with 8 lanes along x.
 
-use super::{BlockId, Divergence, Extent, Graph, Shape, Stride};
+use super::{BlockId, Divergence, Graph, Shape, ShapeScope, Stride};
 use crate::cpu::Cpu;
 use crate::llvm::{Context, Value};
 use crate::lower::step::Watch;
@@ -38,7 +38,7 @@ pub fn analyse(body: &str, check: impl FnOnce(&Sample<'_, '_, '_>)) {
         text::with_item(&Context::new(), &text, &settings, Watch::default(), |job, item| {
             let graph = Graph::new(item.function);
             let parameters: Vec<_> = item.inputs.iter().copied().map(shape_of).collect();
-            let shapes = Divergence::new(job, &graph, &parameters, Extent::Part);
+            let shapes = Divergence::new(job, &graph, &parameters, ShapeScope::Part);
             check(&Sample { job, item, graph, shapes });
             Ok(())
         });

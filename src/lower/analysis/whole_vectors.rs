@@ -42,7 +42,8 @@ impl<'c> WholeVectors<'c> {
         let (stores, loads): (Vec<_>, Vec<_>) =
             groups.filter_map(dense_members).partition(|members| members[0].ty().is_void());
         let loads = loads.into_iter().collect();
-        let search = Search { job, shapes, loads, pending: Vec::new(), found: Self::default() };
+        let search =
+            TupleSearch { job, shapes, loads, pending: Vec::new(), found: Self::default() };
         search.run(&stores).unwrap_or_default()
     }
 
@@ -74,7 +75,7 @@ fn dense_members<'c>(group: &InterleaveGroup<'c>) -> Option<Tuple<'c>> {
 }
 
 /// Follows the stored values back to loads. Each step gives `None` if the vectors cannot be kept whole.
-struct Search<'a, 'c, 'm> {
+struct TupleSearch<'a, 'c, 'm> {
     job: &'a Job<'c, 'm>,
     shapes: &'a Divergence<'c>,
     /// The members of each dense group of loads.
@@ -83,7 +84,7 @@ struct Search<'a, 'c, 'm> {
     found: WholeVectors<'c>,
 }
 
-impl<'c> Search<'_, 'c, '_> {
+impl<'c> TupleSearch<'_, 'c, '_> {
     fn run(mut self, stores: &[Tuple<'c>]) -> Option<WholeVectors<'c>> {
         for tuple in stores {
             self.follow(tuple.iter().map(|store| store.operand(0)).collect())?;
@@ -188,7 +189,7 @@ impl<'c> Search<'_, 'c, '_> {
 mod tests {
     use super::*;
     use crate::lower::analysis::testing::analyse;
-    use crate::lower::analysis::{Addressing, interleave_groups};
+    use crate::lower::analysis::{AddressForm, interleave_groups};
 
     #[test]
     fn components_stay_together_only_if_they_meet_the_same_operation_in_their_places() {
@@ -214,7 +215,7 @@ mod tests {
                     it.item,
                     &it.graph,
                     &it.shapes,
-                    Addressing::Anticipated,
+                    AddressForm::Anticipated,
                 );
                 let whole = WholeVectors::find(it.job, &it.shapes, groups.iter());
                 assert_eq!(

@@ -12,7 +12,7 @@ use crate::primitive::Combiner;
 
 /// How an interleave group moves between memory and vectors. A stride is in bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum AccessForm {
     /// The lanes' data lie this far apart, close enough for whole vectors to cover them.
     Run(i64),
     /// So they do, or they coincide, in most gangs. A test at run time tells.
@@ -54,7 +54,7 @@ pub enum FormKind {
     Loop,
 }
 
-impl Form {
+impl AccessForm {
     pub fn kind(&self) -> FormKind {
         use Scattered::*;
         match self {
@@ -79,12 +79,12 @@ pub enum UpdateForm {
     Loop,
 }
 
-pub struct Access<'c> {
+pub struct GroupAccess<'c> {
     pub group: InterleaveGroup<'c>,
-    pub form: Form,
+    pub form: AccessForm,
 }
 
-impl<'c> Access<'c> {
+impl<'c> GroupAccess<'c> {
     /// Whether the group is emitted at the place of this member.
     pub fn is_led_by(&self, member: Value<'c>) -> bool {
         self.group.leader.access == member
@@ -94,13 +94,13 @@ impl<'c> Access<'c> {
 /// The forms of one function's accesses. One that has none is scalar, or goes lane by lane.
 #[derive(Default)]
 pub struct Accesses<'c> {
-    list: Vec<Access<'c>>,
+    list: Vec<GroupAccess<'c>>,
     by_member: FxHashMap<Value<'c>, usize>,
     updates: FxHashMap<Value<'c>, UpdateForm>,
 }
 
 impl<'c> Accesses<'c> {
-    pub fn push(&mut self, access: Access<'c>) {
+    pub fn push(&mut self, access: GroupAccess<'c>) {
         let members = access.group.members.iter();
         self.by_member.extend(members.map(|member| (member.access, self.list.len())));
         self.list.push(access);
@@ -110,12 +110,12 @@ impl<'c> Accesses<'c> {
         self.updates.insert(update, form);
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Access<'c>> {
+    pub fn iter(&self) -> impl Iterator<Item = &GroupAccess<'c>> {
         self.list.iter()
     }
 
     /// The access that a load or a store is a member of.
-    pub fn of(&self, member: Value<'c>) -> Option<&Access<'c>> {
+    pub fn of(&self, member: Value<'c>) -> Option<&GroupAccess<'c>> {
         self.by_member.get(&member).map(|&index| &self.list[index])
     }
 

@@ -40,7 +40,7 @@ struct RegionConstraints {
 
 #[derive(strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
-enum Key {
+enum PlanKey {
     Lanes,
     Axis,
     Without,
@@ -108,28 +108,28 @@ impl Constraints {
     }
 
     /// `region` is the one that the last `region=` named.
-    fn set(&mut self, region: &mut Option<RegionId>, key: Key, value: &str) -> Result<()> {
+    fn set(&mut self, region: &mut Option<RegionId>, key: PlanKey, value: &str) -> Result<()> {
         let own = match *region {
             Some(id) => self.regions.entry(id).or_default(),
             None => &mut self.every_region,
         };
         match key {
-            Key::Lanes => self.lanes = Some(parse_lanes(value)?),
-            Key::Axis => self.axis = Some(parse_word("axis", value)?),
-            Key::Without => {
+            PlanKey::Lanes => self.lanes = Some(parse_lanes(value)?),
+            PlanKey::Axis => self.axis = Some(parse_word("axis", value)?),
+            PlanKey::Without => {
                 for name in value.split(',') {
                     self.without.insert(parse_word("rule", name)?);
                 }
             }
-            Key::Region => {
+            PlanKey::Region => {
                 let id = RegionId::from_u32(parse_number(value, u32::MAX - 1)?);
                 self.regions.entry(id).or_default();
                 *region = Some(id);
             }
-            Key::Parts => own.gang = Some(parse_gang(value)?),
-            Key::Versions => own.versions = Some(parse_word("set of versions", value)?),
-            Key::Forms => own.forms = Some(parse_forms(value)?),
-            Key::Prefer => own.prefer = Some(parse_word("form", value)?),
+            PlanKey::Parts => own.gang = Some(parse_gang(value)?),
+            PlanKey::Versions => own.versions = Some(parse_word("set of versions", value)?),
+            PlanKey::Forms => own.forms = Some(parse_forms(value)?),
+            PlanKey::Prefer => own.prefer = Some(parse_word("form", value)?),
         }
         Ok(())
     }

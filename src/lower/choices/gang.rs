@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::lower::analysis::Extent;
+use crate::lower::analysis::ShapeScope;
 use crate::primitive::Axis;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,8 +25,8 @@ impl Gang {
         [part as u32 % self.columns, part as u32 / self.columns]
     }
 
-    pub fn extent(self) -> Extent {
-        if self == Self::SINGLE { Extent::Part } else { Extent::Parts }
+    pub fn extent(self) -> ShapeScope {
+        if self == Self::SINGLE { ShapeScope::Part } else { ShapeScope::Parts }
     }
 }
 

@@ -17,7 +17,7 @@ use std::fmt;
 
 use cranelift_entity::PrimaryMap;
 
-pub(super) use self::access::{Access, Accesses, Form, FormKind, Scattered, UpdateForm};
+pub(super) use self::access::{AccessForm, Accesses, FormKind, GroupAccess, Scattered, UpdateForm};
 pub(crate) use self::constraints::Constraints;
 pub(super) use self::constraints::parse_word;
 pub(super) use self::gang::{Axes, Gang};

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::llvm::{Effect, Opcode, Value};
 use crate::lower::analysis::{BlockId, Divergence, Exit, Graph, elementwise};
-use crate::lower::choices::{Accesses, Form};
+use crate::lower::choices::{AccessForm, Accesses};
 use crate::lower::{Job, Rule};
 
 /// Testing for an empty mask costs about as much as this many vector instructions.
@@ -47,7 +47,7 @@ fn is_harmless<'c>(job: &Job<'c, '_>, accesses: &Accesses<'c>, instruction: Valu
         Effect::Pure => !instruction.is_division(),
         Effect::Load => accesses.of(instruction).is_some_and(|access| {
             access.is_led_by(instruction)
-                && access.form == Form::Run(access.group.field_bytes as i64)
+                && access.form == AccessForm::Run(access.group.field_bytes as i64)
         }),
         _ => false,
     }

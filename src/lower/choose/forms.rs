@@ -2,9 +2,11 @@
 
 use crate::llvm::{Effect, Value};
 use crate::lower::analysis::{
-    Addressing, BlockId, Divergence, Graph, InterleaveGroup, Stride, interleave_groups,
+    AddressForm, BlockId, Divergence, Graph, InterleaveGroup, Stride, interleave_groups,
 };
-use crate::lower::choices::{Access, Accesses, Form, FormKind, Scattered, UpdateForm, Windows};
+use crate::lower::choices::{
+    AccessForm, Accesses, FormKind, GroupAccess, Scattered, UpdateForm, Windows,
+};
 use crate::lower::cost::{self, AccessSite};
 use crate::lower::{Job, Rule};
 use crate::primitive::{Combiner, Item};
@@ -25,7 +27,7 @@ impl<'c> FormChooser<'_, 'c, '_> {
     pub fn accesses(
         &self,
         item: &Item<'c>,
-        addressing: Addressing,
+        addressing: AddressForm,
         asked: impl Fn(usize) -> Option<FormKind>,
     ) -> Accesses<'c> {
         let mut accesses = Accesses::default();
@@ -34,7 +36,7 @@ impl<'c> FormChooser<'_, 'c, '_> {
             let site =
                 AccessSite { group: &group, has_all_lanes: self.has_all_lanes_in(group.block) };
             let form = self.cheapest(site, asked(number));
-            accesses.push(Access { group, form });
+            accesses.push(GroupAccess { group, form });
         }
         for (id, update) in
             self.graph.instructions().filter(|(_, it)| it.effect() == Effect::Update)
@@ -48,9 +50,9 @@ impl<'c> FormChooser<'_, 'c, '_> {
         self.has_all_lanes && self.shapes.control.has_all_lanes(block)
     }
 
-    fn cheapest(&self, site: AccessSite<'_, 'c>, asked: Option<FormKind>) -> Form {
+    fn cheapest(&self, site: AccessSite<'_, 'c>, asked: Option<FormKind>) -> AccessForm {
         let frequency = cost::frequency(self.graph, site.group.block);
-        let rank = |form: &Form| {
+        let rank = |form: &AccessForm| {
             let is_unwanted = asked.is_some_and(|kind| kind != form.kind());
             (is_unwanted, cost::form_price(self.job, site, form).total(frequency))
         };
@@ -59,23 +61,25 @@ impl<'c> FormChooser<'_, 'c, '_> {
         best.expect("a loop over the lanes is always possible").1
     }
 
-    fn possible_forms(&self, site: AccessSite<'_, 'c>) -> Vec<Form> {
+    fn possible_forms(&self, site: AccessSite<'_, 'c>) -> Vec<AccessForm> {
         use Scattered::*;
         let group = site.group;
         let scattered = [Gather, GatherWords, GatherAround, Lanes, Loop].into_iter();
         let scattered = scattered.filter(|&form| self.can_scatter(site, form));
-        let mut forms: Vec<_> = scattered.clone().map(Form::Scattered).collect();
+        let mut forms: Vec<_> = scattered.clone().map(AccessForm::Scattered).collect();
         match group.stride {
-            Stride::Exact(stride) if self.can_run(group, stride) => forms.push(Form::Run(stride)),
+            Stride::Exact(stride) if self.can_run(group, stride) => {
+                forms.push(AccessForm::Run(stride))
+            }
             Stride::Likely(stride)
                 if self.can_run(group, stride) || stride == 0 && !group.is_store =>
             {
-                forms.extend(scattered.map(|otherwise| Form::Tested { stride, otherwise }));
+                forms.extend(scattered.map(|otherwise| AccessForm::Tested { stride, otherwise }));
             }
             Stride::Pattern(pattern) => {
                 let windows =
                     Windows::new(pattern, group).filter(|it| self.can_use_windows(site, it));
-                forms.extend(windows.map(Form::Windows));
+                forms.extend(windows.map(AccessForm::Windows));
             }
             _ => {}
         }

@@ -25,8 +25,8 @@ pub(super) use self::inputs::InputShapes;
 pub(super) use self::lanes::{geometry, reason_for_one_lane};
 pub(super) use self::loops::loop_rewrites;
 pub(super) use self::survey::Survey;
-use super::analysis::{Addressing, Divergence, Graph, Guard, WholeVectors};
-use super::choices::{Accesses, Form, FormKind, Gang, RegionChoices};
+use super::analysis::{AddressForm, Divergence, Graph, Guard, WholeVectors};
+use super::choices::{AccessForm, Accesses, FormKind, Gang, RegionChoices};
 use super::plan::Version;
 use super::regions::{RegionId, Regions};
 use super::{Job, Rule, cost};
@@ -74,7 +74,7 @@ impl<'a, 'c, 'm> VersionChooser<'a, 'c, 'm> {
         let shapes = Divergence::new(job, &graph, &self.inputs.in_gang(&item, gang), gang.extent());
         let chooser = forms::FormChooser { job, graph: &graph, shapes: &shapes, has_all_lanes };
         let asked = |group| job.constraints.form(self.region, self.forms.len() + group);
-        let accesses = chooser.accesses(&item, Addressing::Final, asked);
+        let accesses = chooser.accesses(&item, AddressForm::Final, asked);
         self.forms.extend(accesses.iter().map(|access| access.form.kind()));
 
         let whole_vectors = whole_vectors(job, &shapes, &accesses);
@@ -92,9 +92,9 @@ fn whole_vectors<'c>(
         return WholeVectors::default();
     }
     // A loop over the live lanes, which stands in for masks, would transpose the vectors.
-    let runs = accesses
-        .iter()
-        .filter(|it| matches!(it.form, Form::Run(_)) && job.cpu.masks_memory(it.group.field_bytes));
+    let runs = accesses.iter().filter(|it| {
+        matches!(it.form, AccessForm::Run(_)) && job.cpu.masks_memory(it.group.field_bytes)
+    });
     WholeVectors::find(job, shapes, runs.map(|access| &access.group))
 }
 

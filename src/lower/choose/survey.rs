@@ -6,7 +6,7 @@ use super::Candidate;
 use super::forms::FormChooser;
 use super::inputs::{InputShapes, shape_in_gang};
 use crate::lower::Job;
-use crate::lower::analysis::{Addressing, Extent, Graph, RegionShapes, can_finish, exits};
+use crate::lower::analysis::{AddressForm, Graph, RegionShapes, ShapeScope, can_finish, exits};
 use crate::lower::choices::{Accesses, Axes, Gang};
 use crate::lower::cost::Widened;
 use crate::lower::regions::{RegionId, Regions};
@@ -36,7 +36,7 @@ impl<'c> Survey<'c> {
         let orient = |axes| Orientation::new(job, regions, &graphs, axes);
         let orientations = possible_axes(job, regions).into_iter().map(orient).collect();
         let shape_of = |input| job.geometry.shape_in_group(input);
-        let in_group = RegionShapes::new(job, regions, &graphs, Extent::Group, shape_of);
+        let in_group = RegionShapes::new(job, regions, &graphs, ShapeScope::Group, shape_of);
         let loses_lanes = graphs.iter().any(|(id, graph)| {
             let control = &in_group.regions[id].control;
             exits(job, regions, graph).any(|(block, ..)| !control.has_all_lanes(block))
@@ -91,7 +91,7 @@ impl<'c> Orientation<'c> {
     ) -> Self {
         let shape_of =
             |input| shape_in_gang(&job.geometry, &regions.privates, axes, Gang::SINGLE, input);
-        let shapes = RegionShapes::new(job, regions, graphs, Extent::Part, shape_of);
+        let shapes = RegionShapes::new(job, regions, graphs, ShapeScope::Part, shape_of);
         let mut accesses = PrimaryMap::new();
         for (id, item) in &regions.items {
             let chooser = FormChooser {
@@ -100,7 +100,7 @@ impl<'c> Orientation<'c> {
                 shapes: &shapes.regions[id],
                 has_all_lanes: true,
             };
-            accesses.push(chooser.accesses(item, Addressing::Anticipated, |_| None));
+            accesses.push(chooser.accesses(item, AddressForm::Anticipated, |_| None));
         }
         Self { axes, shapes, accesses }
     }

@@ -4,7 +4,7 @@ use super::Price;
 use crate::cpu::{CACHE_LINE, Prices};
 use crate::lower::Job;
 use crate::lower::analysis::{InterleaveGroup, Stride};
-use crate::lower::choices::{Form, Scattered, Windows};
+use crate::lower::choices::{AccessForm, Scattered, Windows};
 
 /// The share of gangs in which a likely stride fails its test.
 const SELDOM: f64 = 1.0 / 16.0;
@@ -32,13 +32,13 @@ impl AccessSite<'_, '_> {
     }
 }
 
-pub fn form_price<'c>(job: &Job<'c, '_>, site: AccessSite<'_, 'c>, form: &Form) -> Price {
+pub fn form_price<'c>(job: &Job<'c, '_>, site: AccessSite<'_, 'c>, form: &AccessForm) -> Price {
     let pricer = Pricer { job, prices: job.cpu.prices(), site, lanes: job.lanes.into() };
     let moving = match form {
-        &Form::Run(stride) => pricer.run(stride),
-        &Form::Tested { stride, otherwise } => pricer.tested(stride, otherwise),
-        Form::Windows(windows) => pricer.windows(windows),
-        &Form::Scattered(form) => pricer.scattered(form),
+        &AccessForm::Run(stride) => pricer.run(stride),
+        &AccessForm::Tested { stride, otherwise } => pricer.tested(stride, otherwise),
+        AccessForm::Windows(windows) => pricer.windows(windows),
+        &AccessForm::Scattered(form) => pricer.scattered(form),
     };
     moving + pricer.packing()
 }

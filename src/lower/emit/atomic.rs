@@ -1,12 +1,12 @@
 //! Atomic updates.
 
-use super::{Emitter, Parts};
+use super::{Emitter, PerPart};
 use crate::llvm::{AtomicRMWBinOp, IntPredicate, Value};
 use crate::lower::choices::UpdateForm;
 use crate::primitive::{Combiner, Span};
 
 impl<'c> Emitter<'_, 'c, '_> {
-    pub(super) fn update(&self, update: Value<'c>) -> Parts<'c> {
+    pub(super) fn update(&self, update: Value<'c>) -> PerPart<'c> {
         match self.version.accesses.update(update) {
             UpdateForm::Combined(combiner) => {
                 self.parts().map(|part| self.update_once(update, combiner, part)).collect()

@@ -5,18 +5,18 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::{Emitter, Parts};
+use super::{Emitter, PerPart};
 use crate::llvm::{Block, Type, Value};
 use crate::lower::analysis::{BlockId, Exit};
 
 /// What is kept of a region's blocks while they are written.
-struct Blocks<'c> {
+struct RegionBlocks<'c> {
     /// Where each starts, and last where the region ends.
     starts: PrimaryMap<BlockId, Block<'c>>,
     /// For a block with lanes of its own: the slots that collect them, and then their values.
-    mask_slots: SecondaryMap<BlockId, Parts<'c>>,
-    masks: SecondaryMap<BlockId, Parts<'c>>,
-    phi_slots: FxHashMap<Value<'c>, Parts<'c>>,
+    mask_slots: SecondaryMap<BlockId, PerPart<'c>>,
+    masks: SecondaryMap<BlockId, PerPart<'c>>,
+    phi_slots: FxHashMap<Value<'c>, PerPart<'c>>,
     /// For each block, those that it is the gate of: it clears their slots before any lane can write them.
     gated: SecondaryMap<BlockId, Vec<BlockId>>,
 }
@@ -47,9 +47,9 @@ impl<'c> Emitter<'_, 'c, '_> {
         if self.shape(value).exact().is_some() { value.ty() } else { self.job.widen(value.ty()) }
     }
 
-    fn allocate(&self) -> Blocks<'c> {
+    fn allocate(&self) -> RegionBlocks<'c> {
         let (graph, frame) = (&self.version.graph, &self.out.frame);
-        let mut blocks = Blocks {
+        let mut blocks = RegionBlocks {
             starts: BlockId::ENTRY
                 .through(graph.end())
                 .map(|_| self.builder.new_block(""))
@@ -75,7 +75,7 @@ impl<'c> Emitter<'_, 'c, '_> {
         blocks
     }
 
-    fn enter(&mut self, blocks: &mut Blocks<'c>, id: BlockId) {
+    fn enter(&mut self, blocks: &mut RegionBlocks<'c>, id: BlockId) {
         let (builder, mask_type) = (self.builder, self.out.full_mask().ty());
         if !blocks.mask_slots[id].is_empty() {
             blocks.masks[id] =
@@ -106,7 +106,7 @@ impl<'c> Emitter<'_, 'c, '_> {
         }
     }
 
-    fn exit(&self, blocks: &Blocks<'c>, id: BlockId) {
+    fn exit(&self, blocks: &RegionBlocks<'c>, id: BlockId) {
         let (builder, graph) = (self.builder, &self.version.graph);
         let successors = &graph[id].successors;
         match (&self.version.shapes.control.blocks[id].exit, graph.condition(id)) {
@@ -140,7 +140,7 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     /// The live lanes where a condition holds, and those where it does not.
-    fn split_mask(&self, condition: Value<'c>) -> [Parts<'c>; 2] {
+    fn split_mask(&self, condition: Value<'c>) -> [PerPart<'c>; 2] {
         // Where it is poison, as for a variable that was never set, a lane must still go one way.
         let holds = |part| self.builder.freeze(self.vector(condition, part));
         let ways = self.parts().map(|part| {
@@ -152,7 +152,7 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     /// Sends `lanes` along an edge.
-    fn edge(&self, blocks: &Blocks<'c>, from: BlockId, to: BlockId, lanes: &[Value<'c>]) {
+    fn edge(&self, blocks: &RegionBlocks<'c>, from: BlockId, to: BlockId, lanes: &[Value<'c>]) {
         let (builder, graph) = (self.builder, &self.version.graph);
         if to == graph.end() {
             return;

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Output;
+use super::OutputFunction;
 use super::fault::FaultState;
 use super::item_loops::Group;
 use crate::abi::{Image, Launch};
@@ -137,7 +137,7 @@ fn loop_over_groups<'c>(
     let (context, wide) = (job.context, job.context.int(64));
     let [first, end] = [0, 1].map(|at| function.parameter(inputs.len() as u32 + at));
     let mut inputs: FxHashMap<_, _> = inputs.into_iter().zip(function.parameters()).collect();
-    let mut out = Output::new(job, plan, function, None);
+    let mut out = OutputFunction::new(job, plan, function, None);
     out.faults =
         job.checks.map(|_| FaultState::new(&out.builder, &out.frame, inputs[&Input::Launch]));
     let builder = &out.builder;
@@ -167,7 +167,7 @@ fn loop_over_groups<'c>(
 }
 
 /// Adds the launch's sizes to the inputs, as constants where they are known.
-fn read_grid<'c>(out: &Output<'_, 'c, '_>, inputs: &mut FxHashMap<Input, Value<'c>>) {
+fn read_grid<'c>(out: &OutputFunction<'_, 'c, '_>, inputs: &mut FxHashMap<Input, Value<'c>>) {
     let (context, builder, launch) = (out.job.context, &out.builder, inputs[&Input::Launch]);
     let mut read = |input, bits, offset: usize| {
         let (ty, known) = (context.int(bits), out.job.geometry.known(input));
@@ -188,7 +188,7 @@ fn read_grid<'c>(out: &Output<'_, 'c, '_>, inputs: &mut FxHashMap<Input, Value<'
 }
 
 fn group<'c>(
-    out: &Output<'_, 'c, '_>,
+    out: &OutputFunction<'_, 'c, '_>,
     mut inputs: FxHashMap<Input, Value<'c>>,
     ids: [Value<'c>; 3],
 ) -> Group<'c> {
@@ -221,7 +221,7 @@ fn group<'c>(
 }
 
 /// The size of all the records that a group uses.
-fn record_bytes<'c>(out: &Output<'_, 'c, '_>, extent: [Value<'c>; 3]) -> Value<'c> {
+fn record_bytes<'c>(out: &OutputFunction<'_, 'c, '_>, extent: [Value<'c>; 3]) -> Value<'c> {
     let (builder, context, plan) = (&out.builder, out.job.context, out.plan);
     let [along, rows, planes] =
         plan.axes.in_order().map(|axis| builder.resize(extent[axis], context.int(64), false));

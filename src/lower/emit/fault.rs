@@ -2,9 +2,9 @@
 
 use std::mem::offset_of;
 
-use super::frame::Frame;
+use super::frame::StackFrame;
 use super::item_loops::FINISHED;
-use super::{Emitter, Output};
+use super::{Emitter, OutputFunction};
 use crate::abi::{Fault, Launch, Offence};
 use crate::llvm::{Builder, IntPredicate, Value};
 
@@ -19,7 +19,7 @@ pub(super) struct FaultState<'c> {
 }
 
 impl<'c> FaultState<'c> {
-    pub fn new(builder: &Builder<'c>, frame: &Frame<'c>, launch: Value<'c>) -> Self {
+    pub fn new(builder: &Builder<'c>, frame: &StackFrame<'c>, launch: Value<'c>) -> Self {
         let context = builder.context;
         let field = |ty, offset: usize| {
             builder.load(ty, builder.offset(launch, context.i64(offset as i64)))
@@ -31,7 +31,7 @@ impl<'c> FaultState<'c> {
     }
 }
 
-impl<'c> Output<'_, 'c, '_> {
+impl<'c> OutputFunction<'_, 'c, '_> {
     fn faults(&self) -> &FaultState<'c> {
         self.faults.as_ref().expect("only checked code has checks")
     }

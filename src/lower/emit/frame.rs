@@ -8,14 +8,14 @@ use crate::llvm::{Builder, Type, Value};
 
 pub(super) const DUMMY_BYTES: u64 = 128;
 
-pub(super) struct Frame<'c> {
+pub(super) struct StackFrame<'c> {
     builder: Builder<'c>,
     spills: RefCell<FxHashMap<(Type<'c>, usize), Value<'c>>>,
     /// Valid memory for an access whose lanes are dead, as wide as any one lane's.
     pub dummy: Value<'c>,
 }
 
-impl<'c> Frame<'c> {
+impl<'c> StackFrame<'c> {
     /// Takes the empty entry block that `code` stands in, and moves `code` on to a new one.
     pub fn new(code: &Builder<'c>) -> Self {
         let builder = Builder::new(code.context);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Emitter, Output, Parts};
+use super::{Emitter, OutputFunction, PerPart};
 use crate::llvm::{IntPredicate, Type, Value};
 use crate::lower::analysis::BlockId;
 use crate::lower::choices::Gang;
@@ -14,7 +14,7 @@ use crate::primitive::{Axis, Input, SlotId};
 /// The number of the next region, once the kernel has ended.
 pub(super) const FINISHED: i32 = -1;
 
-/// The places in a [`Position`].
+/// The places in a [`Counters`].
 const LANES: usize = 0;
 const ROWS: usize = 1;
 const PLANES: usize = 2;
@@ -28,20 +28,20 @@ pub(super) struct Group<'c> {
 }
 
 /// The counters of the work-item loops, from the innermost out.
-type Position<'c> = [Value<'c>; 3];
+type Counters<'c> = [Value<'c>; 3];
 
 struct ItemLoops<'a, 'c, 'm> {
-    out: &'a Output<'a, 'c, 'm>,
+    out: &'a OutputFunction<'a, 'c, 'm>,
     group: &'a Group<'c>,
     id: RegionId,
     region: &'a Region<'c>,
     /// Where each loop ends.
-    extent: Position<'c>,
+    extent: Counters<'c>,
     /// The carried values that the group shares, read before any gang changes them.
     shared: FxHashMap<SlotId, Value<'c>>,
 }
 
-impl<'a, 'c, 'm> Output<'a, 'c, 'm> {
+impl<'a, 'c, 'm> OutputFunction<'a, 'c, 'm> {
     pub(super) fn run_group(&'a self, group: &'a Group<'c>) {
         let (builder, regions) = (&self.builder, &self.plan.regions);
         let starts: FxHashMap<_, _> =
@@ -81,7 +81,7 @@ impl<'a, 'c, 'm> Output<'a, 'c, 'm> {
 }
 
 impl<'a, 'c, 'm> ItemLoops<'a, 'c, 'm> {
-    fn new(out: &'a Output<'a, 'c, 'm>, group: &'a Group<'c>, id: RegionId) -> Self {
+    fn new(out: &'a OutputFunction<'a, 'c, 'm>, group: &'a Group<'c>, id: RegionId) -> Self {
         let (plan, mut shared) = (out.plan, FxHashMap::default());
         for &input in &plan.scalar.items[id].inputs {
             if let Input::Carried(slot) = input
@@ -126,7 +126,7 @@ impl<'a, 'c, 'm> ItemLoops<'a, 'c, 'm> {
             .counted_loop(self.int(0), end, step, |count| body(self.out.in_order(count, end, step)))
     }
 
-    fn gang(&self, start: Position<'c>) {
+    fn gang(&self, start: Counters<'c>) {
         let builder = &self.out.builder;
         let Some(full) = &self.region.full else { return self.masked_parts(start) };
         let run_full = || self.run_version(full, start, self.all_lanes());
@@ -139,12 +139,12 @@ impl<'a, 'c, 'm> ItemLoops<'a, 'c, 'm> {
         builder.choose(is_full[0], run_full, || self.masked_parts(start));
     }
 
-    fn all_lanes(&self) -> Parts<'c> {
+    fn all_lanes(&self) -> PerPart<'c> {
         vec![self.out.full_mask(); self.region.gang().parts()]
     }
 
     /// Whether a gang ends within the group, along one loop.
-    fn fits(&self, start: Position<'c>, place: usize) -> Value<'c> {
+    fn fits(&self, start: Counters<'c>, place: usize) -> Value<'c> {
         let (job, builder, size) = (self.out.job, &self.out.builder, self.tile()[place]);
         if job.geometry.is_multiple(self.out.plan.axes.in_order()[place], size) {
             return job.context.bool(true);
@@ -157,7 +157,7 @@ impl<'a, 'c, 'm> ItemLoops<'a, 'c, 'm> {
     }
 
     /// Whether no work-item of a gang has returned, and all are in the interior.
-    fn may_run_full(&self, start: Position<'c>) -> Value<'c> {
+    fn may_run_full(&self, start: Counters<'c>) -> Value<'c> {
         let records = self.records(self.region.gang(), start);
         let all_alive =
             self.out.all(&records.iter().map(|&record| self.alive(record)).collect::<Vec<_>>());
@@ -168,7 +168,7 @@ impl<'a, 'c, 'm> ItemLoops<'a, 'c, 'm> {
     }
 
     /// Runs the parts of a gang one by one, each with the lanes that exist.
-    fn masked_parts(&self, start: Position<'c>) {
+    fn masked_parts(&self, start: Counters<'c>) {
         let Some(masked) = &self.region.masked else { return };
         self.each_part(start, ROWS, 1, |y| {
             self.each_part(start, LANES, self.out.job.lanes, |x| {
@@ -180,7 +180,7 @@ impl<'a, 'c, 'm> ItemLoops<'a, 'c, 'm> {
     /// Steps through a gang along one loop, up to the end of the group.
     fn each_part(
         &self,
-        start: Position<'c>,
+        start: Counters<'c>,
         place: usize,
         step: u32,
         body: impl FnOnce(Value<'c>),
@@ -194,7 +194,7 @@ impl<'a, 'c, 'm> ItemLoops<'a, 'c, 'm> {
         builder.repeat(start[place], end, self.int(step), body);
     }
 
-    fn masked_part(&self, version: &Version<'c>, position: Position<'c>) {
+    fn masked_part(&self, version: &Version<'c>, position: Counters<'c>) {
         let (out, builder) = (self.out, &self.out.builder);
         let mut mask = self.alive(self.records(Gang::SINGLE, position)[0]);
         if !out.job.geometry.is_multiple(out.plan.axes.lanes, out.job.lanes) {
@@ -223,7 +223,7 @@ impl<'a, 'c, 'm> ItemLoops<'a, 'c, 'm> {
     }
 
     /// The record of each part of a gang.
-    fn records(&self, gang: Gang, [x, y, z]: Position<'c>) -> Parts<'c> {
+    fn records(&self, gang: Gang, [x, y, z]: Counters<'c>) -> PerPart<'c> {
         let (out, builder, lanes) = (self.out, &self.out.builder, self.out.job.lanes);
         let all = self.group.inputs[&Input::PrivateStart];
         if !out.plan.has_barriers() {
@@ -241,7 +241,7 @@ impl<'a, 'c, 'm> ItemLoops<'a, 'c, 'm> {
         places.map(|[column, row]| out.skip_records(first, index(row, column))).collect()
     }
 
-    fn run_version(&self, version: &Version<'c>, start: Position<'c>, mask: Parts<'c>) {
+    fn run_version(&self, version: &Version<'c>, start: Counters<'c>, mask: PerPart<'c>) {
         let (out, records) = (self.out, self.records(version.gang, start));
         if let Some(offset) = out.plan.record.alive {
             // Those that reach a barrier say so again.
@@ -254,8 +254,8 @@ impl<'a, 'c, 'm> ItemLoops<'a, 'c, 'm> {
     fn emitter<'e>(
         &'e self,
         version: &'e Version<'c>,
-        start: Position<'c>,
-        mask: Parts<'c>,
+        start: Counters<'c>,
+        mask: PerPart<'c>,
         records: &'e [Value<'c>],
     ) -> Emitter<'e, 'c, 'm> {
         let used = version.item.used_parameters();
@@ -269,9 +269,9 @@ impl<'a, 'c, 'm> ItemLoops<'a, 'c, 'm> {
         &self,
         input: Input,
         ty: Type<'c>,
-        start: Position<'c>,
+        start: Counters<'c>,
         records: &[Value<'c>],
-    ) -> Parts<'c> {
+    ) -> PerPart<'c> {
         let (out, builder, plan) = (self.out, &self.out.builder, self.out.plan);
         let along = |axis| start[plan.axes.position(axis)];
         let fields =

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::mask::is_full;
-use super::{Emitter, Output, Parts};
+use super::{Emitter, OutputFunction, PerPart};
 use crate::llvm::{IntPredicate, Type, Value};
 
 /// A widened value in memory, where a lane can be read and written by its number.
@@ -19,12 +19,12 @@ pub(super) enum Spilled<'c> {
 
 /// Hands out the stack slots of one loop over lanes.
 pub(super) struct Spiller<'a, 'c, 'm> {
-    out: &'a Output<'a, 'c, 'm>,
+    out: &'a OutputFunction<'a, 'c, 'm>,
     count: Cell<usize>,
 }
 
 impl<'a, 'c, 'm> Spiller<'a, 'c, 'm> {
-    pub fn new(out: &'a Output<'a, 'c, 'm>) -> Self {
+    pub fn new(out: &'a OutputFunction<'a, 'c, 'm>) -> Self {
         Self { out, count: Cell::new(0) }
     }
 
@@ -97,7 +97,7 @@ impl<'a, 'c, 'm> Spiller<'a, 'c, 'm> {
     }
 }
 
-impl<'c> Output<'_, 'c, '_> {
+impl<'c> OutputFunction<'_, 'c, '_> {
     /// The mask may be empty.
     pub(super) fn each_lane(&self, mask: Value<'c>, body: impl FnOnce(Value<'c>)) {
         let (builder, context) = (&self.builder, self.job.context);
@@ -127,7 +127,7 @@ impl<'c> Output<'_, 'c, '_> {
 }
 
 impl<'c> Emitter<'_, 'c, '_> {
-    pub(super) fn lane_by_lane(&self, instruction: Value<'c>) -> Parts<'c> {
+    pub(super) fn lane_by_lane(&self, instruction: Value<'c>) -> PerPart<'c> {
         self.in_each_lane(instruction, |operands| {
             self.builder.copy_instruction(instruction, operands)
         })
@@ -138,7 +138,7 @@ impl<'c> Emitter<'_, 'c, '_> {
         &self,
         instruction: Value<'c>,
         scalar: impl Fn(&[Value<'c>]) -> Value<'c>,
-    ) -> Parts<'c> {
+    ) -> PerPart<'c> {
         if self.job.lanes == 1 {
             return vec![scalar(
                 &instruction.operands().map(|it| self.scalar(it, 0)).collect::<Vec<_>>(),

@@ -1,10 +1,10 @@
 //! What the loops over a group's work-items tell later optimisers.
 
-use super::Output;
+use super::OutputFunction;
 use crate::llvm::{Block, Effect, LoopHints, Value};
 use crate::lower::plan::Region;
 
-impl<'c> Output<'_, 'c, '_> {
+impl<'c> OutputFunction<'_, 'c, '_> {
     /// Marks the loops along the lanes and along the rows, given their latches if they exist. The
     /// inner one is all that was written after the block `before`.
     pub(super) fn describe_loops(

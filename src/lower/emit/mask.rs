@@ -1,13 +1,13 @@
 //! Masks: a vector of `i1` for each part. One that is known to be full is a constant.
 
-use super::Output;
+use super::OutputFunction;
 use crate::llvm::{IntPredicate, Value};
 
 pub(super) fn is_full(mask: Value<'_>) -> bool {
     mask == mask.ty().all_ones()
 }
 
-impl<'c> Output<'_, 'c, '_> {
+impl<'c> OutputFunction<'_, 'c, '_> {
     pub(super) fn full_mask(&self) -> Value<'c> {
         self.job.context.int(1).vector(self.job.lanes).all_ones()
     }

@@ -25,21 +25,21 @@ mod vote;
 use rustc_hash::FxHashMap;
 
 pub(super) use self::entry::work_group_function;
-use self::frame::Frame;
+use self::frame::StackFrame;
 use super::Job;
 use super::plan::{Plan, Version};
 use crate::llvm::{Builder, Effect, Value};
 use crate::primitive::Primitive;
 
 /// One value for each part of a gang.
-type Parts<'c> = Vec<Value<'c>>;
+type PerPart<'c> = Vec<Value<'c>>;
 
 /// A function that is being written, with what all of its code shares.
-struct Output<'a, 'c, 'm> {
+struct OutputFunction<'a, 'c, 'm> {
     job: &'a Job<'c, 'm>,
     plan: &'a Plan<'c>,
     builder: Builder<'c>,
-    frame: Frame<'c>,
+    frame: StackFrame<'c>,
     /// Holds the number of the region that runs next.
     next_region: Value<'c>,
     /// Points at a field for each carried value, used by those that the whole group shares.
@@ -48,7 +48,7 @@ struct Output<'a, 'c, 'm> {
     faults: Option<fault::FaultState<'c>>,
 }
 
-impl<'a, 'c, 'm> Output<'a, 'c, 'm> {
+impl<'a, 'c, 'm> OutputFunction<'a, 'c, 'm> {
     /// Starts the body of a function, which keeps the shared values itself unless it is given them.
     fn new(
         job: &'a Job<'c, 'm>,
@@ -58,7 +58,7 @@ impl<'a, 'c, 'm> Output<'a, 'c, 'm> {
     ) -> Self {
         let builder = job.builder();
         builder.at_end(job.context.append_block(function, ""));
-        let frame = Frame::new(&builder);
+        let frame = StackFrame::new(&builder);
         let shared = shared.unwrap_or_else(|| frame.slot(plan.record.shared));
         let next_region = frame.slot(job.context.int(32));
         Self { job, plan, builder, frame, next_region, shared, faults: None }
@@ -67,15 +67,15 @@ impl<'a, 'c, 'm> Output<'a, 'c, 'm> {
 
 /// Writes one version of a region for one gang.
 struct Emitter<'a, 'c, 'm> {
-    out: &'a Output<'a, 'c, 'm>,
+    out: &'a OutputFunction<'a, 'c, 'm>,
     job: &'a Job<'c, 'm>,
     builder: &'a Builder<'c>,
     version: &'a Version<'c>,
     /// For a varying value, a vector for each part. For an affine one, the value of lane 0: of each
     /// part, or of the first alone if the steps to the others are known.
-    values: FxHashMap<Value<'c>, Parts<'c>>,
+    values: FxHashMap<Value<'c>, PerPart<'c>>,
     /// The live lanes of the current block.
-    mask: Parts<'c>,
+    mask: PerPart<'c>,
     records: &'a [Value<'c>],
 }
 

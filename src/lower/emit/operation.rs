@@ -1,11 +1,11 @@
 //! Instructions without effects.
 
-use super::{Emitter, Parts};
+use super::{Emitter, PerPart};
 use crate::llvm::{Opcode, Value};
 use crate::lower::analysis::{Elementwise, elementwise};
 
 impl<'c> Emitter<'_, 'c, '_> {
-    pub(super) fn operation(&self, instruction: Value<'c>) -> Parts<'c> {
+    pub(super) fn operation(&self, instruction: Value<'c>) -> PerPart<'c> {
         let shape = self.shape(instruction);
         if shape.exact().is_some() {
             return self

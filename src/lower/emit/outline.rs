@@ -1,12 +1,12 @@
 //! The work-item loops of a region as a function of their own, which LLVM compiles in less time.
 
-use super::Output;
+use super::OutputFunction;
 use super::entry::describe;
 use super::item_loops::Group;
 use crate::llvm::Value;
 use crate::lower::regions::RegionId;
 
-impl<'c> Output<'_, 'c, '_> {
+impl<'c> OutputFunction<'_, 'c, '_> {
     /// [`Self::item_loops`], behind a call.
     pub(super) fn outlined_item_loops(&self, group: &Group<'c>, id: RegionId) -> Value<'c> {
         let (job, plan) = (self.job, self.plan);
@@ -32,7 +32,7 @@ impl<'c> Output<'_, 'c, '_> {
         let mut next = || values.next().expect("each operand has its parameter");
         let inputs = inputs.into_iter().map(|input| (input, next())).collect();
         let (origin, extent) = ([(); 3].map(|()| next()), [(); 3].map(|()| next()));
-        let out = Output::new(job, plan, function, Some(next()));
+        let out = OutputFunction::new(job, plan, function, Some(next()));
         out.builder.ret(Some(out.item_loops(&Group { inputs, origin, extent }, id)));
         self.builder.call(function, &operands)
     }

@@ -1,11 +1,11 @@
 //! Moves values into and out of the records, which hold them across barriers.
 
-use super::{Emitter, Output};
+use super::{Emitter, OutputFunction};
 use crate::llvm::{Type, Value};
 use crate::lower::record::{Record, Storage};
 use crate::primitive::{ExitId, SlotId};
 
-impl<'c> Output<'_, 'c, '_> {
+impl<'c> OutputFunction<'_, 'c, '_> {
     /// The record that lies `count` after another.
     pub(super) fn skip_records(&self, record: Value<'c>, count: Value<'c>) -> Value<'c> {
         let (builder, long) = (&self.builder, self.job.context.int(64));

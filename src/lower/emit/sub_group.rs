@@ -2,11 +2,11 @@
 
 use super::lanes::Spiller;
 use super::shuffle::permute;
-use super::{Emitter, Output, Parts};
+use super::{Emitter, OutputFunction, PerPart};
 use crate::llvm::Value;
 use crate::primitive::{Combiner, Span};
 
-impl<'c> Output<'_, 'c, '_> {
+impl<'c> OutputFunction<'_, 'c, '_> {
     /// Gives each lane the combination of the live lanes in its span, in a logarithmic number of steps.
     pub(super) fn across_lanes(
         &self,
@@ -57,7 +57,7 @@ impl<'c> Output<'_, 'c, '_> {
 }
 
 impl<'c> Emitter<'_, 'c, '_> {
-    pub(super) fn ballot(&self, call: Value<'c>) -> Parts<'c> {
+    pub(super) fn ballot(&self, call: Value<'c>) -> PerPart<'c> {
         let (out, builder) = (self.out, self.builder);
         let votes = |part| {
             out.restrict(self.mask[part], builder.freeze(self.vector(call.operand(0), part)))
@@ -65,7 +65,7 @@ impl<'c> Emitter<'_, 'c, '_> {
         self.parts().map(|part| builder.resize(out.bits(votes(part)), call.ty(), false)).collect()
     }
 
-    pub(super) fn combine(&self, call: Value<'c>, combiner: Combiner, span: Span) -> Parts<'c> {
+    pub(super) fn combine(&self, call: Value<'c>, combiner: Combiner, span: Span) -> PerPart<'c> {
         let of_part = |part| {
             self.out.across_lanes(
                 self.vector(call.operand(0), part),
@@ -78,7 +78,7 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     /// The result is undefined for a dead or absent lane, but it is no poison.
-    pub(super) fn shuffle(&self, call: Value<'c>) -> Parts<'c> {
+    pub(super) fn shuffle(&self, call: Value<'c>) -> PerPart<'c> {
         let (builder, lanes) = (self.builder, self.job.lanes);
         let in_range =
             |source: Value<'c>| builder.and(source, source.ty().const_int((lanes - 1).into()));

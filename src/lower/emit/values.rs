@@ -1,11 +1,11 @@
 //! Reads a value of the scalar code as a scalar or as a vector, however it is held.
 
 use super::mask::is_full;
-use super::{Emitter, Output, Parts};
+use super::{Emitter, OutputFunction, PerPart};
 use crate::llvm::{Type, Value};
 use crate::lower::analysis::Shape;
 
-impl<'c> Output<'_, 'c, '_> {
+impl<'c> OutputFunction<'_, 'c, '_> {
     /// The integer type that moves an integer or a pointer.
     fn distance_type(&self, ty: Type<'c>) -> Type<'c> {
         if ty.scalar().is_pointer() { self.job.context.int(64) } else { ty.scalar() }
@@ -120,7 +120,7 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     /// A value in the form that a weaker shape is held in: an affine one as vectors, say, for a varying phi.
-    pub(super) fn held_as(&self, value: Value<'c>, shape: Shape) -> Parts<'c> {
+    pub(super) fn held_as(&self, value: Value<'c>, shape: Shape) -> PerPart<'c> {
         let read = if shape.exact().is_some() { Self::scalar } else { Self::vector };
         self.held_parts(shape).map(|part| read(self, value, part)).collect()
     }
@@ -149,7 +149,7 @@ impl<'c> Emitter<'_, 'c, '_> {
         &self,
         result: Value<'c>,
         vectors: impl Iterator<Item = Value<'c>>,
-    ) -> Parts<'c> {
+    ) -> PerPart<'c> {
         let first = |vector| self.out.lane(vector, result.ty(), self.job.context.i32(0));
         if self.shape(result).exact().is_some() {
             vectors.map(first).collect()

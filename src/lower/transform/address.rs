@@ -9,7 +9,7 @@ use super::offsets::Offsets;
 use crate::Result;
 use crate::llvm::{Linear, Value};
 use crate::lower::Job;
-use crate::lower::analysis::{Divergence, Extent, Graph, Roots, Shape};
+use crate::lower::analysis::{Divergence, Graph, Roots, Shape, ShapeScope};
 use crate::primitive::{Item, Primitive};
 
 /// A larger constant stays part of the offset, so that the two cannot overflow when added.
@@ -24,7 +24,7 @@ pub(super) fn rewrite_addresses<'c>(
     mut rewrite: impl FnMut(&Offsets<'_, 'c, '_>, Value<'c>, Value<'c>, Linear<'c>) -> Value<'c>,
 ) {
     let graph = Graph::new(item.function);
-    let shapes = Divergence::new(job, &graph, group_shapes, Extent::Group);
+    let shapes = Divergence::new(job, &graph, group_shapes, ShapeScope::Group);
     let roots = Roots::new(job, item, &graph);
     let offsets = Offsets::new(job, &graph, &roots);
     for (_, access) in graph.instructions().collect::<Vec<_>>() {

@@ -6,19 +6,19 @@ use super::images;
 use crate::abi::{ArgumentFact, ParameterKind, SCRATCH_ALIGNMENT};
 use crate::llvm::{AttributePlace, Builder, Type, Value};
 use crate::lower::Job;
-use crate::lower::kernel::{Kernel, subject};
+use crate::lower::kernel::{ScalarKernel, subject};
 use crate::primitive::{Axis, Input, Item, Passing, Primitive};
 use crate::scalar::{own_copy, relocate};
 use crate::{Error, Result};
 
 /// A copy of the kernel's function that takes its ids, its arguments and its variables as parameters.
-pub fn build_item<'c>(job: &Job<'c, '_>, kernel: &Kernel<'c>) -> Result<Item<'c>> {
+pub fn build_item<'c>(job: &Job<'c, '_>, kernel: &ScalarKernel<'c>) -> Result<Item<'c>> {
     let item = job.declare("spirl.item", job.context.void(), &signature(job, kernel));
     copy_kernel(job, kernel.entry, item.function)?;
 
     let builder = job.builder();
     builder.at_start(item.function);
-    let mut inputs = Inputs { job, builder: &builder, values: item.parameters().collect() };
+    let mut inputs = InputValues { job, builder: &builder, values: item.parameters().collect() };
     inputs.fold_facts();
     let mut places = Vec::new();
     for &(global, input) in &kernel.variables {
@@ -45,7 +45,7 @@ pub fn build_item<'c>(job: &Job<'c, '_>, kernel: &Kernel<'c>) -> Result<Item<'c>
     Ok(item)
 }
 
-fn signature<'c>(job: &Job<'c, '_>, kernel: &Kernel<'c>) -> Vec<(Input, Type<'c>)> {
+fn signature<'c>(job: &Job<'c, '_>, kernel: &ScalarKernel<'c>) -> Vec<(Input, Type<'c>)> {
     let mut signature = job.geometry.inputs(job.context);
     let pointers = [Input::Launch, Input::Scratch, Input::PrivateStart, Input::PrivateEnd];
     signature.extend(pointers.map(|input| (input, job.pointer())));
@@ -103,13 +103,13 @@ fn replace_sizes<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<()> {
 }
 
 /// The value of each input at the start of the item function.
-struct Inputs<'a, 'c, 'm> {
+struct InputValues<'a, 'c, 'm> {
     job: &'a Job<'c, 'm>,
     builder: &'a Builder<'c>,
     values: FxHashMap<Input, Value<'c>>,
 }
 
-impl<'c> Inputs<'_, 'c, '_> {
+impl<'c> InputValues<'_, 'c, '_> {
     fn fold_facts(&mut self) {
         let job = self.job;
         for index in 0..job.parameters.len() {

@@ -5,7 +5,7 @@
 
 use crate::Result;
 use crate::llvm::Value;
-use crate::lower::analysis::{BlockId, Divergence, Extent, Graph};
+use crate::lower::analysis::{BlockId, Divergence, Graph, ShapeScope};
 use crate::lower::{Job, Rule};
 use crate::primitive::{Item, Primitive};
 
@@ -19,7 +19,8 @@ pub fn join_barriers<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<()> {
         return Ok(());
     }
     let (graph, builder) = (Graph::new(item.function), job.builder());
-    let control = Divergence::new(job, &graph, &job.shapes_in_group(item), Extent::Group).control;
+    let control =
+        Divergence::new(job, &graph, &job.shapes_in_group(item), ShapeScope::Group).control;
     // The furthest block that an edge so far leads to, and the optional barriers since the last other one.
     let (mut furthest, mut row) = (BlockId::ENTRY, 0);
     for (id, node) in graph.nodes() {

@@ -22,10 +22,10 @@ const LONGEST_REMATERIALIZATION: usize = 12;
 struct LiveValue<'c> {
     value: Value<'c>,
     cell: Value<'c>,
-    source: Source<'c>,
+    source: Restoration<'c>,
 }
 
-enum Source<'c> {
+enum Restoration<'c> {
     Slot(SlotId),
     /// Instructions with the operands that they had before any use read a cell.
     Rematerialized(Vec<(Value<'c>, Vec<Value<'c>>)>),
@@ -121,12 +121,12 @@ impl<'c> Cutter<'_, 'c, '_> {
 
     fn add_live(&mut self, builder: &Builder<'c>, value: Value<'c>) -> usize {
         let source = match rematerialization(value, LONGEST_REMATERIALIZATION) {
-            Some(steps) => Source::Rematerialized(
+            Some(steps) => Restoration::Rematerialized(
                 steps.iter().map(|&it| (it, it.operands().collect())).collect(),
             ),
             None => {
                 self.regions.carries_pointers |= may_point(value.ty());
-                Source::Slot(self.regions.slots.push(value.ty()))
+                Restoration::Slot(self.regions.slots.push(value.ty()))
             }
         };
         builder.at_start(self.item.function);
@@ -142,7 +142,7 @@ impl<'c> Cutter<'_, 'c, '_> {
         let mut signature = self.item.signature();
         signature.extend(self.variables.keys().map(|it| (Input::Private(it), self.job.pointer())));
         for live in self.live_at(id) {
-            if let Source::Slot(slot) = live.source {
+            if let Restoration::Slot(slot) = live.source {
                 signature.push((Input::Carried(slot), live.value.ty()));
             }
         }
@@ -167,8 +167,8 @@ impl<'c> Cutter<'_, 'c, '_> {
         }
         for live in self.live_at(id) {
             let value = match &live.source {
-                Source::Slot(slot) => parameters[&Input::Carried(*slot)],
-                Source::Rematerialized(steps) => rematerialize(&copier, steps),
+                Restoration::Slot(slot) => parameters[&Input::Carried(*slot)],
+                Restoration::Rematerialized(steps) => rematerialize(&copier, steps),
             };
             copier.builder.store(value, copier.value(live.cell));
         }
@@ -185,7 +185,7 @@ impl<'c> Cutter<'_, 'c, '_> {
     fn leave(&mut self, copier: &Copier<'c>, next: RegionId, within: &FxHashSet<Block<'c>>) {
         let (mut slots, mut values) = (Vec::new(), Vec::new());
         for live in self.live_at(next).filter(|it| within.contains(&it.value.block())) {
-            if let Source::Slot(slot) = live.source {
+            if let Restoration::Slot(slot) = live.source {
                 slots.push(slot);
                 values.push(copier.builder.load(live.value.ty(), copier.value(live.cell)));
             }

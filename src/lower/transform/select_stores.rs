@@ -11,7 +11,7 @@ use crate::lower::{Job, Rule};
 const MOST_CHOICES: u32 = 16;
 
 /// A variable and an offset.
-type Place<'c> = (Value<'c>, i64);
+type VariablePlace<'c> = (Value<'c>, i64);
 
 /// No variable may have markers of its lifetime.
 pub fn select_stores<'c>(job: &Job<'c, '_>, function: Value<'c>) -> Result<()> {
@@ -36,7 +36,11 @@ pub fn select_stores<'c>(job: &Job<'c, '_>, function: Value<'c>) -> Result<()> {
 }
 
 /// Whether a value is a scalar that fits a place within a variable that always exists.
-fn can_store_at<'c>(job: &Job<'c, '_>, value: Value<'c>, (variable, offset): Place<'c>) -> bool {
+fn can_store_at<'c>(
+    job: &Job<'c, '_>,
+    value: Value<'c>,
+    (variable, offset): VariablePlace<'c>,
+) -> bool {
     let layout = job.module.layout();
     !value.ty().is_composite()
         && variable.opcode() == Some(Opcode::Alloca)
@@ -45,7 +49,12 @@ fn can_store_at<'c>(job: &Job<'c, '_>, value: Value<'c>, (variable, offset): Pla
         && offset as u64 + layout.stored_size(value.ty()) <= layout.size(variable.allocated_type())
 }
 
-fn store_to_each<'c>(job: &Job<'c, '_>, store: Value<'c>, phi: Value<'c>, places: &[Place<'c>]) {
+fn store_to_each<'c>(
+    job: &Job<'c, '_>,
+    store: Value<'c>,
+    phi: Value<'c>,
+    places: &[VariablePlace<'c>],
+) {
     let value = store.operand(0);
     // Edges with one place get one number, as a phi must agree with itself about a block.
     let number =
@@ -66,7 +75,10 @@ fn store_to_each<'c>(job: &Job<'c, '_>, store: Value<'c>, phi: Value<'c>, places
 }
 
 /// The phi that decides where a pointer points, as an address or an index, and the place for each edge.
-fn choices<'c>(job: &Job<'c, '_>, pointer: Value<'c>) -> Option<(Value<'c>, Vec<Place<'c>>)> {
+fn choices<'c>(
+    job: &Job<'c, '_>,
+    pointer: Value<'c>,
+) -> Option<(Value<'c>, Vec<VariablePlace<'c>>)> {
     let is_short_phi = |it: &Value<'c>| it.is_phi() && it.operand_count() <= MOST_CHOICES;
     let Some(base) = pointer.gep_base() else {
         let phi = Some(pointer).filter(is_short_phi)?;
@@ -85,7 +97,7 @@ fn choices<'c>(job: &Job<'c, '_>, pointer: Value<'c>) -> Option<(Value<'c>, Vec<
     Some((phi, phi.operands().map(place).collect::<Option<_>>()?))
 }
 
-fn fixed<'c>(job: &Job<'c, '_>, pointer: Value<'c>) -> Option<Place<'c>> {
+fn fixed<'c>(job: &Job<'c, '_>, pointer: Value<'c>) -> Option<VariablePlace<'c>> {
     let Some(base) = pointer.gep_base() else { return Some((pointer, 0)) };
     let step = gep_terms(pointer, job.module.layout());
     step.terms.is_empty().then_some((base, step.constant))

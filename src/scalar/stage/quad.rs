@@ -14,7 +14,7 @@ enum Direction {
 }
 
 #[derive(Clone, Copy)]
-enum Rule {
+enum QuadRule {
     /// A coarse derivative is the same in the whole quad. A fine one is of the invocation's row or column.
     Derivative(Direction, bool),
     Width(bool),
@@ -26,19 +26,19 @@ enum Rule {
 }
 
 /// Where SPIR-V leaves the choice, a derivative is fine.
-fn rule(operation: Operation) -> Option<Rule> {
+fn rule(operation: Operation) -> Option<QuadRule> {
     use GlslStd450Op::{InterpolateAtCentroid, InterpolateAtOffset, InterpolateAtSample};
     Some(match operation {
-        Operation::Core(Op::DPdx | Op::DPdxFine) => Rule::Derivative(Direction::X, true),
-        Operation::Core(Op::DPdy | Op::DPdyFine) => Rule::Derivative(Direction::Y, true),
-        Operation::Core(Op::DPdxCoarse) => Rule::Derivative(Direction::X, false),
-        Operation::Core(Op::DPdyCoarse) => Rule::Derivative(Direction::Y, false),
-        Operation::Core(Op::Fwidth | Op::FwidthFine) => Rule::Width(true),
-        Operation::Core(Op::FwidthCoarse) => Rule::Width(false),
-        Operation::Core(Op::GroupNonUniformQuadAllKHR) => Rule::Vote(Opcode::And),
-        Operation::Core(Op::GroupNonUniformQuadAnyKHR) => Rule::Vote(Opcode::Or),
-        Operation::Glsl(InterpolateAtCentroid | InterpolateAtSample) => Rule::AtCentre,
-        Operation::Glsl(InterpolateAtOffset) => Rule::AtOffset,
+        Operation::Core(Op::DPdx | Op::DPdxFine) => QuadRule::Derivative(Direction::X, true),
+        Operation::Core(Op::DPdy | Op::DPdyFine) => QuadRule::Derivative(Direction::Y, true),
+        Operation::Core(Op::DPdxCoarse) => QuadRule::Derivative(Direction::X, false),
+        Operation::Core(Op::DPdyCoarse) => QuadRule::Derivative(Direction::Y, false),
+        Operation::Core(Op::Fwidth | Op::FwidthFine) => QuadRule::Width(true),
+        Operation::Core(Op::FwidthCoarse) => QuadRule::Width(false),
+        Operation::Core(Op::GroupNonUniformQuadAllKHR) => QuadRule::Vote(Opcode::And),
+        Operation::Core(Op::GroupNonUniformQuadAnyKHR) => QuadRule::Vote(Opcode::Or),
+        Operation::Glsl(InterpolateAtCentroid | InterpolateAtSample) => QuadRule::AtCentre,
+        Operation::Glsl(InterpolateAtOffset) => QuadRule::AtOffset,
         _ => return None,
     })
 }
@@ -71,18 +71,18 @@ impl<'c> Wrapper<'_, 'c> {
         })
     }
 
-    fn apply(&mut self, rule: Rule, function: Value<'c>) -> Value<'c> {
+    fn apply(&mut self, rule: QuadRule, function: Value<'c>) -> Value<'c> {
         let (b, first, ty) = (self.builder, function.parameter(0), function.value_type().result());
         match rule {
-            Rule::Derivative(direction, fine) => self.derivative(first, direction, fine),
-            Rule::Width(fine) => {
+            QuadRule::Derivative(direction, fine) => self.derivative(first, direction, fine),
+            QuadRule::Width(fine) => {
                 let slopes = [Direction::X, Direction::Y]
                     .map(|direction| self.derivative(first, direction, fine));
                 let [x, y] = slopes.map(|slope| b.apply("llvm.fabs", &[slope]));
                 b.fadd(x, y)
             }
-            Rule::AtCentre => b.load(ty, first),
-            Rule::AtOffset => {
+            QuadRule::AtCentre => b.load(ty, first),
+            QuadRule::AtOffset => {
                 let centre = b.load(ty, first);
                 (0..).zip([Direction::X, Direction::Y]).fold(centre, |value, (at, direction)| {
                     let step = b.extract(function.parameter(1), at);
@@ -93,7 +93,7 @@ impl<'c> Wrapper<'_, 'c> {
                     b.fadd(value, b.fmul(self.derivative(centre, direction, true), step))
                 })
             }
-            Rule::Vote(join) => (0..4).fold(first, |so_far, place| {
+            QuadRule::Vote(join) => (0..4).fold(first, |so_far, place| {
                 b.binary(join, so_far, self.neighbour(first, self.context.i32(place)))
             }),
         }

@@ -15,14 +15,14 @@ const LLVM_LEVELS: u64 = 16;
 pub(super) struct DepthGuard {
     most_depth: u64,
     /// The nodes being written, the outermost first.
-    frames: Vec<Frame>,
+    frames: Vec<Visit>,
     /// The nodes whose component is not complete, in the order of their entry.
     open: Vec<Id>,
-    records: FxHashMap<Id, Record>,
+    records: FxHashMap<Id, DepthRecord>,
 }
 
 /// What is known of the nodes that one node leads to.
-struct Frame {
+struct Visit {
     /// Its own place in `open`, and the earliest place that it leads to.
     place: usize,
     earliest: usize,
@@ -32,7 +32,7 @@ struct Frame {
 }
 
 #[derive(Clone, Copy)]
-struct Record {
+struct DepthRecord {
     /// The longest chain of references from here that closes no cycle; 0 until the node is left.
     height: u64,
     component: Component,
@@ -57,13 +57,13 @@ impl DepthGuard {
     pub fn enter(&mut self, id: Id) -> Result<()> {
         let place = self.open.len();
         self.open.push(id);
-        self.records.insert(id, Record { height: 0, component: Component::Open { place } });
-        self.frames.push(Frame { place, earliest: place, height: 0, beyond: 0 });
+        self.records.insert(id, DepthRecord { height: 0, component: Component::Open { place } });
+        self.frames.push(Visit { place, earliest: place, height: 0, beyond: 0 });
         self.check_depth(self.frames.len() as u64)
     }
 
     pub fn leave(&mut self, id: Id) -> Result<()> {
-        let Frame { place, earliest, height, beyond } = self.frames.pop().expect("it was entered");
+        let Visit { place, earliest, height, beyond } = self.frames.pop().expect("it was entered");
         self.records.entry(id).and_modify(|record| record.height = height + 1);
         if let Some(outer) = self.frames.last_mut().filter(|_| earliest < place) {
             (outer.earliest, outer.beyond) =

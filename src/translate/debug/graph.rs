@@ -45,7 +45,7 @@ pub(super) const SCOPES: &[NodeKind] = &[
 
 /// What other nodes need to know of one. It prints as a reference.
 #[derive(Clone, Copy)]
-pub(super) struct Node {
+pub(super) struct MetadataNode {
     pub id: Id,
     pub kind: NodeKind,
     /// The size of a type or a variable, or the least size of a variable that an expression fits; or 0.
@@ -58,19 +58,19 @@ pub(super) struct Node {
     pub file: Option<Id>,
 }
 
-impl Node {
+impl MetadataNode {
     pub fn new(id: Id, kind: NodeKind) -> Self {
         Self { id, kind, bits: 0, argument: 0, home: None, file: None }
     }
 }
 
-impl Display for Node {
+impl Display for MetadataNode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "!{}", self.id.0)
     }
 }
 
-pub(super) fn or_null(node: Option<Node>) -> String {
+pub(super) fn or_null(node: Option<MetadataNode>) -> String {
     node.map_or_else(|| "null".into(), |node| node.to_string())
 }
 
@@ -90,9 +90,9 @@ pub(super) fn quoted(text: &str) -> String {
     quoted + "\""
 }
 
-pub(super) struct Graph<'m> {
+pub(super) struct MetadataGraph<'m> {
     pub source: &'m Module,
-    pub nodes: FxHashMap<Id, Node>,
+    pub nodes: FxHashMap<Id, MetadataNode>,
     /// The ids of the nodes that are written, in the order of `!nodes`.
     pub written: Vec<Id>,
     text: String,
@@ -101,14 +101,14 @@ pub(super) struct Graph<'m> {
     pub depth: DepthGuard,
 }
 
-impl<'m> Graph<'m> {
+impl<'m> MetadataGraph<'m> {
     pub fn new(source: &'m Module, units: Vec<(u32, Id)>) -> Self {
         let (nodes, written, text) = Default::default();
         Self { source, nodes, written, text, units, depth: DepthGuard::new(&source.limits) }
     }
 
     /// The node for an id, or none for `DebugInfoNone`, void and what DWARF has no use for.
-    pub fn node(&mut self, id: Id) -> Result<Option<Node>> {
+    pub fn node(&mut self, id: Id) -> Result<Option<MetadataNode>> {
         if !self.nodes.contains_key(&id) && !self.depth.has_left(id) {
             self.depth.enter(id)?;
             let node = self.describe(id).map_err(|error| self.source.blame_id(id, error))?;
@@ -127,7 +127,7 @@ impl<'m> Graph<'m> {
         of: DebugInstruction,
         index: usize,
         kinds: &[NodeKind],
-    ) -> Result<Option<Node>> {
+    ) -> Result<Option<MetadataNode>> {
         let id = of.id(index)?;
         match self.node(id)? {
             Some(node) if !kinds.contains(&node.kind) => Err(self.unexpected(id, kinds)),
@@ -140,7 +140,7 @@ impl<'m> Graph<'m> {
         of: DebugInstruction,
         index: usize,
         kinds: &[NodeKind],
-    ) -> Result<Node> {
+    ) -> Result<MetadataNode> {
         let id = of.id(index)?;
         self.optional(of, index, kinds)?.ok_or_else(|| self.unexpected(id, kinds))
     }
@@ -158,26 +158,26 @@ impl<'m> Graph<'m> {
     }
 
     /// Writes a node, unless a cycle through a composite has led to it again and written it.
-    pub fn write(&mut self, node: Node, text: impl Display) -> Option<Node> {
+    pub fn write(&mut self, node: MetadataNode, text: impl Display) -> Option<MetadataNode> {
         if self.nodes.insert(node.id, node).is_none() {
             self.write_known(node, text);
         }
         Some(node)
     }
 
-    pub fn write_known(&mut self, node: Node, text: impl Display) {
+    pub fn write_known(&mut self, node: MetadataNode, text: impl Display) {
         self.written.push(node.id);
         writeln!(self.text, "{node} = {text}").expect("a string takes all that is written");
     }
 
     /// The unit that `id` belongs to: the last before it. Linking keeps that order.
-    pub fn unit_of(&self, id: Id) -> Node {
+    pub fn unit_of(&self, id: Id) -> MetadataNode {
         let offset = self.source.defining(id).map_or(0, |instruction| instruction.offset);
         let index = self.units.partition_point(|&(start, _)| start < offset);
-        Node::new(self.units[index.saturating_sub(1)].1, NodeKind::Unit)
+        MetadataNode::new(self.units[index.saturating_sub(1)].1, NodeKind::Unit)
     }
 
-    fn describe(&mut self, id: Id) -> Result<Option<Node>> {
+    fn describe(&mut self, id: Id) -> Result<Option<MetadataNode>> {
         use DebugOp::*;
         if let Some(path) = self.source.string(id) {
             return Ok(self.file(id, path));
@@ -187,7 +187,7 @@ impl<'m> Graph<'m> {
             return self.source.defining(id).map(|_| None).ok_or_else(undefined);
         };
         match of.op {
-            DebugCompilationUnit => Ok(Some(Node::new(id, NodeKind::Unit))),
+            DebugCompilationUnit => Ok(Some(MetadataNode::new(id, NodeKind::Unit))),
             // A file is known by its name, as `OpLine` knows it.
             DebugSource => self.optional(of, 0, &[NodeKind::File]),
             DebugTypeTemplate | DebugInlinedVariable => self.node(of.id(0)?),
@@ -210,14 +210,14 @@ impl<'m> Graph<'m> {
         }
     }
 
-    fn file(&mut self, id: Id, path: &str) -> Option<Node> {
+    fn file(&mut self, id: Id, path: &str) -> Option<MetadataNode> {
         let part = |part: Option<&str>, otherwise| quoted(part.unwrap_or(otherwise));
         let name = Path::new(path).file_name().and_then(|name| name.to_str());
         let folder = name.and(Path::new(path).parent()).and_then(Path::to_str);
         // LLVM refuses a unit whose file has no name.
         let (name, folder) = (part(name, "<unknown>"), part(folder, ""));
         let text = format_args!("!DIFile(filename: {name}, directory: {folder})");
-        self.write(Node::new(id, NodeKind::File), text)
+        self.write(MetadataNode::new(id, NodeKind::File), text)
     }
 
     pub fn into_text(self) -> String {

@@ -22,7 +22,7 @@ use super::{Output, Variable};
 use crate::llvm::{self, DebugBuilder, Metadata};
 use crate::model::{Id, Module};
 use crate::{Error, Result};
-use graph::{Graph, Node, NodeKind};
+use graph::{MetadataGraph, MetadataNode, NodeKind};
 use instruction::DebugInstruction;
 
 /// The id of the unit of a module that has lines and no debug instructions.
@@ -31,7 +31,7 @@ const DEFAULT_DWARF: u32 = 4;
 
 pub struct DebugInfo<'c> {
     builder: DebugBuilder,
-    nodes: FxHashMap<Id, (Node, Metadata<'c>)>,
+    nodes: FxHashMap<Id, (MetadataNode, Metadata<'c>)>,
     /// The subprogram of each function.
     subprograms: FxHashMap<Id, Id>,
     /// The description of each variable outside functions.
@@ -74,7 +74,7 @@ impl<'m> Inventory<'m> {
     }
 
     /// The subprogram that claims each function. One that claims several keeps the first.
-    fn subprograms(&self, graph: &mut Graph) -> Result<FxHashMap<Id, Id>> {
+    fn subprograms(&self, graph: &mut MetadataGraph) -> Result<FxHashMap<Id, Id>> {
         let mut functions = FxHashMap::default();
         for &of in &self.described {
             let (subprogram, function) = match of.op {
@@ -98,7 +98,7 @@ impl<'m> Inventory<'m> {
     }
 
     /// Writes the units, and gives the description of each of their variables.
-    fn finish_units(&self, graph: &mut Graph) -> Result<FxHashMap<Id, Id>> {
+    fn finish_units(&self, graph: &mut MetadataGraph) -> Result<FxHashMap<Id, Id>> {
         let (mut globals, mut listed) = (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
         for of in self.described.iter().filter(|of| of.op == DebugOp::DebugGlobalVariable) {
             if let Some(node) = graph.node(of.id)? {
@@ -107,8 +107,9 @@ impl<'m> Inventory<'m> {
             }
         }
         // Each unit lists its variables, so LLVM's recursion may pass through one variable of each.
-        let longest =
-            |nodes: &Vec<Node>| nodes.iter().map(|it| graph.depth.longest_path(it.id)).max();
+        let longest = |nodes: &Vec<MetadataNode>| {
+            nodes.iter().map(|it| graph.depth.longest_path(it.id)).max()
+        };
         graph.depth.check_path(listed.values().filter_map(longest).sum())?;
         let first_file = self.first_lines.first().map(|&(_, file, _)| file);
         for (_, unit) in graph.units.clone() {
@@ -133,7 +134,7 @@ impl<'c> DebugInfo<'c> {
             [] => vec![(0, PLAIN_UNIT)],
             units => units.to_vec(),
         };
-        let mut graph = Graph::new(source, units.clone());
+        let mut graph = MetadataGraph::new(source, units.clone());
         for id in inventory.files.iter().copied().chain(inventory.described.iter().map(|of| of.id))
         {
             graph.node(id)?;

@@ -2,7 +2,9 @@
 
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, SourceLanguage};
 
-use super::graph::{Graph, LOCAL_SCOPES, Node, NodeKind, SCOPES, TYPES, list, or_null, quoted};
+use super::graph::{
+    LOCAL_SCOPES, MetadataGraph, MetadataNode, NodeKind, SCOPES, TYPES, list, or_null, quoted,
+};
 use super::instruction::DebugInstruction;
 use super::types::flags;
 use crate::Result;
@@ -29,13 +31,18 @@ const OPERATIONS: &[Option<(&str, usize)>] = &[
 const STACK_VALUE: &str = "stack_value";
 const FRAGMENT: &str = "LLVM_fragment";
 
-fn scope(id: Id, kind: NodeKind, home: Option<Id>, file: Option<Node>) -> Node {
-    Node { home, file: file.map(|file| file.id), ..Node::new(id, kind) }
+fn scope(id: Id, kind: NodeKind, home: Option<Id>, file: Option<MetadataNode>) -> MetadataNode {
+    MetadataNode { home, file: file.map(|file| file.id), ..MetadataNode::new(id, kind) }
 }
 
-impl Graph<'_> {
+impl MetadataGraph<'_> {
     /// Written last, since it lists its variables. With only `OpLine`, a unit has no instruction.
-    pub(super) fn unit(&mut self, id: Id, first_file: Option<Id>, globals: &[Node]) -> Result<()> {
+    pub(super) fn unit(
+        &mut self,
+        id: Id,
+        first_file: Option<Id>,
+        globals: &[MetadataNode],
+    ) -> Result<()> {
         let (file, language, extent) = match DebugInstruction::defining(self.source, id) {
             Some(of) => {
                 let file = self.required(of, 2, &[NodeKind::File])?;
@@ -60,11 +67,11 @@ impl Graph<'_> {
             or_null(file),
             list(globals)
         );
-        self.write_known(Node::new(id, NodeKind::Unit), text);
+        self.write_known(MetadataNode::new(id, NodeKind::Unit), text);
         Ok(())
     }
 
-    pub(super) fn subprogram(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn subprogram(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let (declaration, symbol) = (self.declaration(of)?, quoted(of.string(6)?));
         let ty = self.optional(of, 1, TYPES)?.filter(|ty| ty.kind == NodeKind::Signature);
         let ty = ty.map_or(NO_SIGNATURE.into(), |ty| ty.to_string());
@@ -78,7 +85,7 @@ impl Graph<'_> {
         );
         if of.op == DebugOp::DebugFunctionDeclaration {
             let text = format!("!DISubprogram({fields}, isDefinition: false)");
-            return Ok(self.write(Node::new(of.id, NodeKind::Prototype), text));
+            return Ok(self.write(MetadataNode::new(of.id, NodeKind::Prototype), text));
         }
         let (unit, line) = (self.unit_of(of.id), of.number(8)?);
         let node = scope(
@@ -106,7 +113,7 @@ impl Graph<'_> {
         Ok(())
     }
 
-    pub(super) fn block(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn block(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let file = self.optional(of, 0, &[NodeKind::File])?;
         let (parent, head) = if of.op == DebugOp::DebugLexicalBlockDiscriminator {
             let head = format!("!DILexicalBlockFile(discriminator: {}", of.number(1)?);
@@ -114,7 +121,7 @@ impl Graph<'_> {
         } else if of.count() > 4 {
             let (name, parent) = (quoted(of.string(4)?), or_null(self.optional(of, 3, SCOPES)?));
             let text = format!("!DINamespace(name: {name}, scope: {parent})");
-            return Ok(self.write(Node::new(of.id, NodeKind::Namespace), text));
+            return Ok(self.write(MetadataNode::new(of.id, NodeKind::Namespace), text));
         } else {
             let line = of.number(1)?;
             let column = u16::try_from(of.number(2)?).ok().filter(|_| line != 0).unwrap_or(0);
@@ -129,7 +136,7 @@ impl Graph<'_> {
         Ok(self.write(scope(of.id, NodeKind::Block, parent.home, file), text))
     }
 
-    pub(super) fn call_site(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn call_site(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let column = if of.is_revised() { u16::try_from(of.number(1)?).unwrap_or(0) } else { 0 };
         let index = 1 + usize::from(of.is_revised());
         let inner = self.required(of, index, LOCAL_SCOPES)?;
@@ -144,7 +151,7 @@ impl Graph<'_> {
         Ok(self.write(scope(of.id, NodeKind::CallSite, outer.unwrap_or(inner).home, None), text))
     }
 
-    pub(super) fn global_variable(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn global_variable(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let Some(ty) = self.optional(of, 1, &[NodeKind::Type, NodeKind::Signature])? else {
             return Ok(None);
         };
@@ -155,10 +162,10 @@ impl Graph<'_> {
             quoted(of.string(6)?),
             of.number(8)? & IS_LOCAL != 0
         );
-        Ok(self.write(Node::new(of.id, NodeKind::GlobalVariable), text))
+        Ok(self.write(MetadataNode::new(of.id, NodeKind::GlobalVariable), text))
     }
 
-    pub(super) fn local_variable(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn local_variable(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let home = self.optional(of, 5, SCOPES)?.and_then(|parent| parent.home);
         let ty = self.optional(of, 1, TYPES)?.filter(|ty| ty.kind == NodeKind::Type);
         if home.is_none() {
@@ -183,9 +190,9 @@ impl Graph<'_> {
     }
 
     /// An expression that LLVM cannot read leaves the variable without a location there.
-    pub(super) fn expression(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn expression(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let (mut node, mut words, mut last) =
-            (Node::new(of.id, NodeKind::Expression), Vec::new(), "");
+            (MetadataNode::new(of.id, NodeKind::Expression), Vec::new(), "");
         for index in 0..of.count() {
             let id = of.id(index)?;
             let operation = DebugInstruction::defining(self.source, id)

@@ -4,13 +4,13 @@ use rustc_hash::FxHashMap;
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use super::DebugInfo;
-use super::graph::{LOCAL_SCOPES, Node, NodeKind};
+use super::graph::{LOCAL_SCOPES, MetadataNode, NodeKind};
 use super::instruction::DebugInstruction;
 use crate::llvm::{Context, Metadata, Opcode, Value, VariableRecord};
 use crate::model::{Definition, Id, Instruction};
 use crate::translate::{Body, Output};
 
-type Described<'c> = (Node, Metadata<'c>);
+type Described<'c> = (MetadataNode, Metadata<'c>);
 
 #[derive(Clone, Copy)]
 struct Position {
@@ -28,7 +28,7 @@ impl Position {
 
 #[derive(Clone, Copy)]
 struct Scope<'c> {
-    node: Node,
+    node: MetadataNode,
     metadata: Metadata<'c>,
     /// The call site, if the scope is inlined.
     inlined_at: Option<Metadata<'c>>,
@@ -175,7 +175,7 @@ impl<'c> Track<'_, 'c> {
 
     /// LLVM allows each of the function's own parameters one variable. This is false if `variable`
     /// would be a second.
-    fn claim_parameter(&mut self, variable: Node) -> bool {
+    fn claim_parameter(&mut self, variable: MetadataNode) -> bool {
         let is_own_parameter = variable.argument != 0 && self.scope.inlined_at.is_none();
         !is_own_parameter
             || *self.arguments.entry(variable.argument).or_insert(variable.id) == variable.id

@@ -2,7 +2,7 @@
 
 use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 
-use super::graph::{Graph, Node, NodeKind, SCOPES, TYPES, list, or_null, quoted};
+use super::graph::{MetadataGraph, MetadataNode, NodeKind, SCOPES, TYPES, list, or_null, quoted};
 use super::instruction::DebugInstruction;
 use crate::model::{Id, Quirk};
 use crate::{Error, Result};
@@ -43,12 +43,12 @@ fn named(names: &[&'static str], of: DebugInstruction, index: usize) -> Result<&
     names.get(number as usize).copied().ok_or_else(unknown)
 }
 
-fn sized(of: DebugInstruction, bits: u64) -> Node {
-    Node { bits, ..Node::new(of.id, NodeKind::Type) }
+fn sized(of: DebugInstruction, bits: u64) -> MetadataNode {
+    MetadataNode { bits, ..MetadataNode::new(of.id, NodeKind::Type) }
 }
 
-impl Graph<'_> {
-    pub(super) fn basic_type(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+impl MetadataGraph<'_> {
+    pub(super) fn basic_type(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let (name, bits) = (quoted(of.string(0)?), of.constant(1).unwrap_or(0));
         let rest = match ENCODINGS.get(of.number(2)? as usize) {
             Some(&"") | None => "tag: DW_TAG_unspecified_type".to_owned(),
@@ -57,7 +57,7 @@ impl Graph<'_> {
         Ok(self.write(sized(of, bits), format_args!("!DIBasicType(name: {name}, {rest})")))
     }
 
-    pub(super) fn pointer_type(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn pointer_type(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let (base, bits) = (or_null(self.optional(of, 0, TYPES)?), 8 * self.source.pointer_bytes());
         let tag = match of.op {
             DebugOp::DebugTypePtrToMember => {
@@ -71,7 +71,7 @@ impl Graph<'_> {
         Ok(self.write(sized(of, bits), text))
     }
 
-    pub(super) fn renamed_type(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn renamed_type(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let (base, tag) = if of.op == DebugOp::DebugTypedef {
             let (name, position) = (quoted(of.string(0)?), self.position(of, 2)?);
             (self.optional(of, 1, TYPES)?, format!("typedef, name: {name}, {position}"))
@@ -82,7 +82,7 @@ impl Graph<'_> {
         Ok(self.write(sized(of, base.map_or(0, |base| base.bits)), text))
     }
 
-    pub(super) fn array_type(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn array_type(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let Some(base) = self.optional(of, 0, TYPES)? else { return Ok(None) };
         let mut counts: Vec<_> = match of.op {
             DebugOp::DebugTypeArray => (1..of.count()).map(|at| self.length(of, at)).collect(),
@@ -118,14 +118,14 @@ impl Graph<'_> {
         of.constant(index).or_else(in_subrange).unwrap_or(0)
     }
 
-    pub(super) fn signature(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn signature(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let types = (1..of.count()).map(|index| self.optional(of, index, TYPES).map(or_null));
         let types = list(types.collect::<Result<Vec<_>>>()?);
-        let node = Node::new(of.id, NodeKind::Signature);
+        let node = MetadataNode::new(of.id, NodeKind::Signature);
         Ok(self.write(node, format_args!("!DISubroutineType(types: {types})")))
     }
 
-    pub(super) fn enumeration(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn enumeration(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let enumerator = |index| {
             let (name, value) = (quoted(of.string(index + 1)?), of.constant(index).unwrap_or(0));
             Ok(format!("!DIEnumerator(name: {name}, value: {})", value.cast_signed()))
@@ -151,7 +151,7 @@ impl Graph<'_> {
         Ok(format!("{name}scope: {scope}, {}", self.position(of, 2)?))
     }
 
-    pub(super) fn composite(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn composite(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let (declaration, node) = (self.declaration(of)?, sized(of, of.constant(7).unwrap_or(0)));
         // The node is recorded before its members are described, since they may refer back to it. If it
         // is there already, describing its parent above has led here and written it.
@@ -177,14 +177,14 @@ impl Graph<'_> {
         Ok(Some(node))
     }
 
-    pub(super) fn member(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn member(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let (name, position) = (quoted(of.string(0)?), self.position(of, 2)?);
         let head = format!("member, name: {name}, {position}");
         // `OpenCL.DebugInfo.100` has one operand more, in a member and in an inheritance alike.
         self.part(of, &head, 1, 5 + usize::from(of.has_literals))
     }
 
-    pub(super) fn inheritance(&mut self, of: DebugInstruction) -> Result<Option<Node>> {
+    pub(super) fn inheritance(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
         let base = usize::from(of.has_literals);
         self.part(of, "inheritance", base, base + 1)
     }
@@ -196,7 +196,7 @@ impl Graph<'_> {
         head: &str,
         ty: usize,
         layout: usize,
-    ) -> Result<Option<Node>> {
+    ) -> Result<Option<MetadataNode>> {
         let Some(base) = self.optional(of, ty, TYPES)? else { return Ok(None) };
         let [offset, bits] = [layout, layout + 1].map(|index| of.constant(index).unwrap_or(0));
         let text = format!(
@@ -204,6 +204,6 @@ impl Graph<'_> {
              flags: {})",
             flags(of.number(layout + 2)?)
         );
-        Ok(self.write(Node::new(of.id, NodeKind::Member), text))
+        Ok(self.write(MetadataNode::new(of.id, NodeKind::Member), text))
     }
 }

@@ -1,7 +1,7 @@
 //! The addresses of a vector's lanes, as offsets from a common base where there is one.
 
 use crate::llvm::{Opcode, Value};
-use crate::lower::emit::Output;
+use crate::lower::emit::OutputFunction;
 use crate::lower::emit::mask::is_full;
 
 /// Where each lane's data starts.
@@ -14,7 +14,7 @@ pub(in crate::lower::emit) struct Addresses<'c> {
 
 impl<'c> Addresses<'c> {
     /// The address for one offset, or those for a vector of them.
-    pub fn pointer(&self, out: &Output<'_, 'c, '_>, offset: Value<'c>) -> Value<'c> {
+    pub fn pointer(&self, out: &OutputFunction<'_, 'c, '_>, offset: Value<'c>) -> Value<'c> {
         let (builder, displacement) = (&out.builder, out.job.context.i64(self.displacement));
         match self.base {
             Some(base) => builder.offset(builder.offset(base, displacement), offset),
@@ -26,13 +26,13 @@ impl<'c> Addresses<'c> {
     }
 
     /// Every lane's address, moved by some bytes.
-    pub(super) fn pointers(&self, out: &Output<'_, 'c, '_>, by: i64) -> Value<'c> {
+    pub(super) fn pointers(&self, out: &OutputFunction<'_, 'c, '_>, by: i64) -> Value<'c> {
         Self { displacement: self.displacement + by, ..*self }.pointer(out, self.offsets)
     }
 
     /// Points the dead lanes at memory that can be read: the start of the object, which is no
     /// smaller than what a live lane reads of it.
-    pub(super) fn made_safe(&self, out: &Output<'_, 'c, '_>, mask: Value<'c>) -> Self {
+    pub(super) fn made_safe(&self, out: &OutputFunction<'_, 'c, '_>, mask: Value<'c>) -> Self {
         let (builder, ty) = (&out.builder, self.offsets.ty());
         let harmless = match self.base {
             _ if is_full(mask) => return Self { ..*self },
@@ -43,7 +43,7 @@ impl<'c> Addresses<'c> {
         Self { base: self.base, offsets: builder.select(mask, offsets, harmless), displacement: 0 }
     }
 
-    pub fn of_lane(&self, out: &Output<'_, 'c, '_>, lane: u32) -> Value<'c> {
+    pub fn of_lane(&self, out: &OutputFunction<'_, 'c, '_>, lane: u32) -> Value<'c> {
         self.pointer(out, out.builder.extract(self.offsets, lane))
     }
 }

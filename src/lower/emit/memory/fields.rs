@@ -1,16 +1,20 @@
 //! The members of a group as its fields, where narrow ones share a word.
 
-use super::{Fields, Transfer};
+use super::{PartTransfer, StoredFields};
 use crate::llvm::{Opcode, Type, Value};
-use crate::lower::analysis::Member;
+use crate::lower::analysis::GroupMember;
 use crate::lower::emit::Emitter;
 use crate::lower::emit::shuffle::{concatenate, permute};
 
 impl<'c> Emitter<'_, 'c, '_> {
     /// What a group of stores writes, with each lane's members in that lane's words.
-    pub(super) fn packed_fields(&self, transfer: &Transfer<'_, 'c, '_>, part: usize) -> Fields<'c> {
-        let mut fields: Fields<'c> = vec![None; transfer.group.is_used.len()];
-        for &Member { access: store, offset } in &transfer.group.members {
+    pub(super) fn packed_fields(
+        &self,
+        transfer: &PartTransfer<'_, 'c, '_>,
+        part: usize,
+    ) -> StoredFields<'c> {
+        let mut fields: StoredFields<'c> = vec![None; transfer.group.is_used.len()];
+        for &GroupMember { access: store, offset } in &transfer.group.members {
             let field = &mut fields[(offset / transfer.group.field_bytes) as usize];
             let piece = self.pack(
                 self.vector(store.operand(0), part),
@@ -23,12 +27,16 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     /// The same for members that are in the order of memory, and so go end to end.
-    pub(super) fn joined_fields(&self, transfer: &Transfer<'_, 'c, '_>, part: usize) -> Fields<'c> {
+    pub(super) fn joined_fields(
+        &self,
+        transfer: &PartTransfer<'_, 'c, '_>,
+        part: usize,
+    ) -> StoredFields<'c> {
         let (builder, mut members) = (self.builder, transfer.group.members.clone());
         members.sort_by_key(|member| member.offset);
         // One undefined member must not poison its neighbours.
         let vector =
-            |store: &Member<'c>| builder.freeze(self.vector(store.access.operand(0), part));
+            |store: &GroupMember<'c>| builder.freeze(self.vector(store.access.operand(0), part));
         let vectors: Vec<_> = members.iter().map(vector).collect();
         let join =
             |pieces| Some(builder.bitcast(concatenate(builder, pieces), transfer.vector_type()));

@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Transfer;
+use super::PartTransfer;
 use super::addresses::Addresses;
 use crate::llvm::{Opcode, Value};
 use crate::lower::choices::Scattered;
 use crate::lower::emit::lanes::Spiller;
 use crate::lower::emit::shuffle::{concatenate, deinterleave, permute};
 
-impl<'c> Transfer<'_, 'c, '_> {
+impl<'c> PartTransfer<'_, 'c, '_> {
     pub(super) fn load_scattered(
         &self,
         addresses: &Addresses<'c>,

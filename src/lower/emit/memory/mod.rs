@@ -10,18 +10,18 @@ mod window;
 
 use self::addresses::Addresses;
 use super::mask::is_full;
-use super::{Emitter, Output, Parts};
+use super::{Emitter, OutputFunction, PerPart};
 use crate::llvm::{IntPredicate, Opcode, Type, Value};
-use crate::lower::analysis::{InterleaveGroup, Member};
-use crate::lower::choices::{Access, Form};
+use crate::lower::analysis::{GroupMember, InterleaveGroup};
+use crate::lower::choices::{AccessForm, GroupAccess};
 use crate::primitive::Primitive;
 
 /// A vector for each field of a lane's data, or `None` for a gap.
-type Fields<'c> = Vec<Option<Value<'c>>>;
+type StoredFields<'c> = Vec<Option<Value<'c>>>;
 
 /// What one part moves for a group.
-struct Transfer<'a, 'c, 'm> {
-    out: &'a Output<'a, 'c, 'm>,
+struct PartTransfer<'a, 'c, 'm> {
+    out: &'a OutputFunction<'a, 'c, 'm>,
     group: &'a InterleaveGroup<'c>,
     /// The type of a field.
     ty: Type<'c>,
@@ -36,7 +36,7 @@ fn accessed_type(access: Value<'_>) -> Type<'_> {
 
 impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
     /// A [`Primitive::Address`].
-    pub(super) fn address(&self, call: Value<'c>) -> Parts<'c> {
+    pub(super) fn address(&self, call: Value<'c>) -> PerPart<'c> {
         let shape = self.shape(call);
         let [object, offset] = [0, 1].map(|index| self.held_as(call.operand(index), shape));
         let place = |(object, offset)| {
@@ -59,12 +59,12 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         self.values.insert(access, parts);
     }
 
-    fn transfer(&self, group: &'a InterleaveGroup<'c>, part: usize) -> Transfer<'a, 'c, 'm> {
+    fn transfer(&self, group: &'a InterleaveGroup<'c>, part: usize) -> PartTransfer<'a, 'c, 'm> {
         let int = self.job.context.int(8 * group.field_bytes as u32);
         let first = accessed_type(group.members[0].access);
         let keeps_type = first.is_float() && first.bits() == int.bits() && group.field_bytes >= 4;
         let keeps_order = self.version.whole_vectors.holds(group);
-        Transfer {
+        PartTransfer {
             out: self.out,
             group,
             ty: if keeps_type { first } else { int },
@@ -127,11 +127,11 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         (out.likely(builder.not(out.any(&[misfits]))), addresses.pointer(out, first))
     }
 
-    fn load(&mut self, access: &'a Access<'c>) {
+    fn load(&mut self, access: &'a GroupAccess<'c>) {
         let group = &access.group;
         let fields: Vec<_> = self.parts().map(|part| self.load_fields(access, part)).collect();
         let take = if self.version.whole_vectors.holds(group) { Self::slice } else { Self::unpack };
-        for &Member { access: load, offset } in &group.members {
+        for &GroupMember { access: load, offset } in &group.members {
             let (field, shift) =
                 ((offset / group.field_bytes) as usize, offset % group.field_bytes * 8);
             let parts = fields.iter().map(|fields| take(self, fields[field], shift, load.ty()));
@@ -139,15 +139,21 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         }
     }
 
-    fn load_fields(&self, Access { group, form }: &'a Access<'c>, part: usize) -> Vec<Value<'c>> {
+    fn load_fields(
+        &self,
+        GroupAccess { group, form }: &'a GroupAccess<'c>,
+        part: usize,
+    ) -> Vec<Value<'c>> {
         let transfer = self.transfer(group, part);
         match *form {
-            Form::Run(stride) => transfer.load_run(self.start(group, part), stride),
-            Form::Windows(ref windows) => {
+            AccessForm::Run(stride) => transfer.load_run(self.start(group, part), stride),
+            AccessForm::Windows(ref windows) => {
                 transfer.load_windows(&self.addresses(group, part), windows)
             }
-            Form::Scattered(form) => transfer.load_scattered(&self.addresses(group, part), form),
-            Form::Tested { stride, otherwise } => {
+            AccessForm::Scattered(form) => {
+                transfer.load_scattered(&self.addresses(group, part), form)
+            }
+            AccessForm::Tested { stride, otherwise } => {
                 let addresses = self.addresses(group, part);
                 let (holds, start) = self.test_stride(&addresses, stride, transfer.mask);
                 let run = || transfer.load_run(start, stride);
@@ -156,7 +162,7 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         }
     }
 
-    fn store(&self, Access { group, form }: &'a Access<'c>) {
+    fn store(&self, GroupAccess { group, form }: &'a GroupAccess<'c>) {
         for part in self.parts() {
             let transfer = self.transfer(group, part);
             let fields = &if transfer.keeps_order {
@@ -165,14 +171,16 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
                 self.packed_fields(&transfer, part)
             };
             match *form {
-                Form::Run(stride) => transfer.store_run(self.start(group, part), stride, fields),
-                Form::Windows(ref windows) => {
+                AccessForm::Run(stride) => {
+                    transfer.store_run(self.start(group, part), stride, fields)
+                }
+                AccessForm::Windows(ref windows) => {
                     transfer.store_windows(&self.addresses(group, part), windows, fields)
                 }
-                Form::Scattered(form) => {
+                AccessForm::Scattered(form) => {
                     transfer.store_scattered(&self.addresses(group, part), fields, form)
                 }
-                Form::Tested { stride, otherwise } => {
+                AccessForm::Tested { stride, otherwise } => {
                     let addresses = self.addresses(group, part);
                     let (holds, start) = self.test_stride(&addresses, stride, transfer.mask);
                     let run = || transfer.store_run(start, stride, fields);
@@ -185,7 +193,7 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
     }
 }
 
-impl<'c> Transfer<'_, 'c, '_> {
+impl<'c> PartTransfer<'_, 'c, '_> {
     fn vector_type(&self) -> Type<'c> {
         self.out.job.widen(self.ty)
     }

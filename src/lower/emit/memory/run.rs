@@ -3,12 +3,12 @@
 //! Nothing is read outside the span of the live lanes' data, and no gap is written.
 
 use super::addresses::Addresses;
-use super::{Fields, Transfer};
+use super::{PartTransfer, StoredFields};
 use crate::llvm::Value;
 use crate::lower::emit::mask::is_full;
 use crate::lower::emit::shuffle::{deinterleave, interleave, permute};
 
-impl<'c> Transfer<'_, 'c, '_> {
+impl<'c> PartTransfer<'_, 'c, '_> {
     /// A vector for each field; that of a gap is garbage. A stride of 0 repeats one lane's data.
     pub(super) fn load_run(&self, start: Value<'c>, stride: i64) -> Vec<Value<'c>> {
         let out = self.out;
@@ -25,7 +25,7 @@ impl<'c> Transfer<'_, 'c, '_> {
             .either(out.all(&[self.mask]), whole, || self.load_each(&self.ramp(start, stride)))
     }
 
-    pub(super) fn store_run(&self, start: Value<'c>, stride: i64, fields: &Fields<'c>) {
+    pub(super) fn store_run(&self, start: Value<'c>, stride: i64, fields: &StoredFields<'c>) {
         let out = self.out;
         if is_full(self.mask) || out.job.cpu.masks_memory(self.group.field_bytes) {
             return self.store_vectors(start, stride, fields, self.mask);
@@ -97,7 +97,13 @@ impl<'c> Transfer<'_, 'c, '_> {
             .collect()
     }
 
-    fn store_vectors(&self, start: Value<'c>, stride: i64, values: &Fields<'c>, mask: Value<'c>) {
+    fn store_vectors(
+        &self,
+        start: Value<'c>,
+        stride: i64,
+        values: &StoredFields<'c>,
+        mask: Value<'c>,
+    ) {
         let (builder, lanes) = (&self.out.builder, self.out.job.lanes);
         let (lowest, fields) = self.span(start, stride);
         let mask = self.ascending(mask, stride);

@@ -1,17 +1,17 @@
 //! Stores whose lanes lie anywhere: the CPU's scatters, or a store for each lane.
 
 use super::addresses::Addresses;
-use super::{Fields, Transfer};
+use super::{PartTransfer, StoredFields};
 use crate::llvm::Value;
 use crate::lower::choices::Scattered;
 use crate::lower::emit::lanes::Spiller;
 use crate::lower::emit::shuffle::{concatenate, interleave, permute};
 
-impl<'c> Transfer<'_, 'c, '_> {
+impl<'c> PartTransfer<'_, 'c, '_> {
     pub(super) fn store_scattered(
         &self,
         addresses: &Addresses<'c>,
-        fields: &Fields<'c>,
+        fields: &StoredFields<'c>,
         form: Scattered,
     ) {
         match form {
@@ -26,7 +26,7 @@ impl<'c> Transfer<'_, 'c, '_> {
         }
     }
 
-    fn scatter(&self, addresses: &Addresses<'c>, fields: &Fields<'c>) {
+    fn scatter(&self, addresses: &Addresses<'c>, fields: &StoredFields<'c>) {
         let (out, builder) = (self.out, &self.out.builder);
         for piece in self.group.gathered_pieces() {
             let pointers =
@@ -58,7 +58,7 @@ impl<'c> Transfer<'_, 'c, '_> {
         }
     }
 
-    pub(super) fn store_each(&self, addresses: &Addresses<'c>, fields: &Fields<'c>) {
+    pub(super) fn store_each(&self, addresses: &Addresses<'c>, fields: &StoredFields<'c>) {
         let (out, spiller) = (self.out, Spiller::new(self.out));
         let offsets = spiller.spill(addresses.offsets, addresses.offsets.ty().scalar());
         let spill =

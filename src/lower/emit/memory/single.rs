@@ -4,7 +4,7 @@ use super::accessed_type;
 use crate::llvm::Value;
 use crate::lower::emit::frame::DUMMY_BYTES;
 use crate::lower::emit::mask::is_full;
-use crate::lower::emit::{Emitter, Output, Parts};
+use crate::lower::emit::{Emitter, OutputFunction, PerPart};
 
 impl<'c> Emitter<'_, 'c, '_> {
     /// An address that all lanes of a part share, or a harmless one if the part has none.
@@ -25,7 +25,7 @@ impl<'c> Emitter<'_, 'c, '_> {
         self.job.module.layout().size(accessed_type(access)) <= DUMMY_BYTES
     }
 
-    pub(super) fn load_single(&self, load: Value<'c>) -> Parts<'c> {
+    pub(super) fn load_single(&self, load: Value<'c>) -> PerPart<'c> {
         let (builder, pointer) = (self.builder, load.operand(0));
         let copy = |address| builder.copy_instruction(load, &[address]);
         let of_part = |part| {
@@ -72,7 +72,7 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 }
 
-impl<'c> Output<'_, 'c, '_> {
+impl<'c> OutputFunction<'_, 'c, '_> {
     pub(super) fn if_any_lane(&self, mask: Value<'c>, address: Value<'c>) -> Value<'c> {
         if is_full(mask) {
             address

@@ -1,7 +1,7 @@
 //! Accesses whose lanes lie in a known pattern: a few masked vectors, and shuffles.
 
 use super::addresses::Addresses;
-use super::{Fields, Transfer};
+use super::{PartTransfer, StoredFields};
 use crate::llvm::Value;
 use crate::lower::choices::Windows;
 use crate::lower::emit::mask::is_full;
@@ -10,7 +10,7 @@ use crate::lower::emit::shuffle::{permute, route};
 /// For each element of a window, a field and a lane that it belongs to.
 type Owners = Vec<Option<(usize, u32)>>;
 
-impl<'c> Transfer<'_, 'c, '_> {
+impl<'c> PartTransfer<'_, 'c, '_> {
     fn owners(&self, windows: &Windows) -> Vec<Owners> {
         let lanes = self.out.job.lanes;
         let mut owners = vec![vec![None; lanes as usize]; windows.starts.len()];
@@ -68,7 +68,7 @@ impl<'c> Transfer<'_, 'c, '_> {
         &self,
         addresses: &Addresses<'c>,
         windows: &Windows,
-        fields: &Fields<'c>,
+        fields: &StoredFields<'c>,
     ) {
         let (builder, first) = (&self.out.builder, addresses.of_lane(self.out, 0));
         let fields: Vec<_> =
