@@ -23,7 +23,7 @@ KERNEL(parts_for_latency) {
 
 KERNEL(parts_for_long_rounds) {
     float sum = 0;
-    for (int k = 0; k < n; k++) sum += exp(log(in[X] + k) * 0.3f) * cospi(in[X] * k);
+    for (int k = 0; k < n; k++) sum += exp(log(in[X] + k) * 0.3f) * exp2(in[X] * -k) + atan(in[X] + k);
     out[X] = sum;
 }
 
@@ -41,10 +41,10 @@ KERNEL(tile_of_rows) {
 }
 
 KERNEL(square_gangs) {
-    float2 start = (float2)(X, Y) / 200 - (float2)(2, 0.6f), z = 0;
+    float2 start = (float2)(X, Y) / 100 - (float2)(2, 1.3f), z = 0;
     int k = 0;
     for (; k < n && dot(z, z) < 4; k++) z = (float2)(z.x * z.x - z.y * z.y, 2 * z.x * z.y) + start;
-    if (Y % 2 == 0) out[Y / 2 * 512 + X] = k;
+    out[Y * 256 + X] = k;
 }
 
 KERNEL(interior) {
@@ -68,18 +68,6 @@ KERNEL(unroll_arrays) {
     out[X] = sums[0];
 }
 
-// What an optimiser leaves when it moves a computation into the arms of a branch.
-KERNEL(sink_phis) {
-    int place;
-    if (in[X] < 0.5f) {
-        place = X + n;
-        out[place + 32000] = 1;
-    } else {
-        place = X + n;
-    }
-    out[X] = in[place] + in[place + 100] + in[place + 200];
-}
-
 KERNEL(select_stores) {
     float least[4] = {2, 2, 2, 2};
     for (int k = 0; k < n; k++) {
@@ -95,14 +83,19 @@ KERNEL(select_stores) {
 #define TIMES_4(step, k) step(4 * (k)) step(4 * (k) + 1) step(4 * (k) + 2) step(4 * (k) + 3)
 #define TIMES_16(step, k) \
     TIMES_4(step, 4 * (k)) TIMES_4(step, 4 * (k) + 1) TIMES_4(step, 4 * (k) + 2) TIMES_4(step, 4 * (k) + 3)
-#define TIMES_64(step, k) \
-    TIMES_16(step, 4 * (k)) TIMES_16(step, 4 * (k) + 1) TIMES_16(step, 4 * (k) + 2) TIMES_16(step, 4 * (k) + 3)
-#define STEP(k) out[X + (k)] += in[X + (k)]; barrier(CLK_GLOBAL_MEM_FENCE);
-#define OPTIONAL_STEP(k) if (index[k] & 1) { STEP(k) }
+#define OPTIONAL_STEP(k) if (index[k] & 1) { out[X + (k)] += in[X + (k)]; barrier(CLK_GLOBAL_MEM_FENCE); }
 
-KERNEL(join_barriers) { TIMES_64(OPTIONAL_STEP, 0) }
+KERNEL(join_barriers) { TIMES_16(OPTIONAL_STEP, 0) TIMES_16(OPTIONAL_STEP, 1) TIMES_16(OPTIONAL_STEP, 2) }
 
-KERNEL(outline_regions) { TIMES_64(STEP, 0) TIMES_64(STEP, 1) TIMES_64(STEP, 2) TIMES_64(STEP, 3) }
+#define PASS(k) own[0] = value * 3 + 1; barrier(CLK_GLOBAL_MEM_FENCE); value = own[2]; barrier(CLK_GLOBAL_MEM_FENCE);
+#define TIMES_64(step) TIMES_16(step, 0) TIMES_16(step, 1) TIMES_16(step, 2) TIMES_16(step, 3)
+#define TIMES_256(step) TIMES_64(step) TIMES_64(step) TIMES_64(step) TIMES_64(step)
+
+KERNEL(outline_regions) {
+    global int *own = (global int *)out + get_global_id(0);
+    int value = n;
+    TIMES_256(PASS) TIMES_256(PASS)
+}
 
 KERNEL(interleave_private) {
     float kept[256], sum = 0;

@@ -36,7 +36,6 @@ const CASES: &[Case] = &[
     ("tested_stride", "prefer=gather", &[65536], &[], 1000, Gain::Running),
     ("windows", "prefer=gather", &[65536], &[64], 0, Gain::Running),
     ("unroll_arrays", "without=unroll-arrays", &[4096], &[], 16, Gain::Running),
-    ("sink_phis", "without=sink-phis", &[32768], &[], 3, Gain::Running),
     ("select_stores", "without=select-stores", &[1024], &[], 64, Gain::Running),
     ("join_barriers", "without=join-barriers", &[64], &[64], 0, Gain::Compiling),
     ("interleave_private", "without=interleave-private", &[512], &[], 128, Gain::Running),
@@ -47,7 +46,7 @@ const CASES: &[Case] = &[
     ("combine_atomics", "without=combine-atomics", &[65536], &[], 0, Gain::Running),
     ("unroll_atomics", "without=unroll-atomics", &[65536], &[1024], 0, Gain::Running),
     ("speculate_blocks", "without=speculate-blocks", &[65536], &[], 0, Gain::Running),
-    ("outline_regions", "without=outline-regions", &[64], &[64], 0, Gain::Compiling),
+    ("outline_regions", "without=outline-regions", &[100], &[100], 0, Gain::Compiling),
     ("vectorize_loops", "without=vectorize-loops", &[1], &[], 65536, Gain::Running),
     ("widen_masks", "without=widen-masks", &[4096], &[], 100, Gain::RunningWithAvx2),
 ];

@@ -113,7 +113,7 @@ pub(super) fn prepare<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Regions<
     })?;
     job.step(Step::Unroll, || transform::unroll(job, item))?;
     job.step(Step::Scalarize, || transform::scalarize(job, function))?;
-    job.step(Step::SinkPhis, || transform::sink_phis(job, function))?;
+
     job.step(Step::Propagate, || transform::propagate(job, function))?;
     job.step(Step::SelectStores, || transform::select_stores(job, function))?;
     job.step(Step::Unset, || transform::settle_unset_memory(job, function))?;

@@ -18,7 +18,6 @@
 #[strum(serialize_all = "kebab-case")]
 pub(super) enum Rule {
     UnrollArrays,
-    SinkPhis,
     SelectStores,
     JoinBarriers,
     InterleavePrivate,

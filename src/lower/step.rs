@@ -28,7 +28,6 @@ pub(crate) enum Step {
     Simplify,
     Unroll,
     Scalarize,
-    SinkPhis,
     Propagate,
     SelectStores,
     Unset,

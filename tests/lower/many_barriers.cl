@@ -1,4 +1,4 @@
-// Beyond two dozen, each region is a function of its own, and a long row of optional barriers is cut.
+// A long row of optional barriers is cut, and beyond 300 each region is a function of its own.
 // build: -O0
 // build: -O2
 #define PASS tile[i] = mine; barrier(CLK_LOCAL_MEM_FENCE); mine = tile[(i + 1) % 20]; barrier(CLK_LOCAL_MEM_FENCE);
@@ -27,4 +27,16 @@ kernel void past_the_end(global int *numbers, int count) {
   int i = get_local_id(0), mine = i;
   if (i < count) { SIXTEEN(ALWAYS) }
   numbers[i] = mine;
+}
+
+// 160 steps bring each number back to its place. The group counts them in a value that it shares.
+// test: run --entry hundreds --global 20 --local 20 --arg numbers.npy --arg choices.npy --save 0=- --width 4
+// line: 90 91 92 93 94 95 96 97 98 99 100 101 102 103 104 105 106 107 108 109
+#define COUNTED(n) PASS passes += choices[n];
+#define EIGHTY SIXTEEN(COUNTED) SIXTEEN(COUNTED) SIXTEEN(COUNTED) SIXTEEN(COUNTED) SIXTEEN(COUNTED)
+kernel void hundreds(global int *numbers, global const int *choices) {
+  local int tile[20];
+  int i = get_local_id(0), mine = numbers[i], passes = 0;
+  EIGHTY EIGHTY
+  numbers[i] = mine + passes;
 }

@@ -1,6 +1,6 @@
 // test: lower --dump-after {translate|large-values|stage|library|fast-math|inline}
 // check: @spv.twice(
-// test: lower --dump-after {item|simplify|unroll|scalarize|sink-phis|propagate|select-stores|unset|join-barriers}
+// test: lower --dump-after {item|simplify|unroll|scalarize|propagate|select-stores|unset|join-barriers}
 // check: @spirl.item(i64 %global_id.x, ptr %argument.0)
 // not: @spv.twice(
 // test: lower --dump-after {regions|version|loops|addresses}

@@ -61,7 +61,7 @@ pub fn is_same_operation<'c>(first: Value<'c>, other: Value<'c>) -> bool {
 }
 
 /// Whether an instruction takes about a cycle, and can run where the source would not have run it.
-pub fn is_cheap_and_safe(instruction: Value<'_>) -> bool {
+fn is_cheap_and_safe(instruction: Value<'_>) -> bool {
     use Opcode::*;
     match instruction.opcode() {
         Some(Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | ICmp | Select) => true,

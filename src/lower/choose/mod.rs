@@ -32,8 +32,9 @@ use super::regions::{RegionId, Regions};
 use super::{Job, Rule, cost};
 use crate::primitive::Item;
 
-/// LLVM's loop passes and its register allocator take quadratic time in the loops of one function.
-const MOST_REGIONS_TOGETHER: usize = 24;
+/// LLVM's loop passes take quadratic time in the loops of one function. Up to here that is less than
+/// what each further function costs.
+const MOST_REGIONS_TOGETHER: usize = 300;
 
 /// The gang and the versions of a region, and the guards that hold in its interior if it has one.
 pub(super) fn region<'c>(

@@ -43,7 +43,7 @@ fn cpus() -> Vec<&'static str> {
 }
 
 fn plan(rng: &mut Rng, may_set_lanes: bool, least_lanes: u32) -> [String; 2] {
-    const RULES: &str = "unroll-arrays sink-phis select-stores interleave-private split-loops unroll-rows \
+    const RULES: &str = "unroll-arrays select-stores interleave-private split-loops unroll-rows \
         interleave-groups whole-vectors combine-atomics unroll-atomics speculate-blocks vectorize-loops widen-masks";
     let lanes = format!("{}", least_lanes.max(1 << rng.u32(0..6)));
     let mut maybe =
