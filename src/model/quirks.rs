@@ -3,9 +3,12 @@
 //! Each [`Quirk`] has its name and its reason here, and the code that allows for one asks for it by
 //! that name. So a search for the name finds all that the quirk costs.
 
+use spirv::SourceLanguage;
+
 use super::Module;
 
 /// Numbers in Khronos' registry of producers.
+const UNREGISTERED: u16 = 0;
 const LLVM_SPIRV: u16 = 6;
 const LLVM_BACK_END: u16 = 43;
 
@@ -50,8 +53,12 @@ pub(crate) enum Quirk {
     /// `llvm-spirv` writes a constant offset in bytes as an access chain that gives a pointer to
     /// `char`, and leaves out the cast of its base to one.
     UncastByteStep,
-    /// A kernel indexes past a vector's last component to reach the next vector, as LLVM allows.
+    /// A kernel's `OpPtrAccessChain`, which stands for LLVM's `getelementptr`, indexes past a vector's
+    /// last component to reach the next vector, as LLVM allows.
     IndexPastVector,
+    /// `Volatile` on a parameter only records how OpenCL C declared it. The accesses that are volatile
+    /// say so themselves, as in LLVM.
+    VolatileAsQualifier,
     /// A built-in variable of three components is loaded as four.
     ThreeLoadedAsFour,
     /// An ordered atomic of OpenCL C names no memory in its semantics, and means that of its object.
@@ -109,6 +116,7 @@ pub(crate) enum Quirk {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Quirks {
     producer: u16,
+    is_opencl_c: bool,
 }
 
 impl Quirks {
@@ -122,6 +130,11 @@ impl Quirks {
                 self.producer == LLVM_SPIRV
             }
             Quirk::MixedFunctionPointerClasses => self.producer == LLVM_BACK_END,
+            // Our own writer has no number.
+            Quirk::VolatileAsQualifier => {
+                matches!(self.producer, LLVM_SPIRV | LLVM_BACK_END)
+                    || self.producer == UNREGISTERED && self.is_opencl_c
+            }
             _ => true,
         }
     }
@@ -130,7 +143,8 @@ impl Quirks {
 impl Module {
     #[inline]
     pub(crate) fn quirks(&self) -> Quirks {
-        Quirks { producer: self.generator().0 }
+        let is_opencl_c = matches!(self.source, Some((SourceLanguage::OpenCL_C, _)));
+        Quirks { producer: self.generator().0, is_opencl_c }
     }
 
     #[inline]

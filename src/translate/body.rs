@@ -104,6 +104,11 @@ impl<'a, 'c> Body<'a, 'c> {
         }
     }
 
+    /// Whether others may change any of what `pointer` points at between two accesses.
+    pub fn is_shared(&self, pointer: Id) -> bool {
+        self.pointers.reaches_shared(self.source, &self.analyses.sharing, pointer)
+    }
+
     pub fn values_of(&mut self, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Value<'c>>> {
         ids.into_iter().map(|id| self.value(id)).collect()
     }

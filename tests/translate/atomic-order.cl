@@ -17,3 +17,16 @@ kernel void k(global atomic_int *all, local atomic_int *group, global int *old) 
   atomic_fetch_or_explicit(group, 1, memory_order_acq_rel, memory_scope_work_group);
   atomic_inc(old);
 }
+
+// A sequentially consistent load must not pass a store that precedes it.
+// test: translate --builtins opencl1.2 --entry in_sequence
+// check: call spir_func void @_Z9mem_fencej(
+// next: @_Z11atomic_xchg
+// next: @_Z9mem_fencej(
+// check: @_Z9mem_fencej(
+// next: @_Z10atomic_add
+// next: @_Z9mem_fencej(
+kernel void in_sequence(global atomic_int *x, global atomic_int *y, global int *seen) {
+  atomic_store(x, 1);
+  *seen = atomic_load(y);
+}

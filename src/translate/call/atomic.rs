@@ -87,20 +87,18 @@ impl<'c> Output<'c> {
     }
 
     /// OpenCL 1.2's atomics order nothing, so a fence before one releases and a fence after it acquires.
+    /// Sequential consistency takes both, so that no load passes an earlier store.
     fn fence_for(&self, call: &Call<'c>, half: MemorySemantics) {
         let lacks_half = match call.op() {
             Op::AtomicLoad => half == MemorySemantics::RELEASE,
             Op::AtomicStore | Op::AtomicFlagClear => half == MemorySemantics::ACQUIRE,
             _ => false,
         };
-        if lacks_half {
-            return;
-        }
         let (b, c) = (&self.builder, self.context);
         let all = call.operands.iter().filter(|operand| matches!(operand.role, Role::Semantics));
         let semantics = all.fold(c.i32(0), |all, one| b.or(all, self.word(one)));
-        let orders =
-            half | MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
+        let mut orders = MemorySemantics::SEQUENTIALLY_CONSISTENT;
+        orders.set(half | MemorySemantics::ACQUIRE_RELEASE, !lacks_half);
         let is_ordered = self.truth(b.and(semantics, c.i32(orders.bits() as i32)));
         let (named, ty) = self.fence_flags(&Operand::int(semantics));
         let flags = b.select(is_ordered, self.or_own_memory(named, call), c.i32(0));

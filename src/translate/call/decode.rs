@@ -10,6 +10,7 @@ use crate::llvm::Value;
 use crate::model::{self, Id, Instruction, TypeId, grammar};
 use crate::translate::declaration::opaque::Opaque;
 use crate::translate::instruction::convert::is_conversion;
+use crate::translate::memory::access;
 use crate::translate::{Body, Types};
 
 /// Writes an instruction as a call of a built-in operation.
@@ -18,6 +19,11 @@ pub fn translate<'c>(
     operation: Operation,
     instruction: Instruction,
 ) -> Result<Value<'c>> {
+    if let Operation::OpenCl(op) = operation
+        && let Some(access) = access::shared_vector(body, op, instruction)?
+    {
+        return Ok(access);
+    }
     let (source, call) = (body.source, decode(body, operation, instruction)?);
     let value = body.out.call_builtin(&call)?;
     if instruction.result.is_some_and(|id| source.has_decoration(id, Decoration::FPFastMathMode)) {

@@ -1,6 +1,6 @@
 //! Loads, stores and copies.
 
-use spirv::{MemoryAccess, Op};
+use spirv::{MemoryAccess, Op, OpenclStd100Op};
 
 use super::address::Address;
 use super::builtin_variable;
@@ -136,11 +136,48 @@ pub fn copy(body: &mut Body<'_, '_>, instruction: Instruction) -> Result<()> {
         }
         out.size_type().const_int(out.module.layout().size(body.types.memory_type(pointee)?))
     };
+    let is_volatile = [write, read].iter().any(|it| it.is_volatile() || body.is_shared(it.pointer));
     let to = (body.value(to)?, write.alignment(body).unwrap_or(1));
     let from = (body.value(from)?, read.alignment(body).unwrap_or(1));
     let bytes = out.builder.resize_unsigned(bytes, out.size_type());
-    out.builder.copy_between(to, from, bytes, write.is_volatile() || read.is_volatile());
+    out.builder.copy_between(to, from, bytes, is_volatile);
     Ok(())
+}
+
+/// `vloadn` and `vstoren` on shared memory, as one volatile access: the library's functions would access
+/// it as any other. Gives the load or the store, or `None` for another instruction or other memory.
+pub fn shared_vector<'c>(
+    body: &mut Body<'_, 'c>,
+    op: OpenclStd100Op,
+    instruction: Instruction,
+) -> Result<Option<Value<'c>>> {
+    use OpenclStd100Op::*;
+    let is_store = match op {
+        vloadn | vload_half | vload_halfn | vloada_halfn => false,
+        vstoren | vstore_half | vstore_half_r | vstore_halfn | vstore_halfn_r | vstorea_halfn
+        | vstorea_halfn_r => true,
+        _ => return Ok(None),
+    };
+    // After the set and the number come a store's data, the offset and the pointer.
+    let place = instruction.skip(2 + usize::from(is_store));
+    if !body.is_shared(place.id(1)) {
+        return Ok(None);
+    }
+    if !matches!(op, vloadn | vstoren) {
+        return Err(Error::unsupported(format_args!("{op:?} on memory that may be volatile")));
+    }
+    let (out, b) = (body.out, &body.out.builder);
+    let data = is_store.then(|| body.value(instruction.id(2))).transpose()?;
+    let ty = data.map_or_else(|| body.types.get(instruction.ty()), |data| Ok(data.ty()))?;
+    let (offset, base) = (body.value(place.id(0))?, body.value(place.id(1))?);
+    let pointer = b.gep(ty.scalar().array(ty.member_count()), base, &[offset]);
+    let alignment = out.module.layout().alignment(ty.scalar());
+    let access = match data {
+        Some(data) => b.store_aligned(data, pointer, alignment),
+        None => b.load_aligned(ty, pointer, alignment),
+    };
+    access.set_volatile(true);
+    Ok(Some(access))
 }
 
 /// A gather or a scatter. Its one literal, the alignment, is a promise that is left out.
@@ -148,6 +185,10 @@ pub fn masked<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Result<O
     let (types, b) = (body.types, &body.out.builder);
     if body.out.mode.is_native() {
         return Err(Error::unsupported("running code with vectors of pointers"));
+    }
+    let pointers = instruction.id(usize::from(instruction.op == Op::MaskedScatterINTEL));
+    if body.is_shared(pointers) {
+        return Err(Error::unsupported("a gather or a scatter on memory that may be volatile"));
     }
     let mut operand = |at| body.value(instruction.id(at));
     if instruction.op == Op::MaskedScatterINTEL {

@@ -64,7 +64,10 @@ impl<'a, 'c> Address<'a, 'c> {
     /// pointee, whose strides may differ from those of `ty`.
     pub fn accessed(body: &mut Body<'a, 'c>, pointer: Id, ty: TypeId) -> Result<Self> {
         let pointee = body.source.pointee(body.source.type_of(pointer));
-        Self::of(body, pointer, pointee.unwrap_or(ty))
+        let mut address = Self::of(body, pointer, pointee.unwrap_or(ty))?;
+        let (source, sharing) = (body.source, &body.analyses.sharing);
+        address.is_volatile |= sharing.points_at_shared_member(source, source.type_of(pointer));
+        Ok(address)
     }
 
     /// The pointer itself. This writes the `getelementptr`, if one is pending.

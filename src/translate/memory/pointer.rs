@@ -89,8 +89,12 @@ pub fn access_chain<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Re
                 is_unaligned |= source.has_decoration(ty, Decoration::CPacked);
                 out.context.i32(source.expect_constant_u32(index)? as i32)
             }
-            Type::Vector { count, .. } | Type::Matrix { count, .. } if clamps_components(body) => {
-                out.builder.total_index(body.value(index)?, count.into())
+            Type::Vector { count, .. } | Type::Matrix { count, .. } => {
+                let index = body.value(index)?;
+                match reachable_components(body, &chain, count) {
+                    Some(count) => out.builder.total_index(index, count.into()),
+                    None => index,
+                }
             }
             _ => body.value(index)?,
         };
@@ -104,11 +108,22 @@ pub fn access_chain<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Re
     Ok(out.builder.cast(Opcode::AddrSpaceCast, address.resolve(), result))
 }
 
-/// Whether an index into a vector or a matrix is kept in range. A checked run leaves it as it is, so as
-/// to report an access that leaves its object.
-fn clamps_components(body: &Body<'_, '_>) -> bool {
-    let may_step_past = body.source.is_kernel() && body.source.allows(Quirk::IndexPastVector);
-    !may_step_past && !body.out.mode.is_traced()
+/// How many components an index into a vector or a matrix of `count` is kept within. A checked run leaves
+/// the index as it is, so as to report an access that leaves its object.
+fn reachable_components(body: &Body<'_, '_>, chain: &Chain, count: u32) -> Option<u32> {
+    let (source, mode) = (body.source, &body.out.mode);
+    if !mode.is_total() || mode.is_traced() {
+        return None;
+    }
+    let may_step_past = source.is_kernel() && source.allows(Quirk::IndexPastVector);
+    let Some(element) = chain.element.filter(|_| may_step_past) else { return Some(count) };
+    // A variable that is one vector has no next one. With three components, it has the room of four.
+    let is_variable = source.defining(chain.base).is_some_and(|it| it.op == Op::Variable);
+    let is_one_vector = is_variable
+        && chain.indices.len() == 1
+        && chain.ty == source.pointee(source.type_of(chain.base))
+        && source.constant_u64(element) == Some(0);
+    is_one_vector.then(|| count.next_power_of_two())
 }
 
 /// One element of the array that a pointer points into. In a buffer the pointer's type has the stride.

@@ -6,7 +6,7 @@ use spirv::{Op, StorageClass};
 use super::address::Address;
 use super::layout::Rules;
 use super::pointer::is_access_chain;
-use super::sharing::{Sharing, is_shared};
+use super::sharing::{Sharing, is_declared_shared, is_shared};
 use crate::model::{Function, Id, Instruction, Module, Operand};
 use crate::{Error, Result};
 
@@ -29,6 +29,15 @@ pub struct Pointers {
 impl Pointers {
     pub fn provenance(&self, pointer: Id) -> Option<Provenance> {
         self.provenance.get(&pointer).copied()
+    }
+
+    /// Whether an access of all that `pointer` points at touches shared memory.
+    pub fn reaches_shared(&self, source: &Module, sharing: &Sharing, pointer: Id) -> bool {
+        let is_volatile = match self.provenance(pointer) {
+            Some(provenance) => provenance.is_volatile,
+            None => starts_shared(source, sharing, pointer),
+        };
+        is_volatile || sharing.points_at_shared_member(source, source.type_of(pointer))
     }
 
     /// Notes what later uses of `pointer` must know of `address`.
@@ -97,8 +106,7 @@ pub fn starts_shared(source: &Module, sharing: &Sharing, pointer: Id) -> bool {
     if source.variable(pointer).is_some() {
         return is_shared(source.decorations(pointer));
     }
-    // On a kernel's parameter, the decoration only records how OpenCL C declared it.
-    if !source.is_kernel() && is_shared(source.decorations(pointer)) {
+    if is_declared_shared(source, pointer) {
         return true;
     }
     // An access chain into shared memory would have been recorded.
