@@ -2,6 +2,7 @@
 
 use spirv::{MemorySemantics, Op, OpenclStd100Op, Scope, StorageClass};
 
+use super::exchange::update_by_exchange;
 use super::intrinsics::Device;
 use super::target::{Gpu, Vendor};
 use crate::builtin::{Builtin, Operation};
@@ -146,16 +147,19 @@ impl<'a, 'c> GpuBuiltins<'a, 'c> {
             (_, scope) => scope,
         };
         let confine = |it: Value<'c>| it.set_scope(self.gpu.scope(scope)).map_err(Error::internal);
-        // LLVM's NVPTX back end writes a relaxed `atom` for any `atomicrmw`.
-        if self.gpu.vendor() == Vendor::Nvidia
-            && instruction.opcode() == Some(Opcode::AtomicRMW)
-            && instruction.ordering() != AtomicOrdering::Monotonic
-        {
-            let builder = Builder::new(self.module.context);
+        if self.gpu.vendor() != Vendor::Nvidia || instruction.opcode() != Some(Opcode::AtomicRMW) {
+            return confine(instruction);
+        }
+        // LLVM's NVPTX back end writes a relaxed `atom` with the device's scope for any `atomicrmw`.
+        let builder = Builder::new(self.module.context);
+        if instruction.ordering() != AtomicOrdering::Monotonic {
             builder.before(instruction);
             confine(builder.fence(instruction.ordering()))?;
             builder.after(instruction);
             confine(builder.fence(AtomicOrdering::AcquireRelease))?;
+        }
+        if scope == Scope::CrossDevice {
+            return update_by_exchange(&builder, instruction);
         }
         confine(instruction)
     }

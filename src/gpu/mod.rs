@@ -6,6 +6,7 @@
 
 mod builtins;
 mod combine;
+mod exchange;
 mod intrinsics;
 mod kernel;
 mod memory;

@@ -14,8 +14,9 @@ const TARGETS: [(&str, &str, &str); 4] = [
     ("amdgcn", "gfx1100", ".amdhsa_kernel"),
 ];
 
-fn compile(module: &Module) {
-    let folder = Folder::new();
+/// The assembly for each of [`TARGETS`].
+fn compile(module: &Module) -> Vec<String> {
+    let (folder, mut assemblies) = (Folder::new(), Vec::new());
     for ((target, processor, mark), optimize) in TARGETS.into_iter().zip([false, true, false, true])
     {
         let mut options = TranslateOptions::default();
@@ -42,6 +43,24 @@ fn compile(module: &Module) {
                 "{processor}: {assembly}"
             );
         }
+        assemblies.push(assembly);
+    }
+    assemblies
+}
+
+#[test]
+fn an_update_across_devices_keeps_its_scope_in_ptx() {
+    let assemblies = compile(&opencl(
+        "#define ALL memory_order_acq_rel, memory_scope_all_svm_devices
+        kernel void k(global atomic_int *i, global atomic_uint *u, global atomic_float *f, global int *old) {
+            old[0] = atomic_fetch_sub_explicit(i, old[0], ALL);
+            old[1] = atomic_fetch_max_explicit(u, old[1], ALL);
+            old[2] = atomic_exchange_explicit(f, old[2], ALL);
+        }",
+    ));
+    for ptx in &assemblies[..2] {
+        let atomics: Vec<_> = ptx.lines().filter(|line| line.contains("atom.")).collect();
+        assert!(atomics.len() >= 3 && atomics.iter().all(|it| it.contains(".sys.")), "{ptx}");
     }
 }
 
