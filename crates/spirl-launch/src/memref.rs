@@ -1,5 +1,6 @@
 //! MLIR's view of an array, and a packed copy of one that a shader cannot use where it lies.
 
+use std::ops::Range;
 use std::ptr;
 
 use crate::failure::Result;
@@ -71,6 +72,38 @@ impl View {
             .then(|| ptr::slice_from_raw_parts_mut(self.start, self.run_bytes))
     }
 
+    /// From its lowest address to past its highest.
+    fn extent(&self) -> Range<usize> {
+        let mut extent = self.start.addr()..self.start.addr().saturating_add(self.run_bytes);
+        for (count, step) in self.axes {
+            let reach = (count - 1) * step.unsigned_abs();
+            if step < 0 {
+                extent.start = extent.start.saturating_sub(reach);
+            } else {
+                extent.end = extent.end.saturating_add(reach);
+            }
+        }
+        extent
+    }
+
+    /// Whether two views may share a byte. They may also only interleave.
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        let (one, other) = (self.extent(), other.extent());
+        one.start.max(other.start) < one.end.min(other.end)
+    }
+
+    /// Whether a byte may be in two of its runs, since a step is less than what the smaller ones span.
+    pub fn may_repeat(&self) -> bool {
+        let mut axes = self.axes.map(|(count, step)| (step.unsigned_abs(), count));
+        axes.sort_unstable();
+        let mut span = self.run_bytes;
+        axes.into_iter().filter(|&(_, count)| count > 1).any(|(step, count)| {
+            let repeats = step < span;
+            span = span.saturating_add(step * (count - 1));
+            repeats
+        })
+    }
+
     /// Visits each run, with its offset in a packed copy.
     fn each_run(&self, mut visit: impl FnMut(*mut u8, usize)) {
         let steps = |from: *mut u8, (count, step): (usize, isize)| {
@@ -117,24 +150,79 @@ impl Packed {
         ptr::slice_from_raw_parts_mut(self.words.as_mut_ptr().cast(), length)
     }
 
-    /// Writes back only what the shader changed, so that an input may be read-only, repeat its
-    /// elements, or share them with an output.
-    ///
-    /// # Safety
-    /// The view's memory is live, and nothing else uses what the shader changed.
-    pub unsafe fn unpack(mut self) {
-        // SAFETY: the words hold these bytes, and the shader is done with them.
-        let results = unsafe { &*self.bytes(1) };
-        if *results == *self.original {
+    /// What the shader has left in the copy.
+    fn results(&self) -> &[u8] {
+        // SAFETY: the words hold these bytes, and no shader runs while the copy is borrowed.
+        unsafe { std::slice::from_raw_parts(self.words.as_ptr().cast(), self.original.len()) }
+    }
+
+    fn has_changed(&self) -> bool {
+        self.results() != self.original
+    }
+
+    /// Visits each byte that the shader changed, with its place in the view.
+    fn each_change(&self, mut visit: impl FnMut(*mut u8, u8)) {
+        if !self.has_changed() {
             return;
         }
         self.view.each_run(|run, offset| {
-            let pairs =
-                results[offset..][..self.view.run_bytes].iter().zip(&self.original[offset..]);
+            let results = &self.results()[offset..][..self.view.run_bytes];
+            let pairs = results.iter().zip(&self.original[offset..]);
             for (index, (&new, _)) in pairs.enumerate().filter(|(_, (new, old))| new != old) {
-                // SAFETY: the byte is inside the run, which the caller vouches for.
-                unsafe { run.add(index).write(new) };
+                visit(run.wrapping_add(index), new);
             }
         });
     }
+
+    /// Writes back only what the shader changed, so that an input may be read-only.
+    ///
+    /// # Safety
+    /// The view's memory is live, and nothing else uses what the shader changed.
+    pub unsafe fn unpack(self) {
+        // SAFETY: the byte is inside the view, which the caller vouches for.
+        self.each_change(|place, new| unsafe { place.write(new) });
+    }
+}
+
+/// A copy in which the shader changed a byte that is also elsewhere among the copies. It did not see the
+/// change there, so its results may be wrong.
+pub fn changed_where_shared(copies: &[Packed]) -> Option<&Packed> {
+    let may_share = |copy: &&Packed| {
+        let overlaps =
+            |other: &Packed| other.view != copy.view && other.view.may_overlap(&copy.view);
+        copy.view.may_repeat() || copies.iter().any(overlaps)
+    };
+    let sharers: Vec<_> = copies.iter().filter(may_share).collect();
+    if !sharers.iter().any(|copy| copy.has_changed()) {
+        return None;
+    }
+    let shared = shared_ranges(sharers.iter().map(|copy| copy.view));
+    let is_shared = |address: usize| {
+        let next = shared.partition_point(|range| range.end <= address);
+        shared.get(next).is_some_and(|range| range.contains(&address))
+    };
+    sharers.into_iter().find(|copy| {
+        let mut is_found = false;
+        copy.each_change(|place, _| is_found |= is_shared(place.addr()));
+        is_found
+    })
+}
+
+/// The addresses that lie in more than one run, as disjoint ranges in order.
+fn shared_ranges(views: impl Iterator<Item = View>) -> Vec<Range<usize>> {
+    let mut runs = Vec::new();
+    for view in views {
+        view.each_run(|run, _| runs.push(run.addr()..run.addr() + view.run_bytes));
+    }
+    runs.sort_by_key(|run| run.start);
+    let (mut shared, mut covered) = (Vec::<Range<usize>>::new(), 0);
+    for run in runs {
+        let start = shared.last().map_or(run.start, |last| last.end.max(run.start));
+        let twice = start..covered.min(run.end);
+        covered = covered.max(run.end);
+        if !twice.is_empty() {
+            shared.push(twice);
+        }
+    }
+    shared
 }

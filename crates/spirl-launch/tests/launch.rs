@@ -107,6 +107,7 @@ cases! {
     stubs_link_together: 0,
     offsets_and_strides_are_honoured: 0,
     one_memref_at_two_bindings_aliases: 0,
+    a_write_that_a_copy_would_miss_fails: 3,
     narrow_elements_fill_up_a_word: 0,
     threads_launch_at_once: 0,
     failures_leave_the_buffers: 9,

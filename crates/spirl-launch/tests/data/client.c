@@ -72,6 +72,18 @@ static void one_memref_at_two_bindings_aliases(void) {
     SAME(apart, 8, 0, 7);
 }
 
+static void a_write_that_a_copy_would_miss_fails(void) {
+    int32_t data[5] = {0, 1, 2, 3, 4};
+    /* The second element of each is data[2]. */
+    CHECK(alias(1, 1, 1, INTS(data, 1, 2, 1), INTS(data, 0, 2, 2)) && failed_with("where memrefs overlap"));
+    CHECK(alias(1, 1, 1, INTS(data, 4, 2, -2), INTS(data, 1, 2, 1)) && failed_with("where memrefs overlap"));
+    CHECK(alias(1, 1, 1, INTS(data, 0, 2, 0), INTS(data, 3, 2, 1)) && failed_with("repeats its elements"));
+    SAME(data, 0, 1, 2, 3, 4);
+    /* These share only data[0], which is not written. */
+    CHECK(!alias(1, 1, 1, INTS(data, 0, 2, 1), INTS(data, 4, 2, -4)));
+    SAME(data, 0, 7, 2, 3, 1);
+}
+
 static void narrow_elements_fill_up_a_word(void) {
     _Alignas(4) int16_t halves[4] = {1, 1, 1, -1};
     void *handle = initVulkan();
@@ -220,6 +232,7 @@ int main(int count, char **arguments) {
     CASE(stubs_link_together)
     CASE(offsets_and_strides_are_honoured)
     CASE(one_memref_at_two_bindings_aliases)
+    CASE(a_write_that_a_copy_would_miss_fails)
     CASE(narrow_elements_fill_up_a_word)
     CASE(threads_launch_at_once)
     CASE(failures_leave_the_buffers)
