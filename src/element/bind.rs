@@ -69,11 +69,7 @@ impl<'m> BoundPipeline<'m> {
             Some(reducer) => Some(BoundReducer::new(module, reducer, calls.last())?),
             None => None,
         };
-        let last = match &reduction {
-            Some(reduction) => Some(reduction.finish.as_ref().unwrap_or(&reduction.accumulate)),
-            None => calls.last(),
-        };
-        let result = last
+        let result = last_call(&calls, reduction.as_ref())
             .and_then(|call| call.result)
             .ok_or_else(|| Error::usage("there is nothing to call"))?;
         Ok(Self { calls, reduction, result })
@@ -96,20 +92,9 @@ impl<'m> BoundPipeline<'m> {
         self
     }
 
-    /// Whether a map's result is signed, if the module says. It does for a `char` or a `short`, since
-    /// a caller must know how to extend those to an `int`.
-    pub fn returns_signed(&self, module: &Module) -> Option<bool> {
-        if self.reduction.is_some() {
-            return None;
-        }
-        let function = self.calls.last()?.function.id;
-        if module.has_attribute(function, FunctionParameterAttribute::Sext) {
-            Some(true)
-        } else if module.has_attribute(function, FunctionParameterAttribute::Zext) {
-            Some(false)
-        } else {
-            None
-        }
+    /// The call that gives the result.
+    pub fn last(&self) -> Option<&BoundCall<'m>> {
+        last_call(&self.calls, self.reduction.as_ref())
     }
 
     /// The calls that run for each item.
@@ -135,6 +120,16 @@ impl<'m> BoundPipeline<'m> {
             }
         }
         operands
+    }
+}
+
+fn last_call<'a, 'm>(
+    calls: &'a [BoundCall<'m>],
+    reduction: Option<&'a BoundReducer<'m>>,
+) -> Option<&'a BoundCall<'m>> {
+    match reduction {
+        Some(reduction) => Some(reduction.finish.as_ref().unwrap_or(&reduction.accumulate)),
+        None => calls.last(),
     }
 }
 

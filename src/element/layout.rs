@@ -11,6 +11,8 @@ const MOST_RUNS: usize = 256;
 /// The same goes for a type that takes more steps than this to walk: a few nested structs can hold
 /// billions of members.
 const MOST_STEPS: u32 = 1 << 16;
+/// Signs are looked up for no more integers than this.
+const MOST_SIGNS: usize = 1 << 16;
 
 /// The type of an array's elements. A vector is packed, so a `float3` takes 12 bytes; a struct is laid
 /// out as in OpenCL C; a `bool` is a byte.
@@ -23,8 +25,10 @@ pub struct Element {
     pub runs: Vec<Run>,
     /// It is a struct or an array, and no scalar or vector.
     pub is_record: bool,
-    /// Whether it is a signed integer, if the module says so. It does for a result of `char` or `short`.
+    /// Whether its integers are signed, if the module says the same of them all; see [`Element::sign_at`].
     pub is_signed: Option<bool>,
+    /// The offset of each integer whose sign is known, in order, and whether it is signed.
+    signs: Vec<(u64, bool)>,
     spelling: String,
 }
 
@@ -41,6 +45,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// The offset of each of its numbers.
+    pub fn offsets(self) -> impl Iterator<Item = u64> {
+        (0..self.count).map(move |index| self.offset + index * u64::from(self.scalar.bits() / 8))
+    }
+
     fn end(self) -> u64 {
         self.offset + self.count * u64::from(self.scalar.bits() / 8)
     }
@@ -54,7 +63,33 @@ impl Element {
             _ => module.size_of(ty),
         };
         let is_record = matches!(module.ty(ty), Type::Struct { .. } | Type::Array { .. });
-        Self { bytes, runs, is_record, is_signed: None, spelling: spell(module, ty) }
+        Self {
+            bytes,
+            runs,
+            is_record,
+            is_signed: None,
+            signs: Vec::new(),
+            spelling: spell(module, ty),
+        }
+    }
+
+    /// Asks for the sign of each integer, by its offset in bytes and its width in bits.
+    pub(super) fn set_signs(&mut self, sign: impl Fn(u64, u32) -> Option<bool>) {
+        let integers = self.runs.iter().filter(|run| !run.scalar.is_float());
+        let all: Vec<_> = integers
+            .flat_map(|run| run.offsets().map(|at| (at, sign(at, run.scalar.bits()))))
+            .take(MOST_SIGNS)
+            .collect();
+        let first = all.first().and_then(|it| it.1);
+        self.is_signed = first.filter(|_| all.iter().all(|it| it.1 == first));
+        self.signs = all.into_iter().filter_map(|(at, sign)| Some((at, sign?))).collect();
+    }
+
+    /// Whether the integer at this offset is signed, if the module says. It does for a result that has
+    /// debug information, or that is returned as a `char` or a `short`.
+    pub fn sign_at(&self, offset: u64) -> Option<bool> {
+        let found = self.signs.binary_search_by_key(&offset, |it| it.0).ok();
+        found.map(|index| self.signs[index].1).or(self.is_signed)
     }
 
     /// The bytes that hold its value, and are no padding.

@@ -29,6 +29,7 @@ mod code;
 mod kernels;
 mod layout;
 mod reach;
+mod signs;
 
 use std::sync::Arc;
 
@@ -171,7 +172,9 @@ impl Pipeline {
             }
             let helpers = kernels::write(base, out, &bound);
             let mut result = Element::of(base, bound.result);
-            result.is_signed = bound.returns_signed(base);
+            if let Some(call) = bound.last() {
+                signs::record(base, call, &mut result);
+            }
             Ok((bound.operands(base), result, helpers))
         })?;
         // All parts agree on this, since it decides the order of a reduction's additions.

@@ -26,6 +26,7 @@
 
 mod annotation;
 mod constant;
+pub(crate) mod debug;
 mod disassemble;
 mod entry;
 mod expect;

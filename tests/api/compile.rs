@@ -111,6 +111,34 @@ fn a_c_program_runs_the_code_for_aarch64() {
     );
 }
 
+#[test]
+fn a_reduction_from_no_identity_has_its_own_status() {
+    let source = "void add(int *sum, int x) { *sum += x; }
+        void zero(int *sum) { *sum = 0; }
+        void five(int *sum) { *sum = 5; }";
+    let folder = Folder::with_module("cl", source);
+    for init in ["zero", "five"] {
+        folder.succeed(&format!(
+            "compile module.spv --accumulate add i32 --combine add --init {init} --name from_{init} \
+             -o {init}.o --header {init}.h"
+        ));
+    }
+    let program = r#"
+#include <stdio.h>
+#include "five.h"
+#include "zero.h"
+
+int main(void) {
+    int values[3] = {1, 2, 3}, sum, ignored;
+    int good = from_zero(0, 3, 0, 1, 0, 1, 3, 1, 1, values, 0, 0, &sum);
+    int bad = from_five(0, 3, 0, 1, 0, 1, 3, 1, 1, values, 0, 0, &ignored);
+    printf("%d %d %d", sum, good == SPIRL_DONE, bad == SPIRL_BAD_INIT);
+}"#;
+    folder.write("main.c", program);
+    folder.tool("cc -std=c11 -Wall -Werror main.c zero.o five.o -o main");
+    assert_eq!(folder.tool("./main"), "6 1 1");
+}
+
 /// Each would end a comment or a line, mean something to C or C++, or replace a function of the C library.
 const NAMES: [&str; 22] = [
     "a b",

@@ -4,7 +4,7 @@ use spirl::Compiler;
 use spirl::element::{Call, Feed, Pipeline, Reducer};
 use spirl::runtime::{Argument, Options, Runtime, Task};
 
-use crate::support::{Folder, sample};
+use crate::support::{Folder, sample, with_status};
 
 #[allow(unsafe_code)]
 fn sum(values: &mut [f32], threads: usize, compiler: Compiler) -> f32 {
@@ -71,4 +71,17 @@ fn a_record_needs_the_types_of_its_struct() {
     assert_eq!(folder.succeed("map module.spv --call same records.npy").trim(), "5 5");
     let error = folder.fail("map module.spv --call swapped records.npy");
     assert!(error.contains("has f32 at byte 0"), "{error}");
+}
+
+#[test]
+fn a_guessed_sign_is_warned_of_where_a_value_depends_on_it() {
+    let folder = Folder::with_module("cl", "uint times(int x, uint by) { return x * by; }");
+    let warning = |rest: &str| {
+        let mut command =
+            folder.command(&format!("map module.spv --shape 2 --call times x {rest}"));
+        String::from_utf8(with_status(&mut command, 0).stderr).unwrap()
+    };
+    assert!(warning("u32:3000000000").contains("i32 is a guess; --result-type states it"));
+    assert_eq!(warning("u32:3000000000 --result-type u32"), "");
+    assert_eq!(warning("u32:3"), "");
 }

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 
 use super::depth::DepthGuard;
-use super::instruction::DebugInstruction;
 use crate::Result;
+use crate::model::debug::DebugInstruction;
 use crate::model::{Id, Module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,6 @@
 
 mod depth;
 mod graph;
-mod instruction;
 mod scopes;
 mod track;
 mod types;
@@ -20,10 +19,10 @@ pub use track::Track;
 
 use super::{Output, Variable};
 use crate::llvm::{self, DebugBuilder, Metadata};
+use crate::model::debug::DebugInstruction;
 use crate::model::{Id, Module};
 use crate::{Error, Result};
 use graph::{MetadataGraph, MetadataNode, NodeKind};
-use instruction::DebugInstruction;
 
 /// The id of the unit of a module that has lines and no debug instructions.
 const PLAIN_UNIT: Id = Id(0);

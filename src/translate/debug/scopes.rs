@@ -5,10 +5,10 @@ use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, SourceLanguage};
 use super::graph::{
     LOCAL_SCOPES, MetadataGraph, MetadataNode, NodeKind, SCOPES, TYPES, list, or_null, quoted,
 };
-use super::instruction::DebugInstruction;
 use super::types::flags;
 use crate::Result;
 use crate::model::Id;
+use crate::model::debug::DebugInstruction;
 
 const IS_LOCAL: u32 = 1 << 2;
 const IS_OPTIMIZED: u32 = 1 << 13;

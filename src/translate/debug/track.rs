@@ -5,8 +5,8 @@ use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use super::DebugInfo;
 use super::graph::{LOCAL_SCOPES, MetadataNode, NodeKind};
-use super::instruction::DebugInstruction;
 use crate::llvm::{Context, Metadata, Opcode, Value, VariableRecord};
+use crate::model::debug::DebugInstruction;
 use crate::model::{Definition, Id, Instruction};
 use crate::translate::{Body, Output};
 

@@ -3,7 +3,7 @@
 use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 
 use super::graph::{MetadataGraph, MetadataNode, NodeKind, SCOPES, TYPES, list, or_null, quoted};
-use super::instruction::DebugInstruction;
+use crate::model::debug::DebugInstruction;
 use crate::model::{Id, Quirk};
 use crate::{Error, Result};
 

@@ -2,21 +2,23 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use spirl::element::{Expansion, Feed};
 use spirl::runtime::{Argument, Runtime, Task};
 use spirl::{Module, Scalar};
 
-use super::arrays::{ItemShape, LoadedOperand, results};
+use super::arrays::{ItemShape, LoadedOperand};
+use super::results::Results;
 use crate::Usage;
 use crate::arguments::calls::{Calls, Purpose, Spelled};
 use crate::arguments::compiler::CpuOptions;
 use crate::arguments::module::ModuleOptions;
 use crate::arguments::values;
-use crate::array::{Array, parse_type};
+use crate::array::parse_type;
+use crate::input::has_suffix;
 use crate::launch::fault::FaultReport;
 use crate::launch::timing::{RunOptions, explain, timed};
-use crate::output::Outputs;
+use crate::output::{Outputs, complain};
 
 const ARGUMENTS: &str = "\
 An argument is one of:
@@ -130,7 +132,7 @@ impl Apply {
             &mut compile_ms,
         )?;
         let result = arrays.last().context("there is nothing to call")?;
-        result.check_savable(&self.output)?;
+        result.array.check_savable(&self.output)?;
         if self.run.explain {
             for task in &tasks {
                 explain(task.dispatch())?;
@@ -138,8 +140,17 @@ impl Apply {
         }
 
         let run_ms = repeat(&tasks, self.run.repeat)?;
+        // A picture has no signs.
+        if !has_suffix(&self.output, "png")
+            && let Some(guess) = result.doubtful_type()
+        {
+            complain(&anyhow!(
+                "warning: the module does not tell the result's sign, and {guess} is a guess; \
+                 --result-type states it"
+            ));
+        }
         let mut outputs = Outputs::default();
-        result.save(&self.output, &mut outputs)?;
+        result.array.save(&self.output, &mut outputs)?;
         outputs.finish()?;
         let details = host.details(tasks[0].dispatch());
         self.run.finish(host, compile_ms, &run_ms, details)
@@ -178,24 +189,24 @@ fn prepare(
     lengths: &[u64],
     result_type: Option<Scalar>,
     compile_ms: &mut f64,
-) -> Result<(Vec<Task>, Vec<Array>)> {
+) -> Result<(Vec<Task>, Vec<Results>)> {
     let extent = [0, 1, 2].map(|axis| lengths.iter().rev().nth(axis).copied().unwrap_or(1));
     let types: Vec<Scalar> = given
         .iter()
         .filter_map(|it| if let LoadedOperand::Array(array) = it { array.scalar() } else { None })
         .collect();
-    let (mut tasks, mut arrays) = (Vec::new(), Vec::<Array>::new());
+    let (mut tasks, mut arrays) = (Vec::new(), Vec::<Results>::new());
     for (index, Pass { expansion, operands }) in passes.iter().enumerate() {
         let lengths = if expansion.reduces() { &[] } else { lengths };
         let stated = result_type.filter(|_| index + 1 == passes.len());
-        let result = results(expansion.result(), lengths, stated, &types)?;
-        let previous = arrays.last().map(|array| Argument::Buffer(array.bytes()));
+        let result = Results::new(expansion.result(), lengths, stated, &types)?;
+        let previous = arrays.last().map(|it| Argument::Buffer(it.array.bytes()));
         let operands: Vec<_> = operands
             .iter()
             .filter_map(|it| it.map(|at| given[at].argument()).or(previous))
             .collect();
         tasks.push(timed(compile_ms, || {
-            Task::new(runtime, expansion, extent, &operands, Argument::Buffer(result.bytes()))
+            Task::new(runtime, expansion, extent, &operands, Argument::Buffer(result.array.bytes()))
         })?);
         arrays.push(result);
     }

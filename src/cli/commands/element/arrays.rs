@@ -1,4 +1,4 @@
-//! Arrays as the operands and results of element kernels.
+//! Arrays as the operands of element kernels.
 
 use std::path::Path;
 
@@ -7,9 +7,8 @@ use spirl::Scalar;
 use spirl::element::{Element, Feed, Operand};
 use spirl::runtime::Argument;
 
-use crate::Usage;
 use crate::arguments::calls::{OperandText, check_numbers, holds, mismatch, takes};
-use crate::array::{Array, is_alike};
+use crate::array::Array;
 
 /// An operand, in memory.
 pub enum LoadedOperand {
@@ -119,43 +118,4 @@ fn items<'a>(array: &'a Array, element: &Element) -> Option<&'a [u64]> {
     };
     let (&last, outer) = array.shape.split_last()?;
     (last == per_item).then_some(outer)
-}
-
-/// Zeros for results, whose numbers have the `stated` type if there is one.
-///
-/// Where neither the user nor the module gives an integer a sign, it takes that of the first input of
-/// its width; without one, bytes are unsigned and the rest signed.
-pub fn results(
-    element: &Element,
-    lengths: &[u64],
-    stated: Option<Scalar>,
-    inputs: &[Scalar],
-) -> Result<Array> {
-    if let Some(stated) = stated {
-        let fits = element.runs.iter().any(|run| is_alike(stated, run.scalar));
-        ensure!(fits, Usage(format!("the result is {element}, which holds no {stated}")));
-    }
-    let signed = |own: Scalar| {
-        let declared = element.is_signed.filter(|_| !own.is_float()).map(|is_signed| {
-            if is_signed { Scalar::Signed(own.bits()) } else { Scalar::Unsigned(own.bits()) }
-        });
-        let mut candidates = stated.into_iter().chain(declared).chain(inputs.iter().copied());
-        let alike = candidates.find(|&it| is_alike(it, own));
-        alike.unwrap_or(if own.bits() == 8 { Scalar::Unsigned(8) } else { own })
-    };
-    match element.plain() {
-        Some(run) if run.count == 1 => Array::zeros(signed(run.scalar), lengths.to_vec()),
-        Some(run) => Array::zeros(signed(run.scalar), [lengths, &[run.count]].concat()),
-        None if element.runs.is_empty() => {
-            Array::zeros(Scalar::Unsigned(8), [lengths, &[element.bytes]].concat())
-        }
-        None => {
-            let fields: Vec<_> = element
-                .runs
-                .iter()
-                .map(|run| (run.offset, signed(run.scalar), run.count))
-                .collect();
-            Array::records(&fields, element.bytes, lengths.to_vec())
-        }
-    }
 }

@@ -2,5 +2,6 @@
 
 mod apply;
 mod arrays;
+mod results;
 
 pub use apply::{Map, Reduce};

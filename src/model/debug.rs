@@ -2,14 +2,14 @@
 
 use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 
-use crate::model::{Extended, Id, Instruction, InstructionSet, Module};
+use super::{Extended, Id, Instruction, InstructionSet, Module};
 use crate::{Error, Result};
 
 /// An instruction of `OpenCL.DebugInfo.100` or `NonSemantic.Shader.DebugInfo`.
 ///
 /// The second set extends the first: it has the same numbers, and constants in place of literals.
 #[derive(Clone, Copy)]
-pub(super) struct DebugInstruction<'m> {
+pub(crate) struct DebugInstruction<'m> {
     source: &'m Module,
     pub op: DebugOp,
     pub id: Id,
@@ -32,6 +32,23 @@ impl<'m> DebugInstruction<'m> {
 
     pub fn defining(source: &'m Module, id: Id) -> Option<Self> {
         Self::of(source, source.defining(id)?)
+    }
+
+    /// The `DebugFunction` that describes a function.
+    pub fn of_function(source: &'m Module, function: Id) -> Option<Self> {
+        source.all_instructions().find_map(|instruction| {
+            let of = Self::of(source, instruction)?;
+            match of.op {
+                DebugOp::DebugFunction if of.has_literals && of.id(9).ok()? == function => Some(of),
+                DebugOp::DebugFunctionDefinition if of.id(1).ok()? == function => of.operand(0),
+                _ => None,
+            }
+        })
+    }
+
+    /// The debug instruction that an operand names.
+    pub fn operand(self, index: usize) -> Option<Self> {
+        Self::defining(self.source, self.id(index).ok()?)
     }
 
     /// Whether it is of version 200 of the second set, which has some operands more.
