@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::target::can_cast;
+use super::target::{GLOBAL, PRIVATE, can_cast};
 use crate::llvm::{Layout, Module, Opcode, Type, TypeKind, Value};
 
 /// What a linker can write: a symbol's address, or none, plus a number.
@@ -26,6 +26,8 @@ impl<'c> Address<'c> {
         let moved = match opcode {
             _ if ty.lanes().is_some() => return None,
             Opcode::AddrSpaceCast if can_cast(operand.ty(), ty) => 0,
+            // Such a private pointer becomes a generic one.
+            Opcode::AddrSpaceCast if is_flat(operand.ty(), ty) || is_flat(ty, operand.ty()) => 0,
             Opcode::PtrToInt | Opcode::IntToPtr if layout.size(operand.ty()) == layout.size(ty) => {
                 ty.bits().or(operand.ty().bits()).filter(|bits| bits % 32 == 0).map(|_| 0)?
             }
@@ -35,6 +37,10 @@ impl<'c> Address<'c> {
         let start = Self::of(operand, layout)?;
         Some(Self { offset: start.offset.wrapping_add(moved), ..start })
     }
+}
+
+fn is_flat(private: Type<'_>, global: Type<'_>) -> bool {
+    private.space() == Some(PRIVATE) && global.space() == Some(GLOBAL)
 }
 
 /// One index of a `getelementptr`.

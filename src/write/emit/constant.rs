@@ -6,7 +6,7 @@ use super::{Reach, Section, Writer};
 use crate::llvm::{Opcode, Type, TypeKind, Value};
 use crate::write::address::{Address, held_symbols};
 use crate::write::referents::Referent;
-use crate::write::target::{can_cast, is_kernel, storage_of};
+use crate::write::target::{LOCAL, can_cast, is_kernel, storage_of};
 use crate::{Error, Result};
 
 impl<'c> Writer<'_, 'c> {
@@ -152,6 +152,10 @@ impl<'c> Writer<'_, 'c> {
             self.decorate(id, Decoration::Alignment, &[variable.alignment()])?;
         }
         let held = held_symbols(variable, self.source.layout()).unwrap_or_default();
+        // Each work-group has its own, so there is no one address to hold.
+        if held.iter().any(|symbol| symbol.ty().space() == Some(LOCAL)) {
+            return Err(Error::unsupported("an initialiser with the address of local memory"));
+        }
         let uses = held.iter().filter_map(|symbol| self.ids.get(symbol).copied()).collect();
         self.reaches.insert(id, Reach { uses, storage: Some(storage), is_exact: false });
         Ok(())

@@ -1,6 +1,7 @@
 //! Names, linkage and decorations.
 
 use rspirv::dr::Operand;
+use rspirv::grammar::OperandQuantifier;
 use spirv::{
     Capability, Decoration, FPFastMathMode, FunctionParameterAttribute, LinkageType, Word,
 };
@@ -99,7 +100,8 @@ impl<'c> Writer<'_, 'c> {
         let malformed = || Error::invalid("its metadata of decorations is malformed");
         for item in list {
             let Item::Node(node) = item else { return Err(malformed()) };
-            let words = words(&self.context.items(node)).ok_or_else(malformed)?;
+            let items = self.context.items(node);
+            let words = words(&items).ok_or_else(malformed)?;
             let (&number, operands) = words.split_first().ok_or_else(malformed)?;
             let decoration = Decoration::from_u32(number);
             let decoration = decoration
@@ -108,6 +110,12 @@ impl<'c> Writer<'_, 'c> {
                 _ if EXPRESSED.contains(&decoration) => continue,
                 _ if grammar::takes_ids(Operand::Decoration(decoration)) => {
                     return Err(Error::unsupported(format_args!("{decoration:?} in metadata")));
+                }
+                _ if items.len() - 1
+                    != Operand::Decoration(decoration).additional_operands().len()
+                    && !takes_any_number(decoration) =>
+                {
+                    return Err(malformed());
                 }
                 Decoration::MaxByteOffset if !self.needs.try_version(1) => continue,
                 Decoration::UserSemantic | Decoration::NonWritable
@@ -167,6 +175,11 @@ impl<'c> Writer<'_, 'c> {
             self.decorate(id, Decoration::FPFastMathMode, &[mode.bits()])
         }
     }
+}
+
+fn takes_any_number(decoration: Decoration) -> bool {
+    let operands = Operand::Decoration(decoration).additional_operands();
+    operands.iter().any(|operand| operand.quantifier != OperandQuantifier::One)
 }
 
 /// The words of numbers and strings.

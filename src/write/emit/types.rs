@@ -8,7 +8,7 @@ use spirv::{
 use super::{Section, Writer};
 use crate::llvm::{Type, TypeKind, Value};
 use crate::write::referents::{Member, Referent};
-use crate::write::target::storage_of;
+use crate::write::target::{is_legal_width, storage_of};
 use crate::{Error, Result};
 
 impl<'c> Writer<'_, 'c> {
@@ -92,6 +92,10 @@ impl<'c> Writer<'_, 'c> {
         let (op, operands, capability) = match ty.kind() {
             TypeKind::Void => (Op::TypeVoid, vec![], None),
             TypeKind::Int { bits: 1 } => (Op::TypeBool, vec![], None),
+            // Only a `target(…)` type can still hold one.
+            TypeKind::Int { bits } if !is_legal_width(bits) => {
+                return Err(Error::unsupported(format_args!("the type {ty:?} within another")));
+            }
             TypeKind::Int { bits } => {
                 let capability =
                     [(8, Int8), (16, Int16), (64, Int64)].into_iter().find(|row| row.0 == bits);
@@ -162,6 +166,9 @@ impl<'c> Writer<'_, 'c> {
                 vec![access]
             }
             (Op::TypeCooperativeMatrixKHR, &[component], numbers @ [_, _, _, _]) => {
+                if component.is_brain_float() {
+                    self.needs.capability(Capability::BFloat16CooperativeMatrixKHR)?;
+                }
                 let mut operands = vec![self.ty(component)?];
                 for &number in numbers {
                     operands.push(self.word(number)?);
@@ -197,7 +204,9 @@ impl<'c> Writer<'_, 'c> {
         if access == [AccessQualifier::ReadWrite as Word] {
             self.needs.capability(Capability::ImageReadWrite)?;
         }
-        let is_number = texel.is_void() || texel.is_float() || texel.is_int();
+        // Texels of 64-bit integers are only for shaders.
+        let is_number =
+            texel.is_void() || texel.is_float() || texel.is_int() && texel.bits() < Some(64);
         Ok(if is_number { Some([&[self.ty(texel)?], numbers].concat()) } else { None })
     }
 }

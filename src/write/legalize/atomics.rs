@@ -7,7 +7,7 @@ use super::{Legalizer, builtins, intrinsics};
 use crate::builtin::Operation;
 use crate::builtin::ordering::SHARED_MEMORY;
 use crate::llvm::{AtomicOrdering, Builder, IntPredicate, Opcode, Type, Value};
-use crate::write::target::is_legal_width;
+use crate::write::target::{CONSTANT, is_legal_width};
 use crate::{Error, Result};
 
 const UPDATES: [(&str, Op); 10] = [
@@ -40,6 +40,10 @@ pub(super) fn replace(it: &Legalizer) -> Result<()> {
         let semantics = semantics(it, atomic.ordering());
         match atomic.opcode() {
             Some(Opcode::Fence) => core(it, b, Op::MemoryBarrier, &[scope, semantics], void),
+            // SPIR-V has no atomics on constant memory, which nothing could race for.
+            Some(Opcode::Load) if operand(0).ty().space() == Some(CONSTANT) => {
+                Ok(b.load_aligned(atomic.ty(), operand(0), atomic.alignment()))
+            }
             Some(Opcode::Load) => {
                 let bits = bits_type(it, atomic.ty())?;
                 let old = core(it, b, Op::AtomicLoad, &[operand(0), scope, semantics], bits)?;

@@ -6,7 +6,7 @@ use spirv::{AccessQualifier, Op, OpenclStd100Op};
 use super::{Legalizer, atomics, builtin_variables};
 use crate::builtin::decode::{Host, Instruction, Operand, Symbol};
 use crate::builtin::{Form, Handle, Operation};
-use crate::llvm::{AttributePlace, Builder, Opcode, Type, Value};
+use crate::llvm::{AttributePlace, Builder, Opcode, Type, TypeKind, Value};
 use crate::write::builtin_calls::{Meaning, OperandForm};
 use crate::write::referents::Referent;
 use crate::write::target::is_legal_leaf;
@@ -32,6 +32,11 @@ fn decode_call<'c>(it: &Legalizer<'_, 'c>, call: Value<'c>) -> Result<Option<Val
     let place = returned.map(|_| arguments.remove(0));
     let result = returned.map_or(call.ty(), |attribute| attribute.ty());
 
+    if symbol.is_spirv_name() {
+        unwrap_numbers(it, callee, place.is_some().into(), &mut arguments);
+    }
+    let result = wrapped_number(result).filter(|_| place.is_some()).unwrap_or(result);
+
     let site =
         Site { it, builder: &it.builder, symbol: &symbol, arguments: &arguments, call: Some(call) };
     let Some(value) = symbol.decode(&site, &arguments, result).transpose()? else {
@@ -43,13 +48,34 @@ fn decode_call<'c>(it: &Legalizer<'_, 'c>, call: Value<'c>) -> Result<Option<Val
     Ok(Some(place.map_or(value, |place| it.builder.store(value, place))))
 }
 
+/// The number in a struct that has nothing else, such as SYCL's `half`.
+fn wrapped_number(ty: Type<'_>) -> Option<Type<'_>> {
+    let is_wrapper = ty.kind() == TypeKind::Struct && ty.member_count() == 1;
+    is_wrapper.then(|| ty.member(0)).filter(|member| member.bits().is_some())
+}
+
+/// Loads each such number that is passed as a copy. The arguments are those from the parameter `first` on.
+fn unwrap_numbers<'c>(
+    it: &Legalizer<'_, 'c>,
+    callee: Value<'c>,
+    first: u32,
+    arguments: &mut [Value<'c>],
+) {
+    for (index, argument) in (first..).zip(arguments).filter(|(_, it)| it.ty().is_pointer()) {
+        let copied = callee.attribute(AttributePlace::Parameter(index), "byval");
+        if let Some(number) = copied.and_then(|attribute| wrapped_number(attribute.ty())) {
+            *argument = it.builder.load(number, *argument);
+        }
+    }
+}
+
 fn is_spelled_out(it: &Legalizer, call: Value<'_>) -> bool {
     let callee = call.callee();
     callee.is_function()
         && (callee.intrinsic_name().is_some() || it.builtins.borrow().is_declared(callee))
 }
 
-fn check_plain_call(call: Value<'_>) -> Result<()> {
+pub(super) fn check_plain_call(call: Value<'_>) -> Result<()> {
     let callee = call.callee();
     if call.called_type().is_variadic() {
         Err(Error::unsupported("calling a variadic function"))
@@ -57,6 +83,9 @@ fn check_plain_call(call: Value<'_>) -> Result<()> {
         Err(Error::unsupported("calling a function as one of another type"))
     } else if callee.is_function() && callee.name().starts_with("llvm.") {
         Err(Error::unsupported(format_args!("the intrinsic {}", callee.name())))
+    } else if callee.is_function() && callee.is_declaration() && callee.name() == "__cxa_atexit" {
+        let what = "a destructor at program scope, which -fno-c++-static-destructors leaves out,";
+        Err(Error::unsupported(what))
     } else if !callee.is_function()
         && (0..call.operand_count() - 1).any(|at| call.passes_by_value(at))
     {
@@ -160,6 +189,12 @@ impl<'c> Site<'_, 'c> {
             types.iter().chain([&result]).find(|ty| !ty.is_aggregate() && !is_legal_leaf(**ty))
         {
             return Err(Error::unsupported(format_args!("{operation} on {ty:?}")));
+        }
+        let is_brain_float = |ty: &Type<'_>| ty.scalar().is_brain_float();
+        if matches!(operation, Operation::OpenCl(_))
+            && types.iter().chain([&result]).any(is_brain_float)
+        {
+            return Err(Error::unsupported("computing with bfloat"));
         }
         let mut operands = Vec::new();
         for (index, kind) in operand_kinds(operation, values.len())?.into_iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::escape::{escapes, is_access};
 use super::{Legalizer, alignment_at, replace, width};
 use crate::Result;
 use crate::llvm::{Block, Opcode, Type, TypeKind, Value};
@@ -113,7 +114,8 @@ fn chunks(int: Type<'_>) -> impl Iterator<Item = (u64, u32)> {
     })
 }
 
-/// Gives each allocation a storable type, and moves it to the first block unless it may run twice.
+/// Gives each allocation a storable type, and moves it to the first block, unless it may run again while
+/// its earlier memory is still in reach.
 pub(super) fn fix_allocations(it: &Legalizer) -> Result<()> {
     for function in it.definitions() {
         let is_allocation = |it: &Value<'_>| it.opcode() == Some(Opcode::Alloca);
@@ -123,11 +125,12 @@ pub(super) fn fix_allocations(it: &Legalizer) -> Result<()> {
             let (ty, count) = (old.allocated_type(), old.operand(0));
             it.builder.in_place_of(old);
             let is_first = Some(old.block()) == entry;
-            let runs_once = is_first
+            let needs_one_place = is_first
+                || !escapes(old, keeps_no_address)
                 || !repeated.get_or_insert_with(|| maybe_repeated(function)).contains(&old.block());
             let new = match count.as_unsigned() {
                 Some(1) if is_first && it.memory_types.is_storable(ty) => continue,
-                Some(count) if runs_once => {
+                Some(count) if needs_one_place => {
                     let bytes = it.module.layout().size(ty).saturating_mul(count);
                     let checked = crate::Limits::check(
                         "the size of a type in bytes",
@@ -151,6 +154,13 @@ pub(super) fn fix_allocations(it: &Legalizer) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn keeps_no_address<'c>(user: Value<'c>, pointer: Value<'c>) -> bool {
+    let is_lent = |callee: Value<'c>| {
+        (0..).zip(user.arguments()).all(|(at, it)| it != pointer || callee.never_captures(at))
+    };
+    is_access(user, pointer) || user.called_function().is_some_and(is_lent)
 }
 
 /// The blocks that lie, in reverse post-order, between the two ends of a branch that leads back. Each

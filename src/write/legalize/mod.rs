@@ -14,6 +14,8 @@ mod builtins;
 mod constants;
 mod control;
 mod division;
+mod escape;
+mod flat_pointers;
 mod freeze;
 mod handles;
 mod initializers;

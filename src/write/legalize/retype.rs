@@ -34,14 +34,14 @@ pub(super) struct Retyper<'a, 'c> {
 }
 
 pub(super) fn retype(it: &Legalizer, rules: &Rules) -> Result<()> {
-    let (types, values, assembled) = Default::default();
-    let retyper = Retyper { it, rules, types, values, assembled };
+    let retyper = Retyper::new(it, rules);
     let mut old_functions = Vec::new();
     for function in it.module.functions().collect::<Vec<_>>() {
         let is_needed = function.is_used() || !function.is_declaration();
         if is_needed
             && function.intrinsic_name().is_none()
             && retyper.changes(function.value_type())
+            && !retyper.keeps_parameters(function)
         {
             retyper.redeclare(function).map_err(|error| blame_symbol(function, error))?;
             old_functions.push(function);
@@ -58,7 +58,12 @@ pub(super) fn retype(it: &Legalizer, rules: &Rules) -> Result<()> {
     Ok(())
 }
 
-impl<'c> Retyper<'_, 'c> {
+impl<'a, 'c> Retyper<'a, 'c> {
+    pub fn new(it: &'a Legalizer<'a, 'c>, rules: &'a Rules) -> Self {
+        let (types, values, assembled) = Default::default();
+        Self { it, rules, types, values, assembled }
+    }
+
     pub fn ty(&self, ty: Type<'c>) -> Type<'c> {
         if let Some(&known) = self.types.borrow().get(&ty) {
             return known;
@@ -67,7 +72,7 @@ impl<'c> Retyper<'_, 'c> {
             TypeKind::Array { length } => self.ty(ty.element()).array(length),
             TypeKind::Struct if ty.members().any(|member| self.changes(member)) => {
                 let members: Vec<_> = ty.members().map(|member| self.ty(member)).collect();
-                self.it.context.structure(&members, false)
+                self.it.context.structure(&members, ty.is_packed())
             }
             TypeKind::Function => {
                 let parameters: Vec<_> =
@@ -85,7 +90,18 @@ impl<'c> Retyper<'_, 'c> {
     }
 
     fn touches(&self, instruction: Value<'c>) -> bool {
-        self.changes(instruction.ty()) || instruction.operands().any(|it| self.changes(it.ty()))
+        let changes = |operand: Value<'c>| self.changes(operand.ty());
+        changes(instruction)
+            || match instruction.called_function() {
+                Some(_) => instruction.arguments().any(changes),
+                None => instruction.operands().any(changes),
+            }
+    }
+
+    /// A kernel's pointers are the host's to give, so they are only converted, as constants are.
+    fn keeps_parameters(&self, function: Value<'c>) -> bool {
+        is_kernel(function)
+            && function.parameters().all(|it| it.ty().is_pointer() || !self.changes(it.ty()))
     }
 
     /// The stand-in of an operand, or the operand itself if its type stays.
@@ -149,7 +165,7 @@ impl<'c> Retyper<'_, 'c> {
             // A struct's members may move though its size stays.
             if is_kernel(old)
                 && from.ty() != to.ty()
-                && (from.ty().is_aggregate() || size(from) != size(to))
+                && (from.ty().is_aggregate() || from.ty().is_pointer() || size(from) != size(to))
             {
                 return Err(Error::unsupported(format_args!(
                     "a kernel's parameter of type {:?}",
@@ -157,8 +173,10 @@ impl<'c> Retyper<'_, 'c> {
                 )));
             }
             to.set_name(&from.name());
-            if from.ty() == to.ty() {
+            if from.ty() == to.ty() || to.ty().is_pointer() {
                 new.copy_attributes(old, AttributePlace::Parameter(index));
+            }
+            if from.ty() == to.ty() {
                 from.replace_uses(to);
             } else {
                 self.values.borrow_mut().insert(from, to);
@@ -178,9 +196,11 @@ impl<'c> Retyper<'_, 'c> {
     fn body(&self, function: Value<'c>) -> Result<()> {
         let b = &self.it.builder;
         let (mut replaced, mut phis) = (Vec::new(), Vec::new());
-        for old in
-            function.instructions_in_order().filter(|&it| self.touches(it)).collect::<Vec<_>>()
-        {
+        let touched: Vec<_> =
+            function.instructions_in_order().filter(|&it| self.touches(it)).collect();
+        b.at_start(function);
+        function.parameters().for_each(|parameter| _ = self.value(parameter));
+        for old in touched {
             b.in_place_of(old);
             let new = if old.is_phi() {
                 phis.push(old);
@@ -224,7 +244,10 @@ impl<'c> Retyper<'_, 'c> {
             Opcode::InsertValue => b.insert_path(operand(0), operand(1), &old.member_path()),
             Opcode::Call if !is_intrinsic => {
                 let arguments: Vec<_> = old.arguments().map(|it| self.value(it)).collect();
-                b.call_pointer(self.ty(old.called_type()), old.callee(), &arguments)
+                let callee = old.called_function().unwrap_or_else(|| {
+                    b.cast(Opcode::AddrSpaceCast, self.value(old.callee()), old.callee().ty())
+                });
+                b.call_pointer(self.ty(old.called_type()), callee, &arguments)
             }
             _ => return (self.rules.instruction)(self, old),
         })

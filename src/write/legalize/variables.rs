@@ -3,8 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::Legalizer;
+use super::escape::{escapes, is_access};
 use crate::builtin::variable_named;
-use crate::llvm::{Opcode, TypeKind, Value};
+use crate::llvm::{Linkage, Opcode, TypeKind, Value};
+use crate::write::address::held_symbols;
 use crate::write::place::blame_symbol;
 use crate::write::target::{CONSTANT, GENERIC, GLOBAL, PRIVATE};
 use crate::{Limits, Result};
@@ -46,8 +48,16 @@ pub(super) fn reshape(it: &Legalizer) -> Result<()> {
 /// No variable outside a function is private or generic. `address_spaces` sees to the casts that this leaves.
 pub(super) fn relocate(it: &Legalizer) -> Result<()> {
     for old in variables(it) {
+        let is_hidden = matches!(old.linkage(), Linkage::Internal | Linkage::Private);
+        // No cast leads to or from constant memory, so only an access can follow such a move.
+        let is_only_accessed = || !escapes(old, is_access);
         let space = match old.ty().space() {
-            Some(PRIVATE) if old.is_read_only() => CONSTANT,
+            Some(PRIVATE)
+                if old.is_read_only() && !holds_address(it, old) && is_only_accessed() =>
+            {
+                CONSTANT
+            }
+            Some(CONSTANT) if is_hidden && holds_address(it, old) && is_only_accessed() => GLOBAL,
             Some(PRIVATE | GENERIC) => GLOBAL,
             _ => continue,
         };
@@ -57,6 +67,13 @@ pub(super) fn relocate(it: &Legalizer) -> Result<()> {
         old.erase_global();
     }
     Ok(())
+}
+
+/// Whether a variable starts with the address of one outside constant memory. Clang makes such constants
+/// to initialise arrays, but a consumer may fix constant memory before the other variables have places.
+fn holds_address<'c>(it: &Legalizer<'_, 'c>, variable: Value<'c>) -> bool {
+    let held = held_symbols(variable, it.module.layout()).unwrap_or_default();
+    held.iter().any(|it| it.is_global_variable() && it.ty().space() != Some(CONSTANT))
 }
 
 fn has_long_part<'c>(value: Value<'c>, seen: &mut FxHashSet<Value<'c>>) -> bool {

@@ -8,12 +8,12 @@ use crate::llvm::{Context, Type, Value};
 use crate::write::arguments::{KernelArgument, kernel_arguments};
 use crate::write::legalize::MemoryTypes;
 
-/// One for each parameter, or none if the kernel lacks the metadata.
+/// One for each parameter, or none if the kernel lacks the metadata. It may not know a parameter's type.
 pub(super) fn referents<'c>(
     context: &'c Context,
     kernel: Value<'c>,
     types: &MemoryTypes<'_, 'c>,
-) -> Vec<Referent<'c>> {
+) -> Vec<Option<Referent<'c>>> {
     let referent = |argument: KernelArgument| {
         let (name, base_name) = (argument.ty.as_str(), argument.base_type.as_str());
         let access = match argument.access.as_str() {
@@ -25,11 +25,14 @@ pub(super) fn referents<'c>(
         let handle = pipe
             .or_else(|| [base_name, name].iter().find_map(|it| Handle::of_argument(it, access)));
         if let Some(handle) = handle {
-            return Referent::Handle(handle.ty(context));
+            return Some(Referent::Handle(handle.ty(context)));
+        }
+        if !name.contains('*') && !base_name.contains('*') {
+            return None;
         }
         let pointee =
             [base_name, name].iter().find_map(|it| named_type(context, it.strip_suffix('*')?));
-        Referent::Data(pointee.filter(|&ty| types.is_storable(ty)).unwrap_or(context.int(8)))
+        Some(Referent::Data(pointee.filter(|&ty| types.is_storable(ty)).unwrap_or(context.int(8))))
     };
     kernel_arguments(context, kernel).into_iter().map(referent).collect()
 }

@@ -110,7 +110,7 @@ impl<'c> Referents<'c> {
             let stated = POINTEE_ATTRIBUTES.iter().find_map(|name| function.attribute(place, name));
             let stated = stated.map(|attribute| Referent::Data(types.stand_in(attribute.ty())));
             if let Some(referent) =
-                stated.or(declared.next()).filter(|_| parameter.ty().is_pointer())
+                stated.or(declared.next().flatten()).filter(|_| parameter.ty().is_pointer())
             {
                 self.fixed.insert(parameter, referent);
             }

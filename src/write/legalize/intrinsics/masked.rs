@@ -7,6 +7,9 @@ use crate::{Error, Result};
 
 impl<'c> Intrinsic<'_, 'c> {
     pub(super) fn masked(self, name: &str) -> Expansion<'c> {
+        if let Some(operation) = name.strip_prefix("experimental.vector.histogram.") {
+            return self.histogram(operation).map(Some);
+        }
         let (Some(name), Some(call)) = (name.strip_prefix("masked."), self.call) else {
             return Ok(None);
         };
@@ -25,6 +28,29 @@ impl<'c> Intrinsic<'_, 'c> {
         let mask = self.lanes(mask)?;
         let places = self.places(data, pointer, alignment, is_dense.then_some(&mask[..]))?;
         self.access_lanes(data, places, mask).map(Some)
+    }
+
+    /// Lanes may share an address, so each is done before the next.
+    fn histogram(self, operation: &str) -> Result<Value<'c>> {
+        let &[pointers, step, mask] = self.arguments else { unreachable!("the IR is verified") };
+        for (pointer, is_on) in self.lanes(pointers)?.into_iter().zip(self.lanes(mask)?) {
+            let new = self.fold(operation, vec![self.load_if(is_on, step, pointer, 1)?, step])?;
+            self.it.store_if(is_on, new, pointer, 1)?;
+        }
+        Ok(self.it.nothing())
+    }
+
+    fn load_if(
+        self,
+        condition: Value<'c>,
+        otherwise: Value<'c>,
+        pointer: Value<'c>,
+        alignment: u32,
+    ) -> Result<Value<'c>> {
+        let (name, ty) = (format!("load_if.{alignment}"), otherwise.ty());
+        self.it.call_helper(&name, &[condition, otherwise, pointer], ty, |b, it| {
+            Ok(b.either(it[0], || vec![b.load_aligned(ty, it[2], alignment)], || vec![it[1]]).pop())
+        })
     }
 
     /// The address and the alignment of each lane. With `dense`, only the lanes that are on take room.
@@ -71,22 +97,9 @@ impl<'c> Intrinsic<'_, 'c> {
         {
             if self.result.is_void() {
                 self.it.store_if(is_on, lane, pointer, alignment)?;
-                continue;
+            } else {
+                loaded.push(self.load_if(is_on, lane, pointer, alignment)?);
             }
-            let name = format!("load_if.{alignment}");
-            loaded.push(self.it.call_helper(
-                &name,
-                &[is_on, lane, pointer],
-                lane.ty(),
-                |b, it| {
-                    Ok(b.either(
-                        it[0],
-                        || vec![b.load_aligned(lane.ty(), it[2], alignment)],
-                        || vec![it[1]],
-                    )
-                    .pop())
-                },
-            )?);
         }
         Ok(if self.result.is_void() {
             self.it.nothing()

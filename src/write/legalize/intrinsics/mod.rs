@@ -8,6 +8,7 @@ mod masked;
 mod matrix;
 mod memory;
 mod predicated;
+mod spv;
 mod vector;
 
 use spirv::OpenclStd100Op;
@@ -124,6 +125,7 @@ impl<'c> Intrinsic<'_, 'c> {
             Self::masked,
             Self::matrix,
             Self::predicated,
+            Self::spv,
         ];
         for family in families {
             if let Some(value) = family(self, name)? {

@@ -3,6 +3,7 @@
 use super::{Expansion, Intrinsic};
 use crate::Result;
 use crate::llvm::{IntPredicate, Opcode, Value};
+use crate::write::legalize::width;
 
 impl<'c> Intrinsic<'_, 'c> {
     pub(super) fn vector(self, name: &str) -> Expansion<'c> {
@@ -39,6 +40,11 @@ impl<'c> Intrinsic<'_, 'c> {
                     (0..count)
                         .map(|at| b.icmp(IntPredicate::UGT, left, left.ty().const_int(at.into()))),
                 )
+            }
+            ("get.vector.length", &[left, _, is_scalable]) if is_scalable.is_zero() => {
+                let wide = self.it.context.int(width(left).max(32));
+                let bounds = [b.resize(left, wide, false), wide.const_int(self.literal(1))];
+                b.resize(self.apply("umin", &bounds)?, ty, false)
             }
             ("cttz.elts", &[vector, _]) => {
                 let lanes = self.lanes(vector)?;
