@@ -6,7 +6,7 @@ use spirv::{FunctionControl, Op};
 use super::expansion::Expansion;
 use crate::limits::InlinedSizes;
 use crate::llvm::{self, AttributePlace, Builder, Opcode, Value};
-use crate::model::{ConstantValue, EntryPoint, Id, Instruction, Module};
+use crate::model::{CONSTRUCTOR_LISTS, ConstantValue, EntryPoint, Id, Instruction, Module};
 use crate::{Error, Result};
 
 /// Zeros of more bytes than this are stored by a `memset`.
@@ -30,7 +30,13 @@ pub(super) fn optimize(
     for function in module.functions().filter(|function| !function.is_declaration()) {
         function.add_attribute(AttributePlace::Function, freestanding);
     }
-    module.optimize_for_any_target().and_then(|()| module.verify()).map_err(Error::internal)
+    // LLVM would evaluate a constructor and strike it from the list. Its kernel would keep the mode
+    // `Initializer`, and so run once more. Under another name the list is plain data.
+    let [name, _] = CONSTRUCTOR_LISTS;
+    let constructors = module.global(name).inspect(|list| list.set_name("spirl.constructors"));
+    module.optimize_for_any_target().map_err(Error::internal)?;
+    constructors.inspect(|list| list.set_name(name));
+    module.verify().map_err(Error::internal)
 }
 
 /// LLVM folds constants with rounding to nearest, whatever an entry point asks for.
