@@ -5,7 +5,7 @@
 use spirv::ExecutionMode;
 
 use super::{Legalizer, alignment_at};
-use crate::llvm::{Linkage, Opcode, Value};
+use crate::llvm::{Item, Linkage, Opcode, Value};
 use crate::model::CONSTRUCTOR_LISTS;
 use crate::write::address::Order;
 use crate::write::place::blame_symbol;
@@ -44,39 +44,55 @@ fn take_list<'c>(it: &Legalizer<'_, 'c>, name: &str) -> Result<Vec<Value<'c>>> {
     Ok(rows.into_iter().map(|(_, function)| function).collect())
 }
 
-/// Makes the entry points that set these variables, and then run these functions.
+/// Makes an entry point that sets these variables, and then runs these functions. It is only one, since
+/// SPIR-V gives several no order.
 fn run_once<'c>(
     it: &Legalizer<'_, 'c>,
     mode: ExecutionMode,
     variables: &[Value<'c>],
     functions: Vec<Value<'c>>,
 ) -> Result<()> {
-    // A kernel in such a list is an entry point already, and cannot be called.
-    let (mut kernels, functions): (Vec<_>, Vec<_>) =
-        functions.into_iter().partition(|&it| is_kernel(it));
-    if !variables.is_empty() || !functions.is_empty() {
-        // Modules that are linked must not share the name, and they share no strong symbol.
-        let is_strong = |it: &Value<'_>| !it.is_declaration() && it.linkage() == Linkage::External;
-        let own = it.module.globals().chain(it.module.functions()).find(is_strong);
-        let name = format!("spirl.{mode:?}.{}", own.map(Value::name).unwrap_or_default());
-        let entry = it.module.add_function(&name, it.context.void().function(&[], false));
-        entry.set_convention(SPIR_KERNEL);
-        entry.set_linkage(Linkage::Internal);
-        it.builder.at_end(it.context.append_block(entry, ""));
-        it.builder.in_place_of(it.builder.ret(None));
-        for &variable in variables {
-            set_at_run_time(it, variable).map_err(|error| blame_symbol(variable, error))?;
-        }
-        for function in functions {
-            it.builder.call(function, &[]);
-        }
-        kernels.push(entry);
-    }
-    for kernel in kernels {
+    let give_mode = |kernel: Value<'c>| {
         let node = it.context.node(&[kernel.as_metadata(), it.context.number(mode as u32)]);
         it.module.add_metadata("spirv.ExecutionMode", node);
+    };
+    match (variables, &functions[..]) {
+        // IR that was translated from SPIR-V lists the entry points that it had.
+        ([], all) if all.iter().all(|&function| has_mode(it, function, mode)) => return Ok(()),
+        ([], &[only]) if is_kernel(only) => {
+            give_mode(only);
+            return Ok(());
+        }
+        _ => {}
     }
+    // Modules that are linked must not share the name, and they share no strong symbol.
+    let is_strong = |it: &Value<'_>| !it.is_declaration() && it.linkage() == Linkage::External;
+    let own = it.module.globals().chain(it.module.functions()).find(is_strong);
+    let name = format!("spirl.{mode:?}.{}", own.map(Value::name).unwrap_or_default());
+    let entry = it.module.add_function(&name, it.context.void().function(&[], false));
+    entry.set_convention(SPIR_KERNEL);
+    entry.set_linkage(Linkage::Internal);
+    it.builder.at_end(it.context.append_block(entry, ""));
+    it.builder.in_place_of(it.builder.ret(None));
+    for &variable in variables {
+        set_at_run_time(it, variable).map_err(|error| blame_symbol(variable, error))?;
+    }
+    for function in functions {
+        // C++ for OpenCL makes each constructor a kernel, and nothing may call one.
+        function.set_convention(0);
+        it.builder.call(function, &[]);
+    }
+    give_mode(entry);
     Ok(())
+}
+
+fn has_mode<'c>(it: &Legalizer<'_, 'c>, function: Value<'c>, mode: ExecutionMode) -> bool {
+    let states = |node: &Vec<Item<'c>>| {
+        matches!(&node[..], [kernel, number]
+            if kernel.constant() == Some(function) && number.number() == Some(mode as u32))
+    };
+    is_kernel(function)
+        && it.module.metadata("spirv.ExecutionMode").unwrap_or_default().iter().any(states)
 }
 
 fn set_at_run_time<'c>(it: &Legalizer<'_, 'c>, old: Value<'c>) -> Result<()> {
