@@ -153,12 +153,6 @@ impl<'c> Value<'c> {
         is_call.then(|| self.callee()).filter(|callee| callee.is_function())
     }
 
-    /// Whether a call passes this argument as a copy.
-    pub fn passes_by_value(self, index: u32) -> bool {
-        let (place, kind) = (index + 1, super::function::attribute_kind("byval"));
-        !ffi!(LLVMGetCallSiteEnumAttribute(self.raw(), place, kind)).is_null()
-    }
-
     /// The text of an operand such as `metadata !"round.tonearest"`.
     pub fn as_text(self) -> Option<String> {
         let mut length = 0;

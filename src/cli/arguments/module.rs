@@ -99,10 +99,12 @@ impl SpecOptions {
     }
 }
 
-/// A module that only spirl reads may use anything.
+/// A module that only spirl reads may use anything but the type `bfloat`, which runs only as its bits.
 #[cfg(feature = "llvm")]
 pub fn for_own_use() -> WriteOptions {
-    WriteOptions::default().allowing(["all"])
+    let mut options = WriteOptions::default().allowing(["all"]);
+    options.extensions.push((false, "SPV_KHR_bfloat16".into()));
+    options
 }
 
 /// What a message calls the modules together.

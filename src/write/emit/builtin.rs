@@ -138,6 +138,9 @@ impl<'c> Writer<'_, 'c> {
     fn require_by_types(&mut self, call: Value<'c>, operation: Operation) -> Result<()> {
         use Capability::*;
         let arguments: Vec<_> = call.arguments().collect();
+        if arguments.iter().chain([&call]).any(|it| it.ty().scalar().is_brain_float()) {
+            self.needs.capability(BFloat16TypeKHR)?;
+        }
         let (Some(row), Some(first), Some(last)) =
             (operation.row(), arguments.first(), arguments.last())
         else {

@@ -84,9 +84,8 @@ impl<'c> Writer<'_, 'c> {
     fn arithmetic(&mut self, it: Value<'c>, opcode: Opcode) -> Result<()> {
         let op = counterpart(opcode, it.ty().bits() == Some(1));
         let op = op.ok_or_else(|| Error::internal("no step has legalised this instruction"))?;
-        if it.operand(0).ty().scalar().is_brain_float() && !matches!(op, Op::FConvert | Op::Bitcast)
-        {
-            return Err(Error::unsupported("computing with bfloat"));
+        if op == Op::Bitcast && self.type_of(it)? == self.type_of(it.operand(0))? {
+            return self.copy(it, it.operand(0));
         }
         let operands = self.values(it.operands())?;
         let id = self.define(it, op, &operands)?;

@@ -101,6 +101,12 @@ impl<'c> Writer<'_, 'c> {
                     [(8, Int8), (16, Int16), (64, Int64)].into_iter().find(|row| row.0 == bits);
                 (Op::TypeInt, vec![bits, 0], capability.map(|row| row.1))
             }
+            // Legalising has left nothing that computes with it, so its bits will do.
+            TypeKind::Float { bits }
+                if ty.is_brain_float() && !self.needs.options.allows(BFloat16TypeKHR) =>
+            {
+                return self.ty(self.context.int(bits));
+            }
             TypeKind::Float { bits } if ty.is_brain_float() => {
                 (Op::TypeFloat, vec![bits, FPEncoding::BFloat16KHR as Word], Some(BFloat16TypeKHR))
             }

@@ -75,7 +75,7 @@ fn is_spelled_out(it: &Legalizer, call: Value<'_>) -> bool {
         && (callee.intrinsic_name().is_some() || it.builtins.borrow().is_declared(callee))
 }
 
-pub(super) fn check_plain_call(call: Value<'_>) -> Result<()> {
+fn check_plain_call(call: Value<'_>) -> Result<()> {
     let callee = call.callee();
     if call.called_type().is_variadic() {
         Err(Error::unsupported("calling a variadic function"))
@@ -86,10 +86,6 @@ pub(super) fn check_plain_call(call: Value<'_>) -> Result<()> {
     } else if callee.is_function() && callee.is_declaration() && callee.name() == "__cxa_atexit" {
         let what = "a destructor at program scope, which -fno-c++-static-destructors leaves out,";
         Err(Error::unsupported(what))
-    } else if !callee.is_function()
-        && (0..call.operand_count() - 1).any(|at| call.passes_by_value(at))
-    {
-        Err(Error::unsupported("passing a copy to a function through a pointer"))
     } else {
         Ok(())
     }

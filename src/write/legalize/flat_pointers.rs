@@ -3,10 +3,9 @@
 //! in for each. Allocations and the parameters of kernels stay private, and are cast.
 
 use super::retype::{Retyper, Rules, retype};
-use super::{Legalizer, builtins, constants, intrinsics};
+use super::{Legalizer, constants, intrinsics};
 use crate::Result;
 use crate::llvm::{Context, Opcode, Type, Value};
-use crate::write::place::blame;
 use crate::write::target::{GENERIC, PRIVATE};
 
 const RULES: Rules = Rules {
@@ -17,14 +16,9 @@ const RULES: Rules = Rules {
 
 pub(super) fn make_generic(it: &Legalizer) -> Result<()> {
     // An intrinsic's types are part of its name, and after this only `memcpy` takes a pointer.
+    // Those that become instructions, such as `stacksave`, keep their private pointers.
     intrinsics::expand(it)?;
     it.helpers.borrow_mut().retain(|_, helper| !helper.is_function());
-    // A call that is written again has no attributes left to check.
-    for call in it.definitions().into_iter().flat_map(Value::instructions) {
-        if call.opcode() == Some(Opcode::Call) && !call.callee().is_function() {
-            builtins::check_plain_call(call).map_err(|error| blame(call, error))?;
-        }
-    }
     retype(it, &RULES)?;
     retype_variables(it);
     constants::expand(it)
@@ -49,6 +43,11 @@ fn retype_variables(it: &Legalizer) {
 
 fn instruction<'c>(r: &Retyper<'_, 'c>, old: Value<'c>) -> Result<Value<'c>> {
     let (b, ty) = (&r.it.builder, r.ty(old.ty()));
+    if r.calls_builtin(old) {
+        let restored = |it: Value<'c>| b.cast(Opcode::AddrSpaceCast, r.value(it), it.ty());
+        let call = b.call(old.callee(), &old.arguments().map(restored).collect::<Vec<_>>());
+        return Ok(b.cast(Opcode::AddrSpaceCast, call, ty));
+    }
     if old.opcode() == Some(Opcode::Call) {
         let side = |at| (r.value(old.operand(at)), old.argument_alignment(at) as u32);
         return Ok(b.copy_between(side(0), side(1), old.operand(2), !old.operand(3).is_zero()));

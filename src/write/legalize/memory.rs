@@ -4,8 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::escape::{escapes, is_access};
 use super::{Legalizer, alignment_at, replace, width};
-use crate::Result;
 use crate::llvm::{Block, Opcode, Type, TypeKind, Value};
+use crate::write::place::blame;
+use crate::write::target::{PRIVATE, can_cast};
+use crate::{Error, Limits, Result};
 
 /// Where a load or a store goes, and how.
 #[derive(Clone, Copy)]
@@ -117,27 +119,30 @@ fn chunks(int: Type<'_>) -> impl Iterator<Item = (u64, u32)> {
 /// Gives each allocation a storable type, and moves it to the first block, unless it may run again while
 /// its earlier memory is still in reach.
 pub(super) fn fix_allocations(it: &Legalizer) -> Result<()> {
+    let private = it.context.pointer(PRIVATE);
     for function in it.definitions() {
         let is_allocation = |it: &Value<'_>| it.opcode() == Some(Opcode::Alloca);
         let entry = function.blocks().next();
         let mut repeated = None;
         for old in function.instructions().filter(is_allocation).collect::<Vec<_>>() {
             let (ty, count) = (old.allocated_type(), old.operand(0));
+            if !can_cast(private, old.ty()) {
+                return Err(blame(old, Error::unsupported("an allocation outside private memory")));
+            }
             it.builder.in_place_of(old);
             let is_first = Some(old.block()) == entry;
             let needs_one_place = is_first
                 || !escapes(old, keeps_no_address)
                 || !repeated.get_or_insert_with(|| maybe_repeated(function)).contains(&old.block());
             let new = match count.as_unsigned() {
-                Some(1) if is_first && it.memory_types.is_storable(ty) => continue,
+                Some(1) if is_first && old.ty() == private && it.memory_types.is_storable(ty) => {
+                    continue;
+                }
                 Some(count) if needs_one_place => {
                     let bytes = it.module.layout().size(ty).saturating_mul(count);
-                    let checked = crate::Limits::check(
-                        "the size of a type in bytes",
-                        bytes,
-                        it.limits.type_bytes,
-                    );
-                    checked.map_err(|error| crate::write::place::blame(old, error))?;
+                    let checked =
+                        Limits::check("the size of a type in bytes", bytes, it.limits.type_bytes);
+                    checked.map_err(|error| blame(old, error))?;
                     it.variable(it.memory_types.stand_in(if count == 1 {
                         ty
                     } else {
@@ -150,7 +155,7 @@ pub(super) fn fix_allocations(it: &Legalizer) -> Result<()> {
                 }
             };
             new.set_alignment(old.alignment());
-            replace(old, new);
+            replace(old, it.builder.cast(Opcode::AddrSpaceCast, new, old.ty()));
         }
     }
     Ok(())

@@ -9,6 +9,7 @@ mod address_spaces;
 mod atomics;
 mod bitcasts;
 mod booleans;
+mod brain_floats;
 mod builtin_variables;
 mod builtins;
 mod constants;
@@ -17,6 +18,7 @@ mod division;
 mod escape;
 mod flat_pointers;
 mod freeze;
+mod function_pointers;
 mod handles;
 mod initializers;
 mod intrinsics;
@@ -59,6 +61,7 @@ type Step = fn(&Legalizer) -> Result<()>;
 const STEPS: &[(&str, Step)] = &[
     // The module as a whole.
     ("aliases, and calls of kernels", symbols::resolve),
+    ("attributes of indirect calls", function_pointers::add_thunks),
     ("unreachable blocks", control::remove_unreachable_blocks),
     ("constructors, and initialisers that need code", initializers::defer),
     ("variables of other types", variables::reshape),
@@ -70,6 +73,7 @@ const STEPS: &[(&str, Step)] = &[
     ("built-ins by name", builtins::decode),
     ("other intrinsics", intrinsics::expand),
     ("atomic instructions", atomics::replace),
+    ("arithmetic on bfloat", brain_floats::expand),
     ("accesses of other types", memory::split_accesses),
     // Types.
     ("other bitcasts", bitcasts::repack),

@@ -41,7 +41,7 @@ pub(super) fn retype(it: &Legalizer, rules: &Rules) -> Result<()> {
         if is_needed
             && function.intrinsic_name().is_none()
             && retyper.changes(function.value_type())
-            && !retyper.keeps_parameters(function)
+            && !retyper.keeps_signature(function)
         {
             retyper.redeclare(function).map_err(|error| blame_symbol(function, error))?;
             old_functions.push(function);
@@ -98,10 +98,18 @@ impl<'a, 'c> Retyper<'a, 'c> {
             }
     }
 
-    /// A kernel's pointers are the host's to give, so they are only converted, as constants are.
-    fn keeps_parameters(&self, function: Value<'c>) -> bool {
-        is_kernel(function)
-            && function.parameters().all(|it| it.ty().is_pointer() || !self.changes(it.ty()))
+    /// A kernel's pointers are the host's to give and an instruction's are fixed, so they are only
+    /// converted, as constants are.
+    fn keeps_signature(&self, function: Value<'c>) -> bool {
+        let ty = function.value_type();
+        let converts = |ty: Type<'c>| ty.is_pointer() || !self.changes(ty);
+        (is_kernel(function) || self.it.builtins.borrow().is_declared(function))
+            && converts(ty.result())
+            && ty.parameters().into_iter().all(converts)
+    }
+
+    pub fn calls_builtin(&self, instruction: Value<'c>) -> bool {
+        self.it.builtins.borrow().of_call(instruction).is_some()
     }
 
     /// The stand-in of an operand, or the operand itself if its type stays.
@@ -242,7 +250,7 @@ impl<'a, 'c> Retyper<'a, 'c> {
             }
             Opcode::ExtractValue => b.extract_path(operand(0), &old.member_path()),
             Opcode::InsertValue => b.insert_path(operand(0), operand(1), &old.member_path()),
-            Opcode::Call if !is_intrinsic => {
+            Opcode::Call if !is_intrinsic && !self.calls_builtin(old) => {
                 let arguments: Vec<_> = old.arguments().map(|it| self.value(it)).collect();
                 let callee = old.called_function().unwrap_or_else(|| {
                     b.cast(Opcode::AddrSpaceCast, self.value(old.callee()), old.callee().ty())

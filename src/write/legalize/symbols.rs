@@ -38,25 +38,28 @@ pub(super) fn resolve(it: &Legalizer) -> Result<()> {
 /// SPIR-V lets nothing call an entry point. So a kernel with callers becomes a function, which a new
 /// kernel calls too.
 fn separate_entry<'c>(it: &Legalizer<'_, 'c>, kernel: Value<'c>) {
-    let calls: Vec<_> =
-        kernel.users().filter(|user| user.called_function() == Some(kernel)).collect();
-    if calls.is_empty() {
+    if !kernel.users().any(|user| user.called_function() == Some(kernel)) {
         return;
     }
     let entry = forwarder(it, kernel);
-    let inner_call = entry.instructions().next();
     entry.succeed(kernel);
     entry.set_convention(kernel.convention());
-    kernel.replace_uses(entry);
-    for call in calls.into_iter().chain(inner_call) {
-        call.set_operand(call.operand_count() - 1, kernel);
-    }
+    redirect_all_but_calls(kernel, entry);
     kernel.set_convention(0);
     kernel.set_linkage(Linkage::Internal);
 }
 
+/// Makes `new` stand wherever `old` does, except as the callee of a call.
+pub(super) fn redirect_all_but_calls<'c>(old: Value<'c>, new: Value<'c>) {
+    let calls: Vec<_> = old.users().filter(|user| user.called_function() == Some(old)).collect();
+    old.replace_uses(new);
+    for call in calls {
+        call.set_operand(call.operand_count() - 1, old);
+    }
+}
+
 /// A new function that only calls this one.
-fn forwarder<'c>(it: &Legalizer<'_, 'c>, function: Value<'c>) -> Value<'c> {
+pub(super) fn forwarder<'c>(it: &Legalizer<'_, 'c>, function: Value<'c>) -> Value<'c> {
     let new = it.module.add_function("", function.value_type());
     new.copy_attributes(function, AttributePlace::Result);
     for (index, parameter) in (0..).zip(new.parameters()) {

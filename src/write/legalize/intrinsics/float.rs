@@ -5,7 +5,8 @@ use spirv::{FPRoundingMode, Op, OpenclStd100Op};
 use super::{Expansion, Intrinsic, limits};
 use crate::builtin::Operation;
 use crate::builtin::decode::{Instruction, Operand};
-use crate::llvm::{FloatPredicate, IntPredicate, Opcode, Value};
+use crate::llvm::{FloatPredicate, IntPredicate, Opcode, Type, Value};
+use crate::write::legalize::brain_floats::{is_brain_float, narrow, widen};
 use crate::write::legalize::{builtins, width};
 use crate::{Error, Result};
 
@@ -43,7 +44,7 @@ impl<'c> Intrinsic<'_, 'c> {
         if name == "convert.from.fp16" {
             return Ok(Some(b.cast(Opcode::FPExt, b.bitcast(x, context.float(16)), ty)));
         }
-        if !x.ty().scalar().is_float() || x.ty().scalar().is_brain_float() {
+        if !x.ty().scalar().is_float() || is_brain_float(x.ty()) {
             return Ok(None);
         }
         Ok(Some(match name {
@@ -76,6 +77,27 @@ impl<'c> Intrinsic<'_, 'c> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// An intrinsic on `bfloat` is that on `float`, except for `fma`, which would round twice.
+    pub(super) fn brain_float(self, name: &str) -> Expansion<'c> {
+        let (b, context) = (self.b, self.it.context);
+        if name == "fma" || !self.arguments.iter().any(|it| is_brain_float(it.ty())) {
+            return Ok(None);
+        }
+        let wide_type =
+            |ty: Type<'c>| if is_brain_float(ty) { context.float(32).shaped_like(ty) } else { ty };
+        let widened = |&it: &Value<'c>| if is_brain_float(it.ty()) { widen(b, it) } else { it };
+        let narrowed = |it, ty| if is_brain_float(ty) { narrow(b, it) } else { it };
+        let arguments: Vec<_> = self.arguments.iter().map(widened).collect();
+        if !self.result.is_aggregate() {
+            let value = self.other(name, &arguments, wide_type(self.result))?;
+            return Ok(Some(narrowed(value, self.result)));
+        }
+        let members: Vec<_> = self.result.members().map(wide_type).collect();
+        let whole = self.other(name, &arguments, context.structure(&members, false))?;
+        let member = |(at, ty)| narrowed(b.extract(whole, at), ty);
+        Ok(Some(b.compose(self.result, (0..).zip(self.result.members()).map(member))))
     }
 
     fn extended(self, op: OpenclStd100Op, x: Value<'c>) -> Result<Value<'c>> {

@@ -126,6 +126,7 @@ impl<'c> Intrinsic<'_, 'c> {
             Self::matrix,
             Self::predicated,
             Self::spv,
+            Self::brain_float,
         ];
         for family in families {
             if let Some(value) = family(self, name)? {
