@@ -137,6 +137,12 @@ impl<'c> Writer<'_, 'c> {
 
     pub(super) fn variable(&mut self, variable: Value<'c>) -> Result<()> {
         let (ty, storage) = (self.type_of(variable)?, storage_of(variable.ty())?);
+        // A work-group's variables start with no value, which some producers spell as zeros.
+        let has_value =
+            variable.initializer().is_some_and(|it| !it.is_undefined() && !it.is_zero());
+        if storage == StorageClass::Workgroup && has_value && !variable.is_read_only() {
+            return Err(Error::unsupported("an initialiser of local memory"));
+        }
         let is_needed =
             |it: &Value<'_>| !it.is_undefined() || storage == StorageClass::UniformConstant;
         let initializer =

@@ -97,7 +97,7 @@ fn has_mode<'c>(it: &Legalizer<'_, 'c>, function: Value<'c>, mode: ExecutionMode
 
 fn set_at_run_time<'c>(it: &Legalizer<'_, 'c>, old: Value<'c>) -> Result<()> {
     let variable = match old.ty().space() {
-        Some(LOCAL) => return Err(Error::unsupported("such an initialiser of local memory")),
+        Some(LOCAL) => return Err(Error::unsupported("an initialiser of local memory")),
         // Nothing can write constant memory. So the variable moves to global memory, and its address
         // is taken for one of constant memory, which it is wherever the two are the same.
         Some(CONSTANT) => {
