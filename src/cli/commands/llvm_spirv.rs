@@ -118,7 +118,6 @@ impl LlvmSpirv {
             let text = format!("spirl {own}\n  LLVM version {major}.{minor}.{patch}\n");
             return output::print(text);
         }
-        crate::heap::prefer_huge_pages();
         let (name, bytes) = (input::name(&self.input), input::read(&self.input)?);
         if !self.reverse && !self.spec_const_info {
             let mut options = self.allowed.options()?;
@@ -128,6 +127,7 @@ impl LlvmSpirv {
                 .context(name)?;
             return output::write(&self.output_path("spv")?, &module.to_bytes());
         }
+        crate::heap::prefer_huge_pages();
         let module = Module::parse(&bytes).context(name.clone())?;
         if !self.reverse {
             return output::print(listing(&module.reflect().spec_constants)?);

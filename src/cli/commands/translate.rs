@@ -131,10 +131,10 @@ impl Translate {
         }
         let is_one = matches!(&self.inputs[..], [input] if !input.is_dir());
         ensure!(self.link || is_one, Usage("several modules need --out-dir or --link".into()));
-        heap::prefer_huge_pages();
         if form == OutputForm::Spv {
             return output::write(output, &self.spirv(&self.inputs)?);
         }
+        heap::prefer_huge_pages();
         let name = linked_name(&self.inputs);
         let module = if self.link {
             self.spec.load_linked(&self.inputs)?
