@@ -5,6 +5,14 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use super::Expr;
 use super::coefficients::{ASIN, ATAN};
 
+/// `quarters` right angles less an angle. Rounding π/2 alone would cost most of an ULP, so what that
+/// rounding drops is added to the smaller term first.
+fn less(quarters: f64, angle: Expr<'_>) -> Expr<'_> {
+    let dropped =
+        angle.by_precision(FRAC_PI_2 - f64::from(FRAC_PI_2 as f32), 6.123_233_995_736_766e-17);
+    quarters * FRAC_PI_2 - (angle - quarters * dropped)
+}
+
 /// Whether |x| exceeds ½, and then half of acos |x|, or else asin |x|.
 fn arc(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
     let size = x.abs();
@@ -15,19 +23,19 @@ fn arc(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
 
 pub fn asin(x: Expr<'_>) -> Expr<'_> {
     let (far, angle) = arc(x);
-    angle.unless(far, angle.mad(-2.0, FRAC_PI_2)).copysign(x)
+    angle.unless(far, less(1.0, angle * 2.0)).copysign(x)
 }
 
 pub fn acos(x: Expr<'_>) -> Expr<'_> {
     let (far, angle) = arc(x);
-    let from_end = x.lt(0.0).select(angle.mad(-2.0, PI), angle * 2.0);
-    far.select(from_end, FRAC_PI_2 - angle.copysign(x))
+    let from_end = x.lt(0.0).select(less(2.0, angle * 2.0), angle * 2.0);
+    far.select(from_end, less(1.0, angle.copysign(x)))
 }
 
 /// The angle in the first quadrant whose tangent is `ratio`, or its reciprocal if `steep`.
 fn first_quadrant<'a>(ratio: Expr<'a>, steep: Expr<'a>) -> Expr<'a> {
     let angle = ATAN.odd(ratio, ratio * ratio);
-    angle.unless(steep, FRAC_PI_2 - angle)
+    angle.unless(steep, less(1.0, angle))
 }
 
 pub fn atan(x: Expr<'_>) -> Expr<'_> {
@@ -41,5 +49,5 @@ pub fn atan2([y, x]: [Expr<'_>; 2]) -> Expr<'_> {
     let angle = first_quadrant(steep.select(run, rise) / steep.select(rise, run), steep);
     // Two zeros or two infinities have no ratio.
     let angle = angle.unless(rise.eq(run), rise.unless(rise.gt(0.0), PI / 4.0));
-    angle.unless(x.is_sign_negative(), PI - angle).copysign(y)
+    angle.unless(x.is_sign_negative(), less(2.0, angle)).copysign(y)
 }
