@@ -227,13 +227,30 @@ impl<'m> Representations<'m> {
                 ) if symbol.lacks_length(own_module, own_length)
                     || holder.lacks_length(held_module, held_length) =>
                 {
-                    same(own, held)
+                    same(own, held) || own_module.is_kernel() && holds_structs(held_module, held)
+                }
+                // Clang gives a definition the type of its initialiser: a struct that spells out padding,
+                // one member of a union, or the zeros at the end of an array.
+                (own_type @ (Type::Array { .. } | Type::Struct { .. }), _)
+                    if own_module.is_kernel() && holds_structs(held_module, held) =>
+                {
+                    let size = |module: &Module, ty| module.layout(ty).map(|it| it.size);
+                    size(own_module, own) == size(held_module, held)
+                        || matches!(*own_type, Type::Array { length, .. } if symbol.lacks_length(own_module, length))
                 }
                 _ => same(own, held),
             }
         });
         own.storage == held.storage && contents_agree
     }
+}
+
+/// Whether a type is a struct, or an array of such types.
+fn holds_structs(module: &Module, mut ty: TypeId) -> bool {
+    while let &Type::Array { element, .. } = module.ty(ty) {
+        ty = element;
+    }
+    matches!(module.ty(ty), Type::Struct { .. })
 }
 
 /// A type without what does not change its bits, and with each of its parts replaced by `part`.
