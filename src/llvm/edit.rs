@@ -2,18 +2,26 @@
 
 use super::{Block, Builder, FastMath, Opcode, UNNAMED, Value};
 
+impl<'c> Value<'c> {
+    /// Makes a branch lead to another block. It changes no phi.
+    pub fn replace_successor(self, old: Block<'c>, new: Block<'c>) {
+        let [old, new] =
+            [old, new].map(|block| Value::new(ffi!(LLVMBasicBlockAsValue(block.raw()))));
+        self.replace_operand(old, new);
+    }
+}
+
 impl<'c> Builder<'c> {
     /// Moves all that precedes an instruction into a new block, which takes over the predecessors.
     /// The builder is left at its end, to write its terminator.
     pub fn split_before(&self, instruction: Value<'c>) {
         let tail = instruction.block();
         let head = ffi!(LLVMInsertBasicBlockInContext(self.context.raw(), tail.raw(), UNNAMED));
-        let [head_label, tail_label] =
-            [head, tail.raw()].map(|block| Value::new(ffi!(LLVMBasicBlockAsValue(block))));
-        for branch in tail_label.users().collect::<Vec<_>>() {
-            branch.replace_operand(tail_label, head_label);
+        let (head, label) = (Block::new(head), Value::new(ffi!(LLVMBasicBlockAsValue(tail.raw()))));
+        for branch in label.users().collect::<Vec<_>>() {
+            branch.replace_successor(tail, head);
         }
-        self.at_end(Block::new(head));
+        self.at_end(head);
         for moved in tail.instructions().take_while(|&it| it != instruction).collect::<Vec<_>>() {
             self.take(moved);
         }

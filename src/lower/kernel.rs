@@ -5,7 +5,7 @@ use spirv::{ExecutionMode, OpenclStd100Op, StorageClass};
 use super::step::{Halt, Step, Watch};
 use super::{Job, Request, choose, variables};
 use crate::abi::{ParameterKind, SCRATCH_ALIGNMENT};
-use crate::builtin::Operation;
+use crate::builtin::{Form, Operation};
 use crate::cpu::CACHE_LINE;
 use crate::library::Features;
 use crate::library::group::{self, Host, Sight};
@@ -24,6 +24,8 @@ pub(super) struct ScalarKernel<'c> {
     /// The size of the local variables, which start the scratch memory.
     pub local_bytes: u64,
     pub checker: Option<Checker<'c>>,
+    /// A word of local memory, if its sub-groups may wait for each other.
+    pub vote: Option<Input>,
     /// It calls `printf`.
     pub prints: bool,
 }
@@ -122,6 +124,17 @@ fn define_builtins<'c>(
     if let Some(checker) = &checker {
         checker.mark(&subject(job), &native.builtins);
     }
+    let is_atomic = |operation: Operation| {
+        operation.row().is_some_and(|row| matches!(row.form, Form::Atomic(_)))
+    };
+    let may_wait = source.is_kernel()
+        && job.geometry.sight.sub_groups
+        && job.checks.is_none()
+        && native.builtins.iter().any(|declared| is_atomic(declared.builtin.operation));
+    if may_wait {
+        let global = job.module.add_global("spirl.vote", job.context.int(32), 0);
+        globals.push(Global { global, storage: StorageClass::Workgroup, input: None });
+    }
     let local_bytes = lay_out_local_variables(job, &mut globals)?;
     let printf = Operation::OpenCl(OpenclStd100Op::printf);
     Ok(ScalarKernel {
@@ -129,6 +142,7 @@ fn define_builtins<'c>(
         variables: globals.iter().map(|it| (it.global, it.input)).collect(),
         local_bytes,
         checker,
+        vote: globals.last().filter(|_| may_wait).and_then(|it| it.input),
         prints: native.builtins.iter().any(|declared| declared.builtin.operation == printf),
     })
 }

@@ -78,6 +78,9 @@ fn expand<'c>(
     let plan = loop {
         let item = transform::build_item(&job, kernel)?;
         job.done(Step::Item)?;
+        job.step(Step::ForwardProgress, || {
+            kernel.vote.map_or(Ok(()), |vote| transform::ensure_forward_progress(&job, &item, vote))
+        })?;
         let regions = prepare(&job, &item)?;
         let survey = Survey::new(&job, &regions);
         let candidate = choose::best_candidate(&job, &survey);

@@ -25,6 +25,7 @@ pub(crate) enum Step {
     FastMath,
     Inline,
     Item,
+    ForwardProgress,
     Simplify,
     Unroll,
     Scalarize,

@@ -36,5 +36,5 @@ pub(super) use roots::Roots;
 pub(super) use row_walk::row_walks;
 pub(super) use shape::{Shape, Stride};
 pub(super) use synchronization::synchronizes;
-pub(super) use waiting::waits_for_others;
+pub(super) use waiting::{spins, waits_for_others};
 pub(super) use whole_vectors::WholeVectors;

@@ -2,7 +2,6 @@
 
 use super::Survey;
 use super::survey::keeps_lanes_along_x;
-use crate::lower::analysis::waits_for_others;
 use crate::lower::choices::LaneAxis;
 use crate::lower::geometry::utilization;
 use crate::lower::plan::ScalarReason;
@@ -35,7 +34,7 @@ pub fn best_candidate<'c>(job: &Job<'c, '_>, survey: &Survey<'c>) -> Candidate {
 pub fn candidates<'c>(job: &Job<'c, '_>, survey: &Survey<'c>) -> Vec<Candidate> {
     // Sub-groups keep their size, whatever it costs.
     let may_be_scalar = job.lanes > 1 && !job.geometry.sight.sub_groups;
-    if may_be_scalar && survey.graphs.values().any(waits_for_others) {
+    if may_be_scalar && survey.waits {
         return vec![scalar(job, survey, Some(ScalarReason::Waits))];
     }
     if job.lanes == 1 {

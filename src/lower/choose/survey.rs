@@ -6,7 +6,9 @@ use super::Candidate;
 use super::forms::FormChooser;
 use super::inputs::{InputShapes, shape_in_gang};
 use crate::lower::Job;
-use crate::lower::analysis::{AddressForm, Graph, RegionShapes, ShapeScope, can_finish, exits};
+use crate::lower::analysis::{
+    AddressForm, Graph, RegionShapes, Roots, ShapeScope, can_finish, exits, waits_for_others,
+};
 use crate::lower::choices::{Accesses, Axes, Gang};
 use crate::lower::cost::Widened;
 use crate::lower::regions::{RegionId, Regions};
@@ -19,6 +21,8 @@ pub struct Survey<'c> {
     in_group: RegionShapes<'c>,
     /// Some work-items can return while others go on to a barrier.
     pub loses_lanes: bool,
+    /// A loop may wait for another work-item.
+    pub(super) waits: bool,
 }
 
 /// The kernel with its lanes along one axis, in gangs of one part.
@@ -42,7 +46,10 @@ impl<'c> Survey<'c> {
             exits(job, regions, graph).any(|(block, ..)| !control.has_all_lanes(block))
                 && can_finish(job, regions, graph)
         });
-        Self { graphs, orientations, in_group, loses_lanes }
+        let waits = graphs.iter().any(|(id, graph)| {
+            waits_for_others(graph, &Roots::new(job, &regions.items[id], graph))
+        });
+        Self { graphs, orientations, in_group, loses_lanes, waits }
     }
 
     pub(super) fn widened(&self, orientation: usize, id: RegionId) -> Widened<'_, 'c> {

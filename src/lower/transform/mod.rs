@@ -5,6 +5,7 @@
 
 mod address;
 mod copy;
+mod forward_progress;
 mod images;
 mod inline;
 mod item;
@@ -20,6 +21,7 @@ mod unset;
 mod version;
 
 pub(super) use self::address::mark_addresses;
+pub(super) use self::forward_progress::ensure_forward_progress;
 pub(super) use self::inline::{inline_into, settle_fast_math};
 pub(super) use self::item::build_item;
 pub(super) use self::join_barriers::join_barriers;

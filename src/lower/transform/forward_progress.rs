@@ -1,0 +1,188 @@
+//! Lets a sub-group wait for another of its work-group, as `cl_khr_subgroups` promises.
+//!
+//! Sub-groups run one after the other up to a barrier, so one that polls for a later one would poll for
+//! ever. In such a kernel the control flow is flattened, from the first loop that polls on. Each work-item
+//! has a *state*, the number of the block that it runs next, and a sub-group runs its lanes with the least.
+//! In the order of [`Graph`] that joins lanes where they would have reconverged.
+//!
+//! A sub-group *stops* when it has polled once, has reached a barrier, or has returned. When all have
+//! stopped, those with the least [`Stop`] go on. So a barrier is passed only when none polls any more.
+
+use rustc_hash::FxHashSet;
+
+use super::{SIMPLIFY, normalize};
+use crate::Result;
+use crate::llvm::{AtomicOrdering, AtomicRMWBinOp, Block, Builder, IntPredicate, Opcode, Value};
+use crate::lower::Job;
+use crate::lower::analysis::{BlockId, Graph, Roots, spins};
+use crate::primitive::{Combiner, Input, Item, Primitive, Span};
+
+/// The low two bits of a state.
+#[derive(Clone, Copy)]
+enum Stop {
+    Poll,
+    Barrier,
+    Return,
+    None,
+}
+
+/// `vote` is the address of an `i32` in local memory.
+pub fn ensure_forward_progress<'c>(job: &Job<'c, '_>, item: &Item<'c>, vote: Input) -> Result<()> {
+    let is_barrier = |it: &Value<'c>| job.primitives.of(*it) == Some(Primitive::Barrier);
+    // At a barrier the others run anyway.
+    let polling_loops = |graph: &Graph<'c>| -> Vec<BlockId> {
+        let roots = Roots::new(job, item, graph);
+        let headers = graph.loops().map(|(header, _)| header);
+        let has_barrier = |header| graph.loop_instructions(header).any(|it| is_barrier(&it));
+        headers.filter(|&header| spins(graph, &roots, header) && !has_barrier(header)).collect()
+    };
+    normalize(job, &format!("sroa,{SIMPLIFY}"))?;
+    if polling_loops(&Graph::new(item.function)).is_empty() {
+        return Ok(());
+    }
+    job.run_passes("function(break-crit-edges)")?;
+    let graph = Graph::new(item.function);
+    let polling = polling_loops(&graph);
+    let latches: Vec<_> =
+        polling.iter().filter_map(|&it| Some(graph[graph[it].latch?].block)).collect();
+
+    let builder = job.builder();
+    let first = first_flattened(&graph, &latches);
+    let flattened = graph.instructions().filter(|&(id, it)| id >= first && is_barrier(&it));
+    let barriers: Vec<_> = flattened.map(|(_, it)| it).collect();
+    let mut stops: Vec<_> = latches.iter().map(|&latch| (latch, Stop::Poll)).collect();
+    for barrier in barriers {
+        // The second half keeps the block's identity, so a latch is still known.
+        for start in [barrier, barrier.next().expect("a block ends in a terminator")] {
+            let tail = start.block();
+            builder.split_before(start);
+            builder.jump(tail);
+        }
+        stops.push((barrier.block(), Stop::Barrier));
+        barrier.erase();
+    }
+    // Any block may now be entered from the dispatcher, so no value may live from one to another.
+    job.run_passes("function(reg2mem)")?;
+
+    let graph = Graph::new(item.function);
+    let states = states(&graph, first_flattened(&graph, &latches), &stops);
+    let vote = item.parameters().find(|it| it.0 == vote).expect("each variable is a parameter").1;
+    flatten(job, &builder, &graph, &states, vote);
+    Ok(())
+}
+
+/// The header of the outermost loop around the first that polls.
+fn first_flattened<'c>(graph: &Graph<'c>, latches: &[Block<'c>]) -> BlockId {
+    let holds_one = |&(header, _): &(BlockId, BlockId)| {
+        graph.loop_blocks(header).any(|id| latches.contains(&graph[id].block))
+    };
+    graph.loops().find(holds_one).map_or(graph.end(), |(header, _)| header)
+}
+
+/// The blocks at which lanes stop or reconverge, each with its state. A loop without a stop stays whole.
+fn states<'c>(
+    graph: &Graph<'c>,
+    first: BlockId,
+    stops: &[(Block<'c>, Stop)],
+) -> Vec<(Block<'c>, u32)> {
+    let stop = |id: BlockId| stops.iter().find(|it| it.0 == graph[id].block).map(|it| it.1);
+    let headers = graph.loops().map(|(header, _)| header);
+    let opened: FxHashSet<_> =
+        headers.filter(|&header| graph.loop_blocks(header).any(|id| stop(id).is_some())).collect();
+    let is_state = |&id: &BlockId| {
+        let node = &graph[id];
+        let is_latch = node.header.is_some_and(|header| graph[header].latch == Some(id));
+        let is_exit = node.predecessors.iter().any(|&from| graph[from].depth > node.depth);
+        let is_open = id >= first && node.header.is_none_or(|header| opened.contains(&header));
+        is_open && (node.predecessors.len() > 1 || is_latch || is_exit || stop(id).is_some())
+    };
+    let state = |(id, place): (BlockId, u32)| {
+        (graph[id].block, place << 2 | stop(id).unwrap_or(Stop::None) as u32)
+    };
+    graph.ids().filter(is_state).zip(0..).map(state).collect()
+}
+
+fn flatten<'c>(
+    job: &Job<'c, '_>,
+    builder: &Builder<'c>,
+    graph: &Graph<'c>,
+    states: &[(Block<'c>, u32)],
+    vote: Value<'c>,
+) {
+    let (function, int) = (graph.function(), job.context.int(32));
+    let number = |value: u32| int.const_int(value.into());
+    let new_block = |name| job.context.append_block(function, name);
+    let equal = |left, right| builder.icmp(IntPredicate::EQ, left, right);
+    builder.at_start(function);
+    let (own, won) = (builder.alloca(int), builder.alloca(int));
+    builder.store(number(Stop::None as u32), won);
+    let [dispatch, stopped, waits, resume, run, exit] =
+        ["dispatch", "stopped", "waits", "resume", "run", "exit"].map(new_block);
+
+    // Each edge gets its own block. One that an edge from before the machine shared would head a second loop,
+    // and lanes that left for that one would no longer meet the others here.
+    let enter = |state: u32| {
+        let block = new_block("");
+        builder.at_end(block);
+        builder.store(number(state), own);
+        builder.jump(dispatch);
+        block
+    };
+    for &(block, state) in states {
+        for &from in &graph[graph.id(block).expect("it is in the graph")].predecessors {
+            let branch = graph[from].block.terminator().expect("the function is complete");
+            branch.replace_successor(block, enter(state));
+        }
+    }
+    let returns = graph.instructions().filter(|(_, it)| it.opcode() == Some(Opcode::Return));
+    for (id, instruction) in returns.collect::<Vec<_>>() {
+        instruction.erase();
+        let returned = enter((states.len() as u32) << 2 | Stop::Return as u32);
+        builder.at_end(graph[id].block);
+        builder.jump(returned);
+    }
+
+    builder.at_end(dispatch);
+    let state = builder.load(int, own);
+    let combine = Primitive::Combine(Combiner::UnsignedMin, Span::All);
+    let least = job.primitives.call(builder, combine, int, &[state]);
+    let stop = builder.and(least, number(3));
+    let may_go =
+        builder.or(equal(stop, number(Stop::None as u32)), equal(stop, builder.load(int, won)));
+    builder.branch(may_go, resume, stopped);
+
+    builder.at_end(stopped);
+    let winner = least_in_group(job, builder, stop, vote);
+    builder.branch(equal(winner, number(Stop::Return as u32)), exit, waits);
+    // The region after the vote must enter the loop at one place only, so that its lanes stay together.
+    builder.at_end(waits);
+    builder.store(winner, won);
+    builder.jump(dispatch);
+
+    builder.at_end(resume);
+    builder.store(number(Stop::None as u32), won);
+    builder.branch(equal(state, least), run, dispatch);
+    builder.at_end(run);
+    let cases: Vec<_> = states.iter().map(|&(block, state)| (number(state), block)).collect();
+    builder.switch(least, dispatch, &cases);
+    builder.at_end(exit);
+    builder.ret(None);
+}
+
+fn least_in_group<'c>(
+    job: &Job<'c, '_>,
+    builder: &Builder<'c>,
+    value: Value<'c>,
+    cell: Value<'c>,
+) -> Value<'c> {
+    let barrier = || job.primitives.call(builder, Primitive::Barrier, job.context.void(), &[]);
+    builder.store(job.context.i32(Stop::None as i32), cell);
+    barrier();
+    let update =
+        builder.atomic_update(AtomicRMWBinOp::UMin, cell, value, AtomicOrdering::Monotonic);
+    update.set_single_thread();
+    barrier();
+    let least = builder.load(value.ty(), cell);
+    barrier();
+    least
+}
