@@ -61,13 +61,16 @@ pub(crate) struct Format {
 
 impl Format {
     /// Each order, with where its red, green, blue and alpha come from.
-    pub const ORDERS: [(Order, [Source; 4]); 13] = {
+    pub const ORDERS: [(Order, [Source; 4]); 15] = {
         use Source::{Channel as At, One, Zero};
         [
             (Order::R, [At(0), Zero, Zero, One]),
             (Order::A, [Zero, Zero, Zero, At(0)]),
             (Order::RG, [At(0), At(1), Zero, One]),
             (Order::RA, [At(0), Zero, Zero, At(1)]),
+            (Order::RGB, [At(0), At(1), At(2), One]),
+            // The fourth channel is 1 in every texel, and 0 in the border.
+            (Order::RGBx, [At(0), At(1), At(2), At(3)]),
             (Order::RGBA, [At(0), At(1), At(2), At(3)]),
             (Order::BGRA, [At(2), At(1), At(0), At(3)]),
             (Order::ARGB, [At(1), At(2), At(3), At(0)]),
@@ -96,9 +99,33 @@ impl Format {
         (Channel::Float, 4),
     ];
 
+    /// Each type whose channels share one word, with their widths from the highest bits down.
+    pub const PACKED: [(Channel, &[u32]); 4] = [
+        (Channel::UnormShort565, &[5, 6, 5]),
+        (Channel::UnormShort555, &[5, 5, 5]),
+        (Channel::UnormInt101010, &[10, 10, 10]),
+        (Channel::UnormInt101010_2, &[10, 10, 10, 2]),
+    ];
+
+    /// The size of a texel with channels of these widths.
+    pub fn packed_bytes(widths: &[u32]) -> u32 {
+        widths.iter().sum::<u32>().div_ceil(8)
+    }
+
+    /// The widths of its channels, if they share one word.
+    pub fn widths(self) -> Option<&'static [u32]> {
+        Self::PACKED.iter().find(|row| row.0 == self.channel).map(|row| row.1)
+    }
+
     /// The format, if it is supported.
     pub fn new(order: Order, channel: Channel) -> Option<Self> {
-        let listed = Self::ORDERS.iter().any(|row| row.0 == order)
+        let has_three = matches!(order, Order::RGB | Order::RGBx);
+        if let Some(widths) = (Self { order, channel }).widths() {
+            let fits = if widths.len() == 3 { has_three } else { order == Order::RGBA };
+            return fits.then_some(Self { order, channel });
+        }
+        let listed = !has_three
+            && Self::ORDERS.iter().any(|row| row.0 == order)
             && Self::CHANNELS.iter().any(|row| row.0 == channel);
         let srgb = matches!(order, Order::sRGBA | Order::sBGRA);
         (listed && (!srgb || channel == Channel::UnormInt8)).then_some(Self { order, channel })
@@ -109,7 +136,7 @@ impl Format {
         self.order as u32 | (self.channel as u32) << 8
     }
 
-    /// How many channels a texel of that order stores.
+    /// How many channels a texel of that order stores, unless they are packed.
     pub fn channel_count(order: Order) -> u32 {
         match order {
             Order::R | Order::A | Order::Intensity | Order::Luminance | Order::Depth => 1,
@@ -129,7 +156,7 @@ impl Format {
 
     pub fn texel_bytes(self) -> u32 {
         let bytes = Self::CHANNELS.iter().find(|row| row.0 == self.channel).map_or(0, |row| row.1);
-        bytes * Self::channel_count(self.order)
+        self.widths().map_or(bytes * Self::channel_count(self.order), Self::packed_bytes)
     }
 }
 

@@ -145,12 +145,17 @@ impl Normalized {
     }
 
     pub fn encode(self, x: Expr<'_>) -> Expr<'_> {
+        self.encode_wide(x).to_int(self.bits)
+    }
+
+    /// The code as an `i32`.
+    pub fn encode_wide(self, x: Expr<'_>) -> Expr<'_> {
         let fitted = if self.signed {
             x.clamp(-1.0, 1.0).unless(x.is_nan(), 0.0)
         } else {
             x.constant(0.0).max(x).min(1.0)
         };
-        (fitted * self.one()).rint().to_int(32).to_int(self.bits)
+        (fitted * self.one()).rint().to_int(32)
     }
 
     /// OpenCL's rule, which scales first and so can give the lowest integer.

@@ -36,7 +36,7 @@ pub(crate) use features::Features;
 pub(crate) use libm::{LibmFunction, symbols};
 
 use self::body::Routine;
-use self::call::{Call, Refusal};
+use self::call::{Call, Outcome, Refusal};
 use self::expr::Expr;
 use crate::builtin::{Builtin, Operation};
 use crate::cpu::Cpu;
@@ -50,12 +50,26 @@ pub(crate) fn define<'c>(
     builtin: &Builtin,
     features: &Features<'c>,
 ) -> Result<()> {
-    let body = Routine::new(module.context, function, features);
-    let operands: Vec<_> = function.parameters().map(|parameter| body.expr(parameter)).collect();
-    let result = function.value_type().result();
-    let call = Call { body: &body, builtin, operands: &operands, result };
     function.set_linkage(Linkage::Internal);
-    write(call, function).map_err(|refusal| explain(refusal, builtin.operation, function))
+    complete(&Routine::new(module.context, function, features), function, builtin, None, write)
+}
+
+/// Ends a body with a routine, which takes the function's parameters and then `extra`.
+fn complete<'a>(
+    body: &'a Routine<'a>,
+    function: Value<'a>,
+    builtin: &'a Builtin,
+    extra: Option<Value<'a>>,
+    routine: fn(Call<'_>) -> Outcome<'_>,
+) -> Result<()> {
+    let operands: Vec<_> = function.parameters().chain(extra).map(|it| body.expr(it)).collect();
+    let result = function.value_type().result();
+    let finish = |value: Expr<'_>| {
+        body.ir.ret((!result.is_void()).then_some(value.value));
+        verify(function)
+    };
+    let outcome = routine(Call { body, builtin, operands: &operands, result }).and_then(finish);
+    outcome.map_err(|refusal| explain(refusal, builtin.operation, function))
 }
 
 /// Supplies what LLVM's code generator for a CPU still needs, after the last pass.
@@ -64,15 +78,13 @@ pub(crate) fn finish(module: &Module<'_>, cpu: &Cpu) {
     half::define_conversions(module, &Features::of_scalar_code(cpu));
 }
 
-fn write<'a>(call: Call<'a>, function: Value<'a>) -> Result<(), Refusal> {
-    let result = match call.builtin.operation {
+fn write(call: Call<'_>) -> Outcome<'_> {
+    match call.builtin.operation {
         Operation::Core(op) => instruction::define(call, op),
         Operation::OpenCl(op) => opencl::define(call, op),
         Operation::Glsl(op) => glsl::define(call, op),
         Operation::Variable(_) => Err(Refusal::Unknown),
-    }?;
-    call.body.ir.ret((!call.result.is_void()).then_some(result.value));
-    verify(function)
+    }
 }
 
 fn verify(function: Value<'_>) -> Result<(), Refusal> {

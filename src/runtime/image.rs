@@ -13,11 +13,13 @@ use crate::{Error, Result, abi};
 pub struct ImageFormat(abi::Format);
 
 /// The starts of the formats' names.
-const ORDER_NAMES: [(&str, Order); 13] = [
+const ORDER_NAMES: [(&str, Order); 15] = [
     ("r", Order::R),
     ("a", Order::A),
     ("rg", Order::RG),
     ("ra", Order::RA),
+    ("rgb", Order::RGB),
+    ("rgbx", Order::RGBx),
     ("rgba", Order::RGBA),
     ("bgra", Order::BGRA),
     ("argb", Order::ARGB),
@@ -30,7 +32,7 @@ const ORDER_NAMES: [(&str, Order); 13] = [
 ];
 
 /// The ends of the formats' names, which are GLSL's.
-const CHANNEL_NAMES: [(&str, Channel); 12] = [
+const CHANNEL_NAMES: [(&str, Channel); 16] = [
     ("8", Channel::UnormInt8),
     ("16", Channel::UnormInt16),
     ("8_snorm", Channel::SnormInt8),
@@ -43,6 +45,10 @@ const CHANNEL_NAMES: [(&str, Channel); 12] = [
     ("32ui", Channel::UnsignedInt32),
     ("16f", Channel::HalfFloat),
     ("32f", Channel::Float),
+    ("565", Channel::UnormShort565),
+    ("555", Channel::UnormShort555),
+    ("101010", Channel::UnormInt101010),
+    ("1010102", Channel::UnormInt101010_2),
 ];
 
 impl ImageFormat {
@@ -55,6 +61,11 @@ impl ImageFormat {
     /// The size of a texel.
     pub fn texel_bytes(self) -> u32 {
         self.0.texel_bytes()
+    }
+
+    /// The bits of each channel, from the highest down, if they share one word.
+    pub fn packed_widths(self) -> Option<&'static [u32]> {
+        self.0.widths()
     }
 
     pub(super) fn order(self) -> Order {
@@ -229,7 +240,8 @@ mod tests {
     #[test]
     fn every_format_has_a_name_that_reads_back() {
         for (order, _) in abi::Format::ORDERS {
-            for (channel, _) in abi::Format::CHANNELS {
+            let packed = abi::Format::PACKED.map(|row| row.0);
+            for channel in abi::Format::CHANNELS.map(|row| row.0).into_iter().chain(packed) {
                 if let Some(format) = abi::Format::new(order, channel).map(ImageFormat) {
                     assert_eq!(format.to_string().parse(), Ok(format));
                 }

@@ -37,12 +37,17 @@ pub struct Support {
 impl Support {
     /// What translates to LLVM IR.
     pub fn translating() -> Self {
-        Self::of(&[table::RUNNING, table::ONLY_TRANSLATING])
+        Self::of(&[table::RUNNING_KERNELS, table::RUNNING_SHADERS, table::ONLY_TRANSLATING])
     }
 
     /// What also runs on a CPU.
     pub fn running() -> Self {
-        Self::of(&[table::RUNNING])
+        Self::of(&[table::RUNNING_KERNELS, table::RUNNING_SHADERS])
+    }
+
+    /// The part of that which an OpenCL kernel may use.
+    pub fn running_kernels() -> Self {
+        Self::of(&[table::RUNNING_KERNELS])
     }
 
     fn of(lists: &[table::List]) -> Self {

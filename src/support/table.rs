@@ -8,8 +8,9 @@ pub(super) struct List {
     pub extensions: &'static str,
 }
 
+/// What runs, and a kernel may use.
 #[rustfmt::skip]
-pub(super) const RUNNING: List = List {
+pub(super) const RUNNING_KERNELS: List = List {
     capabilities: &[
         // Kernels and numbers.
         Addresses, Kernel, Linkage, GenericPointer, Vector16, Float16Buffer, Float16, Float64, Int8,
@@ -18,8 +19,30 @@ pub(super) const RUNNING: List = List {
         DotProductInput4x8BitPacked, ExpectAssumeKHR, UntypedPointersKHR, FMAKHR, OptNoneEXT,
         ArithmeticFenceEXT, ReplicatedCompositesEXT, DenormPreserve, SignedZeroInfNanPreserve,
         RoundingModeRTE, FloatControls2, FPFastMathModeINTEL, IntegerFunctions2INTEL,
-        MemoryAccessAliasingINTEL, UnstructuredLoopControlsINTEL,
-        // Shaders.
+        MemoryAccessAliasingINTEL, UnstructuredLoopControlsINTEL, UniformDecoration,
+        // Images.
+        ImageBasic, ImageReadWrite, LiteralSampler, Sampled1D, Image1D, SampledBuffer, ImageBuffer,
+        // Groups.
+        Groups, GroupNonUniform, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot,
+        GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered,
+        GroupNonUniformQuad, GroupNonUniformRotateKHR, GroupUniformArithmeticKHR, SubgroupBallotKHR,
+        SubgroupVoteKHR, SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL,
+    ],
+    extensions: "
+        KHR_bit_instructions KHR_expect_assume KHR_float_controls KHR_float_controls2 KHR_fma
+        KHR_integer_dot_product KHR_linkonce_odr KHR_no_integer_wrap_decoration KHR_non_semantic_info
+        KHR_relaxed_extended_instruction KHR_shader_ballot KHR_subgroup_rotate KHR_subgroup_vote
+        KHR_uniform_group_instructions KHR_untyped_pointers
+        EXT_arithmetic_fence EXT_optnone EXT_replicated_composites EXT_shader_atomic_float_add
+        EXT_shader_atomic_float_min_max
+        INTEL_fp_fast_math_mode INTEL_memory_access_aliasing INTEL_optnone
+        INTEL_shader_integer_functions2 INTEL_subgroups INTEL_unstructured_loop_controls",
+};
+
+/// What runs, and only a shader may use.
+#[rustfmt::skip]
+pub(super) const RUNNING_SHADERS: List = List {
+    capabilities: &[
         Shader, Matrix, DerivativeControl, StorageBuffer16BitAccess,
         UniformAndStorageBuffer16BitAccess, StoragePushConstant16, StorageBuffer8BitAccess,
         UniformAndStorageBuffer8BitAccess, StoragePushConstant8, VariablePointersStorageBuffer,
@@ -28,28 +51,15 @@ pub(super) const RUNNING: List = List {
         WorkgroupMemoryExplicitLayoutKHR, WorkgroupMemoryExplicitLayout8BitAccessKHR,
         WorkgroupMemoryExplicitLayout16BitAccessKHR,
         // Images.
-        ImageBasic, ImageReadWrite, LiteralSampler, Sampled1D, Image1D, SampledBuffer, ImageBuffer,
         SampledCubeArray, ImageQuery, StorageImageExtendedFormats, StorageImageReadWithoutFormat,
         StorageImageWriteWithoutFormat,
-        // Groups.
-        Groups, GroupNonUniform, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot,
-        GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered,
-        GroupNonUniformQuad, GroupNonUniformRotateKHR, GroupUniformArithmeticKHR, SubgroupBallotKHR,
-        SubgroupVoteKHR, SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL,
     ],
     extensions: "
-        KHR_8bit_storage KHR_16bit_storage KHR_bit_instructions KHR_expect_assume KHR_float_controls
-        KHR_float_controls2 KHR_fma KHR_integer_dot_product KHR_linkonce_odr
-        KHR_no_integer_wrap_decoration KHR_non_semantic_info KHR_physical_storage_buffer
-        KHR_relaxed_extended_instruction KHR_shader_ballot KHR_storage_buffer_storage_class
-        KHR_subgroup_rotate KHR_subgroup_vote KHR_terminate_invocation KHR_uniform_group_instructions
-        KHR_untyped_pointers KHR_variable_pointers KHR_vulkan_memory_model
-        KHR_workgroup_memory_explicit_layout NV_raw_access_chains
-        EXT_arithmetic_fence EXT_demote_to_helper_invocation EXT_optnone EXT_replicated_composites
-        EXT_shader_atomic_float_add EXT_shader_atomic_float_min_max
-        GOOGLE_decorate_string GOOGLE_hlsl_functionality1 GOOGLE_user_type
-        INTEL_fp_fast_math_mode INTEL_memory_access_aliasing INTEL_optnone
-        INTEL_shader_integer_functions2 INTEL_subgroups INTEL_unstructured_loop_controls",
+        KHR_8bit_storage KHR_16bit_storage KHR_physical_storage_buffer
+        KHR_storage_buffer_storage_class KHR_terminate_invocation KHR_variable_pointers
+        KHR_vulkan_memory_model KHR_workgroup_memory_explicit_layout NV_raw_access_chains
+        EXT_demote_to_helper_invocation
+        GOOGLE_decorate_string GOOGLE_hlsl_functionality1 GOOGLE_user_type",
 };
 
 #[rustfmt::skip]
@@ -84,7 +94,7 @@ pub(super) const ONLY_TRANSLATING: List = List {
         TextureSampleWeightedQCOM, TextureBoxFilterQCOM, TextureBlockMatchQCOM,
         TextureBlockMatch2QCOM,
         // Intel.
-        SubgroupImageBlockIOINTEL, SubgroupImageMediaBlockIOINTEL, SubgroupBufferPrefetchINTEL,
+        SubgroupImageMediaBlockIOINTEL, SubgroupBufferPrefetchINTEL,
         Subgroup2DBlockIOINTEL, Subgroup2DBlockTransformINTEL, Subgroup2DBlockTransposeINTEL,
         SubgroupMatrixMultiplyAccumulateINTEL, SubgroupAvcMotionEstimationINTEL,
         SubgroupAvcMotionEstimationIntraINTEL, SubgroupAvcMotionEstimationChromaINTEL,

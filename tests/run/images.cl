@@ -17,7 +17,7 @@
 // error: a 2D image needs 2 dimensions
 // test: run --global 1,1 --arg image:zeros:f64:2x2 --arg sampler:nearest --arg grey.npy
 // error: no image format holds f64
-// test: run --global 1,1 --arg image:rgb565:grey.npy
+// test: run --global 1,1 --arg image:rgb8:grey.npy
 // usage: no image format is called
 kernel void shift(read_only image2d_t source, sampler_t sampler, write_only image2d_t target) {
     int x = get_global_id(0);

@@ -13,8 +13,9 @@ use std::cell::RefCell;
 
 use spirv::{BuiltIn, Op, OpenclStd100Op, Scope, StorageClass};
 
-use super::Features;
-use super::call::{Refusal, require};
+use super::call::{Call, Outcome, Refusal, require};
+use super::image::block;
+use super::{Features, Routine};
 use crate::Result;
 use crate::builtin::{Builtin, Form, Operation};
 use crate::llvm::{AttributePlace, Builder, Context, Module, Type, Value};
@@ -90,7 +91,9 @@ fn family(builtin: &Builtin) -> Option<GroupFamily> {
         | SubgroupShuffleUpINTEL
         | SubgroupShuffleXorINTEL
         | SubgroupBlockReadINTEL
-        | SubgroupBlockWriteINTEL => GroupFamily::Collective(op, Scope::Subgroup),
+        | SubgroupBlockWriteINTEL
+        | SubgroupImageBlockReadINTEL
+        | SubgroupImageBlockWriteINTEL => GroupFamily::Collective(op, Scope::Subgroup),
         _ if matches!(builtin.operation.row()?.form, Form::Group(_)) => {
             GroupFamily::Collective(op, scope?)
         }
@@ -156,6 +159,12 @@ pub(crate) fn define<'c>(
     // What the declaration promised of the built-in need not hold of the code that implements it.
     function.remove_attribute(AttributePlace::Function, "memory");
     let outcome = match family {
+        GroupFamily::Collective(Op::SubgroupImageBlockReadINTEL, _) => {
+            return writer.with_lane(function, block::read);
+        }
+        GroupFamily::Collective(Op::SubgroupImageBlockWriteINTEL, _) => {
+            return writer.with_lane(function, block::write);
+        }
         GroupFamily::Variable(variable) => writer.variable(variable),
         GroupFamily::Print => writer.print(),
         GroupFamily::Barrier => writer.control_barrier(),
@@ -206,6 +215,13 @@ fn combiner(op: Op) -> Option<Combiner> {
 impl<'c> GroupWriter<'_, 'c, '_> {
     fn take<const N: usize>(&self) -> Result<[Value<'c>; N], Refusal> {
         self.operands.get(..N).and_then(|first| first.try_into().ok()).ok_or(Refusal::Types)
+    }
+
+    /// Leaves the body to a routine of the library, which gets the lane as its last operand.
+    fn with_lane(self, function: Value<'c>, routine: fn(Call<'_>) -> Outcome<'_>) -> Result<()> {
+        let lane = self.count(Input::Lane);
+        let body = Routine { ir: self.builder, features: self.host.features };
+        super::complete(&body, function, self.builtin, Some(lane), routine)
     }
 
     fn constant(&self, index: usize) -> Result<u32, Refusal> {

@@ -67,7 +67,10 @@ impl<'a> ImageFields<'a> {
         let (order, channel) = (format & 0xFF, format >> 8);
         let counts = Format::ORDERS.map(|(order, _)| (order as u32, Format::channel_count(order)));
         let sizes = Format::CHANNELS.map(|(channel, bytes)| (channel as u32, bytes));
-        let texel_bytes = look_up(order, counts) * look_up(channel, sizes);
+        let packed = Format::PACKED.map(|(channel, it)| (channel as u32, Format::packed_bytes(it)));
+        // Each type of channel is in one of the two tables, and is 0 in the other.
+        let texel_bytes =
+            look_up(order, counts) * look_up(channel, sizes) + look_up(channel, packed);
 
         let slice_pitch = field(long, offset_of!(Image, slice_pitch));
         let pitches =

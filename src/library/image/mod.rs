@@ -6,6 +6,7 @@
 //! An image has one mip level, so any level of detail gives that one. No coordinate reaches
 //! outside the texels: a read there gives the border, and a write does nothing.
 
+pub mod block;
 mod cube;
 mod descriptor;
 mod sampling;

@@ -87,6 +87,53 @@ impl Encoding {
     }
 }
 
+/// How a texel holds its channels.
+#[derive(Clone, Copy)]
+enum Layout {
+    Alike(Encoding),
+    /// Normalised, in one word, with these widths from the highest bits down.
+    Packed(&'static [u32]),
+}
+
+impl Layout {
+    /// Four channels, from a texel's four words.
+    fn decode<'a>(self, words: &[Expr<'a>]) -> Vec<Expr<'a>> {
+        match self {
+            Self::Alike(encoding) => {
+                let codes = words.iter().flat_map(|&word| integer::split(word, encoding.bits()));
+                (0..4).zip(codes).map(|(at, code)| encoding.decode(code, at == 3)).collect()
+            }
+            Self::Packed(widths) => {
+                let field = |at: usize| {
+                    let (below, one) =
+                        (widths[at + 1..].iter().sum::<u32>(), (1 << widths[at]) - 1);
+                    ((words[0] >> i64::from(below)) & one).with_sign(true).to_float(32) / one as f64
+                };
+                let mut channels: Vec<_> = (0..widths.len()).map(field).collect();
+                channels.resize(4, channels[0].constant(1.0));
+                channels
+            }
+        }
+    }
+
+    /// The words that hold four channels.
+    fn encode<'a>(self, channels: [Expr<'a>; 4], rules: TexelRules) -> Vec<Expr<'a>> {
+        match self {
+            Self::Alike(encoding) => {
+                let codes = [0, 1, 2, 3].map(|at| encoding.encode(channels[at], at == 3, rules));
+                let word = |codes| integer::join(codes, 32);
+                codes.chunks(32 / encoding.bits() as usize).map(word).collect()
+            }
+            Self::Packed(widths) => {
+                let append = |word: Expr<'a>, (&bits, x)| {
+                    (word << i64::from(bits)) | Normalized::unsigned(bits).encode_wide(x)
+                };
+                vec![widths.iter().zip(channels).fold(channels[0].body.i32(0), append)]
+            }
+        }
+    }
+}
+
 /// The value at a place that is known only at run time; past the end, the last one.
 pub fn choose<'a>(place: Expr<'a>, values: &[Expr<'a>]) -> Expr<'a> {
     let (&last, others) = values.split_last().expect("there is a value to choose");
@@ -128,9 +175,16 @@ impl<'a> Texels<'a> {
         self.number(0)
     }
 
-    fn by_encoding(self, arm: impl FnMut(Encoding) -> Vec<Expr<'a>>) -> Vec<Expr<'a>> {
-        let encodings = if self.are_floats { FLOAT_ENCODINGS } else { INT_ENCODINGS };
-        self.order.body.switch(self.encoding, encodings, arm)
+    fn by_encoding(self, arm: impl FnMut(Layout) -> Vec<Expr<'a>>) -> Vec<Expr<'a>> {
+        let (packed, alike) = if self.are_floats {
+            (&Format::PACKED[..], FLOAT_ENCODINGS)
+        } else {
+            (&[][..], INT_ENCODINGS)
+        };
+        let packed =
+            packed.iter().map(|&(channel, widths)| (channel as u32, Layout::Packed(widths)));
+        let alike = alike.iter().map(|&(channel, encoding)| (channel, Layout::Alike(encoding)));
+        self.order.body.switch(self.encoding, &packed.chain(alike).collect::<Vec<_>>(), arm)
     }
 
     /// Four channels of each of these texels; those that the format lacks are zero.
@@ -148,16 +202,7 @@ impl<'a> Texels<'a> {
             };
             addresses.iter().flat_map(texel).collect()
         });
-        self.by_encoding(|encoding| {
-            let texel = |words: &[Expr<'a>]| {
-                let codes = words.iter().flat_map(|&word| integer::split(word, encoding.bits()));
-                (0..4)
-                    .zip(codes)
-                    .map(|(at, code)| encoding.decode(code, at == 3))
-                    .collect::<Vec<_>>()
-            };
-            words.chunks(4).flat_map(texel).collect()
-        })
+        self.by_encoding(|layout| words.chunks(4).flat_map(|words| layout.decode(words)).collect())
     }
 
     /// Red, green, blue and alpha, from four channels.
@@ -185,10 +230,8 @@ impl<'a> Texels<'a> {
             let places = Format::ORDERS.map(|(order, from)| (order as u32, component(from) as u32));
             choose(look_up(self.order, places), &components)
         });
-        let words = self.by_encoding(|encoding| {
-            let codes = [0, 1, 2, 3].map(|at| encoding.encode(channels[at], at == 3, self.rules));
-            let word = |codes| integer::join(codes, 32);
-            let mut words: Vec<_> = codes.chunks(32 / encoding.bits() as usize).map(word).collect();
+        let words = self.by_encoding(|layout| {
+            let mut words = layout.encode(channels, self.rules);
             words.resize(4, body.i32(0));
             words
         });

@@ -110,6 +110,28 @@ fn every_format_is_read_and_written_back() {
 }
 
 #[test]
+fn packed_formats_have_red_in_their_highest_bits() {
+    let read = compile(Op::ImageRead, Dim::Dim1D, false, "p i32 -> f32x4");
+    let write = compile(Op::ImageWrite, Dim::Dim1D, false, "p i32 f32x4 -> void");
+    for (order, channel, texel, colour) in [
+        (Order::RGB, Channel::UnormShort565, 0xF845_u32, [1.0, 2.0 / 63.0, 5.0 / 31.0, 1.0]),
+        (Order::RGBx, Channel::UnormShort555, 0x7C45, [1.0, 2.0 / 31.0, 5.0 / 31.0, 1.0]),
+        (Order::RGB, Channel::UnormInt101010, 0x3FF0_0805, [1.0, 2.0 / 1023.0, 5.0 / 1023.0, 1.0]),
+        (Order::RGBA, Channel::UnormInt101010_2, 0xFFC0_2001, [1.0, 2.0 / 1023.0, 0.0, 1.0 / 3.0]),
+    ] {
+        let format = Format::new(order, channel).unwrap();
+        let mut memory = [texel, 0];
+        let mut image = Image::packed(memory.as_mut_ptr().cast(), format, [2, 1, 1], 1);
+        let words = read.call(&[address(&mut image), 0]);
+        assert_eq!(words, colour.map(|x| SINGLE.encode(x)), "{format:?}");
+        write.call(&[&[address(&mut image), 1], &words[..]].concat());
+        assert_eq!(memory, if texel >> 16 == 0 { [texel * 0x1_0001, 0] } else { [texel; 2] });
+        let border = read.call(&[address(&mut image), 2]);
+        assert_eq!(SINGLE.decode(border[3]), f64::from(order == Order::RGB), "{format:?}");
+    }
+}
+
+#[test]
 fn writes_saturate_and_stay_inside() {
     let write = compile(Op::ImageWrite, Dim::Dim2D, false, "p i32x2 f32x4 -> void");
     let mut memory = [7_u32; 3];
