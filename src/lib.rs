@@ -30,6 +30,8 @@ mod abi;
 #[cfg(feature = "llvm")]
 mod builtin;
 #[cfg(feature = "llvm")]
+mod cache;
+#[cfg(feature = "llvm")]
 mod codegen;
 #[cfg(feature = "llvm")]
 mod cpu;
@@ -64,6 +66,8 @@ pub mod roundtrip {
 
 #[cfg(feature = "llvm")]
 pub use abi::{ABI_VERSION, Binding, ImageAxes, Interface, Parameter, ParameterKind, Port, Scalar};
+#[cfg(feature = "llvm")]
+pub use cache::Cache;
 #[cfg(feature = "llvm")]
 pub use codegen::stub::{MemRefType, Stub, StubOptions};
 #[cfg(feature = "llvm")]

@@ -1,110 +1,16 @@
-//! Compiled kernels on disk.
-//!
-//! An entry is a checksum, the interface and the object. It is written under a temporary name and
-//! renamed, so processes need no lock. The cache only saves time: whatever fails is a miss.
-
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::PathBuf;
-use std::time::SystemTime;
-
-use xxhash_rust::xxh3::xxh3_128_with_seed;
+//! A compiled kernel as the cache holds it: its interface, and then its object.
 
 use crate::abi::Interface;
 
-/// Entries spread over folders that are each bounded, so that a write lists only a few of them.
-const SHARDS: u128 = 16;
-/// Ends the name of every file of ours. Nothing else is ever deleted.
-const SUFFIX: &str = ".spirl";
 const INTERFACE_WORDS: usize = 9;
 
-pub(crate) struct Cache {
-    pub folder: PathBuf,
-    pub max_bytes: u64,
+pub(super) fn pack(object: &[u8], interface: &Interface) -> Vec<u8> {
+    [encode(interface).map(u64::to_le_bytes).as_flattened(), object].concat()
 }
 
-/// The place of one entry.
-pub(super) struct CacheEntry {
-    key: u128,
-    shard: PathBuf,
-    max_shard_bytes: u64,
-}
-
-impl Cache {
-    pub(super) fn slot(&self, key: u128) -> CacheEntry {
-        let shard = self.folder.join(format!("{:x}", key % SHARDS));
-        CacheEntry { key, shard, max_shard_bytes: self.max_bytes / SHARDS as u64 }
-    }
-}
-
-impl CacheEntry {
-    pub fn read(&self) -> Option<(Vec<u8>, Interface)> {
-        let (mut file, mut entry) = (File::open(self.path()).ok()?, Vec::new());
-        // An entry is code that we will run, so take none that another user has left.
-        if file.metadata().ok()?.uid() != user() {
-            return None;
-        }
-        file.read_to_end(&mut entry).ok()?;
-        let (checksum, contents) = entry.split_first_chunk()?;
-        if *checksum != self.checksum(contents) {
-            return None;
-        }
-        let (header, object) = contents.split_at_checked(8 * INTERFACE_WORDS)?;
-        // The time orders entries for eviction; a read-only cache does without.
-        let _ = file.set_modified(SystemTime::now());
-        Some((object.to_vec(), decode(header.as_chunks().0.first_chunk()?.map(u64::from_le_bytes))))
-    }
-
-    pub fn write(&self, object: &[u8], interface: &Interface) {
-        let contents = [encode(interface).map(u64::to_le_bytes).as_flattened(), object].concat();
-        // A full or read-only disk must not fail a launch.
-        let _ = self.store(&contents).and_then(|()| self.evict());
-    }
-
-    fn path(&self) -> PathBuf {
-        self.shard.join(format!("{:032x}{SUFFIX}", self.key))
-    }
-
-    /// It is seeded with the key, so a file that is renamed to another entry's name does not pass.
-    fn checksum(&self, contents: &[u8]) -> [u8; 16] {
-        xxh3_128_with_seed(contents, self.key as u64).to_le_bytes()
-    }
-
-    fn store(&self, contents: &[u8]) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.shard)?;
-        let mut file = tempfile::Builder::new().suffix(SUFFIX).tempfile_in(&self.shard)?;
-        file.write_all(&self.checksum(contents))?;
-        file.write_all(contents)?;
-        file.persist(self.path()).map(drop).map_err(|failure| failure.error)
-    }
-
-    /// Deletes the least recently used entries that do not fit.
-    fn evict(&self) -> io::Result<()> {
-        let describe = |entry: io::Result<fs::DirEntry>| {
-            let entry =
-                entry.ok().filter(|entry| entry.file_name().to_string_lossy().ends_with(SUFFIX))?;
-            let metadata = entry.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
-        };
-        let mut entries: Vec<_> = fs::read_dir(&self.shard)?.filter_map(describe).collect();
-        entries.sort();
-        let mut total = 0;
-        for (_, bytes, path) in entries.iter().rev() {
-            total += bytes;
-            if total > self.max_shard_bytes {
-                // Another process may have deleted it first.
-                let _ = fs::remove_file(path);
-            }
-        }
-        Ok(())
-    }
-}
-
-#[allow(unsafe_code)]
-fn user() -> u32 {
-    // SAFETY: the call has no preconditions, and cannot fail.
-    unsafe { libc::geteuid() }
+pub(super) fn unpack(entry: Vec<u8>) -> Option<(Vec<u8>, Interface)> {
+    let (header, object) = entry.split_at_checked(8 * INTERFACE_WORDS)?;
+    Some((object.to_vec(), decode(header.as_chunks().0.first_chunk()?.map(u64::from_le_bytes))))
 }
 
 fn encode(interface: &Interface) -> [u64; INTERFACE_WORDS] {
@@ -158,71 +64,11 @@ fn decode(words: [u64; INTERFACE_WORDS]) -> Interface {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
-    fn interface() -> Interface {
-        decode(std::array::from_fn(|index| index as u64 + 1))
-    }
-
     #[test]
-    fn an_entry_comes_back_unless_it_is_damaged() {
-        let folder = tempfile::tempdir().unwrap();
-        let slot = Cache { folder: folder.path().into(), max_bytes: 1 << 20 }.slot(7);
-        slot.write(b"object", &interface());
-        assert_eq!(slot.read(), Some((b"object".to_vec(), interface())));
-        let entry = fs::read(slot.path()).unwrap();
-        for index in 0..entry.len() {
-            let mut changed = entry.clone();
-            changed[index] ^= 1;
-            for damaged in [&changed, &entry[..index]] {
-                fs::write(slot.path(), damaged).unwrap();
-                assert_eq!(slot.read(), None);
-            }
-        }
-    }
-
-    #[test]
-    fn a_folder_that_cannot_be_made_is_a_miss() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let slot = Cache { folder: file.path().join("cache"), max_bytes: 1 << 20 }.slot(7);
-        slot.write(b"object", &interface());
-        assert_eq!(slot.read(), None);
-    }
-
-    #[test]
-    fn a_reader_among_writers_always_finds_a_whole_entry() {
-        let folder = tempfile::tempdir().unwrap();
-        let slot = &Cache { folder: folder.path().into(), max_bytes: 1 << 30 }.slot(7);
-        let write_and_read = |byte: u8| {
-            for _ in 0..50 {
-                slot.write(&vec![byte; 1 << 16], &interface());
-                let (object, _) = slot.read().unwrap();
-                assert_eq!(object, vec![object[0]; 1 << 16]);
-            }
-        };
-        std::thread::scope(|scope| {
-            (0..4).for_each(|byte| _ = scope.spawn(move || write_and_read(byte)))
-        });
-        assert_eq!(fs::read_dir(&slot.shard).unwrap().count(), 1);
-    }
-
-    #[test]
-    fn the_least_recently_used_entry_goes_and_other_files_stay() {
-        let folder = tempfile::tempdir().unwrap();
-        let cache = Cache { folder: folder.path().into(), max_bytes: 2500 * SHARDS as u64 };
-        let slots = [0, 1, 2].map(|index| cache.slot(index * SHARDS));
-        for (age, slot) in [(20, &slots[0]), (10, &slots[1])] {
-            slot.write(&[0; 1000], &interface());
-            let then = SystemTime::now() - Duration::from_secs(age);
-            File::open(slot.path()).unwrap().set_modified(then).unwrap();
-        }
-        let other = slots[0].shard.join("notes");
-        fs::write(&other, [0; 9000]).unwrap();
-        slots[0].read().unwrap();
-        slots[2].write(&[0; 1000], &interface());
-        assert_eq!(slots.map(|slot| slot.read().is_some()), [true, false, true]);
-        assert!(other.exists());
+    fn every_field_comes_back() {
+        let interface = decode(std::array::from_fn(|index| index as u64 + 1));
+        assert_eq!(unpack(pack(b"object", &interface)), Some((b"object".to_vec(), interface)));
     }
 }

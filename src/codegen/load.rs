@@ -6,8 +6,9 @@ use std::io;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Cache, CodeForm, Compilation, Compiler, Lowering, SYMBOL, cache};
+use super::{CodeForm, Compilation, Compiler, Lowering, SYMBOL, cache};
 use crate::abi::Interface;
+use crate::cache::{Cache, CacheEntry};
 use crate::llvm::{Context, Loaded};
 use crate::{Error, Module, Result, lower};
 
@@ -30,17 +31,18 @@ impl Compiler {
         imports: &BTreeMap<String, usize>,
     ) -> Result<(Loaded, Interface)> {
         let slot = cache.map(|cache| cache.slot(self.key(job)));
-        let (object, interface) = match slot.as_ref().and_then(cache::CacheEntry::read) {
-            Some(found) => found,
-            None => {
-                let Lowering { code, interface, .. } =
-                    self.compile_with(job, CodeForm::Object, false)?;
-                if let Some(slot) = slot {
-                    slot.write(&code, &interface);
+        let (object, interface) =
+            match slot.as_ref().and_then(CacheEntry::read).and_then(cache::unpack) {
+                Some(found) => found,
+                None => {
+                    let Lowering { code, interface, .. } =
+                        self.compile_with(job, CodeForm::Object, false)?;
+                    if let Some(slot) = slot {
+                        slot.write(&cache::pack(&code, &interface));
+                    }
+                    (code, interface)
                 }
-                (code, interface)
-            }
-        };
+            };
         Ok((link(&object, SYMBOL, imports)?, interface))
     }
 
@@ -60,15 +62,26 @@ impl Compiler {
 
     /// A digest of all that the code depends on.
     fn key(&self, job: &Compilation) -> u128 {
+        let mut hasher = self.hasher(job.module);
+        (job.entry.offset, job.facts).hash(&mut hasher);
+        job.signature.stage.as_ref().map(|stage| stage.is_picture).hash(&mut hasher);
+        hasher.digest128()
+    }
+
+    /// A digest of all that decides whether a module's kernels can run.
+    pub(crate) fn check_key(&self, module: &Module) -> u128 {
+        self.hasher(module).digest128()
+    }
+
+    fn hasher(&self, module: &Module) -> Xxh3Default {
         let mut hasher = Xxh3Default::new();
         (env!("SPIRL_SOURCE_DIGEST"), crate::llvm::version(), self).hash(&mut hasher);
-        (&job.module.words, &job.module.limits, job.entry.offset, job.facts).hash(&mut hasher);
-        job.signature.stage.as_ref().map(|stage| stage.is_picture).hash(&mut hasher);
-        for constant in job.module.constants.iter().filter(|constant| constant.specializable) {
+        (&module.words, &module.limits).hash(&mut hasher);
+        for constant in module.constants.iter().filter(|constant| constant.specializable) {
             hasher.write_u32(constant.id.0);
             constant.value.hash(&mut hasher);
         }
-        hasher.digest128()
+        hasher
     }
 }
 

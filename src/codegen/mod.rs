@@ -18,7 +18,6 @@ use crate::lower::{self, Settings, Step};
 use crate::model::EntryPoint;
 use crate::{Error, Module, Result};
 pub use bundle::{Bundle, Export};
-pub(crate) use cache::Cache;
 
 /// The name of the work-group function.
 const SYMBOL: &str = "spirl_run";

@@ -87,6 +87,13 @@ impl<'a> Grid<'a> {
     }
 }
 
+impl super::Kernel {
+    /// The group size that its work-items see in such a launch.
+    pub fn group_size(&self, grid: Grid) -> Result<[u64; 3]> {
+        self.range(grid).map(|[_, group_size]| group_size)
+    }
+}
+
 /// A [`Grid`] that has been checked, in all three dimensions.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Extent {

@@ -23,6 +23,7 @@
 #![allow(unsafe_code)]
 
 mod argument;
+mod check;
 mod device;
 mod dispatch;
 mod fault;
@@ -43,7 +44,7 @@ mod vulkan;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{env, fmt};
+use std::{env, fmt, thread};
 
 pub use argument::Argument;
 pub use device::{Device, Shader};
@@ -57,8 +58,7 @@ pub use program::{Kernel, Program};
 pub use render::Renderer;
 pub use task::Task;
 
-use crate::codegen::Cache;
-use crate::{Compiler, Error, Result};
+use crate::{Cache, Compiler, Error, Result};
 use pool::Pool;
 
 const MAX_THREADS: usize = 1024;
@@ -104,8 +104,9 @@ impl Default for Options {
 }
 
 impl Options {
-    /// What the user of an application expects: every core, and a cache in the folder
-    /// `SPIRL_CACHE` (unless that is `off`) or else in XDG's.
+    /// What the user of an application expects: `SPIRL_THREADS` threads, if that is a number from 1 to
+    /// 1,024, or else one for each core; and a cache in the folder `SPIRL_CACHE` (unless that is `off`) or
+    /// else in XDG's.
     pub fn for_application() -> Self {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         let xdg =
@@ -116,7 +117,12 @@ impl Options {
                 .or_else(|| Some(env::home_dir()?.join(".cache")))
                 .map(|base| base.join("spirl")),
         };
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        let threads = variable("SPIRL_THREADS")
+            .and_then(|count| count.to_str()?.parse().ok())
+            .filter(|count| (1..=MAX_THREADS).contains(count))
+            .unwrap_or_else(|| {
+                thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS)
+            });
         Self { cache, threads, ..Self::default() }
     }
 }
@@ -173,6 +179,11 @@ impl Runtime {
     /// How many threads run a launch.
     pub fn threads(&self) -> usize {
         self.0.pool.threads()
+    }
+
+    /// The cache that [`Options::cache`] asked for.
+    pub fn cache(&self) -> Option<&Cache> {
+        self.0.cache.as_ref()
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
-use std::{hint, io, ptr};
+use std::{hint, io, mem, process, ptr};
 
 use super::lock;
 
@@ -21,6 +21,13 @@ const SPIN: Duration = Duration::from_micros(200);
 const STACK_BYTES: usize = 16 << 20;
 
 pub(super) struct Pool {
+    threads: usize,
+    /// The workers of this process, or of the one that it was forked from. It is never null.
+    crew: AtomicPtr<Crew>,
+}
+
+struct Crew {
+    process: u32,
     shared: Arc<PoolState>,
     workers: Vec<JoinHandle<()>>,
     /// Held by the one caller whose job is on offer.
@@ -43,26 +50,70 @@ struct PoolState {
 impl Pool {
     /// A pool of `threads`, of which the caller is one.
     pub fn new(threads: usize) -> io::Result<Self> {
-        let mut pool = Self { shared: Arc::default(), workers: Vec::new(), turn: Mutex::default() };
-        for number in 1..threads {
-            let shared = Arc::clone(&pool.shared);
-            let builder = thread::Builder::new().name("spirl".into()).stack_size(STACK_BYTES);
-            pool.workers.push(builder.spawn(move || shared.serve(number))?);
-        }
-        Ok(pool)
+        let mut crew = Crew::new();
+        crew.hire(threads)?;
+        Ok(Self { threads, crew: Box::into_raw(crew).into() })
     }
 
     pub fn threads(&self) -> usize {
-        self.workers.len() + 1
+        self.threads
     }
 
     /// Runs `job` here and on whichever workers come in time.
     pub fn run(&self, job: SharedJob<'_>) {
-        let _turn = lock(&self.turn);
-        let _offer = Offer(&self.shared);
-        self.shared.job.store(ptr::from_ref(&job).cast_mut().cast(), SeqCst);
-        self.wake();
+        let crew = self.crew();
+        let _turn = lock(&crew.turn);
+        let _offer = Offer(&crew.shared);
+        crew.shared.job.store(ptr::from_ref(&job).cast_mut().cast(), SeqCst);
+        crew.wake();
         job(0);
+    }
+
+    /// The child of a fork has none of its parent's workers, and their locks may be held. So it starts its
+    /// own, and never frees the others.
+    fn crew(&self) -> &Crew {
+        loop {
+            let known = self.crew.load(SeqCst);
+            // SAFETY: no crew that has been stored is freed before the pool.
+            let crew = unsafe { &*known };
+            if crew.process == process::id() {
+                return crew;
+            }
+            let mut fresh = Crew::new();
+            // A job needs no worker.
+            let _ = fresh.hire(self.threads);
+            let fresh = Box::into_raw(fresh);
+            if self.crew.compare_exchange(known, fresh, SeqCst, SeqCst).is_err() {
+                // SAFETY: another thread was first, so nothing else has seen this one.
+                drop(unsafe { Box::from_raw(fresh) });
+            }
+        }
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        // SAFETY: it came from a box, and nothing borrows the pool.
+        let crew = unsafe { Box::from_raw(*self.crew.get_mut()) };
+        if crew.process != process::id() {
+            mem::forget(crew);
+        }
+    }
+}
+
+impl Crew {
+    fn new() -> Box<Self> {
+        let (shared, workers, turn) = Default::default();
+        Box::new(Self { process: process::id(), shared, workers, turn })
+    }
+
+    fn hire(&mut self, threads: usize) -> io::Result<()> {
+        for number in 1..threads {
+            let shared = Arc::clone(&self.shared);
+            let builder = thread::Builder::new().name("spirl".into()).stack_size(STACK_BYTES);
+            self.workers.push(builder.spawn(move || shared.serve(number))?);
+        }
+        Ok(())
     }
 
     fn wake(&self) {
@@ -73,7 +124,7 @@ impl Pool {
     }
 }
 
-impl Drop for Pool {
+impl Drop for Crew {
     fn drop(&mut self) {
         self.shared.stop.store(true, SeqCst);
         self.wake();

@@ -99,6 +99,19 @@ impl Ir {
         })
     }
 
+    /// Whether a kernel's `vec_type_hint` names an unsigned type, which SPIR-V cannot say.
+    pub(crate) fn has_unsigned_hint(&self, kernel: &str) -> bool {
+        self.module.read(|module| {
+            let is_unsigned = || {
+                let hint = module.context.attached(module.function(kernel)?, "vec_type_hint")?;
+                Some(
+                    hint.first()?.constant()?.ty().scalar().is_int() && hint.get(1)?.number()? == 0,
+                )
+            };
+            is_unsigned() == Some(true)
+        })
+    }
+
     /// Writes it as a Kernel module. The same IR and options always give the same bytes.
     pub fn write(self, options: &WriteOptions) -> Result<Module> {
         if !matches!(options.max_version, (1, 0..=6)) {

@@ -12,7 +12,7 @@ use crate::{output, text};
 
 #[derive(clap::Args)]
 pub struct RunOptions {
-    /// The threads to run on [default: one for each core]
+    /// The threads to run on [default: SPIRL_THREADS, or one for each core]
     #[arg(long, value_name = "N", value_parser = positive)]
     threads: Option<u32>,
     /// Run this many times; `run` restores its buffers before each

@@ -2,60 +2,25 @@
 //!
 //! Clang runs none of LLVM's passes, since those would exploit undefined values before spirl has
 //! defined them. It gives bitcode, which [`Ir::write`] makes a module of.
+//!
+//! `offer` lists what programs may use. `cached` keeps what was built, for as long as its `inputs` stay.
+
+mod cached;
+mod inputs;
+mod offer;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs, io};
 
+use tempfile::TempDir;
+
 use crate::{Error, Ir, Result};
-
-/// The extensions of OpenCL C that run. A program sees a macro for each.
-pub const EXTENSIONS: &[&str] = &[
-    "cl_khr_3d_image_writes",
-    "cl_khr_byte_addressable_store",
-    "cl_khr_create_command_queue",
-    "cl_khr_depth_images",
-    "cl_khr_fp16",
-    "cl_khr_fp64",
-    "cl_khr_global_int32_base_atomics",
-    "cl_khr_global_int32_extended_atomics",
-    "cl_khr_icd",
-    "cl_khr_il_program",
-    "cl_khr_int64_base_atomics",
-    "cl_khr_int64_extended_atomics",
-    "cl_khr_local_int32_base_atomics",
-    "cl_khr_local_int32_extended_atomics",
-    "cl_khr_subgroup_ballot",
-    "cl_khr_subgroup_clustered_reduce",
-    "cl_khr_subgroup_extended_types",
-    "cl_khr_subgroup_non_uniform_arithmetic",
-    "cl_khr_subgroup_non_uniform_vote",
-    "cl_khr_subgroup_shuffle",
-    "cl_khr_subgroup_shuffle_relative",
-];
-
-/// The optional features of OpenCL C 3.0.
-pub const FEATURES: &[&str] = &[
-    "__opencl_c_3d_image_writes",
-    "__opencl_c_atomic_order_acq_rel",
-    "__opencl_c_atomic_order_seq_cst",
-    "__opencl_c_atomic_scope_all_devices",
-    "__opencl_c_atomic_scope_device",
-    "__opencl_c_fp64",
-    "__opencl_c_generic_address_space",
-    "__opencl_c_images",
-    "__opencl_c_int64",
-    "__opencl_c_program_scope_global_variables",
-    "__opencl_c_read_write_images",
-    "__opencl_c_subgroups",
-    "__opencl_c_work_group_collective_functions",
-];
-
-/// The versions of OpenCL C, as `-cl-std` names them.
-pub const STANDARDS: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
+pub use cached::{Built, Declaration};
+pub use offer::{EXTENSIONS, FEATURES, STANDARDS};
 
 /// The clang whose bitcode this build can read.
 const PROGRAM: &str = if cfg!(feature = "llvm19") { "clang-19" } else { "clang-22" };
@@ -122,16 +87,63 @@ fn program() -> OsString {
     env::var_os("SPIRL_CLANG").filter(|name| !name.is_empty()).unwrap_or_else(|| PROGRAM.into())
 }
 
+/// The file that [`program`] names.
+fn find() -> Option<PathBuf> {
+    let program = program();
+    if program.as_bytes().contains(&b'/') {
+        return Some(PathBuf::from(program)).filter(|path| path.is_file());
+    }
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).map(|folder| folder.join(&program)).find(|path| path.is_file())
+}
+
+/// A run of clang that has ended.
+struct Job {
+    folder: TempDir,
+    /// It is lost if the application ignores `SIGCHLD`, or waits for every child itself.
+    status: Option<ExitStatus>,
+    bitcode: Vec<u8>,
+    messages: String,
+}
+
+impl Job {
+    // The names in its folder.
+    const PRELUDE: &str = "prelude.h";
+    const HEADERS: &str = "headers";
+    const DEPENDENCIES: &str = "dependencies";
+
+    fn run(mut command: Command, folder: TempDir) -> io::Result<Self> {
+        let [result, messages] = ["result", "messages"].map(|name| folder.path().join(name));
+        command.stdout(File::create(&result)?).stderr(File::create(&messages)?);
+        let status = command.spawn()?.wait().ok();
+        let messages = String::from_utf8_lossy(&fs::read(messages)?)
+            .replace("<stdin>", "<source>")
+            .replace(&format!("{}/", folder.path().join(Self::HEADERS).display()), "")
+            .replace(&format!("{}/", folder.path().display()), "");
+        Ok(Self { status, bitcode: fs::read(result)?, messages, folder })
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn ir(&self) -> Result<Ir> {
+        match self.status {
+            Some(status) if !status.success() => {
+                Err(Error::invalid(format_args!("{} failed ({status})", program().display())))
+            }
+            None if self.bitcode.is_empty() => {
+                Err(Error::invalid(format_args!("{} failed", program().display())))
+            }
+            _ => Ir::parse(&self.bitcode),
+        }
+    }
+}
+
 impl Clang<'_> {
     /// Says what to do if there is no clang to run.
     pub fn require() -> Result<()> {
-        let (program, path) = (program(), env::var_os("PATH").unwrap_or_default());
-        let is_found = if program.as_bytes().contains(&b'/') {
-            Path::new(&program).is_file()
-        } else {
-            env::split_paths(&path).any(|folder| folder.join(&program).is_file())
-        };
-        is_found.then_some(()).ok_or_else(|| {
+        find().map(drop).ok_or_else(|| {
             let name = PROGRAM.replace('-', " ");
             Error::system(format_args!(
                 "OpenCL C needs {name}: put {PROGRAM} on PATH, or name it in SPIRL_CLANG"
@@ -141,30 +153,26 @@ impl Clang<'_> {
 
     /// Clang's messages are added to `log`, whether or not it succeeds.
     pub fn compile(&self, source: Source, log: &mut String) -> Result<Ir> {
+        let job = self.run(source, &[])?;
+        log.push_str(&job.messages);
+        job.ir()
+    }
+
+    /// A program that uses one of the names in `poison` fails.
+    fn run(&self, source: Source, poison: &[&str]) -> Result<Job> {
         Self::require()?;
         let cannot_write = |error| {
             Error::system(format_args!("cannot write the program's files for clang: {error}"))
         };
         let folder = tempfile::Builder::new().prefix("spirl").tempdir().map_err(cannot_write)?;
-        let command = self.command(source, folder.path()).map_err(cannot_write)?;
-        let program = program();
-        let (status, [bitcode, messages]) = wait_for(command, folder.path()).map_err(|error| {
-            Error::system(format_args!("cannot run {}: {error}", program.display()))
-        })?;
-        log.push_str(&String::from_utf8_lossy(&messages).replace("<stdin>", "<source>"));
-        match status {
-            Some(status) if !status.success() => {
-                Err(Error::invalid(format_args!("{} failed ({status})", program.display())))
-            }
-            None if bitcode.is_empty() => {
-                Err(Error::invalid(format_args!("{} failed", program.display())))
-            }
-            _ => Ir::parse(&bitcode),
-        }
+        let command = self.command(source, poison, folder.path()).map_err(cannot_write)?;
+        Job::run(command, folder).map_err(|error| {
+            Error::system(format_args!("cannot run {}: {error}", program().display()))
+        })
     }
 
     /// Writes what clang reads into `folder`.
-    fn command(&self, source: Source, folder: &Path) -> io::Result<Command> {
+    fn command(&self, source: Source, poison: &[&str], folder: &Path) -> io::Result<Command> {
         let mut command = Command::new(program());
         command.args(FIXED).arg(format!("-cl-std={}", self.standard.unwrap_or("CL1.2")));
         let offered: String =
@@ -174,11 +182,16 @@ impl Clang<'_> {
         command.args(EXTENSIONS.iter().map(|name| format!("-D{name}=1")));
         command.args(self.keeps_lines.then_some("-gline-tables-only"));
         for &(name, contents) in self.headers.iter().rev() {
-            let path = folder.join("headers").join(header_path(name)?);
+            let path = folder.join(Job::HEADERS).join(header_path(name)?);
             fs::create_dir_all(path.parent().unwrap_or(&path))?;
             fs::write(path, contents)?;
         }
-        command.arg("-I").arg(folder.join("headers"));
+        command.arg("-I").arg(folder.join(Job::HEADERS));
+        let prelude =
+            format!("{}#pragma GCC poison {}\n", include_str!("prelude.h"), poison.join(" "));
+        fs::write(folder.join(Job::PRELUDE), prelude)?;
+        command.arg("-include").arg(folder.join(Job::PRELUDE));
+        command.args(["-MD", "-MT", "program", "-MF"]).arg(folder.join(Job::DEPENDENCIES));
         command.args(&self.arguments).args(["-o", "-", "-x", "cl"]);
         match source {
             // Clang would take the name for an option.
@@ -195,15 +208,6 @@ impl Clang<'_> {
         };
         Ok(command)
     }
-}
-
-/// Gives standard output and standard error. The status is lost if the application ignores `SIGCHLD`,
-/// or waits for every child itself.
-fn wait_for(mut command: Command, folder: &Path) -> io::Result<(Option<ExitStatus>, [Vec<u8>; 2])> {
-    let [result, messages] = ["result", "messages"].map(|name| folder.join(name));
-    command.stdout(File::create(&result)?).stderr(File::create(&messages)?);
-    let status = command.spawn()?.wait().ok();
-    Ok((status, [fs::read(result)?, fs::read(messages)?]))
 }
 
 /// A header's name, which must keep it inside the job's folder.
