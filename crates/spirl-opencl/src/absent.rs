@@ -37,14 +37,15 @@ pub extern "C" fn pipe(
     create(code, || Err(refuse(context, CL_INVALID_OPERATION)))
 }
 
+/// No object is a pipe.
 pub extern "C" fn pipe_info(
-    pipe: Handle<Memory>,
+    _: Handle<Memory>,
     _: cl_pipe_info,
     _: usize,
     _: Out<u8>,
     _: Out<usize>,
 ) -> cl_int {
-    refuse(pipe, CL_INVALID_OPERATION)
+    CL_INVALID_MEM_OBJECT
 }
 
 pub extern "C" fn device_queue(

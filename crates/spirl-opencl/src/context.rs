@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char, c_void};
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 use opencl_sys::*;
 use spirl::runtime::{Options, Runtime};
@@ -12,15 +12,18 @@ use spirl::runtime::{Options, Runtime};
 use crate::device::{self, DEVICE, Device};
 use crate::ffi::answer::*;
 use crate::ffi::*;
-use crate::memory::svm::Allocations;
+use crate::lock;
+use crate::memory::allocations::Allocations;
 use crate::platform::PLATFORM;
+use crate::queue::Schedule;
 
 type Listener = Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
 
 pub struct Context {
     destructors: Destructors,
     pub runtime: Runtime,
-    pub shared_memory: Allocations,
+    pub allocations: Allocations,
+    schedules: Mutex<Vec<Weak<Schedule>>>,
     properties: Vec<cl_context_properties>,
     listener: (Listener, Address),
 }
@@ -42,10 +45,23 @@ impl Context {
         Ok(Self {
             destructors: Destructors::default(),
             runtime: Runtime::new(options).map_err(|_| CL_OUT_OF_RESOURCES)?,
-            shared_memory: Allocations::default(),
+            allocations: Allocations::default(),
+            schedules: Mutex::default(),
             properties: properties.to_vec(),
             listener: (listener, data),
         })
+    }
+
+    pub fn add_schedule(&self, schedule: &Arc<Schedule>) {
+        let mut all = lock(&self.schedules);
+        all.retain(|it| it.strong_count() > 0);
+        all.push(Arc::downgrade(schedule));
+    }
+
+    /// Waits for the commands of all its queues.
+    pub fn finish(&self) {
+        let all: Vec<_> = lock(&self.schedules).iter().filter_map(Weak::upgrade).collect();
+        all.iter().for_each(|schedule| schedule.finish());
     }
 
     /// Tells the application why a call fails with `code`, which alone does not say.

@@ -1,7 +1,8 @@
 //! Events: the progress of a command, or of something that the application does.
 
 use std::ffi::c_void;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::mem;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use opencl_sys::*;
 
@@ -10,7 +11,7 @@ use crate::device::host;
 use crate::ffi::answer::*;
 use crate::ffi::*;
 use crate::lock;
-use crate::queue::Queue;
+use crate::queue::{Queue, fork};
 
 type Function = unsafe extern "C" fn(*mut c_void, cl_int, *mut c_void);
 
@@ -18,6 +19,8 @@ pub struct Event {
     pub context: Ref<Context>,
     /// A user event has none.
     queue: Option<Ref<Queue>>,
+    /// Its place among its queue's commands.
+    pub number: u64,
     command: cl_command_type,
     is_timed: bool,
     state: Mutex<State>,
@@ -31,6 +34,8 @@ struct State {
     /// When it reached each status, by that status.
     times: [u64; 4],
     callbacks: Vec<Callback>,
+    /// What is let go when it ends.
+    kept: Vec<Arc<dyn Send + Sync>>,
     /// Spares the system call of a wake that nobody needs.
     is_awaited: bool,
 }
@@ -52,6 +57,7 @@ impl Event {
         Self {
             context: queue.context.clone(),
             queue: Some(queue.share()),
+            number: queue.next_number(),
             command,
             is_timed,
             state: State { status: CL_QUEUED, times, ..State::default() }.into(),
@@ -61,6 +67,13 @@ impl Event {
 
     pub fn has_ended(&self) -> bool {
         lock(&self.state).status <= CL_COMPLETE
+    }
+
+    pub fn keep_until_ended(&self, share: Arc<dyn Send + Sync>) {
+        let mut state = lock(&self.state);
+        if state.status > CL_COMPLETE {
+            state.kept.push(share);
+        }
     }
 
     /// Waits until it has ended, and fails if it has failed.
@@ -94,7 +107,9 @@ impl Object<Event> {
         }
         let mut due: Vec<_> =
             state.callbacks.extract_if(.., |each| status <= each.status).collect();
+        let kept = if status <= CL_COMPLETE { mem::take(&mut state.kept) } else { Vec::new() };
         drop(state);
+        drop(kept);
         due.sort_by_key(|callback| -callback.status);
         for callback in due {
             self.call(callback, status);
@@ -144,6 +159,7 @@ pub extern "C" fn user(context: Handle<Context>, code: Out<cl_int>) -> Handle<Ev
         Ok(Event {
             context: context.get()?.share(),
             queue: None,
+            number: 0,
             command: CL_COMMAND_USER,
             is_timed: false,
             state: State { status: CL_SUBMITTED, ..State::default() }.into(),
@@ -158,6 +174,7 @@ pub extern "C" fn end_user(event: Handle<Event>, outcome: cl_int) -> cl_int {
         let event = event.get()?.share();
         require(event.queue.is_none(), CL_INVALID_EVENT)?;
         require(outcome <= CL_COMPLETE, CL_INVALID_VALUE)?;
+        fork::resume();
         require(event.advance(outcome), CL_INVALID_OPERATION)
     })
 }
@@ -194,6 +211,7 @@ pub extern "C" fn info(
 ) -> cl_int {
     query(room, value, written, || {
         let event = event.get()?;
+        fork::resume();
         Ok(match name {
             CL_EVENT_COMMAND_QUEUE => event.queue.as_deref().map_or_else(null, handle),
             CL_EVENT_CONTEXT => handle(&event.context),

@@ -7,7 +7,8 @@ use opencl_sys::*;
 use crate::device::features::EXTENSIONS;
 use crate::ffi::answer::*;
 use crate::ffi::{Address, Class, Handle, In, Kind, Object, Out, Result, require, status};
-use crate::{program, queue};
+use crate::memory::{svm, usm};
+use crate::{kernel, program, queue};
 
 pub const NAME: &str = "spirl";
 pub const PROFILE: &str = "FULL_PROFILE";
@@ -68,7 +69,12 @@ pub fn extension_names() -> Answer {
 }
 
 pub fn extension_versions() -> Answer {
-    versioned(EXTENSIONS.iter().map(|&name| (name, version(1, 0))))
+    let version_of = |name| match name {
+        "cl_khr_integer_dot_product" => version(2, 0),
+        "cl_intel_unified_shared_memory" => version(1, 2),
+        _ => version(1, 0),
+    };
+    versioned(EXTENSIONS.iter().map(|&name| (name, version_of(name))))
 }
 
 pub extern "C" fn extension_function(name: In<c_char>) -> Address {
@@ -78,6 +84,22 @@ pub extern "C" fn extension_function(name: In<c_char>) -> Address {
         b"clGetPlatformInfo" => info as _,
         b"clCreateProgramWithILKHR" => program::with_il as _,
         b"clCreateCommandQueueWithPropertiesKHR" => queue::with_properties as _,
+        b"clGetKernelSubGroupInfoKHR" => kernel::info::sub_group as _,
+        b"clGetKernelSuggestedLocalWorkSizeKHR" => kernel::launch::suggest as _,
+        b"clHostMemAllocINTEL" => usm::on_host as _,
+        b"clDeviceMemAllocINTEL" => usm::allocate::<CL_MEM_TYPE_DEVICE_INTEL> as _,
+        b"clSharedMemAllocINTEL" => usm::allocate::<CL_MEM_TYPE_SHARED_INTEL> as _,
+        b"clMemFreeINTEL" => usm::free::<false> as _,
+        b"clMemBlockingFreeINTEL" => usm::free::<true> as _,
+        b"clGetMemAllocInfoINTEL" => usm::info as _,
+        b"clSetKernelArgMemPointerINTEL" => kernel::argument::set_pointer as _,
+        b"clEnqueueMemFillINTEL" => svm::fill::<CL_COMMAND_MEMFILL_INTEL> as _,
+        b"clEnqueueMemsetINTEL" => usm::set as _,
+        b"clEnqueueMemcpyINTEL" => svm::copy::<CL_COMMAND_MEMCPY_INTEL> as _,
+        b"clEnqueueMigrateMemINTEL" => usm::migrate as _,
+        b"clEnqueueMemAdviseINTEL" => usm::advise as _,
+        // SYCL sets specialisation constants through this.
+        b"clSetProgramSpecializationConstant" => program::specialize as _,
         _ => std::ptr::null_mut(),
     })
 }

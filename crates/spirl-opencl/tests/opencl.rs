@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+const CLANG: &str = if cfg!(feature = "llvm19") { "clang-19" } else { "clang-22" };
 const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
 
 /// Runs a command that must succeed, and gives its standard output.
@@ -22,6 +23,7 @@ fn run(command: &mut Command) -> String {
     let folder = tempfile::tempdir().unwrap();
     let driver = env::current_exe().unwrap().with_file_name("libspirl_opencl.so");
     fs::write(folder.path().join("spirl.icd"), format!("{}\n", driver.display())).unwrap();
+    command.env_remove("SPIRL_CACHE").env("CLANG", CLANG);
     command.env("OCL_ICD_VENDORS", folder.path()).env("XDG_CACHE_HOME", folder.path());
     succeed(command.env("SPIRL_OPENCL_LOG", "1").current_dir(&folder))
 }
@@ -83,6 +85,26 @@ cases![
     a_range_is_right_or_refused,
     a_lack_of_memory_or_threads_is_an_error,
     releasing_every_object_ends_the_threads_and_closes_the_files,
+    a_sub_group_may_wait_for_a_later_one,
+    a_variable_sets_the_threads,
+    a_kernel_may_have_as_many_parameters_as_the_device_says,
+    out_of_order_only_events_and_barriers_hold_a_command_back,
+    out_of_order_a_read_overlaps_a_kernel,
+    a_child_works_with_what_it_inherited,
+    a_command_that_a_fork_cuts_off_fails_in_the_child,
+    a_flat_image_lies_on_a_buffer_or_on_another_image,
+    a_sub_group_moves_blocks_of_an_image,
+    sub_groups_are_declared_in_every_version_and_have_each_listed_size,
+    float_atomics_dot_products_and_bit_fields_work,
+    a_variable_links_whatever_type_its_initialiser_has,
+    a_sycl_runtime_sums_an_array,
+    unified_memory_describes_itself,
+    a_blocking_free_waits_for_the_commands,
+    a_suggested_group_size_is_the_one_that_a_launch_gets,
+    a_second_build_runs_no_compiler_and_has_the_same_log,
+    a_changed_or_shadowed_header_is_seen,
+    a_header_that_answers_has_include_is_seen,
+    a_program_that_uses_the_clock_is_not_cached,
 ];
 
 #[test]

@@ -4,10 +4,10 @@ use opencl_sys::*;
 use spirl::runtime::Options;
 
 use super::features::*;
-use super::{Device, host};
+use super::{Device, extensions, host};
 use crate::ffi::answer::*;
 use crate::ffi::{Handle, Out};
-use crate::platform;
+use crate::{platform, queue};
 
 pub extern "C" fn info(
     device: Handle<Device>,
@@ -18,7 +18,7 @@ pub extern "C" fn info(
 ) -> cl_int {
     query(room, value, written, || {
         device.get()?;
-        let topics = [identity, execution, numbers, memory, images, absent];
+        let topics = [identity, execution, numbers, memory, images, extensions::info, absent];
         topics.iter().find_map(|topic| topic(name)).ok_or(CL_INVALID_VALUE)
     })
 }
@@ -69,13 +69,14 @@ fn execution(name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_MAX_WORK_GROUP_SIZE => size(MAX_GROUP_ITEMS),
         CL_DEVICE_MAX_NUM_SUB_GROUPS => uint(MAX_GROUP_ITEMS as u32),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => size(host::vector_bytes() as usize / 4),
-        CL_DEVICE_MAX_PARAMETER_SIZE => size(4096),
+        CL_DEVICE_MAX_PARAMETER_SIZE => size(MAX_PARAMETER_BYTES),
         CL_DEVICE_PRINTF_BUFFER_SIZE => size(16 << 20),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => size(1),
         CL_DEVICE_EXECUTION_CAPABILITIES => ulong(CL_EXEC_KERNEL),
-        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => ulong(CL_QUEUE_PROFILING_ENABLE),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => ulong(queue::HOST_FLAGS),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
+        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => boolean(true),
         _ => return None,
@@ -86,7 +87,9 @@ fn numbers(name: cl_device_info) -> Option<Answer> {
     let ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
     let native = |bytes: u32| uint((host::vector_bytes() / bytes).min(16));
     Some(match name {
-        CL_DEVICE_HALF_FP_CONFIG | CL_DEVICE_DOUBLE_FP_CONFIG => ulong(ieee),
+        CL_DEVICE_HALF_FP_CONFIG => ulong(ieee),
+        // OpenCL lets a kernel ask for these two in conversions alone.
+        CL_DEVICE_DOUBLE_FP_CONFIG => ulong(ieee | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF),
         CL_DEVICE_SINGLE_FP_CONFIG => ulong(ieee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         // Work-items are the lanes, so a kernel gains nothing from vectors of its own.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
@@ -111,10 +114,9 @@ fn memory(name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_ENDIAN_LITTLE => boolean(cfg!(target_endian = "little")),
         CL_DEVICE_HOST_UNIFIED_MEMORY => boolean(true),
         CL_DEVICE_GLOBAL_MEM_SIZE => ulong(host::memory_bytes()),
-        CL_DEVICE_MAX_MEM_ALLOC_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => {
-            ulong(host::max_allocation() as u64)
-        }
-        CL_DEVICE_MAX_CONSTANT_ARGS => uint(256),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => ulong(host::max_allocation() as u64),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => ulong(host::max_allocation().min(128 << 20) as u64),
+        CL_DEVICE_MAX_CONSTANT_ARGS => uint(128),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             size(16 << 20)
         }
@@ -146,7 +148,8 @@ fn images(name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_MAX_READ_IMAGE_ARGS
         | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
         | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS => uint(256),
+        | CL_DEVICE_MAX_SAMPLERS => uint(128),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => uint(1),
         CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => size(MAX_IMAGE_SIDE),
         CL_DEVICE_IMAGE3D_MAX_WIDTH
         | CL_DEVICE_IMAGE3D_MAX_HEIGHT
@@ -157,12 +160,10 @@ fn images(name: cl_device_info) -> Option<Answer> {
     })
 }
 
-/// Sub-devices, pipes, device-side queues, built-in kernels and 2D images on buffers.
+/// Sub-devices, pipes, device-side queues and built-in kernels.
 fn absent(name: cl_device_info) -> Option<Answer> {
     Some(match name {
-        CL_DEVICE_ERROR_CORRECTION_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
-        | CL_DEVICE_PIPE_SUPPORT => boolean(false),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT | CL_DEVICE_PIPE_SUPPORT => boolean(false),
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES
         | CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
@@ -170,9 +171,7 @@ fn absent(name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => uint(0),
+        | CL_DEVICE_MAX_ON_DEVICE_EVENTS => uint(0),
         CL_DEVICE_PARTITION_AFFINITY_DOMAIN
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => ulong(0),

@@ -1,5 +1,6 @@
 //! The one device: all of this machine's cores.
 
+mod extensions;
 pub mod features;
 pub mod host;
 mod info;

@@ -29,6 +29,7 @@ fn is_defined(order: cl_channel_order, channel: cl_channel_type) -> bool {
             matches!(channel, CL_SNORM_INT8 | CL_UNORM_INT8 | CL_SIGNED_INT8 | CL_UNSIGNED_INT8)
         }
         CL_RGB | CL_RGBX => is_packed,
+        _ if channel == CL_UNORM_INT_101010_2 => order == CL_RGBA,
         _ => ORDERS.contains(&order) && CHANNELS.contains(&channel) && !is_packed,
     }
 }
@@ -47,6 +48,17 @@ impl Format {
     pub fn suits(self, kind: cl_mem_object_type) -> bool {
         self.order != CL_DEPTH
             || matches!(kind, CL_MEM_OBJECT_IMAGE2D | CL_MEM_OBJECT_IMAGE2D_ARRAY)
+    }
+
+    /// Whether an image may be made on the bytes of one in the other format.
+    pub fn can_view(self, other: Self) -> bool {
+        let plain = |order| match order {
+            CL_SRGBA => CL_RGBA,
+            CL_SBGRA => CL_BGRA,
+            CL_DEPTH => CL_R,
+            _ => order,
+        };
+        self.channel == other.channel && plain(self.order) == plain(other.order)
     }
 
     pub fn raw(self) -> cl_image_format {
@@ -71,6 +83,9 @@ impl Format {
             _ => &[0],
         };
         let words = colour.slice(if self.order == CL_DEPTH { 4 } else { 16 })?.as_chunks().0;
+        if let Some(texel) = self.pack(words) {
+            return Some(texel.to_le_bytes()[..self.texel_bytes()].to_vec());
+        }
         let channel = |&component: &usize| {
             let mut word = u32::from_ne_bytes(words[component]);
             if matches!(self.order, CL_SRGBA | CL_SBGRA) && component != ALPHA {
@@ -79,6 +94,16 @@ impl Format {
             encode_channel(self.channel, word)
         };
         Some(components.iter().flat_map(channel).collect())
+    }
+
+    /// The texel for a colour, if its channels share one word.
+    fn pack(self, colour: &[[u8; 4]]) -> Option<u32> {
+        let widths = self.runtime.packed_widths()?;
+        Some(widths.iter().zip(colour).fold(0, |texel, (&bits, &component)| {
+            let one = (1 << bits) - 1;
+            let code = (f32::from_ne_bytes(component) * one as f32).round_ties_even() as u32;
+            texel << bits | code.min(one)
+        }))
     }
 }
 

@@ -41,20 +41,20 @@ fn new(
     let format = format.read().ok_or(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
     let format = Format::new(format.image_channel_order, format.image_channel_data_type)?;
     let description = description.ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
-    let given = Shape::new(format, &description, !host.is_null())?;
-    let shape = if flags & CL_MEM_USE_HOST_PTR != 0 { given } else { given.packed() };
+    // SAFETY: the application put it there as a memory object, or null.
+    let parent = unsafe { Handle::<Memory>::from_raw(description.buffer) };
+    let has_memory = !host.is_null() || !parent.is_null();
+    let given = Shape::new(format, &description, has_memory)?;
+    let is_lent = flags & CL_MEM_USE_HOST_PTR != 0 || !parent.is_null();
+    let mut shape = if is_lent { given } else { given.packed() };
     require(shape.bytes() <= host::max_allocation(), CL_INVALID_IMAGE_SIZE)?;
 
-    // SAFETY: the application put it there as a memory object, or null.
-    let buffer = unsafe { Handle::<Memory>::from_raw(description.buffer) };
-    let mut image = if shape.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER {
-        let suits =
-            |buffer: &&Object<Memory>| buffer.image.is_none() && buffer.context.is(&context);
-        let buffer = buffer.get().ok().filter(suits).ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
-        require(shape.bytes() <= buffer.size, CL_INVALID_IMAGE_SIZE)?;
-        Memory::within(buffer, flags, 0, shape.bytes())?
+    let mut image = if shape.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER || !parent.is_null() {
+        let parent = parent.get().ok().filter(|parent| parent.context.is(&context));
+        let parent = parent.ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
+        shape = shape.over(parent, description.image_row_pitch)?;
+        Memory::within(parent, flags, 0, shape.bytes())?
     } else {
-        require(buffer.is_null(), CL_INVALID_OPERATION)?;
         Memory::new(context, flags, shape.bytes(), host)?
     };
     if flags & CL_MEM_COPY_HOST_PTR != 0 {
@@ -175,7 +175,9 @@ pub extern "C" fn info(
             CL_IMAGE_HEIGHT => length(1, shape.dimensions() >= 2),
             CL_IMAGE_DEPTH => length(2, shape.dimensions() == 3),
             CL_IMAGE_ARRAY_SIZE => length(2, shape.is_layered()),
-            CL_IMAGE_BUFFER => image.parent().map_or_else(null, handle),
+            CL_IMAGE_BUFFER => {
+                image.parent().filter(|it| it.image.is_none()).map_or_else(null, handle)
+            }
             CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => uint(0),
             _ => return Err(CL_INVALID_VALUE),
         })

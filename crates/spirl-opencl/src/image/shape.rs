@@ -6,6 +6,7 @@ use spirl::runtime;
 use super::format::Format;
 use crate::device::features::{MAX_IMAGE_BUFFER_TEXELS, MAX_IMAGE_DEPTH, MAX_IMAGE_SIDE};
 use crate::ffi::{Result, require};
+use crate::memory::Memory;
 use crate::memory::window::{Pitches, settle_pitches};
 
 #[derive(Clone, Copy)]
@@ -18,8 +19,8 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// The image as it lies in the application's memory.
-    pub fn new(format: Format, given: &cl_image_desc, has_host: bool) -> Result<Self> {
+    /// The image as it lies in the application's memory, or in another object's.
+    pub fn new(format: Format, given: &cl_image_desc, has_memory: bool) -> Result<Self> {
         let (width, height, layers) =
             (given.image_width, given.image_height, given.image_array_size);
         let flat = [MAX_IMAGE_SIDE, MAX_IMAGE_SIDE, MAX_IMAGE_DEPTH];
@@ -43,8 +44,29 @@ impl Shape {
             row.is_multiple_of(format.texel_bytes()) && slice.is_multiple_of(row)
         };
         let pitches = settle_pitches(shape.in_bytes(size), asked).filter(is_whole);
-        let pitches = pitches.filter(|_| has_host || asked == [0; 2]);
+        let pitches = pitches.filter(|_| has_memory || asked == [0; 2]);
         Ok(Self { pitches: pitches.ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?, ..shape })
+    }
+
+    /// The image on the bytes of a buffer, or of a 2D image that it sees with another order of channels.
+    pub fn over(self, parent: &Memory, row_pitch: usize) -> Result<Self> {
+        let is_flat = self.kind == CL_MEM_OBJECT_IMAGE2D;
+        let Some(other) = parent.image else {
+            require(
+                is_flat || self.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER,
+                CL_INVALID_IMAGE_DESCRIPTOR,
+            )?;
+            let shape = if is_flat { self } else { self.packed() };
+            require(shape.bytes() <= parent.size, CL_INVALID_IMAGE_SIZE)?;
+            return Ok(shape);
+        };
+        let is_alike = is_flat && (self.kind, self.size) == (other.kind, other.size);
+        require(
+            is_alike && [0, other.pitches[0]].contains(&row_pitch),
+            CL_INVALID_IMAGE_DESCRIPTOR,
+        )?;
+        require(self.format.can_view(other.format), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
+        Ok(Self { pitches: other.pitches, ..self })
     }
 
     /// The same image with no gaps.

@@ -75,7 +75,7 @@ impl Kernel {
                 })
             }
             _ => {
-                let sampler: Handle<Sampler> = value.cast().read().ok_or(CL_INVALID_ARG_VALUE)?;
+                let sampler: Handle<Sampler> = value.cast().read().ok_or(CL_INVALID_SAMPLER)?;
                 let sampler = sampler.get()?;
                 require(sampler.context.is(&self.program.context), CL_INVALID_SAMPLER)?;
                 Ok(Setting::Sampler(sampler.sampler))
@@ -141,8 +141,13 @@ pub extern "C" fn set_execution_info(
     status(|| {
         kernel.get()?;
         let has_its_size = match name {
-            CL_KERNEL_EXEC_INFO_SVM_PTRS => size.is_multiple_of(size_of::<Address>()),
-            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => size == size_of::<cl_bool>(),
+            CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+                size.is_multiple_of(size_of::<Address>())
+            }
+            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+            | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
+            | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
+            | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => size == size_of::<cl_bool>(),
             _ => false,
         };
         require(has_its_size && (size == 0 || !value.is_null()), CL_INVALID_VALUE)

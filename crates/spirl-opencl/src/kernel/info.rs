@@ -3,6 +3,7 @@
 use opencl_sys::*;
 use spirl::Interface;
 use spirl::reflect::ExecutionMode;
+use spirl::source::Declaration;
 
 use super::Kernel;
 use super::launch::code_for;
@@ -23,23 +24,35 @@ impl Kernel {
         self.entry().modes.iter().find(|mode| mode.kind == kind).map(|mode| &mode.values[..])
     }
 
+    /// The operand of a mode that has one, or 0 without the mode.
+    fn mode_value(&self, kind: ExecutionMode) -> usize {
+        self.mode(kind).and_then(<[_]>::first).map_or(0, |&value| value as usize)
+    }
+
+    fn declaration(&self) -> Option<&Declaration> {
+        self.executable.declarations.get(self.code().name())
+    }
+
     fn attributes(&self) -> String {
-        let sizes = [
+        let numbers = [
             (ExecutionMode::LocalSize, "reqd_work_group_size"),
             (ExecutionMode::LocalSizeHint, "work_group_size_hint"),
+            (ExecutionMode::SubgroupSize, "intel_reqd_sub_group_size"),
         ];
-        let spell_size = |(mode, attribute)| match self.mode(mode)? {
-            [x, y, z] => Some(format!("{attribute}({x},{y},{z})")),
-            _ => None,
+        let spell = |(mode, attribute)| {
+            let values: Vec<_> = self.mode(mode)?.iter().map(u32::to_string).collect();
+            Some(format!("{attribute}({})", values.join(",")))
         };
         let hint = self.mode(ExecutionMode::VecTypeHint).and_then(|values| {
             let (element, length) = (values.first()? & 0xFFFF, values.first()? >> 16);
             let element = ["char", "short", "int", "long", "half", "float", "double"]
                 .get(element as usize)?;
+            let is_unsigned = self.declaration().is_some_and(|it| it.has_unsigned_hint);
+            let sign = if is_unsigned { "u" } else { "" };
             let length = if length > 1 { length.to_string() } else { String::new() };
-            Some(format!("vec_type_hint({element}{length})"))
+            Some(format!("vec_type_hint({sign}{element}{length})"))
         });
-        sizes.into_iter().filter_map(spell_size).chain(hint).collect::<Vec<_>>().join(" ")
+        numbers.into_iter().filter_map(spell).chain(hint).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -80,8 +93,8 @@ pub extern "C" fn argument(
     query(room, value, written, || {
         let (kernel, index) = (kernel.get()?, index as usize);
         require(index < kernel.code().parameters().len(), CL_INVALID_ARG_INDEX)?;
-        let all = kernel.executable.declarations.get(kernel.code().name());
-        describe(all.and_then(|all| all.get(index)).ok_or(CL_KERNEL_ARG_INFO_NOT_AVAILABLE)?, name)
+        let declared = kernel.declaration().and_then(|it| it.arguments.get(index));
+        describe(declared.ok_or(CL_KERNEL_ARG_INFO_NOT_AVAILABLE)?, name)
     })
 }
 
@@ -132,6 +145,8 @@ pub extern "C" fn group(
             CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => size(host::vector_bytes() as usize / 4),
             CL_KERNEL_LOCAL_MEM_SIZE => ulong(kernel.local_bytes(&lock(&kernel.settings))),
             CL_KERNEL_PRIVATE_MEM_SIZE => ulong(kernel.interface()?.private_bytes),
+            // Registers spill to the thread's stack, which is no resource of the kernel's.
+            CL_KERNEL_SPILL_MEM_SIZE_INTEL => ulong(0),
             _ => return Err(CL_INVALID_VALUE),
         })
     })
@@ -166,12 +181,12 @@ pub extern "C" fn sub_group(
                 list(&sizes[..(room / size_of::<usize>()).clamp(1, 3)])
             }
             (CL_KERNEL_MAX_NUM_SUB_GROUPS, _) => size(MAX_GROUP_ITEMS / lanes()?),
-            (CL_KERNEL_COMPILE_NUM_SUB_GROUPS, _) => size(
-                kernel
-                    .mode(ExecutionMode::SubgroupsPerWorkgroup)
-                    .and_then(<[_]>::first)
-                    .map_or(0, |&count| count as usize),
-            ),
+            (CL_KERNEL_COMPILE_NUM_SUB_GROUPS, _) => {
+                size(kernel.mode_value(ExecutionMode::SubgroupsPerWorkgroup))
+            }
+            (CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, _) => {
+                size(kernel.mode_value(ExecutionMode::SubgroupSize))
+            }
             _ => return Err(CL_INVALID_VALUE),
         })
     })

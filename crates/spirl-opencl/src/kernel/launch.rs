@@ -5,6 +5,7 @@ use spirl::ErrorKind;
 use spirl::runtime::Grid;
 
 use super::Kernel;
+use super::argument::Setting;
 use crate::device::features::{MAX_GROUP_ITEMS, MAX_LOCAL_BYTES};
 use crate::event::Event;
 use crate::ffi::*;
@@ -103,6 +104,32 @@ pub extern "C" fn range(
             group_size: group_size.slice(axes),
         };
         kernel.launch(queue, CL_COMMAND_NDRANGE_KERNEL, range)
+    })
+}
+
+/// The group size that a launch would get if it named none.
+pub extern "C" fn suggest(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    dimensions: cl_uint,
+    offset: In<usize>,
+    size: In<usize>,
+    group_size: Out<u64>,
+) -> cl_int {
+    status(|| {
+        let (queue, kernel, axes) = (queue.get()?, kernel.get()?, dimensions as usize);
+        require(kernel.program.context.is(&queue.context), CL_INVALID_CONTEXT)?;
+        require((1..=3).contains(&axes), CL_INVALID_WORK_DIMENSION)?;
+        let [offset, size] = [offset, size].map(In::cast::<u64>);
+        let size = size.slice(axes).filter(|size| !size.contains(&0));
+        let size = size.ok_or(CL_INVALID_GLOBAL_WORK_SIZE)?;
+        require(!group_size.is_null(), CL_INVALID_VALUE)?;
+        let is_set = |setting: &Setting| !matches!(setting, Setting::Unset);
+        require(lock(&kernel.settings).iter().all(is_set), CL_INVALID_KERNEL_ARGS)?;
+        let grid = kernel.grid(Range { size, offset: offset.slice(axes), group_size: None })?;
+        let chosen = kernel.code().group_size(grid).map_err(|error| code_for(&error))?;
+        group_size.write_all(&chosen[..axes]);
+        Ok(())
     })
 }
 

@@ -1,9 +1,11 @@
 //! Memory objects: buffers, sub-buffers, and the bytes of images.
 
+pub mod allocations;
 pub mod map;
 mod storage;
 pub mod svm;
 pub mod transfer;
+pub mod usm;
 pub mod window;
 
 use std::ptr;
@@ -195,6 +197,9 @@ pub extern "C" fn buffer_with_properties(
         let context = context.get()?.share();
         check_creation(properties, flags, host)?;
         require((1..=host::max_allocation()).contains(&size), CL_INVALID_BUFFER_SIZE)?;
+        if let Some(shared) = context.allocations.find(host) {
+            require(host.offset(size) <= shared.start.offset(shared.size), CL_INVALID_BUFFER_SIZE)?;
+        }
         let buffer = Memory::new(context, flags, size, host)?;
         if flags & CL_MEM_COPY_HOST_PTR != 0 {
             // SAFETY: the application lends `size` bytes, and the buffer is new.
@@ -246,7 +251,8 @@ pub extern "C" fn info(
             CL_MEM_ASSOCIATED_MEMOBJECT => memory.parent().map_or_else(null, handle),
             CL_MEM_OFFSET => size(memory.parent().map_or(0, offset)),
             CL_MEM_USES_SVM_POINTER => {
-                boolean(is_lent && memory.context.shared_memory.contains(memory.address))
+                let found = memory.context.allocations.find(memory.address);
+                boolean(is_lent && found.is_some_and(|it| it.unified.is_none()))
             }
             CL_MEM_PROPERTIES if memory.has_properties => ulong(0),
             CL_MEM_PROPERTIES => Answer::default(),

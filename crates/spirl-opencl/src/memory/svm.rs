@@ -1,43 +1,21 @@
 //! Shared virtual memory. Kernels can reach all of the process's, so an allocation is nothing special.
 
-use std::collections::BTreeMap;
 use std::ffi::c_void;
-use std::sync::Mutex;
 
 use opencl_sys::*;
 
 use super::KERNEL_ACCESS;
 use super::map::{check_map_flags, check_migration_flags};
-use super::storage::Storage;
 use super::transfer::pattern;
 use super::window::Place;
 use crate::context::Context;
-use crate::device::features::ALIGNMENT;
-use crate::device::host;
 use crate::event::Event;
 use crate::ffi::*;
-use crate::lock;
 use crate::queue::{Command, Queue, enqueue};
 
 const FINE_WITH_ATOMICS: cl_svm_mem_flags = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
 
 type Free = Option<unsafe extern "C" fn(*mut c_void, cl_uint, *mut *mut c_void, *mut c_void)>;
-
-/// A context's allocations and their sizes, by address.
-#[derive(Default)]
-pub struct Allocations(Mutex<BTreeMap<Address, (Storage, usize)>>);
-
-impl Allocations {
-    pub fn contains(&self, address: Address) -> bool {
-        let all = lock(&self.0);
-        let before = all.range(..=address).next_back();
-        before.is_some_and(|(start, &(_, size))| address < start.offset(size))
-    }
-
-    fn free(&self, address: Address) {
-        lock(&self.0).remove(&address);
-    }
-}
 
 pub extern "C" fn allocate(
     context: Handle<Context>,
@@ -48,20 +26,15 @@ pub extern "C" fn allocate(
     produce(Out::NULL, || {
         let is_valid =
             matches!(flags & !KERNEL_ACCESS, 0 | CL_MEM_SVM_FINE_GRAIN_BUFFER | FINE_WITH_ATOMICS)
-                && (flags & KERNEL_ACCESS).count_ones() <= 1
-                && alignment.count_ones() <= 1
-                && (1..=host::max_allocation()).contains(&size);
+                && (flags & KERNEL_ACCESS).count_ones() <= 1;
         require(is_valid, CL_INVALID_VALUE)?;
-        let storage = Storage::new(size, ALIGNMENT.max(alignment as usize))?;
-        let address = storage.address();
-        lock(&context.get()?.shared_memory.0).insert(address, (storage, size));
-        Ok(address)
+        context.get()?.allocations.add(size, alignment, None)
     })
 }
 
 pub extern "C" fn free(context: Handle<Context>, address: Address) {
     if let Ok(context) = context.get() {
-        context.shared_memory.free(address);
+        context.allocations.free(address);
     }
 }
 
@@ -85,14 +58,15 @@ pub extern "C" fn free_later(
             },
             None => {
                 for address in addresses {
-                    queue.context.shared_memory.free(address);
+                    queue.context.allocations.free(address);
                 }
             }
         }))
     })
 }
 
-pub extern "C" fn copy(
+/// This and [`fill`] serve unified shared memory too.
+pub extern "C" fn copy<const KIND: cl_command_type>(
     queue: Handle<Queue>,
     blocking: cl_bool,
     target: Address,
@@ -104,11 +78,11 @@ pub extern "C" fn copy(
 ) -> cl_int {
     enqueue(queue, (count, after, event), |_| {
         let (from, to) = (Place::Host(source).line(0, size)?, Place::Host(target).line(0, size)?);
-        Ok(from.copy(CL_COMMAND_SVM_MEMCPY, to)?.blocking(blocking))
+        Ok(from.copy(KIND, to)?.blocking(blocking))
     })
 }
 
-pub extern "C" fn fill(
+pub extern "C" fn fill<const KIND: cl_command_type>(
     queue: Handle<Queue>,
     target: Address,
     bytes: In<u8>,
@@ -120,7 +94,7 @@ pub extern "C" fn fill(
 ) -> cl_int {
     enqueue(queue, (count, after, event), |_| {
         let pattern = pattern(&bytes, pattern_size, [target.0.addr(), size])?;
-        Ok(Place::Host(target).line(0, size)?.fill(CL_COMMAND_SVM_MEMFILL, pattern))
+        Ok(Place::Host(target).line(0, size)?.fill(KIND, pattern))
     })
 }
 

@@ -6,14 +6,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use opencl_sys::*;
-use spirl::{KernelArgument, Module};
+use spirl::Module;
+use spirl::source::Declaration;
 
 const MAGIC: &[u8] = b"SPIRLBIN";
 const VERSION: u32 = 1;
 const WHOLE_GROUPS: u32 = 1;
 
-/// How the source declares the parameters of each kernel, by its name.
-pub type Declarations = HashMap<String, Vec<KernelArgument>>;
+/// How the source declares each kernel, by its name.
+pub type Declarations = HashMap<String, Declaration>;
 
 /// A compiled object, a library or an executable.
 #[derive(Clone)]

@@ -6,7 +6,7 @@ use std::ffi::c_char;
 use std::sync::Arc;
 
 use opencl_sys::*;
-use spirl::source::{Clang, Source};
+use spirl::source::Clang;
 use spirl::{Module, Support, WriteOptions, reflect, runtime};
 
 use super::binary::{Binary, Declarations};
@@ -27,11 +27,8 @@ pub struct Executable {
 impl Executable {
     fn new(context: &Context, binary: &Binary) -> spirl::Result<Self> {
         let program = runtime::Program::new(&context.runtime, Arc::clone(&binary.module))?;
-        let load = |entry: reflect::EntryPoint| {
-            let kernel = program.kernel(Some(&entry.name))?;
-            kernel.check()?;
-            Ok((kernel, entry))
-        };
+        program.check()?;
+        let load = |entry: reflect::EntryPoint| Ok((program.kernel(Some(&entry.name))?, entry));
         Ok(Self {
             kernels: binary
                 .module
@@ -122,14 +119,17 @@ impl Program {
                 (clang.standard, clang.arguments) =
                     (Some(options.standard), options.for_clang.clone());
                 (clang.headers, clang.keeps_lines) = (headers, options.wants_lines);
-                let ir =
-                    clang.compile(Source::Text(source), log).map_err(|error| error.to_string())?;
-                if options.wants_argument_info {
-                    declarations.extend(ir.kernel_arguments());
+                let allowed = WriteOptions::default().allowing(Support::running().extensions);
+                let built = clang.build(source, &allowed, self.context.runtime.cache(), log);
+                let built = built.map_err(|error| error.to_string())?;
+                for mut kernel in built.kernels {
+                    if !options.wants_argument_info {
+                        kernel.arguments.clear();
+                    }
+                    declarations.insert(kernel.name.clone(), kernel);
                 }
                 needs_whole_groups |= options.is_before_2();
-                let allowed = WriteOptions::default().allowing(Support::running().extensions);
-                ir.write(&allowed).map_err(|error| error.to_string())?.into()
+                built.module.into()
             }
             Origin::Il { module, .. } => match lock(&self.state).specialization.clone() {
                 none if none == Default::default() => Arc::clone(module),

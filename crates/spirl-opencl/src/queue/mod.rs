@@ -1,8 +1,10 @@
-//! In-order command queues.
+//! Command queues.
 
+pub mod fork;
 mod schedule;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use opencl_sys::*;
 
@@ -11,13 +13,19 @@ use crate::device::{DEVICE, Device};
 use crate::event::{self, Event};
 use crate::ffi::answer::*;
 use crate::ffi::*;
-use schedule::{Schedule, Task};
+pub use schedule::Schedule;
+use schedule::Task;
+
+/// What a queue on the host can be.
+pub const HOST_FLAGS: cl_command_queue_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
 pub struct Queue {
     pub context: Ref<Context>,
     pub schedule: Arc<Schedule>,
     flags: cl_command_queue_properties,
     properties: Vec<cl_queue_properties>,
+    commands: AtomicU64,
 }
 
 impl Class for Queue {
@@ -34,10 +42,16 @@ impl Queue {
         let context = context.get()?.share();
         device.get()?;
         check_flags(flags)?;
-        let schedule = Schedule::start().map_err(|error| {
+        let is_in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+        let schedule = Schedule::start(is_in_order).map_err(|error| {
             context.explain(CL_OUT_OF_RESOURCES, format_args!("cannot start a thread: {error}"))
         })?;
-        Ok(Self { context, schedule, flags, properties: properties.to_vec() })
+        context.add_schedule(&schedule);
+        Ok(Self { context, schedule, flags, properties: properties.to_vec(), commands: 0.into() })
+    }
+
+    pub fn next_number(&self) -> u64 {
+        self.commands.fetch_add(1, Relaxed)
     }
 
     pub fn is_profiled(&self) -> bool {
@@ -52,9 +66,8 @@ impl Drop for Queue {
 }
 
 fn check_flags(flags: cl_command_queue_properties) -> Result {
-    let absent =
-        CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
-    require(flags & !(absent | CL_QUEUE_PROFILING_ENABLE) == 0, CL_INVALID_VALUE)?;
+    let absent = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
+    require(flags & !(absent | HOST_FLAGS) == 0, CL_INVALID_VALUE)?;
     require(flags & absent == 0, CL_INVALID_QUEUE_PROPERTIES)
 }
 
@@ -140,19 +153,17 @@ pub extern "C" fn with_properties(
     })
 }
 
-/// OpenCL 1.0's way to change a queue, with which nothing can be changed here.
+/// OpenCL 1.0's way to change a queue, which a later device may refuse.
 pub extern "C" fn set_flags(
     queue: Handle<Queue>,
     flags: cl_command_queue_properties,
-    enable: cl_bool,
+    _enable: cl_bool,
     old: Out<cl_command_queue_properties>,
 ) -> cl_int {
     status(|| {
-        let present = queue.get()?.flags;
+        old.write(queue.get()?.flags);
         check_flags(flags)?;
-        old.write(present);
-        let wanted = if enable == CL_FALSE { present & !flags } else { present | flags };
-        require(wanted == present, CL_INVALID_QUEUE_PROPERTIES)
+        Err(CL_INVALID_OPERATION)
     })
 }
 
@@ -180,15 +191,17 @@ pub extern "C" fn info(
 }
 
 pub extern "C" fn flush(queue: Handle<Queue>) -> cl_int {
-    status(|| queue.get().map(|queue| queue.schedule.flush()))
+    status(|| {
+        fork::resume();
+        queue.get().map(|queue| queue.schedule.flush())
+    })
 }
 
-/// A command that failed says so through its event.
 pub extern "C" fn finish(queue: Handle<Queue>) -> cl_int {
-    status(|| queue.get().map(|queue| _ = queue.schedule.last().map(|event| event.wait())))
+    status(|| queue.get().map(|queue| queue.schedule.finish()))
 }
 
-/// In a queue that keeps its order, a marker and a barrier differ only in name.
+/// A marker or a barrier, which the schedule knows by its kind.
 pub extern "C" fn synchronise<const KIND: cl_command_type>(
     queue: Handle<Queue>,
     count: cl_uint,

@@ -2,7 +2,7 @@
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
+#include <CL/cl_ext.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +25,11 @@
 #define NO_EVENTS 0, NULL, NULL
 // OpenCL C, written in place.
 #define SOURCE(...) #__VA_ARGS__
+
+// A function of an extension.
+#define EXTENSION(name) \
+    ((name##_fn)clGetExtensionFunctionAddressForPlatform( \
+            INFO(cl_platform_id, clGetDeviceInfo, device, CL_DEVICE_PLATFORM), #name))
 
 extern _Thread_local cl_int code;
 extern cl_device_id device;

@@ -242,3 +242,65 @@ CASE(the_applications_float_mode_does_not_reach_a_kernel) {
     OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, NO_EVENTS));
     CHECK(read_int(buffer, 0) == 1 && read_int(buffer, 1) == 1 && fegetround() == FE_TOWARDZERO);
 }
+
+CASE(sub_groups_are_declared_in_every_version_and_have_each_listed_size) {
+    size_t sizes[8], bytes;
+    OK(clGetDeviceInfo(device, CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizeof sizes, sizes, &bytes));
+    CHECK(bytes >= 3 * sizeof *sizes);
+    for (size_t i = 0; i < bytes / sizeof *sizes; i++) {
+        char options[99];
+        sprintf(options, "-Werror -cl-std=CL%s -DN=%zu", (char *[]){"1.2", "2.0", "3.0"}[i % 3], sizes[i]);
+        holds(SOURCE(__attribute__((intel_reqd_sub_group_size(N))) BEGIN
+            int lane = get_sub_group_local_id();
+            CLAIM(1, get_max_sub_group_size() == N && sub_group_reduce_add(1) == N)
+            CLAIM(2, intel_sub_group_shuffle((float4)id, N - 1 - lane).w == (id ^ (N - 1)))
+            CLAIM(3, intel_sub_group_shuffle_down((long)lane, (long)lane + N, 3) == lane + 3)
+            CLAIM(4, intel_sub_group_shuffle_up(lane - N, lane, 3) == lane - 3)
+            CLAIM(5, intel_sub_group_shuffle_xor((double)id, 1) == (id ^ 1))
+            CLAIM(6, intel_sub_group_block_read((global uint *)a + id - lane) == id)
+        END), options, 128, 64);
+    }
+}
+
+CASE(float_atomics_dot_products_and_bit_fields_work) {
+    holds(SOURCE(BEGIN
+        local atomic_float sum;
+        local atomic_double least;
+        if (id == 0) atomic_init(&sum, 0.5f), atomic_init(&least, 9.0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_add(&sum, (float)id);
+        atomic_fetch_min(&least, id - 2.5);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        CLAIM(1, atomic_load(&sum) == 28.5f && atomic_load(&least) == -2.5)
+        CLAIM(2, dot((uchar4)(id, 2, 3, 255), (char4)(1, 1, 1, -1)) == id - 250)
+        CLAIM(3, dot_acc_sat_4x8packed_uu_uint(id, 1, UINT_MAX - 3) == (id < 3 ? UINT_MAX - 3 + id : UINT_MAX))
+        CLAIM(4, bitfield_insert(0xFFFu, (uint)id, 4, 4) == (0xF0F | id << 4))
+        CLAIM(5, bitfield_extract_signed(id << 2, 2, 3) == (id < 4 ? id : id - 8))
+    END), "-cl-std=CL3.0", 8, 8);
+}
+
+CASE(a_sub_group_may_wait_for_a_later_one) {
+    // The turn passes from the last sub-group to the first, twice, while lanes wait at different places.
+    holds(SOURCE(__attribute__((intel_reqd_sub_group_size(8))) BEGIN
+        local atomic_int turn;
+        local int seen[5];
+        int own = get_sub_group_id(), lane = get_sub_group_local_id(), count = get_num_sub_groups();
+        if (get_local_id(0) == 0) atomic_init(&turn, 0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int round = 0; round < 2; round++) {
+            int wanted = round * count + count - 1 - own, sum = 0;
+            if (lane == 1) {
+                while (atomic_load(&turn) != wanted) {}
+                seen[own] = wanted;
+            }
+            for (int i = 0; i < lane; i++) sum += id;
+            sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+            CLAIM(1, seen[own] == wanted && sum == lane * id)
+            CLAIM(2, sub_group_reduce_add(1) == get_sub_group_size())
+            if (lane == 0) atomic_fetch_add(&turn, 1);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        CLAIM(3, atomic_load(&turn) == 2 * count)
+        CLAIM(4, work_group_scan_exclusive_add(1) == get_local_id(0))
+    END), "-cl-std=CL3.0", 70, 35);
+}

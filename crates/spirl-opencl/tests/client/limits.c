@@ -74,3 +74,21 @@ CASE(releasing_every_object_ends_the_threads_and_closes_the_files) {
     EQUAL(count("/proc/self/fd"), files);
     context = first_context, queue = first_queue;
 }
+
+CASE(a_variable_sets_the_threads) {
+    setenv("SPIRL_THREADS", "5", 1);
+    EQUAL(INFO(cl_uint, clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS), 5);
+    int threads = count("/proc/self/task");
+    MADE(clCreateContext(NULL, 1, &device, NULL, NULL, &code));
+    EQUAL(count("/proc/self/task"), threads + 4);
+}
+
+CASE(a_kernel_may_have_as_many_parameters_as_the_device_says) {
+    size_t longs = INFO(size_t, clGetDeviceInfo, device, CL_DEVICE_MAX_PARAMETER_SIZE) / 8 - 1;
+    static char source[1 << 16] = "kernel void k(global int *a";
+    for (size_t i = 1; i <= longs; i++) sprintf(source + strlen(source), ", long p%zu", i);
+    sprintf(source + strlen(source), ") { *a = p%zu; }", longs);
+    cl_kernel kernel = build(from_source(source), "");
+    for (size_t i = 1; i <= longs; i++) SET(kernel, i, i);
+    EQUAL(read_int(launch(kernel, 1, NULL), 0), longs);
+}

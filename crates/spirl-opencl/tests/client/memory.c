@@ -163,7 +163,7 @@ CASE(images_exchange_regions_with_buffers) {
     cl_mem floats = MADE(image(0, CL_R, CL_FLOAT, solid, NULL));
     EQUAL(clEnqueueCopyImage(queue, cube, floats, SIZES(0, 0, 0), SIZES(0, 0, 0), SIZES(1, 1, 1), NO_EVENTS),
             CL_IMAGE_FORMAT_MISMATCH);
-    REFUSED(image(0, CL_RGB, CL_UNORM_SHORT_565, solid, NULL), CL_IMAGE_FORMAT_NOT_SUPPORTED);
+    REFUSED(image(0, CL_Rx, CL_FLOAT, solid, NULL), CL_IMAGE_FORMAT_NOT_SUPPORTED);
     REFUSED(image(0, CL_RGB, CL_FLOAT, solid, NULL), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
     solid.image_depth = SIZE_MAX;
     REFUSED(image(0, CL_R, CL_FLOAT, solid, NULL), CL_INVALID_IMAGE_SIZE);
@@ -182,4 +182,45 @@ CASE(a_buffer_in_shared_memory_is_also_reached_through_addresses) {
     SET(kernel, 1, address);
     OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, NO_EVENTS));
     EQUAL(read_int(buffer, 1), 2);
+}
+
+CASE(a_flat_image_lies_on_a_buffer_or_on_another_image) {
+    cl_mem numbers = counting(12);
+    cl_image_desc flat = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 3, .image_height = 3,
+            .image_row_pitch = 16, .buffer = numbers};
+    cl_mem first = MADE(image(0, CL_RGBA, CL_UNORM_INT8, flat, NULL));
+    flat.image_height = 4;
+    REFUSED(image(0, CL_RGBA, CL_UNORM_INT8, flat, NULL), CL_INVALID_IMAGE_SIZE);
+    flat.image_height = 3, flat.image_row_pitch = 0, flat.buffer = first;
+    REFUSED(image(0, CL_BGRA, CL_UNORM_INT8, flat, NULL), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
+    cl_mem second = MADE(image(0, CL_sRGBA, CL_UNORM_INT8, flat, NULL));
+    int texel;
+    OK(clEnqueueReadImage(queue, second, CL_TRUE, SIZES(1, 2, 0), SIZES(1, 1, 1), 0, 0, &texel, NO_EVENTS));
+    EQUAL(texel, 9);
+
+    cl_kernel kernel = build(from_source(SOURCE(kernel void k(global int *a, read_only image2d_t in) {
+        *a = round(read_imagef(in, (int2)(2, 1)).x * 255);
+    })), "");
+    SET(kernel, 1, first);
+    EQUAL(read_int(launch(kernel, 1, NULL), 0), 6);
+}
+
+CASE(a_sub_group_moves_blocks_of_an_image) {
+    cl_kernel kernel = build(from_source(SOURCE(
+        kernel __attribute__((intel_reqd_sub_group_size(4)))
+        void k(global int *a, read_only image2d_t in, write_only image2d_t out) {
+            uint2 rows = intel_sub_group_block_read2(in, (int2)(12, 1));
+            a[get_local_id(0)] = intel_sub_group_block_read(in, (int2)(3, -5));
+            intel_sub_group_block_write2(out, (int2)(-4, 2), rows);
+        })), "");
+    cl_image_desc flat = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 6, .image_height = 3};
+    flat.buffer = counting(18);
+    cl_mem in = MADE(image(0, CL_RGBA, CL_UNORM_INT8, flat, NULL));
+    flat.buffer = counting(24);
+    cl_mem out = MADE(image(0, CL_RGBA, CL_UNORM_INT8, flat, NULL));
+    SET(kernel, 1, in);
+    SET(kernel, 2, out);
+    EQUAL(read_int(launch(kernel, 4, SIZES(4)), 2), 3 << 8);
+    // The lanes read texels 9, 10, 11 and 11 again. The first lane and the second row write outside.
+    for (int i = 0; i < 24; i++) EQUAL(read_int(flat.buffer, i), i == 12 ? 10 : i == 13 || i == 14 ? 11 : i);
 }

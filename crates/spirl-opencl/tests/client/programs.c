@@ -177,3 +177,23 @@ CASE(a_kernel_describes_itself) {
     EQUAL(clGetKernelArgInfo(build(from_source(source), ""), 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL),
             CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
 }
+
+CASE(a_variable_links_whatever_type_its_initialiser_has) {
+    const char *types = "struct pair { char a; int b; }; union either { char c; long l; };\n";
+    const char *bodies[] = {
+        SOURCE(global struct pair both = {1, 2}, pairs[] = {{3, 4}}; global union either one = {5};
+               global int sparse[100] = {6};),
+        SOURCE(extern global struct pair both, pairs[]; extern global union either one; extern global int sparse[];
+               kernel __attribute__((vec_type_hint(uint4))) void k(global int *a) {
+                   *a = both.b * 1000 + pairs[0].b * 100 + one.c * 10 + sparse[0] + sparse[99];
+               })};
+    cl_program parts[2];
+    for (int i = 0; i < 2; i++) {
+        parts[i] = MADE(clCreateProgramWithSource(context, 2, (const char *[]){types, bodies[i]}, NULL, &code));
+        OK(clCompileProgram(parts[i], 0, NULL, "-cl-std=CL3.0", 0, NULL, NULL, NULL, NULL));
+    }
+    cl_program whole = MADE(clLinkProgram(context, 0, NULL, "", 2, parts, NULL, NULL, &code));
+    cl_kernel kernel = MADE(clCreateKernel(whole, "k", &code));
+    EQUAL(read_int(launch(kernel, 1, NULL), 0), 2456);
+    CHECK(!strcmp(TEXT(clGetKernelInfo, kernel, CL_KERNEL_ATTRIBUTES), "vec_type_hint(uint4)"));
+}
