@@ -36,6 +36,9 @@ pub struct Limits {
     pub lowered_components: u64,
     /// The private memory of one work-item, in bytes.
     pub private_bytes: u64,
+    /// The part of that for recursive calls and variable-length arrays, in a kernel that has any. A launch
+    /// that needs more ends with [`ErrorKind::Fault`](crate::ErrorKind).
+    pub stack_bytes: u64,
     /// The local memory of one work-group, in bytes.
     pub local_bytes: u64,
     /// The program-scope variables and constants of a module that is lowered, in bytes.
@@ -57,6 +60,7 @@ impl Default for Limits {
             lowered_integer_bits: 1024,
             lowered_components: 256,
             private_bytes: 16 << 20,
+            stack_bytes: 256 << 10,
             local_bytes: 64 << 20,
             global_bytes: 256 << 20,
         }

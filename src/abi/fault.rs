@@ -27,6 +27,8 @@ pub(crate) enum Offence {
     Steps,
     /// Wait at a barrier that only `amount` of the group's `size` work-items reach.
     Barrier,
+    /// Take more stack than the limit allows. Code without checks can do this too, and then fills in nothing.
+    Stack,
 }
 
 /// Filled in before checked code returns a status other than 0.

@@ -267,6 +267,10 @@ impl Compiler {
         lower::check(job.module, &self.request(job, &machine, SYMBOL))
     }
 
+    pub(crate) fn has_checks(&self) -> bool {
+        self.settings.checks.is_some()
+    }
+
     /// Checked code needs a runtime to explain its faults.
     pub(crate) fn refuse_checks(&self, what: &str) -> Result<()> {
         self.settings

@@ -116,6 +116,14 @@ impl<'c> Value<'c> {
 }
 
 impl<'c> Module<'c> {
+    /// Removes functions that only each other and dead code call.
+    pub fn erase_functions(&self, functions: impl Iterator<Item = Value<'c>>) {
+        for function in functions.collect::<Vec<_>>() {
+            function.replace_uses(function.ty().poison());
+            function.erase_function();
+        }
+    }
+
     /// A variable like `old`, but of another type or in another address space, and with no
     /// initialiser. It takes the name; the caller moves the uses.
     pub fn redeclare_global(&self, old: Value<'c>, ty: Type<'c>, space: u32) -> Value<'c> {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::Job;
-use super::analysis::{Roots, elementwise};
+use super::analysis::{Roots, callee, elementwise};
 use super::choices::{AccessForm, Gang, GroupAccess, LaneAxis, Scattered, UpdateForm};
 use super::finish::Effort;
 use super::plan::{Plan, Region, ScalarReason, Version};
 use super::record::Storage;
+use crate::error::printable;
 use crate::llvm::{Effect, Opcode, Value};
 use crate::primitive::Input;
 
@@ -31,6 +32,10 @@ pub(super) fn explain<'c>(
         if job.lanes > 1 {
             lines.extend(versions(job, region));
         }
+    }
+    for callee in &plan.callees {
+        lines.push(format!("{} stays a call", printable(&callee.item.function.name())));
+        lines.extend(remarks(job, callee).filter(|_| job.lanes > 1));
     }
     if effort == Effort::Plain {
         lines.push("the result is not optimised, because LLVM's passes broke it".into());
@@ -93,11 +98,15 @@ fn versions<'c>(job: &Job<'c, '_>, region: &Region<'c>) -> Vec<String> {
     {
         let Some(version) = version else { continue };
         lines.push(format!("  {title}"));
-        let roots = Roots::new(job, &version.item, &version.graph);
-        let remarks = Remarks { job, version, roots }.counted();
-        lines.extend(remarks.into_iter().map(|(remark, count)| format!("    {count} {remark}")));
+        lines.extend(remarks(job, version));
     }
     lines
+}
+
+fn remarks<'c>(job: &Job<'c, '_>, version: &Version<'c>) -> impl Iterator<Item = String> + use<> {
+    let roots = Roots::new(job, &version.item, &version.graph);
+    let counts = Remarks { job, version, roots }.counted();
+    counts.into_iter().map(|(remark, count)| format!("    {count} {remark}"))
 }
 
 /// What in one version costs more than a vector instruction.
@@ -187,6 +196,9 @@ impl<'c> Remarks<'_, 'c, '_> {
     }
 
     fn of_call(&self, call: Value<'c>) -> Option<String> {
+        if let Some(callee) = callee(call) {
+            return Some(format!("call of {}", printable(&callee.name())));
+        }
         let is_call = call.opcode() == Some(Opcode::Call) && self.job.primitives.of(call).is_none();
         let varies = call.ty().is_void() || self.version.shapes.is_varying(call);
         if !is_call || !varies || elementwise(self.job, call).is_some() {

@@ -122,10 +122,13 @@ impl Geometry {
         }
     }
 
-    /// Whether an input of a whole kernel differs between the work-items of a group.
+    /// Whether an input of a whole kernel or of a callee may differ between the work-items of a group.
     pub fn shape_in_group(&self, input: Input) -> Shape {
-        let varies =
-            self.axis_of(input).is_some() || matches!(input, Input::Lane | Input::Private(_));
+        let varies = self.axis_of(input).is_some()
+            || matches!(
+                input,
+                Input::Lane | Input::Private(_) | Input::Parameter(_) | Input::Object(_)
+            );
         if varies { Shape::VARYING } else { Shape::UNIFORM }
     }
 

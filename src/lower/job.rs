@@ -8,11 +8,11 @@ use super::Rule;
 use super::analysis::Shape;
 use super::choices::Constraints;
 use super::geometry::Geometry;
-use super::step::{Halt, Step, Watch};
+use super::step::{Halt, Step, Watch, is_retired};
 use crate::abi::{ArgumentFact, Checks, Facts, Parameter};
 use crate::cpu::Cpu;
 use crate::library::Features;
-use crate::llvm::{AttributePlace, Builder, Context, Machine, Module, Pragmas, Type};
+use crate::llvm::{AttributePlace, Builder, Context, Machine, Module, Pragmas, Type, Value};
 use crate::primitive::{Input, Item, Passing, Primitives};
 use crate::{Error, Limits, Result};
 
@@ -40,7 +40,7 @@ pub(super) struct Job<'c, 'm> {
     pub geometry: Geometry,
     /// The lanes of one vector, which is also the size of a sub-group.
     pub lanes: u32,
-    pub watch: Watch<'c>,
+    pub watch: Watch,
 }
 
 /// What is known of the memory that an input points at.
@@ -86,6 +86,11 @@ impl<'c> Job<'c, '_> {
             (lanes, Geometry::new(self.facts, self.geometry.sight, lanes));
     }
 
+    /// The functions that the steps still work on.
+    pub fn live_functions(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
+        self.module.functions().filter(|&it| !it.is_declaration() && !is_retired(it))
+    }
+
     pub fn builder(&self) -> Builder<'c> {
         Builder::new(self.context)
     }
@@ -123,6 +128,7 @@ impl<'c> Job<'c, '_> {
         let (is_small, is_distinct) = match input {
             Input::Local(_) | Input::Private(_) => return Some(Object::OWN),
             Input::Program(_) => (false, true),
+            Input::Object(_) => (true, false),
             Input::Texels(index) => match *self.fact(index) {
                 ArgumentFact::Image { small, disjoint, .. } => (small, disjoint),
                 _ => (false, false),

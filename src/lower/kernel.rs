@@ -1,5 +1,6 @@
 //! The first steps: from SPIR-V to scalar IR in which every built-in has a body.
 
+use rustc_hash::FxHashSet;
 use spirv::{ExecutionMode, OpenclStd100Op, StorageClass};
 
 use super::step::{Halt, Step, Watch};
@@ -23,6 +24,8 @@ pub(super) struct ScalarKernel<'c> {
     pub variables: Vec<(Value<'c>, Option<Input>)>,
     /// The size of the local variables, which start the scratch memory.
     pub local_bytes: u64,
+    /// The built-ins that work on images.
+    pub image_functions: FxHashSet<Value<'c>>,
     pub checker: Option<Checker<'c>>,
     /// A word of local memory, if its sub-groups may wait for each other.
     pub vote: Option<Input>,
@@ -35,8 +38,8 @@ pub(super) fn with_kernel<'c, T>(
     context: &'c Context,
     source: &Module,
     request: &Request,
-    watch: Watch<'c>,
-    work: impl FnOnce(Job<'c, '_>, &ScalarKernel<'c>) -> Result<T, Halt>,
+    watch: Watch,
+    work: impl FnOnce(Job<'c, '_>, &mut ScalarKernel<'c>) -> Result<T, Halt>,
 ) -> Result<(llvm::Module<'c>, T), Halt> {
     let &Request { entry, signature, facts, settings, machine, .. } = request;
     let mut native = match settings.checks {
@@ -75,9 +78,9 @@ pub(super) fn with_kernel<'c, T>(
         geometry,
         watch,
     };
-    let kernel = define_builtins(&job, source, &native, request)?;
+    let mut kernel = define_builtins(&job, source, &native, request)?;
     job.done(Step::Library)?;
-    let result = work(job, &kernel)?;
+    let result = work(job, &mut kernel)?;
     Ok((native.module, result))
 }
 
@@ -136,11 +139,13 @@ fn define_builtins<'c>(
         globals.push(Global { global, storage: StorageClass::Workgroup, input: None });
     }
     let local_bytes = lay_out_local_variables(job, &mut globals)?;
+    let on_images = native.builtins.iter().filter(|it| it.builtin.image.is_some());
     let printf = Operation::OpenCl(OpenclStd100Op::printf);
     Ok(ScalarKernel {
         entry: native.entry,
         variables: globals.iter().map(|it| (it.global, it.input)).collect(),
         local_bytes,
+        image_functions: on_images.map(|it| it.function).collect(),
         checker,
         vote: globals.last().filter(|_| may_wait).and_then(|it| it.input),
         prints: native.builtins.iter().any(|declared| declared.builtin.operation == printf),

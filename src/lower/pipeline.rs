@@ -52,7 +52,7 @@ fn run<'c>(
     context: &'c Context,
     source: &Module,
     request: &Request,
-    watch: Watch<'c>,
+    watch: Watch,
     effort: Effort,
 ) -> Result<Lowered<'c>, Halt> {
     let (module, (interface, explanation, prints)) =
@@ -66,13 +66,14 @@ fn run<'c>(
 /// From a kernel whose built-ins have bodies to its work-group function, with an account of that.
 fn expand<'c>(
     mut job: Job<'c, '_>,
-    kernel: &ScalarKernel<'c>,
+    kernel: &mut ScalarKernel<'c>,
     request: &Request,
     effort: Effort,
 ) -> Result<(Interface, String), Halt> {
     job.step(Step::FastMath, || transform::settle_fast_math(&job))?;
-    job.step(Step::Inline, || transform::inline_into(&job, kernel.entry))?;
-    job.watch.retired = Some(kernel.entry);
+    job.step(Step::Stack, || transform::use_stack(&job, kernel))?;
+    let kept = choose::callees_to_keep(&job, kernel);
+    job.step(Step::Inline, || transform::inline_all_but(&job, kernel, &kept))?;
 
     let mut scalar_reason = choose::reason_for_one_lane(&job);
     let plan = loop {
@@ -100,7 +101,6 @@ fn expand<'c>(
     } else {
         String::new()
     };
-    job.watch.retired = None;
     job.step(Step::Emit, || finish::drop_scalar_code(&job, request.symbol))?;
 
     job.step(Step::Optimize, || finish::optimize(&job, effort))?;
@@ -110,16 +110,15 @@ fn expand<'c>(
 
 /// Simplifies the code of one work-item, and cuts it at its barriers.
 pub(super) fn prepare<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Regions<'c>, Halt> {
-    let function = item.function;
     job.step(Step::Simplify, || {
         normalize(job, &format!("sroa,{SIMPLIFY},loop-mssa(loop-rotate)"))
     })?;
     job.step(Step::Unroll, || transform::unroll(job, item))?;
-    job.step(Step::Scalarize, || transform::scalarize(job, function))?;
+    job.step(Step::Scalarize, || transform::scalarize(job))?;
 
-    job.step(Step::Propagate, || transform::propagate(job, function))?;
-    job.step(Step::SelectStores, || transform::select_stores(job, function))?;
-    job.step(Step::Unset, || transform::settle_unset_memory(job, function))?;
+    job.step(Step::Propagate, || transform::propagate(job))?;
+    job.step(Step::SelectStores, || transform::select_stores(job))?;
+    job.step(Step::Unset, || transform::settle_unset_memory(job))?;
     job.step(Step::JoinBarriers, || transform::join_barriers(job, item))?;
     let regions = transform::cut_regions(job, item)?;
     job.done(Step::Regions)?;
@@ -152,6 +151,7 @@ pub(super) fn plan<'c>(
     })?;
     job.step(Step::Addresses, || {
         let items = versioned.values().flat_map(Versioned::bodies);
+        let items = items.chain(&regions.callees);
         transform::mark_addresses(job, items.map(|item| (item, inputs.in_group(item))))
     })?;
 
@@ -168,6 +168,7 @@ pub(super) fn plan<'c>(
     }
     job.constraints.check(&choices)?;
 
+    let callees = choose::callees(job, &regions, planned.values().flat_map(Region::bodies));
     let record = Record::new(job, &regions, &inputs, survey.loses_lanes);
     let axes = inputs.axes;
     let outlines_regions = choose::outlines_regions(job, &regions);
@@ -178,6 +179,7 @@ pub(super) fn plan<'c>(
         scalar: regions,
         record,
         regions: planned,
+        callees,
         outlines_regions,
         group_size,
     })

@@ -16,6 +16,8 @@ pub(super) struct Plan<'c> {
     pub scalar: Regions<'c>,
     pub record: Record<'c>,
     pub regions: PrimaryMap<RegionId, Region<'c>>,
+    /// The functions that stay calls, each after its callers.
+    pub callees: Vec<Version<'c>>,
     /// Each region's work-item loops are a function of their own.
     pub outlines_regions: bool,
     pub group_size: Option<[u64; 3]>,
@@ -48,6 +50,8 @@ pub(super) struct Region<'c> {
 pub(super) struct Version<'c> {
     pub item: Item<'c>,
     pub gang: Gang,
+    /// No lane is dead when it starts.
+    pub has_all_lanes: bool,
     pub graph: Graph<'c>,
     pub shapes: Divergence<'c>,
     pub accesses: Accesses<'c>,

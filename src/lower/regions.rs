@@ -20,6 +20,8 @@ impl RegionId {
 #[derive(Default)]
 pub(super) struct Regions<'c> {
     pub items: PrimaryMap<RegionId, Item<'c>>,
+    /// The functions that stay calls, each after its callers. None has a barrier or a variable.
+    pub callees: Vec<Item<'c>>,
     pub exits: PrimaryMap<ExitId, BarrierExit>,
     /// The type of each value that is carried across a barrier.
     pub slots: PrimaryMap<SlotId, Type<'c>>,
@@ -28,6 +30,8 @@ pub(super) struct Regions<'c> {
     pub synchronizes: bool,
     /// A slot may hold a pointer, which is a second way to reach some object.
     pub carries_pointers: bool,
+    /// A [`Primitive::Require`](crate::primitive::Primitive::Require) may end the launch.
+    pub can_fail: bool,
 }
 
 /// What a [`Primitive::Leave`](crate::primitive::Primitive::Leave) means.
@@ -54,6 +58,6 @@ impl Regions<'_> {
     }
 
     pub fn erase(self) {
-        self.items.values().for_each(|item| item.function.erase_function());
+        self.items.values().chain(&self.callees).for_each(|item| item.function.erase_function());
     }
 }

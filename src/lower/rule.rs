@@ -17,6 +17,7 @@
 )]
 #[strum(serialize_all = "kebab-case")]
 pub(super) enum Rule {
+    KeepCalls,
     UnrollArrays,
     SelectStores,
     JoinBarriers,

@@ -1,6 +1,6 @@
 //! The names of the pipeline's steps, and the means to watch one.
 
-use crate::llvm::{Linkage, Module, Value};
+use crate::llvm::{AttributePlace, Linkage, Module, Value};
 use crate::{Error, Result};
 
 /// In the order in which they run. `docs/lowering.md` says what each does.
@@ -23,6 +23,7 @@ pub(crate) enum Step {
     Stage,
     Library,
     FastMath,
+    Stack,
     Inline,
     Item,
     ForwardProgress,
@@ -82,26 +83,29 @@ impl Halt {
 
 /// The part of the pipeline that runs.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Watch<'c> {
+pub(super) struct Watch {
     /// Earlier steps are skipped.
     pub first: Option<Step>,
     /// The pipeline halts after this step, with a dump.
     pub last: Option<Step>,
-    /// The kernel's own function, once no step works on it any more.
-    pub retired: Option<Value<'c>>,
 }
 
-impl<'c> Watch<'c> {
+/// Whether a function is only kept to be copied from. LLVM's passes leave it alone.
+pub(super) fn is_retired(function: Value<'_>) -> bool {
+    function.attribute(AttributePlace::Function, "optnone").is_some()
+}
+
+impl Watch {
     /// Marks the end of a step.
-    pub fn done(&self, step: Step, module: &Module<'c>) -> Result<(), Halt> {
+    pub fn done(&self, step: Step, module: &Module<'_>) -> Result<(), Halt> {
         if self.last != Some(step) {
             return Ok(());
         }
-        self.retired.into_iter().for_each(Value::erase_function);
         if (Step::Item..Step::Emit).contains(&step) {
+            module.erase_functions(module.functions().filter(|&it| is_retired(it)));
             // Few kernels read more than a few of their inputs, which LLVM drops from internal functions.
             let is_item =
-                |it: &Value<'c>| !it.is_declaration() && it.value_type().result().is_void();
+                |it: &Value<'_>| !it.is_declaration() && it.value_type().result().is_void();
             module.functions().filter(is_item).for_each(|it| it.set_linkage(Linkage::Internal));
             module.run_passes_for_any_target("deadargelim").map_err(Error::internal)?;
         }

@@ -29,7 +29,7 @@ pub(crate) fn dump_item(
             Step::Addresses
         )));
     }
-    let watch = Watch { first: Some(first), last: Some(last), retired: None };
+    let watch = Watch { first: Some(first), last: Some(last) };
     Halt::into_dump(with_item(&Context::new(), text, settings, watch, |job, item| {
         let regions = pipeline::prepare(job, item)?;
         let survey = Survey::new(job, &regions);
@@ -44,7 +44,7 @@ pub(super) fn with_item<'c, T>(
     context: &'c Context,
     text: &str,
     settings: &Settings,
-    watch: Watch<'c>,
+    watch: Watch,
     work: impl FnOnce(&Job<'c, '_>, &Item<'c>) -> Result<T, Halt>,
 ) -> Result<T, Halt> {
     let machine = &settings.cpu.machine().map_err(Error::internal)?;

@@ -86,6 +86,10 @@ pub(crate) enum Input {
     Private(PrivateId),
     /// A value from before the last barrier.
     Carried(SlotId),
+    /// What a callee is given in this place.
+    Parameter(u32),
+    /// Likewise, where that is always the start of a small object.
+    Object(u32),
 }
 
 /// The name of the parameter that holds it.
@@ -114,6 +118,8 @@ impl fmt::Display for Input {
             Self::Program(offset) => write!(f, "program.{offset}"),
             Self::Private(id) => write!(f, "private.{}", id.0),
             Self::Carried(id) => write!(f, "carried.{}", id.0),
+            Self::Parameter(index) => write!(f, "parameter.{index}"),
+            Self::Object(index) => write!(f, "object.{index}"),
         }
     }
 }
@@ -126,6 +132,14 @@ pub(crate) struct Item<'c> {
 }
 
 impl<'c> Item<'c> {
+    /// A function that stays a call, of whose parameters nothing is known yet.
+    pub fn callee(function: Value<'c>) -> Self {
+        Self {
+            function,
+            inputs: (0..).zip(function.parameters()).map(|it| Input::Parameter(it.0)).collect(),
+        }
+    }
+
     pub fn parameters(&self) -> impl Iterator<Item = (Input, Value<'c>)> {
         self.inputs.iter().copied().zip(self.function.parameters())
     }

@@ -1,4 +1,4 @@
-//! Puts the fault of a checked launch into words.
+//! Puts the fault of a launch into words.
 
 use super::Kernel;
 use crate::Error;
@@ -6,6 +6,9 @@ use crate::abi::{Fault, Offence};
 use crate::model::Id;
 
 pub(super) fn explain(kernel: &Kernel, dimensions: u32, fault: &Fault) -> Error {
+    if !kernel.runtime().compiler.has_checks() {
+        return Error::fault(format_args!("a work-item {}", overflow(kernel)));
+    }
     let Fault { amount, offset, size, .. } = *fault;
     let deed = match fault.offence {
         Offence::Read => describe_access(kernel, fault, "reads"),
@@ -16,6 +19,7 @@ pub(super) fn explain(kernel: &Kernel, dimensions: u32, fault: &Fault) -> Error 
         ),
         Offence::Unreachable => "reaches code that is declared unreachable".into(),
         Offence::Steps => format!("goes round its loops more than the budget of {amount} steps"),
+        Offence::Stack => overflow(kernel),
         Offence::Barrier => {
             format!("waits at a barrier that only {amount} of the {size} in its group reach")
         }
@@ -26,6 +30,10 @@ pub(super) fn explain(kernel: &Kernel, dimensions: u32, fault: &Fault) -> Error 
         0 => error,
         site => kernel.program.module().blame(site as u32, error),
     }
+}
+
+fn overflow(kernel: &Kernel) -> String {
+    format!("overflows its stack of {} bytes", kernel.program.module().limits.stack_bytes)
 }
 
 fn describe_access(kernel: &Kernel, fault: &Fault, verb: &str) -> String {

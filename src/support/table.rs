@@ -20,6 +20,8 @@ pub(super) const RUNNING_KERNELS: List = List {
         ArithmeticFenceEXT, ReplicatedCompositesEXT, DenormPreserve, SignedZeroInfNanPreserve,
         RoundingModeRTE, FloatControls2, FPFastMathModeINTEL, IntegerFunctions2INTEL,
         MemoryAccessAliasingINTEL, UnstructuredLoopControlsINTEL, UniformDecoration,
+        FunctionPointersINTEL, IndirectReferencesINTEL, VariableLengthArrayINTEL,
+        UntypedVariableLengthArrayINTEL,
         // Images.
         ImageBasic, ImageReadWrite, LiteralSampler, Sampled1D, Image1D, SampledBuffer, ImageBuffer,
         // Groups.
@@ -36,7 +38,8 @@ pub(super) const RUNNING_KERNELS: List = List {
         EXT_arithmetic_fence EXT_optnone EXT_replicated_composites EXT_shader_atomic_float_add
         EXT_shader_atomic_float_min_max
         INTEL_fp_fast_math_mode INTEL_memory_access_aliasing INTEL_optnone
-        INTEL_shader_integer_functions2 INTEL_subgroups INTEL_unstructured_loop_controls",
+        INTEL_shader_integer_functions2 INTEL_subgroups INTEL_unstructured_loop_controls
+        INTEL_function_pointers INTEL_variable_length_array",
 };
 
 /// What runs, and only a shader may use.
@@ -99,12 +102,10 @@ pub(super) const ONLY_TRANSLATING: List = List {
         SubgroupMatrixMultiplyAccumulateINTEL, SubgroupAvcMotionEstimationINTEL,
         SubgroupAvcMotionEstimationIntraINTEL, SubgroupAvcMotionEstimationChromaINTEL,
         SplitBarrierINTEL, BFloat16ConversionINTEL, TensorFloat32RoundingINTEL,
-        TernaryBitwiseFunctionINTEL, FunctionPointersINTEL, IndirectReferencesINTEL,
-        VariableLengthArrayINTEL, MaskedGatherScatterINTEL, KernelAttributesINTEL,
+        TernaryBitwiseFunctionINTEL, MaskedGatherScatterINTEL, KernelAttributesINTEL,
         FPGAKernelAttributesINTEL, USMStorageClassesALTERA, BlockingPipesALTERA, FPGARegALTERA,
         FPGALoopControlsALTERA, ArbitraryPrecisionIntegersALTERA, ArbitraryPrecisionFixedPointALTERA,
-        ArbitraryPrecisionFloatingPointALTERA, AsmINTEL, BindlessImagesINTEL, VectorAnyINTEL, 
-        UntypedVariableLengthArrayINTEL,
+        ArbitraryPrecisionFloatingPointALTERA, AsmINTEL, BindlessImagesINTEL, VectorAnyINTEL,
     ],
     extensions: "
         KHR_bfloat16 KHR_cooperative_matrix KHR_device_group KHR_fragment_shader_barycentric
@@ -122,10 +123,10 @@ pub(super) const ONLY_TRANSLATING: List = List {
         INTEL_arbitrary_precision_floating_point INTEL_arbitrary_precision_integers
         INTEL_bfloat16_conversion INTEL_bindless_images INTEL_blocking_pipes
         INTEL_device_side_avc_motion_estimation INTEL_fpga_loop_controls INTEL_fpga_reg
-        INTEL_function_pointers INTEL_global_variable_decorations INTEL_inline_assembly
+        INTEL_global_variable_decorations INTEL_inline_assembly
         INTEL_kernel_attributes
         INTEL_masked_gather_scatter INTEL_media_block_io INTEL_split_barrier
         INTEL_subgroup_buffer_prefetch INTEL_subgroup_matrix_multiply_accumulate
         INTEL_tensor_float32_conversion INTEL_ternary_bitwise_function INTEL_usm_storage_classes
-        INTEL_variable_length_array INTEL_vector_compute",
+        INTEL_vector_compute",
 };

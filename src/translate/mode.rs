@@ -50,6 +50,10 @@ impl Mode {
         matches!(self, Self::Cpu { .. })
     }
 
+    pub fn is_gpu(&self) -> bool {
+        matches!(self, Self::Gpu)
+    }
+
     /// Whether a client reads the IR as that of a shader. A shader that we compile is native.
     pub fn is_shader(&self) -> bool {
         matches!(self, Self::Shader)

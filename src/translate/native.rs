@@ -76,7 +76,7 @@ fn of_entry<'c>(
     let out = output_for_cpu(context, source, machine, mode)?;
     let types = Types::new(source, &out);
     let mut translator = Translator::new(&types, &[entry]);
-    call_graph::check(source, &translator.symbols, entry.function)?;
+    call_graph::check(source, &translator.symbols, &out.mode, entry.function)?;
     let is_fragment = entry.model == ExecutionModel::Fragment;
     let flags =
         is_fragment.then(|| fragment::declare_flags(&types, &mut translator.symbols, entry));
@@ -114,7 +114,7 @@ pub(crate) fn native_for_gpu<'c>(
     let mut translator = Translator::new(&types, entries);
     for entry in entries {
         refuse_float_modes(source, entry)?;
-        call_graph::check(source, &translator.symbols, entry.function)?;
+        call_graph::check(source, &translator.symbols, &out.mode, entry.function)?;
     }
     let functions = entry::declare_all(&mut translator, entries)?;
     translator.define_pending()?;

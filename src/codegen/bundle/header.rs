@@ -25,7 +25,7 @@ typedef struct spirl_range {
 } spirl_range;
 
 /* What a function that runs a range returns. */
-enum { SPIRL_DONE = 0, SPIRL_BAD_RANGE = 2, SPIRL_NO_MEMORY = 3, SPIRL_BAD_INIT = 4 };
+enum { SPIRL_DONE = 0, SPIRL_STACK_OVERFLOW = 1, SPIRL_BAD_RANGE = 2, SPIRL_NO_MEMORY = 3, SPIRL_BAD_INIT = 4 };
 #endif
 
 /* NAME runs a whole range on the calling thread. For threads of your own, NAME_count gives its number

@@ -1,6 +1,7 @@
 //! Questions about scalar code. Nothing here changes it, and nothing here prefers one plan to another.
 
 mod address;
+mod calls;
 mod divergence;
 mod graph;
 mod guards;
@@ -23,6 +24,7 @@ mod waiting;
 mod whole_vectors;
 
 pub(super) use address::AddressForm;
+pub(super) use calls::{callee, callers_first, calls, recursive_sets};
 pub(super) use divergence::{Divergence, ShapeScope};
 pub(super) use graph::{BlockId, Graph};
 pub(super) use guards::{Guard, find_guards};

@@ -24,6 +24,8 @@ pub(crate) struct Constraints {
     pub(in crate::lower) lanes: Option<u32>,
     pub(in crate::lower) axis: Option<LaneAxis>,
     pub(in crate::lower) without: BTreeSet<Rule>,
+    /// Every function that can stay a call does.
+    pub(in crate::lower) keeps_all_calls: bool,
     /// What stands before the first `region=`.
     every_region: RegionConstraints,
     regions: BTreeMap<RegionId, RegionConstraints>,
@@ -44,11 +46,18 @@ enum PlanKey {
     Lanes,
     Axis,
     Without,
+    Calls,
     Region,
     Parts,
     Versions,
     Forms,
     Prefer,
+}
+
+#[derive(strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+enum KeptCalls {
+    All,
 }
 
 impl Constraints {
@@ -78,13 +87,19 @@ impl Constraints {
 
     /// Whether anything is asked that the planner's own choice of scalar code would override.
     pub(in crate::lower) fn shapes_vectors(&self) -> bool {
-        *self != Self { without: self.without.clone(), ..Self::default() }
+        let (without, keeps_all_calls) = (self.without.clone(), self.keeps_all_calls);
+        *self != Self { without, keeps_all_calls, ..Self::default() }
     }
 
     /// The form that is asked for the interleave group with this number.
     pub(in crate::lower) fn form(&self, id: RegionId, group: usize) -> Option<FormKind> {
         self.of_region(id, |it| it.forms.as_ref()?.get(group).copied())
             .or(self.of_region(id, |it| it.prefer))
+    }
+
+    /// The form that is asked for accesses outside any region.
+    pub(in crate::lower) fn preferred_form(&self) -> Option<FormKind> {
+        self.every_region.prefer
     }
 
     pub(in crate::lower) fn check(&self, choices: &Choices) -> Result<()> {
@@ -120,6 +135,10 @@ impl Constraints {
                 for name in value.split(',') {
                     self.without.insert(parse_word("rule", name)?);
                 }
+            }
+            PlanKey::Calls => {
+                let KeptCalls::All = parse_word("set of calls", value)?;
+                self.keeps_all_calls = true;
             }
             PlanKey::Region => {
                 let id = RegionId::from_u32(parse_number(value, u32::MAX - 1)?);

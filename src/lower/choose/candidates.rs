@@ -60,8 +60,7 @@ fn lane_axis<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, orientation: usize) -> 
 }
 
 fn vector<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, orientation: usize) -> Candidate {
-    let regions = survey.graphs.keys().map(|id| survey.widened(orientation, id));
-    let cycles: f64 = regions.map(|code| cost::vector_cycles(job, code)).sum();
+    let cycles = survey.total(orientation, |code| cost::vector_cycles(job, code));
     let room = job.geometry.room(survey.orientations[orientation].axes.lanes);
     Candidate {
         lanes: job.lanes,
@@ -78,11 +77,10 @@ fn scalar<'c>(
     survey: &Survey<'c>,
     scalar_reason: Option<ScalarReason>,
 ) -> Candidate {
-    let regions = survey.graphs.keys().map(|id| survey.widened(0, id));
     Candidate {
         lanes: 1,
         axis: lane_axis(job, survey, 0),
-        cycles: regions.map(|code| cost::one_lane_cycles(job, code)).sum(),
+        cycles: survey.total(0, |code| cost::one_lane_cycles(job, code)),
         scalar_reason,
         orientation: 0,
         margin: SCALAR_MARGIN,

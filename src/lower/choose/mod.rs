@@ -3,29 +3,34 @@
 //! They come in this order, since each needs the code that the last has led to:
 //!
 //! 1. `lanes`: how many, from the grid alone.
-//! 2. `candidates`: the axis of the lanes, or one lane after all, by price.
-//! 3. `gang` and `versions`, for each region.
-//! 4. `loops`, and then `forms` and `bypass`, for each version.
-//! 5. `group_size`, where the kernel leaves that to us.
+//! 2. `inlining`: which functions stay calls.
+//! 3. `candidates`: the axis of the lanes, or one lane after all, by price.
+//! 4. `gang` and `versions`, for each region.
+//! 5. `loops`, and then `forms` and `bypass`, for each version, and last for each callee.
+//! 6. `group_size`, where the kernel leaves that to us.
 
 mod bypass;
+mod call_sites;
 mod candidates;
 mod forms;
 mod gang;
 mod group_size;
+mod inlining;
 mod inputs;
 mod lanes;
 mod loops;
 mod survey;
 mod versions;
 
+use self::call_sites::CallSites;
 pub(super) use self::candidates::{Candidate, best_candidate, candidates};
 pub(super) use self::group_size::group_size;
+pub(super) use self::inlining::callees_to_keep;
 pub(super) use self::inputs::InputShapes;
 pub(super) use self::lanes::{geometry, reason_for_one_lane};
 pub(super) use self::loops::loop_rewrites;
 pub(super) use self::survey::Survey;
-use super::analysis::{AddressForm, Divergence, Graph, Guard, WholeVectors};
+use super::analysis::{AddressForm, Divergence, Graph, Guard, Shape, WholeVectors};
 use super::choices::{AccessForm, Accesses, FormKind, Gang, RegionChoices};
 use super::plan::Version;
 use super::regions::{RegionId, Regions};
@@ -71,17 +76,54 @@ impl<'a, 'c, 'm> VersionChooser<'a, 'c, 'm> {
 
     /// `has_all_lanes` says that no lane is dead when the version starts.
     pub fn version(&mut self, item: Item<'c>, gang: Gang, has_all_lanes: bool) -> Version<'c> {
-        let (job, graph) = (self.job, Graph::new(item.function));
-        let shapes = Divergence::new(job, &graph, &self.inputs.in_gang(&item, gang), gang.extent());
-        let chooser = forms::FormChooser { job, graph: &graph, shapes: &shapes, has_all_lanes };
-        let asked = |group| job.constraints.form(self.region, self.forms.len() + group);
-        let accesses = chooser.accesses(&item, AddressForm::Final, asked);
-        self.forms.extend(accesses.iter().map(|access| access.form.kind()));
-
-        let whole_vectors = whole_vectors(job, &shapes, &accesses);
-        let bypasses = bypass::bypasses(job, &graph, &shapes, &accesses);
-        Version { item, gang, graph, shapes, accesses, whole_vectors, bypasses }
+        let parameters = self.inputs.in_gang(&item, gang);
+        let asked = |group| self.job.constraints.form(self.region, self.forms.len() + group);
+        let version = version(self.job, item, &parameters, gang, has_all_lanes, asked);
+        self.forms.extend(version.accesses.iter().map(|access| access.form.kind()));
+        version
     }
+}
+
+/// The one version of each callee that these versions of the regions reach.
+pub(super) fn callees<'a, 'c: 'a>(
+    job: &Job<'c, '_>,
+    regions: &Regions<'c>,
+    callers: impl Iterator<Item = &'a Version<'c>>,
+) -> Vec<Version<'c>> {
+    let (mut sites, mut versions) = (CallSites::default(), Vec::new());
+    callers.for_each(|caller| sites.add(widened(caller), 1.0));
+    for item in &regions.callees {
+        let Some(call) = sites.of(item.function) else { continue };
+        let asked = |_| job.constraints.preferred_form();
+        let version =
+            version(job, item.clone(), &call.parameters, Gang::SINGLE, call.has_all_lanes, asked);
+        sites.add(widened(&version), call.frequency);
+        versions.push(version);
+    }
+    versions
+}
+
+fn widened<'a, 'c>(version: &'a Version<'c>) -> cost::Widened<'a, 'c> {
+    let &Version { ref graph, ref shapes, ref accesses, has_all_lanes, .. } = version;
+    cost::Widened { graph, shapes, accesses, has_all_lanes }
+}
+
+/// `asked` gives the form that is wanted for the interleave group with a number.
+fn version<'c>(
+    job: &Job<'c, '_>,
+    item: Item<'c>,
+    parameters: &[Shape],
+    gang: Gang,
+    has_all_lanes: bool,
+    asked: impl Fn(usize) -> Option<FormKind>,
+) -> Version<'c> {
+    let graph = Graph::new(item.function);
+    let shapes = Divergence::new(job, &graph, parameters, gang.extent());
+    let chooser = forms::FormChooser { job, graph: &graph, shapes: &shapes, has_all_lanes };
+    let accesses = chooser.accesses(&item, AddressForm::Final, asked);
+    let whole_vectors = whole_vectors(job, &shapes, &accesses);
+    let bypasses = bypass::bypasses(job, &graph, &shapes, &accesses);
+    Version { item, gang, has_all_lanes, graph, shapes, accesses, whole_vectors, bypasses }
 }
 
 fn whole_vectors<'c>(
@@ -99,10 +141,11 @@ fn whole_vectors<'c>(
     WholeVectors::find(job, shapes, runs.map(|access| &access.group))
 }
 
-/// A call for each region of each group costs little beside that region's own work. Checked code stays
+/// A call for each region of each group costs little beside that region's own work. Code that can fail stays
 /// together, as a fault must leave all of it at once.
 pub(super) fn outlines_regions(job: &Job<'_, '_>, regions: &Regions<'_>) -> bool {
     job.uses(Rule::OutlineRegions)
         && regions.items.len() > MOST_REGIONS_TOGETHER
         && job.checks.is_none()
+        && !regions.can_fail
 }

@@ -3,11 +3,12 @@
 use cranelift_entity::PrimaryMap;
 
 use super::Candidate;
+use super::call_sites::{CallSites, CommonCall};
 use super::forms::FormChooser;
 use super::inputs::{InputShapes, shape_in_gang};
 use crate::lower::Job;
 use crate::lower::analysis::{
-    AddressForm, Graph, RegionShapes, Roots, ShapeScope, can_finish, exits, waits_for_others,
+    AddressForm, Divergence, Graph, RegionShapes, Roots, ShapeScope, can_finish, exits, waits_for_others,
 };
 use crate::lower::choices::{Accesses, Axes, Gang};
 use crate::lower::cost::Widened;
@@ -16,6 +17,7 @@ use crate::primitive::Axis;
 
 pub struct Survey<'c> {
     pub(super) graphs: PrimaryMap<RegionId, Graph<'c>>,
+    callee_graphs: Vec<Graph<'c>>,
     /// One or two. Each takes the other's axis for its rows.
     pub(super) orientations: Vec<Orientation<'c>>,
     in_group: RegionShapes<'c>,
@@ -31,13 +33,31 @@ pub(super) struct Orientation<'c> {
     shapes: RegionShapes<'c>,
     /// The forms that the accesses are expected to take.
     accesses: PrimaryMap<RegionId, Accesses<'c>>,
+    callees: Vec<SurveyedCallee<'c>>,
+}
+
+struct SurveyedCallee<'c> {
+    /// Its index among the survey's graphs of callees.
+    graph: usize,
+    call: CommonCall,
+    shapes: Divergence<'c>,
+    accesses: Accesses<'c>,
+}
+
+impl<'c> SurveyedCallee<'c> {
+    fn widened<'a>(&'a self, graphs: &'a [Graph<'c>]) -> Widened<'a, 'c> {
+        let Self { graph, call, shapes, accesses } = self;
+        Widened { graph: &graphs[*graph], shapes, accesses, has_all_lanes: call.has_all_lanes }
+    }
 }
 
 impl<'c> Survey<'c> {
     pub fn new(job: &Job<'c, '_>, regions: &Regions<'c>) -> Self {
         let graphs: PrimaryMap<_, _> =
             regions.items.values().map(|item| Graph::new(item.function)).collect();
-        let orient = |axes| Orientation::new(job, regions, &graphs, axes);
+        let callee_graphs: Vec<_> =
+            regions.callees.iter().map(|it| Graph::new(it.function)).collect();
+        let orient = |axes| Orientation::new(job, regions, &graphs, &callee_graphs, axes);
         let orientations = possible_axes(job, regions).into_iter().map(orient).collect();
         let shape_of = |input| job.geometry.shape_in_group(input);
         let in_group = RegionShapes::new(job, regions, &graphs, ShapeScope::Group, shape_of);
@@ -49,7 +69,7 @@ impl<'c> Survey<'c> {
         let waits = graphs.iter().any(|(id, graph)| {
             waits_for_others(graph, &Roots::new(job, &regions.items[id], graph))
         });
-        Self { graphs, orientations, in_group, loses_lanes, waits }
+        Self { graphs, callee_graphs, orientations, in_group, loses_lanes, waits }
     }
 
     pub(super) fn widened(&self, orientation: usize, id: RegionId) -> Widened<'_, 'c> {
@@ -60,6 +80,14 @@ impl<'c> Survey<'c> {
             accesses: &accesses[id],
             has_all_lanes: true,
         }
+    }
+
+    /// The sum of a price over all regions and callees, each as often as it runs.
+    pub(super) fn total(&self, orientation: usize, price: impl Fn(Widened<'_, 'c>) -> f64) -> f64 {
+        let regions = self.graphs.keys().map(|id| price(self.widened(orientation, id)));
+        let callees = self.orientations[orientation].callees.iter();
+        let callees = callees.map(|it| it.call.frequency * price(it.widened(&self.callee_graphs)));
+        regions.chain(callees).sum()
     }
 
     /// The orientation whose lanes run along the rows of this one.
@@ -94,22 +122,32 @@ impl<'c> Orientation<'c> {
         job: &Job<'c, '_>,
         regions: &Regions<'c>,
         graphs: &PrimaryMap<RegionId, Graph<'c>>,
+        callee_graphs: &[Graph<'c>],
         axes: Axes,
     ) -> Self {
         let shape_of =
             |input| shape_in_gang(&job.geometry, &regions.privates, axes, Gang::SINGLE, input);
         let shapes = RegionShapes::new(job, regions, graphs, ShapeScope::Part, shape_of);
-        let mut accesses = PrimaryMap::new();
+        let anticipate = |item, graph, shapes: &Divergence<'c>, has_all_lanes| {
+            let chooser = FormChooser { job, graph, shapes, has_all_lanes };
+            chooser.accesses(item, AddressForm::Anticipated, |_| None)
+        };
+        let (mut accesses, mut sites) = (PrimaryMap::new(), CallSites::default());
         for (id, item) in &regions.items {
-            let chooser = FormChooser {
-                job,
-                graph: &graphs[id],
-                shapes: &shapes.regions[id],
-                has_all_lanes: true,
-            };
-            accesses.push(chooser.accesses(item, AddressForm::Anticipated, |_| None));
+            let (graph, shapes) = (&graphs[id], &shapes.regions[id]);
+            accesses.push(anticipate(item, graph, shapes, true));
+            sites.add(Widened { graph, shapes, accesses: &accesses[id], has_all_lanes: true }, 1.0);
         }
-        Self { axes, shapes, accesses }
+        let mut callees = Vec::new();
+        for (index, (item, graph)) in regions.callees.iter().zip(callee_graphs).enumerate() {
+            let Some(call) = sites.of(item.function) else { continue };
+            let shapes = Divergence::new(job, graph, &call.parameters, ShapeScope::Part);
+            let accesses = anticipate(item, graph, &shapes, call.has_all_lanes);
+            let callee = SurveyedCallee { graph: index, call, shapes, accesses };
+            sites.add(callee.widened(callee_graphs), callee.call.frequency);
+            callees.push(callee);
+        }
+        Self { axes, shapes, accesses, callees }
     }
 }
 

@@ -5,8 +5,11 @@ use super::{Price, Widened};
 use crate::cpu::Timing;
 use crate::llvm::{Effect, Opcode, Value};
 use crate::lower::Job;
-use crate::lower::analysis::{BlockId, Divergence};
+use crate::lower::analysis::{BlockId, Divergence, callee};
 use crate::lower::choices::UpdateForm;
+
+/// How many registers a call is taken to save and restore.
+const SPILLS_AT_CALL: f64 = 4.0;
 
 impl From<Timing> for Price {
     fn from(Timing { latency, cycles }: Timing) -> Self {
@@ -55,6 +58,10 @@ pub(super) fn vector_price<'c>(
     match instruction.effect() {
         _ if job.primitives.of(instruction).is_some() => {
             Price::from(prices.shuffle) + prices.shuffle.into()
+        }
+        // The callee's own code is priced by itself.
+        _ if callee(instruction).is_some() => {
+            (Price::from(prices.store) + prices.load.into()) * SPILLS_AT_CALL
         }
         Effect::Load if is_shared(instruction.operand(0)) => prices.load.into(),
         Effect::Store if is_shared(instruction.operand(1)) => prices.store.into(),
@@ -112,6 +119,7 @@ pub(super) fn scalar_cycles<'c>(
         || is_square_root(instruction);
     match instruction.effect() {
         Effect::Load | Effect::Store => prices.scalar_access,
+        _ if callee(instruction).is_some() => 2.0 * prices.scalar_access * SPILLS_AT_CALL,
         _ if job.primitives.of(instruction).is_some() => prices.scalar_operation,
         Effect::Pure if instruction.ty().is_void() && branches_on_data(shapes, instruction) => {
             prices.misprediction

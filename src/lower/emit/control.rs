@@ -6,7 +6,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::{Emitter, PerPart};
-use crate::llvm::{Block, Type, Value};
+use crate::llvm::{Block, Opcode, Type, Value};
 use crate::lower::analysis::{BlockId, Exit};
 
 /// What is kept of a region's blocks while they are written.
@@ -32,6 +32,10 @@ impl<'c> Emitter<'_, 'c, '_> {
             for instruction in node.block.instructions().skip_while(|it| it.is_phi()) {
                 if instruction.next().is_some() {
                     self.instruction(instruction);
+                } else if let (Some(Opcode::Return), Some(slot)) =
+                    (instruction.opcode(), self.out.result)
+                {
+                    self.give_result(instruction.operand(0), slot);
                 }
             }
             self.exit(&blocks, id);

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::OutputFunction;
+use super::call::define_callees;
 use super::fault::FaultState;
 use super::item_loops::Group;
 use crate::abi::{Image, Launch};
@@ -137,7 +138,8 @@ fn loop_over_groups<'c>(
     let (context, wide) = (job.context, job.context.int(64));
     let [first, end] = [0, 1].map(|at| function.parameter(inputs.len() as u32 + at));
     let mut inputs: FxHashMap<_, _> = inputs.into_iter().zip(function.parameters()).collect();
-    let mut out = OutputFunction::new(job, plan, function, None);
+    let callees = define_callees(job, plan);
+    let mut out = OutputFunction::new(job, plan, &callees, function, None);
     out.faults =
         job.checks.map(|_| FaultState::new(&out.builder, &out.frame, inputs[&Input::Launch]));
     let builder = &out.builder;

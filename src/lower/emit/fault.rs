@@ -51,8 +51,11 @@ impl<'c> OutputFunction<'_, 'c, '_> {
         let [stop, go_on] = ["fault", ""].map(|name| builder.new_block(name));
         builder.branch(self.likely(holds), go_on, stop);
         builder.at_end(stop);
-        describe();
-        self.note(offset_of!(Fault, offence), [context.i64(offence as i64)]);
+        // Other code has no record to fill in, and can fail only by overflowing its stack.
+        if self.faults.is_some() {
+            describe();
+            self.note(offset_of!(Fault, offence), [context.i64(offence as i64)]);
+        }
         builder.ret(Some(context.i32(1)));
         builder.at_end(go_on);
     }

@@ -4,6 +4,7 @@
 //! the rest is the vector form of one version of a region, for one gang.
 
 mod atomic;
+mod call;
 mod control;
 mod division;
 mod entry;
@@ -27,6 +28,7 @@ use rustc_hash::FxHashMap;
 pub(super) use self::entry::work_group_function;
 use self::frame::StackFrame;
 use super::Job;
+use super::analysis::callee;
 use super::plan::{Plan, Version};
 use crate::llvm::{Builder, Effect, Value};
 use crate::primitive::Primitive;
@@ -38,12 +40,15 @@ type PerPart<'c> = Vec<Value<'c>>;
 struct OutputFunction<'a, 'c, 'm> {
     job: &'a Job<'c, 'm>,
     plan: &'a Plan<'c>,
+    callees: &'a call::Callees<'a, 'c>,
     builder: Builder<'c>,
     frame: StackFrame<'c>,
     /// Holds the number of the region that runs next.
     next_region: Value<'c>,
     /// Points at a field for each carried value, used by those that the whole group shares.
     shared: Value<'c>,
+    /// Holds what a callee returns.
+    result: Option<Value<'c>>,
     /// Present in checked code.
     faults: Option<fault::FaultState<'c>>,
 }
@@ -53,6 +58,7 @@ impl<'a, 'c, 'm> OutputFunction<'a, 'c, 'm> {
     fn new(
         job: &'a Job<'c, 'm>,
         plan: &'a Plan<'c>,
+        callees: &'a call::Callees<'a, 'c>,
         function: Value<'c>,
         shared: Option<Value<'c>>,
     ) -> Self {
@@ -61,7 +67,7 @@ impl<'a, 'c, 'm> OutputFunction<'a, 'c, 'm> {
         let frame = StackFrame::new(&builder);
         let shared = shared.unwrap_or_else(|| frame.slot(plan.record.shared));
         let next_region = frame.slot(job.context.int(32));
-        Self { job, plan, builder, frame, next_region, shared, faults: None }
+        Self { job, plan, callees, builder, frame, next_region, shared, result: None, faults: None }
     }
 }
 
@@ -96,6 +102,9 @@ impl<'c> Emitter<'_, 'c, '_> {
             }
             (Some(Primitive::Lockstep | Primitive::Meet), _) | (_, Effect::Hint) => return,
             (Some(other), _) => unreachable!("{other:?} is gone before a region is emitted"),
+            _ if let Some(callee) = callee(instruction) => {
+                self.call(instruction, &self.out.callees[&callee])
+            }
             (_, Effect::Pure) => self.operation(instruction),
             (_, Effect::Load | Effect::OrderedLoad | Effect::Store | Effect::OrderedStore) => {
                 return self.access(instruction);

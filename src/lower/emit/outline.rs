@@ -32,7 +32,7 @@ impl<'c> OutputFunction<'_, 'c, '_> {
         let mut next = || values.next().expect("each operand has its parameter");
         let inputs = inputs.into_iter().map(|input| (input, next())).collect();
         let (origin, extent) = ([(); 3].map(|()| next()), [(); 3].map(|()| next()));
-        let out = OutputFunction::new(job, plan, function, Some(next()));
+        let out = OutputFunction::new(job, plan, self.callees, function, Some(next()));
         out.builder.ret(Some(out.item_loops(&Group { inputs, origin, extent }, id)));
         self.builder.call(function, &operands)
     }

@@ -1,9 +1,10 @@
 //! The steps that depend on no fact and no choice, and so run once for all candidates.
 
-use super::unset;
+use super::{callee, unset};
 use crate::Result;
 use crate::llvm::{AttributePlace, Value};
 use crate::lower::Job;
+use crate::lower::kernel::ScalarKernel;
 use crate::scalar::{check_inlined_size, fast_math, inline, is_inlined};
 
 /// Promotes each function's variables, and then makes the rewrites that change the bits of floats.
@@ -24,17 +25,32 @@ pub fn settle_fast_math(job: &Job<'_, '_>) -> Result<()> {
     Ok(())
 }
 
-/// Inlines all that the kernel's function calls. No later pass changes that function, so that each
-/// candidate can start from it.
-pub fn inline_into<'c>(job: &Job<'c, '_>, entry: Value<'c>) -> Result<()> {
-    check_inlined_size(job.limits, &[entry])?;
-    for callee in job.module.functions().filter(|&it| it != entry && is_inlined(it)) {
+/// Inlines every function but the kernel's own and those `kept`, of which each follows its callers. No
+/// later pass changes what is left, so that each candidate can start from it.
+pub fn inline_all_but<'c>(
+    job: &Job<'c, '_>,
+    kernel: &ScalarKernel<'c>,
+    kept: &[Value<'c>],
+) -> Result<()> {
+    let roots = [&[kernel.entry], kept].concat();
+    for &root in &roots {
+        root.remove_attribute(AttributePlace::Function, "alwaysinline");
+        root.add_attribute(AttributePlace::Function, job.context.attribute("noinline", 0));
+    }
+    check_inlined_size(job.limits, &roots)?;
+    for callee in job.module.functions().filter(|&it| is_inlined(it)) {
         inline(job.module, callee);
     }
     job.run_passes("always-inline")?;
-    entry.remove_attribute(AttributePlace::Function, "alwaysinline");
-    for name in ["noinline", "optnone"] {
-        entry.add_attribute(AttributePlace::Function, job.context.attribute(name, 0));
+
+    let variables = kernel.variables.iter().map(|it| it.0).collect();
+    for &function in kept.iter().rev() {
+        callee::close(job, function, &variables)?;
+    }
+    for function in job.live_functions() {
+        for name in ["noinline", "optnone"] {
+            function.add_attribute(AttributePlace::Function, job.context.attribute(name, 0));
+        }
     }
     Ok(())
 }

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::images;
+use super::{callee, images};
 use crate::abi::{ArgumentFact, ParameterKind, SCRATCH_ALIGNMENT};
 use crate::llvm::{AttributePlace, Builder, Type, Value};
 use crate::lower::Job;
+use crate::lower::analysis::{callers_first, calls};
 use crate::lower::kernel::{ScalarKernel, subject};
 use crate::primitive::{Axis, Input, Item, Passing, Primitive};
 use crate::scalar::{own_copy, relocate};
@@ -65,18 +66,36 @@ fn signature<'c>(job: &Job<'c, '_>, kernel: &ScalarKernel<'c>) -> Vec<(Input, Ty
     signature
 }
 
-/// Gives `function` the body of `entry`, with a stand-in for each argument.
-fn copy_kernel<'c>(job: &Job<'c, '_>, entry: Value<'c>, function: Value<'c>) -> Result<()> {
+/// Gives `item` the body of `entry`, with a stand-in for each argument, and copies of its callees.
+fn copy_kernel<'c>(job: &Job<'c, '_>, entry: Value<'c>, item: Value<'c>) -> Result<()> {
     let builder = job.builder();
-    builder.at_end(job.context.append_block(function, ""));
+    let inline_call = |original, arguments: &[Value<'c>]| {
+        let call = builder.call(original, arguments);
+        call.add_attribute(AttributePlace::Function, job.context.attribute("alwaysinline", 0));
+        call
+    };
+    builder.at_end(job.context.append_block(item, ""));
     let stand_in = |(index, parameter): (usize, Value<'c>)| {
         job.primitives.call(&builder, Primitive::Input(Input::Argument(index)), parameter.ty(), &[])
     };
-    let arguments: Vec<_> = entry.parameters().enumerate().map(stand_in).collect();
-    let call = builder.call(entry, &arguments);
-    call.add_attribute(AttributePlace::Function, job.context.attribute("alwaysinline", 0));
+    inline_call(entry, &entry.parameters().enumerate().map(stand_in).collect::<Vec<_>>());
     builder.ret(None);
-    job.run_passes("always-inline")
+
+    let (originals, mut copies) = (callers_first(entry), FxHashMap::default());
+    for &original in &originals[1..] {
+        let name = format!("spirl.callee.{}", original.name());
+        let copy = job.module.add_function(&name, original.value_type());
+        builder.at_end(job.context.append_block(copy, ""));
+        let result = inline_call(original, &copy.parameters().collect::<Vec<_>>());
+        builder.ret(Some(result).filter(|it| !it.ty().is_void()));
+        copies.insert(original, copy);
+    }
+    job.run_passes("always-inline")?;
+    for (call, original) in job.live_functions().flat_map(calls).collect::<Vec<_>>() {
+        call.replace_operand(original, copies[&original]);
+    }
+    originals[1..].iter().rev().for_each(|original| callee::describe(job, copies[original]));
+    Ok(())
 }
 
 /// Finds the buffer of each [`Primitive::BytesOf`], once its pointer is no longer passed around.

@@ -4,6 +4,8 @@
 //! ones do what `choose` has decided.
 
 mod address;
+mod callee;
+mod cell;
 mod copy;
 mod forward_progress;
 mod images;
@@ -12,23 +14,27 @@ mod item;
 mod join_barriers;
 mod loops;
 mod offsets;
+mod pointer_arguments;
 mod private;
+mod recursion;
 mod regions;
 mod scalarize;
 mod select_stores;
+mod stack;
 mod unroll;
 mod unset;
 mod version;
 
 pub(super) use self::address::mark_addresses;
 pub(super) use self::forward_progress::ensure_forward_progress;
-pub(super) use self::inline::{inline_into, settle_fast_math};
+pub(super) use self::inline::{inline_all_but, settle_fast_math};
 pub(super) use self::item::build_item;
 pub(super) use self::join_barriers::join_barriers;
 pub(super) use self::loops::rewrite_loops;
 pub(super) use self::regions::cut_regions;
 pub(super) use self::scalarize::scalarize;
 pub(super) use self::select_stores::select_stores;
+pub(super) use self::stack::use_stack;
 pub(super) use self::unroll::unroll;
 pub(super) use self::unset::settle_unset_memory;
 pub(super) use self::version::{Versioned, simplify_interiors, version};
@@ -44,9 +50,7 @@ pub(super) const SIMPLIFY: &str = "early-cse<memssa>,instcombine<no-verify-fixpo
 /// loops with one latch and exits of their own, and loop-closed values.
 pub(super) fn normalize(job: &Job<'_, '_>, passes: &str) -> Result<()> {
     job.run_passes(&format!("function({passes},lower-switch,loop-simplify,lcssa)"))?;
-    let mut live =
-        job.module.functions().filter(|&it| !it.is_declaration() && Some(it) != job.watch.retired);
-    if live.all(Graph::is_reducible) {
+    if job.live_functions().all(Graph::is_reducible) {
         return Ok(());
     }
     // LLVM 22's `fix-irreducible` gives a phi a wrong value if one block branches to two entries of
@@ -55,10 +59,11 @@ pub(super) fn normalize(job: &Job<'_, '_>, passes: &str) -> Result<()> {
 }
 
 /// Lets LLVM use the ranges of values and the module's hints, and then drops those hints.
-pub(super) fn propagate<'c>(job: &Job<'c, '_>, function: Value<'c>) -> Result<()> {
+pub(super) fn propagate(job: &Job<'_, '_>) -> Result<()> {
     normalize(job, &format!("{SIMPLIFY},correlated-propagation,adce"))?;
-    let spent = function
-        .instructions()
+    let spent = job
+        .live_functions()
+        .flat_map(Value::instructions)
         .filter(|&it| it.effect() == Effect::Hint || always_passes(job.primitives, it));
     spent.collect::<Vec<_>>().into_iter().for_each(Value::erase);
     Ok(())

@@ -3,27 +3,31 @@
 //! Where it can be, a variable is *interleaved*: word `i` of lane `l` lies at `i * lanes + l`, so that
 //! a uniform index is one vector access. That is a rewrite of scalar code, which scales the offsets.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::address::rewrite_addresses;
 use crate::abi::SCRATCH_ALIGNMENT;
 use crate::llvm::{Opcode, Value};
-use crate::lower::analysis::{Graph, Roots};
+use crate::lower::analysis::{Graph, Roots, callee};
 use crate::lower::regions::Private;
 use crate::lower::{Job, Rule};
-use crate::primitive::Item;
-use crate::{Error, Limits, Result};
+use crate::primitive::{Input, Item};
+use crate::{Limits, Result};
 
 /// Each variable with its layout.
-pub(super) fn lay_out<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Vec<(Value<'c>, Private)>> {
+pub(super) fn lay_out<'c>(
+    job: &Job<'c, '_>,
+    item: &Item<'c>,
+    callees: &[Item<'c>],
+) -> Result<Vec<(Value<'c>, Private)>> {
     let interleaves = job.lanes > 1 && job.uses(Rule::InterleavePrivate);
-    let words = if interleaves { word_sizes(job, item) } else { FxHashMap::default() };
+    let items: Vec<_> = [item].into_iter().chain(callees).collect();
+    let words = if interleaves { word_sizes(job, &items) } else { FxHashMap::default() };
     let word = |variable| words.get(&variable).copied().flatten();
     let mut privates = Vec::new();
     let mut total = 0u64;
     for variable in item.function.instructions().filter(|it| it.opcode() == Some(Opcode::Alloca)) {
-        let count = variable.operand(0).as_unsigned();
-        let count = count.ok_or_else(|| Error::unsupported("running a variable-length array"))?;
+        let count = variable.operand(0).as_unsigned().expect("other arrays are on the stack");
         let alignment = u64::from(variable.alignment()).max(word(variable).unwrap_or(1));
         Limits::check("the alignment of a private variable", alignment, SCRATCH_ALIGNMENT)?;
         let bytes = job.module.layout().size(variable.allocated_type()).saturating_mul(count);
@@ -37,32 +41,63 @@ pub(super) fn lay_out<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Vec<(Val
         ));
     }
     if job.lanes > 1 {
-        scale_offsets(job, item, word);
+        items.iter().for_each(|item| scale_offsets(job, item, word));
     }
     Ok(privates)
 }
 
-/// For each object, its widest access; `None` if one is misaligned or its address escapes.
-fn word_sizes<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> FxHashMap<Value<'c>, Option<u64>> {
-    let graph = Graph::new(item.function);
-    let roots = Roots::new(job, item, &graph);
-    let mut words = FxHashMap::default();
-    for (_, user) in graph.instructions() {
-        for (index, pointer) in (0..).zip(user.operands()).filter(|(_, it)| it.ty().is_pointer()) {
-            let Some(root) = roots.root(pointer).filter(|it| it.opcode().is_some()) else {
-                continue;
-            };
-            let needed = match user.accessed().filter(|&(operand, _)| operand == index) {
-                Some((_, ty)) => Some(job.module.layout().stored_size(ty))
-                    .filter(|&size| size.is_power_of_two() && size <= user.alignment().into()),
-                None => (roots.root(user) == Some(root) || user.opcode() == Some(Opcode::ICmp))
-                    .then_some(1),
-            };
-            let word = words.entry(root).or_insert(Some(1));
-            *word = word.zip(needed).map(|(word, needed): (u64, u64)| word.max(needed));
+/// The widest access to an object; `None` if one is misaligned, its address escapes, or it is not private.
+type Word = Option<u64>;
+
+fn widest(first: Word, second: Word) -> Word {
+    Some(first?.max(second?))
+}
+
+/// By variable, and by the parameter of a callee that is given objects. All that reach one parameter agree.
+fn word_sizes<'c>(job: &Job<'c, '_>, items: &[&Item<'c>]) -> FxHashMap<Value<'c>, Word> {
+    let parameters = items.iter().flat_map(|item| item.parameters());
+    let objects = parameters.filter(|it| matches!(it.0, Input::Object(_))).map(|it| it.1);
+    let objects: FxHashSet<_> = objects.collect();
+    let (mut words, mut passed) = (FxHashMap::default(), FxHashSet::default());
+    for item in items {
+        let graph = Graph::new(item.function);
+        let roots = Roots::new(job, item, &graph);
+        for (_, user) in graph.instructions() {
+            for (index, pointer) in
+                (0..).zip(user.operands()).filter(|(_, it)| it.ty().is_pointer())
+            {
+                let Some(root) = roots.root(pointer) else { continue };
+                let parameter =
+                    callee(user).map(|it| it.parameter(index)).filter(|it| objects.contains(it));
+                passed.extend(parameter.map(|parameter| (root, parameter)));
+                let is_followed = parameter.is_some() || roots.root(user) == Some(root);
+                let may_be_private = root.opcode().is_some() || objects.contains(&root);
+                let word = words.entry(root).or_insert(may_be_private.then_some(1));
+                *word = widest(*word, needed_word(job, user, index, is_followed));
+            }
+        }
+    }
+    let mut is_settled = false;
+    while !std::mem::replace(&mut is_settled, true) {
+        for &(root, parameter) in &passed {
+            let given = *words.entry(parameter).or_insert(Some(1));
+            let word = widest(words[&root], given);
+            for object in [root, parameter] {
+                is_settled &= words.insert(object, word) == Some(word);
+            }
         }
     }
     words
+}
+
+/// What one use of a pointer asks of its object. `is_followed` says that it only passes the pointer on to
+/// other uses that are seen.
+fn needed_word<'c>(job: &Job<'c, '_>, user: Value<'c>, operand: u32, is_followed: bool) -> Word {
+    match user.accessed().filter(|it| it.0 == operand) {
+        Some((_, ty)) => Some(job.module.layout().stored_size(ty))
+            .filter(|&size| size.is_power_of_two() && size <= user.alignment().into()),
+        None => (is_followed || user.opcode() == Some(Opcode::ICmp)).then_some(1),
+    }
 }
 
 /// Also leaves every other address as an object plus an offset, so that no pointer into a known

@@ -5,11 +5,13 @@
 use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cell::pass_through_cell;
 use super::copy::Copier;
-use super::{SIMPLIFY, normalize, private};
+use super::pointer_arguments::split_pointer_arguments;
+use super::{SIMPLIFY, callee, normalize, private};
 use crate::llvm::{Block, Builder, Opcode, Value};
 use crate::lower::Job;
-use crate::lower::analysis::{Graph, live_values, rematerialization, synchronizes};
+use crate::lower::analysis::{Graph, callers_first, live_values, rematerialization, synchronizes};
 use crate::lower::job::may_point;
 use crate::lower::regions::{BarrierExit, RegionId, Regions};
 use crate::primitive::{Input, Item, Primitive, PrivateId, SlotId};
@@ -39,15 +41,18 @@ struct Start<'c> {
 
 /// Also lays out the private memory. Erases the item's function.
 pub fn cut_regions<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Regions<'c>> {
-    let synchronizes = item.function.instructions().any(|it| synchronizes(job, it));
-    let mut privates = private::lay_out(job, item)?;
+    let code = || job.live_functions().flat_map(Value::instructions);
+    let callees = settle_callees(job, item);
+    let synchronizes = code().any(|it| synchronizes(job, it));
+    let can_fail = code().any(|it| matches!(job.primitives.of(it), Some(Primitive::Require(_))));
+    let mut privates = private::lay_out(job, item, &callees)?;
     job.run_passes("function(adce)")?;
     let remaining: FxHashSet<_> = item.function.instructions().collect();
     privates.retain(|(variable, _)| remaining.contains(variable));
 
     let (variables, privates) =
         (privates.iter().map(|it| it.0).collect(), privates.iter().map(|it| it.1).collect());
-    let regions = Regions { privates, synchronizes, ..Regions::default() };
+    let regions = Regions { callees, privates, synchronizes, can_fail, ..Regions::default() };
     let (barriers, starts, live) = Default::default();
     let mut cutter = Cutter { job, item, regions, variables, barriers, starts, live };
     cutter.find_starts();
@@ -68,6 +73,17 @@ pub fn cut_regions<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Regions<'c>
     item.function.erase_function();
     normalize(job, &format!("sroa,{SIMPLIFY},loop-mssa(licm),gvn<no-pre>,adce"))?;
     Ok(cutter.regions)
+}
+
+/// Gives the functions that are still called their final parameters, and erases the others.
+fn settle_callees<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Vec<Item<'c>> {
+    let mut reached = callers_first(item.function);
+    let is_reached: FxHashSet<_> = reached.iter().copied().collect();
+    job.module.erase_functions(job.live_functions().filter(|it| !is_reached.contains(it)));
+    callee::hoist_variables(job, &mut reached[1..]);
+    let callees = split_pointer_arguments(job, item, &reached[1..]);
+    callees.iter().rev().for_each(|it| callee::describe(job, it.function));
+    callees
 }
 
 struct Cutter<'a, 'c, 'm> {
@@ -116,7 +132,7 @@ impl<'c> Cutter<'_, 'c, '_> {
                 self.starts.push(Start { block: graph[after].block, live }),
             );
         }
-        self.live.iter().for_each(|live| live.pass_through_cell(&builder));
+        self.live.iter().for_each(|live| pass_through_cell(&builder, live.value, live.cell));
     }
 
     fn add_live(&mut self, builder: &Builder<'c>, value: Value<'c>) -> usize {
@@ -210,28 +226,4 @@ fn rematerialize<'c>(copier: &Copier<'c>, steps: &[(Value<'c>, Vec<Value<'c>>)])
         copies.insert(*step, copier.builder.copy_instruction(*step, &operands));
     }
     copies[&steps[steps.len() - 1].0]
-}
-
-impl<'c> LiveValue<'c> {
-    fn pass_through_cell(&self, builder: &Builder<'c>) {
-        let Self { value, cell, .. } = *self;
-        let load_before = |instruction| {
-            builder.before(instruction);
-            builder.load(value.ty(), cell)
-        };
-        for user in value.users().collect::<Vec<_>>() {
-            if !user.is_phi() {
-                user.replace_operand(value, load_before(user));
-                continue;
-            }
-            let mut loads = FxHashMap::default();
-            for (index, (_, from)) in (0..).zip(user.incoming()).filter(|(_, edge)| edge.0 == value)
-            {
-                let end = from.terminator().expect("the function is complete");
-                user.set_operand(index, *loads.entry(from).or_insert_with(|| load_before(end)));
-            }
-        }
-        builder.after(value);
-        builder.store(value, cell);
-    }
 }

@@ -7,11 +7,11 @@ use crate::lower::Job;
 /// A longer copy or fill is a loop.
 const MOST_UNROLLED_UNITS: u64 = 64;
 
-pub fn scalarize<'c>(job: &Job<'c, '_>, function: Value<'c>) -> Result<()> {
+pub fn scalarize(job: &Job<'_, '_>) -> Result<()> {
     if job.lanes == 1 {
         return Ok(());
     }
-    split_composite_operations(job, function);
+    job.live_functions().for_each(|function| split_composite_operations(job, function));
     job.run_passes(&format!("function({SCALARISE},sroa)"))
 }
 

@@ -14,12 +14,15 @@ const MOST_CHOICES: u32 = 16;
 type VariablePlace<'c> = (Value<'c>, i64);
 
 /// No variable may have markers of its lifetime.
-pub fn select_stores<'c>(job: &Job<'c, '_>, function: Value<'c>) -> Result<()> {
+pub fn select_stores(job: &Job<'_, '_>) -> Result<()> {
     if job.lanes == 1 || !job.uses(Rule::SelectStores) {
         return Ok(());
     }
-    let stores: Vec<_> =
-        function.instructions().filter(|&it| it.effect() == Effect::Store).collect();
+    let stores: Vec<_> = job
+        .live_functions()
+        .flat_map(Value::instructions)
+        .filter(|&it| it.effect() == Effect::Store)
+        .collect();
     let mut has_changed = false;
     for store in stores {
         if let Some((phi, places)) = choices(job, store.operand(1))

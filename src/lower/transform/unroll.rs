@@ -20,13 +20,16 @@ const ASKED: &str = "spirl.unroll";
 
 /// Unrolls those loops, and the ones that LLVM picks by itself.
 pub fn unroll<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<()> {
-    let function = item.function;
     if job.uses(Rule::UnrollArrays) {
         ask_for_registers(job, item);
+        for callee in job.live_functions().filter(|&it| it != item.function) {
+            ask_for_registers(job, &Item::callee(callee));
+        }
     }
     job.run_passes("function(loop(loop-instsimplify,loop-deletion,loop-unroll-full),sroa)")?;
     // A later pass would unroll in part what has proved too long.
-    let latches = function.blocks().filter_map(|block| block.terminator());
+    let latches =
+        job.live_functions().flat_map(Value::blocks).filter_map(|block| block.terminator());
     for latch in latches.filter(|&it| job.context.attached_numbers::<0>(it, ASKED).is_some()) {
         LoopHints::new(job.context).attach(&[latch]);
     }

@@ -40,12 +40,18 @@ pub(super) fn is_hidden_fill<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> b
 }
 
 /// For when no more variables will move to registers.
-pub fn settle_unset_memory<'c>(job: &Job<'c, '_>, function: Value<'c>) -> Result<()> {
-    if drop_fills(job, function) && job.lanes > 1 {
-        split_composite_operations(job, function);
+pub fn settle_unset_memory(job: &Job<'_, '_>) -> Result<()> {
+    let mut has_new_loops = false;
+    for function in job.live_functions() {
+        if drop_fills(job, function) && job.lanes > 1 {
+            split_composite_operations(job, function);
+            has_new_loops = true;
+        }
+    }
+    if has_new_loops {
         normalize(job, "no-op-function")?;
     }
-    widen_bools(job, function);
+    job.live_functions().for_each(|function| widen_bools(job, function));
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 mod atomic;
 mod back_end;
 pub mod decode;
+pub mod dispatch;
 mod enqueue;
 mod group;
 pub mod host;

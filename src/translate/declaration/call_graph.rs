@@ -1,9 +1,10 @@
-//! Refuses the calls that lowering cannot inline: recursion, and calls that nest too deeply.
+//! Refuses calls that nest too deeply, and recursion on a GPU, where everything is inlined.
 
 use rustc_hash::FxHashMap;
 
 use super::symbols::Symbols;
 use crate::model::{Id, Module};
+use crate::translate::Mode;
 use crate::{Error, Limits, Result};
 
 /// How far the walk has come with a function.
@@ -15,7 +16,7 @@ enum Visit {
 }
 
 /// Walks the calls of `entry`, depth first.
-pub fn check(source: &Module, symbols: &Symbols<'_>, entry: Id) -> Result<()> {
+pub fn check(source: &Module, symbols: &Symbols<'_>, mode: &Mode, entry: Id) -> Result<()> {
     let definition = |id| {
         let export = source.linkage(id).and_then(|(symbol, _)| symbols.export(&symbol));
         export.and_then(|export| source.as_function(export)).unwrap_or(source.function(id))
@@ -41,12 +42,12 @@ pub fn check(source: &Module, symbols: &Symbols<'_>, entry: Id) -> Result<()> {
                 visits.insert(callee, Visit::OnStack);
                 stack.push((callee, callees(callee)));
             }
-            Some(Visit::OnStack) => {
+            Some(Visit::OnStack) if mode.is_gpu() => {
                 let callers = stack.iter().map(|&(function, _)| function);
                 let cycle: Vec<_> = callers.skip_while(|&function| function != callee).collect();
                 return Err(recursion(source, &cycle));
             }
-            Some(Visit::Done(_)) => {}
+            Some(_) => {}
         }
     }
     Ok(())
@@ -64,6 +65,6 @@ fn recursion(source: &Module, cycle: &[Id]) -> Error {
         names.push("...".into());
     }
     names.push(name(&cycle[0]));
-    let what = format!("recursion, as in {},", names.join(" -> "));
+    let what = format!("recursion on a GPU, as in {},", names.join(" -> "));
     source.blame_id(cycle[0], Error::unsupported(what))
 }

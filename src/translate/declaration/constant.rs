@@ -5,8 +5,8 @@ use spirv::{Decoration, Op};
 use crate::builtin::{Effects, Operation};
 use crate::llvm::{Opcode, Type, Value};
 use crate::model::{self, Constant, ConstantValue, Id, Module, TypeId};
-use crate::translate::call::{Call, Operand};
-use crate::translate::instruction::{self, cooperative, function_call};
+use crate::translate::call::{Call, Operand, dispatch};
+use crate::translate::instruction::{self, cooperative};
 use crate::translate::{Body, Types};
 use crate::{Error, Result};
 
@@ -20,8 +20,10 @@ pub fn translate<'c>(body: &mut Body<'_, 'c>, constant: &Constant) -> Result<Val
         return Ok(value);
     }
     match constant.value {
+        ConstantValue::FunctionPointer(function) if body.out.mode.is_native() => {
+            dispatch::pointer(body.out, function, ty)
+        }
         ConstantValue::FunctionPointer(function) => {
-            function_call::check_function_pointers(body.out)?;
             let function = body.value(function)?;
             Ok(body.out.builder.cast(Opcode::AddrSpaceCast, function, ty))
         }

@@ -7,7 +7,7 @@ use spirv::LinkageType;
 
 use super::attributes::{self, DenormalAttributes};
 use super::variable;
-use crate::llvm::{self, AttributePlace, Linkage, Value};
+use crate::llvm::{self, AttributePlace, Linkage, Type, Value};
 use crate::model::{self, Function, Id, Module, Quirk};
 use crate::translate::memory::builtin_variable;
 use crate::translate::shader::variable::ShaderVariables;
@@ -22,6 +22,8 @@ pub struct Symbols<'c> {
     pending: VecDeque<Id>,
     /// The variables that are declared.
     pub variables: Vec<Variable<'c>>,
+    /// By the type of the calls that they make; see [`dispatch`](crate::translate::call::dispatch).
+    pub dispatchers: FxHashMap<Type<'c>, Value<'c>>,
     pub shader: ShaderVariables<'c>,
     pub denormals: DenormalAttributes,
 }
@@ -50,6 +52,7 @@ impl<'c> Symbols<'c> {
             exports: all(source).filter_map(exported).collect(),
             pending: VecDeque::new(),
             variables: Vec::new(),
+            dispatchers: FxHashMap::default(),
             shader: ShaderVariables::new(source),
             denormals,
         }

@@ -1,11 +1,11 @@
 //! Calls of a module's functions, by name or through a pointer.
 
+use crate::Result;
 use crate::llvm::Value;
 use crate::model::{Function, Instruction};
-use crate::translate::call::{host, import};
+use crate::translate::call::{dispatch, host, import};
 use crate::translate::declaration::attributes;
-use crate::translate::{Body, Output, Types};
-use crate::{Error, Result};
+use crate::translate::{Body, Types};
 
 pub fn direct<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Result<Value<'c>> {
     let function = body.source.function(instruction.id(0));
@@ -40,20 +40,15 @@ pub fn write<'c>(
 }
 
 pub fn indirect<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Result<Value<'c>> {
-    check_function_pointers(body.out)?;
     let callee = body.value(instruction.id(0))?;
     let arguments = body.values_of(instruction.ids(1))?;
     let parameters: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
     let ty = body.types.get(instruction.ty())?.function(&parameters, false);
+    if body.out.mode.is_native() {
+        let dispatcher = dispatch::dispatcher(body, ty)?;
+        return Ok(body.out.builder.call(dispatcher, &[&[callee], &arguments[..]].concat()));
+    }
     let call = body.out.call(ty, callee, &arguments);
     attributes::describe_indirect_call(body.types, call, instruction)?;
     Ok(call)
-}
-
-/// Refuses function pointers in code that we compile ourselves.
-pub fn check_function_pointers(out: &Output<'_>) -> Result<()> {
-    if out.mode.is_native() {
-        return Err(Error::unsupported("running code with function pointers"));
-    }
-    Ok(())
 }

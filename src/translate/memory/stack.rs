@@ -30,8 +30,8 @@ pub fn lifetime(body: &mut Body<'_, '_>, instruction: Instruction) -> Result<()>
 /// Allocates a variable-length array, or saves or restores the stack around one.
 pub fn variable_length<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Result<Value<'c>> {
     let (source, types, out) = (body.source, body.types, body.out);
-    if out.mode.is_native() {
-        return Err(Error::unsupported("running code with variable-length arrays"));
+    if out.mode.is_gpu() {
+        return Err(Error::unsupported("a variable-length array on a GPU"));
     }
     let is_untyped = instruction.op == Op::UntypedVariableLengthArrayINTEL;
     let operands = body.values_of(instruction.ids(is_untyped.into()))?;
