@@ -74,10 +74,15 @@ const INDEX: &str = "%at = OpAccessChain %to_int %v %x0; OpStore %at %x0
     %first = OpAccessChain %to_int %v %0i; %r0 = OpLoad %int %first";
 
 #[test]
-fn recursion_is_refused_with_its_cycle() {
+fn recursion_is_refused_on_a_gpu_with_its_cycle() {
     let call = |callee| format!("%r# = OpFunctionCall %int {callee} %x# %q#");
     let functions = function(0, &call("%f1")) + &function(1, &call("%f0"));
-    refused(ALL, ("", &functions), ErrorKind::Unsupported, "recursion, as in f -> g -> f,");
+    refused(
+        &[Way::Gpu],
+        ("", &functions),
+        ErrorKind::Unsupported,
+        "recursion on a GPU, as in f -> g -> f,",
+    );
 }
 
 #[test]

@@ -58,6 +58,8 @@ pub struct spirl_load_options {
     pub max_expanded_parts: u64,
     /// The most decorations that decoration groups give to their targets.
     pub max_group_decorations: u64,
+    /// The stack of a work-item, for recursion and variable-length arrays.
+    pub max_stack_bytes: u64,
 }
 
 impl spirl_load_options {
@@ -78,6 +80,7 @@ impl spirl_load_options {
             (&mut limits.value_parts, self.max_value_parts),
             (&mut limits.expanded_parts, self.max_expanded_parts),
             (&mut limits.group_decorations, self.max_group_decorations),
+            (&mut limits.stack_bytes, self.max_stack_bytes),
         ] {
             if given != 0 {
                 *limit = given;

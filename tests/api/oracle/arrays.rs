@@ -138,13 +138,18 @@ impl Array {
             * if self.is_tight { length } else { length.next_power_of_two() }
     }
 
+    /// As a parameter in OpenCL C.
+    pub fn pointer_declaration(&self) -> String {
+        let element = if self.is_tight { self.element.component() } else { self.element };
+        format!("{} {element} *{}", self.qualifier(), self.name)
+    }
+
     pub fn declaration(&self, language: Language) -> String {
         let Self { number, name, element, .. } = self;
         let owners = if self.is_local() && self.is_owned() { MOST_GROUP_ITEMS } else { 1 };
         let (space, length) = (self.qualifier(), self.slots * owners);
         match language {
-            Language::OpenCl if self.is_tight => format!("{space} {} *{name}", element.component()),
-            Language::OpenCl if self.is_parameter() => format!("{space} {element} *{name}"),
+            Language::OpenCl if self.is_parameter() => self.pointer_declaration(),
             Language::OpenCl => {
                 let alignment = self.stride().max(8);
                 format!("{space} {element} {name}[{length}] __attribute__((aligned({alignment})));")

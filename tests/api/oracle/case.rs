@@ -47,7 +47,8 @@ fn builds(program: &Program, rng: &mut Rng) -> Vec<String> {
             "-O2 -mllvm -simplifycfg-hoist-common=false -mllvm -simplifycfg-sink-common=false"
         }
         Language::OpenCl => "-O2",
-        Language::Glsl if program.has_undefined_values => "-O0",
+        // `spirv-opt` inlines every call.
+        Language::Glsl if program.has_undefined_values || program.has_callees => "-O0",
         // `spirv-opt` takes liberties with floats that Vulkan allows and the reference does not.
         Language::Glsl if program.has_floats => "-O0",
         Language::Glsl => "-O",

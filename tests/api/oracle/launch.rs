@@ -89,7 +89,7 @@ impl Launch {
             false => group_size[axis],
         });
         let offsets = [0, 1, 5, 250, (1 << 31) - 7, (1 << 32) - 9];
-        Self {
+        let mut launch = Self {
             cpu: rng.choice(cpus()).unwrap(),
             width,
             dimensions,
@@ -109,6 +109,11 @@ impl Launch {
             } else {
                 Default::default()
             },
+        };
+        // Few of the callees are large enough to stay calls by themselves.
+        if program.has_callees && rng.u8(..8) > 0 {
+            launch.plan[0] += "calls=all ";
         }
+        launch
     }
 }

@@ -74,6 +74,7 @@ impl Generator<'_> {
             Kind::Pointers => Some(self.pointer_statement(scope)),
             Kind::SubGroups => self.collective(scope, Team::SubGroup),
             Kind::Undefined => Some(self.undefined(scope)),
+            Kind::Calls => self.call_statement(scope),
             Kind::Integers | Kind::Shaders => None,
         }
     }

@@ -19,10 +19,12 @@ pub enum Kind {
     Undefined,
     /// Structured flow of control in GLSL.
     Shaders,
+    /// Functions that stay calls, and recursion.
+    Calls,
 }
 
 impl Kind {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Integers,
         Self::Floats,
         Self::Vectors,
@@ -30,6 +32,7 @@ impl Kind {
         Self::SubGroups,
         Self::Undefined,
         Self::Shaders,
+        Self::Calls,
     ];
 
     pub fn of(seed: u64) -> Self {
@@ -45,6 +48,7 @@ impl Kind {
             Self::SubGroups => "sub-groups",
             Self::Undefined => "undefined",
             Self::Shaders => "shaders",
+            Self::Calls => "calls",
         }
     }
 
@@ -83,6 +87,7 @@ impl Features {
         let language = match kind {
             Kind::Integers | Kind::Pointers => Language::OpenCl,
             Kind::Shaders => Language::Glsl,
+            Kind::Calls if rng.bool() => Language::OpenCl,
             _ => rng.choice([Language::OpenCl, Language::Glsl]).unwrap(),
         };
         let types = types(rng, kind, language);
@@ -90,7 +95,9 @@ impl Features {
         let mut one_in = |count| rng.u8(..count) == 0;
         let (memory, barriers) = (one_in(2), one_in(2));
         let sub_groups = kind == Kind::SubGroups || one_in(6);
-        let pointers = kind == Kind::Pointers || is_kernel && one_in(4);
+        // A callee is not given the pointers, and has no places of its own among the witnesses.
+        let has_callees = kind == Kind::Calls;
+        let pointers = kind == Kind::Pointers || is_kernel && !has_callees && one_in(4);
         let exits: &[Flow] = match language {
             Language::OpenCl if one_in(3) => &[Flow::Finish, Flow::Return],
             // All of a shader's invocations must reach a barrier.
@@ -103,7 +110,7 @@ impl Features {
             Space::Passed | Space::Local => {
                 barriers && (array.name == "tile" || memory && !one_in(3))
             }
-            Space::Private if kind == Kind::Pointers => one_in(2),
+            Space::Private if kind == Kind::Pointers || has_callees => one_in(2),
             _ => !array.is_owned() || array.name == "packed" || memory && one_in(3),
         };
         let arrays = arrays.iter().filter(is_used).map(|array| array.number).collect();
@@ -120,7 +127,8 @@ impl Features {
             quads: sub_groups && one_in(2),
             atomics: one_in(4),
             pointers,
-            undefined_values: kind == Kind::Undefined || kind != Kind::Integers && one_in(8),
+            undefined_values: kind == Kind::Undefined
+                || kind != Kind::Integers && !has_callees && one_in(8),
             types,
             arrays,
         }

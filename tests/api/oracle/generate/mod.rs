@@ -1,6 +1,7 @@
 //! Makes a program without races or undefined behaviour from a seed.
 
 mod access;
+mod call;
 mod collective;
 mod control;
 mod features;
@@ -14,6 +15,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
+use self::call::Callees;
 use self::features::Features;
 pub use self::features::Kind;
 use self::pointer::Pointers;
@@ -44,6 +46,7 @@ pub struct Program {
     /// Its vectors of integers count, since they are converted to floats and back.
     pub has_floats: bool,
     pub has_sub_groups: bool,
+    pub has_callees: bool,
     pub has_undefined_values: bool,
     /// How many statements and expressions there are that can be left out.
     pub pieces: usize,
@@ -95,6 +98,7 @@ struct Generator<'a> {
     families: Vec<Family>,
     pointers: Option<Pointers>,
     hazards: Option<Hazards>,
+    callees: Option<Callees>,
     pieces: usize,
     omitted: &'a BTreeSet<usize>,
     /// How many more statements there may be.
@@ -106,11 +110,15 @@ pub fn generate(seed: u64, omitted: &BTreeSet<usize>) -> Program {
     let mut declarations = Declarations::default();
     let mut generator = Generator::new(seed, omitted, &mut declarations);
     let start = Statement::sequence(declarations.0.iter().map(Variable::declare));
+    if let Some(callees) = &mut generator.callees {
+        callees.variables = declarations.0.clone();
+    }
+    let callees = generator.define_callees();
     let (body, ending) = generator.body();
     let features = &generator.features;
     Program {
         language: generator.language,
-        source: generator.source(&start, &body, &ending),
+        source: generator.source(&callees, &start, &body, &ending),
         meaning: Statement::sequence([start, Statement::finally(body, ending)]),
         parameters: generator
             .declared()
@@ -121,6 +129,7 @@ pub fn generate(seed: u64, omitted: &BTreeSet<usize>) -> Program {
         least_width: if features.quads { 4 } else { 1 },
         has_floats: !features.types.is_empty(),
         has_sub_groups: features.sub_groups,
+        has_callees: generator.callees.is_some(),
         has_undefined_values: features.undefined_values,
         pieces: generator.pieces,
         arrays: generator.arrays,
@@ -165,6 +174,8 @@ impl<'a> Generator<'a> {
             families,
             pointers: features.pointers.then(|| Pointers::new(&mut rng, &features, &arrays)),
             hazards: features.undefined_values.then(|| Hazards::new(&mut rng, all)),
+            callees: (features.kind == Kind::Calls)
+                .then(|| Callees::new(&mut rng, features.language, all)),
             pieces: 0,
             omitted,
             budget: rng.u32(4..if features.types.is_empty() { 36 } else { 24 }),

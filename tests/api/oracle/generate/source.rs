@@ -34,14 +34,20 @@ impl Generator<'_> {
     }
 
     /// `start` declares the variables, and `ending` records them.
-    pub(super) fn source(&self, start: &Statement, body: &Statement, ending: &Statement) -> String {
+    pub(super) fn source(
+        &self,
+        callees: &str,
+        start: &Statement,
+        body: &Statement,
+        ending: &Statement,
+    ) -> String {
         match self.language {
-            Language::OpenCl => self.kernel(&start.text, &body.text, &ending.text),
-            Language::Glsl => self.shader(&start.text, &body.text, &ending.text),
+            Language::OpenCl => self.kernel(callees, &start.text, &body.text, &ending.text),
+            Language::Glsl => self.shader(callees, &start.text, &body.text, &ending.text),
         }
     }
 
-    fn kernel(&self, start: &str, body: &str, ending: &str) -> String {
+    fn kernel(&self, callees: &str, start: &str, body: &str, ending: &str) -> String {
         let parameters =
             declarations(self.language, self.declared().filter(|it| it.is_parameter()));
         let arrays = declarations(self.language, self.declared().filter(|it| !it.is_parameter()));
@@ -50,12 +56,12 @@ impl Generator<'_> {
             "#include \"{PRELUDE}\"\n\
             __attribute__((noinline))\n\
             uint exchange(local uint *cells, uint own, uint value, uint other) {EXCHANGE}\n\
-            kernel void generated({parameters}, uint length, uint few, uint some) {{\n\
+            {callees}kernel void generated({parameters}, uint length, uint few, uint some) {{\n\
             {arrays}\n{start}\n{body}\nfinish:;\n{ending}\n}}\n"
         )
     }
 
-    fn shader(&self, start: &str, body: &str, ending: &str) -> String {
+    fn shader(&self, callees: &str, start: &str, body: &str, ending: &str) -> String {
         let is_private = |array: &&Array| array.space == Space::Private;
         let shared = declarations(self.language, self.declared().filter(|it| !is_private(it)));
         let private = declarations(self.language, self.declared().filter(is_private));
@@ -71,9 +77,9 @@ impl Generator<'_> {
             text += "uint exchange_in_tile(uint own, uint value, uint other) ";
             text += &EXCHANGE.replace("cells", "tile");
         }
-        text + &match self.features.exits.contains(&Flow::Finish) {
+        text + &match self.features.exits.contains(&Flow::Finish) || !callees.is_empty() {
             true => format!(
-                "\n{private}\n{start}\nvoid body() {{\n{body}\n}}\nvoid main() {{\nbody();\n{ending}\n}}\n"
+                "\n{private}\n{start}\n{callees}void body() {{\n{body}\n}}\nvoid main() {{\nbody();\n{ending}\n}}\n"
             ),
             false => format!("\nvoid main() {{\n{private}\n{start}\n{body}\n{ending}\n}}\n"),
         }
