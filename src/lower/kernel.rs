@@ -54,10 +54,11 @@ pub(super) fn with_kernel<'c, T>(
     }
     watch.done(Step::Stage, &native.module)?;
 
-    let sub_group_size = source.mode(entry.function, ExecutionMode::SubgroupSize);
-    let sub_group_size = sub_group_size.and_then(|operands| operands.first().copied());
+    let required = source.declared_mode(entry.function, ExecutionMode::SubgroupSize);
+    let sub_group_size = required.and_then(|mode| mode.values.first().copied());
     let sight = sight(&native, request, sub_group_size.is_some());
-    let geometry = choose::geometry(settings, facts, sight, sub_group_size)?;
+    let geometry = choose::geometry(settings, facts, sight, sub_group_size)
+        .map_err(|error| source.blame(required.map_or(entry.offset, |it| it.offset), error))?;
     let module = &native.module;
     let job = Job {
         context,
@@ -138,7 +139,12 @@ fn define_builtins<'c>(
         let global = job.module.add_global("spirl.vote", job.context.int(32), 0);
         globals.push(Global { global, storage: StorageClass::Workgroup, input: None });
     }
-    let local_bytes = lay_out_local_variables(job, &mut globals)?;
+    let local_bytes = lay_out_local_variables(job, &mut globals, |global, error| {
+        match native.variables.iter().find(|it| it.global == global) {
+            Some(variable) => source.blame_id(variable.id, error),
+            None => error,
+        }
+    })?;
     let on_images = native.builtins.iter().filter(|it| it.builtin.image.is_some());
     let printf = Operation::OpenCl(OpenclStd100Op::printf);
     Ok(ScalarKernel {
@@ -192,18 +198,24 @@ fn locate_variables<'c>(
 }
 
 /// Gives each local variable its offset in the scratch memory, and returns the size of them all.
-fn lay_out_local_variables<'c>(job: &Job<'c, '_>, globals: &mut [Global<'c>]) -> Result<u64> {
+fn lay_out_local_variables<'c>(
+    job: &Job<'c, '_>,
+    globals: &mut [Global<'c>],
+    blame: impl Fn(Value<'c>, Error) -> Error,
+) -> Result<u64> {
     let (layout, mut end) = (job.module.layout(), 0u64);
     for Global { global, input, .. } in
         globals.iter_mut().filter(|it| it.storage == StorageClass::Workgroup)
     {
         let alignment = u64::from(global.alignment().max(layout.alignment(global.value_type())));
-        Limits::check("the alignment of a local variable", alignment, SCRATCH_ALIGNMENT)?;
+        Limits::check("the alignment of a local variable", alignment, SCRATCH_ALIGNMENT)
+            .map_err(|error| blame(*global, error))?;
         // A vector that starts a cache line is one access, not two.
         let bytes = layout.size(global.value_type()).max(1);
         let offset = end.next_multiple_of(alignment.max(bytes.min(CACHE_LINE).next_power_of_two()));
         end = offset.saturating_add(bytes);
-        Limits::check("the local memory in bytes", end, job.limits.local_bytes.min(1 << 30))?;
+        Limits::check("the local memory in bytes", end, job.limits.local_bytes.min(1 << 30))
+            .map_err(|error| blame(*global, error))?;
         *input = Some(Input::Local(offset));
     }
     Ok(end)

@@ -19,6 +19,7 @@ mod pipeline;
 mod plain_function;
 mod plan;
 mod record;
+mod refusals;
 mod regions;
 mod rule;
 mod step;

@@ -11,7 +11,7 @@ use super::record::Record;
 use super::regions::{RegionId, Regions};
 use super::step::{Halt, Step, Watch};
 use super::transform::{self, SIMPLIFY, Versioned, normalize};
-use super::{Job, Lowered, Request, emit, explain};
+use super::{Job, Lowered, Request, emit, explain, refusals};
 use crate::abi::Interface;
 use crate::llvm::Context;
 use crate::model::Module;
@@ -23,8 +23,10 @@ pub(crate) fn lower<'c>(
     source: &Module,
     request: &Request,
 ) -> Result<Lowered<'c>> {
-    let attempt =
-        |effort| run(context, source, request, Watch::default(), effort).map_err(Halt::into_error);
+    let attempt = |effort| {
+        run(context, source, request, Watch::default(), effort)
+            .map_err(|halt| refusals::with_place(source, request.entry, halt.into_error()))
+    };
     // LLVM's passes can break valid vector code, and its code generator would then end the process.
     let lowered = attempt(Effort::Full)?;
     if lowered.module.verify_vector_code().is_ok() {
@@ -41,11 +43,17 @@ pub(crate) fn dump(source: &Module, request: &Request, step: Step) -> Result<Str
     Halt::into_dump(run(&Context::new(), source, request, watch, Effort::Full))
 }
 
-/// Finds what translating the kernel and giving its built-ins bodies would, and runs no optimiser.
+/// Finds what lowering would refuse. It optimises only the few kernels for which that decides.
 pub(crate) fn check(source: &Module, request: &Request) -> Result<()> {
-    let context = Context::new();
-    let outcome = kernel::with_kernel(&context, source, request, Watch::default(), |_, _| Ok(()));
-    outcome.map(drop).map_err(Halt::into_error)
+    let outcome = if refusals::depends_on_optimizer(source, request.entry) {
+        dump(source, request, Step::Regions).map(drop)
+    } else {
+        let context = Context::new();
+        let kernel =
+            kernel::with_kernel(&context, source, request, Watch::default(), |_, _| Ok(()));
+        kernel.map(drop).map_err(Halt::into_error)
+    };
+    outcome.map_err(|error| refusals::with_place(source, request.entry, error))
 }
 
 fn run<'c>(

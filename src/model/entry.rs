@@ -114,9 +114,13 @@ impl Module {
 
     /// The values of an execution mode, of which there are as many as it needs.
     pub(crate) fn mode(&self, function: Id, kind: ExecutionMode) -> Option<&[u32]> {
+        self.declared_mode(function, kind).map(|mode| &mode.values[..])
+    }
+
+    pub(crate) fn declared_mode(&self, function: Id, kind: ExecutionMode) -> Option<&DeclaredMode> {
         let modes = self.modes_of(function);
         let mode = modes.get(modes.partition_point(|mode| (mode.kind as u32) < kind as u32))?;
-        (mode.kind == kind).then_some(&mode.values)
+        (mode.kind == kind).then_some(mode)
     }
 
     /// The work-group size that an entry point requires. A `WorkgroupSize` constant overrides its mode.

@@ -12,8 +12,12 @@ use super::{
 impl Module {
     /// The variables that an entry point reaches through calls, constants and initialisers, in the module's order.
     pub(crate) fn used_variables(&self, entry: &EntryPoint) -> Vec<&Variable> {
-        let (mut pending, mut seen, mut found) =
-            (vec![entry.function], FxHashSet::from_iter([entry.function]), Vec::new());
+        self.reached_variables(vec![entry.function])
+    }
+
+    /// The same from any functions, constants and variables.
+    pub(crate) fn reached_variables(&self, mut pending: Vec<Id>) -> Vec<&Variable> {
+        let (mut seen, mut found) = (FxHashSet::from_iter(pending.iter().copied()), Vec::new());
         while let Some(id) = pending.pop() {
             let mut visit = |id| {
                 if self.may_reach_variable(id) && seen.insert(id) {
