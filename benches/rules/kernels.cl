@@ -60,6 +60,21 @@ KERNEL(windows) {
     out[X] = in[get_group_id(0) * 32 + id / 8 * 17 + id % 8];
 }
 
+KERNEL(keep_calls) {
+    float value = in[X];
+#define TWICE(statement) statement statement
+    TWICE(TWICE(TWICE(TWICE(value = pow(value, in[X + 1]) + atan2(value, 3.0f);))))
+    out[X] = value;
+}
+
+KERNEL(read_in_place) {
+    struct Row { float values[64]; } copy;
+#define EIGHT(at) COPY(at) COPY(at + 1) COPY(at + 2) COPY(at + 3) COPY(at + 4) COPY(at + 5) COPY(at + 6) COPY(at + 7)
+#define COPY(at) copy.values[at] = in[at];
+    EIGHT(0) EIGHT(8) EIGHT(16) EIGHT(24) EIGHT(32) EIGHT(40) EIGHT(48) EIGHT(56)
+    out[X] = copy.values[index[X] & 63];
+}
+
 KERNEL(unroll_arrays) {
     float sums[24] = {0};
     for (int k = 0; k < n; k++)

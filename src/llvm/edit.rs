@@ -100,3 +100,11 @@ impl<'c> Value<'c> {
         self.erase();
     }
 }
+
+impl<'c> Block<'c> {
+    /// Makes this the last block of another function.
+    pub fn move_to(self, function: Value<'c>) {
+        ffi!(LLVMRemoveBasicBlockFromParent(self.raw()));
+        ffi!(LLVMAppendExistingBasicBlock(function.raw(), self.raw()));
+    }
+}

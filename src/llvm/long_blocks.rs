@@ -3,7 +3,7 @@
 use super::{Block, Builder, Module, Opcode, Value};
 
 /// A block of up to this many instructions stays whole, as nearly all do.
-const LONGEST_WHOLE: usize = 8192;
+const LONGEST_WHOLE: usize = 1536;
 const PIECE: usize = 1024;
 
 /// To be called last, right before code generation.

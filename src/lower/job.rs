@@ -33,6 +33,7 @@ pub(super) struct Job<'c, 'm> {
     pub checks: Option<Checks>,
     pub pragmas: Pragmas,
     pub limits: &'m Limits,
+    pub is_shader: bool,
     pub parameters: &'m [Parameter],
     /// By parameter.
     pub passing: &'m [Passing],

@@ -72,6 +72,7 @@ pub(super) fn with_kernel<'c, T>(
         checks: settings.checks,
         pragmas: settings.pragmas,
         limits: &source.limits,
+        is_shader: !source.is_kernel(),
         parameters: &signature.parameters,
         passing: &Passing::of(signature, native.entry, source.is_kernel()),
         facts,

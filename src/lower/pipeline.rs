@@ -118,11 +118,13 @@ fn expand<'c>(
 
 /// Simplifies the code of one work-item, and cuts it at its barriers.
 pub(super) fn prepare<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Regions<'c>, Halt> {
+    job.step(Step::InPlace, || transform::read_in_place(job))?;
     job.step(Step::Simplify, || {
         normalize(job, &format!("sroa,{SIMPLIFY},loop-mssa(loop-rotate)"))
     })?;
     job.step(Step::Unroll, || transform::unroll(job, item))?;
     job.step(Step::Scalarize, || transform::scalarize(job))?;
+    job.step(Step::Split, || transform::split_large_functions(job))?;
 
     job.step(Step::Propagate, || transform::propagate(job))?;
     job.step(Step::SelectStores, || transform::select_stores(job))?;

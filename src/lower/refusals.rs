@@ -45,13 +45,20 @@ pub(super) fn depends_on_optimizer(source: &Module, entry: &EntryPoint) -> bool 
     let is_constant = |it: &&model::Variable| it.storage == StorageClass::UniformConstant;
     let constants = source.used_variables(entry).into_iter().filter(is_constant);
     let reached = source.reached_variables(constants.map(|it| it.id).collect());
-    capabilities.into_iter().any(|it| source.has_capability(it)) || !reached.iter().all(is_constant) || check_private_variables(source, entry).is_err()
+    capabilities.into_iter().any(|it| source.has_capability(it))
+        || !reached.iter().all(is_constant)
+        || check_private_variables(source, entry).is_err()
 }
 
 /// Blames a private variable, or else the entry point, for a refusal that no one instruction has caused.
 pub(super) fn with_place(source: &Module, entry: &EntryPoint, error: Error) -> Error {
     match error.kind() {
-        ErrorKind::Limit if error.place().is_none() && let Err(placed) = check_private_variables(source, entry) => placed,
+        ErrorKind::Limit
+            if error.place().is_none()
+                && let Err(placed) = check_private_variables(source, entry) =>
+        {
+            placed
+        }
         ErrorKind::Unsupported | ErrorKind::Limit => source.blame(entry.offset, error),
         _ => error,
     }

@@ -18,6 +18,8 @@
 #[strum(serialize_all = "kebab-case")]
 pub(super) enum Rule {
     KeepCalls,
+    SplitFunctions,
+    ReadInPlace,
     UnrollArrays,
     SelectStores,
     JoinBarriers,

@@ -74,6 +74,7 @@ pub(super) fn with_item<'c, T>(
         checks: None,
         pragmas: settings.pragmas,
         limits: &Limits::default(),
+        is_shader: false,
         parameters: &[],
         passing,
         facts,

@@ -117,7 +117,8 @@ pub struct spirl_launch {
 }
 
 /// Runs the groups from `first_group` to before `end_group`, which must be larger, counted with x
-/// fastest. It returns 0. Each thread needs its own scratch, and must round to nearest and keep denormals.
+/// fastest. It returns 0, or 1 if a work-item has overflowed its stack. Each thread needs its own scratch,
+/// and must round to nearest and keep denormals.
 pub type spirl_group_function = Option<
     unsafe extern "C" fn(
         arguments: *const c_void,

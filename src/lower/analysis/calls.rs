@@ -1,8 +1,14 @@
-//! The call graph.
+//! The call graph, and what decides whether code can be a callee.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::llvm::Value;
+use crate::llvm::{Effect, Opcode, Type, Value};
+use crate::lower::Job;
+use crate::primitive::Primitive;
+
+/// A branch and an access take as long to compile as this many arithmetic instructions.
+const BRANCH_SIZE: u64 = 6;
+const ACCESS_SIZE: u64 = 4;
 
 /// The function that an instruction calls, if that has a body.
 pub fn callee(instruction: Value<'_>) -> Option<Value<'_>> {
@@ -61,6 +67,33 @@ pub fn recursive_sets(root: Value<'_>) -> Vec<Vec<Value<'_>>> {
         sets.extend((!set.is_empty()).then_some(set));
     }
     sets
+}
+
+/// How long an instruction takes to compile, where arithmetic on one number takes 1.
+pub fn size_to_compile(instruction: Value<'_>) -> u64 {
+    let components = |ty: Type<'_>| u64::from(ty.lanes().unwrap_or(1));
+    match instruction.opcode() {
+        _ if let Some((_, ty)) = instruction.accessed() => ACCESS_SIZE * components(ty),
+        Some(Opcode::Br | Opcode::Switch) => {
+            BRANCH_SIZE * (instruction.successors().count() as u64 - 1)
+        }
+        // Once vectors and aggregates are split, these only name their parts.
+        Some(Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector) => 0,
+        Some(Opcode::ExtractValue | Opcode::InsertValue) => 0,
+        _ => components(instruction.ty()),
+    }
+}
+
+/// Whether an instruction involves other work-items or ends the launch. The planner looks for those only
+/// in the kernel's own code.
+pub fn is_bound_to_kernel<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> bool {
+    match job.primitives.of(instruction) {
+        Some(primitive) => !matches!(primitive, Primitive::Input(_) | Primitive::Unset),
+        None => matches!(
+            instruction.effect(),
+            Effect::OrderedLoad | Effect::OrderedStore | Effect::Update | Effect::Fence
+        ),
+    }
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 mod address;
 mod calls;
+pub(super) mod contents;
 mod divergence;
 mod graph;
 mod guards;
@@ -12,6 +13,7 @@ mod linearization;
 mod liveness;
 mod main_path;
 mod pattern;
+mod pieces;
 mod regions;
 mod roots;
 mod row_walk;
@@ -24,7 +26,9 @@ mod waiting;
 mod whole_vectors;
 
 pub(super) use address::AddressForm;
-pub(super) use calls::{callee, callers_first, calls, recursive_sets};
+pub(super) use calls::{
+    callee, callers_first, calls, is_bound_to_kernel, recursive_sets, size_to_compile,
+};
 pub(super) use divergence::{Divergence, ShapeScope};
 pub(super) use graph::{BlockId, Graph};
 pub(super) use guards::{Guard, find_guards};
@@ -33,6 +37,7 @@ pub(super) use interleave::{GroupMember, InterleaveGroup, interleave_groups};
 pub(super) use linearization::{Exit, Linearization};
 pub(super) use liveness::live_values;
 pub(super) use pattern::Pattern;
+pub(super) use pieces::{Piece, longest_piece};
 pub(super) use regions::{RegionShapes, can_finish, exits};
 pub(super) use roots::Roots;
 pub(super) use row_walk::row_walks;

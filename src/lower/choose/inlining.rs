@@ -2,16 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::llvm::{Effect, Opcode, Type, Value};
-use crate::lower::analysis::{callee, callers_first};
+use crate::llvm::{Opcode, Value};
+use crate::lower::analysis::{callee, callers_first, is_bound_to_kernel, size_to_compile};
 use crate::lower::kernel::ScalarKernel;
 use crate::lower::{Job, Rule};
-use crate::primitive::Primitive;
 
-/// Sizes are in arithmetic instructions. A branch and an access take as long to compile as this many.
-const BRANCH_SIZE: u64 = 6;
-const ACCESS_SIZE: u64 = 4;
-/// A smaller function is about as large as a call of it, with the spills around that.
+/// In the units of [`size_to_compile`]. A smaller function is about as large as a call of it, with the spills around that.
 const LEAST_SIZE: u64 = 24;
 /// What a function's further copies must add up to for it to stay a call: if its calls are cheap, and if
 /// they stand in a loop or keep a variable out of registers.
@@ -91,7 +87,7 @@ fn inlined_forms<'c>(
             let part = match callee(instruction) {
                 Some(callee) => forms[&callee],
                 None => Inlined {
-                    size: size(instruction),
+                    size: size_to_compile(instruction),
                     must_be_inlined: is_bound_to_kernel(job, instruction),
                 },
             };
@@ -101,32 +97,6 @@ fn inlined_forms<'c>(
         forms.insert(function, form);
     }
     forms
-}
-
-fn size(instruction: Value<'_>) -> u64 {
-    let components = |ty: Type<'_>| u64::from(ty.lanes().unwrap_or(1));
-    match instruction.opcode() {
-        _ if let Some((_, ty)) = instruction.accessed() => ACCESS_SIZE * components(ty),
-        Some(Opcode::Br | Opcode::Switch) => {
-            BRANCH_SIZE * (instruction.successors().count() as u64 - 1)
-        }
-        // Once vectors and aggregates are split, these only name their parts.
-        Some(Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector) => 0,
-        Some(Opcode::ExtractValue | Opcode::InsertValue) => 0,
-        _ => components(instruction.ty()),
-    }
-}
-
-/// Whether an instruction involves other work-items or ends the launch. The planner looks for those only
-/// in the kernel's own code.
-fn is_bound_to_kernel<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> bool {
-    match job.primitives.of(instruction) {
-        Some(primitive) => !matches!(primitive, Primitive::Input(_) | Primitive::Unset),
-        None => matches!(
-            instruction.effect(),
-            Effect::OrderedLoad | Effect::OrderedStore | Effect::Update | Effect::Fence
-        ),
-    }
 }
 
 /// Each call that can be reached, with its callee and whether it lies under a back edge.

@@ -48,6 +48,8 @@ pub fn inline_all_but<'c>(
         callee::close(job, function, &variables)?;
     }
     for function in job.live_functions() {
+        // Functions that only call each other are still there.
+        function.remove_attribute(AttributePlace::Function, "alwaysinline");
         for name in ["noinline", "optnone"] {
             function.add_attribute(AttributePlace::Function, job.context.attribute(name, 0));
         }

@@ -43,9 +43,10 @@ fn cpus() -> Vec<&'static str> {
 }
 
 fn plan(rng: &mut Rng, may_set_lanes: bool, least_lanes: u32) -> [String; 2] {
-    const RULES: &str = "unroll-arrays select-stores interleave-private split-loops unroll-rows \
+    const RULES: &str = "read-in-place unroll-arrays select-stores interleave-private split-loops unroll-rows \
         interleave-groups whole-vectors combine-atomics unroll-atomics speculate-blocks vectorize-loops widen-masks";
     let lanes = format!("{}", least_lanes.max(1 << rng.u32(0..6)));
+    let splits = rng.bool();
     let mut maybe =
         |key: &str, values: &str| match rng.choice(values.split_whitespace().collect::<Vec<_>>()) {
             Some(value) if rng.bool() => format!("{key}={value} "),
@@ -54,6 +55,7 @@ fn plan(rng: &mut Rng, may_set_lanes: bool, least_lanes: u32) -> [String; 2] {
     let safe = [
         maybe("without", RULES),
         maybe("without", RULES),
+        maybe("calls", if splits { "all" } else { "" }),
         maybe("prefer", "run tested windows gather lanes loop"),
     ];
     let bold = [

@@ -66,7 +66,7 @@ impl Generator<'_> {
         self.features.exits = if is_kernel { &[Flow::Finish] } else { &[] };
         let mut text: String = (0..count).map(|it| format!("{};\n", self.signature(it))).collect();
         for callee in 0..count {
-            (self.callees().current, self.budget) = (Some(callee), self.rng.u32(2..10));
+            (self.callees().current, self.budget) = (Some(callee), self.rng.u32(2..6));
             let body = self.callee_body();
             let is_shifted = |number| is_kernel && Self::is_shifted(callee, number);
             let shifted = self.declared().filter(|it| is_shifted(it.number));

@@ -178,7 +178,11 @@ impl<'a> Generator<'a> {
                 .then(|| Callees::new(&mut rng, features.language, all)),
             pieces: 0,
             omitted,
-            budget: rng.u32(4..if features.types.is_empty() { 36 } else { 24 }),
+            budget: rng.u32(match features.kind {
+                Kind::Calls => 2..8,
+                _ if features.types.is_empty() => 4..36,
+                _ => 4..24,
+            }),
             arrays,
             features,
             rng,
@@ -226,6 +230,7 @@ impl Generator<'_> {
         while self.budget > 0 {
             statements.push(self.statement(scope));
         }
+        statements.extend(self.call_statement(scope));
         let ending = Statement::sequence([self.record(scope), self.record_vectors()]);
         (Statement::sequence(statements), ending)
     }
