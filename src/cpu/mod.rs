@@ -1,6 +1,7 @@
 //! The CPUs that code is compiled for: what each can do, and at what [`Prices`].
 //!
-//! A new CPU is one row of [`NAMED`], and a new class of them one more table in `prices.rs`.
+//! A new CPU is one row of [`NAMED`], and a new class of them one more table in `prices.rs`. A new set of
+//! vector instructions is also a [`Level`].
 
 mod prices;
 
@@ -32,7 +33,7 @@ pub struct Cpu {
     pub has_avx512: bool,
     class: Class,
     level: Level,
-    /// What it has beyond or lacks of what its name implies, in LLVM's notation.
+    /// The features to add to those that its name implies, or to remove, as in `+avx2,-avx512f`.
     features: String,
 }
 
@@ -94,7 +95,8 @@ impl Level {
     }
 }
 
-/// The mitigation of Gather Data Sampling makes a gather several times as dear, and no name tells.
+/// Whether the microcode mitigates Gather Data Sampling, which makes a gather several times slower.
+/// Neither the CPU's name nor its features show that, so Linux is asked.
 fn microcode_slows_gathers() -> bool {
     let state =
         std::fs::read_to_string("/sys/devices/system/cpu/vulnerabilities/gather_data_sampling");
@@ -151,7 +153,7 @@ impl Cpu {
         }
     }
 
-    /// This CPU less the extensions that the host lacks, if the host has its vector instructions.
+    /// This CPU, without the extensions that the host lacks. `None` if the host lacks its vector instructions.
     pub fn runnable(mut self) -> Option<Self> {
         let (_, host) = Machine::host_cpu();
         if self.features.is_empty() {

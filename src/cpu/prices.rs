@@ -1,4 +1,5 @@
-//! What operations cost on each class of CPU. `lower/cost` adds them up; no other file holds a price.
+//! What operations cost on each class of CPU. `lower/cost` adds them up. Its own constants, and the
+//! limits on code size in `lower/choose` and `lower/transform`, are not kept for each class.
 //!
 //! A price is in cycles, for one full register unless it says otherwise. Each has one of these sources:
 //!
@@ -22,9 +23,9 @@ pub(super) enum Class {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Timing {
-    /// Until the result is ready.
+    /// The cycles until the result is ready.
     pub latency: f64,
-    /// For which a unit is busy.
+    /// The reciprocal throughput: the cycles for which it keeps an execution unit busy.
     pub cycles: f64,
 }
 
@@ -42,18 +43,18 @@ pub(crate) struct Prices {
     pub compare: Timing,
     pub float_divide: Timing,
     pub square_root: Timing,
-    /// Of 32-bit integers, by way of doubles.
+    /// A division of 32-bit integers, which is done in doubles.
     pub integer_divide: Timing,
     pub shuffle: Timing,
     pub load: Timing,
     pub store: Timing,
     /// For each lane of a gather, if the CPU has the instruction.
     pub gather_lane: Option<f64>,
-    /// Likewise of a scatter.
+    /// For each lane of a scatter, if the CPU has the instruction.
     pub scatter_lane: Option<f64>,
-    /// Until the lanes of a scattered load have come, of which one is likely to miss the first cache.
+    /// The latency of a load at unpredictable addresses, where some lane is likely to miss the L1 cache.
     pub scattered_latency: f64,
-    /// What a lane adds whose data lie in another line than its neighbour's.
+    /// The extra cost of each lane, if the lanes' data lie in different cache lines.
     pub cache_line: f64,
     /// Moving one lane into or out of a vector.
     pub lane_move: f64,
@@ -66,18 +67,19 @@ pub(crate) struct Prices {
     pub scalar_divide: f64,
     /// A call or an atomic, which costs the same for each work-item in vector code.
     pub serial: f64,
-    /// The average that a branch on data costs scalar code in wrong predictions.
+    /// What scalar code loses to misprediction, on average, at a branch that depends on data.
     pub misprediction: f64,
 }
 
 impl Prices {
-    /// A scalar access at an offset that is taken from a vector, of a value that goes into or out of one.
+    /// One lane's own load or store: it extracts the offset, accesses memory, and inserts or extracts the
+    /// value.
     pub fn lane_access(&self) -> f64 {
         self.scalar_access + 2.0 * self.lane_move
     }
 }
 
-/// *mca* for `skylake`, down to the store. The other classes differ from it where they say.
+/// From `integer` to `store`, *mca* for `skylake`. The other classes are this table with some changes.
 const AVX2: Prices = Prices {
     integer: timing(1.0, 0.5),
     multiply: timing(10.0, 1.0),
@@ -90,7 +92,7 @@ const AVX2: Prices = Prices {
     shuffle: timing(3.0, 1.0),
     load: timing(7.0, 0.5),
     store: timing(1.0, 1.0),
-    // fitted, as are the rest: about as dear as a load for each lane.
+    // fitted, as are all the prices below. This gather costs about as much as a load for each lane.
     gather_lane: Some(1.4),
     scatter_lane: None,
     scattered_latency: 50.0,
@@ -126,12 +128,13 @@ const AVX512: Prices = Prices {
 
 /// *mca* for `skylake-avx512`: 8 cycles for 16 lanes.
 const FAST_GATHER: f64 = 0.5;
-/// fitted: it loses to a load for each lane, even outside a loop.
+/// fitted: so high that a load for each lane is chosen instead, even outside a loop.
 const SLOW_GATHER: f64 = 3.5;
 
 impl Class {
     pub fn prices(self) -> &'static Prices {
         match self {
+            // NEON has no prices of its own. Like SSE, it has 128 bits and no gather, so it takes those of x86.
             Self::Sse | Self::Neon => &SSE,
             Self::Avx2 => &AVX2,
             Self::Avx2FastGather => &Prices { gather_lane: Some(FAST_GATHER), ..AVX2 },

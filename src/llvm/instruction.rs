@@ -51,6 +51,14 @@ impl<'c> Value<'c> {
         (self.opcode() == Some(Opcode::GetElementPtr)).then(|| self.operand(0))
     }
 
+    /// The pointer that a chain of `getelementptr`s, instructions or constants, starts from.
+    pub fn without_offsets(mut self) -> Self {
+        while self.is_gep() {
+            self = self.operand(0);
+        }
+        self
+    }
+
     pub fn block(self) -> Block<'c> {
         Block::new(ffi!(LLVMGetInstructionParent(self.raw())))
     }

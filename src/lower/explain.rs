@@ -19,7 +19,7 @@ pub(super) fn explain<'c>(
     effort: Effort,
 ) -> String {
     let mut lines = vec![headline(plan, scalar_reason)];
-    if !job.geometry.sight.groups {
+    if !job.geometry.visibility.groups {
         lines.push(
             "no groups: the kernel cannot tell its group, so whole rows of the grid run at once"
                 .into(),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::abi::{Facts, MAX_GROUP_ITEMS};
-use crate::library::group::Sight;
+use crate::library::group::GroupVisibility;
 use crate::llvm::{Context, Type};
 use crate::lower::analysis::Shape;
 use crate::primitive::{Axis, Input};
@@ -11,7 +11,7 @@ use crate::primitive::{Axis, Input};
 #[derive(Clone)]
 pub struct Geometry {
     facts: Facts,
-    pub sight: Sight,
+    pub visibility: GroupVisibility,
     pub lanes: u32,
     /// Lanes count through the whole group, not along one axis.
     pub is_linear: bool,
@@ -23,10 +23,10 @@ pub(super) fn utilization(items: u64, lanes: u32) -> f64 {
 }
 
 impl Geometry {
-    pub fn new(facts: &Facts, sight: Sight, lanes: u32) -> Self {
+    pub fn new(facts: &Facts, visibility: GroupVisibility, lanes: u32) -> Self {
         Self {
             facts: Facts { arguments: Vec::new(), ..facts.clone() },
-            sight,
+            visibility,
             lanes,
             is_linear: false,
         }
@@ -44,13 +44,13 @@ impl Geometry {
             Input::GlobalOffset(axis) if is_unused(axis) => Some(0),
             Input::GlobalOffset(axis) => facts.global_offset.map(|offset| offset[axis]),
             Input::GroupSize(axis)
-                if self.sight.groups
+                if self.visibility.groups
                     && let Some(size) = facts.group_size =>
             {
                 Some(size[axis])
             }
             Input::GroupSize(axis) => (is_unused(axis)
-                || !self.sight.groups && is_one(Input::GlobalSize(axis)))
+                || !self.visibility.groups && is_one(Input::GlobalSize(axis)))
             .then_some(1),
             Input::LocalSize(axis) => self.known(Input::GroupSize(axis)).filter(|&size| {
                 let divides =
@@ -132,7 +132,8 @@ impl Geometry {
         if varies { Shape::VARYING } else { Shape::UNIFORM }
     }
 
-    /// Whether an id that counts along the lanes is a multiple of their number in lane 0.
+    /// Whether an id along the lanes' axis is always a multiple of the lane count in lane 0. Its low bits
+    /// are then the lane's number.
     pub fn starts_parts_aligned(&self, id: Input) -> bool {
         let Input::GlobalId(axis) = id else { return true };
         let offset = self.known(Input::GlobalOffset(axis));
@@ -148,16 +149,16 @@ impl Geometry {
         Axis::ALL.into_iter().try_fold(1u64, |all, axis| all.checked_mul(self.known(size(axis))?))
     }
 
-    /// How many work-items one of the loops over a group has to share out, at most. A kernel that
-    /// cannot see its groups has the whole grid.
-    pub fn room(&self, axis: Axis) -> Option<u64> {
-        self.along(axis, if self.sight.groups { Input::GroupSize } else { Input::GlobalSize })
+    /// The most work-items that a group has along an axis, if that is known. For a kernel that cannot
+    /// observe its groups this is the size of the grid, since the compiler picks its groups.
+    pub fn max_extent(&self, axis: Axis) -> Option<u64> {
+        self.along(axis, if self.visibility.groups { Input::GroupSize } else { Input::GlobalSize })
     }
 
     /// Whether one of the loops over a group always ends on a multiple of `step`.
     pub fn is_multiple(&self, axis: Axis, step: u32) -> bool {
-        let items =
-            self.along(axis, if self.sight.groups { Input::LocalSize } else { Input::GlobalSize });
+        let items = self
+            .along(axis, if self.visibility.groups { Input::LocalSize } else { Input::GlobalSize });
         step == 1 || items.is_some_and(|items| items % u64::from(step) == 0)
     }
 

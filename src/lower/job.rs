@@ -8,7 +8,7 @@ use super::Rule;
 use super::analysis::Shape;
 use super::choices::Constraints;
 use super::geometry::Geometry;
-use super::step::{Halt, Step, Watch, is_retired};
+use super::step::{Halt, Step, Watch, is_template};
 use crate::abi::{ArgumentFact, Checks, Facts, Parameter};
 use crate::cpu::Cpu;
 use crate::library::Features;
@@ -18,7 +18,7 @@ use crate::{Error, Limits, Result};
 
 /// LLVM keeps a copy of a function's attributes for each one that is added, so only this many of its
 /// parameters get any.
-pub(super) const MOST_DESCRIBED: u32 = 1024;
+pub(super) const MOST_WITH_ATTRIBUTES: u32 = 1024;
 
 pub(super) struct Job<'c, 'm> {
     pub context: &'c Context,
@@ -84,12 +84,12 @@ impl<'c> Job<'c, '_> {
 
     pub fn set_lanes(&mut self, lanes: u32) {
         (self.lanes, self.geometry) =
-            (lanes, Geometry::new(self.facts, self.geometry.sight, lanes));
+            (lanes, Geometry::new(self.facts, self.geometry.visibility, lanes));
     }
 
-    /// The functions that the steps still work on.
+    /// The functions that the steps work on: all that have a body, except the templates.
     pub fn live_functions(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
-        self.module.functions().filter(|&it| !it.is_declaration() && !is_retired(it))
+        self.module.functions().filter(|&it| !it.is_declaration() && !is_template(it))
     }
 
     pub fn builder(&self) -> Builder<'c> {
@@ -170,7 +170,7 @@ impl<'c> Job<'c, '_> {
                 .zip(function.parameters())
                 .for_each(|(input, it)| it.set_name(&input.to_string()));
         }
-        for (index, &(input, ty)) in (0..MOST_DESCRIBED).zip(signature) {
+        for (index, &(input, ty)) in (0..MOST_WITH_ATTRIBUTES).zip(signature) {
             let add =
                 |attribute| function.add_attribute(AttributePlace::Parameter(index), attribute);
             if let Some(range) = self.geometry.range(input) {
@@ -188,14 +188,14 @@ impl<'c> Job<'c, '_> {
     /// Tells LLVM which parameters overlap no other. That lets it move accesses across any
     /// synchronisation, so it is only for code in which none is left.
     pub fn declare_distinct(&self, item: &Item<'c>) {
-        // A pointer from before a barrier is a second way to reach some object.
+        // A carried pointer may point into one of these objects, which `noalias` would deny.
         if item
             .parameters()
             .any(|(input, it)| matches!(input, Input::Carried(_)) && may_point(it.ty()))
         {
             return;
         }
-        for (index, &input) in (0..MOST_DESCRIBED).zip(&item.inputs) {
+        for (index, &input) in (0..MOST_WITH_ATTRIBUTES).zip(&item.inputs) {
             if self.object(input).is_some_and(|object| object.is_distinct) {
                 let attribute = self.context.attribute("noalias", 0);
                 item.function.add_attribute(AttributePlace::Parameter(index), attribute);

@@ -9,7 +9,7 @@ use crate::abi::{ParameterKind, SCRATCH_ALIGNMENT};
 use crate::builtin::{Form, Operation};
 use crate::cpu::CACHE_LINE;
 use crate::library::Features;
-use crate::library::group::{self, Host, Sight};
+use crate::library::group::{self, GroupVisibility, Host};
 use crate::llvm::{self, Context, Value};
 use crate::model::Module;
 use crate::primitive::{Axis, Global, Input, Passing, Primitive, Primitives};
@@ -56,8 +56,8 @@ pub(super) fn with_kernel<'c, T>(
 
     let required = source.declared_mode(entry.function, ExecutionMode::SubgroupSize);
     let sub_group_size = required.and_then(|mode| mode.values.first().copied());
-    let sight = sight(&native, request, sub_group_size.is_some());
-    let geometry = choose::geometry(settings, facts, sight, sub_group_size)
+    let visibility = visibility(&native, request, sub_group_size.is_some());
+    let geometry = choose::geometry(settings, facts, visibility, sub_group_size)
         .map_err(|error| source.blame(required.map_or(entry.offset, |it| it.offset), error))?;
     let module = &native.module;
     let job = Job {
@@ -86,11 +86,15 @@ pub(super) fn with_kernel<'c, T>(
     Ok((native.module, result))
 }
 
-fn sight(native: &Native, request: &Request, requires_sub_group_size: bool) -> Sight {
-    let seen = group::sight(native.builtins.iter().map(|declared| &declared.builtin));
+fn visibility(
+    native: &Native,
+    request: &Request,
+    requires_sub_group_size: bool,
+) -> GroupVisibility {
+    let seen = group::visibility(native.builtins.iter().map(|declared| &declared.builtin));
     let has_local_memory = native.variables.iter().any(|it| it.storage == StorageClass::Workgroup)
         || request.signature.parameters.iter().any(|it| it.kind == ParameterKind::Local);
-    Sight {
+    GroupVisibility {
         groups: seen.groups || has_local_memory || requires_sub_group_size,
         sub_groups: seen.sub_groups || requires_sub_group_size,
     }
@@ -105,7 +109,7 @@ fn define_builtins<'c>(
     let mut globals = locate_variables(source, native, request)?;
     let checker = job.checks.map(|checks| Checker::new(native, checks));
     for (name, primitive) in
-        [(translate::NEVER, Primitive::Never), (translate::MEET, Primitive::Meet)]
+        [(translate::NEVER, Primitive::Never), (translate::RECONVERGE, Primitive::Reconverge)]
     {
         if let Some(function) = job.module.function(name) {
             job.primitives.adopt(function, primitive);
@@ -133,7 +137,7 @@ fn define_builtins<'c>(
         operation.row().is_some_and(|row| matches!(row.form, Form::Atomic(_)))
     };
     let may_wait = source.is_kernel()
-        && job.geometry.sight.sub_groups
+        && job.geometry.visibility.sub_groups
         && job.checks.is_none()
         && native.builtins.iter().any(|declared| is_atomic(declared.builtin.operation));
     if may_wait {

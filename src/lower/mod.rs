@@ -2,7 +2,9 @@
 //!
 //! Each folder has one job. `analysis` reads scalar code, `cost` prices its vector forms, `choose` picks
 //! among them, and `choices` is the result, as data. `transform` rewrites scalar code, `emit` writes the
-//! vector code, and `finish` optimises that; those three only obey. `pipeline.rs` calls them all in order.
+//! vector code, and `finish` optimises that. What a plan can say is decided in `choose` alone, but those
+//! three keep some limits and choices of instructions to themselves, as in `transform/unroll.rs` and
+//! `emit/division.rs`. `pipeline.rs` calls them all in order.
 //! `docs/lowering.md` follows a kernel through the steps, and has a glossary.
 
 mod analysis;

@@ -43,7 +43,8 @@ pub(crate) fn dump(source: &Module, request: &Request, step: Step) -> Result<Str
     Halt::into_dump(run(&Context::new(), source, request, watch, Effort::Full))
 }
 
-/// Finds what lowering would refuse. It optimises only the few kernels for which that decides.
+/// Finds what lowering would refuse. It stops after the step `library`, unless the answer depends on what
+/// the optimiser removes.
 pub(crate) fn check(source: &Module, request: &Request) -> Result<()> {
     let outcome = if refusals::depends_on_optimizer(source, request.entry) {
         dump(source, request, Step::Regions).map(drop)
@@ -78,7 +79,7 @@ fn expand<'c>(
     request: &Request,
     effort: Effort,
 ) -> Result<(Interface, String), Halt> {
-    job.step(Step::FastMath, || transform::settle_fast_math(&job))?;
+    job.step(Step::FastMath, || transform::apply_fast_math(&job))?;
     job.step(Step::Stack, || transform::use_stack(&job, kernel))?;
     let kept = choose::callees_to_keep(&job, kernel);
     job.step(Step::Inline, || transform::inline_all_but(&job, kernel, &kept))?;
@@ -128,14 +129,14 @@ pub(super) fn prepare<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Regions<
 
     job.step(Step::Propagate, || transform::propagate(job))?;
     job.step(Step::SelectStores, || transform::select_stores(job))?;
-    job.step(Step::Unset, || transform::settle_unset_memory(job))?;
+    job.step(Step::Unset, || transform::finalize_unset_memory(job))?;
     job.step(Step::JoinBarriers, || transform::join_barriers(job, item))?;
     let regions = transform::cut_regions(job, item)?;
     job.done(Step::Regions)?;
     Ok(regions)
 }
 
-/// Settles the rest of a candidate's choices, and rewrites the regions to suit them.
+/// Makes the rest of a candidate's choices, and rewrites the regions to suit them.
 pub(super) fn plan<'c>(
     job: &Job<'c, '_>,
     regions: Regions<'c>,
@@ -143,7 +144,12 @@ pub(super) fn plan<'c>(
     candidate: &Candidate,
 ) -> Result<Plan<'c>, Halt> {
     let inputs = survey.inputs(job, &regions, candidate);
-    let mut choices = Choices::new(job.lanes, candidate.axis, job.rules_left_out());
+    let mut choices = Choices::new(
+        job.lanes,
+        candidate.axis,
+        job.rules_left_out(),
+        job.constraints.keeps_all_calls,
+    );
     let mut versioned = PrimaryMap::<RegionId, Versioned<'c>>::new();
     for (id, item) in &regions.items {
         let (chosen, guards) = choose::region(job, survey, &inputs, candidate, id, item);
@@ -168,7 +174,7 @@ pub(super) fn plan<'c>(
     let mut planned = PrimaryMap::new();
     for (id, Versioned { full, masked, test }) in versioned {
         let gang = choices.regions[id].gang;
-        let mut chooser = choose::VersionChooser::new(job, &inputs, id);
+        let mut chooser = choose::VersionPlanner::new(job, &inputs, id);
         let full = full.map(|item| chooser.version(item, gang, true));
         let has_all_lanes = survey.has_only_full_parts(job, candidate, id);
         let masked = masked.map(|item| chooser.version(item, Gang::SINGLE, has_all_lanes));

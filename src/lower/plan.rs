@@ -56,8 +56,9 @@ pub(super) struct Version<'c> {
     pub shapes: Divergence<'c>,
     pub accesses: Accesses<'c>,
     pub whole_vectors: WholeVectors<'c>,
-    /// Where control goes when no lane has reached a block. A block without one runs regardless, as it is
-    /// cheap and safe or cannot be without lanes. So all other code may assume a live lane.
+    /// For each block that tests its mask, where control goes if that is empty. Any other block always
+    /// has a live lane, or is cheap and safe to run without one. So the code for any other instruction
+    /// may assume a live lane.
     pub bypasses: SecondaryMap<BlockId, Option<BlockId>>,
 }
 
@@ -111,7 +112,7 @@ impl<'c> Plan<'c> {
 
     /// `None` if the size of a group is not known.
     fn parts_in_group(&self, job: &Job<'c, '_>) -> Option<u64> {
-        let [along, rows, planes] = self.axes.in_order().map(|axis| job.geometry.room(axis));
+        let [along, rows, planes] = self.axes.in_order().map(|axis| job.geometry.max_extent(axis));
         Some(along?.div_ceil(job.lanes.into()) * rows? * planes?)
     }
 }

@@ -6,7 +6,7 @@
 use cranelift_entity::PrimaryMap;
 
 use super::Job;
-use super::choose::InputShapes;
+use super::choices::InputShapes;
 use super::regions::Regions;
 use crate::abi::SCRATCH_ALIGNMENT;
 use crate::cpu::CACHE_LINE;

@@ -1,4 +1,4 @@
-//! The names of the pipeline's steps, and the means to watch one.
+//! The names of the pipeline's steps, and the means to run only some of them and dump the IR.
 
 use crate::llvm::{AttributePlace, Linkage, Module, Value};
 use crate::{Error, Result};
@@ -92,8 +92,9 @@ pub(super) struct Watch {
     pub last: Option<Step>,
 }
 
-/// Whether a function is only kept to be copied from. LLVM's passes leave it alone.
-pub(super) fn is_retired(function: Value<'_>) -> bool {
+/// Whether a function is a template: the inlined kernel or a callee, which each candidate's item is
+/// copied from. The step `inline` marks those `optnone`, so that LLVM's passes leave them alone.
+pub(super) fn is_template(function: Value<'_>) -> bool {
     function.attribute(AttributePlace::Function, "optnone").is_some()
 }
 
@@ -104,7 +105,7 @@ impl Watch {
             return Ok(());
         }
         if (Step::Item..Step::Emit).contains(&step) {
-            module.erase_functions(module.functions().filter(|&it| is_retired(it)));
+            module.erase_functions(module.functions().filter(|&it| is_template(it)));
             // Few kernels read more than a few of their inputs, which LLVM drops from internal functions.
             let is_item =
                 |it: &Value<'_>| !it.is_declaration() && it.value_type().result().is_void();

@@ -9,7 +9,7 @@ use super::step::{Halt, Step, Watch};
 use super::{Job, Settings, pipeline, transform};
 use crate::abi::{ArgumentFact, Facts};
 use crate::library::Features;
-use crate::library::group::Sight;
+use crate::library::group::GroupVisibility;
 use crate::llvm::{AttributePlace, Context, Module, Value};
 use crate::primitive::{Axis, Input, Item, Passing, Primitive, Primitives};
 use crate::{Error, Limits, Result};
@@ -60,8 +60,8 @@ pub(super) fn with_item<'c, T>(
     let sees_group =
         |it: &Input| matches!(it, Input::LocalId(_) | Input::GroupId(_) | Input::Local(_));
     let groups = barrier.is_some() || item.inputs.iter().any(sees_group);
-    let sight = Sight { groups, sub_groups: false };
-    let geometry = choose::geometry(settings, facts, sight, None)?;
+    let visibility = GroupVisibility { groups, sub_groups: false };
+    let geometry = choose::geometry(settings, facts, visibility, None)?;
     let job = Job {
         context,
         module,

@@ -40,8 +40,8 @@ pub(crate) enum Primitive {
     All,
     /// `()`: false, which no pass may know; see [`crate::translate::NEVER`].
     Never,
-    /// `()`: nothing, which no pass may copy into the arms of a branch; see [`crate::translate::MEET`].
-    Meet,
+    /// `()`: nothing, which no pass may copy into the arms of a branch; see [`crate::translate::RECONVERGE`].
+    Reconverge,
     /// `(i1)`: an `i64` with a bit for each live lane of the sub-group that gave true.
     Ballot,
     /// `(value, i32 lane)`: the value of another lane of the sub-group.
@@ -53,7 +53,7 @@ pub(crate) enum Primitive {
     /// `(pointer, i64 bytes, i64 alignment)`: until checks are made, stands before a read or a write.
     Access(Offence),
     /// `(pointer)`: until checks are made, stands for the `i64` bytes from there to the end of its object.
-    Room,
+    BytesLeft,
     /// `(i1, fields of a fault…)`: ends the launch if the condition is false for a live work-item.
     Require(Offence),
     /// `(fields of a fault…)`: stands before each barrier of checked code.
@@ -79,12 +79,12 @@ impl Primitive {
             }
             Self::Barrier | Self::Lockstep | Self::Leave(_) => &[("convergent", 0)],
             // Since a check may not return, LLVM moves no access above it.
-            Self::Site | Self::Access(_) | Self::Room | Self::Require(_) => {
+            Self::Site | Self::Access(_) | Self::BytesLeft | Self::Require(_) => {
                 &[("memory", HIDDEN_EFFECT)]
             }
             Self::Never => &[("memory", HIDDEN_EFFECT), ("willreturn", 0)],
             Self::Arrive
-            | Self::Meet
+            | Self::Reconverge
             | Self::All
             | Self::Ballot
             | Self::Shuffle

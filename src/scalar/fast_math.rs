@@ -2,11 +2,12 @@
 //!
 //! LLVM contracts and reassociates according to what it sees, and that changes with a launch's facts,
 //! the width and the plan. So the choices are made here, for each function by itself, before any of
-//! those is known. Every variant of a kernel then gives the same bits.
+//! those is known. Every variant of a kernel for one CPU then gives the same bits, except for the sign
+//! and the payload of a NaN, which LLVM and the CPU pick by the order of the operands.
 
 use crate::llvm::{Builder, FastMath, Opcode, Value};
 
-pub(crate) fn settle<'c>(builder: &Builder<'c>, function: Value<'c>, has_fma: bool) {
+pub(crate) fn apply<'c>(builder: &Builder<'c>, function: Value<'c>, has_fma: bool) {
     let flagged = || {
         function
             .instructions()
@@ -64,7 +65,8 @@ struct Product<'c> {
 }
 
 impl<'c> Product<'c> {
-    /// The product that is an operand of `sum`. One from another block may run far less often.
+    /// The product that is an operand of `sum`. It must be in the same block: one from outside a loop
+    /// would be computed again in every round if it were fused.
     fn at(sum: Value<'c>, side: u32) -> Option<Self> {
         let is_own = |value: Value<'c>, opcode| {
             value.opcode() == Some(opcode)

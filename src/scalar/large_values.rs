@@ -159,7 +159,8 @@ impl<'c> Mover<'_, 'c> {
         Ok(self.builder.alloca(ty))
     }
 
-    /// An insertion works in place if nothing else needs the old value, so that a chain is linear.
+    /// The variable that an `insertvalue` can update in place, if nothing else needs the old value. A
+    /// chain of insertions would else copy the whole value for each.
     fn reusable(&self, instruction: Value<'c>) -> Option<Value<'c>> {
         let old =
             (instruction.opcode() == Some(Opcode::InsertValue)).then(|| instruction.operand(0))?;
@@ -217,7 +218,8 @@ impl<'c> Mover<'_, 'c> {
         Ok(true)
     }
 
-    /// The value crosses each edge in a second variable, since the old one may still be needed there.
+    /// Each edge writes a second variable, which is copied to the phi's own at the start of its block. Writing
+    /// that directly would be the lost-copy problem: its old value may still be needed on the edge.
     fn phi(&mut self, phi: Value<'c>, own: (Value<'c>, u32)) -> Result<()> {
         let crossing = (self.variable(phi.ty())?, own.1);
         for (value, from) in phi.incoming() {

@@ -1,6 +1,6 @@
 //! Rewrites of one work-item's code that need to know nothing of lanes.
 //!
-//! Both ways out use them: `lower` for a CPU, and `gpu`.
+//! `lower` uses all of them. `gpu` shares `inlining`, `large_values` and `relocate`.
 
 mod check;
 pub(crate) mod fast_math;

@@ -37,7 +37,7 @@ impl<'c> Relocation<'_, 'c> {
         if !value.is_constant() || value.is_function() || value.operand_count() == 0 {
             return Ok(value);
         }
-        // A variable may hold its own address.
+        // Ends the recursion for a global whose initialiser holds its own address.
         self.values.insert(value, value);
         let operands = value.operands().map(|it| self.value(it)).collect::<Result<Vec<_>>>()?;
         if value.operands().eq(operands.iter().copied()) {

@@ -57,7 +57,7 @@ pub(crate) use native::{
     Declared, Entries, Native, Variable, native, native_for_gpu, native_variables, traced,
 };
 pub(crate) use origin::Origin;
-pub(crate) use shader::reconvergence::{MEET, NEVER};
+pub(crate) use shader::reconvergence::{NEVER, RECONVERGE};
 pub(crate) use target::{SPIR_KERNEL, spir_layout};
 pub(crate) use undefined::UNSET;
 

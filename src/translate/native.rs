@@ -17,7 +17,7 @@ pub(crate) struct Native<'c> {
     /// The only function that is defined and not internal.
     pub entry: Value<'c>,
     /// Every declared function with its meaning, but for intrinsics, the host's, [`NEVER`](super::NEVER)
-    /// and [`MEET`](super::MEET).
+    /// and [`RECONVERGE`](super::RECONVERGE).
     pub builtins: Vec<Declared<'c>>,
     pub variables: Vec<Variable<'c>>,
     /// A fragment shader's private `i1`, which is set once it runs only for its neighbours' sake.

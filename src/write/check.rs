@@ -16,7 +16,7 @@ pub(super) fn check<'c>(module: &Module<'c>, target: Target, limits: &Limits) ->
     if !module.assembly().trim().is_empty() {
         return Err(Error::unsupported("assembly language in a module"));
     }
-    let mut checker = Checker {
+    let mut checker = ModuleChecker {
         module,
         target,
         limits,
@@ -49,7 +49,7 @@ struct Extent {
     bytes: u64,
 }
 
-struct Checker<'a, 'c> {
+struct ModuleChecker<'a, 'c> {
     module: &'a Module<'c>,
     target: Target,
     limits: &'a Limits,
@@ -58,7 +58,7 @@ struct Checker<'a, 'c> {
     constants: FxHashMap<Value<'c>, (u64, u64)>,
 }
 
-impl<'c> Checker<'_, 'c> {
+impl<'c> ModuleChecker<'_, 'c> {
     fn global(&mut self, global: Value<'c>) -> Result<()> {
         if global.is_thread_local() {
             return Err(Error::unsupported("a thread-local variable"));

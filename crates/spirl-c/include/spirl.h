@@ -131,6 +131,8 @@ typedef struct {
     uint64_t max_expanded_parts;
     // The most decorations that decoration groups give to their targets.
     uint64_t max_group_decorations;
+    // The stack of a work-item, for recursion and variable-length arrays.
+    uint64_t max_stack_bytes;
 } spirl_load_options;
 
 // What a module that is written may use. It gets the lowest version and the fewest extensions that serve.
@@ -199,7 +201,8 @@ typedef struct {
 } spirl_launch;
 
 // Runs the groups from `first_group` to before `end_group`, which must be larger, counted with x
-// fastest. It returns 0. Each thread needs its own scratch, and must round to nearest and keep denormals.
+// fastest. It returns 0, or 1 if a work-item has overflowed its stack. Each thread needs its own scratch,
+// and must round to nearest and keep denormals.
 typedef uint32_t (*spirl_group_function)(const void *arguments,
                                          const spirl_launch *launch,
                                          void *scratch,

@@ -103,26 +103,26 @@ fn family(builtin: &Builtin) -> Option<GroupFamily> {
 
 /// What a kernel can tell of the way that its work-items are grouped.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Sight {
+pub(crate) struct GroupVisibility {
     pub groups: bool,
     pub sub_groups: bool,
 }
 
 /// What a kernel that uses these built-ins can tell.
-pub(crate) fn sight<'a>(builtins: impl Iterator<Item = &'a Builtin>) -> Sight {
-    let mut sight = Sight::default();
+pub(crate) fn visibility<'a>(builtins: impl Iterator<Item = &'a Builtin>) -> GroupVisibility {
+    let mut visibility = GroupVisibility::default();
     for builtin in builtins {
         let in_sub_group = builtin.constants.first() == Some(&(Scope::Subgroup as u32));
         let (groups, sub_groups) = match family(builtin) {
-            Some(GroupFamily::Variable(variable)) => variable::sight(variable),
+            Some(GroupFamily::Variable(variable)) => variable::visibility(variable),
             Some(GroupFamily::Barrier | GroupFamily::Copy) => (true, in_sub_group),
             Some(GroupFamily::Collective(..)) => (true, true),
             _ => (false, false),
         };
-        sight.groups |= groups;
-        sight.sub_groups |= sub_groups;
+        visibility.groups |= groups;
+        visibility.sub_groups |= sub_groups;
     }
-    sight
+    visibility
 }
 
 /// Whether a built-in may be reached by only some work-items of a sub-group. All must reach a barrier,

@@ -52,7 +52,7 @@ impl<'c> GroupWriter<'_, 'c, '_> {
             _ = builder.store(self.int(value), self.at(record, offset))
         });
         let room = if argument.ty().is_pointer() && self.host.is_checked {
-            self.primitive(Primitive::Room, context.int(64), &[argument])
+            self.primitive(Primitive::BytesLeft, context.int(64), &[argument])
         } else {
             context.int(64).all_ones()
         };

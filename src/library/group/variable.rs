@@ -7,7 +7,7 @@ use crate::llvm::{IntPredicate, Value};
 use crate::primitive::{Axis, Input};
 
 /// Whether a variable shows the groups, and whether the sub-groups.
-pub(super) fn sight(variable: BuiltIn) -> (bool, bool) {
+pub(super) fn visibility(variable: BuiltIn) -> (bool, bool) {
     match variable {
         GlobalInvocationId | GlobalSize | GlobalOffset | GlobalLinearId | WorkDim | DeviceIndex => {
             (false, false)

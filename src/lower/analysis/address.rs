@@ -1,11 +1,12 @@
-//! A pointer taken apart, so that the distance between two accesses shows.
+//! Splits a pointer into a base, variable terms and a constant, to find the distance between two
+//! accesses. For `a[x]` and `a[x + 3]`, only the constants differ.
 
 use super::{Divergence, Roots, Shape, Stride};
 use crate::llvm::{Linear, Value, gep_terms};
 use crate::lower::Job;
 use crate::primitive::Primitive;
 
-/// No constant of a chain of `getelementptr`s is larger, so that their sum cannot overflow.
+/// A `getelementptr` with a larger constant is not followed, so that the sum of a chain cannot overflow.
 const LARGEST_STEP: u64 = 1 << 30;
 /// How many `getelementptr`s of one chain are followed, so that long chains cost linear time.
 const LONGEST_CHAIN: usize = 8;
@@ -14,7 +15,7 @@ const LONGEST_CHAIN: usize = 8;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum AddressForm {
     Final,
-    /// They are still `getelementptr`s, and are read as they will be.
+    /// They are still `getelementptr`s, but are analysed as the 32-bit offsets that they will become.
     Anticipated,
 }
 

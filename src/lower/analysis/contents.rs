@@ -7,7 +7,7 @@ const MOST_ROUNDS: i64 = 1 << 12;
 
 /// A place in a variable: `constant + Σ index * stride`.
 #[derive(Clone, Default)]
-pub struct Place<'c> {
+pub struct IndexedOffset<'c> {
     pub constant: i64,
     pub subscripts: Vec<Subscript<'c>>,
 }
@@ -21,11 +21,11 @@ pub struct Subscript<'c> {
 }
 
 /// A load, a store, a copy or a fill that touches the variable.
-pub struct Access<'c> {
+pub struct VariableAccess<'c> {
     pub instruction: Value<'c>,
     /// Which operand points into the variable.
     pub operand: u32,
-    pub place: Place<'c>,
+    pub place: IndexedOffset<'c>,
     pub bytes: u64,
     pub is_write: bool,
 }
@@ -34,10 +34,10 @@ pub struct Access<'c> {
 pub struct Piece<'c> {
     pub offset: i64,
     pub bytes: u64,
-    pub source: Source<'c>,
+    pub source: PieceSource<'c>,
 }
 
-pub enum Source<'c> {
+pub enum PieceSource<'c> {
     /// The bytes, which repeat to fill the piece.
     Constant(Vec<u8>),
     Memory {
@@ -56,8 +56,8 @@ impl Piece<'_> {
 }
 
 /// All the accesses to a variable, in no order. `None` if its address has any other use.
-pub fn accesses<'c>(variable: Value<'c>, layout: Layout<'_>) -> Option<Vec<Access<'c>>> {
-    let (mut found, mut pending) = (Vec::new(), vec![(variable, Place::default())]);
+pub fn accesses<'c>(variable: Value<'c>, layout: Layout<'_>) -> Option<Vec<VariableAccess<'c>>> {
+    let (mut found, mut pending) = (Vec::new(), vec![(variable, IndexedOffset::default())]);
     while let Some((pointer, place)) = pending.pop() {
         for user in pointer.users() {
             if user.gep_base() == Some(pointer) && user.ty().is_pointer() {
@@ -73,9 +73,9 @@ pub fn accesses<'c>(variable: Value<'c>, layout: Layout<'_>) -> Option<Vec<Acces
 fn access<'c>(
     instruction: Value<'c>,
     pointer: Value<'c>,
-    place: Place<'c>,
+    place: IndexedOffset<'c>,
     layout: Layout<'_>,
-) -> Option<Access<'c>> {
+) -> Option<VariableAccess<'c>> {
     let mut uses = (0..).zip(instruction.operands()).filter(|it| it.1 == pointer);
     let operand = uses.next().filter(|_| uses.next().is_none())?.0;
     let (bytes, is_write) = match instruction.effect() {
@@ -88,7 +88,7 @@ fn access<'c>(
         }
         _ => return None,
     };
-    Some(Access { instruction, operand, place, bytes, is_write })
+    Some(VariableAccess { instruction, operand, place, bytes, is_write })
 }
 
 /// Whether an instruction is a copy or a fill that is not volatile.
@@ -97,7 +97,7 @@ pub fn is_plain_transfer(instruction: Value<'_>) -> bool {
         && instruction.operand(3).is_zero()
 }
 
-impl<'c> Place<'c> {
+impl<'c> IndexedOffset<'c> {
     fn moved_by(&self, gep: Value<'c>, layout: Layout<'_>) -> Self {
         let mut moved = self.clone();
         moved.constant = moved.constant.wrapping_add(gep_terms(gep, layout).constant);
@@ -116,7 +116,7 @@ impl<'c> Place<'c> {
     }
 }
 
-impl<'c> Access<'c> {
+impl<'c> VariableAccess<'c> {
     /// What a write puts there, in all rounds if its block is a [counted loop](rounds). `None` if any of
     /// that is computed.
     pub fn pieces(&self, layout: Layout<'_>) -> Option<Vec<Piece<'c>>> {
@@ -135,7 +135,7 @@ impl<'c> Access<'c> {
             let offset = offset.checked_add(round.checked_mul(stride)?)?;
             let source = match write.called_intrinsic() {
                 Some("llvm.memset") => {
-                    Source::Constant(vec![write.operand(1).as_unsigned()? as u8])
+                    PieceSource::Constant(vec![write.operand(1).as_unsigned()? as u8])
                 }
                 Some(_) => {
                     tracer.memory(write, write.operand(1), 0, write.argument_alignment(1) as u32)
@@ -190,8 +190,8 @@ impl<'c> Tracer<'_, 'c> {
             _ if ty.lanes().is_some() && ty.bits().is_some_and(|bits| bits % 8 != 0) => {
                 return None;
             }
-            _ if value.is_zero() || value.is_undefined() => Source::Constant(vec![0]),
-            Some(bits) if !ty.is_composite() => Source::Constant(bits.to_le_bytes().into()),
+            _ if value.is_zero() || value.is_undefined() => PieceSource::Constant(vec![0]),
+            Some(bits) if !ty.is_composite() => PieceSource::Constant(bits.to_le_bytes().into()),
             _ if value.effect() == Effect::Load => {
                 self.memory(value, value.operand(0), within, value.alignment())
             }
@@ -213,7 +213,7 @@ impl<'c> Tracer<'_, 'c> {
         mut base: Value<'c>,
         within: u64,
         alignment: u32,
-    ) -> Source<'c> {
+    ) -> PieceSource<'c> {
         let alignment = 1 << (within | u64::from(alignment)).trailing_zeros();
         let mut offset = within as i64;
         while base.is_gep()
@@ -224,7 +224,7 @@ impl<'c> Tracer<'_, 'c> {
             (base, offset) =
                 (base.operand(0), offset.wrapping_add(step.constant).wrapping_add(moved));
         }
-        Source::Memory { read, base, offset, alignment }
+        PieceSource::Memory { read, base, offset, alignment }
     }
 }
 

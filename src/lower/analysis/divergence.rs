@@ -1,6 +1,6 @@
 //! Divergence analysis: the shape of every value and the flow of control, which depend on each other.
 //!
-//! Both start from the hope that all is uniform, and are weakened in turn until neither changes.
+//! It is optimistic: all values and branches start as uniform, and are weakened until nothing changes.
 
 use std::collections::BTreeSet;
 
@@ -12,14 +12,14 @@ use super::{BlockId, Graph, Linearization, Shape};
 use crate::llvm::Value;
 use crate::lower::Job;
 
-/// The work-items that shapes compare.
+/// The set of work-items across which a shape describes a value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ShapeScope {
     /// One sub-group, as the lanes of one part.
     Part,
     /// Several parts at once.
     Parts,
-    /// All of a group, which do not run at once.
+    /// All the work-items of a group. Unlike those of a gang, they do not run in lockstep.
     Group,
 }
 
@@ -34,20 +34,20 @@ impl<'c> Divergence<'c> {
         job: &Job<'c, '_>,
         graph: &Graph<'c>,
         parameters: &[Shape],
-        extent: ShapeScope,
+        scope: ShapeScope,
     ) -> Self {
         let shapes = graph.function().parameters().zip(parameters.iter().copied()).collect();
         let mut this = Self { shapes, control: Linearization::new(graph, &SecondaryMap::new()) };
-        if job.lanes > 1 || extent != ShapeScope::Part {
-            this.solve(job, graph, extent);
+        if job.lanes > 1 || scope != ShapeScope::Part {
+            this.solve(job, graph, scope);
         }
         this
     }
 
-    fn solve(&mut self, job: &Job<'c, '_>, graph: &Graph<'c>, extent: ShapeScope) {
+    fn solve(&mut self, job: &Job<'c, '_>, graph: &Graph<'c>, scope: ShapeScope) {
         let values: Vec<_> = graph.instructions().filter(|(_, it)| !it.ty().is_void()).collect();
         for &(id, value) in &values {
-            self.update(job, graph, extent, id, value);
+            self.update(job, graph, scope, id, value);
         }
         // From here on only what a change can reach is looked at again, earliest first.
         let positions: FxHashMap<_, usize> = values.iter().map(|&(_, it)| it).zip(0..).collect();
@@ -57,7 +57,7 @@ impl<'c> Divergence<'c> {
         loop {
             while let Some(position) = pending.pop_first() {
                 let (id, value) = values[position];
-                if self.update(job, graph, extent, id, value) {
+                if self.update(job, graph, scope, id, value) {
                     pending.extend(value.users().filter_map(|user| positions.get(&user)));
                 }
             }
@@ -85,17 +85,17 @@ impl<'c> Divergence<'c> {
         &mut self,
         job: &Job<'c, '_>,
         graph: &Graph<'c>,
-        extent: ShapeScope,
+        scope: ShapeScope,
         id: BlockId,
         value: Value<'c>,
     ) -> bool {
         let mut shape = if value.is_phi() {
             self.of_phi(graph, id, value)
         } else {
-            ShapeRules { job, known: self, extent }.shape(value)
+            ShapeRules { job, known: self, scope }.shape(value)
         };
-        if extent == ShapeScope::Part {
-            // With one part there is no next one to differ from.
+        if scope == ShapeScope::Part {
+            // A gang of one part has no other part, so the steps between parts count as zero.
             shape.steps = shape.exact().map(|_| [0, 0]);
         }
         self.shapes.insert(value, shape) != Some(shape)
@@ -103,7 +103,7 @@ impl<'c> Divergence<'c> {
 
     fn of_phi(&self, graph: &Graph<'c>, id: BlockId, phi: Value<'c>) -> Shape {
         let old = self.shapes.get(&phi).copied();
-        // At the first visit, what comes round a loop has no shape yet.
+        // At the first visit, the values on a loop's back edge have no shape yet, so they are left out.
         let is_known = |&(value, from): &(Value<'c>, _)| {
             graph.id(from).is_some_and(|from| from < id || old.is_some()) && !value.is_undefined()
         };

@@ -105,7 +105,7 @@ impl<'c> Graph<'c> {
         Self::in_order(&function.entry_block().reverse_post_order(|_| true))
     }
 
-    /// The edges alone.
+    /// A graph with only its edges filled in: no dominators and no loops yet.
     fn in_order(blocks: &[Block<'c>]) -> Self {
         let ids: FxHashMap<_, _> = blocks.iter().copied().zip((0..).map(BlockId)).collect();
         let end = BlockId::new(blocks.len());
@@ -173,7 +173,8 @@ impl<'c> Graph<'c> {
         self[id].predecessors.iter().any(|&from| from >= id)
     }
 
-    /// Where a block's dominator is in loops that the block is not, makes the outermost one's header that.
+    /// If a block's dominator lies in loops that the block is outside of, replaces that dominator by the
+    /// header of the outermost of those loops.
     fn lift_out_of_loops(
         &self,
         mut dominators: SecondaryMap<BlockId, BlockId>,
@@ -270,8 +271,9 @@ impl<'c> Graph<'c> {
         targets.copied().filter(move |&target| target > latch)
     }
 
-    /// The nearest dominator that runs once for each run of the block, and so is in no loop without it.
-    pub fn gate(&self, id: BlockId) -> BlockId {
+    /// The immediate dominator or, for a block that follows a loop, the block before that loop. Unlike
+    /// the loop's header, that one does not run again while lanes collect at the exit.
+    pub fn outer_dominator(&self, id: BlockId) -> BlockId {
         let dominator = self[id].dominator;
         let follows_loop = self[dominator].latch.is_some_and(|latch| id > latch);
         if follows_loop { self[dominator].dominator } else { dominator }

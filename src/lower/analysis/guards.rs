@@ -13,8 +13,8 @@ use crate::lower::Job;
 const MOST_GUARDS: usize = 32;
 /// The most instructions that testing one guard ahead of its region may take.
 const LONGEST_TEST: usize = 16;
-/// An id is taken to be above a constant up to this, or any bound that most of the work needs it to
-/// be above, and below all others.
+/// In the interior, an id is assumed to be above a constant up to this: `x > 0` holds and `x < 2` fails.
+/// It is below any other bound, as in `x < n`, unless most of the region's accesses need it to be above.
 const NEAR_START: i64 = 16;
 
 /// A comparison or a clamp of a value that follows an id, against a uniform bound.
@@ -72,7 +72,8 @@ pub fn find_guards<'c>(
     guards
 }
 
-/// `side` is the operand that follows an id, and `needed` the result that lets most of the work run.
+/// The predicate that holds between the operands in the interior, and the comparison's result there. `side` is
+/// the operand that is affine in an id, and `needed` the result that leads to most of the accesses.
 fn assume_comparison<'c>(
     job: &Job<'c, '_>,
     comparison: Value<'c>,

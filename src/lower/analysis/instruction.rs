@@ -4,14 +4,14 @@ use crate::library::Avx512;
 use crate::llvm::{Opcode, Value};
 use crate::lower::Job;
 
-/// How a function that works on each element of a vector is declared.
+/// How the vector form of an elementwise intrinsic is declared: which types its name is overloaded on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Elementwise {
-    /// By the type of its first operand.
+    /// Overloaded on the type of its first operand, as `llvm.fma` is.
     Plain,
-    /// Likewise, and its last operand is a constant that stays scalar.
+    /// The same, but its last operand is a constant that stays scalar, as the flag of `llvm.abs` does.
     Flagged,
-    /// By its result and its first operand.
+    /// Overloaded on the types of its result and of its first operand, as `llvm.fptosi.sat` is.
     Converting,
     /// It is no intrinsic, but an instruction of the CPU that the library declares.
     Avx512(Avx512),
@@ -52,7 +52,7 @@ pub fn is_same_operation<'c>(first: Value<'c>, other: Value<'c>) -> bool {
         Opcode::GetElementPtr => first.source_type() == other.source_type(),
         Opcode::Call => first.callee() == other.callee(),
         Opcode::ExtractValue | Opcode::InsertValue | Opcode::ShuffleVector => false,
-        // An `or` without common bits becomes an `add`.
+        // An `or disjoint` is emitted as an `add`, so it is another operation than a plain `or`.
         _ => first.is_disjoint() == other.is_disjoint(),
     };
     has_same_details

@@ -12,7 +12,7 @@ use crate::primitive::Item;
 
 /// How far back a group's members and their hazards are looked for, in accesses.
 const HORIZON: usize = 96;
-/// A group spans at most this many bytes of one lane's data, where nothing is known of the lanes' places.
+/// The most bytes of one lane's data that a group may span, if its stride is unknown or likely zero.
 const SCATTERED_BYTES: u64 = 16;
 
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ impl<'c> InterleaveGroup<'c> {
     /// The longest stride that a group can fill, in fields.
     pub const MOST_FIELDS: u64 = 16;
 
-    /// That of the leader.
+    /// The leader's address.
     pub fn pointer(&self) -> Value<'c> {
         self.leader.access.operand(self.is_store.into())
     }
@@ -67,7 +67,8 @@ impl<'c> InterleaveGroup<'c> {
         })
     }
 
-    /// The fields that each gather or scatter moves. Its price goes by the lanes, so words go in pairs.
+    /// The fields that each gather or scatter moves. A gather costs by the lane and hardly by the size of
+    /// an element, so two neighbouring 32-bit fields move as one 64-bit element.
     pub fn gathered_pieces(&self) -> Vec<std::ops::Range<usize>> {
         let mut pieces: Vec<std::ops::Range<usize>> = Vec::new();
         for field in self.used_fields() {
@@ -124,9 +125,9 @@ pub fn interleave_groups<'c>(
 struct MemoryEffect<'c> {
     instruction: Value<'c>,
     writes: bool,
-    /// `None` for what nothing may be moved across.
+    /// `None` for anything but a plain load or store. No access may be moved past such an instruction.
     location: Option<Location<'c>>,
-    /// Where among the block's effects it is emitted.
+    /// Its index among the block's effects or, once it is in a group, that of the group's leader.
     position: usize,
 }
 
@@ -167,7 +168,8 @@ struct BlockGrouper<'a, 'c, 'm> {
 impl<'c> BlockGrouper<'_, 'c, '_> {
     fn run(mut self) -> impl Iterator<Item = InterleaveGroup<'c>> + use<'c> {
         let mut groups = Vec::new();
-        // Stores sink to their last member. Loads rise to their first, and must see where the stores went.
+        // A group of stores is emitted at its last member, and one of loads at its first. The stores are
+        // grouped first, since a load may not be hoisted above the new position of a store that it depends on.
         for writes in [true, false] {
             for members in self.partition(writes) {
                 let leader = members[if writes { members.len() - 1 } else { 0 }];

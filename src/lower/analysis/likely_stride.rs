@@ -82,7 +82,8 @@ impl Guess<'_, '_> {
         }
     }
 
-    /// The stride stays if the constant leaves all the bits that move alone, and goes if it erases them all.
+    /// For `and`, `or` or `xor` with a constant. The stride stays if the bits that differ between the
+    /// lanes are kept, as in `x & 255`. It becomes 0 if they are all erased, as in `x & ~255`.
     fn of_masking(&self, opcode: Opcode, constant: i64) -> Option<i64> {
         let moving = (self.span()? as u64).checked_next_power_of_two()?.wrapping_sub(1) as i64;
         let untouched = if opcode == Opcode::And { constant } else { !constant } & moving;
@@ -92,7 +93,8 @@ impl Guess<'_, '_> {
         self.operand(0).filter(|_| untouched == moving)
     }
 
-    /// A divisor that is larger than the span, or unknown, mostly gives all lanes one quotient.
+    /// `4 * x / 2` has a stride of 2. A divisor that is at least the span, as in `x / 256`, or that is
+    /// unknown but uniform, gives all lanes of most gangs the same quotient.
     fn of_quotient(&self, divisor: Option<i64>) -> Option<i64> {
         let stride = self.operand(0)?;
         match divisor.filter(|&by| by > 0) {

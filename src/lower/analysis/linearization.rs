@@ -25,7 +25,7 @@ pub enum Exit {
 /// A block in vector code.
 #[derive(Clone, Debug)]
 pub struct VectorBlock {
-    /// The block whose live lanes are exactly this one's: itself, or a dominator.
+    /// The block whose mask this one uses: itself, or a dominator that has the same live lanes.
     pub mask: BlockId,
     /// Lanes can arrive while others already wait here, so a phi holds different values.
     pub is_join: bool,
@@ -71,7 +71,8 @@ struct Walk<'a, 'c> {
     is_divergent_loop: &'a mut SecondaryMap<BlockId, bool>,
     /// For each block, the later ones where lanes can wait when control reaches it.
     waiting: SecondaryMap<BlockId, BTreeSet<BlockId>>,
-    /// Control can reach the block with other lanes than those of the block before.
+    /// The block cannot reuse its predecessors' mask, since control may reach it with other lanes live
+    /// than theirs.
     is_deferred: SecondaryMap<BlockId, bool>,
     is_join: SecondaryMap<BlockId, bool>,
     blocks: PrimaryMap<BlockId, VectorBlock>,
@@ -102,7 +103,8 @@ impl<'a, 'c> Walk<'a, 'c> {
         self.blocks
     }
 
-    /// The blocks that every lane of their immediate dominator reaches, as no edge between jumps further.
+    /// The blocks that post-dominate their immediate dominator: no edge between the two jumps past the
+    /// block, so every lane of the dominator arrives.
     fn unavoidable_blocks(&self) -> SecondaryMap<BlockId, bool> {
         let graph = self.graph;
         let mut furthest = SecondaryMap::<BlockId, BlockId>::new();
@@ -115,7 +117,8 @@ impl<'a, 'c> Walk<'a, 'c> {
             furthest_of_subtree[dominator] =
                 furthest_of_subtree[dominator].max(furthest_of_subtree[id]);
         }
-        // From here on, `furthest` also covers the children that have been passed.
+        // From here on, `furthest[block]` also covers the subtrees of those of its children that have
+        // been visited.
         let mut is_unavoidable = SecondaryMap::new();
         for id in graph.ids().skip(1) {
             let dominator = graph[id].dominator;
@@ -134,7 +137,7 @@ impl<'a, 'c> Walk<'a, 'c> {
             return BlockId::ENTRY;
         }
         if is_unavoidable {
-            return self.blocks[self.graph.gate(id)].mask;
+            return self.blocks[self.graph.outer_dominator(id)].mask;
         }
         let mut masks = self.graph.forward_predecessors(id).map(|from| self.blocks[from].mask);
         let first = masks.next().unwrap_or(id);
@@ -173,7 +176,8 @@ impl<'a, 'c> Walk<'a, 'c> {
     /// Where control goes when all live lanes take an edge.
     fn take_edge(&mut self, from: BlockId, to: BlockId, waiting: &BTreeSet<BlockId>) -> BlockId {
         if to <= from {
-            // In the round in which no lane gets as far as this latch, control skips to where they wait.
+            // If no lane reaches this latch in some round, control goes on to the earliest block where
+            // lanes wait.
             self.go_to_earliest(waiting.clone());
             return to;
         }

@@ -1,4 +1,4 @@
-//! Questions about scalar code. Nothing here changes it, and nothing here prefers one plan to another.
+//! Questions about scalar code. Nothing here changes it, and nothing here compares the prices of plans.
 
 mod address;
 mod calls;

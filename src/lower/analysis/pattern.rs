@@ -41,7 +41,7 @@ impl Pattern {
             .filter(|&it| Self::new(self.lanes, |bit| Some(it << bit)) == Some(self))
     }
 
-    /// No lane is further than this from another.
+    /// The largest difference between the values of two lanes.
     pub fn reach(self) -> u64 {
         self.weights.iter().map(|weight| u64::from(weight.unsigned_abs())).sum()
     }

@@ -21,7 +21,7 @@ impl<'c> RegionShapes<'c> {
         job: &Job<'c, '_>,
         regions: &Regions<'c>,
         graphs: &PrimaryMap<RegionId, Graph<'c>>,
-        extent: ShapeScope,
+        scope: ShapeScope,
         shape_of: impl Fn(Input) -> Shape,
     ) -> Self {
         let mut this = Self { regions: PrimaryMap::new(), slots: SecondaryMap::new() };
@@ -37,8 +37,8 @@ impl<'c> RegionShapes<'c> {
                 };
                 let parameters: Vec<_> = item.inputs.iter().map(shape).collect();
                 if assumed[id].as_ref() != Some(&parameters) {
-                    let shapes = Divergence::new(job, &graphs[id], &parameters, extent);
-                    this.hand_on(job, regions, &graphs[id], &shapes);
+                    let shapes = Divergence::new(job, &graphs[id], &parameters, scope);
+                    this.join_into_slots(job, regions, &graphs[id], &shapes);
                     match this.regions.get_mut(id) {
                         Some(old) => *old = shapes,
                         None => _ = this.regions.push(shapes),
@@ -50,7 +50,7 @@ impl<'c> RegionShapes<'c> {
         this
     }
 
-    fn hand_on(
+    fn join_into_slots(
         &mut self,
         job: &Job<'c, '_>,
         regions: &Regions<'c>,

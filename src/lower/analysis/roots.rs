@@ -33,7 +33,8 @@ impl<'c> Roots<'c> {
         }
     }
 
-    /// A source that has not been visited, as on a loop's back edge, is hoped to agree with the others.
+    /// The root that all the sources of a pointer share. This is optimistic: a source that has not been
+    /// visited, as on a loop's back edge, is left out until the next pass.
     fn common_root(&self, job: &Job<'c, '_>, pointer: Value<'c>) -> Option<Value<'c>> {
         let sources = match pointer.opcode()? {
             Opcode::Alloca => return Some(pointer),
@@ -70,7 +71,7 @@ impl<'c> Roots<'c> {
         self.root(pointer).filter(|&root| self.object(root).is_some_and(|it| it.is_distinct))
     }
 
-    /// The object that a pointer is the start of. No variable is large, as the limits bound their size.
+    /// The object that a pointer is the start of. A variable is always small, since the limits bound its size.
     fn object(&self, pointer: Value<'c>) -> Option<Object> {
         if pointer.opcode() == Some(Opcode::Alloca) || pointer.is_global_variable() {
             return Some(Object::OWN);

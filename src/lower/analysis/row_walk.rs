@@ -15,8 +15,8 @@ pub struct RowWalk {
     pub header: BlockId,
     /// The size of the widest element that it walks over.
     pub element_bytes: u64,
-    /// LLVM can vectorise it for one work-item: every access walks or stands still, and no float is
-    /// carried round.
+    /// LLVM's loop vectoriser can take it: each address is invariant or moves by one element in each
+    /// round, and no phi is a float, since a reduction of floats may not be reordered.
     pub is_vectorizable: bool,
 }
 

@@ -99,7 +99,7 @@ impl Shape {
         Self { steps, ..Self::new(stride) }
     }
 
-    /// The shape of a value that is one of two for the whole gang.
+    /// The shape of a uniform choice between two values, as by a phi after a uniform branch.
     pub fn join(self, other: Self) -> Self {
         let is_bit_field = self.is_bit_field && other.is_bit_field && self.stride == other.stride;
         Self { is_bit_field, ..self.zip(other, |a, b| (a == b).then_some(a)) }
@@ -113,12 +113,13 @@ impl Shape {
         self.zip(self, |a, _| Some(a.wrapping_mul(factor)))
     }
 
-    /// The same differences, as signed integers of a width of at most 64 bits.
+    /// The shape with its stride and steps wrapped to signed integers of `bits` bits, at most 64.
     pub fn wrapped(self, bits: u32) -> Self {
         self.zip(self, |a, _| Some(a << (64 - bits) >> (64 - bits)))
     }
 
-    /// The shape of any function of values with these shapes.
+    /// The shape of any pure operation's result: the lanes agree on it only as far as they agree on all
+    /// operands.
     pub fn of_any_function(operands: impl IntoIterator<Item = Self>) -> Self {
         operands.into_iter().fold(Self::UNIFORM, Self::join)
     }

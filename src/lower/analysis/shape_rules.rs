@@ -7,14 +7,14 @@ use crate::llvm::{Effect, Opcode, TypeKind, Value, gep_terms};
 use crate::lower::Job;
 use crate::primitive::{Primitive, Span};
 
-/// No stride or step of a place in a small object is trusted beyond this, so that the offsets of a
-/// whole gang stay within 32 bits of those of its live lanes.
+/// An address in a small object counts as varying if its stride or a step is larger than this. Dead lanes
+/// compute addresses too, and the limit keeps theirs within 32 bits of those of the live lanes.
 const LONGEST_STEP: u64 = 1 << 23;
 
 pub(super) struct ShapeRules<'a, 'c, 'm> {
     pub job: &'a Job<'c, 'm>,
     pub known: &'a Divergence<'c>,
-    pub extent: ShapeScope,
+    pub scope: ShapeScope,
 }
 
 impl<'c> ShapeRules<'_, 'c, '_> {
@@ -29,7 +29,7 @@ impl<'c> ShapeRules<'_, 'c, '_> {
         let general = Shape::of_any_function(value.operands().map(|it| self.known.shape(it)));
         match value.effect() {
             Effect::Load => general,
-            Effect::OrderedLoad if self.extent != ShapeScope::Group => general,
+            Effect::OrderedLoad if self.scope != ShapeScope::Group => general,
             Effect::Pure if general.exact().is_some() => {
                 self.of_linear(value).filter(|it| it.steps.is_some()).unwrap_or(general)
             }
@@ -59,7 +59,7 @@ impl<'c> ShapeRules<'_, 'c, '_> {
                 if is_trusted { Shape { steps, ..place } } else { Shape::VARYING }
             }
             Primitive::Never => Shape::UNIFORM,
-            _ if self.extent == ShapeScope::Group => Shape::VARYING,
+            _ if self.scope == ShapeScope::Group => Shape::VARYING,
             Primitive::All => Shape::UNIFORM,
             Primitive::Ballot | Primitive::Combine(_, Span::All) => Shape::per_part(0),
             Primitive::Shuffle if self.operand(call, 1).exact() == Some(0) => Shape::per_part(0),
@@ -103,7 +103,8 @@ impl<'c> ShapeRules<'_, 'c, '_> {
         bit_field(value, self.job.lanes, |it| self.known.shape(it)).map(Shape::bit_field)
     }
 
-    /// An index as 64 bits, where a narrower one may have wrapped between two lanes.
+    /// The shape of an index once it is extended to 64 bits. A narrower one may wrap between two lanes,
+    /// so a stride other than 0 is then only likely.
     fn extended(&self, index: Value<'c>) -> Shape {
         let shape = self.known.shape(index);
         match shape.exact() {

@@ -1,4 +1,4 @@
-//! What forbids telling LLVM that a kernel's objects do not overlap.
+//! Finds the instructions that make it wrong to mark a kernel's objects `noalias`.
 
 use crate::llvm::{AtomicOrdering, Effect, Opcode, Value};
 use crate::lower::Job;
@@ -21,7 +21,8 @@ pub fn synchronizes<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> bool {
     }
 }
 
-/// What a pointer becomes that was loaded or converted from an argument whose value is a fact.
+/// Whether a value is a constant `inttoptr`. A pointer that is loaded or converted from an argument folds
+/// to that when the argument's value is a fact, and it may point into any buffer.
 fn is_known_address(value: Value<'_>) -> bool {
     match value.expression_opcode() {
         Some(Opcode::GetElementPtr) => is_known_address(value.operand(0)),

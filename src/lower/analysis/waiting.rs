@@ -1,4 +1,5 @@
-//! Loops that wait for another work-item. In lockstep, that one could be a lane that waits for them.
+//! Finds spin loops, which wait for another work-item. They can deadlock vector code: the work-item that
+//! is waited for may be a lane of the same vector, which cannot go on until the loop ends.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

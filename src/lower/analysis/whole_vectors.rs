@@ -30,7 +30,8 @@ pub struct RepeatedOperand<'c> {
 }
 
 impl<'c> WholeVectors<'c> {
-    /// Holds every dense store among `groups` with all that it stores, or else nothing.
+    /// All or nothing: the result covers every dense store among `groups` and all that those store, or is
+    /// empty.
     pub fn find<'g>(
         job: &Job<'c, '_>,
         shapes: &Divergence<'c>,
@@ -93,14 +94,15 @@ impl<'c> TupleSearch<'_, 'c, '_> {
         let (mut tuples, mut members) = (FxHashSet::default(), self.found.accesses.clone());
         while let Some(tuple) = self.pending.pop() {
             if tuples.insert(tuple.clone()) {
-                // A vector holds elements of all components, so it can have only one place.
+                // A value that is kept whole mixes all components, so it can be in only one tuple, at one
+                // index.
                 if !tuple.iter().all(|&value| members.insert(value)) {
                     return None;
                 }
                 self.visit(&tuple)?;
             }
         }
-        // Any other user would take such a vector for one component of each lane.
+        // A user outside the tuples would expect one component for each lane, and get the order of memory.
         let has_other_user = |value: &Value<'c>| value.users().any(|user| !members.contains(&user));
         (!tuples.iter().flatten().any(has_other_user)).then_some(self.found)
     }
@@ -138,7 +140,8 @@ impl<'c> TupleSearch<'_, 'c, '_> {
         Some(())
     }
 
-    /// After a divergent branch a phi picks by the lane, which an element here does not belong to.
+    /// After a divergent branch a phi blends by the mask of lanes. That would be wrong here, since
+    /// element `i` of a vector that is kept whole does not belong to lane `i`.
     fn visit_phis(&mut self, phis: &Tuple<'c>) -> Option<()> {
         if self.shapes.control.has_divergent_branch() {
             return None;
@@ -152,7 +155,8 @@ impl<'c> TupleSearch<'_, 'c, '_> {
         Some(())
     }
 
-    /// Each instruction reads all the operands, so those must be ready before its block.
+    /// Takes uniform operands that differ by component as a [`RepeatedOperand`]. Each instruction of the
+    /// tuple then reads all of them, so they must be defined before its block.
     fn repeat(&mut self, tuple: &Tuple<'c>, index: u32, values: Tuple<'c>) -> Option<()> {
         let is_ready = |it: &Value<'c>| {
             it.ty().is_float()

@@ -15,12 +15,13 @@ use crate::primitive::Combiner;
 pub enum AccessForm {
     /// The lanes' data lie this far apart, close enough for whole vectors to cover them.
     Run(i64),
-    /// So they do, or they coincide, in most gangs. A test at run time tells.
+    /// In most gangs the lanes' data lie `stride` apart, which for a load may be 0. A test at run time
+    /// picks between a run and `otherwise`.
     Tested {
         stride: i64,
         otherwise: Scattered,
     },
-    /// They lie in a known pattern, which a few vectors cover.
+    /// The lanes' data lie in a known pattern, which a few vectors cover.
     Windows(Windows),
     Scattered(Scattered),
 }
@@ -71,7 +72,8 @@ impl AccessForm {
 /// How the lanes make an atomic update. They may collide, so they go in order unless they are combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UpdateForm {
-    /// One update for a whole part, from whose result each lane's follows by a scan.
+    /// One update for a whole part, by the combination of its lanes' operands. Each lane's result is the
+    /// old value combined with an exclusive scan of the operands.
     Combined(Combiner),
     /// One for each lane, in straight code.
     Unrolled,

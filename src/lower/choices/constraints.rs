@@ -24,7 +24,7 @@ pub(crate) struct Constraints {
     pub(in crate::lower) lanes: Option<u32>,
     pub(in crate::lower) axis: Option<LaneAxis>,
     pub(in crate::lower) without: BTreeSet<Rule>,
-    /// Every function that can stay a call does.
+    /// Every function that can stay a call does, and small ones are split too.
     pub(in crate::lower) keeps_all_calls: bool,
     /// What stands before the first `region=`.
     every_region: RegionConstraints,
@@ -85,8 +85,9 @@ impl Constraints {
         self.versions(id) == Some(Versions::Masked)
     }
 
-    /// Whether anything is asked that the planner's own choice of scalar code would override.
-    pub(in crate::lower) fn shapes_vectors(&self) -> bool {
+    /// Whether the plan asks anything of the vector code, such as `parts=2x1`. The planner then may not
+    /// fall back to one lane because that is cheaper.
+    pub(in crate::lower) fn constrains_vector_code(&self) -> bool {
         let (without, keeps_all_calls) = (self.without.clone(), self.keeps_all_calls);
         *self != Self { without, keeps_all_calls, ..Self::default() }
     }
@@ -97,7 +98,7 @@ impl Constraints {
             .or(self.of_region(id, |it| it.prefer))
     }
 
-    /// The form that is asked for accesses outside any region.
+    /// The form that `prefer=` asks for in callees, which belong to no region.
     pub(in crate::lower) fn preferred_form(&self) -> Option<FormKind> {
         self.every_region.prefer
     }

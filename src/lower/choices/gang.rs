@@ -25,7 +25,7 @@ impl Gang {
         [part as u32 % self.columns, part as u32 / self.columns]
     }
 
-    pub fn extent(self) -> ShapeScope {
+    pub fn scope(self) -> ShapeScope {
         if self == Self::SINGLE { ShapeScope::Part } else { ShapeScope::Parts }
     }
 }

@@ -10,6 +10,7 @@
 mod access;
 mod constraints;
 mod gang;
+mod inputs;
 mod windows;
 
 use std::collections::BTreeSet;
@@ -21,6 +22,7 @@ pub(super) use self::access::{AccessForm, Accesses, FormKind, GroupAccess, Scatt
 pub(crate) use self::constraints::Constraints;
 pub(super) use self::constraints::parse_word;
 pub(super) use self::gang::{Axes, Gang};
+pub(super) use self::inputs::{InputShapes, shape_in_gang};
 pub(super) use self::windows::Windows;
 use super::Rule;
 use super::analysis::{BlockId, Graph};
@@ -28,10 +30,11 @@ use super::regions::RegionId;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Choices {
-    /// Of one vector, which is also the size of a sub-group.
+    /// The lanes of one vector, which is also the size of a sub-group.
     pub lanes: u32,
     pub axis: LaneAxis,
     pub without: BTreeSet<Rule>,
+    pub keeps_all_calls: bool,
     pub regions: PrimaryMap<RegionId, RegionChoices>,
 }
 
@@ -68,22 +71,23 @@ pub(super) enum Versions {
     Masked,
     /// The full one for whole gangs, and the masked one for the rest.
     Both,
-    /// Likewise, and the full one is only for gangs in which the guards hold.
+    /// As `Both`, but the full one is the interior: it runs only the gangs in which all guards hold.
     Interior,
 }
 
 /// What is done to the loops of one function. Each loop is given by its header.
 pub(super) struct LoopRewrites<'c> {
     pub graph: Graph<'c>,
-    /// The row walks that all lanes make together, each with the rounds that fill a vector of one row.
+    /// The row walks whose loops are uniform, each with its unroll count: the rounds that read one vector
+    /// of a row.
     pub unrolled: Vec<(BlockId, u64)>,
     /// The loops to split into a uniform main loop and a masked remainder.
     pub split: Vec<BlockId>,
 }
 
 impl Choices {
-    pub fn new(lanes: u32, axis: LaneAxis, without: BTreeSet<Rule>) -> Self {
-        Self { lanes, axis, without, regions: PrimaryMap::new() }
+    pub fn new(lanes: u32, axis: LaneAxis, without: BTreeSet<Rule>, keeps_all_calls: bool) -> Self {
+        Self { lanes, axis, without, keeps_all_calls, regions: PrimaryMap::new() }
     }
 
     pub fn widest_gang(&self) -> Gang {
@@ -98,6 +102,9 @@ impl fmt::Display for Choices {
         if !self.without.is_empty() {
             let rules: Vec<_> = self.without.iter().map(Rule::to_string).collect();
             write!(f, " without={}", rules.join(","))?;
+        }
+        if self.keeps_all_calls {
+            write!(f, " calls=all")?;
         }
         for (id, RegionChoices { gang, versions, forms }) in &self.regions {
             write!(f, " region={id} parts={gang} versions={versions}")?;

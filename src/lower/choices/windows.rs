@@ -14,7 +14,7 @@ pub struct Windows {
 }
 
 impl Windows {
-    /// `None` if it takes so many that a gather would do as well.
+    /// `None` if the offsets are no whole fields, or need so many windows that a gather would be as fast.
     pub fn new(pattern: Pattern, group: &InterleaveGroup<'_>) -> Option<Self> {
         let (lanes, size) = (u32::from(pattern.lanes), group.field_bytes as i64);
         let fields: Vec<_> = group.used_fields().map(|field| field as i64).collect();

@@ -10,7 +10,7 @@ use crate::lower::{Job, Rule};
 /// Testing for an empty mask costs about as much as this many vector instructions.
 const LONGEST_SPECULATED: usize = 8;
 
-/// For each such block, where control goes in its place.
+/// For each block that tests its mask, where control goes if the mask is empty.
 pub(super) fn bypasses<'c>(
     job: &Job<'c, '_>,
     graph: &Graph<'c>,

@@ -11,7 +11,7 @@ pub(super) struct CallSites<'c>(FxHashMap<Value<'c>, CommonCall>);
 
 #[derive(Clone)]
 pub(super) struct CommonCall {
-    /// Across the lanes of one part.
+    /// The shape of each argument, across the lanes of one part.
     pub parameters: Vec<Shape>,
     pub has_all_lanes: bool,
     /// How often it is taken to run for each work-item.

@@ -8,8 +8,9 @@ use crate::lower::plan::ScalarReason;
 use crate::lower::{Job, cost};
 use crate::primitive::Axis;
 
-/// The prices are rough, so what leaves the usual way must promise to be this much faster: lanes along a
-/// later axis, whose accesses are further apart than the model sees; and scalar code.
+/// The prices are rough, so the default of lanes along the first axis is left only for a clear gain. A
+/// candidate's cycles are multiplied by its margin before they are compared. Lanes along a later axis get
+/// the larger one, since their accesses are further apart than the model sees.
 const LATER_AXIS_MARGIN: f64 = 1.0 / 0.7;
 const SCALAR_MARGIN: f64 = 1.2;
 
@@ -19,10 +20,10 @@ pub struct Candidate {
     pub axis: LaneAxis,
     /// What one work-item is expected to take.
     pub cycles: f64,
-    /// Present if the regions were prepared for vectors, and this candidate has none.
+    /// Why this candidate has one lane, if the regions were prepared for more.
     pub scalar_reason: Option<ScalarReason>,
-    /// Its index in the survey.
-    pub(super) orientation: usize,
+    /// The index of its loop order in the survey.
+    pub(super) loop_order: usize,
     margin: f64,
 }
 
@@ -33,16 +34,16 @@ pub fn best_candidate<'c>(job: &Job<'c, '_>, survey: &Survey<'c>) -> Candidate {
 /// The best comes first, among those that the constraints allow if there are any. There is at least one.
 pub fn candidates<'c>(job: &Job<'c, '_>, survey: &Survey<'c>) -> Vec<Candidate> {
     // Sub-groups keep their size, whatever it costs.
-    let may_be_scalar = job.lanes > 1 && !job.geometry.sight.sub_groups;
+    let may_be_scalar = job.lanes > 1 && !job.geometry.visibility.sub_groups;
     if may_be_scalar && survey.waits {
         return vec![scalar(job, survey, Some(ScalarReason::Waits))];
     }
     if job.lanes == 1 {
         return vec![scalar(job, survey, None)];
     }
-    let orientations = if keeps_lanes_along_x(job) { 1 } else { survey.orientations.len() };
-    let mut all: Vec<_> = (0..orientations).map(|index| vector(job, survey, index)).collect();
-    if may_be_scalar && job.width.is_none() && !job.constraints.shapes_vectors() {
+    let loop_orders = if keeps_lanes_along_x(job) { 1 } else { survey.loop_orders.len() };
+    let mut all: Vec<_> = (0..loop_orders).map(|index| vector(job, survey, index)).collect();
+    if may_be_scalar && job.width.is_none() && !job.constraints.constrains_vector_code() {
         all.push(scalar(job, survey, Some(ScalarReason::Cheaper)));
     }
     all.sort_by(|a, b| (a.cycles * a.margin).total_cmp(&(b.cycles * b.margin)));
@@ -50,8 +51,8 @@ pub fn candidates<'c>(job: &Job<'c, '_>, survey: &Survey<'c>) -> Vec<Candidate> 
     all
 }
 
-fn lane_axis<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, orientation: usize) -> LaneAxis {
-    match survey.orientations[orientation].axes.lanes {
+fn lane_axis<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, loop_order: usize) -> LaneAxis {
+    match survey.loop_orders[loop_order].axes.lanes {
         _ if job.geometry.is_linear => LaneAxis::Linear,
         Axis::X => LaneAxis::X,
         Axis::Y => LaneAxis::Y,
@@ -59,16 +60,16 @@ fn lane_axis<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, orientation: usize) -> 
     }
 }
 
-fn vector<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, orientation: usize) -> Candidate {
-    let cycles = survey.total(orientation, |code| cost::vector_cycles(job, code));
-    let room = job.geometry.room(survey.orientations[orientation].axes.lanes);
+fn vector<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, loop_order: usize) -> Candidate {
+    let cycles = survey.total(loop_order, |code| cost::vector_cycles(job, code));
+    let max_extent = job.geometry.max_extent(survey.loop_orders[loop_order].axes.lanes);
     Candidate {
         lanes: job.lanes,
-        axis: lane_axis(job, survey, orientation),
-        cycles: cycles / room.map_or(1.0, |items| utilization(items.max(1), job.lanes)),
+        axis: lane_axis(job, survey, loop_order),
+        cycles: cycles / max_extent.map_or(1.0, |items| utilization(items.max(1), job.lanes)),
         scalar_reason: None,
-        orientation,
-        margin: if orientation == 0 { 1.0 } else { LATER_AXIS_MARGIN },
+        loop_order,
+        margin: if loop_order == 0 { 1.0 } else { LATER_AXIS_MARGIN },
     }
 }
 
@@ -82,7 +83,7 @@ fn scalar<'c>(
         axis: lane_axis(job, survey, 0),
         cycles: survey.total(0, |code| cost::one_lane_cycles(job, code)),
         scalar_reason,
-        orientation: 0,
+        loop_order: 0,
         margin: SCALAR_MARGIN,
     }
 }

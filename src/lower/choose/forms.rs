@@ -96,7 +96,8 @@ impl<'c> FormChooser<'_, 'c, '_> {
             && (!group.is_store || is_dense || self.job.cpu.masks_memory(group.field_bytes))
     }
 
-    /// A window's mask has one owner for each element. With all lanes live, a load needs no mask.
+    /// Each element of a window takes its mask bit from one lane, so masking works only if no lanes share
+    /// an element. A load with all lanes live needs no mask.
     fn can_use_windows(&self, site: AccessSite<'_, 'c>, windows: &Windows) -> bool {
         let can_mask = self.job.cpu.masks_memory(site.group.field_bytes) && !windows.overlaps;
         can_mask || site.has_all_lanes && !site.group.is_store
@@ -111,7 +112,8 @@ impl<'c> FormChooser<'_, 'c, '_> {
             Scattered::Gather => has_instruction && group.field_bytes >= 4,
             Scattered::GatherWords => gathers_narrow && group.bytes() >= 4,
             Scattered::GatherAround => gathers_narrow && group.bytes() < 4 && group.is_aligned(),
-            // A dead lane can load from a harmless place, but has none to store to.
+            // This form has no mask. A dead lane's load is pointed at valid memory, which a store must
+            // not write.
             Scattered::Lanes => !group.is_store || site.has_all_lanes && !group.has_gaps(),
             Scattered::Loop => true,
         }
@@ -121,9 +123,10 @@ impl<'c> FormChooser<'_, 'c, '_> {
         let job = self.job;
         let shares_address =
             job.lanes > 1 && self.shapes.shape(update.operand(0)).exact() == Some(0);
-        // A sum of floats in another order is not that of any order of the updates.
+        // Only integers: `old + (a + b)` in floats may be a result that no order of the single updates gives.
         let may_combine = shares_address && update.ty().is_int() && job.uses(Rule::CombineAtomics);
-        // A loop would double the cost of an update without a lock, and reload its operands behind one.
+        // A loop over the lanes would double the cost of an update of local memory, which takes no lock.
+        // After a locked update, it would have to load the next lane's operands from the stack.
         let may_unroll =
             (2..=MOST_UNROLLED_UPDATES).contains(&job.lanes) && job.uses(Rule::UnrollAtomics);
         match Combiner::of_update(update) {

@@ -16,24 +16,25 @@ const LARGEST_CODE: f64 = 640.0;
 /// The most parts that hide latency, and the most rows that share loads.
 const MOST_CHAINS: u32 = 4;
 const MOST_ROWS: u32 = 8;
-/// Fewer loads are not worth the streams of memory that more rows read at once.
+/// A tile of rows reads more streams of memory at once. That pays only if the rows share this many loads.
 const LEAST_SHARED_LOADS: f64 = 3.0;
-/// The least share of a region's work that such loads must be.
+/// The shared loads must also be this fraction of the region's vector instructions.
 const LEAST_SHARE: f64 = 0.1;
-/// The cycles of a loop's round that fill a CPU's scheduler.
+/// A round of this many cycles fills the out-of-order window, so that the CPU cannot overlap it with the next.
 const LONG_ROUND: f64 = 50.0;
 
 pub(super) struct GangChooser<'a, 'c, 'm> {
     pub job: &'a Job<'c, 'm>,
     pub code: Widened<'a, 'c>,
-    /// The shapes with the lanes along the rows' axis, if there are several rows.
-    pub across: Option<&'a Divergence<'c>>,
+    /// The shapes if the lanes ran along the rows' axis instead. What is uniform there is the same in all
+    /// rows. `None` if a gang can have only one row.
+    pub interchanged: Option<&'a Divergence<'c>>,
     pub axes: Axes,
-    /// Of one part's code.
+    /// About how many instructions one part's vector code has.
     pub size: f64,
 }
 
-/// The registers that the greediest loop of one part needs.
+/// Register pressure: the most registers that any loop of one part needs.
 #[derive(Default)]
 struct Pressure {
     /// For the values that it carries from round to round.
@@ -42,7 +43,7 @@ struct Pressure {
     held: u32,
 }
 
-/// The largest power of two that is at most both.
+/// The largest power of two up to both `wanted` and `most`, and at least 1.
 fn fit(wanted: u32, most: u32) -> u32 {
     1 << wanted.min(most).max(1).ilog2()
 }
@@ -63,7 +64,8 @@ impl<'c> GangChooser<'_, 'c, '_> {
         }
     }
 
-    /// Volatile accesses promise the order of the work-items, which only a single part keeps.
+    /// Volatile and atomic loads and stores keep the order of the work-items. Several parts would
+    /// interleave them.
     fn has_ordered_access(&self) -> bool {
         let mut effects = self.code.graph.instructions().map(|(_, it)| it.effect());
         effects.any(|effect| matches!(effect, Effect::OrderedLoad | Effect::OrderedStore))
@@ -73,18 +75,18 @@ impl<'c> GangChooser<'_, 'c, '_> {
         (LARGEST_CODE / self.size.max(1.0)) as u32
     }
 
-    /// As far as a group has room.
+    /// The most parts that fit side by side in a group, along the lanes' axis.
     fn most_columns(&self) -> u32 {
-        let room = self.job.geometry.room(self.axes.lanes);
-        room.map_or(MOST_CHAINS, |items| (items / u64::from(self.job.lanes)).min(64) as u32)
+        let max_extent = self.job.geometry.max_extent(self.axes.lanes);
+        max_extent.map_or(MOST_CHAINS, |items| (items / u64::from(self.job.lanes)).min(64) as u32)
     }
 
     fn most_rows(&self) -> u32 {
-        let room = self.job.geometry.room(self.axes.rows);
-        if self.across.is_none() {
+        let max_extent = self.job.geometry.max_extent(self.axes.rows);
+        if self.interchanged.is_none() {
             1
         } else {
-            room.map_or(MOST_CHAINS, |items| items.min(64) as u32)
+            max_extent.map_or(MOST_CHAINS, |items| items.min(64) as u32)
         }
     }
 
@@ -105,7 +107,9 @@ impl<'c> GangChooser<'_, 'c, '_> {
         let Pressure { carried, held } = self.pressure();
         let most = self.affordable_parts().min(job.cpu.registers / (carried + held / 2 + 1));
         let parts = fit(wanted.min(if transposes { 1 } else { MOST_CHAINS }), most);
-        // The items of a square agree on when to leave a loop more often than those of a line.
+        // Lanes idle until the last of their gang leaves a data-dependent loop. Trip counts tend to be
+        // closer within a square of the grid than along a line, as in a Mandelbrot set. Rows would spread
+        // out the loads, though.
         let prefers_rows = self.has_data_dependent_loop()
             && self.loads_in_loops().all(|it| !shapes.is_varying(it));
         let rows = if prefers_rows { fit(parts, self.most_rows()) } else { 1 };
@@ -119,14 +123,15 @@ impl<'c> GangChooser<'_, 'c, '_> {
         let mut wanted: f64 = 1.0;
         for header in graph.innermost_loops().filter(|&id| Some(graph[id].depth) == deepest) {
             let Round { recurrence, busy } = cost::round(self.job, self.code, header);
-            // The CPU overlaps the rounds of a long body too little, whatever they depend on.
+            // Enough parts to hide the recurrence. A long body gets two even without one; see `LONG_ROUND`.
             wanted =
                 wanted.max(2.0 * recurrence / busy).max(2.0 * busy.min(LONG_ROUND) / LONG_ROUND);
         }
         (wanted.round() as u32).next_power_of_two()
     }
 
-    /// A loop that strides through narrow elements should use each cache line while it has it.
+    /// Enough parts for the loads in a loop to use a whole cache line before the next round moves on to
+    /// another.
     fn parts_to_fill_a_line(&self) -> u32 {
         let strides = self
             .loads_in_loops()
@@ -168,13 +173,14 @@ impl<'c> GangChooser<'_, 'c, '_> {
 
     /// Whether much of the work is vector loads that the next row would repeat, as in a matrix product.
     fn shares_loads_between_rows(&self) -> bool {
-        let (Some(across), Widened { graph, shapes, .. }) = (self.across, self.code) else {
+        let (Some(interchanged), Widened { graph, shapes, .. }) = (self.interchanged, self.code)
+        else {
             return false;
         };
         let (mut shared, mut work) = (0.0, 0.0);
         for (id, value) in graph.instructions().filter(|&(_, it)| shapes.is_varying(it)) {
             work += cost::frequency(graph, id);
-            if value.effect() == Effect::Load && across.shape(value).is_uniform() {
+            if value.effect() == Effect::Load && interchanged.shape(value).is_uniform() {
                 shared += cost::frequency(graph, id);
             }
         }

@@ -1,4 +1,4 @@
-//! The size of a group, for a kernel that cannot tell its group.
+//! Picks the size of a group, for a kernel that has no way to observe its group.
 
 use crate::lower::Job;
 use crate::lower::choices::{Axes, Gang};
@@ -8,14 +8,14 @@ use crate::primitive::Axis;
 /// to share the work evenly.
 const GROUP_CYCLES: f64 = 20_000.0;
 const FEWEST_GROUPS: u64 = 64;
-/// In work-items, and where the size of the grid is not known.
+/// The most work-items in a group: if the size of the grid is known, and if it is not.
 const LARGEST_GROUP: u64 = 1 << 14;
 const LARGEST_BLIND_GROUP: u64 = 1 << 10;
 
-/// `cycles` are those of one work-item. `None` if the size is each launch's to give.
+/// `cycles` are those of one work-item. `None` if the kernel observes its group and no fact gives the size.
 pub fn group_size(job: &Job<'_, '_>, axes: Axes, gang: Gang, cycles: f64) -> Option<[u64; 3]> {
     let geometry = &job.geometry;
-    if geometry.sight.groups {
+    if geometry.visibility.groups {
         return job.facts.group_size;
     }
     let most = geometry
@@ -24,13 +24,14 @@ pub fn group_size(job: &Job<'_, '_>, axes: Axes, gang: Gang, cycles: f64) -> Opt
     let items = ((GROUP_CYCLES / cycles) as u64).min(most);
     let mut size = [1; 3];
     (size[axes.lanes], size[axes.rows]) = (u64::from(job.lanes * gang.columns), gang.rows.into());
-    // Whole gangs, and long rows unless rows share what they load.
+    // Grows one gang by whole gangs: first along the lanes' axis or, if a gang has several rows, along
+    // the rows'.
     let order: [Axis; 3] =
         if gang.rows > 1 { [axes.rows, axes.lanes, axes.planes] } else { axes.in_order() };
     for axis in order {
         let affordable = items / size.iter().product::<u64>();
-        let available = match geometry.room(axis) {
-            Some(room) => room.div_ceil(size[axis]),
+        let available = match geometry.max_extent(axis) {
+            Some(max_extent) => max_extent.div_ceil(size[axis]),
             None if axis == axes.lanes => u64::MAX,
             None => 1,
         };

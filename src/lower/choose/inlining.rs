@@ -23,7 +23,7 @@ struct Inlined {
 
 /// How the kernel uses a function.
 #[derive(Clone, Copy, Default)]
-struct Usage {
+struct CalleeUsage {
     copies: u64,
     is_in_loop: bool,
     takes_variable: bool,
@@ -38,7 +38,7 @@ pub fn callees_to_keep<'c>(job: &Job<'c, '_>, kernel: &ScalarKernel<'c>) -> Vec<
     let order = callers_first(kernel.entry);
     let inlined = inlined_forms(job, kernel, &order);
     let mut usages =
-        FxHashMap::from_iter([(kernel.entry, Usage { copies: 1, ..Usage::default() })]);
+        FxHashMap::from_iter([(kernel.entry, CalleeUsage { copies: 1, ..CalleeUsage::default() })]);
     let mut kept = Vec::new();
     for function in order {
         // A function that only dead code calls has no usage.
@@ -59,15 +59,15 @@ pub fn callees_to_keep<'c>(job: &Job<'c, '_>, kernel: &ScalarKernel<'c>) -> Vec<
     kept
 }
 
-fn pays_to_keep(Inlined { size, .. }: Inlined, usage: Usage) -> bool {
+fn pays_to_keep(Inlined { size, .. }: Inlined, usage: CalleeUsage) -> bool {
     let is_dear = usage.is_in_loop || usage.takes_variable;
     let least = if is_dear { LEAST_SAVING_IF_DEAR } else { LEAST_SAVING };
     size >= LEAST_SIZE && (usage.copies - 1).saturating_mul(size) >= least
 }
 
 /// Whether an argument points into a private variable, or may be one that its caller was given.
-fn may_be_variable(argument: Value<'_>, caller: Usage) -> bool {
-    let base = std::iter::successors(Some(argument), |it| it.gep_base()).last().unwrap_or(argument);
+fn may_be_variable(argument: Value<'_>, caller: CalleeUsage) -> bool {
+    let base = argument.without_offsets();
     let is_parameter = base.opcode().is_none() && !base.is_constant();
     base.opcode() == Some(Opcode::Alloca)
         || base.ty().is_pointer() && is_parameter && caller.takes_variable

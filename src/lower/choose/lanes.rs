@@ -1,7 +1,7 @@
 //! How many lanes a vector has, before any of the kernel's code is read.
 
 use crate::abi::Facts;
-use crate::library::group::Sight;
+use crate::library::group::GroupVisibility;
 use crate::lower::choices::{Constraints, LaneAxis};
 use crate::lower::geometry::{Geometry, utilization};
 use crate::lower::plan::ScalarReason;
@@ -9,14 +9,14 @@ use crate::lower::{Job, Settings};
 use crate::primitive::{Axis, Input};
 use crate::{Error, Result};
 
-/// With fewer of the lanes at work, a row is too short for them.
+/// A group's rows are too short to vectorise along if they keep less than this share of the lanes busy.
 const LEAST_UTILIZATION: f64 = 0.75;
 
 /// `sub_group_size` is the one that the module requires.
 pub fn geometry(
     settings: &Settings,
     facts: &Facts,
-    sight: Sight,
+    visibility: GroupVisibility,
     sub_group_size: Option<u32>,
 ) -> Result<Geometry> {
     let native = settings.cpu.vector_bits / 32;
@@ -33,12 +33,14 @@ pub fn geometry(
         (None, width) => {
             let asked = settings.constraints.lanes.or(width.map(|width| width.min(native)));
             // A kernel that sees its sub-groups must see one size in every launch.
-            asked.or(sight.sub_groups.then_some(native))
+            asked.or(visibility.sub_groups.then_some(native))
         }
     };
-    let mut geometry = Geometry::new(facts, sight, fixed.unwrap_or(native));
+    let mut geometry = Geometry::new(facts, visibility, fixed.unwrap_or(native));
     fit_to_group(&mut geometry, fixed.is_none());
-    if let Some(axis) = settings.constraints.axis.filter(|_| sight.groups && !sight.sub_groups) {
+    if let Some(axis) =
+        settings.constraints.axis.filter(|_| visibility.groups && !visibility.sub_groups)
+    {
         geometry.is_linear = axis == LaneAxis::Linear;
     }
     Ok(geometry)
@@ -51,7 +53,7 @@ fn fit_to_group(geometry: &mut Geometry, may_change_lanes: bool) {
     let is_one_row = size[1] == Some(1) && size[2] == Some(1);
     if may_change_lanes && geometry.grid_items() == Some(1) {
         geometry.lanes = 1;
-    } else if geometry.sight.sub_groups {
+    } else if geometry.visibility.sub_groups {
         // Sub-groups are runs of the work-items' linear ids.
         geometry.is_linear = !is_one_row && !geometry.is_multiple(Axis::X, lanes);
     } else if let [Some(x), Some(y), Some(z)] = size {

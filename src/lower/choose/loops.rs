@@ -1,12 +1,11 @@
 //! The loops of a full version that are worth unrolling, or splitting.
 
-use super::InputShapes;
 use crate::lower::analysis::{BlockId, Divergence, Graph, InterleaveGroup, row_walks};
-use crate::lower::choices::{Gang, LoopRewrites};
+use crate::lower::choices::{Gang, InputShapes, LoopRewrites};
 use crate::lower::{Job, Rule};
 use crate::primitive::Item;
 
-/// In instructions, since a split doubles them.
+/// The most instructions in a loop that is split, since splitting copies it.
 const LARGEST_SPLIT: usize = 400;
 
 pub fn loop_rewrites<'c>(
@@ -18,7 +17,7 @@ pub fn loop_rewrites<'c>(
     let graph = Graph::new(item.function);
     let (mut unrolled, mut split) = (Vec::new(), Vec::new());
     if job.lanes > 1 && graph.loops().next().is_some() {
-        let shapes = Divergence::new(job, &graph, &inputs.in_gang(item, gang), gang.extent());
+        let shapes = Divergence::new(job, &graph, &inputs.in_gang(item, gang), gang.scope());
         if job.uses(Rule::UnrollRows) {
             unrolled = walks_to_unroll(job, &graph, &shapes);
         }

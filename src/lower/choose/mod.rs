@@ -1,6 +1,6 @@
 //! Makes the choices. Nothing here changes any IR.
 //!
-//! They come in this order, since each needs the code that the last has led to:
+//! They come in this order, since each reads the code as the earlier ones have left it:
 //!
 //! 1. `lanes`: how many, from the grid alone.
 //! 2. `inlining`: which functions stay calls.
@@ -16,7 +16,6 @@ mod forms;
 mod gang;
 mod group_size;
 mod inlining;
-mod inputs;
 mod lanes;
 mod loops;
 mod survey;
@@ -26,19 +25,18 @@ use self::call_sites::CallSites;
 pub(super) use self::candidates::{Candidate, best_candidate, candidates};
 pub(super) use self::group_size::group_size;
 pub(super) use self::inlining::callees_to_keep;
-pub(super) use self::inputs::InputShapes;
 pub(super) use self::lanes::{geometry, reason_for_one_lane};
 pub(super) use self::loops::loop_rewrites;
 pub(super) use self::survey::Survey;
 use super::analysis::{AddressForm, Divergence, Graph, Guard, Shape, WholeVectors};
-use super::choices::{AccessForm, Accesses, FormKind, Gang, RegionChoices};
+use super::choices::{AccessForm, Accesses, FormKind, Gang, InputShapes, RegionChoices};
 use super::plan::Version;
 use super::regions::{RegionId, Regions};
 use super::{Job, Rule, cost};
 use crate::primitive::Item;
 
-/// LLVM's loop passes take quadratic time in the loops of one function. Up to here that is less than
-/// what each further function costs.
+/// LLVM's loop passes take time quadratic in the loops of one function. Up to this many regions, that is
+/// still less than it takes to compile a function for each.
 const MOST_REGIONS_TOGETHER: usize = 300;
 
 /// The gang and the versions of a region, and the guards that hold in its interior if it has one.
@@ -50,26 +48,27 @@ pub(super) fn region<'c>(
     id: RegionId,
     item: &Item<'c>,
 ) -> (RegionChoices, Vec<Guard<'c>>) {
-    let code = survey.widened(candidate.orientation, id);
+    let code = survey.widened(candidate.loop_order, id);
     let size = cost::size(job, code);
-    let across = survey.across(candidate.orientation).map(|other| survey.widened(other, id).shapes);
-    let gang = gang::GangChooser { job, code, across, axes: inputs.axes, size }.choose(id);
+    let interchanged =
+        survey.interchanged(candidate.loop_order).map(|other| survey.widened(other, id).shapes);
+    let gang = gang::GangChooser { job, code, interchanged, axes: inputs.axes, size }.choose(id);
     let (versions, guards) =
-        versions::VersionsChooser { job, inputs, item, graph: code.graph, gang, size }
+        versions::VersioningChooser { job, inputs, item, graph: code.graph, gang, size }
             .choose(id, survey.loses_lanes);
     (RegionChoices { gang, versions, forms: Vec::new() }, guards)
 }
 
-/// Makes the last choices for each version of one region.
-pub(super) struct VersionChooser<'a, 'c, 'm> {
+/// Decides the forms of the accesses, and the bypasses, for each version of one region.
+pub(super) struct VersionPlanner<'a, 'c, 'm> {
     job: &'a Job<'c, 'm>,
     inputs: &'a InputShapes,
     region: RegionId,
-    /// Of all the versions so far.
+    /// The forms of the interleave groups of all the versions so far, for the text of the plan.
     pub forms: Vec<FormKind>,
 }
 
-impl<'a, 'c, 'm> VersionChooser<'a, 'c, 'm> {
+impl<'a, 'c, 'm> VersionPlanner<'a, 'c, 'm> {
     pub fn new(job: &'a Job<'c, 'm>, inputs: &'a InputShapes, region: RegionId) -> Self {
         Self { job, inputs, region, forms: Vec::new() }
     }
@@ -118,7 +117,7 @@ fn version<'c>(
     asked: impl Fn(usize) -> Option<FormKind>,
 ) -> Version<'c> {
     let graph = Graph::new(item.function);
-    let shapes = Divergence::new(job, &graph, parameters, gang.extent());
+    let shapes = Divergence::new(job, &graph, parameters, gang.scope());
     let chooser = forms::FormChooser { job, graph: &graph, shapes: &shapes, has_all_lanes };
     let accesses = chooser.accesses(&item, AddressForm::Final, asked);
     let whole_vectors = whole_vectors(job, &shapes, &accesses);
@@ -134,15 +133,17 @@ fn whole_vectors<'c>(
     if !job.uses(Rule::WholeVectors) {
         return WholeVectors::default();
     }
-    // A loop over the live lanes, which stands in for masks, would transpose the vectors.
+    // Only runs that the CPU can mask. The others fall back to a loop over the live lanes, which gives a
+    // vector for each field and not the order of memory.
     let runs = accesses.iter().filter(|it| {
         matches!(it.form, AccessForm::Run(_)) && job.cpu.masks_memory(it.group.field_bytes)
     });
     WholeVectors::find(job, shapes, runs.map(|access| &access.group))
 }
 
-/// A call for each region of each group costs little beside that region's own work. Code that can fail stays
-/// together, as a fault must leave all of it at once.
+/// Whether each region's work-item loops become a function. The calls cost little beside the regions' own
+/// work. Code that can fail is not outlined, since a fault ends the launch by returning from the function
+/// that it is in.
 pub(super) fn outlines_regions(job: &Job<'_, '_>, regions: &Regions<'_>) -> bool {
     job.uses(Rule::OutlineRegions)
         && regions.items.len() > MOST_REGIONS_TOGETHER

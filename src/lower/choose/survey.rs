@@ -5,12 +5,13 @@ use cranelift_entity::PrimaryMap;
 use super::Candidate;
 use super::call_sites::{CallSites, CommonCall};
 use super::forms::FormChooser;
-use super::inputs::{InputShapes, shape_in_gang};
 use crate::lower::Job;
 use crate::lower::analysis::{
-    AddressForm, Divergence, Graph, RegionShapes, Roots, ShapeScope, can_finish, exits, waits_for_others,
+    AddressForm, Divergence, Graph, RegionShapes, Roots, ShapeScope, can_finish, exits,
+    waits_for_others,
 };
 use crate::lower::choices::{Accesses, Axes, Gang};
+use crate::lower::choices::{InputShapes, shape_in_gang};
 use crate::lower::cost::Widened;
 use crate::lower::regions::{RegionId, Regions};
 use crate::primitive::Axis;
@@ -18,8 +19,8 @@ use crate::primitive::Axis;
 pub struct Survey<'c> {
     pub(super) graphs: PrimaryMap<RegionId, Graph<'c>>,
     callee_graphs: Vec<Graph<'c>>,
-    /// One or two. Each takes the other's axis for its rows.
-    pub(super) orientations: Vec<Orientation<'c>>,
+    /// One or two. The second is the first with the axes of the lanes and of the rows interchanged.
+    pub(super) loop_orders: Vec<LoopOrder<'c>>,
     in_group: RegionShapes<'c>,
     /// Some work-items can return while others go on to a barrier.
     pub loses_lanes: bool,
@@ -27,8 +28,8 @@ pub struct Survey<'c> {
     pub(super) waits: bool,
 }
 
-/// The kernel with its lanes along one axis, in gangs of one part.
-pub(super) struct Orientation<'c> {
+/// One order of the work-item loops, with the analyses of the kernel for it, in gangs of one part.
+pub(super) struct LoopOrder<'c> {
     pub axes: Axes,
     shapes: RegionShapes<'c>,
     /// The forms that the accesses are expected to take.
@@ -57,8 +58,8 @@ impl<'c> Survey<'c> {
             regions.items.values().map(|item| Graph::new(item.function)).collect();
         let callee_graphs: Vec<_> =
             regions.callees.iter().map(|it| Graph::new(it.function)).collect();
-        let orient = |axes| Orientation::new(job, regions, &graphs, &callee_graphs, axes);
-        let orientations = possible_axes(job, regions).into_iter().map(orient).collect();
+        let analyse = |axes| LoopOrder::new(job, regions, &graphs, &callee_graphs, axes);
+        let loop_orders = possible_axes(job, regions).into_iter().map(analyse).collect();
         let shape_of = |input| job.geometry.shape_in_group(input);
         let in_group = RegionShapes::new(job, regions, &graphs, ShapeScope::Group, shape_of);
         let loses_lanes = graphs.iter().any(|(id, graph)| {
@@ -69,11 +70,11 @@ impl<'c> Survey<'c> {
         let waits = graphs.iter().any(|(id, graph)| {
             waits_for_others(graph, &Roots::new(job, &regions.items[id], graph))
         });
-        Self { graphs, callee_graphs, orientations, in_group, loses_lanes, waits }
+        Self { graphs, callee_graphs, loop_orders, in_group, loses_lanes, waits }
     }
 
-    pub(super) fn widened(&self, orientation: usize, id: RegionId) -> Widened<'_, 'c> {
-        let Orientation { shapes, accesses, .. } = &self.orientations[orientation];
+    pub(super) fn widened(&self, loop_order: usize, id: RegionId) -> Widened<'_, 'c> {
+        let LoopOrder { shapes, accesses, .. } = &self.loop_orders[loop_order];
         Widened {
             graph: &self.graphs[id],
             shapes: &shapes.regions[id],
@@ -83,16 +84,16 @@ impl<'c> Survey<'c> {
     }
 
     /// The sum of a price over all regions and callees, each as often as it runs.
-    pub(super) fn total(&self, orientation: usize, price: impl Fn(Widened<'_, 'c>) -> f64) -> f64 {
-        let regions = self.graphs.keys().map(|id| price(self.widened(orientation, id)));
-        let callees = self.orientations[orientation].callees.iter();
+    pub(super) fn total(&self, loop_order: usize, price: impl Fn(Widened<'_, 'c>) -> f64) -> f64 {
+        let regions = self.graphs.keys().map(|id| price(self.widened(loop_order, id)));
+        let callees = self.loop_orders[loop_order].callees.iter();
         let callees = callees.map(|it| it.call.frequency * price(it.widened(&self.callee_graphs)));
         regions.chain(callees).sum()
     }
 
-    /// The orientation whose lanes run along the rows of this one.
-    pub(super) fn across(&self, orientation: usize) -> Option<usize> {
-        (self.orientations.len() == 2).then(|| 1 - orientation)
+    /// The other loop order, if there is one. Its lanes run along the rows of this one.
+    pub(super) fn interchanged(&self, loop_order: usize) -> Option<usize> {
+        (self.loop_orders.len() == 2).then(|| 1 - loop_order)
     }
 
     pub fn inputs(
@@ -101,7 +102,7 @@ impl<'c> Survey<'c> {
         regions: &Regions<'c>,
         candidate: &Candidate,
     ) -> InputShapes {
-        let Orientation { axes, shapes, .. } = &self.orientations[candidate.orientation];
+        let LoopOrder { axes, shapes, .. } = &self.loop_orders[candidate.loop_order];
         InputShapes::new(job, regions, *axes, shapes, &self.in_group)
     }
 
@@ -112,12 +113,12 @@ impl<'c> Survey<'c> {
         candidate: &Candidate,
         id: RegionId,
     ) -> bool {
-        let axis = self.orientations[candidate.orientation].axes.lanes;
+        let axis = self.loop_orders[candidate.loop_order].axes.lanes;
         job.geometry.is_multiple(axis, job.lanes) && (!self.loses_lanes || id == RegionId::FIRST)
     }
 }
 
-impl<'c> Orientation<'c> {
+impl<'c> LoopOrder<'c> {
     fn new(
         job: &Job<'c, '_>,
         regions: &Regions<'c>,
@@ -151,9 +152,12 @@ impl<'c> Orientation<'c> {
     }
 }
 
-/// Sub-groups follow x, and so does the count of records where the size of a group is unknown.
+/// Whether the lanes must run along x. Sub-groups are defined that way. And if the size of a group is
+/// unknown, the caller allocates a record for each sub-group, which it counts along x.
 pub(super) fn keeps_lanes_along_x(job: &Job<'_, '_>) -> bool {
-    job.lanes == 1 || job.geometry.sight.sub_groups || job.geometry.room(Axis::X).is_none()
+    job.lanes == 1
+        || job.geometry.visibility.sub_groups
+        || job.geometry.max_extent(Axis::X).is_none()
 }
 
 /// The lanes can take one of the first two axes along which a group has several work-items.
@@ -162,7 +166,7 @@ fn possible_axes<'c>(job: &Job<'c, '_>, regions: &Regions<'c>) -> Vec<Axes> {
         let mut used = regions.items.values().flat_map(|item| item.used_parameters());
         used.any(|(input, _)| job.geometry.axis_of(input) == Some(axis))
     };
-    let is_long = |&axis: &Axis| match job.geometry.room(axis) {
+    let is_long = |&axis: &Axis| match job.geometry.max_extent(axis) {
         _ if axis == Axis::X && keeps_lanes_along_x(job) => true,
         Some(items) => items > 1,
         None => reads_id(axis),

@@ -1,30 +1,30 @@
 //! Which copies of a region are emitted. Each saves masks or tests at run time, and costs time to compile.
 
-use super::InputShapes;
 use crate::llvm::{IntPredicate, Opcode, Value};
 use crate::lower::Job;
 use crate::lower::analysis::{Divergence, Graph, Guard, find_guards};
-use crate::lower::choices::{Gang, Versions};
+use crate::lower::choices::{Gang, InputShapes, Versions};
 use crate::lower::regions::RegionId;
 use crate::primitive::{Input, Item};
 
-/// The largest code that is copied just to do without a mask: where masks are nearly free, and elsewhere.
+/// The most instructions in a region that is copied only to run without a mask: on a CPU with mask
+/// registers, where a mask is nearly free, and on one without.
 const LARGEST_COPY_WITH_MASKS: f64 = 80.0;
 const LARGEST_COPY_WITHOUT_MASKS: f64 = 200.0;
 /// The largest that is copied to make clamped addresses affine, which saves far more.
 const LARGEST_INTERIOR: f64 = 2000.0;
 
-pub(super) struct VersionsChooser<'a, 'c, 'm> {
+pub(super) struct VersioningChooser<'a, 'c, 'm> {
     pub job: &'a Job<'c, 'm>,
     pub inputs: &'a InputShapes,
     pub item: &'a Item<'c>,
     pub graph: &'a Graph<'c>,
     pub gang: Gang,
-    /// Of one part's code.
+    /// About how many instructions one part's vector code has.
     pub size: f64,
 }
 
-impl<'c> VersionsChooser<'_, 'c, '_> {
+impl<'c> VersioningChooser<'_, 'c, '_> {
     /// With [`Versions::Interior`] go the guards that hold there.
     pub fn choose(&self, id: RegionId, loses_lanes: bool) -> (Versions, Vec<Guard<'c>>) {
         let asked = self.job.constraints.versions(id);
@@ -62,7 +62,7 @@ impl<'c> VersionsChooser<'_, 'c, '_> {
 
     fn guards(&self) -> Vec<Guard<'c>> {
         let parameters = self.inputs.in_gang(self.item, self.gang);
-        let shapes = Divergence::new(self.job, self.graph, &parameters, self.gang.extent());
+        let shapes = Divergence::new(self.job, self.graph, &parameters, self.gang.scope());
         let mut guards = find_guards(self.job, self.graph, &shapes);
         let has_loop = self.graph.loops().next().is_some();
         guards.retain(|guard| !self.fails_in_every_group(guard, has_loop));
@@ -84,7 +84,8 @@ impl<'c> VersionsChooser<'_, 'c, '_> {
     }
 
     fn interior_pays(&self, guards: &[Guard<'c>]) -> bool {
-        // There would be two copies anyway, or the rows could share no load under their own masks.
+        // A gang of several parts that does not tile the group needs a masked copy anyway. And rows can
+        // share a load only in the interior, where they have no masks of their own.
         let suits_gang = self.gang != Gang::SINGLE && (!self.tiles_group() || self.gang.rows > 1);
         self.is_small() || suits_gang || guards.iter().any(clamps_an_index)
     }

@@ -8,10 +8,11 @@ use crate::lower::choices::{AccessForm, Scattered, Windows};
 
 /// The share of gangs in which a likely stride fails its test.
 const SELDOM: f64 = 1.0 / 16.0;
-/// A gather of pairs of words is two instructions, each for half of the lanes.
+/// A gather of 64-bit pairs costs this many of 32-bit words: it is two instructions, each for half of the
+/// lanes.
 const PAIR: f64 = 1.5;
-/// In instructions: a gather with the arithmetic of its addresses; a shuffle, which takes the back end as
-/// long as several others; the access of one lane; and a loop over the live lanes without its body.
+/// What each costs to compile, in instructions: a gather with the arithmetic of its addresses; a shuffle,
+/// which is slow to select; the access of one lane; and a loop over the live lanes, without its body.
 const GATHER_SIZE: f64 = 8.0;
 const SHUFFLE_SIZE: f64 = 3.0;
 const LANE_SIZE: f64 = 6.0;
@@ -72,7 +73,8 @@ impl Pricer<'_, '_, '_> {
         Price { size: SHUFFLE_SIZE, ..self.prices.shuffle.into() } * (count * self.registers())
     }
 
-    /// Between memory's order and a vector for each used field, where a lane has this many fields.
+    /// The shuffles between the order of memory and a vector for each used field, where a lane has
+    /// `fields` fields.
     fn transposition(&self, fields: f64) -> Price {
         self.shuffles(f64::min(fields * fields.log2().ceil(), self.used_fields() * (fields - 1.0)))
     }

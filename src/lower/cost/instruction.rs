@@ -17,7 +17,7 @@ impl From<Timing> for Price {
     }
 }
 
-/// What becomes part of an address, or of the choice of registers.
+/// Whether an instruction is taken to cost nothing, as it folds into an addressing mode or needs no code.
 fn is_free(instruction: Value<'_>) -> bool {
     use Opcode::*;
     matches!(
@@ -30,7 +30,7 @@ fn is_square_root(instruction: Value<'_>) -> bool {
     instruction.called_intrinsic() == Some("llvm.sqrt")
 }
 
-/// Whether a terminator goes by the work-item's data, and not just by its place in the grid.
+/// Whether a branch depends on loaded or computed data, and not just on the work-item's place in the grid.
 fn branches_on_data<'c>(shapes: &Divergence<'c>, terminator: Value<'c>) -> bool {
     terminator.operands().any(|it| shapes.shape(it).expected().is_none())
 }

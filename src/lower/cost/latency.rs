@@ -8,12 +8,12 @@ use crate::llvm::Value;
 use crate::lower::Job;
 use crate::lower::analysis::BlockId;
 
-/// More phis than this are enough to keep a CPU busy by themselves.
+/// Only this many phis are followed. A loop with more has enough independent chains to keep a CPU busy.
 const MOST_PHIS: usize = 8;
 
 /// The cycles that one round of a loop takes in vector code.
 pub struct Round {
-    /// Waiting: the longest chain from one of its phis to that phi's next value.
+    /// The latency of the longest chain of dependences from one of its phis to that phi's next value.
     pub recurrence: f64,
     pub busy: f64,
 }

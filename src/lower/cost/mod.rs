@@ -24,15 +24,16 @@ const TRIPS: f64 = 8.0;
 const WAITING: f64 = 3.0;
 /// How much faster a walk along rows gets by moving whole vectors of each row.
 const ROW_VECTORS: f64 = 4.0;
-/// The share of a vector loop's wait on its own results that scalar code has for every work-item.
+/// Scalar code stalls on a loop's recurrence too. For each work-item, it is charged this share of the
+/// vector loop's.
 const SCALAR_STALL: f64 = 0.15;
-/// The cycles outside any loop that it is worth to compile one instruction less.
+/// Weighs compile time against run time: one more instruction to compile counts as this many cycles.
 const COMPILING: f64 = 0.25;
 
 /// What some vector code costs, for one part.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Price {
-    /// For which it keeps the CPU busy.
+    /// The cycles for which it keeps the CPU busy.
     pub cycles: f64,
     /// The cycles until its result is ready.
     pub latency: f64,
@@ -47,7 +48,7 @@ impl Price {
     }
 }
 
-/// One after the other.
+/// Two pieces of code, of which the second waits for the first: their latencies add up.
 impl Add for Price {
     type Output = Self;
 
@@ -60,7 +61,7 @@ impl Add for Price {
     }
 }
 
-/// Several side by side.
+/// `count` independent copies, which overlap: the latency stays that of one.
 impl Mul<f64> for Price {
     type Output = Self;
 

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::entry::describe;
+use super::entry::add_attributes;
 use super::{Emitter, OutputFunction, PerPart};
 use crate::llvm::{Type, Value};
 use crate::lower::Job;
@@ -49,7 +49,7 @@ fn declare<'c>(job: &Job<'c, '_>, version: &Version<'c>) -> Value<'c> {
     let name = format!("{}.wide", version.item.function.name());
     let function =
         job.module.add_function(&name, result_type(job, version).function(&types, false));
-    describe(job, function, &[], false);
+    add_attributes(job, function, &[], false);
     function
 }
 
@@ -68,7 +68,8 @@ fn define<'c>(mut out: OutputFunction<'_, 'c, '_>, version: &Version<'c>, functi
 impl<'c> Emitter<'_, 'c, '_> {
     pub(super) fn call(&self, call: Value<'c>, callee: &WidenedCallee<'_, 'c>) -> PerPart<'c> {
         let (out, shape) = (self.out, self.shape(call));
-        // Where all lanes agree on the result, all compute it, so that lane 0 has it even if it is dead.
+        // A result that all lanes agree on is read from lane 0, which may be dead. So such a call runs
+        // with a full mask.
         let is_shared = shape.exact().is_some() && !call.ty().is_void();
         let mut results = Vec::new();
         for part in if is_shared { self.held_parts(shape) } else { self.parts() } {

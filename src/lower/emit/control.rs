@@ -13,12 +13,14 @@ use crate::lower::analysis::{BlockId, Exit};
 struct RegionBlocks<'c> {
     /// Where each starts, and last where the region ends.
     starts: PrimaryMap<BlockId, Block<'c>>,
-    /// For a block with lanes of its own: the slots that collect them, and then their values.
+    /// For a block with a mask of its own: the stack slots in which its edges collect the lanes, and the
+    /// masks that are loaded from those.
     mask_slots: SecondaryMap<BlockId, PerPart<'c>>,
     masks: SecondaryMap<BlockId, PerPart<'c>>,
     phi_slots: FxHashMap<Value<'c>, PerPart<'c>>,
-    /// For each block, those that it is the gate of: it clears their slots before any lane can write them.
-    gated: SecondaryMap<BlockId, Vec<BlockId>>,
+    /// For each block, the later ones whose slots it clears before any lane can write them; see
+    /// `Graph::outer_dominator`.
+    clears: SecondaryMap<BlockId, Vec<BlockId>>,
 }
 
 impl<'c> Emitter<'_, 'c, '_> {
@@ -61,7 +63,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             mask_slots: SecondaryMap::new(),
             masks: SecondaryMap::new(),
             phi_slots: FxHashMap::default(),
-            gated: SecondaryMap::new(),
+            clears: SecondaryMap::new(),
         };
         blocks.masks[BlockId::ENTRY] = self.mask.clone();
         for id in graph.ids().skip(1) {
@@ -74,7 +76,7 @@ impl<'c> Emitter<'_, 'c, '_> {
                     self.held_parts(self.shape(phi)).map(|_| frame.slot(self.held_type(phi)));
                 blocks.phi_slots.insert(phi, slots.collect());
             }
-            blocks.gated[graph.gate(id)].push(id);
+            blocks.clears[graph.outer_dominator(id)].push(id);
         }
         blocks
     }
@@ -96,12 +98,12 @@ impl<'c> Emitter<'_, 'c, '_> {
                 blocks.phi_slots[&phi].iter().map(|&slot| builder.load(self.held_type(phi), slot));
             self.values.insert(phi, parts.collect());
         }
-        for &gated in &blocks.gated[id] {
-            for &slot in &blocks.mask_slots[gated] {
+        for &later in &blocks.clears[id] {
+            for &slot in &blocks.mask_slots[later] {
                 builder.store(mask_type.zero(), slot);
             }
-            // Else what they held in an earlier iteration would stay live.
-            for phi in self.phis(gated) {
+            // Without this store of poison, LLVM would keep the values of the last round alive around the loop.
+            for phi in self.phis(later) {
                 let nothing = self.held_type(phi).poison();
                 for &slot in &blocks.phi_slots[&phi] {
                     builder.store(nothing, slot);
@@ -170,12 +172,14 @@ impl<'c> Emitter<'_, 'c, '_> {
         }
         for phi in self.phis(to) {
             let incoming = phi.incoming().find(|edge| edge.1 == graph[from].block);
-            // An `undef` is written, since unlike poison it can be filled in piece by piece.
+            // Poison need not be stored, but `undef` must: the slot would else hold poison, and setting
+            // some bits of that, as in `x & 0xff00 | 1`, gives poison again.
             let is_poison = |value: Value<'c>| value == value.ty().poison();
             let Some((value, _)) = incoming.filter(|edge| !is_poison(edge.0)) else { continue };
             let new = self.held_as(value, self.shape(phi));
             for ((&slot, new), &mask) in blocks.phi_slots[&phi].iter().zip(new).zip(&self.mask) {
-                // The block's mask will do: its other lanes write their own value if they come later.
+                // This blends by the mask of the whole block, not of the edge. A lane that takes the other edge
+                // gets a wrong value here, but overwrites it with its own if it ever reaches `to`.
                 let new = if is_join {
                     self.out.blend(mask, new, builder.load(new.ty(), slot))
                 } else {

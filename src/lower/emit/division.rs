@@ -3,7 +3,8 @@
 use super::Emitter;
 use crate::llvm::{IntPredicate, Opcode, Value};
 
-/// Takes more off a quotient than five roundings can add to it.
+/// Scales the reciprocal in `long_quotient` down, so that an estimated quotient is never too large. The
+/// estimate is rounded five times, which together adds less than this takes off.
 const SHORTFALL: f64 = 1.0 - 8.0 * f64::EPSILON;
 
 impl<'c> Emitter<'_, 'c, '_> {
@@ -52,8 +53,9 @@ impl<'c> Emitter<'_, 'c, '_> {
         builder.cast(to_int, builder.fdiv(above, below), dividend.ty())
     }
 
-    /// Long division with two digits of 47 bits. Each digit is estimated in doubles, and never too large. The
-    /// first leaves a remainder below 2¹⁷ divisors, of which the second is exact or one too small.
+    /// Divides 64-bit integers in doubles, which give about 47 correct bits at a time. Each of two steps adds
+    /// `rest * (1 / divisor)`, rounded down, to the quotient. After the first, `rest` is below 2¹⁷ times the
+    /// divisor. After the second, the quotient is exact or one too small, which a comparison corrects.
     fn long_quotient(&self, dividend: Value<'c>, divisor: Value<'c>) -> Value<'c> {
         let (builder, ty) = (self.builder, dividend.ty());
         let doubles = self.job.widen(self.job.context.float(64));

@@ -11,7 +11,7 @@ use super::item_loops::Group;
 use crate::abi::{Image, Launch};
 use crate::llvm::{AttributePlace, Builder, IntPredicate, Linkage, Type, Value};
 use crate::lower::Job;
-use crate::lower::job::MOST_DESCRIBED;
+use crate::lower::job::MOST_WITH_ATTRIBUTES;
 use crate::lower::plan::Plan;
 use crate::lower::record::Record;
 use crate::lower::regions::RegionId;
@@ -44,7 +44,7 @@ pub fn work_group_function<'c>(job: &Job<'c, '_>, plan: &Plan<'c>, local_bytes: 
     builder.ret(Some(builder.call(groups, &operands)));
 
     let inputs: Vec<_> = inputs.iter().map(|input| input.0).collect();
-    describe(job, groups, &inputs, !plan.scalar.synchronizes);
+    add_attributes(job, groups, &inputs, !plan.scalar.synchronizes);
     run.add_attribute(AttributePlace::Function, context.attribute("nounwind", 0));
     loop_over_groups(job, plan, groups, inputs);
 }
@@ -65,7 +65,7 @@ fn used_inputs<'c>(plan: &Plan<'c>) -> Vec<(Input, Type<'c>)> {
 }
 
 /// Gives attributes to an inner function whose first parameters are these inputs.
-pub(super) fn describe<'c>(
+pub(super) fn add_attributes<'c>(
     job: &Job<'c, '_>,
     function: Value<'c>,
     inputs: &[Input],
@@ -76,7 +76,7 @@ pub(super) fn describe<'c>(
     for name in ["noinline", "nounwind"] {
         function.add_attribute(AttributePlace::Function, context.attribute(name, 0));
     }
-    for (index, &input) in (0..MOST_DESCRIBED).zip(inputs) {
+    for (index, &input) in (0..MOST_WITH_ATTRIBUTES).zip(inputs) {
         let is_distinct = job.object(input).is_some_and(|object| object.is_distinct)
             || input == Input::PrivateStart;
         if job.is_immutable(input) || is_distinct && keeps_objects_apart {
@@ -146,7 +146,8 @@ fn loop_over_groups<'c>(
 
     read_grid(&out, &mut inputs);
     let counts = Axis::ALL.map(|axis| inputs[&Input::GroupCount(axis)]);
-    // Counting the ids up spares each group three divisions.
+    // The group's ids are counted up with a carry, since dividing its number would take three divisions
+    // for each group.
     let slots = counts.map(|_| out.frame.slot(wide));
     builder.when(builder.icmp(IntPredicate::ULT, first, end), || {
         let mut rest = first;

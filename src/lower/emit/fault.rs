@@ -51,7 +51,7 @@ impl<'c> OutputFunction<'_, 'c, '_> {
         let [stop, go_on] = ["fault", ""].map(|name| builder.new_block(name));
         builder.branch(self.likely(holds), go_on, stop);
         builder.at_end(stop);
-        // Other code has no record to fill in, and can fail only by overflowing its stack.
+        // Unchecked code has no fault record. Its only check is for an overflow of the stack.
         if self.faults.is_some() {
             describe();
             self.note(offset_of!(Fault, offence), [context.i64(offence as i64)]);
@@ -60,7 +60,8 @@ impl<'c> OutputFunction<'_, 'c, '_> {
         builder.at_end(go_on);
     }
 
-    /// The place of the gang that runs when a loop up to `end`, by `step`, has counted to `count`.
+    /// The position of the gang to run, in a loop that has counted to `count`, by `step`, towards `end`.
+    /// That is `count` itself, unless a checked launch runs its gangs backwards to expose races.
     pub(super) fn in_order(&self, count: Value<'c>, end: Value<'c>, step: Value<'c>) -> Value<'c> {
         if !self.job.checks.is_some_and(|checks| checks.is_comparable) {
             return count;
@@ -126,11 +127,13 @@ impl<'c> Emitter<'_, 'c, '_> {
             |&mask| builder.resize(builder.apply("llvm.ctpop", &[out.bits(mask)]), int, false);
         let before = builder.load(int, faults.arrived);
         let after = self.mask.iter().map(count).fold(before, |sum, it| builder.add(sum, it));
-        // A second barrier leaves the count short, whichever the later work-items reach.
+        // Lanes at another barrier than the first are not counted, so `check_barrier` finds the count
+        // short of the group.
         builder.store(builder.select(builder.or(is_first, is_same), after, before), faults.arrived);
     }
 
-    /// Records the operands of the first of some lanes, from the fault's site on.
+    /// Writes the `fields` of the first lane that is set in `lanes` to the fault record, starting at its
+    /// `site`.
     fn blame(&self, lanes: &[Value<'c>], fields: impl Iterator<Item = Value<'c>>) {
         let (out, builder) = (self.out, self.builder);
         let has_any: Vec<_> = lanes.iter().map(|&part| out.any(&[part])).collect();

@@ -244,7 +244,7 @@ impl<'a, 'c, 'm> ItemLoops<'a, 'c, 'm> {
     fn run_version(&self, version: &Version<'c>, start: Counters<'c>, mask: PerPart<'c>) {
         let (out, records) = (self.out, self.records(version.gang, start));
         if let Some(offset) = out.plan.record.alive {
-            // Those that reach a barrier say so again.
+            // Marks all lanes as returned. Those that reach a barrier set their bits again, in `leave`.
             let nobody = out.job.context.int(out.job.lanes).zero();
             records.iter().for_each(|&record| out.write_field(record, offset, nobody));
         }

@@ -34,8 +34,8 @@ impl<'c> OutputFunction<'_, 'c, '_> {
         }
     }
 
-    /// Work-items without races are independent, unless they synchronise or take turns with one copy
-    /// of their private memory.
+    /// Whether the loop over work-items has no dependences between its rounds. A race is undefined, so it has
+    /// none unless they synchronise, or all reuse one copy of the private memory, as they do without barriers.
     fn is_parallel(&self, region: &Region<'c>) -> bool {
         let shares_private_memory =
             !self.plan.scalar.privates.is_empty() && !self.plan.has_barriers();

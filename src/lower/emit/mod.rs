@@ -1,4 +1,4 @@
-//! Writes the work-group function that a plan describes. It reads the scalar code, and chooses nothing.
+//! Writes the work-group function that a plan describes. It reads the scalar code, and picks only instructions.
 //!
 //! `entry` unpacks the launch and loops over groups, `item_loops` loops over the gangs of one region, and
 //! the rest is the vector form of one version of a region, for one gang.
@@ -54,7 +54,8 @@ struct OutputFunction<'a, 'c, 'm> {
 }
 
 impl<'a, 'c, 'm> OutputFunction<'a, 'c, 'm> {
-    /// Starts the body of a function, which keeps the shared values itself unless it is given them.
+    /// Starts the body of a function. `shared` is where its caller keeps the carried values that the
+    /// whole group shares; without it, the function gets a stack slot for them.
     fn new(
         job: &'a Job<'c, 'm>,
         plan: &'a Plan<'c>,
@@ -100,7 +101,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             (Some(Primitive::Combine(combiner, span)), _) => {
                 self.combine(instruction, combiner, span)
             }
-            (Some(Primitive::Lockstep | Primitive::Meet), _) | (_, Effect::Hint) => return,
+            (Some(Primitive::Lockstep | Primitive::Reconverge), _) | (_, Effect::Hint) => return,
             (Some(other), _) => unreachable!("{other:?} is gone before a region is emitted"),
             _ if let Some(callee) = callee(instruction) => {
                 self.call(instruction, &self.out.callees[&callee])

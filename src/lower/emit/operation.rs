@@ -25,7 +25,8 @@ impl<'c> Emitter<'_, 'c, '_> {
         if let Some(Elementwise::Avx512(operation)) = elementwise(self.job, instruction) {
             return operation.emit(self.builder, &operands[..operands.len() - 1]);
         }
-        // Lane 0 may be dead, and its value may then have wrapped where the source promises not to.
+        // An affine value is computed for lane 0, which may be dead: `i - 1` under `if (i > 0)` wraps
+        // there. So flags such as `nuw` stay only if the operands are those of a live lane.
         let is_real = |it: Value<'c>| {
             let shape = self.shape(it);
             shape.is_uniform()
@@ -51,15 +52,17 @@ impl<'c> Emitter<'_, 'c, '_> {
             Opcode::InsertValue => self.insert(vector(0), vector(1), &instruction.member_path()),
             Opcode::ExtractElement => self.extract(vector(0), &index(1).filter(fits)?),
             Opcode::InsertElement => self.insert(vector(0), vector(1), &index(2).filter(fits)?),
-            Opcode::Select if !instruction.operand(0).ty().is_composite() => {
-                self.out.blend(self.least(instruction.operand(0), part), vector(1), vector(2))
-            }
+            Opcode::Select if !instruction.operand(0).ty().is_composite() => self.out.blend(
+                self.scalar_or_vector(instruction.operand(0), part),
+                vector(1),
+                vector(2),
+            ),
             Opcode::Freeze => self.builder.freeze(vector(0)),
             Opcode::Call => self.vector_intrinsic(instruction, part)?,
             _ if has_composite => return None,
             Opcode::GetElementPtr => {
                 let operands: Vec<_> =
-                    instruction.operands().map(|it| self.least(it, part)).collect();
+                    instruction.operands().map(|it| self.scalar_or_vector(it, part)).collect();
                 let pointers = self.builder.without_flags(instruction, &operands);
                 if pointers.ty().lanes().is_some() {
                     pointers
@@ -94,7 +97,7 @@ impl<'c> Emitter<'_, 'c, '_> {
     }
 
     /// A scalar where the lanes agree, else a vector.
-    fn least(&self, value: Value<'c>, part: usize) -> Value<'c> {
+    fn scalar_or_vector(&self, value: Value<'c>, part: usize) -> Value<'c> {
         if self.shape(value).exact() == Some(0) {
             self.scalar(value, part)
         } else {

@@ -1,7 +1,7 @@
 //! The work-item loops of a region as a function of their own, which LLVM compiles in less time.
 
 use super::OutputFunction;
-use super::entry::describe;
+use super::entry::add_attributes;
 use super::item_loops::Group;
 use crate::llvm::Value;
 use crate::lower::regions::RegionId;
@@ -18,7 +18,7 @@ impl<'c> OutputFunction<'_, 'c, '_> {
         let types: Vec<_> = operands.iter().map(|operand| operand.ty()).collect();
         let ty = job.context.int(32).function(&types, false);
         let function = job.module.add_function(&format!("spirl.loops.{id}"), ty);
-        describe(
+        add_attributes(
             job,
             function,
             &inputs,

@@ -54,7 +54,9 @@ pub(super) fn concatenate<'c>(builder: &Builder<'c>, vectors: &[Value<'c>]) -> V
     }
 }
 
-/// As many fields as there are chunks of memory. Halving needs the fewest two-source permutes.
+/// Splits `n` consecutive vectors of memory into one for each of `n` fields: `x0 y0 x1 y1` and
+/// `x2 y2 x3 y3` give `x0 x1 x2 x3` and `y0 y1 y2 y3`. Splitting even from odd elements, repeatedly,
+/// takes the fewest shuffles.
 pub(super) fn deinterleave<'c>(builder: &Builder<'c>, chunks: &[Value<'c>]) -> Vec<Value<'c>> {
     let (fields, lanes) = (chunks.len() as u32, length(chunks[0]));
     if fields == 1 {

@@ -125,7 +125,8 @@ impl<'c> Emitter<'_, 'c, '_> {
         self.held_parts(shape).map(|part| read(self, value, part)).collect()
     }
 
-    /// [`Self::scalar`] of a value that is known to have a stride, even if its shape here hides that.
+    /// The value of lane 0, for a value that is known to have `stride`. If its shape in this version does
+    /// not show that, it is worked out from the first live lane.
     pub(super) fn base(&self, value: Value<'c>, part: usize, stride: i64) -> Value<'c> {
         if self.shape(value).exact() == Some(stride) {
             return self.scalar(value, part);

@@ -11,7 +11,7 @@ use crate::{Error, Result, library};
 /// `instcombine` follows each `freeze` back through all that it depends on, so many take it long.
 const MOST_FREEZES_TO_COMBINE: usize = 256;
 
-/// Where work-items make poor lanes, the rounds of their own loops may make good ones.
+/// For code of one lane: LLVM may still vectorise a work-item's own loops.
 const VECTORIZE_LOOPS: &str =
     "function(loop(indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg)";
 
@@ -34,7 +34,8 @@ pub(super) fn drop_scalar_code(job: &Job<'_, '_>, symbol: &str) -> Result<()> {
     job.run_passes("globaldce")
 }
 
-/// What these passes break is for the caller to find, so nothing here verifies, even in a debug build.
+/// Unlike [`Job::run_passes`], this does not verify the IR in a debug build. If a pass breaks it,
+/// `pipeline::lower` must get to see that and try again with [`Effort::Plain`].
 fn run_passes(job: &Job<'_, '_>, pipeline: &str) -> Result<()> {
     job.module.run_passes(pipeline, job.machine).map_err(Error::internal)
 }

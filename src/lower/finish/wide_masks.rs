@@ -39,7 +39,7 @@ impl<'c> Widener<'c> {
             && matches!(instruction.opcode(), Some(Phi | And | Or | Xor | Select | Freeze))
     }
 
-    /// A constant folds; a value from a block that is never reached does not matter.
+    /// The wide form of a mask. One that has none is a constant, or is defined in an unreachable block.
     fn value(&self, mask: Value<'c>) -> Value<'c> {
         match self.values.get(&mask) {
             Some(&wide) => wide,

@@ -12,7 +12,8 @@ use crate::lower::Job;
 use crate::lower::analysis::{Divergence, Graph, Roots, Shape, ShapeScope};
 use crate::primitive::{Item, Primitive};
 
-/// A larger constant stays part of the offset, so that the two cannot overflow when added.
+/// A constant this large stays in the 32-bit offset, so that the offset and the displacement cannot
+/// overflow when added.
 const LARGEST_DISPLACEMENT: u32 = 1 << 28;
 
 /// Calls `rewrite` before each access to a small object at an address that differs in the group, with

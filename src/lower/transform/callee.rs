@@ -34,8 +34,8 @@ pub(super) fn append_parameters<'c>(
     (new, new.parameters().skip(ty.parameters().len()).collect())
 }
 
-/// Tells LLVM and our analyses what a call can do. The function's own callees must be described already.
-pub(super) fn describe<'c>(job: &Job<'c, '_>, function: Value<'c>) {
+/// Tells LLVM and our analyses what a call can do. The function's own callees must have their attributes.
+pub(super) fn infer_attributes<'c>(job: &Job<'c, '_>, function: Value<'c>) {
     let (mut reads, mut writes) = (false, false);
     for instruction in function.instructions() {
         match instruction.effect() {

@@ -1,11 +1,12 @@
-//! Takes a value out of SSA form, so that the flow of control between its definition and its uses can change.
+//! Takes a value out of SSA form, as LLVM's `reg2mem` does, so that the flow of control between its
+//! definition and its uses can change. The `alloca` that then holds it is its *cell*.
 
 use rustc_hash::FxHashMap;
 
 use crate::llvm::{Builder, Value};
 
 /// Stores an instruction's result to a variable, from which each use then loads it. `sroa` undoes this.
-pub(super) fn pass_through_cell<'c>(builder: &Builder<'c>, value: Value<'c>, cell: Value<'c>) {
+pub(super) fn demote_to_memory<'c>(builder: &Builder<'c>, value: Value<'c>, cell: Value<'c>) {
     let load_before = |instruction| {
         builder.before(instruction);
         builder.load(value.ty(), cell)

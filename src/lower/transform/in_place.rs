@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Result;
 use crate::llvm::{AttributePlace, Block, Builder, Effect, Opcode, Value};
 use crate::lower::analysis::contents::{
-    Access, Piece, Place, Source, accesses, is_plain_transfer, rounds,
+    IndexedOffset, Piece, PieceSource, VariableAccess, accesses, is_plain_transfer, rounds,
 };
 use crate::lower::{Job, Rule};
 use crate::primitive::Primitive;
@@ -60,26 +60,21 @@ fn is_variable(value: Value<'_>) -> bool {
     value.opcode() == Some(Opcode::Alloca)
 }
 
-fn root<'c>(pointer: Value<'c>) -> Value<'c> {
-    let base = |it: &Value<'c>| it.is_gep().then(|| it.operand(0));
-    std::iter::successors(Some(pointer), base).last().unwrap_or(pointer)
-}
-
 struct Rewriter<'a, 'c, 'm> {
     job: &'a Job<'c, 'm>,
     builder: Builder<'c>,
     function: Value<'c>,
-    flow: OnceCell<Flow<'c>>,
+    flow: OnceCell<CodeOrder<'c>>,
 }
 
 /// The function as it was. Its blocks and its accesses keep their order.
-struct Flow<'c> {
+struct CodeOrder<'c> {
     positions: FxHashMap<Value<'c>, usize>,
     predecessors: FxHashMap<Block<'c>, Vec<Block<'c>>>,
 }
 
 impl<'c> Rewriter<'_, 'c, '_> {
-    fn flow(&self) -> &Flow<'c> {
+    fn flow(&self) -> &CodeOrder<'c> {
         self.flow.get_or_init(|| {
             let mut predecessors = FxHashMap::<_, Vec<_>>::default();
             for block in self.function.blocks() {
@@ -87,12 +82,12 @@ impl<'c> Rewriter<'_, 'c, '_> {
                     predecessors.entry(next).or_default().push(block);
                 }
             }
-            Flow { positions: self.function.instructions().zip(0..).collect(), predecessors }
+            CodeOrder { positions: self.function.instructions().zip(0..).collect(), predecessors }
         })
     }
 
     /// In the order of the code; none if the variable's address escapes.
-    fn accesses(&self, variable: Value<'c>) -> Vec<Access<'c>> {
+    fn accesses(&self, variable: Value<'c>) -> Vec<VariableAccess<'c>> {
         let mut all = accesses(variable, self.job.module.layout()).unwrap_or_default();
         all.sort_by_key(|it| self.flow().positions[&it.instruction]);
         all
@@ -106,8 +101,8 @@ impl<'c> Rewriter<'_, 'c, '_> {
         is_done
     }
 
-    fn redirect_reads(&self, variable: Value<'c>, all: &[Access<'c>]) -> Option<()> {
-        let is_unset = |it: &Access<'c>| {
+    fn redirect_reads(&self, variable: Value<'c>, all: &[VariableAccess<'c>]) -> Option<()> {
+        let is_unset = |it: &VariableAccess<'c>| {
             super::unset::is_hidden_fill(self.job, it.instruction)
                 || self.job.context.attached_numbers::<0>(it.instruction, UNSET).is_some()
         };
@@ -145,10 +140,11 @@ impl<'c> Rewriter<'_, 'c, '_> {
             return None;
         }
         let mut budget = COMPARISONS_PER_PIECE * pieces.len() as u64;
-        let in_source = |read: &&Access<'c>| match copy.shift(size) {
-            Some(by) => {
-                Some(Place { constant: read.place.constant.wrapping_add(by), ..read.place.clone() })
-            }
+        let in_source = |read: &&VariableAccess<'c>| match copy.shift(size) {
+            Some(by) => Some(IndexedOffset {
+                constant: read.place.constant.wrapping_add(by),
+                ..read.place.clone()
+            }),
             None if self.job.is_shader => copy.place_of(read, &mut budget),
             None => None,
         };
@@ -161,7 +157,7 @@ impl<'c> Rewriter<'_, 'c, '_> {
     }
 
     /// What some writes leave, by offset. `None` if any is computed, or if they overlap.
-    fn pieces(&self, writes: &[&Access<'c>]) -> Option<Vec<Piece<'c>>> {
+    fn pieces(&self, writes: &[&VariableAccess<'c>]) -> Option<Vec<Piece<'c>>> {
         let mut pieces = Vec::new();
         for write in writes {
             pieces.extend(write.pieces(self.job.module.layout())?);
@@ -176,7 +172,7 @@ impl<'c> Rewriter<'_, 'c, '_> {
         table
     }
 
-    fn redirect(&self, read: &Access<'c>, base: Value<'c>, place: &Place<'c>) {
+    fn redirect(&self, read: &VariableAccess<'c>, base: Value<'c>, place: &IndexedOffset<'c>) {
         let (builder, context) = (&self.builder, self.job.context);
         builder.before(read.instruction);
         let mut pointer = builder.offset(base, context.i64(place.constant));
@@ -192,7 +188,11 @@ impl<'c> Rewriter<'_, 'c, '_> {
         read.instruction.set_operand(read.operand, pointer);
     }
 
-    fn limit_alignment(&self, &Access { instruction, operand, .. }: &Access<'c>, most: u32) {
+    fn limit_alignment(
+        &self,
+        &VariableAccess { instruction, operand, .. }: &VariableAccess<'c>,
+        most: u32,
+    ) {
         if instruction.accessed().is_some() {
             return instruction.set_alignment(instruction.alignment().min(most));
         }
@@ -212,7 +212,7 @@ impl<'c> Rewriter<'_, 'c, '_> {
 
     /// Whether an instruction can change the memory at `source`, which is being copied to `variable`.
     fn may_write(&self, instruction: Value<'c>, source: Value<'c>, variable: Value<'c>) -> bool {
-        let source = root(source);
+        let source = source.without_offsets();
         let target = match instruction.effect() {
             _ if source.is_global_variable() && source.is_read_only() => return false,
             _ if self.job.primitives.of(instruction) == Some(Primitive::Unset) => return false,
@@ -223,8 +223,8 @@ impl<'c> Rewriter<'_, 'c, '_> {
                 last
             }
             Effect::Pure | Effect::Hint | Effect::Load => return false,
-            Effect::Store => root(instruction.operand(1)),
-            _ if is_plain_transfer(instruction) => root(instruction.operand(0)),
+            Effect::Store => instruction.operand(1).without_offsets(),
+            _ if is_plain_transfer(instruction) => instruction.operand(0).without_offsets(),
             _ => return true,
         };
         // A pointer of unknown origin can be to a variable, but no parameter or constant is.
@@ -237,7 +237,7 @@ impl<'c> Rewriter<'_, 'c, '_> {
     /// Whether every way to the reads comes from `write`, and passes no clobber after that.
     fn is_unchanged_at(
         &self,
-        reads: &[&Access<'c>],
+        reads: &[&VariableAccess<'c>],
         write: Value<'c>,
         is_clobber: impl Fn(Value<'c>) -> bool,
     ) -> bool {
@@ -281,7 +281,7 @@ impl<'c> Rewriter<'_, 'c, '_> {
     /// For a variable that is changed later.
     fn merge_constant_stores(&self, variable: Value<'c>) {
         let all = self.accesses(variable);
-        let is_constant_store = |it: &Access<'c>| {
+        let is_constant_store = |it: &VariableAccess<'c>| {
             it.instruction.effect() == Effect::Store
                 && it.instruction.operand(0).is_constant()
                 && it.place.subscripts.is_empty()
@@ -320,8 +320,8 @@ fn is_within(pieces: &[Piece<'_>], size: u64) -> bool {
 /// The bytes from `start` on, if all pieces are constant. Gaps are zeros, as unset memory is.
 fn constant_bytes(pieces: &[Piece<'_>], start: i64, size: u64) -> Option<Vec<u8>> {
     let pattern = |piece: &'_ Piece<'_>| match &piece.source {
-        Source::Constant(bytes) => Some(bytes.clone()),
-        Source::Memory { .. } => None,
+        PieceSource::Constant(bytes) => Some(bytes.clone()),
+        PieceSource::Memory { .. } => None,
     };
     let patterns: Vec<_> = pieces.iter().map(pattern).collect::<Option<_>>()?;
     let mut all = vec![0; size as usize];
@@ -345,10 +345,12 @@ struct Original<'c> {
 
 impl<'c> Original<'c> {
     fn new(pieces: &[Piece<'c>]) -> Option<Self> {
-        let Source::Memory { base, alignment, .. } = pieces.first()?.source else { return None };
+        let PieceSource::Memory { base, alignment, .. } = pieces.first()?.source else {
+            return None;
+        };
         let mut copy = Self { base, spans: Vec::new(), reads: FxHashSet::default(), alignment };
         for piece in pieces {
-            let Source::Memory { read, base, offset, alignment } = piece.source else {
+            let PieceSource::Memory { read, base, offset, alignment } = piece.source else {
                 return None;
             };
             if base != copy.base {
@@ -382,7 +384,7 @@ impl<'c> Original<'c> {
 
     /// The same subscripts with the source's strides, if those serve for every index. Only in a shader
     /// must an index stay within its own array.
-    fn place_of(&self, read: &Access<'c>, budget: &mut u64) -> Option<Place<'c>> {
+    fn place_of(&self, read: &VariableAccess<'c>, budget: &mut u64) -> Option<IndexedOffset<'c>> {
         let (start, mut place) = (read.place.constant, read.place.clone());
         place.constant = self.source_offset(start, read.bytes)?;
         let mut pairs = vec![(start, place.constant)];

@@ -1,4 +1,4 @@
-//! The steps that depend on no fact and no choice, and so run once for all candidates.
+//! The steps `fast-math` and `inline`. They come before the item is built, and so run once for all candidates.
 
 use super::{callee, unset};
 use crate::Result;
@@ -8,7 +8,7 @@ use crate::lower::kernel::ScalarKernel;
 use crate::scalar::{check_inlined_size, fast_math, inline, is_inlined};
 
 /// Promotes each function's variables, and then makes the rewrites that change the bits of floats.
-pub fn settle_fast_math(job: &Job<'_, '_>) -> Result<()> {
+pub fn apply_fast_math(job: &Job<'_, '_>) -> Result<()> {
     // Any function may reach a barrier, so no pass may copy a call into the arms of a branch.
     let convergent = job.context.attribute("convergent", 0);
     for function in job.module.functions().filter(|&it| is_inlined(it)) {
@@ -20,7 +20,7 @@ pub fn settle_fast_math(job: &Job<'_, '_>) -> Result<()> {
     job.run_passes("function(sroa,early-cse,simplifycfg)")?;
     let builder = job.builder();
     for function in job.module.functions() {
-        fast_math::settle(&builder, function, job.cpu.has_fma);
+        fast_math::apply(&builder, function, job.cpu.has_fma);
     }
     Ok(())
 }

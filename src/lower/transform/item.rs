@@ -94,7 +94,10 @@ fn copy_kernel<'c>(job: &Job<'c, '_>, entry: Value<'c>, item: Value<'c>) -> Resu
     for (call, original) in job.live_functions().flat_map(calls).collect::<Vec<_>>() {
         call.replace_operand(original, copies[&original]);
     }
-    originals[1..].iter().rev().for_each(|original| callee::describe(job, copies[original]));
+    originals[1..]
+        .iter()
+        .rev()
+        .for_each(|original| callee::infer_attributes(job, copies[original]));
     Ok(())
 }
 
@@ -136,7 +139,7 @@ impl<'c> InputValues<'_, 'c, '_> {
             let known = match job.fact(index) {
                 &ArgumentFact::Scalar(bits) if ty.is_int() => Some(ty.const_int(bits)),
                 &ArgumentFact::Scalar(bits) if ty.is_float() => Some(ty.const_float_bits(bits)),
-                // A fault in a copy could not name the argument.
+                // Not in checked code: a fault in the constant copy could not be blamed on the argument.
                 ArgumentFact::Bytes(bytes)
                     if job.is_immutable(Input::Argument(index)) && job.checks.is_none() =>
                 {
@@ -221,7 +224,7 @@ impl<'c> InputValues<'_, 'c, '_> {
                 if call.ty().is_int() { self.number(input, call.ty()) } else { self.value(input) };
             replaced.push((call, value));
         }
-        // The builder may stand before one of these calls until all values are made.
+        // The calls are replaced last, since the builder's insertion point may be one of them.
         replaced.into_iter().for_each(|(call, value)| call.replace_by(value));
     }
 }

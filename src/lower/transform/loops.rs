@@ -28,8 +28,8 @@ pub fn rewrite_loops<'c>(job: &Job<'c, '_>, functions: Vec<LoopRewrites<'c>>) ->
     Ok(())
 }
 
-/// The lanes of `for (i = id; i < n; i += size)` part only in the last round. So the loop ends as soon as
-/// any lane would leave, which makes it uniform, and a copy of it finishes the others.
+/// The lanes of `for (i = id; i < n; i += size)` diverge only in the last round. So the main loop ends as soon
+/// as any lane would leave, which makes it uniform, and a masked copy of it finishes the other lanes.
 fn split_loop<'c>(job: &Job<'c, '_>, graph: &Graph<'c>, header: BlockId) {
     let blocks: Vec<_> = graph.loop_blocks(header).map(|id| graph[id].block).collect();
     let (first, last) = (blocks[0], blocks[blocks.len() - 1]);

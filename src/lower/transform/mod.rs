@@ -1,7 +1,8 @@
 //! Rewrites of scalar code. Each public function is one step of the pipeline.
 //!
-//! Those up to [`cut_regions`] put a work-item's code into the form that the analyses read. The later
-//! ones do what `choose` has decided.
+//! Those up to [`cut_regions`] put a work-item's code into the form that the analyses read. Several of
+//! them decide for themselves where they pay, by limits at the top of their files. The later ones do what
+//! `choose` has decided.
 
 mod address;
 mod callee;
@@ -30,7 +31,7 @@ mod version;
 pub(super) use self::address::mark_addresses;
 pub(super) use self::forward_progress::ensure_forward_progress;
 pub(super) use self::in_place::read_in_place;
-pub(super) use self::inline::{inline_all_but, settle_fast_math};
+pub(super) use self::inline::{apply_fast_math, inline_all_but};
 pub(super) use self::item::build_item;
 pub(super) use self::join_barriers::join_barriers;
 pub(super) use self::loops::rewrite_loops;
@@ -40,7 +41,7 @@ pub(super) use self::select_stores::select_stores;
 pub(super) use self::split::split_large_functions;
 pub(super) use self::stack::use_stack;
 pub(super) use self::unroll::unroll;
-pub(super) use self::unset::settle_unset_memory;
+pub(super) use self::unset::finalize_unset_memory;
 pub(super) use self::version::{Versioned, simplify_interiors, version};
 use super::Job;
 use super::analysis::Graph;

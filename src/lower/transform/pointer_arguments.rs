@@ -14,7 +14,7 @@ use crate::primitive::{Input, Item};
 
 /// What all calls pass for a parameter. Each is weaker than the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Passed {
+enum PassedPointer {
     Start,
     Inside,
     Unknown,
@@ -50,18 +50,19 @@ pub(super) fn split_pointer_arguments<'c>(
 fn note_calls<'c>(
     job: &Job<'c, '_>,
     caller: &Item<'c>,
-    passed: &mut FxHashMap<Value<'c>, Vec<Passed>>,
+    passed: &mut FxHashMap<Value<'c>, Vec<PassedPointer>>,
 ) {
     let graph = Graph::new(caller.function);
     let roots = Roots::new(job, caller, &graph);
     for (_, call) in graph.instructions() {
         let Some(callee) = callee(call) else { continue };
-        let so_far = passed.entry(callee).or_insert(vec![Passed::Start; call.arguments().count()]);
+        let so_far =
+            passed.entry(callee).or_insert(vec![PassedPointer::Start; call.arguments().count()]);
         for (so_far, argument) in so_far.iter_mut().zip(call.arguments()) {
             *so_far = (*so_far).max(match roots.small_object(argument) {
-                Some(root) if root == argument => Passed::Start,
-                Some(_) => Passed::Inside,
-                None => Passed::Unknown,
+                Some(root) if root == argument => PassedPointer::Start,
+                Some(_) => PassedPointer::Inside,
+                None => PassedPointer::Unknown,
             });
         }
     }
@@ -71,9 +72,9 @@ fn note_calls<'c>(
 fn add_offsets<'c>(
     job: &Job<'c, '_>,
     function: Value<'c>,
-    passed: &[Passed],
+    passed: &[PassedPointer],
 ) -> (Item<'c>, Vec<[u32; 2]>) {
-    let inside = (0..).zip(passed).filter(|it| *it.1 == Passed::Inside).map(|it| it.0);
+    let inside = (0..).zip(passed).filter(|it| *it.1 == PassedPointer::Inside).map(|it| it.0);
     let places: Vec<_> = inside.zip(passed.len() as u32..).map(<[u32; 2]>::from).collect();
     let zeros = vec![job.context.i32(0); places.len()];
     let types: Vec<_> = zeros.iter().map(|it| it.ty()).collect();
@@ -87,7 +88,7 @@ fn add_offsets<'c>(
         pointer.set_operand(0, start);
     }
     let mut item = Item::callee(function);
-    for (index, _) in (0..).zip(passed).filter(|it| *it.1 != Passed::Unknown) {
+    for (index, _) in (0..).zip(passed).filter(|it| *it.1 != PassedPointer::Unknown) {
         item.inputs[index as usize] = Input::Object(index);
     }
     (item, places)

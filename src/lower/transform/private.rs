@@ -53,7 +53,8 @@ fn widest(first: Word, second: Word) -> Word {
     Some(first?.max(second?))
 }
 
-/// By variable, and by the parameter of a callee that is given objects. All that reach one parameter agree.
+/// The size of the word in which each variable, and each pointer parameter of a callee, can be interleaved. A
+/// callee has one layout for a parameter, so all the variables that are passed for it get the same word.
 fn word_sizes<'c>(job: &Job<'c, '_>, items: &[&Item<'c>]) -> FxHashMap<Value<'c>, Word> {
     let parameters = items.iter().flat_map(|item| item.parameters());
     let objects = parameters.filter(|it| matches!(it.0, Input::Object(_))).map(|it| it.1);
@@ -100,8 +101,9 @@ fn needed_word<'c>(job: &Job<'c, '_>, user: Value<'c>, operand: u32, is_followed
     }
 }
 
-/// Also leaves every other address as an object plus an offset, so that no pointer into a known
-/// object has to outlive a barrier and lose its root.
+/// Scales the offsets into interleaved variables. The varying addresses in other small objects are
+/// rewritten too, as object plus offset. A barrier then carries the offset, and not a pointer whose root
+/// would be unknown after it.
 fn scale_offsets<'c>(job: &Job<'c, '_>, item: &Item<'c>, word: impl Fn(Value<'c>) -> Option<u64>) {
     let int = job.context.int(32);
     rewrite_addresses(job, item, &job.shapes_in_group(item), |offsets, access, root, offset| {

@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cell::pass_through_cell;
+use super::cell::demote_to_memory;
 use super::normalize;
 use super::stack::{STEP, Stack};
 use crate::Result;
@@ -17,7 +17,7 @@ use crate::lower::analysis::{Graph, calls, live_values};
 const FROM_OUTSIDE: i32 = 0;
 
 /// One of the functions, as a part of the machine.
-struct Member<'c> {
+struct MergedFunction<'c> {
     function: Value<'c>,
     /// Reads the arguments, and goes on to the body.
     start: Block<'c>,
@@ -29,13 +29,13 @@ struct Member<'c> {
 }
 
 /// A call within the machine, which ends its block.
-struct Site<'c> {
+struct RecursiveCall<'c> {
     call: Value<'c>,
     /// The cells of the values that are live across it.
     saved: Vec<Value<'c>>,
 }
 
-struct Machine<'a, 'c, 'm> {
+struct StateMachine<'a, 'c, 'm> {
     stack: &'a Stack<'a, 'c, 'm>,
     builder: Builder<'c>,
     function: Value<'c>,
@@ -50,7 +50,7 @@ pub(super) fn make_loops<'c>(stack: &Stack<'_, 'c, '_>, sets: &[Vec<Value<'c>>])
         return Ok(());
     }
     normalize(stack.job, "no-op-function")?;
-    sets.iter().for_each(|set| Machine::declare(stack, set).build(set));
+    sets.iter().for_each(|set| StateMachine::declare(stack, set).build(set));
     stack.job.run_passes("function(sroa,simplifycfg)")
 }
 
@@ -67,7 +67,7 @@ fn invariant_parameters<'c>(set: &[Value<'c>]) -> FxHashSet<Value<'c>> {
     (0..).zip(function.parameters()).filter(is_passed_on).map(|it| it.1).collect()
 }
 
-impl<'a, 'c, 'm> Machine<'a, 'c, 'm> {
+impl<'a, 'c, 'm> StateMachine<'a, 'c, 'm> {
     /// It takes the index of the member to run and the parameters of all, and returns the results of all.
     fn declare(stack: &'a Stack<'a, 'c, 'm>, set: &[Value<'c>]) -> Self {
         let (job, context) = (stack.job, stack.job.context);
@@ -110,7 +110,7 @@ impl<'a, 'c, 'm> Machine<'a, 'c, 'm> {
     }
 
     /// Ends a block at each call within the set, and has all that is live there pass through cells.
-    fn prepare_calls(&self, function: Value<'c>, set: &[Value<'c>]) -> Vec<Site<'c>> {
+    fn prepare_calls(&self, function: Value<'c>, set: &[Value<'c>]) -> Vec<RecursiveCall<'c>> {
         let builder = &self.builder;
         // Liveness is of instructions, so each parameter gets one.
         for parameter in function.parameters().filter(|it| !self.invariant.contains(it)) {
@@ -139,14 +139,14 @@ impl<'a, 'c, 'm> Machine<'a, 'c, 'm> {
                     self.cell(value.ty())
                 })
             };
-            sites.push(Site { call, saved: values.map(cell).collect() });
+            sites.push(RecursiveCall { call, saved: values.map(cell).collect() });
         }
-        crossing.into_iter().for_each(|value| pass_through_cell(builder, value, cells[&value]));
+        crossing.into_iter().for_each(|value| demote_to_memory(builder, value, cells[&value]));
         sites
     }
 
     /// Moves a function's body into the machine.
-    fn take_in(&self, function: Value<'c>) -> Member<'c> {
+    fn take_in(&self, function: Value<'c>) -> MergedFunction<'c> {
         let (builder, context) = (&self.builder, self.builder.context);
         let [start, end] = [(); 2].map(|()| context.append_block(self.function, ""));
         let arguments: Vec<_> = function.parameters().map(|it| self.cell(it.ty())).collect();
@@ -170,7 +170,7 @@ impl<'a, 'c, 'm> Machine<'a, 'c, 'm> {
             exit.erase();
         }
         self.function.take_body(function);
-        Member { function, start, end, arguments, result }
+        MergedFunction { function, start, end, arguments, result }
     }
 
     /// The type of a frame, which ends in the number of its call, and the offset of each cell's value in it.
@@ -225,9 +225,9 @@ impl<'a, 'c, 'm> Machine<'a, 'c, 'm> {
     /// Gives the block to return to.
     fn replace_call(
         &self,
-        &Site { call, ref saved }: &Site<'c>,
+        &RecursiveCall { call, ref saved }: &RecursiveCall<'c>,
         number: i32,
-        callee: &Member<'c>,
+        callee: &MergedFunction<'c>,
     ) -> Block<'c> {
         let (builder, resumption) = (&self.builder, call.block());
         builder.split_before(call);
@@ -245,7 +245,7 @@ impl<'a, 'c, 'm> Machine<'a, 'c, 'm> {
     }
 
     /// Ends the first block, and gives the last.
-    fn enter_and_leave(&self, members: &[Member<'c>]) -> Block<'c> {
+    fn enter_and_leave(&self, members: &[MergedFunction<'c>]) -> Block<'c> {
         let (builder, context) = (&self.builder, self.builder.context);
         builder.at_end(self.entry);
         let cells = members.iter().flat_map(|it| &it.arguments);
@@ -269,7 +269,7 @@ impl<'a, 'c, 'm> Machine<'a, 'c, 'm> {
     }
 
     /// Gives a member the body that its other callers get.
-    fn call_from_outside(&self, members: &[Member<'c>], index: usize) {
+    fn call_from_outside(&self, members: &[MergedFunction<'c>], index: usize) {
         let (builder, context, function) =
             (&self.builder, self.builder.context, members[index].function);
         builder.at_end(context.append_block(function, ""));

@@ -5,7 +5,7 @@
 use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cell::pass_through_cell;
+use super::cell::demote_to_memory;
 use super::copy::Copier;
 use super::pointer_arguments::split_pointer_arguments;
 use super::{SIMPLIFY, callee, normalize, private};
@@ -42,7 +42,7 @@ struct Start<'c> {
 /// Also lays out the private memory. Erases the item's function.
 pub fn cut_regions<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Regions<'c>> {
     let code = || job.live_functions().flat_map(Value::instructions);
-    let callees = settle_callees(job, item);
+    let callees = finalize_callees(job, item);
     let synchronizes = code().any(|it| synchronizes(job, it));
     let can_fail = code().any(|it| matches!(job.primitives.of(it), Some(Primitive::Require(_))));
     let mut privates = private::lay_out(job, item, &callees)?;
@@ -76,13 +76,13 @@ pub fn cut_regions<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Regions<'c>
 }
 
 /// Gives the functions that are still called their final parameters, and erases the others.
-fn settle_callees<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Vec<Item<'c>> {
+fn finalize_callees<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Vec<Item<'c>> {
     let mut reached = callers_first(item.function);
     let is_reached: FxHashSet<_> = reached.iter().copied().collect();
     job.module.erase_functions(job.live_functions().filter(|it| !is_reached.contains(it)));
     callee::hoist_variables(job, &mut reached[1..]);
     let callees = split_pointer_arguments(job, item, &reached[1..]);
-    callees.iter().rev().for_each(|it| callee::describe(job, it.function));
+    callees.iter().rev().for_each(|it| callee::infer_attributes(job, it.function));
     callees
 }
 
@@ -132,7 +132,7 @@ impl<'c> Cutter<'_, 'c, '_> {
                 self.starts.push(Start { block: graph[after].block, live }),
             );
         }
-        self.live.iter().for_each(|live| pass_through_cell(&builder, live.value, live.cell));
+        self.live.iter().for_each(|live| demote_to_memory(&builder, live.value, live.cell));
     }
 
     fn add_live(&mut self, builder: &Builder<'c>, value: Value<'c>) -> usize {

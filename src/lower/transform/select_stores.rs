@@ -13,7 +13,8 @@ const MOST_CHOICES: u32 = 16;
 /// A variable and an offset.
 type VariablePlace<'c> = (Value<'c>, i64);
 
-/// No variable may have markers of its lifetime.
+/// The `llvm.lifetime` markers must be gone, since this touches variables that the original store might
+/// not have.
 pub fn select_stores(job: &Job<'_, '_>) -> Result<()> {
     if job.lanes == 1 || !job.uses(Rule::SelectStores) {
         return Ok(());
@@ -59,7 +60,8 @@ fn store_to_each<'c>(
     places: &[VariablePlace<'c>],
 ) {
     let value = store.operand(0);
-    // Edges with one place get one number, as a phi must agree with itself about a block.
+    // A place is numbered by its first edge. Two edges from one block then get the same value, as a phi
+    // requires.
     let number =
         |place| job.context.i32(places.iter().take_while(|&it| it != place).count() as i32);
     let edges = places.iter().zip(phi.incoming()).map(|(place, (_, from))| (number(place), from));

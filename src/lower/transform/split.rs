@@ -42,7 +42,7 @@ pub fn split_large_functions(job: &Job<'_, '_>) -> Result<()> {
         let graph = Graph::new(function);
         for piece in pieces(job, &graph, scale) {
             let blocks: Vec<_> = piece.ids().map(|id| graph[id].block).collect();
-            Outliner::new(job, blocks).outline();
+            Outliner::new(job, blocks).outline(graph[piece.exit].block);
         }
     }
     Ok(())
@@ -106,13 +106,13 @@ impl<'a, 'c, 'm> Outliner<'a, 'c, 'm> {
         self.blocks.iter().flat_map(|it| it.instructions()).collect()
     }
 
-    fn outline(mut self) {
+    fn outline(mut self, exit: Block<'c>) {
         let (builder, context) = (self.job.builder(), self.job.context);
         // The call will stand in a block that takes the piece's place between its neighbours.
         let first = self.blocks[0];
         builder.split_before(first.instructions().next().expect("a block ends in a terminator"));
         let entrance = builder.jump(first);
-        let (last, exit) = self.join_exits();
+        let last = self.join_exits(exit);
         self.hoist(entrance);
 
         let all = self.instructions();
@@ -160,15 +160,13 @@ impl<'a, 'c, 'm> Outliner<'a, 'c, 'm> {
             }
         }
         self.blocks.iter().for_each(|block| block.move_to(function));
-        callee::describe(self.job, function);
+        callee::infer_attributes(self.job, function);
     }
 
-    /// Adds a last block to the piece, through which all ways out lead. Gives that and the exit.
-    fn join_exits(&mut self) -> (Block<'c>, Block<'c>) {
+    /// Adds a last block to the piece, through which all ways to its exit lead, and gives that.
+    fn join_exits(&mut self, exit: Block<'c>) -> Block<'c> {
         let builder = &self.builder;
         let branches: Vec<_> = self.blocks.iter().filter_map(|it| it.terminator()).collect();
-        let mut targets = branches.iter().flat_map(|it| it.successors());
-        let exit = targets.find(|it| !self.inside.contains(it)).expect("a piece has an exit");
         let last = builder.context.append_block(exit.function(), "");
         for phi in exit.phis().collect::<Vec<_>>() {
             let (inner, mut outer): (Vec<_>, Vec<_>) =
@@ -183,7 +181,7 @@ impl<'a, 'c, 'm> Outliner<'a, 'c, 'm> {
         builder.jump(exit);
         self.blocks.push(last);
         self.inside.insert(last);
-        (last, exit)
+        last
     }
 
     /// A result of a call has no stride and no root. So what the caller could compute itself, it does.

@@ -100,7 +100,8 @@ impl<'a, 'c, 'm> Stack<'a, 'c, 'm> {
         if alignment > STEP {
             start = round_up(start, alignment);
         }
-        // Both are cut to just past the stack's size, so that their product cannot wrap.
+        // The count and the element's size are clamped to the stack's size plus one: their product cannot
+        // wrap, and still fails the test if either was too large.
         let too_many = job.limits.stack_bytes + 1;
         let count = builder
             .apply("llvm.umin", &[builder.resize(count, long, false), long.const_int(too_many)]);

@@ -9,7 +9,7 @@ use crate::lower::{Job, Rule};
 use crate::primitive::Item;
 
 const LARGEST_ARRAY_BYTES: u64 = 512;
-/// In instructions: one round, and all of them.
+/// The most instructions in the body of a loop, and in the whole of it once it is unrolled.
 const LARGEST_BODY: usize = 160;
 const LARGEST_UNROLLED: u64 = 4000;
 /// What an access to a buffer counts as, since it may become a gather.
@@ -27,7 +27,8 @@ pub fn unroll<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<()> {
         }
     }
     job.run_passes("function(loop(loop-instsimplify,loop-deletion,loop-unroll-full),sroa)")?;
-    // A later pass would unroll in part what has proved too long.
+    // Takes the request off each loop that was too long to unroll fully, or a later pass would unroll it
+    // partially.
     let latches =
         job.live_functions().flat_map(Value::blocks).filter_map(|block| block.terminator());
     for latch in latches.filter(|&it| job.context.attached_numbers::<0>(it, ASKED).is_some()) {
@@ -41,8 +42,9 @@ pub fn unroll<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<()> {
 fn ask_for_registers<'c>(job: &Job<'c, '_>, item: &Item<'c>) {
     let graph = Graph::new(item.function);
     let roots = Roots::new(job, item, &graph);
-    // Unlike `unroll.full`, this keeps a limit on the size. Only LLVM knows that, since an access may
-    // be skipped in most rounds, and the loops within are unrolled first.
+    // `unroll.enable` leaves LLVM its own limit on the size, which `unroll.full` would lift. Our estimate
+    // is not enough: the trip count is guessed from the array's length, and inner loops grow when they
+    // are unrolled first.
     let mut hints = LoopHints::new(job.context);
     hints.add("llvm.loop.unroll.enable", &[]);
     hints.add("llvm.loop.unroll.runtime.disable", &[]);
@@ -60,7 +62,8 @@ fn ask_for_registers<'c>(job: &Job<'c, '_>, item: &Item<'c>) {
     }
 }
 
-/// By header. A loop whose counter indexes an array seldom runs more often than that has elements.
+/// For each loop's header, a guess of its trip count: the length of the shortest small array that its
+/// counter indexes.
 fn most_rounds<'c>(
     job: &Job<'c, '_>,
     graph: &Graph<'c>,
@@ -105,7 +108,7 @@ fn table_entry<'c>(roots: &Roots<'c>, mut index: Value<'c>) -> Option<(Value<'c>
     (table.is_global_variable() && table.is_read_only()).then(|| (gep, table.value_type()))
 }
 
-/// Accesses to variables and constants are the ones that unrolling removes.
+/// What an instruction counts as in the unrolled loop. An access to a variable or a constant will fold away.
 fn size<'c>(roots: &Roots<'c>, instruction: Value<'c>) -> u64 {
     let Some(pointer) = instruction.accessed_pointer() else { return 1 };
     let goes = roots
@@ -114,7 +117,7 @@ fn size<'c>(roots: &Roots<'c>, instruction: Value<'c>) -> u64 {
     if goes { 1 } else { ACCESS_SIZE }
 }
 
-/// A phi that moves by a constant in every round, so that unrolling makes it one.
+/// Whether a value is an induction variable: a phi that grows by a constant in every round.
 fn is_counter<'c>(value: Value<'c>) -> bool {
     let steps = |next: Value<'c>| {
         next.opcode() == Some(Opcode::Add)

@@ -15,7 +15,8 @@ use crate::translate::UNSET;
 /// A fill of up to this many bytes costs too little to take out.
 const LARGEST_KEPT: u64 = 32;
 
-/// Makes each large fill one with an unknown byte. LLVM would otherwise drop a later store of zero.
+/// Replaces the zero of each large fill by an opaque byte. If LLVM saw the zero, it would drop the
+/// program's own later stores of zero as redundant, and they would be missing once the fill is gone.
 pub(super) fn hide_fills<'c>(job: &Job<'c, '_>, function: Value<'c>) {
     let builder = job.builder();
     let is_large_fill = |&it: &Value<'c>| {
@@ -39,8 +40,9 @@ pub(super) fn is_hidden_fill<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> b
         && job.primitives.of(instruction.operand(1)) == Some(Primitive::Unset)
 }
 
-/// For when no more variables will move to registers.
-pub fn settle_unset_memory(job: &Job<'_, '_>) -> Result<()> {
+/// Drops the hidden fills, and accesses `bool`s as bytes. It must follow the last promotion of variables
+/// to registers.
+pub fn finalize_unset_memory(job: &Job<'_, '_>) -> Result<()> {
     let mut has_new_loops = false;
     for function in job.live_functions() {
         if drop_fills(job, function) && job.lanes > 1 {
@@ -63,7 +65,8 @@ fn drop_fills<'c>(job: &Job<'c, '_>, function: Value<'c>) -> bool {
     for byte in bytes.collect::<Vec<_>>() {
         let (fills, reads): (Vec<_>, Vec<_>) =
             byte.users().partition(|&it| is_hidden_fill(job, it));
-        // A load that LLVM has replaced by the byte must agree with those that are left.
+        // If LLVM has forwarded the byte to some load, that load reads zero. The fill then stays, so that
+        // the other loads do too.
         if reads.is_empty() {
             fills.into_iter().for_each(Value::erase)
         } else {

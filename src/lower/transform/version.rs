@@ -99,7 +99,8 @@ fn test<'c>(job: &Job<'c, '_>, region: &Item<'c>, guards: &[Guard<'c>]) -> Item<
     for guard in guards {
         for &step in &guard.operand_steps {
             if !copier.values.contains_key(&step) {
-                // Here it runs for work-items that would not have reached it.
+                // The test also runs this for work-items that would not have reached it, so flags such as
+                // `nsw` must go.
                 let operands: Vec<_> = step.operands().map(|it| copier.value(it)).collect();
                 copier.values.insert(step, copier.builder.without_flags(step, &operands));
             }
@@ -108,7 +109,8 @@ fn test<'c>(job: &Job<'c, '_>, region: &Item<'c>, guards: &[Guard<'c>]) -> Item<
         let holds = copier.builder.icmp(guard.predicate, left, right);
         let holds = job.primitives.call(&copier.builder, Primitive::All, holds.ty(), &[holds]);
         is_inside = copier.builder.and(is_inside, holds);
-        // Where this guard fails, the later ones do not matter.
+        // Later guards may use this one's result in the interior: where it has another, the test has
+        // failed already.
         copier.values.insert(guard.instruction, copier.value(guard.result));
     }
     copier.builder.ret(Some(is_inside));

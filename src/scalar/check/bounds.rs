@@ -107,7 +107,8 @@ impl<'c> Starts<'c> {
             let Some(size) = variable_bytes(subject, variable) else { continue };
             let id = Origin::of(subject.context, variable).map_or(Fault::UNNAMED, |it| it.result);
             reachable.push((variable, Bound::fixed(subject, id, size, true)));
-            // A search that names it may come before it.
+            // Moves it up: the search for a loose pointer compares with every variable, so each must
+            // dominate all accesses.
             builder.take(variable);
         }
         Self { reachable, texels }
@@ -156,7 +157,7 @@ impl<'a, 'c, 'm> Bounds<'a, 'c, 'm> {
             }
         }
         let marks = instructions().filter(|&it| {
-            matches!(subject.primitives.of(it), Some(Primitive::Access(_) | Primitive::Room))
+            matches!(subject.primitives.of(it), Some(Primitive::Access(_) | Primitive::BytesLeft))
         });
         this.loose_accesses = marks.filter(|it| this.known(it.operand(0)).is_none()).count();
         this

@@ -1,4 +1,4 @@
-//! Takes back what a module promises of its own results, since checked code must survive a broken promise.
+//! Drops `nsw`, `nuw` and `inbounds`, since checked code must still work if the module breaks those promises.
 //!
 //! To LLVM the result is then poison, and a check and the access that it guards could see different
 //! values of one index. What SPIR-V itself leaves undefined has a value already, in all code that runs.

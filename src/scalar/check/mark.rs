@@ -64,7 +64,8 @@ impl<'c> Marker<'_, 'c, '_> {
     fn function(&self, function: Value<'c>) {
         let context = self.subject.context;
         let mut origin = None;
-        // Backwards, as only the last of what an instruction became is tagged.
+        // Backwards, since of the instructions that one of SPIR-V became, only the last has its origin
+        // attached.
         for instruction in function.instructions().collect::<Vec<_>>().into_iter().rev() {
             origin = Origin::of(context, instruction).or(origin);
             let mut accesses = self.accesses(instruction);

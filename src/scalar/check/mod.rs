@@ -22,7 +22,8 @@ use crate::primitive::{Axis, Input, Item, Passing, Primitive, Primitives};
 use crate::translate::{self, Origin};
 use crate::{Error, Limits, Result};
 
-/// Each round frees the variables that are reached through pointers in those of the last.
+/// A variable whose address is stored in another can be promoted only after that one, so promotion takes
+/// rounds.
 const PROMOTION_ROUNDS: usize = 6;
 
 /// The kernel that is being checked.
@@ -90,7 +91,8 @@ impl<'c> Checker<'c> {
         places: &[(Value<'c>, Option<Input>)],
     ) -> Result<()> {
         Self::promote(subject, item.function)?;
-        // Code that nothing reaches may define a value by itself.
+        // Unreachable code may hold `%p = getelementptr %p, 1`, which following a pointer would never get
+        // out of.
         subject.run_passes(&format!("function({})", crate::llvm::DROP_UNREACHABLE))?;
         let builder = Builder::new(subject.context);
         let start = item.function.instructions().find(|it| it.opcode() != Some(Opcode::Alloca));
@@ -108,7 +110,7 @@ impl<'c> Checker<'c> {
         Limits::check("the number of instructions that checks take", bounds.search_cost(), limit)?;
         let mut enforcer = Enforcer { subject, builder, item_id, site: subject.context.i32(0) };
 
-        // A built-in's code has no sites, and takes the last one before it.
+        // A built-in's code has no site marks, so its faults are blamed on the last site before it.
         let (mut sites, mut passed) = (FxHashMap::default(), FxHashSet::default());
         for block in blocks {
             passed.insert(block);
@@ -127,7 +129,7 @@ impl<'c> Checker<'c> {
         let is_mark = |&it: &Value<'c>| {
             matches!(
                 subject.primitives.of(it),
-                Some(Primitive::Site | Primitive::Access(_) | Primitive::Room)
+                Some(Primitive::Site | Primitive::Access(_) | Primitive::BytesLeft)
             )
         };
         let marks: Vec<_> = item.function.instructions().filter(is_mark).collect();
@@ -154,7 +156,7 @@ impl<'c> Enforcer<'_, 'c, '_> {
         match self.subject.primitives.of(instruction) {
             Some(Primitive::Site) => self.site = instruction.operand(0),
             Some(Primitive::Access(offence)) => self.access(instruction, offence, bounds),
-            Some(Primitive::Room) => {
+            Some(Primitive::BytesLeft) => {
                 let place = bounds.of(&self.builder, instruction.operand(0));
                 let room = self.builder.apply("llvm.usub.sat", &[place.size, place.offset]);
                 instruction.replace_uses(room);

@@ -27,7 +27,8 @@ impl<'a, 'c> Wrapper<'a, 'c> {
             for value in values {
                 let is_bool = value.ty().bits() == Some(1);
                 let value = if is_bool { builder.resize(value, byte, false) } else { value };
-                // What a discarded fragment wrote must not tell two equal shaders apart.
+                // A discarded fragment's outputs are zero. What it had written so far could differ
+                // between equivalent shaders.
                 let kept = builder.select(discarded, value.ty().zero(), value);
                 builder.store(if at < parts.len() { kept } else { value }, next(value.ty()));
             }

@@ -20,7 +20,7 @@ use crate::builtin::Operation;
 use crate::llvm::Value;
 use crate::model::{Extended, Instruction};
 use crate::{Error, Result};
-use compute::Rule;
+use compute::ComputeRule;
 
 /// The instructions that one handler takes.
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ enum Family {
     SampledImage,
     MatrixLength,
     /// Plain LLVM, unless the client's library has a function for it.
-    Computation(Rule),
+    Computation(ComputeRule),
     Builtin,
 }
 

@@ -24,7 +24,7 @@ use crate::translate::{Mode, Output};
 pub(crate) const NEVER: &str = "spirl.never";
 
 /// The function that is called at a point of reconvergence. It does nothing, which no pass may know.
-pub(crate) const MEET: &str = "spirl.meet";
+pub(crate) const RECONVERGE: &str = "spirl.reconverge";
 
 /// The functions that are convergent, by themselves or through their calls. It is empty in a mode or a
 /// module where reconvergence makes no difference.
@@ -146,7 +146,7 @@ impl Reconvergence {
     /// Writes what a block needs ahead of its terminator.
     pub fn write<'c>(&self, out: &Output<'c>, blocks: &Blocks<'c>, block: u32) {
         if self.points.contains(&block) {
-            call_opaque(out, MEET, out.context.void());
+            call_opaque(out, RECONVERGE, out.context.void());
         }
         for &header in self.exited_loops.get(&block).into_iter().flatten() {
             add_back_edge(out, blocks.at(header as usize));

@@ -1,4 +1,4 @@
-//! The members of a group as its fields, where narrow ones share a word.
+//! Packs the members of an interleave group into its fields, and unpacks them: four bytes can share one word.
 
 use super::{PartTransfer, StoredFields};
 use crate::llvm::{Opcode, Type, Value};
@@ -26,7 +26,8 @@ impl<'c> Emitter<'_, 'c, '_> {
         fields
     }
 
-    /// The same for members that are in the order of memory, and so go end to end.
+    /// [`Self::packed_fields`] for vectors that are kept whole. They are in the order of memory already,
+    /// so they are only concatenated.
     pub(super) fn joined_fields(
         &self,
         transfer: &PartTransfer<'_, 'c, '_>,

@@ -81,7 +81,8 @@ impl<'c> PartTransfer<'_, 'c, '_> {
         deinterleave(builder, &chunks)[..fields as usize].to_vec()
     }
 
-    /// No CPU gathers less than words. The last one starts early, so as to end with the data.
+    /// Gathers narrow fields as 32-bit words, since no CPU gathers less. The last word overlaps the one
+    /// before, so that it does not read past the lane's data: 6 bytes are read at the offsets 0 and 2.
     fn gather_whole_words(&self, addresses: &Addresses<'c>) -> Vec<Value<'c>> {
         let (out, builder, size) = (self.out, &self.out.builder, self.group.field_bytes as i64);
         let (words, last) =
@@ -101,7 +102,8 @@ impl<'c> PartTransfer<'_, 'c, '_> {
         })
     }
 
-    /// For data shorter than a word: the aligned one around a field lies in the same page.
+    /// For data shorter than a word: gathers the aligned word that holds the field, and shifts the field
+    /// down. The extra bytes cannot fault, since an aligned word lies within one page.
     fn gather_word_around(&self, addresses: &Addresses<'c>, offset: i64) -> Value<'c> {
         let addresses = Addresses { displacement: addresses.displacement + offset, ..*addresses };
         let (out, builder, ty) = (self.out, &self.out.builder, addresses.offsets.ty());

@@ -77,7 +77,8 @@ impl<'c> PartTransfer<'_, 'c, '_> {
         let (is_full, mask) = (is_full(mask), self.ascending(mask, stride));
         let load = |chunk: u32| {
             let at = |back: u32| self.step(lowest, i64::from(chunk * lanes) - i64::from(back));
-            // The last lane's data may end its buffer, so the last chunk starts early.
+            // The gap after the last lane's data may lie past the end of the buffer. So without a mask,
+            // the last chunk is loaded that much earlier and shifted into place.
             match if chunk + 1 == fields { fields - self.field_count() } else { 0 } {
                 _ if !is_full => {
                     builder.masked_load(ty, at(0), self.chunk_mask(mask, chunk, fields))

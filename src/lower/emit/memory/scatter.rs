@@ -47,7 +47,8 @@ impl<'c> PartTransfer<'_, 'c, '_> {
     fn store_rows(&self, addresses: &Addresses<'c>, fields: &[Value<'c>]) {
         let (out, builder, lanes) = (self.out, &self.out.builder, self.out.job.lanes);
         let (chunks, count) = (interleave(builder, fields), fields.len() as u32);
-        // Where no row straddles two chunks, each comes from its own.
+        // If no lane's fields straddle two chunks, each lane is cut from its own chunk, and else from all
+        // of them joined.
         let sources = if lanes % count == 0 { chunks } else { vec![concatenate(builder, &chunks)] };
         let per_source = lanes / sources.len() as u32;
         for lane in 0..lanes {

@@ -55,7 +55,8 @@ impl<'c> PartTransfer<'_, 'c, '_> {
         self.group.is_used.iter().enumerate().map(field).collect()
     }
 
-    /// A window up to its last owner. With all lanes live, the gaps lie within their object.
+    /// Loads a window without a mask, up to the last element that a lane uses. All lanes are live, so the
+    /// unused elements lie between two that are read, and so within the object.
     fn load_span(&self, start: Value<'c>, owners: &Owners) -> Value<'c> {
         let builder = &self.out.builder;
         let count = owners.iter().rposition(Option::is_some).map_or(1, |last| last as u32 + 1);

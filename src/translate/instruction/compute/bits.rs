@@ -2,10 +2,10 @@
 
 use spirv::Op;
 
-use super::{Computation, Rule};
+use super::{Computation, ComputeRule};
 use crate::llvm::{IntPredicate, Opcode, Value};
 
-pub(super) fn rule(op: Op) -> Option<Rule> {
+pub(super) fn rule(op: Op) -> Option<ComputeRule> {
     Some(match op {
         // With `Quirk::UnnarrowedMask`, the first operand has another width.
         Op::BitwiseAnd => {

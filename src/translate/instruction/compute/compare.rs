@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::{Computation, Rule};
+use super::{Computation, ComputeRule};
 use crate::llvm::{FloatPredicate, IntPredicate, Opcode, Value};
 
 fn int_predicate(op: Op) -> Option<IntPredicate> {
@@ -43,7 +43,7 @@ fn float_predicate(op: Op) -> Option<FloatPredicate> {
     })
 }
 
-pub(super) fn rule(op: Op) -> Option<Rule> {
+pub(super) fn rule(op: Op) -> Option<ComputeRule> {
     Some(match op {
         Op::Select => {
             |it| it.flagged(it.builder.select(it.operands[0], it.operands[1], it.operands[2]))

@@ -2,10 +2,10 @@
 
 use spirv::Op;
 
-use super::{Computation, Rule};
+use super::{Computation, ComputeRule};
 use crate::llvm::{FloatPredicate, Opcode, Value};
 
-pub(super) fn rule(op: Op) -> Option<Rule> {
+pub(super) fn rule(op: Op) -> Option<ComputeRule> {
     Some(match op {
         Op::FAdd => |it| it.flagged(it.binary(Opcode::FAdd)),
         Op::FSub => |it| it.flagged(it.binary(Opcode::FSub)),

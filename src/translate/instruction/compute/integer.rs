@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::{Computation, Rule};
+use super::{Computation, ComputeRule};
 use crate::llvm::{IntPredicate, Opcode, Type, Value};
 use Signedness::{Signed, Unsigned};
 
@@ -18,7 +18,7 @@ enum Rounding {
     Up,
 }
 
-pub(super) fn rule(op: Op) -> Option<Rule> {
+pub(super) fn rule(op: Op) -> Option<ComputeRule> {
     Some(match op {
         Op::IAdd => |it| it.binary(Opcode::Add),
         Op::ISub => |it| it.binary(Opcode::Sub),

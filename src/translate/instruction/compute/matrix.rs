@@ -2,10 +2,10 @@
 
 use spirv::Op;
 
-use super::{Computation, Rule};
+use super::{Computation, ComputeRule};
 use crate::llvm::Value;
 
-pub(super) fn rule(op: Op) -> Option<Rule> {
+pub(super) fn rule(op: Op) -> Option<ComputeRule> {
     Some(match op {
         Op::MatrixTimesScalar => |it| it.map(0, |column| it.product(column, it.operands[1])),
         Op::VectorTimesMatrix => |it| it.map(1, |column| it.dot(it.operands[0], column)),

@@ -29,9 +29,9 @@ pub(super) struct Computation<'a, 'c> {
 }
 
 /// Writes one kind of instruction.
-pub(super) type Rule = for<'c> fn(&Computation<'_, 'c>) -> Value<'c>;
+pub(super) type ComputeRule = for<'c> fn(&Computation<'_, 'c>) -> Value<'c>;
 
-pub(super) fn rule(op: Op) -> Option<Rule> {
+pub(super) fn rule(op: Op) -> Option<ComputeRule> {
     [integer::rule, bits::rule, float::rule, compare::rule, matrix::rule]
         .iter()
         .find_map(|rule| rule(op))
@@ -40,7 +40,7 @@ pub(super) fn rule(op: Op) -> Option<Rule> {
 /// Writes an instruction by its `rule`, unless the mode has another way for it.
 pub(super) fn translate<'c>(
     body: &mut Body<'_, 'c>,
-    mut rule: Rule,
+    mut rule: ComputeRule,
     instruction: Instruction,
 ) -> Result<Value<'c>> {
     let (source, out, op, id) = (body.source, body.out, instruction.op, instruction.result_id());

@@ -22,7 +22,7 @@ struct SlotShapes {
 }
 
 impl InputShapes {
-    pub(super) fn new<'c>(
+    pub fn new<'c>(
         job: &Job<'c, '_>,
         regions: &Regions<'c>,
         axes: Axes,
@@ -62,7 +62,8 @@ impl InputShapes {
         item.inputs.iter().map(shape).collect()
     }
 
-    /// What is left of a slot's shape when it has been through a record.
+    /// The shape of a carried value after a barrier. Each part loads it from its own record, so the
+    /// stride survives, but not the steps between the parts.
     fn carried(&self, slot: SlotId, gang: Gang) -> Shape {
         let shape = self.slot_in_part(slot);
         match shape.exact() {
@@ -78,7 +79,7 @@ fn in_each_part(gang: Gang, stride: i64) -> Shape {
 }
 
 /// For any input but a carried value.
-pub(super) fn shape_in_gang(
+pub fn shape_in_gang(
     geometry: &Geometry,
     privates: &PrimaryMap<PrivateId, Private>,
     axes: Axes,
