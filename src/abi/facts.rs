@@ -1,5 +1,7 @@
 //! What is known of a launch before its kernel is compiled.
 
+use std::iter;
+
 /// Promises about every launch of one compiled kernel. The default promises nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Facts {
@@ -66,12 +68,26 @@ impl Facts {
 
     /// Whether code that is compiled for `other` is right for every launch that these describe.
     pub fn implies(&self, other: &Self) -> bool {
-        self == other || self.common(other) == *other
+        fn keeps<T: PartialEq>(own: Option<T>, promised: Option<T>) -> bool {
+            promised.is_none() || own == promised
+        }
+        let mut own = self.arguments.iter().chain(iter::repeat(&ArgumentFact::Unknown));
+        keeps(self.dimensions, other.dimensions)
+            && keeps(self.global_offset, other.global_offset)
+            && keeps(self.global_size, other.global_size)
+            && keeps(self.group_size, other.group_size)
+            && self.small_grid >= other.small_grid
+            && self.whole_groups >= other.whole_groups
+            && other.arguments.iter().zip(&mut own).all(|(promised, own)| own.implies(promised))
     }
 }
 
 impl ArgumentFact {
     pub const SMALL_BYTES: u64 = 1 << 30;
+
+    fn implies(&self, other: &Self) -> bool {
+        self == other || self.common(other) == *other
+    }
 
     fn common(&self, other: &Self) -> Self {
         match (self, other) {

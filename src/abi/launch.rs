@@ -83,6 +83,27 @@ impl Interface {
         };
         self.fixed_scratch.saturating_add(self.scratch_per_sub_group.saturating_mul(sub_groups))
     }
+
+    /// As the cache holds it.
+    pub(crate) fn to_words(&self) -> [u64; 9] {
+        let [x, y, z] = self.group_size.unwrap_or_default();
+        let (width, lanes) = (self.width.into(), self.sub_group_size.into());
+        let (fixed, each) = (self.fixed_scratch, self.scratch_per_sub_group);
+        [width, lanes, x, y, z, self.local_bytes, self.private_bytes, fixed, each]
+    }
+
+    pub(crate) fn from_words(words: [u64; 9]) -> Self {
+        let [width, lanes, x, y, z, local_bytes, private_bytes, fixed, each] = words;
+        Self {
+            width: width as u32,
+            sub_group_size: lanes as u32,
+            group_size: (x != 0).then_some([x, y, z]),
+            local_bytes,
+            private_bytes,
+            fixed_scratch: fixed,
+            scratch_per_sub_group: each,
+        }
+    }
 }
 
 /// The group size that a caller gives or a module requires, once they are found to agree and to be in range.

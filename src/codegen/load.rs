@@ -3,14 +3,128 @@
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::io;
+use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{CodeForm, Compilation, Compiler, Lowering, SYMBOL, cache};
+use super::{Compilation, Compiler, SYMBOL, parallel};
 use crate::abi::Interface;
 use crate::cache::{Cache, CacheEntry};
 use crate::llvm::{Context, Loaded};
+use crate::lower::{Cancelled, Constraints};
 use crate::{Error, Module, Result, lower};
+
+/// Makes a runtime's code. Where a method takes a plan, that is empty or one of [`Loader::alternatives`].
+pub(crate) struct Loader {
+    pub compiler: Compiler,
+    pub cache: Option<Cache>,
+    /// The addresses of the embedder's functions.
+    pub imports: BTreeMap<String, usize>,
+    /// How many may generate one kernel's code.
+    pub threads: usize,
+}
+
+/// A work-group function that is not linked yet.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Compiled {
+    pub(super) objects: Vec<Vec<u8>>,
+    pub interface: Interface,
+    /// How long it took to compile.
+    pub cost: Duration,
+    pub(super) alternatives: Vec<String>,
+}
+
+/// What measuring has found out about the launches with some facts.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Standing {
+    /// The plan of the fastest code.
+    pub plan: String,
+    /// That code is for the facts of the launches' class, and not for their own.
+    pub general_facts_win: bool,
+    pub tried: Vec<String>,
+}
+
+/// What an entry of the cache holds.
+#[derive(Hash)]
+enum Contents<'a> {
+    Code { plan: &'a str },
+    Standing,
+}
+
+impl Compiled {
+    pub fn digest(&self) -> u128 {
+        let mut hasher = Xxh3Default::new();
+        (&self.objects, self.interface.to_words()).hash(&mut hasher);
+        hasher.digest128()
+    }
+}
+
+impl Loader {
+    pub fn cached(&self, job: &Compilation, plan: &str) -> Option<Compiled> {
+        Compiled::unpack(&self.slot(job, Contents::Code { plan })?.read()?)
+    }
+
+    /// Compiles, unless the cache has the code.
+    pub fn compile(
+        &self,
+        job: &Compilation,
+        plan: &str,
+        cancelled: Cancelled<'_>,
+    ) -> Result<Compiled> {
+        if let Some(compiled) = self.cached(job, plan) {
+            return Ok(compiled);
+        }
+        let (start, compiler) = (Instant::now(), self.compiler_for(plan)?);
+        let compiled = compiler.with_lowered(job, false, cancelled, |lowered, _| {
+            Ok(Compiled {
+                objects: parallel::objects(&lowered.module, &compiler.settings.cpu, self.threads)?,
+                interface: lowered.interface,
+                cost: start.elapsed(),
+                alternatives: lowered.alternatives.iter().map(Constraints::to_string).collect(),
+            })
+        })?;
+        if let Some(slot) = self.slot(job, Contents::Code { plan }) {
+            slot.write(&compiled.pack());
+        }
+        Ok(compiled)
+    }
+
+    pub fn link(&self, compiled: &Compiled) -> Result<Loaded> {
+        link(&compiled.objects, SYMBOL, &self.imports)
+    }
+
+    /// The plans that may give faster code than this. There are none if the user has asked for a certain
+    /// plan or width.
+    pub fn alternatives<'a>(&self, compiled: &'a Compiled) -> &'a [String] {
+        let settings = &self.compiler.settings;
+        let is_free = settings.constraints == Constraints::default() && settings.width.is_none();
+        if is_free { &compiled.alternatives } else { &[] }
+    }
+
+    pub fn compiler_for(&self, plan: &str) -> Result<Compiler> {
+        let compiler = self.compiler.clone();
+        if plan.is_empty() { Ok(compiler) } else { compiler.with_plan(plan) }
+    }
+
+    pub fn standing(&self, job: &Compilation) -> Option<Standing> {
+        Standing::unpack(&self.slot(job, Contents::Standing)?.read()?)
+    }
+
+    pub fn keep_standing(&self, job: &Compilation, standing: &Standing) {
+        if let Some(slot) = self.slot(job, Contents::Standing) {
+            slot.write(&standing.pack());
+        }
+    }
+
+    /// Its key is a digest of all that the code depends on.
+    fn slot(&self, job: &Compilation, contents: Contents<'_>) -> Option<CacheEntry> {
+        let cache = self.cache.as_ref()?;
+        let mut hasher = self.compiler.hasher(job.module);
+        (job.entry.offset, job.facts, contents).hash(&mut hasher);
+        job.signature.stage.as_ref().map(|stage| stage.is_picture).hash(&mut hasher);
+        Some(cache.slot(hasher.digest128()))
+    }
+}
 
 impl Compiler {
     /// The same compiler, kept to instructions that this machine has.
@@ -23,49 +137,18 @@ impl Compiler {
         Ok(self)
     }
 
-    /// Loads a work-group function into this process, from the cache if it is there.
-    pub(crate) fn load(
-        &self,
-        job: &Compilation,
-        cache: Option<&Cache>,
-        imports: &BTreeMap<String, usize>,
-    ) -> Result<(Loaded, Interface)> {
-        let slot = cache.map(|cache| cache.slot(self.key(job)));
-        let (object, interface) =
-            match slot.as_ref().and_then(CacheEntry::read).and_then(cache::unpack) {
-                Some(found) => found,
-                None => {
-                    let Lowering { code, interface, .. } =
-                        self.compile_with(job, CodeForm::Object, false)?;
-                    if let Some(slot) = slot {
-                        slot.write(&cache::pack(&code, &interface));
-                    }
-                    (code, interface)
-                }
-            };
-        Ok((link(&object, SYMBOL, imports)?, interface))
-    }
-
     /// Loads a fresh block of the module's program-scope variables, if it has any.
     pub(crate) fn load_variables(&self, module: &Module) -> Result<Option<Loaded>> {
         let (context, machine) =
             (Context::new(), self.settings.cpu.machine().map_err(Error::internal)?);
         let load = |block| {
             link(
-                &machine.object(&block).map_err(Error::internal)?,
+                &[machine.object(&block).map_err(Error::internal)?],
                 lower::VARIABLES_SYMBOL,
                 &BTreeMap::new(),
             )
         };
         lower::variables(&context, module, &machine)?.map(load).transpose()
-    }
-
-    /// A digest of all that the code depends on.
-    fn key(&self, job: &Compilation) -> u128 {
-        let mut hasher = self.hasher(job.module);
-        (job.entry.offset, job.facts).hash(&mut hasher);
-        job.signature.stage.as_ref().map(|stage| stage.is_picture).hash(&mut hasher);
-        hasher.digest128()
     }
 
     /// A digest of all that decides whether a module's kernels can run.
@@ -85,9 +168,9 @@ impl Compiler {
     }
 }
 
-/// Loads an object, which can call the library's helpers, what LLVM turns copies into, and the
+/// Loads objects, which can call the library's helpers, what LLVM turns copies into, and the
 /// embedder's functions.
-fn link(object: &[u8], symbol: &str, host: &BTreeMap<String, usize>) -> Result<Loaded> {
+fn link(objects: &[Vec<u8>], symbol: &str, host: &BTreeMap<String, usize>) -> Result<Loaded> {
     let symbols: Vec<_> = host.keys().map(|name| crate::translate::host_symbol(name)).collect();
     let mut imports = vec![
         ("memcpy", libc::memcpy as *const () as usize),
@@ -98,7 +181,7 @@ fn link(object: &[u8], symbol: &str, host: &BTreeMap<String, usize>) -> Result<L
     imports.extend(symbols.iter().map(String::as_str).zip(host.values().copied()));
     // ORC gives only the text of an error.
     let no_memory = io::Error::from_raw_os_error(libc::ENOMEM);
-    Loaded::new(object, symbol, &imports).map_err(|failure| {
+    Loaded::new(objects, symbol, &imports).map_err(|failure| {
         if no_memory.to_string().starts_with(&failure.0) {
             Error::system(format_args!("cannot load code and variables: {failure}"))
         } else {

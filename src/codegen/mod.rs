@@ -1,7 +1,7 @@
 //! From a module to machine code: the compiler's options, object files, and their cache.
 //!
 //! A [`Compiler`] calls `lower` and writes the result in a [`CodeForm`]. `load` brings such code into
-//! this process, through `cache`. `bundle` makes an object with a C header, and `stub` the host code
+//! this process, through `cache` and `parallel`. `bundle` makes an object with a C header, and `stub` the host code
 //! that launches a shader.
 
 mod bundle;
@@ -9,15 +9,17 @@ mod cache;
 mod hints;
 mod load;
 mod names;
+mod parallel;
 pub(crate) mod stub;
 
 use crate::abi::{Checks, Facts, Interface, Parameter, Signature};
 use crate::cpu::Cpu;
 use crate::llvm::{self, Context, Machine};
-use crate::lower::{self, Settings, Step};
+use crate::lower::{self, Cancelled, Lowered, Settings, Step};
 use crate::model::EntryPoint;
 use crate::{Error, Module, Result};
 pub use bundle::{Bundle, Export};
+pub(crate) use load::{Compiled, Loader, Standing};
 
 /// The name of the work-group function.
 const SYMBOL: &str = "spirl_run";
@@ -227,21 +229,27 @@ impl Compiler {
     }
 
     pub(crate) fn compile(&self, job: &Compilation, form: CodeForm) -> Result<Lowering> {
-        self.compile_with(job, form, true)
+        self.with_lowered(job, true, &|| false, |lowered, machine| {
+            let Lowered { module, interface, explanation, .. } = lowered;
+            let parameters = job.signature.parameters.clone();
+            Ok(Lowering { code: form.write(&module, machine)?, explanation, interface, parameters })
+        })
     }
 
-    /// Code that only runs needs no explanation.
-    fn compile_with(&self, job: &Compilation, form: CodeForm, explains: bool) -> Result<Lowering> {
+    /// Hands `finish` the optimised IR. Code that only runs needs no explanation.
+    fn with_lowered<T>(
+        &self,
+        job: &Compilation,
+        explains: bool,
+        cancelled: Cancelled<'_>,
+        finish: impl FnOnce(Lowered<'_>, &Machine) -> Result<T>,
+    ) -> Result<T> {
         let _mode = llvm::StandardFloatMode::enter();
         let (context, machine) =
             (Context::new(), &self.settings.cpu.machine().map_err(Error::internal)?);
-        let lower::Lowered { module, interface, explanation, .. } = lower::lower(
-            &context,
-            job.module,
-            &lower::Request { explains, ..self.request(job, machine, SYMBOL) },
-        )?;
-        let parameters = job.signature.parameters.clone();
-        Ok(Lowering { code: form.write(&module, machine)?, explanation, interface, parameters })
+        let request = lower::Request { explains, cancelled, ..self.request(job, machine, SYMBOL) };
+        let lowered = lower::lower(&context, job.module, &request)?;
+        finish(lowered, machine)
     }
 
     fn request<'a>(
@@ -259,6 +267,7 @@ impl Compiler {
             machine,
             symbol,
             explains: true,
+            cancelled: &|| false,
         }
     }
 

@@ -9,7 +9,7 @@ use inkwell::llvm_sys::orc2::{self as orc, lljit};
 
 use super::{Failure, c_name, check, machine};
 
-/// An object file in memory, ready to run. Dropping it unloads its code and data.
+/// Object files in memory, ready to run. Dropping this unloads their code and data.
 pub struct Loaded {
     _session: Session,
     address: NonNull<u8>,
@@ -21,11 +21,15 @@ unsafe impl Send for Loaded {}
 unsafe impl Sync for Loaded {}
 
 impl Loaded {
-    /// Links `object` against `imports` and nothing else of this process, and finds `symbol` in it.
-    pub fn new(object: &[u8], symbol: &str, imports: &[(&str, usize)]) -> Result<Self, Failure> {
+    /// Links objects against each other, `imports` and nothing else of this process, and finds `symbol`.
+    pub fn new(
+        objects: &[Vec<u8>],
+        symbol: &str,
+        imports: &[(&str, usize)],
+    ) -> Result<Self, Failure> {
         let session = Session::new()?;
         session.define(imports)?;
-        session.add(object)?;
+        objects.iter().try_for_each(|object| session.add(object))?;
         let address = session.find(symbol)?;
         Ok(Self { _session: session, address })
     }
@@ -179,14 +183,14 @@ mod tests {
 
     #[test]
     fn a_listed_symbol_resolves() {
-        let loaded = Loaded::new(&importing("listed"), "table", &[("listed", 0x1234)]).unwrap();
+        let loaded = Loaded::new(&[importing("listed")], "table", &[("listed", 0x1234)]).unwrap();
         // SAFETY: `table` is one pointer, and is still loaded.
         assert_eq!(unsafe { loaded.address().cast::<usize>().read() }, 0x1234);
     }
 
     #[test]
     fn a_symbol_of_the_process_does_not() {
-        let failure = Loaded::new(&importing("getpid"), "table", &[]).err().unwrap();
+        let failure = Loaded::new(&[importing("getpid")], "table", &[]).err().unwrap();
         assert!(failure.0.contains("getpid"), "{failure}");
     }
 }

@@ -41,7 +41,7 @@ pub(super) struct Job<'c, 'm> {
     pub geometry: Geometry,
     /// The lanes of one vector, which is also the size of a sub-group.
     pub lanes: u32,
-    pub watch: Watch,
+    pub watch: Watch<'m>,
 }
 
 /// What is known of the memory that an input points at.

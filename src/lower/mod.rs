@@ -73,13 +73,19 @@ pub(crate) struct Request<'a> {
     pub symbol: &'a str,
     /// Without this, [`Lowered::explanation`] is empty.
     pub explains: bool,
+    pub cancelled: Cancelled<'a>,
 }
+
+/// Says that the code is no longer wanted. The lowering then fails at the end of its present step.
+pub(crate) type Cancelled<'a> = &'a dyn Fn() -> bool;
 
 pub(crate) struct Lowered<'c> {
     /// Optimised and verified.
     pub module: llvm::Module<'c>,
     pub interface: Interface,
     pub explanation: String,
+    /// Other plans that may be faster, the likeliest first.
+    pub alternatives: Vec<Constraints>,
     /// It calls `printf`.
     pub prints: bool,
 }

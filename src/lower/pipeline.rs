@@ -2,8 +2,8 @@
 
 use cranelift_entity::PrimaryMap;
 
-use super::choices::{Choices, Gang};
-use super::choose::{self, Candidate, Survey};
+use super::choices::{Choices, Constraints, Gang};
+use super::choose::{self, Alternatives, Candidate, Survey};
 use super::finish::{self, Effort};
 use super::kernel::{self, ScalarKernel};
 use super::plan::{Plan, Region};
@@ -23,8 +23,9 @@ pub(crate) fn lower<'c>(
     source: &Module,
     request: &Request,
 ) -> Result<Lowered<'c>> {
+    let watch = Watch { cancelled: Some(request.cancelled), ..Watch::default() };
     let attempt = |effort| {
-        run(context, source, request, Watch::default(), effort)
+        run(context, source, request, watch, effort)
             .map_err(|halt| refusals::with_place(source, request.entry, halt.into_error()))
     };
     // LLVM's passes can break valid vector code, and its code generator would then end the process.
@@ -64,12 +65,18 @@ fn run<'c>(
     watch: Watch,
     effort: Effort,
 ) -> Result<Lowered<'c>, Halt> {
-    let (module, (interface, explanation, prints)) =
+    let (module, (Expansion { interface, explanation, alternatives }, prints)) =
         kernel::with_kernel(context, source, request, watch, |job, kernel| {
-            let (interface, explanation) = expand(job, kernel, request, effort)?;
-            Ok((interface, explanation, kernel.prints))
+            Ok((expand(job, kernel, request, effort)?, kernel.prints))
         })?;
-    Ok(Lowered { module, interface, explanation, prints })
+    Ok(Lowered { module, interface, explanation, alternatives, prints })
+}
+
+/// The part of a [`Lowered`] that follows from the plan.
+struct Expansion {
+    interface: Interface,
+    explanation: String,
+    alternatives: Vec<Constraints>,
 }
 
 /// From a kernel whose built-ins have bodies to its work-group function, with an account of that.
@@ -78,13 +85,14 @@ fn expand<'c>(
     kernel: &mut ScalarKernel<'c>,
     request: &Request,
     effort: Effort,
-) -> Result<(Interface, String), Halt> {
+) -> Result<Expansion, Halt> {
     job.step(Step::FastMath, || transform::apply_fast_math(&job))?;
     job.step(Step::Stack, || transform::use_stack(&job, kernel))?;
     let kept = choose::callees_to_keep(&job, kernel);
     job.step(Step::Inline, || transform::inline_all_but(&job, kernel, &kept))?;
 
     let mut scalar_reason = choose::reason_for_one_lane(&job);
+    let mut alternatives = Alternatives::default();
     let plan = loop {
         let item = transform::build_item(&job, kernel)?;
         job.done(Step::Item)?;
@@ -93,7 +101,9 @@ fn expand<'c>(
         })?;
         let regions = prepare(&job, &item)?;
         let survey = Survey::new(&job, &regions);
-        let candidate = choose::best_candidate(&job, &survey);
+        let candidates = choose::candidates(&job, &survey);
+        alternatives.note_candidates(&job, &survey, &candidates);
+        let candidate = candidates[0];
         if candidate.lanes == job.lanes {
             break plan(&job, regions, &survey, &candidate)?;
         }
@@ -103,6 +113,7 @@ fn expand<'c>(
         scalar_reason = candidate.scalar_reason;
     };
 
+    let alternatives = alternatives.of(&job, &plan);
     emit::work_group_function(&job, &plan, kernel.local_bytes, request.symbol);
     let interface = plan.interface(&job, kernel.local_bytes);
     let explanation = if request.explains {
@@ -114,7 +125,7 @@ fn expand<'c>(
 
     job.step(Step::Optimize, || finish::optimize(&job, effort))?;
     job.step(Step::Finish, || finish::fit_to_back_end(&job))?;
-    Ok((interface, explanation))
+    Ok(Expansion { interface, explanation, alternatives })
 }
 
 /// Simplifies the code of one work-item, and cuts it at its barriers.
@@ -144,12 +155,8 @@ pub(super) fn plan<'c>(
     candidate: &Candidate,
 ) -> Result<Plan<'c>, Halt> {
     let inputs = survey.inputs(job, &regions, candidate);
-    let mut choices = Choices::new(
-        job.lanes,
-        candidate.axis,
-        job.rules_left_out(),
-        job.constraints.keeps_all_calls,
-    );
+    let mut choices =
+        Choices::new(job.lanes, candidate.axis, job.rules_left_out(), job.constraints);
     let mut versioned = PrimaryMap::<RegionId, Versioned<'c>>::new();
     for (id, item) in &regions.items {
         let (chosen, guards) = choose::region(job, survey, &inputs, candidate, id, item);

@@ -1,5 +1,6 @@
 //! The names of the pipeline's steps, and the means to run only some of them and dump the IR.
 
+use super::Cancelled;
 use crate::llvm::{AttributePlace, Linkage, Module, Value};
 use crate::{Error, Result};
 
@@ -85,11 +86,12 @@ impl Halt {
 
 /// The part of the pipeline that runs.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Watch {
+pub(super) struct Watch<'a> {
     /// Earlier steps are skipped.
     pub first: Option<Step>,
     /// The pipeline halts after this step, with a dump.
     pub last: Option<Step>,
+    pub cancelled: Option<Cancelled<'a>>,
 }
 
 /// Whether a function is a template: the inlined kernel or a callee, which each candidate's item is
@@ -98,9 +100,12 @@ pub(super) fn is_template(function: Value<'_>) -> bool {
     function.attribute(AttributePlace::Function, "optnone").is_some()
 }
 
-impl Watch {
+impl Watch<'_> {
     /// Marks the end of a step.
     pub fn done(&self, step: Step, module: &Module<'_>) -> Result<(), Halt> {
+        if self.cancelled.is_some_and(|cancelled| cancelled()) {
+            return Err(Error::usage("the compilation was cancelled").into());
+        }
         if self.last != Some(step) {
             return Ok(());
         }

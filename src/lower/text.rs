@@ -29,7 +29,7 @@ pub(crate) fn dump_item(
             Step::Addresses
         )));
     }
-    let watch = Watch { first: Some(first), last: Some(last) };
+    let watch = Watch { first: Some(first), last: Some(last), cancelled: None };
     Halt::into_dump(with_item(&Context::new(), text, settings, watch, |job, item| {
         let regions = pipeline::prepare(job, item)?;
         let survey = Survey::new(job, &regions);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::sync::Arc;
 
 use super::grid::Extent;
 use super::{Image, Kernel, Sampler};
@@ -180,12 +181,13 @@ pub(super) fn facts(signature: &Signature, arguments: &[Argument]) -> Vec<Argume
 }
 
 /// The arguments as the kernel reads them.
+#[derive(Clone)]
 pub(super) struct ArgumentBlock {
     chunks: Vec<AlignedChunk>,
     /// The descriptors that the block points at.
-    _images: Vec<abi::Image>,
-    /// A thread's scratch memory, local arguments included.
-    pub scratch_bytes: u64,
+    _images: Option<Arc<[abi::Image]>>,
+    /// Where each local argument stands in the block, and its size.
+    locals: Vec<(u64, u64)>,
 }
 
 #[derive(Clone, Copy)]
@@ -193,16 +195,15 @@ pub(super) struct ArgumentBlock {
 struct AlignedChunk([u8; SCRATCH_ALIGNMENT as usize]);
 
 impl ArgumentBlock {
-    /// Lays out checked arguments. Local ones follow the kernel's own `scratch_bytes`.
-    pub fn new(signature: &Signature, arguments: &[Argument], scratch_bytes: u64) -> Self {
-        let aligned =
-            |bytes: u64| bytes.checked_next_multiple_of(SCRATCH_ALIGNMENT).unwrap_or(u64::MAX);
+    /// Lays out checked arguments. Local ones have no place until [`Self::place_locals`].
+    pub fn new(signature: &Signature, arguments: &[Argument]) -> Self {
         let images: Vec<_> =
             arguments.iter().filter_map(|argument| argument.image()?.descriptor().ok()).collect();
+        let images: Option<Arc<[_]>> = (!images.is_empty()).then(|| images.into());
         let chunks =
             vec![AlignedChunk([0; _]); signature.bytes.div_ceil(SCRATCH_ALIGNMENT) as usize];
-        let mut next_image = images.as_ptr();
-        let mut block = Self { chunks, _images: images, scratch_bytes: aligned(scratch_bytes) };
+        let mut next_image = images.as_deref().unwrap_or_default().as_ptr();
+        let mut block = Self { chunks, _images: images, locals: Vec::new() };
         for (argument, parameter) in arguments.iter().zip(&signature.parameters) {
             let image = next_image.expose_provenance() as u64;
             next_image = next_image.wrapping_add(argument.image().is_some().into());
@@ -214,9 +215,8 @@ impl ArgumentBlock {
                     &[address.expose_provenance() as u64, i64::MAX as u64]
                 }
                 Argument::Local(bytes) => {
-                    let offset = block.scratch_bytes;
-                    block.scratch_bytes = aligned(offset.saturating_add(bytes));
-                    &[offset, bytes]
+                    block.locals.push((parameter.offset, bytes));
+                    continue;
                 }
                 Argument::Value(bytes) => {
                     block.write(parameter.offset, bytes.iter().copied());
@@ -229,6 +229,19 @@ impl ArgumentBlock {
             block.write(parameter.offset, words.iter().flat_map(|word| word.to_ne_bytes()));
         }
         block
+    }
+
+    /// Puts the local arguments after the kernel's own scratch memory, and gives the size of all that.
+    pub fn place_locals(&mut self, own_bytes: u64) -> u64 {
+        let aligned =
+            |bytes: u64| bytes.checked_next_multiple_of(SCRATCH_ALIGNMENT).unwrap_or(u64::MAX);
+        let mut end = aligned(own_bytes);
+        for index in 0..self.locals.len() {
+            let (offset, bytes) = self.locals[index];
+            self.write(offset, [end, bytes].into_iter().flat_map(u64::to_ne_bytes));
+            end = aligned(end.saturating_add(bytes));
+        }
+        end
     }
 
     fn write(&mut self, offset: u64, bytes: impl Iterator<Item = u8>) {

@@ -8,7 +8,8 @@ impl Program {
     /// that has passed.
     pub fn check(&self) -> Result<()> {
         let (runtime, module) = (&self.0.runtime.0, self.module());
-        let slot = runtime.cache.as_ref().map(|it| it.slot(runtime.compiler.check_key(module)));
+        let slot =
+            runtime.loader.cache.as_ref().map(|it| it.slot(runtime.compiler().check_key(module)));
         if slot.as_ref().is_some_and(|slot| slot.read().is_some()) {
             return Ok(());
         }

@@ -82,7 +82,7 @@ impl Device {
     /// A Vulkan driver trusts the module, so for one it must follow Vulkan's rules for SPIR-V, which
     /// [`Module::parse`](crate::Module::parse) does not check. The CPU asks nothing.
     pub unsafe fn load(&self, kernel: &Kernel) -> Result<Shader> {
-        kernel.state.entry.require_compute()?;
+        kernel.state.source.entry.require_compute()?;
         let code = match &self.0 {
             Backend::Cpu => ShaderCode::Native,
             #[cfg(feature = "vulkan")]

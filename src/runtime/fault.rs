@@ -6,7 +6,7 @@ use crate::abi::{Fault, Offence};
 use crate::model::Id;
 
 pub(super) fn explain(kernel: &Kernel, dimensions: u32, fault: &Fault) -> Error {
-    if !kernel.runtime().compiler.has_checks() {
+    if !kernel.runtime().compiler().has_checks() {
         return Error::fault(format_args!("a work-item {}", overflow(kernel)));
     }
     let Fault { amount, offset, size, .. } = *fault;

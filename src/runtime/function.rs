@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::{fmt, ptr};
 
-use super::variants::Variant;
+use super::source::Variant;
 use super::{Kernel, Program, printf};
 use crate::abi::{self, Facts, Interface};
 use crate::{Error, Result};
@@ -28,15 +28,15 @@ impl Kernel {
     /// Compiles for any launch, or for any with this group size. [`Kernel::prepare`] gives faster
     /// code, as it knows the arguments.
     pub fn group_function(&self, group_size: Option<[u64; 3]>) -> Result<GroupFunction> {
-        self.runtime().compiler.refuse_checks("a bare work-group function")?;
+        self.runtime().compiler().refuse_checks("a bare work-group function")?;
         if !self.program.is_initialized() {
             return Err(Error::usage(
                 "the module has constructors, so Program::initialize must come first",
             ));
         }
-        let required = self.state.signature.required_group_size;
+        let required = self.signature().required_group_size;
         let group_size = abi::settle_group_size(group_size, required)?;
-        self.load(Facts { group_size, ..Facts::default() }).map(GroupFunction)
+        self.state.source.load(&Facts { group_size, ..Facts::default() }).map(GroupFunction)
     }
 }
 

@@ -23,12 +23,17 @@
 #![allow(unsafe_code)]
 
 mod argument;
+mod background;
+mod call;
 mod check;
+mod class;
+mod contest;
 mod device;
 mod dispatch;
 mod fault;
 mod function;
 mod grid;
+mod guess;
 mod image;
 mod memory;
 mod pool;
@@ -36,7 +41,9 @@ mod printf;
 mod program;
 mod render;
 mod schedule;
+mod source;
 mod task;
+mod trial;
 mod variants;
 #[cfg(feature = "vulkan")]
 mod vulkan;
@@ -58,7 +65,9 @@ pub use program::{Kernel, Program};
 pub use render::Renderer;
 pub use task::Task;
 
+use crate::codegen::Loader;
 use crate::{Cache, Compiler, Error, Result};
+use background::Background;
 use pool::Pool;
 
 const MAX_THREADS: usize = 1024;
@@ -77,6 +86,9 @@ pub struct Options {
     /// Compiles for a launch's exact sizes and integers at once, and not only after they repeat.
     /// This suits a process that makes one launch.
     pub eager: bool,
+    /// Compiles a kernel again once it has run for longer than that takes, and keeps the code that proves
+    /// fastest. With several threads, no launch waits for this. An eager runtime never does it.
+    pub recompiles: bool,
     /// A folder that keeps compiled code between processes. Launches run what it holds as native code.
     pub cache: Option<PathBuf>,
     /// The most that the cache holds.
@@ -95,6 +107,7 @@ impl Default for Options {
             compiler,
             threads: 1,
             eager: false,
+            recompiles: true,
             cache: None,
             cache_bytes: 256 << 20,
             printer: None,
@@ -105,8 +118,8 @@ impl Default for Options {
 
 impl Options {
     /// What the user of an application expects: `SPIRL_THREADS` threads, if that is a number from 1 to
-    /// 1,024, or else one for each core; and a cache in the folder `SPIRL_CACHE` (unless that is `off`) or
-    /// else in XDG's.
+    /// 1,024, or else one for each core; a cache in the folder `SPIRL_CACHE` (unless that is `off`) or
+    /// else in XDG's; and recompiling, unless `SPIRL_RECOMPILE` is `off` or `0`.
     pub fn for_application() -> Self {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         let xdg =
@@ -123,7 +136,8 @@ impl Options {
             .unwrap_or_else(|| {
                 thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS)
             });
-        Self { cache, threads, ..Self::default() }
+        let recompiles = variable("SPIRL_RECOMPILE").is_none_or(|it| it != "off" && it != "0");
+        Self { cache, threads, recompiles, ..Self::default() }
     }
 }
 
@@ -133,6 +147,7 @@ impl fmt::Debug for Options {
             .field("compiler", &self.compiler)
             .field("threads", &self.threads)
             .field("eager", &self.eager)
+            .field("recompiles", &self.recompiles)
             .field("cache", &self.cache)
             .finish_non_exhaustive()
     }
@@ -143,20 +158,26 @@ impl fmt::Debug for Options {
 pub struct Runtime(Arc<RuntimeState>);
 
 struct RuntimeState {
-    compiler: Compiler,
+    loader: Arc<Loader>,
     eager: bool,
-    cache: Option<Cache>,
+    recompiles: bool,
     printer: Option<Printer>,
-    imports: BTreeMap<String, usize>,
     pool: Pool,
+    background: Background,
     /// Scratch memory that no launch is using.
     spare_scratch: Mutex<Vec<Memory>>,
+}
+
+impl RuntimeState {
+    fn compiler(&self) -> &Compiler {
+        &self.loader.compiler
+    }
 }
 
 impl Runtime {
     /// Starts the threads.
     pub fn new(options: Options) -> Result<Self> {
-        let Options { compiler, threads, eager, cache, cache_bytes: max_bytes, printer, imports } =
+        let Options { compiler, threads, eager, recompiles, cache, cache_bytes, printer, imports } =
             options;
         let compiler = imports.keys().fold(compiler, |compiler, name| compiler.with_import(name));
         if !(1..=MAX_THREADS).contains(&threads) {
@@ -164,12 +185,13 @@ impl Runtime {
                 "{threads} threads are not from 1 to {MAX_THREADS}"
             )));
         }
+        let cache = cache.map(|folder| Cache { folder, max_bytes: cache_bytes });
         Ok(Self(Arc::new(RuntimeState {
-            compiler: compiler.runnable()?,
+            loader: Loader { compiler: compiler.runnable()?, cache, imports, threads }.into(),
             eager,
-            cache: cache.map(|folder| Cache { folder, max_bytes }),
+            recompiles: recompiles && !eager,
             printer,
-            imports,
+            background: Background::new(threads - 1),
             pool: Pool::new(threads)
                 .map_err(|error| Error::system(format_args!("cannot start a thread: {error}")))?,
             spare_scratch: Mutex::default(),
@@ -183,7 +205,7 @@ impl Runtime {
 
     /// The cache that [`Options::cache`] asked for.
     pub fn cache(&self) -> Option<&Cache> {
-        self.0.cache.as_ref()
+        self.0.loader.cache.as_ref()
     }
 }
 

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::variants::{Variant, Variants};
+use super::source::Source;
+use super::variants::Variants;
 use super::{Argument, Dispatch, Grid, Order, Runtime, lock};
 use crate::abi::{Facts, Interface, Parameter, Ports, Signature};
-use crate::codegen::Compilation;
 use crate::llvm::Loaded;
 use crate::model::EntryPoint;
 use crate::{Module, Result};
@@ -36,8 +36,7 @@ pub struct Kernel {
 }
 
 pub(super) struct KernelState {
-    pub entry: EntryPoint,
-    pub signature: Signature,
+    pub source: Arc<Source>,
     pub variants: Variants,
 }
 
@@ -46,7 +45,7 @@ impl Program {
     pub fn new(runtime: &Runtime, module: impl Into<Arc<Module>>) -> Result<Self> {
         let module = module.into();
         let constructors = crate::translate::constructors(&module)?;
-        let variables = runtime.0.compiler.load_variables(&module)?;
+        let variables = runtime.0.compiler().load_variables(&module)?;
         Ok(Self(Arc::new(ProgramState {
             runtime: runtime.clone(),
             module,
@@ -102,11 +101,13 @@ impl Program {
     }
 
     pub(crate) fn kernel_of(&self, entry: &EntryPoint, ports: Ports) -> Result<Kernel> {
-        let fresh = KernelState {
+        let source = Arc::new(Source {
+            module: Arc::clone(self.module()),
             entry: entry.clone(),
             signature: Signature::with_ports(self.module(), entry, ports)?,
-            variants: Variants::default(),
-        };
+            loader: Arc::clone(&self.0.runtime.0.loader),
+        });
+        let fresh = KernelState { variants: Variants::new(&source), source };
         let state = Arc::clone(
             lock(&self.0.kernels).entry((entry.offset, ports)).or_insert_with(|| fresh.into()),
         );
@@ -122,23 +123,23 @@ impl Kernel {
 
     /// The name of its entry point.
     pub fn name(&self) -> &str {
-        &self.state.entry.name
+        &self.state.source.entry.name
     }
 
     /// Whether it is a shader, and not an OpenCL kernel.
     pub fn is_shader(&self) -> bool {
-        self.state.entry.model != spirv::ExecutionModel::Kernel
+        self.state.source.entry.model != spirv::ExecutionModel::Kernel
     }
 
     /// What a launch takes. For a shader, these are its ports, the resources that it uses, in the order of
     /// their bindings, and then its push constants.
     pub fn parameters(&self) -> &[Parameter] {
-        &self.state.signature.parameters
+        &self.state.source.signature.parameters
     }
 
     /// The group size that the module demands.
     pub fn required_group_size(&self) -> Option<[u64; 3]> {
-        self.state.signature.required_group_size.map(|size| size.map(u64::from))
+        self.state.source.signature.required_group_size.map(|size| size.map(u64::from))
     }
 
     /// Finds what it uses and cannot run with, such as an import that nothing defines or a built-in that
@@ -151,14 +152,22 @@ impl Kernel {
     }
 
     fn check_alone(&self) -> Result<()> {
-        self.runtime().compiler.check(&self.job(&Facts::default()))
+        self.runtime().compiler().check(&self.state.source.job(&Facts::default()))
     }
 
     /// Its sub-group size and needs of memory. This compiles it, unless a launch has.
     ///
     /// The width and private memory may differ from launch to launch: see [`Dispatch::interface`].
     pub fn interface(&self) -> Result<Interface> {
-        Ok(self.state.variants.any(|facts| self.load(facts))?.interface.clone())
+        self.state.variants.interface()
+    }
+
+    /// Starts to compile it for the likeliest launch, on a core that no launch is using, and returns at once.
+    /// It does nothing in a runtime with one thread, or without [`Options::recompiles`](super::Options).
+    pub fn precompile(&self) {
+        if self.runtime().recompiles {
+            self.state.variants.precompile(&self.runtime().background);
+        }
     }
 
     /// Checks a launch, with an argument for each of [`Kernel::parameters`], and compiles for it if need be.
@@ -167,7 +176,7 @@ impl Kernel {
     }
 
     pub(crate) fn signature(&self) -> &Signature {
-        &self.state.signature
+        &self.state.source.signature
     }
 
     /// The global size of a launch, and its group size.
@@ -176,27 +185,11 @@ impl Kernel {
     }
 
     pub(crate) fn source(&self) -> (&Module, &EntryPoint) {
-        (self.program.module(), &self.state.entry)
+        (self.program.module(), &self.state.source.entry)
     }
 
     pub(super) fn runtime(&self) -> &super::RuntimeState {
         &self.program.0.runtime.0
-    }
-
-    pub(super) fn job<'a>(&'a self, facts: &'a Facts) -> Compilation<'a> {
-        Compilation {
-            module: self.program.module(),
-            entry: &self.state.entry,
-            signature: &self.state.signature,
-            facts,
-        }
-    }
-
-    pub(super) fn load(&self, facts: Facts) -> Result<Variant> {
-        let runtime = self.runtime();
-        let (code, interface) =
-            runtime.compiler.load(&self.job(&facts), runtime.cache.as_ref(), &runtime.imports)?;
-        Ok(Variant { facts, code, interface, pace: Default::default() })
     }
 }
 

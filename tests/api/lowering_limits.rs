@@ -103,12 +103,10 @@ fn the_depth_of_calls_counts_the_longest_chain() {
 }
 
 #[test]
-fn a_tree_of_calls_is_refused_where_it_would_be_inlined() {
+fn a_tree_of_calls_is_not_inlined_into_a_million_million_instructions() {
     let twice = "%t# = OpFunctionCall %int NEXT %x# %q#; %r# = OpFunctionCall %int NEXT %t# %q#";
     let code = ("", &*calls(40, twice));
-    refused(&[Way::Kernel, Way::Map], code, ErrorKind::Limit, "instructions after inlining");
-    available(&[Way::Function, Way::Gpu])
-        .for_each(|way| lower(way, code, &Limits::default()).unwrap());
+    available(ALL).for_each(|way| lower(way, code, &Limits::default()).unwrap());
 }
 
 #[test]

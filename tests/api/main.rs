@@ -34,6 +34,7 @@ mod parse;
 mod plans;
 mod planted;
 mod ranges;
+mod recompiling;
 mod refusals;
 mod render;
 mod runtime;

@@ -39,7 +39,7 @@ fn a_wrong_plan_is_refused_with_its_cause() {
         ("lanes=3", "no power of two up to 64"),
         ("parts=0x1", "between 1 and 32"),
         ("parts=8x8", "between 1 and 32"),
-        ("without=luck", "the names are unroll-arrays,"),
+        ("without=luck", "the names are keep-calls,"),
         ("forms=run*99999999", "no number up to"),
         ("region=-1", "no number up to"),
     ] {

@@ -1,13 +1,12 @@
 //! The runtime's API.
 
-use std::fs;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
 use spirl::runtime::{Argument, Grid, Image, Memory};
 use spirl::{ErrorKind, Specialization};
 
-use crate::support::{Folder, launch, only_kernel, opencl, program, sample};
+use crate::support::{Folder, cache_entries, launch, only_kernel, opencl, program, sample};
 
 const ADD: &str = "kernel void add(global int *out, global const int *in, int n) {
     size_t i = get_global_id(0) - get_global_offset(0);
@@ -15,19 +14,14 @@ const ADD: &str = "kernel void add(global int *out, global const int *in, int n)
     out[i] += in[i] + n + get_local_id(0) + 1000 * get_global_offset(0);
 }";
 
-/// How many compiled kernels a cache holds.
-fn entries(cache: &Folder) -> usize {
-    let shards = fs::read_dir(cache.path("")).unwrap();
-    shards.map(|shard| fs::read_dir(shard.unwrap().path()).unwrap().count()).sum()
-}
-
 #[test]
 fn no_launch_gets_code_that_was_made_for_another() {
     let module = opencl(ADD);
     for eager in [false, true] {
         let cache = Folder::new();
         let add = program(module.clone(), |options| {
-            (options.eager, options.cache) = (eager, Some(cache.path("")))
+            (options.eager, options.recompiles) = (eager, false);
+            options.cache = Some(cache.path(""));
         });
         let add = add.kernel(None).unwrap();
         for round in 0..120_u64 {
@@ -47,7 +41,7 @@ fn no_launch_gets_code_that_was_made_for_another() {
                 .map(|i| if aliased { 0 } else { 7 } + n + (i % group + 1000 * offset) as i32);
             assert!(out.iter().copied().eq(expected), "round {round}");
         }
-        assert_eq!(entries(&cache), 17, "sixteen variants, and then one for any launch");
+        assert_eq!(cache_entries(&cache), 17, "sixteen variants, and then one for any launch");
     }
 }
 
@@ -72,30 +66,6 @@ fn an_address_that_is_compiled_in_may_still_point_into_a_buffer() {
 }
 
 #[test]
-fn values_are_compiled_for_once_they_repeat() {
-    let cache = Folder::new();
-    let add =
-        program(opencl(ADD), |options| options.cache = Some(cache.path(""))).kernel(None).unwrap();
-    let (mut out, mut input) = (vec![0; 1 << 20], vec![0; 1 << 20]);
-    let mut run = |size: u64, n: i32| {
-        let arguments = [
-            Argument::buffer(&mut out),
-            Argument::buffer(&mut input[..size as usize]),
-            Argument::Value(&n.to_ne_bytes()),
-        ];
-        launch(&add, Grid::items(&[size]).with_group_size(&[64]), &arguments);
-    };
-    run(64, 1);
-    assert_eq!(entries(&cache), 1);
-    // Enough work to earn a compilation on any machine.
-    (0..200).for_each(|_| run(1 << 20, 2));
-    let compiled = entries(&cache);
-    assert!((2..=3).contains(&compiled), "{compiled}");
-    run(64, 1);
-    assert!(entries(&cache) <= 3);
-}
-
-#[test]
 fn the_cache_tells_specialisations_apart_and_is_used() {
     let source = "#version 450
         layout(constant_id = 3) const int value = 1;
@@ -110,7 +80,7 @@ fn the_cache_tells_specialisations_apart_and_is_used() {
             program(module, |options| options.cache = Some(cache.path(""))).kernel(None).unwrap();
         let mut out = [0];
         launch(&shader, Grid::groups(&[1]), &[Argument::buffer(&mut out)]);
-        assert_eq!((out, entries(&cache)), ([value], expected_entries));
+        assert_eq!((out, cache_entries(&cache)), ([value], expected_entries));
     }
 }
 

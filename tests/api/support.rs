@@ -124,3 +124,9 @@ pub fn launch(kernel: &Kernel, grid: Grid, arguments: &[Argument]) {
     // SAFETY: each test gives its kernel live buffers that are large enough.
     unsafe { kernel.prepare(grid, arguments).unwrap().run() }.unwrap();
 }
+
+/// How many entries a cache holds.
+pub fn cache_entries(cache: &Folder) -> usize {
+    let shards = fs::read_dir(cache.path("")).unwrap();
+    shards.map(|shard| fs::read_dir(shard.unwrap().path()).unwrap().count()).sum()
+}

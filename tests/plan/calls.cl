@@ -1,7 +1,7 @@
 // A large function with many uses stays a call, and one with few is inlined.
 // build: clang+writer -O0
 // test: lower --entry many --cpu x86-64-v3
-// count: 1 define internal
+// count: 1 define internal <8 x float>
 // count: 40 call <8 x float> @spirl.callee
 // test: lower --entry few --cpu x86-64-v3
 // test: lower --entry many --cpu x86-64-v3 --plan without=keep-calls

@@ -1,5 +1,4 @@
 ; Each work-item calls the function that a table holds for it.
-; build: writer --spirv-ext=+SPV_INTEL_function_pointers
 ; test: run --global 6 --arg zeros:i32:6 --save 0=- {--width=1|--width=4|--checked}
 ; line: 0 -1 4 -3 16 -5
 target triple = "spir64"

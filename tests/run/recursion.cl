@@ -44,5 +44,5 @@ kernel void tree(global int *out) {
     out[get_global_id(0)] = sums[0];
 }
 
-int descend(global int *depth) { return ++*depth < 0 ? 0 : descend(depth) / *depth; }
+int descend(global int *depth) { return ++*depth < 0 ? 7 : descend(depth) / *depth + 3; }
 kernel void endless(global int *out) { out[get_global_id(0)] = descend(out + get_global_id(0)); }

@@ -55,7 +55,30 @@ pub enum FormKind {
     Loop,
 }
 
+/// What a plan may ask for where the lanes' data can lie anywhere.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum ScatteredBy {
+    Gather,
+    Lanes,
+}
+
 impl AccessForm {
+    /// How it moves scattered data, if it ever does.
+    pub fn scattered_by(&self) -> Option<ScatteredBy> {
+        match *self {
+            Self::Run(_) | Self::Windows(_) => None,
+            Self::Tested { otherwise: form, .. } | Self::Scattered(form) => Some(match form {
+                Scattered::Gather | Scattered::GatherWords | Scattered::GatherAround => {
+                    ScatteredBy::Gather
+                }
+                Scattered::Lanes | Scattered::Loop => ScatteredBy::Lanes,
+            }),
+        }
+    }
+
     pub fn kind(&self) -> FormKind {
         use Scattered::*;
         match self {

@@ -4,12 +4,12 @@
 //! short, so nothing that was asked for is dropped in silence.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use strum::VariantNames;
 
-use super::{Choices, FormKind, Gang, LaneAxis, RegionChoices, Versions, spell_forms};
+use super::{Choices, FormKind, Gang, LaneAxis, RegionChoices, ScatteredBy, Versions, spell_forms};
 use crate::lower::Rule;
 use crate::lower::regions::RegionId;
 use crate::{Error, Result};
@@ -26,6 +26,7 @@ pub(crate) struct Constraints {
     pub(in crate::lower) without: BTreeSet<Rule>,
     /// Every function that can stay a call does, and small ones are split too.
     pub(in crate::lower) keeps_all_calls: bool,
+    pub(in crate::lower) scattered: Option<ScatteredBy>,
     /// What stands before the first `region=`.
     every_region: RegionConstraints,
     regions: BTreeMap<RegionId, RegionConstraints>,
@@ -40,13 +41,14 @@ struct RegionConstraints {
     prefer: Option<FormKind>,
 }
 
-#[derive(strum::EnumString, strum::VariantNames)]
+#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
 enum PlanKey {
     Lanes,
     Axis,
     Without,
     Calls,
+    Scattered,
     Region,
     Parts,
     Versions,
@@ -54,7 +56,7 @@ enum PlanKey {
     Prefer,
 }
 
-#[derive(strum::EnumString, strum::VariantNames)]
+#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
 enum KeptCalls {
     All,
@@ -63,6 +65,22 @@ enum KeptCalls {
 impl Constraints {
     pub(in crate::lower) fn is_lane_count(lanes: u32) -> bool {
         lanes.is_power_of_two() && lanes <= MOST_LANES
+    }
+
+    /// The same with other lanes. What was asked of the regions would not suit those.
+    pub(in crate::lower) fn with_lanes(&self, lanes: u32, axis: Option<LaneAxis>) -> Self {
+        let scattered = self.scattered.filter(|_| lanes > 1);
+        Self { lanes: Some(lanes), axis, scattered, regions: BTreeMap::new(), ..self.clone() }
+    }
+
+    pub(in crate::lower) fn with_scattered(&self, form: ScatteredBy) -> Self {
+        Self { scattered: Some(form), ..self.clone() }
+    }
+
+    pub(in crate::lower) fn with_gang(&self, id: RegionId, gang: Gang) -> Self {
+        let mut new = self.clone();
+        new.regions.entry(id).or_default().gang = Some(gang);
+        new
     }
 
     fn of_region<'a, T>(
@@ -141,6 +159,7 @@ impl Constraints {
                 let KeptCalls::All = parse_word("set of calls", value)?;
                 self.keeps_all_calls = true;
             }
+            PlanKey::Scattered => self.scattered = Some(parse_word("scattered form", value)?),
             PlanKey::Region => {
                 let id = RegionId::from_u32(parse_number(value, u32::MAX - 1)?);
                 self.regions.entry(id).or_default();
@@ -166,6 +185,61 @@ fn require<T: PartialEq + Display>(
             "{subject} cannot run with {key}={asked}; it can with {key}={chosen}"
         ))),
         _ => Ok(()),
+    }
+}
+
+/// Asks for every choice that was made.
+impl From<&Choices> for Constraints {
+    fn from(choices: &Choices) -> Self {
+        let region = |RegionChoices { gang, versions, forms }: &RegionChoices| RegionConstraints {
+            gang: Some(*gang),
+            versions: Some(*versions),
+            forms: Some(forms.clone()).filter(|it| !it.is_empty()),
+            prefer: None,
+        };
+        Self {
+            lanes: Some(choices.lanes),
+            axis: Some(choices.axis),
+            without: choices.without.clone(),
+            keeps_all_calls: choices.keeps_all_calls,
+            scattered: choices.scattered,
+            every_region: RegionConstraints::default(),
+            regions: choices.regions.iter().map(|(id, it)| (id, region(it))).collect(),
+        }
+    }
+}
+
+fn word(key: PlanKey, value: Option<impl Display>) -> Option<String> {
+    Some(format!("{key}={}", value?))
+}
+
+impl RegionConstraints {
+    fn words(&self) -> [Option<String>; 4] {
+        [
+            word(PlanKey::Parts, self.gang),
+            word(PlanKey::Versions, self.versions),
+            word(PlanKey::Forms, self.forms.as_deref().map(spell_forms)),
+            word(PlanKey::Prefer, self.prefer),
+        ]
+    }
+}
+
+impl Display for Constraints {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rules: Vec<_> = self.without.iter().map(Rule::to_string).collect();
+        let mut words = vec![
+            word(PlanKey::Lanes, self.lanes),
+            word(PlanKey::Axis, self.axis),
+            word(PlanKey::Without, (!rules.is_empty()).then(|| rules.join(","))),
+            word(PlanKey::Calls, self.keeps_all_calls.then_some(KeptCalls::All)),
+            word(PlanKey::Scattered, self.scattered),
+        ];
+        words.extend(self.every_region.words());
+        for (id, region) in &self.regions {
+            words.push(word(PlanKey::Region, Some(id)));
+            words.extend(region.words());
+        }
+        f.write_str(&words.into_iter().flatten().collect::<Vec<_>>().join(" "))
     }
 }
 

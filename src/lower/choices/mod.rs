@@ -18,7 +18,9 @@ use std::fmt;
 
 use cranelift_entity::PrimaryMap;
 
-pub(super) use self::access::{AccessForm, Accesses, FormKind, GroupAccess, Scattered, UpdateForm};
+pub(super) use self::access::{
+    AccessForm, Accesses, FormKind, GroupAccess, Scattered, ScatteredBy, UpdateForm,
+};
 pub(crate) use self::constraints::Constraints;
 pub(super) use self::constraints::parse_word;
 pub(super) use self::gang::{Axes, Gang};
@@ -35,6 +37,7 @@ pub(super) struct Choices {
     pub axis: LaneAxis,
     pub without: BTreeSet<Rule>,
     pub keeps_all_calls: bool,
+    pub scattered: Option<ScatteredBy>,
     pub regions: PrimaryMap<RegionId, RegionChoices>,
 }
 
@@ -86,8 +89,9 @@ pub(super) struct LoopRewrites<'c> {
 }
 
 impl Choices {
-    pub fn new(lanes: u32, axis: LaneAxis, without: BTreeSet<Rule>, keeps_all_calls: bool) -> Self {
-        Self { lanes, axis, without, keeps_all_calls, regions: PrimaryMap::new() }
+    pub fn new(lanes: u32, axis: LaneAxis, without: BTreeSet<Rule>, asked: &Constraints) -> Self {
+        let &Constraints { keeps_all_calls, scattered, .. } = asked;
+        Self { lanes, axis, without, keeps_all_calls, scattered, regions: PrimaryMap::new() }
     }
 
     pub fn widest_gang(&self) -> Gang {
@@ -98,21 +102,7 @@ impl Choices {
 
 impl fmt::Display for Choices {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "lanes={} axis={}", self.lanes, self.axis)?;
-        if !self.without.is_empty() {
-            let rules: Vec<_> = self.without.iter().map(Rule::to_string).collect();
-            write!(f, " without={}", rules.join(","))?;
-        }
-        if self.keeps_all_calls {
-            write!(f, " calls=all")?;
-        }
-        for (id, RegionChoices { gang, versions, forms }) in &self.regions {
-            write!(f, " region={id} parts={gang} versions={versions}")?;
-            if !forms.is_empty() {
-                write!(f, " forms={}", spell_forms(forms))?;
-            }
-        }
-        Ok(())
+        Constraints::from(self).fmt(f)
     }
 }
 

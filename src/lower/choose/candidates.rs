@@ -27,10 +27,6 @@ pub struct Candidate {
     margin: f64,
 }
 
-pub fn best_candidate<'c>(job: &Job<'c, '_>, survey: &Survey<'c>) -> Candidate {
-    candidates(job, survey)[0]
-}
-
 /// The best comes first, among those that the constraints allow if there are any. There is at least one.
 pub fn candidates<'c>(job: &Job<'c, '_>, survey: &Survey<'c>) -> Vec<Candidate> {
     // Sub-groups keep their size, whatever it costs.

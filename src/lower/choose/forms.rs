@@ -53,7 +53,11 @@ impl<'c> FormChooser<'_, 'c, '_> {
     fn cheapest(&self, site: AccessSite<'_, 'c>, asked: Option<FormKind>) -> AccessForm {
         let frequency = cost::frequency(self.graph, site.group.block);
         let rank = |form: &AccessForm| {
-            let is_unwanted = asked.is_some_and(|kind| kind != form.kind());
+            let scattered = self.job.constraints.scattered.zip(form.scattered_by());
+            let is_unwanted = (
+                asked.is_some_and(|kind| kind != form.kind()),
+                scattered.is_some_and(|(asked, own)| asked != own),
+            );
             (is_unwanted, cost::form_price(self.job, site, form).total(frequency))
         };
         let ranked = self.possible_forms(site).into_iter().map(|form| (rank(&form), form));

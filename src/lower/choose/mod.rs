@@ -8,7 +8,10 @@
 //! 4. `gang` and `versions`, for each region.
 //! 5. `loops`, and then `forms` and `bypass`, for each version, and last for each callee.
 //! 6. `group_size`, where the kernel leaves that to us.
+//!
+//! `alternatives` then lists the plans near the chosen one, which a runtime may measure against it.
 
+mod alternatives;
 mod bypass;
 mod call_sites;
 mod candidates;
@@ -21,8 +24,9 @@ mod loops;
 mod survey;
 mod versions;
 
+pub(super) use self::alternatives::Alternatives;
 use self::call_sites::CallSites;
-pub(super) use self::candidates::{Candidate, best_candidate, candidates};
+pub(super) use self::candidates::{Candidate, candidates};
 pub(super) use self::group_size::group_size;
 pub(super) use self::inlining::callees_to_keep;
 pub(super) use self::lanes::{geometry, reason_for_one_lane};

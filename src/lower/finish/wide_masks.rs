@@ -16,6 +16,10 @@ pub(super) fn widen_masks<'c>(job: &Job<'c, '_>, function: Value<'c>) {
     let instructions: Vec<_> = blocks.iter().flat_map(|it| it.instructions()).collect();
     let mut widener =
         Widener { builder: job.builder(), narrow, wide, values: FxHashMap::default() };
+    for parameter in function.parameters().filter(|it| it.ty() == narrow) {
+        widener.builder.before(instructions[0]);
+        widener.values.insert(parameter, widener.builder.resize(parameter, wide, true));
+    }
     for &instruction in instructions.iter().filter(|it| it.ty() == narrow) {
         widener.define(instruction);
     }
@@ -83,10 +87,9 @@ impl<'c> Widener<'c> {
             return;
         }
         for (index, mask) in (0..).zip(user.operands()) {
-            if let Some(&wide) = self
-                .values
-                .get(&mask)
-                .filter(|_| self.is_logic(mask) || mask.block() != user.block())
+            let is_from_here = || mask.opcode().is_some() && mask.block() == user.block();
+            if let Some(&wide) = self.values.get(&mask)
+                && (self.is_logic(mask) || !is_from_here())
             {
                 self.builder.before(user);
                 user.set_operand(

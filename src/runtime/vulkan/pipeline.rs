@@ -33,7 +33,7 @@ impl Pipeline {
     /// As for [`Device::load`](crate::runtime::Device::load).
     pub unsafe fn new(vulkan: &Arc<Vulkan>, kernel: &Kernel) -> Result<Self> {
         let (context, module) = (&vulkan.context, kernel.program.module());
-        context.support.check(module, &kernel.state.entry, vulkan.name())?;
+        context.support.check(module, &kernel.state.source.entry, vulkan.name())?;
         let descriptors = Descriptor::all(module, kernel.parameters())?;
         let push = kernel.parameters().iter().find(|parameter| parameter.binding.is_none());
         let push_bytes = push.map_or(0, |parameter| {
@@ -130,7 +130,7 @@ impl Pipeline {
     }
 
     fn group_count(&self, kernel: &Kernel, grid: Grid) -> Result<[u32; 3]> {
-        let extent = grid.resolve(kernel.state.signature.required_group_size)?;
+        let extent = grid.resolve(kernel.signature().required_group_size)?;
         extent.require_whole_groups()?;
         if extent.offset != [0; 3] {
             return Err(Error::unsupported("on a Vulkan device, an offset of the range"));
@@ -174,7 +174,7 @@ fn check_limits(
     let group = kernel
         .required_group_size()
         .ok_or_else(|| Error::invalid("the compute shader has no group size"))?;
-    let shared_bytes = (module.used_variables(&kernel.state.entry).into_iter())
+    let shared_bytes = (module.used_variables(&kernel.state.source.entry).into_iter())
         .filter(|variable| variable.storage == StorageClass::Workgroup)
         .filter_map(|variable| module.layout(variable.contents?))
         .fold(0, |sum, layout| layout.size.saturating_add(sum));

@@ -29,7 +29,9 @@ impl Class for Kernel {
 
 impl Kernel {
     fn new(program: &Object<Program>, executable: &Arc<Executable>, index: usize) -> Self {
-        let settings = vec![Setting::Unset; executable.kernels[index].0.parameters().len()].into();
+        let (code, _) = &executable.kernels[index];
+        code.precompile();
+        let settings = vec![Setting::Unset; code.parameters().len()].into();
         Self { program: program.share(), executable: Arc::clone(executable), index, settings }
     }
 
