@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use std::{mem, process};
 
 use super::lock;
-use crate::lower::Cancelled;
+use crate::codegen::Cancelled;
 
 /// A kernel is often launched as soon as it is created. Guessing at its launch would then be wasted.
 const IDLE_DELAY: Duration = Duration::from_millis(5);

@@ -8,7 +8,7 @@ use super::contest::{Contest, Order};
 use super::lock;
 use super::source::{Source, Variant};
 use crate::abi::{ArgumentFact, Facts};
-use crate::lower::Cancelled;
+use crate::codegen::Cancelled;
 
 /// Past this many, no code is made for further values.
 const MOST_CONTESTS: usize = 16;

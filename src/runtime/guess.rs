@@ -7,8 +7,7 @@ use super::lock;
 use super::source::{Source, Variant};
 use crate::Result;
 use crate::abi::{ArgumentFact, Facts, Interface, ParameterKind};
-use crate::codegen::Compiled;
-use crate::lower::Cancelled;
+use crate::codegen::{Cancelled, Compiled};
 
 /// Code for any group size is slower than code for one. Up to this many work-items, a launch seldom loses as
 /// much by it as by waiting for the compiler.

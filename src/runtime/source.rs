@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use super::schedule::Pace;
 use crate::abi::{Facts, Interface, Signature};
-use crate::codegen::{Compilation, Compiled, Loader, Standing};
+use crate::codegen::{Cancelled, Compilation, Compiled, Loader, Standing};
 use crate::llvm::Loaded;
-use crate::lower::Cancelled;
 use crate::model::EntryPoint;
 use crate::{Module, Result};
 

@@ -29,6 +29,7 @@ pub(super) const RUNNING_KERNELS: List = List {
         GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered,
         GroupNonUniformQuad, GroupNonUniformRotateKHR, GroupUniformArithmeticKHR, SubgroupBallotKHR,
         SubgroupVoteKHR, SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL,
+        SubgroupDispatch,
     ],
     extensions: "
         KHR_bit_instructions KHR_expect_assume KHR_float_controls KHR_float_controls2 KHR_fma
@@ -69,7 +70,7 @@ pub(super) const RUNNING_SHADERS: List = List {
 pub(super) const ONLY_TRANSLATING: List = List {
     capabilities: &[
         // Kernels and numbers.
-        Pipes, DeviceEnqueue, SubgroupDispatch, NamedBarrier, ImageMipmap, DenormFlushToZero,
+        Pipes, DeviceEnqueue, NamedBarrier, ImageMipmap, DenormFlushToZero,
         RoundingModeRTZ, AtomicFloat16AddEXT, AtomicFloat16MinMaxEXT, ShaderClockKHR, BFloat16TypeKHR,
         CooperativeMatrixKHR,
         // Stages and their interfaces.

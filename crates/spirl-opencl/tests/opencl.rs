@@ -72,6 +72,7 @@ cases![
     options_reach_the_compiler_as_text,
     programs_are_compiled_apart_and_linked,
     a_specialisation_is_kept_in_the_binary,
+    a_group_has_the_number_of_sub_groups_that_its_kernel_requires,
     a_binary_of_version_1_still_opens,
     an_object_of_version_1_still_links,
     a_kernel_describes_itself,

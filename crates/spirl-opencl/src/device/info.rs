@@ -40,6 +40,7 @@ fn identity(name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_COMPILER_AVAILABLE => boolean(spirl::source::Clang::require().is_ok()),
         // The newest version that has no optional parts, and of which nothing is missing.
         CL_DEVICE_OPENCL_C_VERSION => text("OpenCL C 1.2 "),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => uint(version(1, 2)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => versioned(
             [(1, 0), (1, 1), (1, 2), (3, 0)]
                 .map(|(major, minor)| ("OpenCL C", version(major, minor))),

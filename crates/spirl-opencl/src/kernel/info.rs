@@ -20,6 +20,15 @@ impl Kernel {
             .map_err(|error| self.program.context.explain(code_for(&error), error))
     }
 
+    pub(super) fn sub_group_size(&self) -> Result<usize> {
+        Ok(self.interface()?.sub_group_size as usize)
+    }
+
+    /// How many sub-groups each group must have, if the module says.
+    pub(super) fn required_sub_groups(&self) -> Option<usize> {
+        Some(self.mode_value(ExecutionMode::SubgroupsPerWorkgroup)).filter(|&count| count != 0)
+    }
+
     fn mode(&self, kind: ExecutionMode) -> Option<&[u32]> {
         self.entry().modes.iter().find(|mode| mode.kind == kind).map(|mode| &mode.values[..])
     }
@@ -167,7 +176,7 @@ pub extern "C" fn sub_group(
         check_device(device)?;
         let (input, axes) = (input.cast::<usize>(), input_bytes / size_of::<usize>());
         let numbers = input.slice(axes).filter(|all| size_of_val(*all) == input_bytes && axes <= 3);
-        let lanes = || kernel.interface().map(|interface| interface.sub_group_size as usize);
+        let lanes = || kernel.sub_group_size();
         Ok(match (name, numbers.unwrap_or_default()) {
             (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, [_, ..]) => size(lanes()?),
             (CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, group @ [_, ..]) => {
@@ -182,7 +191,7 @@ pub extern "C" fn sub_group(
             }
             (CL_KERNEL_MAX_NUM_SUB_GROUPS, _) => size(MAX_GROUP_ITEMS / lanes()?),
             (CL_KERNEL_COMPILE_NUM_SUB_GROUPS, _) => {
-                size(kernel.mode_value(ExecutionMode::SubgroupsPerWorkgroup))
+                size(kernel.required_sub_groups().unwrap_or(0))
             }
             (CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, _) => {
                 size(kernel.mode_value(ExecutionMode::SubgroupSize))

@@ -19,7 +19,19 @@ struct Range<'a> {
 }
 
 impl Kernel {
-    fn grid<'a>(&self, Range { size, offset, group_size }: Range<'a>) -> Result<Grid<'a>> {
+    /// If it requires a number of sub-groups and no group size, a row of that many full ones.
+    fn default_group(&self) -> Result<Option<[u64; 3]>> {
+        match self.required_sub_groups() {
+            Some(count) if self.code().required_group_size().is_none() => {
+                Ok(Some([count * self.sub_group_size()?, 1, 1].map(|length| length as u64)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn grid<'a>(&self, range: Range<'a>, default_group: &'a Option<[u64; 3]>) -> Result<Grid<'a>> {
+        let Range { size, offset, group_size } = range;
+        let group_size = group_size.or(default_group.as_ref().map(|group| &group[..size.len()]));
         let product = |lengths: &[u64]| lengths.iter().copied().try_fold(1, u64::checked_mul);
         require(product(size).is_some(), CL_INVALID_GLOBAL_WORK_SIZE)?;
         let mut grid = Grid::items(size);
@@ -40,6 +52,10 @@ impl Kernel {
             && required.is_none_or(|required| required == padded)
             && (divides || !self.executable.needs_whole_groups);
         require(is_valid, CL_INVALID_WORK_GROUP_SIZE)?;
+        if let Some(count) = self.required_sub_groups() {
+            let items = padded.iter().product::<u64>() as usize;
+            require(items.div_ceil(self.sub_group_size()?) == count, CL_INVALID_WORK_GROUP_SIZE)?;
+        }
         Ok(group_size.map_or(grid, |group| grid.with_group_size(group)))
     }
 
@@ -47,7 +63,9 @@ impl Kernel {
     fn launch(&self, queue: &Queue, kind: cl_command_type, range: Range) -> Result<Command> {
         let context = self.program.context.clone();
         require(context.is(&queue.context), CL_INVALID_CONTEXT)?;
-        let (grid, settings, mut held) = (self.grid(range)?, lock(&self.settings), Vec::new());
+        let default_group = self.default_group()?;
+        let grid = self.grid(range, &default_group)?;
+        let (settings, mut held) = (lock(&self.settings), Vec::new());
         let arguments = settings.iter().map(|setting| setting.argument(&mut held));
         let arguments = arguments.collect::<Result<Vec<_>>>()?;
         let prepared = match self.local_bytes(&settings) {
@@ -126,7 +144,9 @@ pub extern "C" fn suggest(
         require(!group_size.is_null(), CL_INVALID_VALUE)?;
         let is_set = |setting: &Setting| !matches!(setting, Setting::Unset);
         require(lock(&kernel.settings).iter().all(is_set), CL_INVALID_KERNEL_ARGS)?;
-        let grid = kernel.grid(Range { size, offset: offset.slice(axes), group_size: None })?;
+        let range = Range { size, offset: offset.slice(axes), group_size: None };
+        let default_group = kernel.default_group()?;
+        let grid = kernel.grid(range, &default_group)?;
         let chosen = kernel.code().group_size(grid).map_err(|error| code_for(&error))?;
         group_size.write_all(&chosen[..axes]);
         Ok(())

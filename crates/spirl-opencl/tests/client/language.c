@@ -18,6 +18,7 @@ static cl_kernel holds(const char *source, const char *standard, size_t items, s
 }
 
 CASE(each_reported_extension_and_feature_is_a_macro) {
+    EQUAL(INFO(cl_uint, clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR), CL_MAKE_VERSION(1, 2, 0));
     static char source[1 << 14];
     cl_name_version names[100];
     size_t size;

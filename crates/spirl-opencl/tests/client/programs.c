@@ -107,6 +107,14 @@ CASE(a_specialisation_is_kept_in_the_binary) {
     EQUAL(stored_value(build(stored_and_loaded(program), "")), -9);
 }
 
+CASE(a_group_has_the_number_of_sub_groups_that_its_kernel_requires) {
+    size_t size = load(DATA "sub-groups.spv");
+    cl_kernel kernel = build(MADE(clCreateProgramWithIL(context, bytes, size, &code)), "");
+    EQUAL(read_int(launch(kernel, 96, NULL), 0), 3);
+    EQUAL(read_int(launch(kernel, 17, SIZES(17)), 0), 3);
+    EQUAL(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(96), SIZES(16), NO_EVENTS), CL_INVALID_WORK_GROUP_SIZE);
+}
+
 // The file stands for every binary that applications have stored. It must never be made again.
 CASE(a_binary_of_version_1_still_opens) {
     size_t size = load(DATA "version-1.bin");
