@@ -67,6 +67,12 @@ KERNEL(keep_calls) {
     out[X] = value;
 }
 
+KERNEL(split_functions) {
+    float value = in[X];
+#define EIGHTFOLD(statement) TWICE(TWICE(TWICE(statement)))
+    EIGHTFOLD(EIGHTFOLD(EIGHTFOLD(TWICE(TWICE(if (value > in[n++]) out[X + n] = value *= 0.9f;)))))
+}
+
 KERNEL(read_in_place) {
     struct Row { float values[64]; } copy;
 #define EIGHT(at) COPY(at) COPY(at + 1) COPY(at + 2) COPY(at + 3) COPY(at + 4) COPY(at + 5) COPY(at + 6) COPY(at + 7)
@@ -137,6 +143,33 @@ KERNEL(interleave_groups) {
 }
 
 KERNEL(whole_vectors) { ((global float8 *)out)[X] = 3 * ((global const float8 *)in)[X]; }
+
+KERNEL(long_vectors) {
+    global const uchar *bytes = (global const uchar *)in + 16 * X;
+    uchar16 sum = add_sat(vload16(0, bytes), vload16(0, bytes + 1));
+    vstore16(abs_diff(sum, vload16(0, bytes + 2)), X, (global uchar *)out);
+}
+
+KERNEL(halve_lanes) {
+    ulong state[24];
+    for (int k = 0; k < 24; k++) state[k] = index[X + k];
+    while (n--) {
+#pragma unroll
+        for (int k = 0; k < 24; k++) state[k] += state[(k + 7) % 24] ^ state[(k + 13) % 24] >> 3;
+    }
+    out[X] = state[0];
+}
+
+KERNEL(scattered_form) {
+    float4 point = ((global const float4 *)in)[index[X] / 4];
+    out[X] = dot(point, point);
+}
+
+KERNEL(optimize_vectors) {
+    float sum = 0;
+    for (int k = 0; k < n; k++) sum += in[X + k] * sqrt(in[X]);
+    out[X] = sum;
+}
 
 KERNEL(combine_atomics) { atomic_add((global int *)out, index[X]); }
 

@@ -51,6 +51,7 @@ fn headline(plan: &Plan<'_>, scalar_reason: Option<ScalarReason>) -> String {
         Some(ScalarReason::Waits) => {
             "a loop waits on an atomic, and lanes in lockstep could wait for each other"
         }
+        Some(ScalarReason::LongVectors) => "the kernel's own vectors fill the registers",
         Some(ScalarReason::Cheaper) => "gathers and idle lanes would cost more than vectors save",
         None => {
             let lanes = plan.choices.lanes;

@@ -11,7 +11,7 @@ use super::record::Record;
 use super::regions::{RegionId, Regions};
 use super::step::{Halt, Step, Watch};
 use super::transform::{self, SIMPLIFY, Versioned, normalize};
-use super::{Job, Lowered, Request, emit, explain, refusals};
+use super::{Job, Lowered, Request, cost, emit, explain, refusals};
 use crate::abi::Interface;
 use crate::llvm::Context;
 use crate::model::Module;
@@ -24,11 +24,14 @@ pub(crate) fn lower<'c>(
     request: &Request,
 ) -> Result<Lowered<'c>> {
     let watch = Watch { cancelled: Some(request.cancelled), ..Watch::default() };
-    let attempt = |effort| {
+    first_valid(|effort| {
         run(context, source, request, watch, effort)
             .map_err(|halt| refusals::with_place(source, request.entry, halt.into_error()))
-    };
-    // LLVM's passes can break valid vector code, and its code generator would then end the process.
+    })
+}
+
+/// LLVM's passes can break valid vector code, and its code generator would then end the process.
+fn first_valid<'c>(attempt: impl Fn(Effort) -> Result<Lowered<'c>>) -> Result<Lowered<'c>> {
     let lowered = attempt(Effort::Full)?;
     if lowered.module.verify_vector_code().is_ok() {
         return Ok(lowered);
@@ -135,6 +138,7 @@ pub(super) fn prepare<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Regions<
         normalize(job, &format!("sroa,{SIMPLIFY},loop-mssa(loop-rotate)"))
     })?;
     job.step(Step::Unroll, || transform::unroll(job, item))?;
+    let vector_gain = cost::gain_of_long_vectors(job);
     job.step(Step::Scalarize, || transform::scalarize(job))?;
     job.step(Step::Split, || transform::split_large_functions(job))?;
 
@@ -142,7 +146,7 @@ pub(super) fn prepare<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<Regions<
     job.step(Step::SelectStores, || transform::select_stores(job))?;
     job.step(Step::Unset, || transform::finalize_unset_memory(job))?;
     job.step(Step::JoinBarriers, || transform::join_barriers(job, item))?;
-    let regions = transform::cut_regions(job, item)?;
+    let regions = Regions { vector_gain, ..transform::cut_regions(job, item)? };
     job.done(Step::Regions)?;
     Ok(regions)
 }
@@ -206,4 +210,37 @@ pub(super) fn plan<'c>(
         outlines_regions,
         group_size,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{ErrorKind, llvm};
+
+    #[test]
+    fn broken_ir_is_lowered_again_plainly_and_never_handed_on() {
+        let context = Context::new();
+        let outcome = |is_valid: fn(Effort) -> bool| {
+            first_valid(|effort| {
+                let module =
+                    llvm::Module::parse(&context, "define void @f() { ret void }").unwrap();
+                if !is_valid(effort) {
+                    context.append_block(module.function("f").unwrap(), "unterminated");
+                }
+                let explanation = if effort == Effort::Full { "full" } else { "plain" }.to_owned();
+                let interface = Interface::from_words(Default::default());
+                Ok(Lowered {
+                    module,
+                    interface,
+                    explanation,
+                    alternatives: Vec::new(),
+                    prints: false,
+                })
+            })
+            .map(|lowered| lowered.explanation)
+        };
+        assert_eq!(outcome(|_| true).unwrap(), "full");
+        assert_eq!(outcome(|effort| effort == Effort::Plain).unwrap(), "plain");
+        assert_eq!(outcome(|_| false).unwrap_err().kind(), ErrorKind::Internal);
+    }
 }

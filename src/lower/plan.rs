@@ -30,6 +30,7 @@ pub(super) enum ScalarReason {
     GroupOfOne,
     Waits,
     Cheaper,
+    LongVectors,
 }
 
 /// At least one of `full` and `masked` is present.

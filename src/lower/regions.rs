@@ -32,6 +32,8 @@ pub(super) struct Regions<'c> {
     pub carries_pointers: bool,
     /// A [`Primitive::Require`](crate::primitive::Primitive::Require) may end the launch.
     pub can_fail: bool,
+    /// How many times faster one lane would be if it kept the long vectors that have been split here.
+    pub vector_gain: f64,
 }
 
 /// What a [`Primitive::Leave`](crate::primitive::Primitive::Leave) means.

@@ -28,10 +28,13 @@ pub(super) enum Rule {
     UnrollRows,
     InterleaveGroups,
     WholeVectors,
+    LongVectors,
+    HalveLanes,
     CombineAtomics,
     UnrollAtomics,
     SpeculateBlocks,
     OutlineRegions,
+    OptimizeVectors,
     VectorizeLoops,
     WidenMasks,
 }

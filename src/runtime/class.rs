@@ -4,9 +4,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::background::Background;
-use super::contest::{Contest, Order};
+use super::contest::{Contest, Purchase};
 use super::lock;
-use super::source::{Source, Variant};
+use super::source::{KernelSource, Variant};
 use crate::abi::{ArgumentFact, Facts};
 use crate::codegen::Cancelled;
 
@@ -14,7 +14,7 @@ use crate::codegen::Cancelled;
 const MOST_CONTESTS: usize = 16;
 
 pub(super) struct Class {
-    source: Arc<Source>,
+    source: Arc<KernelSource>,
     pub facts: Facts,
     /// Never held while compiling.
     state: Mutex<Contests>,
@@ -56,7 +56,7 @@ pub(super) fn facts_of(exact: &Facts, has_own_group_size: bool) -> Facts {
 
 impl Class {
     /// The class is all the launches that `first` can run. `tried` are the plans that it has beaten.
-    pub fn new(source: &Arc<Source>, first: Variant, tried: Vec<String>) -> Self {
+    pub fn new(source: &Arc<KernelSource>, first: Variant, tried: Vec<String>) -> Self {
         let facts = first.facts.clone();
         let all = vec![Contest::new(facts.clone(), first.into(), tried)];
         Self {
@@ -109,10 +109,10 @@ impl Class {
 
     /// Makes the code that the contest with the number `buyer` has ordered. A plan that the kernel cannot
     /// run with is refused, which is only a loss: launches keep the code that they have.
-    fn fill(&self, order: Order, buyer: usize, cancelled: Cancelled<'_>) {
+    fn fill(&self, order: Purchase, buyer: usize, cancelled: Cancelled<'_>) {
         let source = &self.source;
         let (facts, may_compile) = match order {
-            Order::Plan(facts, plan) => {
+            Purchase::Plan(facts, plan) => {
                 let challenger = source.load_plan(&facts, &plan, cancelled);
                 let contest = &mut lock(&self.state).all[buyer];
                 return match challenger {
@@ -120,8 +120,8 @@ impl Class {
                     Err(_) => contest.lose(),
                 };
             }
-            Order::Values(facts) => (facts, true),
-            Order::CachedValues(facts) => (facts, false),
+            Purchase::Values(facts) => (facts, true),
+            Purchase::CachedValues(facts) => (facts, false),
         };
         if let Some((winner, tried)) = source.load_winner(&facts, &self.facts) {
             return lock(&self.state).all.push(Contest::new(facts, winner.into(), tried));

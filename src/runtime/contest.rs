@@ -36,7 +36,7 @@ pub(super) struct Contest {
 
 /// The code that a contest has earned.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Order {
+pub(super) enum Purchase {
     /// For more facts, which starts a contest of its own.
     Values(Facts),
     /// The same, but only if the cache has it.
@@ -108,7 +108,7 @@ impl Contest {
     }
 
     /// Spends the credit, if that buys anything.
-    pub fn order(&mut self, may_specialize: bool) -> Option<Order> {
+    pub fn order(&mut self, may_specialize: bool) -> Option<Purchase> {
         let (steady, launches) = &self.steady;
         if self.challenger.is_some() || *launches < 2 {
             return None;
@@ -120,10 +120,10 @@ impl Contest {
         let values = (may_specialize && !self.facts.implies(steady)).then(|| steady.clone());
         if !is_earned {
             self.next_lookup = 2 * self.credit;
-            return values.map(Order::CachedValues);
+            return values.map(Purchase::CachedValues);
         }
         (self.credit, self.next_lookup, self.steady.1) = (Duration::ZERO, FIRST_LOOKUP, 0);
-        values.map(Order::Values).or_else(|| self.next_plan())
+        values.map(Purchase::Values).or_else(|| self.next_plan())
     }
 
     /// A compilation that was ordered has failed.
@@ -131,12 +131,12 @@ impl Contest {
         self.losses += 1;
     }
 
-    fn next_plan(&mut self) -> Option<Order> {
+    fn next_plan(&mut self) -> Option<Purchase> {
         let Variant { facts, alternatives, .. } = &*self.champion;
         let is_new = |plan: &&String| !self.tried.contains(plan);
         let plan = alternatives.iter().find(is_new).filter(|_| self.tried.len() < MOST_PLANS)?;
         self.tried.push(plan.clone());
-        Some(Order::Plan(facts.clone(), plan.clone()))
+        Some(Purchase::Plan(facts.clone(), plan.clone()))
     }
 }
 
@@ -161,14 +161,14 @@ mod tests {
         contest: &mut Contest,
         millis: u64,
         exact: impl Fn(u64) -> Facts,
-    ) -> Option<(Order, u64)> {
+    ) -> Option<(Purchase, u64)> {
         (1..1000).find_map(|count| {
             contest.record(
                 &Arc::clone(contest.next()),
                 &exact(count),
                 Duration::from_millis(millis),
             );
-            let order = contest.order(true).filter(|it| !matches!(it, Order::CachedValues(_)));
+            let order = contest.order(true).filter(|it| !matches!(it, Purchase::CachedValues(_)));
             Some((order?, count))
         })
     }
@@ -188,10 +188,10 @@ mod tests {
     fn only_the_values_that_stay_are_compiled_for_once_that_is_earned() {
         let fresh =
             || Contest::new(Facts::default(), variant(&Facts::default(), "", &[]), Vec::new());
-        assert_eq!(run(&mut fresh(), 10, |_| launch(7)), Some((Order::Values(launch(7)), 10)));
-        assert_eq!(run(&mut fresh(), 900, |_| launch(7)), Some((Order::Values(launch(7)), 2)));
+        assert_eq!(run(&mut fresh(), 10, |_| launch(7)), Some((Purchase::Values(launch(7)), 10)));
+        assert_eq!(run(&mut fresh(), 900, |_| launch(7)), Some((Purchase::Values(launch(7)), 2)));
         let sizes_only = launch(1).common(&launch(2));
-        assert_eq!(run(&mut fresh(), 10, launch), Some((Order::Values(sizes_only), 10)));
+        assert_eq!(run(&mut fresh(), 10, launch), Some((Purchase::Values(sizes_only), 10)));
     }
 
     #[test]
@@ -200,7 +200,7 @@ mod tests {
         let mut contest =
             Contest::new(facts.clone(), variant(&facts, "", &["a", "b", "c"]), Vec::new());
         let next_plan = |contest: &mut Contest| match run(contest, 10, |_| launch(7))? {
-            (Order::Plan(_, plan), _) => Some(plan),
+            (Purchase::Plan(_, plan), _) => Some(plan),
             other => panic!("{other:?}"),
         };
         assert_eq!(next_plan(&mut contest).unwrap(), "a");

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, ptr};
 
 use super::argument::{self, Argument, ArgumentBlock};
-use super::call::Call;
+use super::bound::BoundCode;
 use super::class::{self, Class};
 use super::grid::{Extent, Grid};
 use super::{Kernel, Memory, fault, lock, schedule};
@@ -28,7 +28,7 @@ pub struct Dispatch {
     exact: Facts,
     class: Arc<Class>,
     /// With the fastest code that there was when it was prepared.
-    call: Call,
+    prepared: BoundCode,
 }
 
 impl Dispatch {
@@ -52,19 +52,20 @@ impl Dispatch {
         };
         let class = kernel.state.variants.class(&exact, least, runtime.recompiles)?;
         let block = ArgumentBlock::new(signature, arguments);
-        let call = Call::new(class.champion(&exact), extent, block, kernel.program.environment())?;
-        Ok(Self { kernel: kernel.clone(), extent, exact, class, call })
+        let prepared =
+            BoundCode::new(class.champion(&exact), extent, block, kernel.program.environment())?;
+        Ok(Self { kernel: kernel.clone(), extent, exact, class, prepared })
     }
 
     /// The width and the needs of the code that it was prepared with. [`Dispatch::run`] moves on to faster
     /// code as that is found; [`Dispatch::run_groups`] does not.
     pub fn interface(&self) -> &Interface {
-        &self.call.variant.interface
+        &self.prepared.variant.interface
     }
 
     /// Compiles the code that it was prepared with once more, to be read.
     pub fn lowering(&self, form: CodeForm) -> Result<Lowering> {
-        let (source, variant) = (&self.kernel.state.source, &self.call.variant);
+        let (source, variant) = (&self.kernel.state.source, &self.prepared.variant);
         source.loader.compiler_for(&variant.plan)?.compile(&source.job(&variant.facts), form)
     }
 
@@ -83,33 +84,38 @@ impl Dispatch {
         let runtime = self.kernel.runtime();
         if !runtime.recompiles {
             // SAFETY: the caller vouches for the launch.
-            return unsafe { self.spread(&self.call) }.map(drop);
+            return unsafe { self.spread(&self.prepared) }.map(drop);
         }
         let turn = self.class.turn(&self.exact);
-        let rebound = (!Arc::ptr_eq(&turn.variant, &self.call.variant)).then(|| {
-            let (variant, block) = (Arc::clone(&turn.variant), self.call.block.clone());
-            Call::new(variant, self.extent, block, self.kernel.program.environment()).ok()
+        let rebound = (!Arc::ptr_eq(&turn.variant, &self.prepared.variant)).then(|| {
+            let (variant, block) = (Arc::clone(&turn.variant), self.prepared.block.clone());
+            BoundCode::new(variant, self.extent, block, self.kernel.program.environment()).ok()
         });
-        // Other code may need more scratch memory than is allowed. The prepared code does not.
-        let call = rebound.as_ref().and_then(Option::as_ref).unwrap_or(&self.call);
+        let code = match &rebound {
+            None => &self.prepared,
+            Some(Some(code)) => code,
+            // It needs more scratch memory than is allowed. The prepared code runs, and the turn is void.
+            // SAFETY: the caller vouches for the launch.
+            Some(None) => return unsafe { self.spread(&self.prepared) }.map(drop),
+        };
         let time = {
             let _launching = runtime.background.launching();
             // SAFETY: the caller vouches for the launch, which has the facts of every variant of its turn.
-            unsafe { self.spread(call)? }
+            unsafe { self.spread(code)? }
         };
         self.class.record(&turn, &self.exact, time, &runtime.background);
         Ok(())
     }
 
-    /// Runs every group of a call, and gives the time for which that kept cores busy.
+    /// Runs every group of some code, and gives the time for which that kept cores busy.
     ///
     /// # Safety
     /// As for [`Dispatch::run`].
-    unsafe fn spread(&self, call: &Call) -> Result<Duration> {
+    unsafe fn spread(&self, code: &BoundCode) -> Result<Duration> {
         let runtime = self.kernel.runtime();
         // The threads' parts lie a little apart, so that one core does not prefetch its neighbour's
         // cache lines.
-        let stride = call.scratch_bytes + SCRATCH_ALIGNMENT as usize;
+        let stride = code.scratch_bytes + SCRATCH_ALIGNMENT as usize;
         let bytes = stride * runtime.pool.threads();
         let scratch = match lock(&runtime.spare_scratch).pop() {
             Some(spare) if spare.len() >= bytes => spare,
@@ -120,13 +126,13 @@ impl Dispatch {
         // Earlier groups still run after a fault, so that the one reported is the first.
         let (failed_at, first_fault) = (AtomicU64::new(u64::MAX), Mutex::new(None));
         let start = Instant::now();
-        schedule::spread(&runtime.pool, call.groups(), &call.variant.pace, |thread, groups| {
+        schedule::spread(&runtime.pool, code.groups(), &code.variant.pace, |thread, groups| {
             let first = groups.start;
             if first > failed_at.load(Relaxed) {
                 return;
             }
             // SAFETY: the caller vouches for the kernel, and each thread has its own part of the scratch.
-            let fault = unsafe { call.run(groups, scratch.address().add(thread * stride)) };
+            let fault = unsafe { code.run(groups, scratch.address().add(thread * stride)) };
             if let Some(fault) = fault {
                 let mut slot = lock(&first_fault);
                 if first < failed_at.fetch_min(first, Relaxed) {
@@ -142,12 +148,12 @@ impl Dispatch {
     /// How many groups there are for [`Dispatch::run_groups`]. A kernel that cannot observe
     /// its group size may be divided into other groups than were asked for.
     pub fn groups(&self) -> u64 {
-        self.call.groups()
+        self.prepared.groups()
     }
 
     /// The memory that each thread must give to [`Dispatch::run_groups`].
     pub fn scratch_bytes(&self) -> usize {
-        self.call.scratch_bytes
+        self.prepared.scratch_bytes
     }
 
     /// Runs some of the groups on this thread, for a caller that has threads of its own. `scratch` is
@@ -169,7 +175,7 @@ impl Dispatch {
         // SAFETY: the caller vouches for the module, and the rest is checked above.
         unsafe {
             self.kernel.program.initialize()?;
-            self.outcome(self.call.run(groups, scratch.as_mut_ptr()))
+            self.outcome(self.prepared.run(groups, scratch.as_mut_ptr()))
         }
     }
 
@@ -195,8 +201,8 @@ impl Dispatch {
     /// As for [`Dispatch::run`], and the block must be live.
     pub(super) unsafe fn run_on(mut self, variables: *mut u8, order: Order) -> Result<()> {
         let backwards = order == Order::Backwards;
-        self.call.launch.variables = variables;
-        self.call.launch.backwards = backwards.into();
+        self.prepared.launch.variables = variables;
+        self.prepared.launch.backwards = backwards.into();
         // A `Memory` ends where its pages do, so a longer one starts at another address. That moves the
         // local and private variables, and shows up a result that depends on their addresses.
         let shift = if backwards { SCRATCH_ALIGNMENT as usize } else { 0 };
@@ -205,7 +211,7 @@ impl Dispatch {
             let group = if backwards { self.groups() - 1 - turn } else { turn };
             scratch.fill(if backwards { 0x3b } else { 0 });
             // SAFETY: the caller vouches for the kernel, and the scratch is large enough and aligned.
-            self.outcome(unsafe { self.call.run(group..group + 1, scratch.address()) })?;
+            self.outcome(unsafe { self.prepared.run(group..group + 1, scratch.address()) })?;
         }
         Ok(())
     }

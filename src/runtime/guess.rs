@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::lock;
-use super::source::{Source, Variant};
+use super::source::{KernelSource, Variant};
 use crate::Result;
 use crate::abi::{ArgumentFact, Facts, Interface, ParameterKind};
 use crate::codegen::{Cancelled, Compiled};
@@ -23,7 +23,7 @@ pub(super) struct Guess {
 }
 
 impl Guess {
-    pub fn new(source: &Source) -> Self {
+    pub fn new(source: &KernelSource) -> Self {
         let argument = |kind| match kind {
             ParameterKind::Buffer => {
                 ArgumentFact::Buffer { bytes: None, small: true, disjoint: true }
@@ -43,24 +43,28 @@ impl Guess {
     }
 
     /// Code for any format and any sampler is too slow to be of use.
-    pub fn is_worth_making(source: &Source) -> bool {
+    pub fn is_worth_making(source: &KernelSource) -> bool {
         use ParameterKind::{Buffer, Local, Value};
         source.signature.parameters.iter().all(|it| matches!(it.kind, Buffer | Local | Value))
     }
 
     /// Compiles it, unless that is done or of no more use. A launch will report any error.
-    pub fn make(&self, source: &Source, cancelled: Cancelled<'_>) {
+    pub fn make(&self, source: &KernelSource, cancelled: Cancelled<'_>) {
         let is_late = || self.is_abandoned.load(Relaxed) || cancelled();
         if !is_late() {
             _ = self.interface_unless(source, &is_late);
         }
     }
 
-    pub fn interface(&self, source: &Source) -> Result<Interface> {
+    pub fn interface(&self, source: &KernelSource) -> Result<Interface> {
         self.interface_unless(source, &|| false)
     }
 
-    fn interface_unless(&self, source: &Source, cancelled: Cancelled<'_>) -> Result<Interface> {
+    fn interface_unless(
+        &self,
+        source: &KernelSource,
+        cancelled: Cancelled<'_>,
+    ) -> Result<Interface> {
         let mut code = lock(&self.code);
         let compiled = match code.take() {
             Some(compiled) => compiled,
@@ -70,7 +74,7 @@ impl Guess {
     }
 
     /// Whether a launch of this class does better with the guess than by compiling.
-    pub fn suits(&self, source: &Source, exact: &Facts, class: &Facts) -> bool {
+    pub fn suits(&self, source: &KernelSource, exact: &Facts, class: &Facts) -> bool {
         let is_short =
             exact.global_size.is_none_or(|size| size.iter().product::<u64>() <= MOST_ITEMS);
         Self::is_worth_making(source)
@@ -83,7 +87,7 @@ impl Guess {
     }
 
     /// Its code if that is in memory or in the cache, or once the thread that is compiling it has finished.
-    pub fn load(&self, source: &Source) -> Option<Variant> {
+    pub fn load(&self, source: &KernelSource) -> Option<Variant> {
         match &*lock(&self.code) {
             Some(compiled) => source.link(&self.facts, "", compiled).ok(),
             None => source.load_cached(&self.facts, ""),

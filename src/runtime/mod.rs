@@ -24,7 +24,7 @@
 
 mod argument;
 mod background;
-mod call;
+mod bound;
 mod check;
 mod class;
 mod contest;

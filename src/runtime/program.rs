@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::source::Source;
+use super::source::KernelSource;
 use super::variants::Variants;
 use super::{Argument, Dispatch, Grid, Order, Runtime, lock};
 use crate::abi::{Facts, Interface, Parameter, Ports, Signature};
@@ -36,7 +36,7 @@ pub struct Kernel {
 }
 
 pub(super) struct KernelState {
-    pub source: Arc<Source>,
+    pub source: Arc<KernelSource>,
     pub variants: Variants,
 }
 
@@ -101,7 +101,7 @@ impl Program {
     }
 
     pub(crate) fn kernel_of(&self, entry: &EntryPoint, ports: Ports) -> Result<Kernel> {
-        let source = Arc::new(Source {
+        let source = Arc::new(KernelSource {
             module: Arc::clone(self.module()),
             entry: entry.clone(),
             signature: Signature::with_ports(self.module(), entry, ports)?,

@@ -11,7 +11,7 @@ use crate::model::EntryPoint;
 use crate::{Module, Result};
 
 /// It holds no runtime, so a thread that compiles keeps none alive.
-pub(super) struct Source {
+pub(super) struct KernelSource {
     pub module: Arc<Module>,
     pub entry: EntryPoint,
     pub signature: Signature,
@@ -34,7 +34,7 @@ pub(super) struct Variant {
     pub pace: Pace,
 }
 
-impl Source {
+impl KernelSource {
     pub fn job<'a>(&'a self, facts: &'a Facts) -> Compilation<'a> {
         Compilation { module: &self.module, entry: &self.entry, signature: &self.signature, facts }
     }

@@ -9,7 +9,7 @@ use super::background::Background;
 use super::class::Class;
 use super::guess::Guess;
 use super::lock;
-use super::source::{Source, Variant};
+use super::source::{KernelSource, Variant};
 use crate::Result;
 use crate::abi::{Facts, Interface};
 
@@ -17,14 +17,14 @@ use crate::abi::{Facts, Interface};
 const MOST_CLASSES: usize = 16;
 
 pub(super) struct Variants {
-    source: Arc<Source>,
+    source: Arc<KernelSource>,
     /// Held while compiling, so that threads do not compile the same thing.
     classes: Mutex<Vec<Arc<Class>>>,
     guess: Arc<Guess>,
 }
 
 impl Variants {
-    pub fn new(source: &Arc<Source>) -> Self {
+    pub fn new(source: &Arc<KernelSource>) -> Self {
         Self {
             source: Arc::clone(source),
             classes: Mutex::default(),

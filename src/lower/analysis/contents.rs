@@ -252,3 +252,59 @@ fn definition(mut value: Value<'_>, mut path: Vec<u32>) -> Option<(Value<'_>, Ve
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lower::analysis::testing::analyse;
+
+    /// Each write to an array of four words as `OFFSET+BYTES=SOURCE`, if all are known.
+    fn writes(body: &str) -> Option<Vec<String>> {
+        let mut found = None;
+        analyse(&format!("entry: %v = alloca [4 x i32]\n{body}\nret void"), |it| {
+            let layout = it.job.module.layout();
+            let spell = |Piece { offset, bytes, source }| match source {
+                PieceSource::Constant(value) => format!("{offset}+{bytes}={}", value[0]),
+                PieceSource::Memory { offset: from, .. } => format!("{offset}+{bytes}=@{from}"),
+            };
+            found = accesses(it.value("v"), layout).and_then(|all| {
+                let written = all.iter().filter(|it| it.is_write).map(|it| it.pieces(layout));
+                Some(
+                    written.collect::<Option<Vec<_>>>()?.into_iter().flatten().map(spell).collect(),
+                )
+            });
+        });
+        found
+    }
+
+    #[test]
+    fn an_aggregate_is_traced_to_its_constants_and_loads() {
+        let body = "%p = getelementptr i32, ptr %a, i32 5
+            %loaded = load i32, ptr %p
+            %pair = insertvalue [2 x i32] [i32 7, i32 0], i32 %loaded, 1
+            %half = getelementptr i32, ptr %v, i32 2
+            store [2 x i32] %pair, ptr %half";
+        assert_eq!(writes(body).unwrap(), ["8+4=7", "12+4=@20"]);
+    }
+
+    #[test]
+    fn a_counted_loop_is_followed_round_by_round() {
+        let body = "br label %loop
+            loop: %i = phi i64 [0, %entry], [%next, %loop]
+            %from = getelementptr i64, ptr %a, i64 %i
+            %loaded = load i32, ptr %from
+            %to = getelementptr i32, ptr %v, i64 %i
+            store i32 %loaded, ptr %to
+            %next = add i64 %i, 1
+            %more = icmp ult i64 %next, 3
+            br i1 %more, label %loop, label %exit
+            exit:";
+        assert_eq!(writes(body).unwrap(), ["0+4=@0", "4+4=@8", "8+4=@16"]);
+    }
+
+    #[test]
+    fn nothing_is_known_of_a_computed_value_or_an_address_that_escapes() {
+        assert_eq!(writes("store i32 %n, ptr %v"), None);
+        assert_eq!(writes("store i32 1, ptr %v\nstore ptr %v, ptr %a"), None);
+    }
+}

@@ -11,6 +11,7 @@ mod interleave;
 mod likely_stride;
 mod linearization;
 mod liveness;
+mod long_vectors;
 mod main_path;
 mod pattern;
 mod pieces;
@@ -36,6 +37,7 @@ pub(super) use instruction::{Elementwise, elementwise, is_same_operation, remate
 pub(super) use interleave::{GroupMember, InterleaveGroup, interleave_groups};
 pub(super) use linearization::{Exit, Linearization};
 pub(super) use liveness::live_values;
+pub(super) use long_vectors::LongVectors;
 pub(super) use pattern::Pattern;
 pub(super) use pieces::{Piece, longest_piece};
 pub(super) use regions::{RegionShapes, can_finish, exits};

@@ -5,7 +5,7 @@ use super::survey::keeps_lanes_along_x;
 use crate::lower::choices::LaneAxis;
 use crate::lower::geometry::utilization;
 use crate::lower::plan::ScalarReason;
-use crate::lower::{Job, cost};
+use crate::lower::{Job, Rule, cost};
 use crate::primitive::Axis;
 
 /// The prices are rough, so the default of lanes along the first axis is left only for a clear gain. A
@@ -40,7 +40,13 @@ pub fn candidates<'c>(job: &Job<'c, '_>, survey: &Survey<'c>) -> Vec<Candidate> 
     let loop_orders = if keeps_lanes_along_x(job) { 1 } else { survey.loop_orders.len() };
     let mut all: Vec<_> = (0..loop_orders).map(|index| vector(job, survey, index)).collect();
     if may_be_scalar && job.width.is_none() && !job.constraints.constrains_vector_code() {
-        all.push(scalar(job, survey, Some(ScalarReason::Cheaper)));
+        let reason = if survey.vector_gain >= 2.0 {
+            ScalarReason::LongVectors
+        } else {
+            ScalarReason::Cheaper
+        };
+        all.push(scalar(job, survey, Some(reason)));
+        all.extend(half_lanes(job, survey, all[0]));
     }
     all.sort_by(|a, b| (a.cycles * a.margin).total_cmp(&(b.cycles * b.margin)));
     all.sort_by_key(|it| job.constraints.axis.is_some_and(|axis| axis != it.axis));
@@ -69,6 +75,18 @@ fn vector<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, loop_order: usize) -> Cand
     }
 }
 
+/// Half the lanes of `whole`, if a loop over 64-bit integers would else spill most of what it carries. Floats
+/// gain more from a second register than they lose, as it hides their latency.
+fn half_lanes<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, whole: Candidate) -> Option<Candidate> {
+    let is_native = job.lanes * 32 == job.cpu.vector_bits;
+    if !job.uses(Rule::HalveLanes) || !is_native || job.geometry.is_linear {
+        return None;
+    }
+    let spills = survey.total(0, |code| cost::spill_cycles_of_long_integers(job, code));
+    let cycles = whole.cycles - spills / f64::from(job.lanes);
+    (spills > 0.0).then_some(Candidate { lanes: job.lanes / 2, cycles, ..whole })
+}
+
 fn scalar<'c>(
     job: &Job<'c, '_>,
     survey: &Survey<'c>,
@@ -77,7 +95,7 @@ fn scalar<'c>(
     Candidate {
         lanes: 1,
         axis: lane_axis(job, survey, 0),
-        cycles: survey.total(0, |code| cost::one_lane_cycles(job, code)),
+        cycles: survey.total(0, |code| cost::one_lane_cycles(job, code)) / survey.vector_gain,
         scalar_reason,
         loop_order: 0,
         margin: SCALAR_MARGIN,

@@ -26,6 +26,8 @@ pub struct Survey<'c> {
     pub loses_lanes: bool,
     /// A loop may wait for another work-item.
     pub(super) waits: bool,
+    /// [`Regions::vector_gain`].
+    pub(super) vector_gain: f64,
 }
 
 /// One order of the work-item loops, with the analyses of the kernel for it, in gangs of one part.
@@ -70,7 +72,8 @@ impl<'c> Survey<'c> {
         let waits = graphs.iter().any(|(id, graph)| {
             waits_for_others(graph, &Roots::new(job, &regions.items[id], graph))
         });
-        Self { graphs, callee_graphs, loop_orders, in_group, loses_lanes, waits }
+        let vector_gain = regions.vector_gain;
+        Self { graphs, callee_graphs, loop_orders, in_group, loses_lanes, waits, vector_gain }
     }
 
     pub(super) fn widened(&self, loop_order: usize, id: RegionId) -> Widened<'_, 'c> {

@@ -14,9 +14,10 @@ use cranelift_entity::SecondaryMap;
 pub(super) use self::access::{AccessSite, form_price};
 use self::instruction::{scalar_cycles, vector_price};
 pub(super) use self::latency::{Round, round};
-use super::analysis::{BlockId, Divergence, Graph, row_walks};
+use super::analysis::{BlockId, Divergence, Graph, LongVectors, row_walks};
 use super::choices::Accesses;
 use super::{Job, Rule};
+use crate::llvm::Value;
 
 /// How often a loop is taken to repeat.
 const TRIPS: f64 = 8.0;
@@ -129,6 +130,33 @@ pub(super) fn one_lane_cycles<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>) -> f
         SCALAR_STALL * round(job, code, header).recurrence * frequency(graph, header)
     });
     work.chain(stalls).sum()
+}
+
+/// What one part spends on storing and loading the 64-bit integers that its loops carry and cannot hold.
+pub(super) fn spill_cycles_of_long_integers<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>) -> f64 {
+    let Widened { graph, shapes, .. } = code;
+    let (prices, each) = (job.cpu.prices(), (64 * job.lanes).div_ceil(job.cpu.vector_bits));
+    let is_long =
+        |&it: &Value<'c>| shapes.is_varying(it) && it.ty().is_int() && it.ty().bits() == Some(64);
+    let of_loop = |header: BlockId| {
+        let carried = each * graph[header].block.phis().filter(is_long).count() as u32;
+        let spilled = f64::from(carried.saturating_sub(job.cpu.registers));
+        spilled * (prices.store.cycles + prices.load.cycles) * frequency(graph, header)
+    };
+    graph.innermost_loops().map(of_loop).sum()
+}
+
+/// How much faster one lane is for keeping the source's long vectors, in code that is not scalarised yet.
+pub(super) fn gain_of_long_vectors(job: &Job<'_, '_>) -> f64 {
+    let mut vectors = LongVectors::default();
+    let has_vectors =
+        |function: &Value<'_>| function.instructions().any(|it| it.ty().lanes().is_some());
+    if job.uses(Rule::LongVectors) {
+        for graph in job.live_functions().filter(has_vectors).map(Graph::new) {
+            vectors.add(&graph, job.cpu.vector_bits, |id| frequency(&graph, id));
+        }
+    }
+    vectors.gain()
 }
 
 /// About how many instructions one part's vector code has.

@@ -1,11 +1,14 @@
 //! Division of integers, which no CPU has for vectors, and which must never trap.
 
 use super::Emitter;
+use super::lanes::Spiller;
 use crate::llvm::{IntPredicate, Opcode, Value};
 
 /// Scales the reciprocal in `long_quotient` down, so that an estimated quotient is never too large. The
 /// estimate is rounded five times, which together adds less than this takes off.
 const SHORTFALL: f64 = 1.0 - 8.0 * f64::EPSILON;
+/// A double holds integers below 2⁵² in the low bits of its sum with that number.
+const EXACT_BITS: u64 = 52;
 
 impl<'c> Emitter<'_, 'c, '_> {
     /// A quotient or a remainder of vectors. In floats nothing traps, so a dead lane needs no guard.
@@ -14,6 +17,7 @@ impl<'c> Emitter<'_, 'c, '_> {
         division: Value<'c>,
         dividend: Value<'c>,
         divisor: Value<'c>,
+        mask: Value<'c>,
     ) -> Value<'c> {
         let builder = self.builder;
         let is_shift = division.operand(1).as_unsigned().is_some_and(u64::is_power_of_two);
@@ -27,6 +31,9 @@ impl<'c> Emitter<'_, 'c, '_> {
                 } else {
                     self.long_quotient(dividend, divisor)
                 }
+            }
+            Some(64) if self.job.cpu.vector_bits >= 256 && !is_shift => {
+                return self.divide_if_small(division, dividend, divisor, mask);
             }
             _ => return self.guarded_division(division, dividend, divisor),
         };
@@ -51,6 +58,55 @@ impl<'c> Emitter<'_, 'c, '_> {
         };
         let [above, below] = [dividend, divisor].map(|it| builder.cast(to_float, it, doubles));
         builder.cast(to_int, builder.fdiv(above, below), dividend.ty())
+    }
+
+    /// For a CPU that cannot convert vectors of 64-bit integers. Most such numbers are indices, which doubles
+    /// divide exactly; a part in which a live lane has a larger or a negative one divides lane by lane.
+    fn divide_if_small(
+        &self,
+        division: Value<'c>,
+        dividend: Value<'c>,
+        divisor: Value<'c>,
+        mask: Value<'c>,
+    ) -> Value<'c> {
+        let (out, builder, ty) = (self.out, self.builder, dividend.ty());
+        let operands = [dividend, divisor].map(|it| builder.freeze(it));
+        let high_bits =
+            builder.lshr(builder.or(operands[0], operands[1]), ty.const_int(EXACT_BITS));
+        let is_large = out.restrict(mask, builder.icmp(IntPredicate::NE, high_bits, ty.zero()));
+
+        let in_doubles = || {
+            let doubles = self.job.widen(self.job.context.float(64));
+            let bias = doubles.const_float((1_u64 << EXACT_BITS) as f64);
+            let bias_bits = builder.bitcast(bias, ty);
+            let less = |left, right| builder.binary(Opcode::FSub, left, right);
+            let [above, below] =
+                operands.map(|it| less(builder.bitcast(builder.or(it, bias_bits), doubles), bias));
+            let quotient = builder.apply("llvm.trunc", &[builder.fdiv(above, below)]);
+            let result = match division.opcode() {
+                Some(Opcode::SDiv | Opcode::UDiv) => quotient,
+                _ => less(above, builder.fmul(quotient, below)),
+            };
+            let biased = builder.binary(Opcode::FAdd, result, bias);
+            vec![builder.xor(builder.bitcast(biased, ty), bias_bits)]
+        };
+        let lane_by_lane = || {
+            if divisor.is_constant() {
+                return vec![self.guarded_division(division, operands[0], divisor)];
+            }
+            let spiller = Spiller::new(out);
+            let [above, below] = operands.map(|it| spiller.spill(it, division.ty()));
+            out.each_lane(mask, |lane| {
+                let [dividend, divisor] = [&above, &below].map(|it| spiller.read(it, Some(lane)));
+                spiller.write(
+                    &above,
+                    Some(lane),
+                    self.guarded_division(division, dividend, divisor),
+                );
+            });
+            vec![spiller.read(&above, None)]
+        };
+        builder.either(builder.not(out.any(&[is_large])), in_doubles, lane_by_lane)[0]
     }
 
     /// Divides 64-bit integers in doubles, which give about 47 correct bits at a time. Each of two steps adds

@@ -78,7 +78,9 @@ impl<'c> Emitter<'_, 'c, '_> {
                 let addresses = self.builder.opaque_addresses(vector(0));
                 self.builder.resize(addresses, self.job.widen(instruction.ty()), false)
             }
-            _ if instruction.is_division() => self.divide(instruction, vector(0), vector(1)),
+            _ if instruction.is_division() => {
+                self.divide(instruction, vector(0), vector(1), self.mask[part])
+            }
             _ => {
                 let operands: Vec<_> = (0..instruction.operand_count()).map(vector).collect();
                 self.builder.without_flags(instruction, &operands)

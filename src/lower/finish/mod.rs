@@ -41,7 +41,7 @@ fn run_passes(job: &Job<'_, '_>, pipeline: &str) -> Result<()> {
 }
 
 pub(super) fn optimize(job: &Job<'_, '_>, effort: Effort) -> Result<()> {
-    if effort == Effort::Plain {
+    if effort == Effort::Plain || !job.uses(Rule::OptimizeVectors) {
         return run_passes(job, "function(lower-expect,mem2reg,dce)");
     }
     let combine = if defined_functions(job).all(has_few_freezes) {
@@ -56,12 +56,22 @@ pub(super) fn optimize(job: &Job<'_, '_>, effort: Effort) -> Result<()> {
              loop-mssa(licm),early-cse<memssa>,adce,simplifycfg)"
         ),
     )?;
+    if job.lanes == 1 && job.uses(Rule::LongVectors) && assembles_many_vectors(job) {
+        run_passes(job, "function(slp-vectorizer,instcombine<no-verify-fixpoint>)")?;
+    }
     match job.lanes {
         1 if job.uses(Rule::VectorizeLoops) => run_passes(job, VECTORIZE_LOOPS),
         // The user's own loop passes come next.
         1 => run_passes(job, "function(loop-simplify,lcssa)"),
         _ => Ok(()),
     }
+}
+
+/// Built-ins take their vectors apart, and the SLP vectoriser joins them again. It is slow on other code.
+fn assembles_many_vectors(job: &Job<'_, '_>) -> bool {
+    let instructions = || defined_functions(job).flat_map(Value::instructions);
+    let insertions = instructions().filter(|it| it.opcode() == Some(Opcode::InsertElement));
+    insertions.count() * 20 > instructions().count()
 }
 
 fn has_few_freezes(function: Value<'_>) -> bool {

@@ -17,7 +17,7 @@ const MAX_SCRATCH_BYTES: u64 = 1 << 30;
 /// The type of a work-group function: see [`abi`](crate::abi).
 type GroupEntry = unsafe extern "C" fn(*const u8, *const Launch, *mut u8, u64, u64) -> u32;
 
-pub(super) struct Call {
+pub(super) struct BoundCode {
     pub variant: Arc<Variant>,
     pub block: ArgumentBlock,
     pub launch: Launch,
@@ -27,11 +27,11 @@ pub(super) struct Call {
 
 // SAFETY: the pointers are to what the kernel keeps alive, or to the caller's memory, which only the
 // unsafe `run` touches.
-unsafe impl Send for Call {}
+unsafe impl Send for BoundCode {}
 // SAFETY: as above, and a shared reference changes nothing.
-unsafe impl Sync for Call {}
+unsafe impl Sync for BoundCode {}
 
-impl Call {
+impl BoundCode {
     /// The variant is compiled for facts that the extent and the arguments have.
     pub fn new(
         variant: Arc<Variant>,
