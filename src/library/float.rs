@@ -220,6 +220,32 @@ pub fn truncated_remainder([x, y]: [Expr<'_>; 2]) -> Expr<'_> {
     x.body.rarely(!small, rest.unless(rest.lt(0.0), rest + divisor).copysign(x), general)
 }
 
+/// The remainder of the quotient that is rounded to the nearest integer, or to the even one.
+pub fn nearest_remainder([x, y]: [Expr<'_>; 2]) -> Expr<'_> {
+    let general = || libm::call(libm::LibmFunction::Remainder, [x, y]);
+    if !x.body.features.has_fma {
+        return general();
+    }
+    // A small quotient is exact if it lies halfway. Near there it may be off by one, and the rest is exact still.
+    let (dividend, divisor) = (x.abs(), y.abs());
+    let quotient = (dividend / divisor).rint();
+    let rest = (-quotient).mad(divisor, dividend);
+    let rest = rest.unless((rest.abs() * 2.0).gt(divisor), rest - divisor.copysign(rest));
+    let small = quotient.lt(power_of_two(x.mantissa_bits() - 1)) & y.is_finite();
+    x.body.rarely(!small, rest.flip_by(x), general)
+}
+
+/// That remainder, and the low seven bits of the quotient, of which C promises only three.
+pub fn remquo(operands: [Expr<'_>; 2]) -> [Expr<'_>; 2] {
+    let [x, y] = operands.map(promote);
+    let divisor = y.abs();
+    let reduced = truncated_remainder([x.abs(), divisor * 128.0]);
+    let rest = nearest_remainder([reduced, divisor]);
+    let quotient = (reduced / divisor - rest / divisor).rint();
+    let low = quotient.unless(quotient.is_nan(), 0.0).to_int(32) & 127;
+    [rest.flip_by(x), low.unless(x.is_sign_negative() ^ y.is_sign_negative(), -low)]
+}
+
 /// The remainder with the sign of the divisor.
 pub fn modulo([x, y]: [Expr<'_>; 2]) -> Expr<'_> {
     let rest = truncated_remainder([x, y]);

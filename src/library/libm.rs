@@ -2,7 +2,6 @@
 #![allow(unsafe_code)]
 
 use super::Expr;
-use super::call::promote;
 use crate::llvm::AttributePlace;
 
 /// Declares the C functions, each for float and double, and those that LLVM may call by itself.
@@ -68,20 +67,9 @@ pub fn call<const N: usize>(function: LibmFunction, arguments: [Expr<'_>; N]) ->
 }
 
 /// The logarithm of |Γ(x)|, and the sign of Γ(x), which is 0 at its poles.
-pub fn lgamma([x]: [Expr<'_>; 1]) -> [Expr<'_>; 2] {
-    let (x, int) = (promote(x), x.body.context().int(32));
+pub fn lgamma(x: Expr<'_>) -> [Expr<'_>; 2] {
+    let int = x.body.context().int(32);
     let sign = x.with(x.body.ir.alloca(int));
     let logarithm = call(LibmFunction::Lgamma, [x, sign]);
     [logarithm, sign.load(int).unless(x.le(0.0) & x.floor().eq(x), 0)]
-}
-
-/// The remainder, and the low seven bits of the quotient, of which C promises only three.
-pub fn remquo(operands: [Expr<'_>; 2]) -> [Expr<'_>; 2] {
-    let [x, y] = operands.map(promote);
-    let divisor = y.abs();
-    let reduced = call(LibmFunction::Fmod, [x.abs(), divisor * 128.0]);
-    let rest = call(LibmFunction::Remainder, [reduced, divisor]);
-    let quotient = (reduced / divisor - rest / divisor).rint();
-    let low = quotient.unless(quotient.is_nan(), 0.0).to_int(32) & 127;
-    [rest.flip_by(x), low.unless(x.is_sign_negative() ^ y.is_sign_negative(), -low)]
 }

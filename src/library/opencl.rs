@@ -5,7 +5,6 @@ use std::f64::consts::PI;
 use spirv::OpenclStd100Op;
 
 use super::call::{Call, Outcome, Refusal};
-use super::libm::{self, LibmFunction};
 use super::math::{self, relaxed};
 use super::{Expr, float, geometry, integer, vector};
 
@@ -47,8 +46,8 @@ pub fn define(call: Call<'_>, op: OpenclStd100Op) -> Outcome<'_> {
         hypot => call.reals(math::hypot),
         ilogb => call.real(float::ilogb),
         ldexp => call.real_and_int(float::ldexp),
-        lgamma => call.reals(|[x]| libm::lgamma([x])[0]),
-        lgamma_r => call.with_output(libm::lgamma),
+        lgamma => call.reals(|[x]| math::lgamma([x])[0]),
+        lgamma_r => call.with_output(math::lgamma),
         log | half_log | native_log => call.real(math::log),
         log2 | half_log2 | native_log2 => call.real(math::log2),
         log10 | half_log10 | native_log10 => call.real(math::log10),
@@ -63,8 +62,8 @@ pub fn define(call: Call<'_>, op: OpenclStd100Op) -> Outcome<'_> {
         pow => call.reals(math::pow),
         pown => call.real_and_int(math::pown),
         powr | half_powr => call.reals(math::powr),
-        remainder => call.reals(|pair: [_; 2]| libm::call(LibmFunction::Remainder, pair)),
-        remquo => call.with_output(libm::remquo),
+        remainder => call.reals(float::nearest_remainder),
+        remquo => call.with_output(float::remquo),
         rint => call.real(Expr::rint),
         rootn => call.real_and_int(math::rootn),
         round => call.real(Expr::round),
@@ -77,7 +76,7 @@ pub fn define(call: Call<'_>, op: OpenclStd100Op) -> Outcome<'_> {
         tan | half_tan => call.real(math::tan),
         tanh => call.real(math::tanh),
         tanpi => call.real(|x| math::sinpi(x) / math::cospi(x)),
-        tgamma => call.reals(|[x]| libm::call(LibmFunction::Tgamma, [x])),
+        tgamma => call.real(math::tgamma),
         trunc => call.real(Expr::trunc),
 
         half_divide | native_divide => call.reals(|[x, y]| x / y),

@@ -131,6 +131,11 @@ def scaled_erfc(q: Real) -> Real:
     return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x)
 
 
+def stirling_rest(x: Real) -> Real:
+    """What Stirling's formula lacks of log Γ(x)."""
+    return mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2
+
+
 NEAR_ONE = (mp.sqrt(0.5) - 1, mp.sqrt(2) - 1)
 # A reduction rounds its quotient, so the rest can lie a little past its bound.
 HALF_LN2 = mp.ln2 * 0.5001
@@ -193,4 +198,20 @@ polynomial(
     lambda q: 1 / scaled_erfc(q),
     (-1, 24.5 / 30.5),
     (10, 22),
+)
+polynomial(
+    "LGAMMA",
+    "`log Γ(2 + f) = f P(f)` on [-0.75, 0.25]",
+    lambda f: mp.loggamma(2 + f) / f,
+    lambda f: f / mp.loggamma(2 + f),
+    (-0.75, 0.25),
+    (10, 21),
+)
+polynomial(
+    "STIRLING",
+    "`log Γ(x) = (x - ½) log x - x + ½ log 2π + P(1 / x²) / x` from 8 on",
+    lambda z: stirling_rest(1 / mp.sqrt(z)) / mp.sqrt(z),
+    mp.sqrt,
+    (0, 1 / 64),
+    (2, 7),
 )
