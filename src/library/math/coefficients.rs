@@ -435,12 +435,45 @@ pub const ERFC_SCALED: Table = Table {
 
 /// `log Γ(2 + f) = f P(f)` on [-0.75, 0.25], within 2^-29.3 and 2^-60.9.
 pub const LGAMMA: Table = Table {
-    single: &[0x3ed87730, 0x3ea51a66, 0xbd89efef, 0x3ca89a93, 0xbbf222ee, 0x3b3bdef2, 0xba9c1019, 0x3a3ce070, 0x39754f7b, 0x39ea1433],
-    double: &[0x3fdb0ee6072093ce, 0x3fd4a34cc4a60fa6, 0xbfb13e001a557614, 0x3f951322ac7d868a, 0xbf7e404fc21848b0, 0x3f67add6ead74da6, 0xbf538ac5c395baeb, 0x3f40b36af7e08391, 0xbf2d3fd3d46ff057, 0x3f1a127fed7f0746, 0xbf078e201c369416, 0x3ef57e8208f44476, 0xbee3cb0ee7d70bdc, 0x3ed2bf21ff081b84, 0xbebe8ea02d60fb35, 0x3ead22456fcac96d, 0xbebda89318e5d9d3, 0xbec66275e6f138ca, 0xbecbd3952ed38777, 0xbec0004d4852807a, 0xbea2dd8c4ca21efe],
+    single: &[
+        0x3ed87730, 0x3ea51a66, 0xbd89efef, 0x3ca89a93, 0xbbf222ee, 0x3b3bdef2, 0xba9c1019,
+        0x3a3ce070, 0x39754f7b, 0x39ea1433,
+    ],
+    double: &[
+        0x3fdb0ee6072093ce,
+        0x3fd4a34cc4a60fa6,
+        0xbfb13e001a557614,
+        0x3f951322ac7d868a,
+        0xbf7e404fc21848b0,
+        0x3f67add6ead74da6,
+        0xbf538ac5c395baeb,
+        0x3f40b36af7e08391,
+        0xbf2d3fd3d46ff057,
+        0x3f1a127fed7f0746,
+        0xbf078e201c369416,
+        0x3ef57e8208f44476,
+        0xbee3cb0ee7d70bdc,
+        0x3ed2bf21ff081b84,
+        0xbebe8ea02d60fb35,
+        0x3ead22456fcac96d,
+        0xbebda89318e5d9d3,
+        0xbec66275e6f138ca,
+        0xbecbd3952ed38777,
+        0xbec0004d4852807a,
+        0xbea2dd8c4ca21efe,
+    ],
 };
 
 /// `log Γ(x) = (x - ½) log x - x + ½ log 2π + P(1 / x²) / x` from 8 on, within 2^-29.3 and 2^-64.6.
 pub const STIRLING: Table = Table {
     single: &[0x3daaaaa3, 0xbb350a97],
-    double: &[0x3fb5555555555555, 0xbf66c16c16c10eef, 0x3f4a01a016069005, 0xbf43813342ece42a, 0x3f4b921c1d92d707, 0xbf5ee828bbea0837, 0x3f746dfd4a03e190],
+    double: &[
+        0x3fb5555555555555,
+        0xbf66c16c16c10eef,
+        0x3f4a01a016069005,
+        0xbf43813342ece42a,
+        0x3f4b921c1d92d707,
+        0xbf5ee828bbea0837,
+        0x3f746dfd4a03e190,
+    ],
 };

@@ -13,6 +13,8 @@ use crate::lower::regions::RegionId;
 
 /// The most vector instructions that more parts may grow a region to.
 const LARGEST_CODE: f64 = 640.0;
+/// The same for parts that were asked for. LLVM would take minutes over more, and spill megabytes to the stack.
+const LARGEST_ASKED_CODE: f64 = 20_000.0;
 /// The most parts that hide latency, and the most rows that share loads.
 const MOST_CHAINS: u32 = 4;
 const MOST_ROWS: u32 = 8;
@@ -54,9 +56,11 @@ impl<'c> GangChooser<'_, 'c, '_> {
         if job.lanes == 1 || self.has_ordered_access() {
             return Gang::SINGLE;
         }
-        let of_width = job.width.map(|width| Gang { columns: (width / job.lanes).max(1), rows: 1 });
-        let asked = job.constraints.gang(id).or(of_width);
-        match asked {
+        let most = (LARGEST_ASKED_CODE / self.size.max(1.0)) as u32;
+        let of_width =
+            job.width.map(|width| Gang { columns: fit(width / job.lanes, most), rows: 1 });
+        match job.constraints.gang(id).or(of_width) {
+            Some(gang) if gang.parts() > most as usize => Gang::SINGLE,
             Some(gang) => gang,
             None if job.constraints.asks_for_masked_alone(id) => Gang::SINGLE,
             None if self.shares_loads_between_rows() => self.tile(),
