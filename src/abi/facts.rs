@@ -2,6 +2,8 @@
 
 use std::iter;
 
+use super::{Image, Parameter, ParameterKind, Sampler};
+
 /// Promises about every launch of one compiled kernel. The default promises nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Facts {
@@ -35,15 +37,15 @@ pub(crate) enum ArgumentFact {
     },
     /// An image, whose texels are `small` and `disjoint` as a buffer is.
     Image {
-        /// [`Format::bits`](super::Format::bits).
+        /// [`Image::format`](super::Image::format).
         format: u32,
         /// The bits of the sampler that it is combined with.
-        sampler: Option<u32>,
+        sampler: Option<u64>,
         small: bool,
         disjoint: bool,
     },
     /// [`Sampler::bits`](super::Sampler::bits).
-    Sampler(u32),
+    Sampler(u64),
 }
 
 impl Facts {
@@ -64,6 +66,18 @@ impl Facts {
                 .map(|(a, b)| a.common(b))
                 .collect(),
         }
+    }
+
+    /// Whether what a sampler gives may depend on the level of detail.
+    pub fn may_have_levels(&self, parameters: &[Parameter]) -> bool {
+        let has_two_filters = |bits: u64| bits >> Sampler::MINIFIES_OTHERWISE.0 & 1 != 0;
+        parameters.iter().enumerate().any(|(index, parameter)| match self.arguments.get(index) {
+            Some(&ArgumentFact::Image { format, sampler, .. }) => {
+                format >> Image::LEVELS_SHIFT & 0xFF != 0 || sampler.is_some_and(has_two_filters)
+            }
+            Some(&ArgumentFact::Sampler(bits)) => has_two_filters(bits),
+            _ => !matches!(parameter.kind, ParameterKind::Buffer | ParameterKind::Value),
+        })
     }
 
     /// Whether code that is compiled for `other` is right for every launch that these describe.

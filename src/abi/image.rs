@@ -6,18 +6,19 @@
 use spirv::{ImageChannelDataType as Channel, ImageChannelOrder as Order};
 use spirv::{SamplerAddressingMode, SamplerFilterMode};
 
-/// An image, which has one mip level. It starts with its own size, so that it can grow at its end.
+/// An image. It starts with its own size, so that it can grow at its end.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub(crate) struct Image {
     pub size: u32,
-    /// [`Format::bits`].
+    /// [`Format::bits`], and above those a byte with the number of further mip levels, and one with the
+    /// logarithm of the number of samples. Each level follows the last, and none then has gaps.
     pub format: u32,
     /// The first texel. It and the pitches are multiples of 4, or of a smaller texel's size.
     pub texels: *mut u8,
     /// Width, height and depth, each from 1 to [`Image::MAX_EXTENT`].
     pub extent: [u32; 3],
-    /// At least 1. Each face of a cube counts as a layer.
+    /// At least 1. Each face of a cube counts as a layer, and so does each sample.
     pub layers: u32,
     /// The bytes from one row to the next.
     pub row_pitch: u64,
@@ -27,6 +28,10 @@ pub(crate) struct Image {
 
 impl Image {
     pub const MAX_EXTENT: u32 = 1 << 29;
+    pub const MAX_LEVELS: u32 = 16;
+    /// Where the numbers of levels and of samples lie in `format`.
+    pub const LEVELS_SHIFT: u32 = 16;
+    pub const SAMPLES_SHIFT: u32 = 24;
 
     /// An image with no gaps between its texels.
     pub fn packed(texels: *mut u8, format: Format, extent: [u32; 3], layers: u32) -> Self {
@@ -160,6 +165,8 @@ impl Format {
     }
 }
 
+pub(crate) type SamplerField = (u32, u32);
+
 /// How an image is sampled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Sampler {
@@ -175,6 +182,26 @@ impl Sampler {
     pub const ADDRESSING: u32 = 0xE;
     pub const NEAREST: u32 = 0x10;
     pub const LINEAR: u32 = 0x20;
+
+    /// The fields that only a shader's sampler has, each as its lowest bit and its width. Zeros give the
+    /// sampler that the bits below describe.
+    ///
+    /// One more than SPIR-V's number for the mode along y and along z, where that differs.
+    pub const LATER_ADDRESSING: [SamplerField; 2] = [(6, 3), (9, 3)];
+    /// A minified image takes the other filter.
+    pub const MINIFIES_OTHERWISE: SamplerField = (12, 1);
+    pub const BLENDS_LEVELS: SamplerField = (13, 1);
+    /// The border's alpha is 1, and its other components are.
+    pub const OPAQUE_BORDER: SamplerField = (14, 1);
+    pub const WHITE_BORDER: SamplerField = (15, 1);
+    /// Whether a reference passes that is less than the depth, equal to it or greater, as in Vulkan's
+    /// `VkCompareOp`. The first two bits are inverted.
+    pub const COMPARISON: SamplerField = (16, 3);
+    pub const USUAL_COMPARISON: u64 = 0b011;
+    /// The bias, the least level, and [`Image::MAX_LEVELS`] less the greatest: signed, in 256ths.
+    pub const LEVEL_BIAS: SamplerField = (19, 14);
+    pub const LEAST_LEVEL: SamplerField = (33, 14);
+    pub const LEVELS_LEFT_OUT: SamplerField = (47, 14);
 
     /// The sampler of an `OpConstantSampler` with these literals.
     pub fn from_spirv(addressing: u32, normalized: u32, filter: u32) -> Option<Self> {

@@ -13,20 +13,23 @@ mod facts;
 mod fault;
 mod image;
 mod launch;
+mod member;
 mod parameter;
 mod signature;
 mod stage;
 
 pub(crate) use facts::{ArgumentFact, Facts};
 pub(crate) use fault::{Checks, Fault, Offence};
-pub(crate) use image::{Format, Image, Sampler, Source};
+pub(crate) use image::{Format, Image, Sampler, SamplerField, Source};
 pub use launch::Interface;
 pub(crate) use launch::{
     Launch, MAX_GROUP_ITEMS, PrintArgument, PrintKind, SCRATCH_ALIGNMENT, settle_group_size,
 };
+pub use member::Member;
 pub use parameter::{Binding, ImageAxes, Parameter, ParameterKind, Port, Scalar};
 pub(crate) use signature::{Signature, resource};
-pub(crate) use stage::{Part, Ports, Stage, is_computed};
+pub use stage::Target;
+pub(crate) use stage::{Part, Picture, Ports, Stage, is_computed};
 
 /// The version of the layouts that lowered code reads: the argument block, the launch record and the
 /// image descriptor. It changes when any of them does, other than by growing at its end.

@@ -70,6 +70,8 @@ pub struct ImageAxes {
     pub dimensions: u32,
     /// Whether it has layers too, as an array or a cube does.
     pub layered: bool,
+    /// Whether each texel has several samples.
+    pub multisampled: bool,
 }
 
 /// A place in a shader's descriptor sets.
@@ -138,6 +140,7 @@ impl fmt::Display for Binding {
 
 impl fmt::Display for ImageAxes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.multisampled { "multisampled " } else { "" })?;
         write!(f, "{}D image{}", self.dimensions, if self.layered { " with layers" } else { "" })
     }
 }

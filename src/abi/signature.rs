@@ -26,11 +26,11 @@ pub(crate) struct Signature {
 
 impl Signature {
     pub fn new(module: &Module, entry: &EntryPoint) -> Result<Self> {
-        Self::with_ports(module, entry, Ports::Buffers)
+        Self::with_ports(module, entry, &Ports::Buffers)
     }
 
     /// `ports` matters only for a vertex or fragment shader.
-    pub fn with_ports(module: &Module, entry: &EntryPoint, ports: Ports) -> Result<Self> {
+    pub fn with_ports(module: &Module, entry: &EntryPoint, ports: &Ports) -> Result<Self> {
         if module.pointer_bytes() != 8 {
             return Err(Error::unsupported("running a module with 32-bit addresses"));
         }
@@ -169,11 +169,12 @@ fn handle(module: &Module, id: Id, ty: TypeId) -> Result<Parameter> {
     let Type::Image(image) = *module.ty(image) else { return Err(refusal()) };
     let dimensions = match image.dim {
         Dim::Dim1D | Dim::DimBuffer => 1,
-        Dim::Dim2D | Dim::DimRect | Dim::DimCube => 2,
+        Dim::Dim2D | Dim::DimRect | Dim::DimCube | Dim::DimSubpassData => 2,
         Dim::Dim3D => 3,
         _ => return Err(refusal()),
     };
-    let axes = ImageAxes { dimensions, layered: image.arrayed || image.dim == Dim::DimCube };
+    let layered = image.arrayed || image.dim == Dim::DimCube;
+    let axes = ImageAxes { dimensions, layered, multisampled: image.multisampled };
     Ok(describe(module, id, kind(axes), Some(image.sampled_type)))
 }
 

@@ -1,5 +1,8 @@
 //! The parameters that stand for the rest of the pipeline when a vertex or fragment shader runs alone.
 
+use std::fmt;
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
 
@@ -13,19 +16,46 @@ pub(super) const FRAGMENT_GROUP: [u32; 3] = [64, 1, 1];
 const MAX_PORT_PARTS: u64 = 4096;
 
 /// How a vertex or fragment shader gets its inputs and leaves its outputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Ports {
     /// A buffer for each input and each output, with an element for each invocation.
     Buffers,
-    /// One image, which a fragment shader covers with its colour.
-    Picture,
+    Picture(Picture),
+}
+
+/// Images that a fragment shader covers, and then a buffer for each input that is named here.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Picture {
+    /// At least one.
+    pub targets: Vec<Target>,
+    /// The inputs that have one record for all pixels, and those that have one for each.
+    pub constants: Vec<String>,
+    pub per_pixel: Vec<String>,
+}
+
+/// An output of a fragment shader that covers an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Target {
+    /// The colour at this location.
+    Colour(u32),
+    /// What it writes to `FragDepth`.
+    Depth,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Colour(location) => write!(f, "colour at location {location}"),
+            Self::Depth => f.write_str("depth"),
+        }
+    }
 }
 
 /// What the first parameters of a vertex or fragment shader stand for. Its resources follow them.
 #[derive(Clone, Debug)]
 pub(crate) struct Stage {
-    /// Whether it covers a picture, which is the first parameter, and has no other ports.
-    pub is_picture: bool,
+    pub picture: Option<Picture>,
     /// What each input and output parameter stands for.
     pub parts: Vec<Part>,
 }
@@ -51,12 +81,21 @@ impl Part {
         BuiltIn::from_u32(self.decoration(module, Decoration::BuiltIn)?)
     }
 
-    /// Whether it is the output that a picture shows.
-    pub fn is_colour(self, module: &Module) -> bool {
+    /// Which of its numbers go to a target, if any do. Each element of an array has a location of its own.
+    pub fn numbers_for(self, module: &Module, target: Target) -> Option<Range<usize>> {
         let number = |kind| self.decoration(module, kind);
-        self.storage == StorageClass::Output
-            && number(Decoration::Location) == Some(0)
-            && number(Decoration::Index).unwrap_or(0) == 0
+        let Target::Colour(location) = target else {
+            return (self.built_in(module) == Some(BuiltIn::FragDepth)).then_some(0..1);
+        };
+        let (element, count) = match *module.ty(self.ty) {
+            Type::Array { element, length, .. } => (element, length),
+            _ => (self.ty, 1),
+        };
+        let index = location.checked_sub(number(Decoration::Location)?)? as usize;
+        let length = module.components(element).1 as usize;
+        let is_colour =
+            self.storage == StorageClass::Output && number(Decoration::Index).unwrap_or(0) == 0;
+        (is_colour && (index as u64) < count).then(|| index * length..(index + 1) * length)
     }
 
     pub fn name(self, module: &Module) -> String {
@@ -75,7 +114,7 @@ impl Stage {
     pub(super) fn new(
         module: &Module,
         entry: &EntryPoint,
-        ports: Ports,
+        ports: &Ports,
     ) -> Result<(Self, Vec<Parameter>)> {
         let parts = parts(module, entry);
         let mut total = 0u64;
@@ -84,13 +123,13 @@ impl Stage {
             Limits::check("the number of parts in the inputs and outputs", total, MAX_PORT_PARTS)
                 .map_err(|error| module.blame_id(part.variable, error))?;
         }
-        let mut parameters = match ports {
-            Ports::Picture => vec![picture(module, &parts)?],
+        let (picture, mut parameters) = match ports {
+            Ports::Picture(picture) => (Some(picture.clone()), picture.parameters(module, &parts)?),
             Ports::Buffers => {
-                parts.iter().map(|&part| port(module, part)).collect::<Result<_>>()?
+                (None, parts.iter().map(|&part| port(module, part)).collect::<Result<_>>()?)
             }
         };
-        if ports == Ports::Buffers && entry.model == ExecutionModel::Fragment {
+        if picture.is_none() && entry.model == ExecutionModel::Fragment {
             parameters.push(Parameter {
                 name: "discarded".into(),
                 bytes: 1,
@@ -104,7 +143,7 @@ impl Stage {
         for (parameter, id) in parameters.iter_mut().zip(module.id_count() as u32..) {
             parameter.id = Id(id);
         }
-        Ok((Self { is_picture: ports == Ports::Picture, parts }, parameters))
+        Ok((Self { picture, parts }, parameters))
     }
 }
 
@@ -189,14 +228,40 @@ fn scalar_count(module: &Module, ty: TypeId) -> u32 {
     whole.part_count().map_or(1, |count| parts(count).map(|ty| scalar_count(module, ty)).sum())
 }
 
-fn picture(module: &Module, parts: &[Part]) -> Result<Parameter> {
-    let colour = parts.iter().find(|part| part.is_colour(module));
-    let colour = colour.ok_or_else(|| Error::usage("the shader writes no colour at location 0"))?;
-    let kind = ParameterKind::Image(ImageAxes { dimensions: 2, layered: false });
-    Ok(Parameter {
-        name: colour.name(module),
-        components: None,
-        port: Some(Port::Output),
-        ..describe(module, colour.variable, kind, Some(colour.ty))
-    })
+impl Picture {
+    fn parameters(&self, module: &Module, parts: &[Part]) -> Result<Vec<Parameter>> {
+        let image = |&target: &Target| {
+            let part = parts.iter().find(|part| part.numbers_for(module, target).is_some());
+            let part =
+                part.ok_or_else(|| Error::usage(format_args!("the shader writes no {target}")))?;
+            let kind = ParameterKind::Image(ImageAxes {
+                dimensions: 2,
+                layered: false,
+                multisampled: false,
+            });
+            Ok(Parameter {
+                name: part.name(module),
+                components: None,
+                port: Some(Port::Output),
+                ..describe(module, part.variable, kind, Some(part.ty))
+            })
+        };
+        let input = |name: &String| {
+            let is_named =
+                |part: &&Part| part.storage == StorageClass::Input && part.name(module) == *name;
+            match parts.iter().filter(is_named).collect::<Vec<_>>()[..] {
+                [&part] => port(module, part),
+                [] => Err(Error::usage(format_args!("the shader reads no input {name:?}"))),
+                _ => Err(Error::usage(format_args!("several inputs are called {name:?}"))),
+            }
+        };
+        if self.targets.is_empty() {
+            return Err(Error::usage("a picture needs a target"));
+        }
+        self.targets
+            .iter()
+            .map(image)
+            .chain(self.constants.iter().chain(&self.per_pixel).map(input))
+            .collect()
+    }
 }

@@ -94,6 +94,7 @@ pub(crate) struct ImageShape {
 pub(crate) struct TexelRules {
     /// The image is `Coherent` or `Volatile`, so others may change a texel between two accesses.
     pub is_shared: bool,
-    /// A float is converted to a normalised integer by OpenCL's rule, and not by Vulkan's.
+    /// OpenCL's rules hold, and not Vulkan's: for a float that becomes a normalised integer, and for mip levels,
+    /// which a kernel's image lacks.
     pub is_opencl: bool,
 }

@@ -121,14 +121,16 @@ impl Loader {
         let cache = self.cache.as_ref()?;
         let mut hasher = self.compiler.hasher(job.module);
         (job.entry.offset, job.facts, contents).hash(&mut hasher);
-        job.signature.stage.as_ref().map(|stage| stage.is_picture).hash(&mut hasher);
+        job.signature.stage.as_ref().map(|stage| &stage.picture).hash(&mut hasher);
         Some(cache.slot(hasher.digest128()))
     }
 }
 
 impl Compiler {
-    /// The same compiler, kept to instructions that this machine has.
-    pub(crate) fn runnable(mut self) -> Result<Self> {
+    /// The same compiler, kept to instructions that this machine has, for a runtime that `prints` or does not.
+    pub(crate) fn runnable(mut self, prints: bool) -> Result<Self> {
+        let is_compared = self.settings.checks.is_some_and(|checks| checks.is_comparable);
+        self.settings.keeps_debug_prints = prints && !is_compared;
         let refusal = Error::usage(format_args!(
             "this machine cannot run code for {}",
             self.settings.cpu.name

@@ -166,6 +166,18 @@ impl Compiler {
         Ok(self)
     }
 
+    /// Gives the sub-groups of a kernel that uses any this size, whatever the CPU's vectors hold. A module that
+    /// requires another is refused.
+    pub fn with_sub_group_size(mut self, size: u32) -> Result<Self> {
+        if !lower::Constraints::is_lane_count(size) {
+            return Err(Error::usage(format_args!(
+                "the sub-group size {size} is no power of two up to 64"
+            )));
+        }
+        self.settings.sub_group_size = Some(size);
+        Ok(self)
+    }
+
     /// Makes choices in place of the planner, for tests and tuning. The text is any part of the line `plan:`
     /// that ends a [`Lowering::explanation`], such as `lanes=8 parts=2x1`. Its words may change with each version.
     /// A kernel that cannot run in that way is refused.

@@ -1,9 +1,8 @@
 //! Where the numbers lie in a parameter's memory, and what their types are.
 
-use spirv::Decoration;
-
 use super::tolerance::{Mismatch, Tolerance, byte_count, read, spell};
 use super::usage::ValueFlow;
+use crate::abi::Member;
 use crate::model::{Module, Type, TypeId};
 use crate::runtime::Kernel;
 use crate::{Error, Limits, Parameter, ParameterKind, Result, Scalar};
@@ -34,13 +33,10 @@ pub(super) struct Contents {
 
 /// A part of a type that has yet to be taken apart.
 #[derive(Clone, Copy)]
-struct PendingPart {
-    ty: TypeId,
-    offset: usize,
+struct PendingPart<'m> {
+    member: Member<'m>,
     is_single: bool,
     is_element: bool,
-    /// The stride of a matrix within it, and whether that is stored by rows.
-    matrix: Option<(usize, bool)>,
 }
 
 impl Contents {
@@ -72,18 +68,20 @@ impl Contents {
             }
             ParameterKind::Local | ParameterKind::Sampler => return Ok(Self::default()),
             ParameterKind::Buffer if module.is_kernel() => element_type(module, usage, parameter),
-            _ if let Some(variable) = module.variable(parameter.id) => variable.contents,
-            _ => Some(module.type_of(parameter.id)).map(|ty| module.pointee(ty).unwrap_or(ty)),
+            _ => Member::of(module, parameter).map(|whole| whole.ty),
         };
         let Some(ty) = ty else { return Ok(Self::array(Scalar::Signed(8), 1)) };
         let is_element = module.is_kernel() && parameter.kind == ParameterKind::Buffer;
         let mut this =
             Self { stride: if is_element { size(module, ty) } else { 0 }, ..Self::default() };
-        let mut pending =
-            vec![PendingPart { ty, offset: 0, is_single: !is_element, is_element, matrix: None }];
+        let mut pending = vec![PendingPart {
+            member: Member::new(module, ty),
+            is_single: !is_element,
+            is_element,
+        }];
         let mut parts = 0u64;
         while let Some(part) = pending.pop() {
-            parts = parts.saturating_add(module.ty(part.ty).part_count().unwrap_or(0));
+            parts = parts.saturating_add(module.ty(part.member.ty).part_count().unwrap_or(0));
             Limits::check("the number of parts in a parameter's type", parts, MOST_PARTS)?;
             pending.extend(this.take_apart(module, part).into_iter().rev());
         }
@@ -91,12 +89,14 @@ impl Contents {
     }
 
     /// Records a number, or gives the parts of a composite.
-    fn take_apart(&mut self, module: &Module, part: PendingPart) -> Vec<PendingPart> {
-        let PendingPart { ty, offset, is_single, .. } = part;
-        let at = |ty, more: usize| PendingPart { ty, offset: offset.saturating_add(more), ..part };
-        let stride = |element| {
-            let stride = module.decoration_value(ty, Decoration::ArrayStride);
-            stride.map_or_else(|| size(module, element), |it| it as usize)
+    fn take_apart<'m>(&mut self, module: &Module, part: PendingPart<'m>) -> Vec<PendingPart<'m>> {
+        let PendingPart { member, is_single, .. } = part;
+        let (ty, offset) = (member.ty, member.offset as usize);
+        let elements = |count: u64, like: PendingPart<'m>| {
+            (0..count)
+                .filter_map(|it| member.element(it))
+                .map(|member| PendingPart { member, ..like })
+                .collect()
         };
         let number = match *module.ty(ty) {
             Type::Bool => Scalar::Unsigned(1),
@@ -107,32 +107,23 @@ impl Contents {
                 Scalar::Unsigned(width.min(64))
             }
             Type::Float { width, .. } => Scalar::Float(width),
-            Type::Vector { element, count } => {
-                return (0..count as usize)
-                    .map(|it| at(element, it * size(module, element)))
+            Type::Vector { count, .. } | Type::Matrix { count, .. } => {
+                return elements(count.into(), part);
+            }
+            Type::Array { length, .. } => {
+                return elements(length, PendingPart { is_single: false, ..part });
+            }
+            Type::RuntimeArray { .. } => {
+                (self.start, self.stride) = (offset, member.stride().unwrap_or(0) as usize);
+                return elements(1, PendingPart { is_single: false, is_element: true, ..part });
+            }
+            Type::Struct { .. } => {
+                return member
+                    .members()
+                    .into_iter()
+                    .map(|(_, member)| PendingPart { member, ..part })
                     .collect();
             }
-            Type::Matrix { column, count } => {
-                let (element, rows) = module.components(column);
-                let (stride, by_rows) = part.matrix.unwrap_or((size(module, column), false));
-                let (outer, inner) = if by_rows { (rows, count) } else { (count, rows) };
-                let place = |it: u32| {
-                    (it / inner) as usize * stride + (it % inner) as usize * size(module, element)
-                };
-                return (0..outer * inner).map(|it| at(element, place(it))).collect();
-            }
-            Type::Array { element, length, .. } => {
-                let nth = |it: usize| PendingPart {
-                    is_single: false,
-                    ..at(element, it.saturating_mul(stride(element)))
-                };
-                return (0..length as usize).map(nth).collect();
-            }
-            Type::RuntimeArray { element } => {
-                (self.start, self.stride) = (offset, stride(element));
-                return vec![PendingPart { is_single: false, is_element: true, ..at(element, 0) }];
-            }
-            Type::Struct { .. } => return members(module, part),
             _ => return Vec::new(),
         };
         let list = if part.is_element { &mut self.element } else { &mut self.head };
@@ -217,19 +208,4 @@ fn element_type(module: &Module, usage: &ValueFlow, parameter: &Parameter) -> Op
     // A vector counts as its component type. Code that steps by bytes may start one anywhere, even in
     // what would be the padding of a `float3`.
     declared.or_else(|| used().max_by_key(rank).map(|ty| module.components(ty).0))
-}
-
-fn members(module: &Module, whole: PendingPart) -> Vec<PendingPart> {
-    let (is_packed, mut end) = (module.has_decoration(whole.ty, Decoration::CPacked), 0usize);
-    let member = |(index, &ty): (u32, &TypeId)| {
-        let number =
-            |kind| module.member_decoration_value(whole.ty, index, kind).map(|it| it as usize);
-        let alignment = module.layout(ty).filter(|_| !is_packed).map_or(1, |it| it.align as usize);
-        let offset = number(Decoration::Offset).unwrap_or(end.next_multiple_of(alignment));
-        end = offset + size(module, ty);
-        let by_rows = module.member_decoration(whole.ty, index, Decoration::RowMajor).is_some();
-        let matrix = number(Decoration::MatrixStride).map(|stride| (stride, by_rows));
-        PendingPart { ty, offset: whole.offset.saturating_add(offset), matrix, ..whole }
-    };
-    (0..).zip(module.members(whole.ty)).map(member).collect()
 }

@@ -10,7 +10,7 @@ use super::input::{Input, InputKind};
 use super::tolerance::byte_count;
 use crate::model::number::Float;
 use crate::runtime::{Addressing, Filter, Image, Sampler};
-use crate::{ImageAxes, Limits, Parameter, ParameterKind, Result, Scalar};
+use crate::{Binding, ImageAxes, Limits, Parameter, ParameterKind, Result, Scalar};
 
 const LOCAL_BYTES: u64 = 64 << 10;
 const MOST_BYTES: u64 = 1 << 28;
@@ -99,11 +99,12 @@ impl Generator {
         let (kind, bytes) = match parameter.kind {
             ParameterKind::Value => (InputKind::Value, least),
             ParameterKind::Local => (InputKind::Local(LOCAL_BYTES), 0),
-            ParameterKind::Sampler => (InputKind::Sampler(self.sampler()), 0),
+            ParameterKind::Sampler => (InputKind::Sampler(self.sampler(parameter)), 0),
             ParameterKind::Image(axes) | ParameterKind::SampledImage(axes) => {
-                let image = image(axes, contents.element[0].ty)?;
-                let texels = image.extent.iter().product::<u32>() * image.layers;
-                (InputKind::Image(image, Some(self.sampler())), texels as usize * contents.stride)
+                let has_levels = self.is_shader && parameter.port.is_none();
+                let image = image(axes, contents.element[0].ty, has_levels)?;
+                let bytes = image.bytes_of_levels(image.levels) as usize * image.samples as usize;
+                (InputKind::Image(image, Some(self.sampler(parameter))), bytes)
             }
             ParameterKind::Buffer if parameter.port.is_some() => {
                 let bytes = least.saturating_mul(self.side as usize);
@@ -141,12 +142,22 @@ impl Generator {
         bytes
     }
 
-    fn sampler(&self) -> Sampler {
-        match (self.blends, self.is_shader) {
-            (true, true) => Sampler::new(Filter::Linear, Addressing::Repeat, true),
-            (true, false) => Sampler::new(Filter::Linear, Addressing::ClampToEdge, true),
-            (false, normalized) => Sampler::new(Filter::Nearest, Addressing::Clamp, normalized),
-        }
+    /// A shader's samplers differ by their binding, so that taking another one shows.
+    fn sampler(&self, parameter: &Parameter) -> Sampler {
+        let Some(Binding { set, binding }) = parameter.binding else {
+            return match self.blends {
+                true => Sampler::new(Filter::Linear, Addressing::ClampToEdge, true),
+                false => Sampler::new(Filter::Nearest, Addressing::Clamp, false),
+            };
+        };
+        let modes =
+            [Addressing::Clamp, Addressing::Repeat, Addressing::Mirror, Addressing::ClampToEdge];
+        let number = binding.wrapping_add(set.wrapping_mul(5)) as usize + usize::from(self.blends);
+        let filter = if self.blends { Filter::Linear } else { Filter::Nearest };
+        let mut sampler = Sampler::new(filter, modes[number % 4], true);
+        (sampler.mip_filter, sampler.later_addressing[0]) =
+            (filter, Some(modes[(number + number / 4) % 4]));
+        sampler
     }
 
     fn number(&mut self, field: Field) -> u64 {
@@ -193,7 +204,7 @@ impl Generator {
 
 /// An image whose axes have different lengths, so that code which swaps them gives other results. One
 /// with layers may be a cube, so it has six that are square.
-fn image(axes: ImageAxes, texel: Scalar) -> Result<Image> {
+fn image(axes: ImageAxes, texel: Scalar, has_levels: bool) -> Result<Image> {
     let format = match texel {
         Scalar::Float(_) => "rgba32f",
         Scalar::Signed(_) => "rgba32i",
@@ -205,5 +216,7 @@ fn image(axes: ImageAxes, texel: Scalar) -> Result<Image> {
         _ => [12, 10, 6],
     };
     let image = Image::new(&raw mut *<&mut [u8]>::default(), format.parse()?, extent);
-    Ok(Image { layers: if axes.layered { 6 } else { 1 }, ..image })
+    let (levels, samples) =
+        if axes.multisampled { (1, 4) } else { (if has_levels { 4 } else { 1 }, 1) };
+    Ok(Image { layers: if axes.layered { 6 } else { 1 }, levels, samples, ..image })
 }

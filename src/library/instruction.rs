@@ -8,6 +8,9 @@ use crate::llvm::AtomicRMWBinOp as Update;
 
 pub fn define(call: Call<'_>, op: Op) -> Outcome<'_> {
     use Op::*;
+    let sample = |is_projective, compares| {
+        image::sample(call, image::SampleForm { is_projective, compares })
+    };
     match op {
         FMod => call.reals(float::modulo),
         FRem => call.reals(float::truncated_remainder),
@@ -48,15 +51,18 @@ pub fn define(call: Call<'_>, op: Op) -> Outcome<'_> {
         ConstantSampler => image::constant_sampler(call),
         ImageRead | ImageFetch => image::read(call),
         ImageWrite => image::write(call),
-        ImageSampleImplicitLod | ImageSampleExplicitLod => image::sample(call, false),
-        ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => image::sample(call, true),
-        ImageGather => image::gather(call),
+        ImageSampleImplicitLod | ImageSampleExplicitLod => sample(false, false),
+        ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => sample(true, false),
+        ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod => sample(false, true),
+        ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod => sample(true, true),
+        ImageGather | ImageDrefGather => image::gather(call, op == ImageDrefGather),
+        ImageQueryLod => image::level_of_detail(call),
         ImageTexelPointer => image::texel_pointer(call),
         ImageQuerySize | ImageQuerySizeLod => image::size(call),
         ImageQueryFormat => image::channel_type(call),
         ImageQueryOrder => image::channel_order(call),
-        // As every image has.
-        ImageQueryLevels | ImageQuerySamples => call.gather(call.result, [call.body.i32(1)]),
+        ImageQueryLevels => image::levels(call),
+        ImageQuerySamples => image::samples(call),
         _ => Err(Refusal::Unknown),
     }
 }

@@ -25,6 +25,9 @@ pub(super) fn explain<'c>(
                 .into(),
         );
     }
+    if job.geometry.visibility.sub_groups {
+        lines.push(format!("sub-groups of {}", job.lanes));
+    }
     lines.extend(memory(job, plan));
     for (id, region) in &plan.regions {
         let Gang { columns, rows } = region.gang();

@@ -46,18 +46,25 @@ pub(super) fn with_kernel<'c, T>(
         Some(_) => translate::traced(context, source, entry, machine)?,
         None => translate::native(context, source, entry, machine, &settings.imports)?,
     };
+    if !source.is_kernel() && !settings.keeps_debug_prints {
+        drop_prints(&mut native);
+    }
     watch.done(Step::Translate, &native.module)?;
     large_values::fit(&native.module, &[native.entry], &native.variables, &source.limits)?;
     watch.done(Step::LargeValues, &native.module)?;
     if let Some(stage) = &signature.stage {
-        stage::wrap(source, &mut native, entry, &signature.parameters, stage)?;
+        let has_levels = facts.may_have_levels(&signature.parameters);
+        stage::wrap(source, &mut native, entry, &signature.parameters, stage, has_levels)?;
     }
     watch.done(Step::Stage, &native.module)?;
 
     let required = source.declared_mode(entry.function, ExecutionMode::SubgroupSize);
     let sub_group_size = required.and_then(|mode| mode.values.first().copied());
     let visibility = visibility(&native, request, sub_group_size.is_some());
-    let geometry = choose::geometry(settings, facts, visibility, sub_group_size)
+    let geometry = settle_sub_group_size(sub_group_size, settings.sub_group_size)
+        .and_then(|size| {
+            choose::geometry(settings, facts, visibility, size.filter(|_| visibility.sub_groups))
+        })
         .map_err(|error| source.blame(required.map_or(entry.offset, |it| it.offset), error))?;
     let module = &native.module;
     let job = Job {
@@ -84,6 +91,23 @@ pub(super) fn with_kernel<'c, T>(
     job.done(Step::Library)?;
     let result = work(job, &mut kernel)?;
     Ok((native.module, result))
+}
+
+fn drop_prints(native: &mut Native<'_>) {
+    let printf = Operation::OpenCl(OpenclStd100Op::printf);
+    for declared in native.builtins.extract_if(.., |it| it.builtin.operation == printf) {
+        declared.function.users().collect::<Vec<_>>().into_iter().for_each(Value::erase);
+        declared.function.erase_function();
+    }
+}
+
+fn settle_sub_group_size(required: Option<u32>, asked: Option<u32>) -> Result<Option<u32>> {
+    match required.zip(asked) {
+        Some((required, asked)) if required != asked => Err(Error::usage(format_args!(
+            "the sub-group size is {asked}, and the module requires {required}"
+        ))),
+        _ => Ok(required.or(asked)),
+    }
 }
 
 fn visibility(

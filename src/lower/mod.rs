@@ -49,6 +49,10 @@ pub(crate) struct Settings {
     pub cpu: Cpu,
     /// How many work-items a gang should have.
     pub width: Option<u32>,
+    /// For a kernel that sees its sub-groups.
+    pub sub_group_size: Option<u32>,
+    /// A shader's `debugPrintfEXT` prints. It has no other effect, so code that nobody listens to leaves it out.
+    pub keeps_debug_prints: bool,
     pub constraints: Constraints,
     pub checks: Option<Checks>,
     pub pragmas: Pragmas,
@@ -59,7 +63,16 @@ pub(crate) struct Settings {
 impl Settings {
     pub fn new(cpu: Cpu) -> Self {
         let (constraints, pragmas, imports) = Default::default();
-        Self { cpu, width: None, constraints, checks: None, pragmas, imports }
+        Self {
+            cpu,
+            width: None,
+            sub_group_size: None,
+            keeps_debug_prints: false,
+            constraints,
+            checks: None,
+            pragmas,
+            imports,
+        }
     }
 }
 

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use super::grid::Extent;
 use super::{Image, Kernel, Sampler};
-use crate::abi::{self, ArgumentFact, Parameter, ParameterKind, SCRATCH_ALIGNMENT, Signature};
+use crate::abi::{
+    self, ArgumentFact, Parameter, ParameterKind, Picture, SCRATCH_ALIGNMENT, Signature,
+};
 use crate::{Error, Result};
 
 /// What a launch gives for one [`Parameter`]. Memory is named by address, and is not touched before the run.
@@ -72,6 +74,9 @@ impl Argument<'_> {
                 if !is_flat || (image.layers != 1 && !axes.layered) {
                     return Err("it was given an image of more dimensions".into());
                 }
+                if image.samples > 1 && !axes.multisampled {
+                    return Err("it was given a multisampled image".into());
+                }
                 // Only a shader declares the type of its texels.
                 let has_integers = image.format.holds_integers();
                 if let Some(texel) = parameter.element.filter(|it| it.is_float() == has_integers) {
@@ -124,14 +129,38 @@ pub(super) fn check(kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
 
 /// Checks that the buffers of a stage's inputs and outputs have a record for each invocation.
 pub(super) fn check_ports(kernel: &Kernel, arguments: &[Argument], extent: &Extent) -> Result<()> {
-    let count = extent.offset[0] + extent.size[0];
+    let picture = kernel.signature().stage.as_ref().and_then(|stage| stage.picture.as_ref());
+    if let Some(picture) = picture {
+        return check_picture(kernel, picture, arguments);
+    }
+    if extent.size[1..] != [1, 1] {
+        return Err(Error::usage("a vertex or fragment shader runs over a range of one dimension"));
+    }
+    check_records(kernel, arguments, |_| extent.offset[0] + extent.size[0])
+}
+
+/// The first target gives the size of the picture.
+fn check_picture(kernel: &Kernel, picture: &Picture, arguments: &[Argument]) -> Result<()> {
+    let size = |index: usize| arguments[index].image().map_or([0; 3], |image| image.extent);
+    if let Some(other) = (1..picture.targets.len()).find(|&index| size(index) != size(0)) {
+        let parameter = &kernel.parameters()[other];
+        return Err(Error::usage(format_args!(
+            "{parameter} has another size than the first target"
+        )));
+    }
+    let pixels = size(0).map(u64::from).into_iter().product();
+    let is_constant = |parameter: &Parameter| picture.constants.contains(&parameter.name);
+    check_records(kernel, arguments, |parameter| if is_constant(parameter) { 1 } else { pixels })
+}
+
+fn check_records(
+    kernel: &Kernel,
+    arguments: &[Argument],
+    count: impl Fn(&Parameter) -> u64,
+) -> Result<()> {
     for (argument, parameter) in arguments.iter().zip(kernel.parameters()) {
         let (Argument::Buffer(bytes), Some(_)) = (argument, parameter.port) else { continue };
-        if extent.size[1..] != [1, 1] {
-            return Err(Error::usage(
-                "a vertex or fragment shader runs over a range of one dimension",
-            ));
-        }
+        let count = count(parameter);
         let (needed, given) = (parameter.bytes.saturating_mul(count), bytes.len());
         if (given as u64) < needed {
             return Err(Error::usage(format_args!(
@@ -151,7 +180,7 @@ pub(super) fn facts(signature: &Signature, arguments: &[Argument]) -> Vec<Argume
         !(0..arguments.len()).any(|other| other != index && overlaps(arguments[other].reach()))
     };
     let of_image = |index, image: Image, sampler: Option<Sampler>| ArgumentFact::Image {
-        format: image.format.bits(),
+        format: image.format_bits(),
         sampler: sampler.map(Sampler::bits),
         small: is_small(image.texels),
         disjoint: is_disjoint(index),
@@ -223,8 +252,8 @@ impl ArgumentBlock {
                     continue;
                 }
                 Argument::Image(_) => &[image],
-                Argument::Sampler(sampler) => &[sampler.bits().into()],
-                Argument::SampledImage(_, sampler) => &[image, sampler.bits().into()],
+                Argument::Sampler(sampler) => &[sampler.bits()],
+                Argument::SampledImage(_, sampler) => &[image, sampler.bits()],
             };
             block.write(parameter.offset, words.iter().flat_map(|word| word.to_ne_bytes()));
         }

@@ -1,10 +1,9 @@
-//! Images and samplers, as a caller describes them.
+//! Images, as a caller describes them.
 
 use std::fmt;
 use std::str::FromStr;
 
 use spirv::{ImageChannelDataType as Channel, ImageChannelOrder as Order};
-use spirv::{SamplerAddressingMode, SamplerFilterMode};
 
 use crate::{Error, Result, abi};
 
@@ -79,10 +78,6 @@ impl ImageFormat {
     pub(super) fn holds_integers(self) -> bool {
         self.0.holds_integers()
     }
-
-    pub(super) fn bits(self) -> u32 {
-        self.0.bits()
-    }
 }
 
 /// Reads a name in GLSL's style: `rgba8`, `srgba8`, `bgra8_snorm`, `rg16ui`, `r32f`.
@@ -112,7 +107,7 @@ impl fmt::Display for ImageFormat {
     }
 }
 
-/// Texels in the caller's memory, with one mip level.
+/// Texels in the caller's memory.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Image {
@@ -128,6 +123,11 @@ pub struct Image {
     pub row_pitch: u64,
     /// The bytes from one slice or layer to the next, or 0 if there is no gap.
     pub slice_pitch: u64,
+    /// The mip levels, which only shaders see. Each follows the last in memory, with all its layers and half the
+    /// extent, rounded down. An image with several has no gaps.
+    pub levels: u32,
+    /// The samples of a texel, a power of two. They lie as layers do, within each layer.
+    pub samples: u32,
 }
 
 impl Image {
@@ -136,18 +136,62 @@ impl Image {
 
     /// An image of one layer, with no gaps.
     pub fn new(texels: *mut [u8], format: ImageFormat, extent: [u32; 3]) -> Self {
-        Self { texels, format, extent, layers: 1, row_pitch: 0, slice_pitch: 0 }
+        Self {
+            texels,
+            format,
+            extent,
+            layers: 1,
+            row_pitch: 0,
+            slice_pitch: 0,
+            levels: 1,
+            samples: 1,
+        }
+    }
+
+    /// The levels of a whole chain, down to one texel.
+    pub fn most_levels(&self) -> u32 {
+        (self.extent.into_iter().fold(1, u32::max).ilog2() + 1).min(abi::Image::MAX_LEVELS)
+    }
+
+    /// The width, height and depth of a mip level.
+    pub fn extent_of(&self, level: u32) -> [u32; 3] {
+        self.extent.map(|length| length.checked_shr(level).unwrap_or(0).max(1))
+    }
+
+    /// The bytes of that many first levels, which is where the next starts.
+    pub fn bytes_of_levels(&self, count: u32) -> u128 {
+        let texels = |level| self.extent_of(level).map(u128::from).into_iter().product::<u128>();
+        let planes = u128::from(self.layers) * u128::from(self.format.texel_bytes());
+        (0..count).map(texels).sum::<u128>().saturating_mul(planes)
+    }
+
+    /// [`abi::Image::format`].
+    pub(super) fn format_bits(&self) -> u32 {
+        self.format.0.bits()
+            | self.levels.saturating_sub(1) << abi::Image::LEVELS_SHIFT
+            | self.samples.trailing_zeros() << abi::Image::SAMPLES_SHIFT
+    }
+
+    fn check_levels_and_samples(&self) -> Result<(), String> {
+        let (levels, most) = (self.levels, self.most_levels());
+        if !(1..=most).contains(&levels) {
+            return Err(format!("it has {levels} mip levels, and its extent allows 1 to {most}"));
+        }
+        if !self.samples.is_power_of_two() || self.samples > 64 {
+            return Err(format!("its {} samples are no power of two up to 64", self.samples));
+        }
+        if levels > 1 && (self.samples > 1 || self.row_pitch != 0 || self.slice_pitch != 0) {
+            return Err("an image with mip levels has one sample, and no pitches".into());
+        }
+        Ok(())
     }
 
     /// Checks that every texel lies in the memory.
     pub(super) fn descriptor(&self) -> Result<abi::Image, String> {
-        let Self {
-            texels,
-            format: ImageFormat(format),
-            extent: [width, height, depth],
-            layers,
-            ..
-        } = *self;
+        self.check_levels_and_samples()?;
+        let Self { texels, format: ImageFormat(format), extent: [width, height, depth], .. } =
+            *self;
+        let layers = self.layers.saturating_mul(self.samples);
         if ![width, height, depth, layers]
             .iter()
             .all(|length| (1..=Self::MAX_EXTENT).contains(length))
@@ -162,6 +206,7 @@ impl Image {
         let needed = slice_pitch
             .saturating_mul(slices - 1)
             .saturating_add(row_pitch * u128::from(height - 1) + row);
+        let needed = if self.levels > 1 { self.bytes_of_levels(self.levels) } else { needed };
         if needed > texels.len() as u128 {
             return Err(format!(
                 "its texels take {needed} bytes, and its memory has {}",
@@ -169,67 +214,8 @@ impl Image {
             ));
         }
         let packed = abi::Image::packed(texels.cast(), format, self.extent, layers);
-        Ok(abi::Image { row_pitch: row_pitch as u64, slice_pitch: slice_pitch as u64, ..packed })
-    }
-}
-
-/// How an image is sampled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Sampler {
-    /// What lies between texels.
-    pub filter: Filter,
-    /// What lies outside the image.
-    pub addressing: Addressing,
-    /// Coordinates run from 0 to 1, not over the texels.
-    pub normalized: bool,
-}
-
-/// What a [`Sampler`] finds between texels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Filter {
-    /// The nearest texel.
-    Nearest,
-    /// A blend of the neighbours.
-    Linear,
-}
-
-/// What a [`Sampler`] finds outside the image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Addressing {
-    /// The kernel promises to stay inside.
-    None,
-    /// The nearest texel of the edge.
-    ClampToEdge,
-    /// The border colour.
-    Clamp,
-    /// The image again.
-    Repeat,
-    /// The image again, mirrored each time.
-    Mirror,
-}
-
-impl Sampler {
-    /// A sampler with these fields.
-    pub fn new(filter: Filter, addressing: Addressing, normalized: bool) -> Self {
-        Self { filter, addressing, normalized }
-    }
-
-    pub(super) fn bits(self) -> u32 {
-        let filter = match self.filter {
-            Filter::Nearest => SamplerFilterMode::Nearest,
-            Filter::Linear => SamplerFilterMode::Linear,
-        };
-        let addressing = match self.addressing {
-            Addressing::None => SamplerAddressingMode::None,
-            Addressing::ClampToEdge => SamplerAddressingMode::ClampToEdge,
-            Addressing::Clamp => SamplerAddressingMode::Clamp,
-            Addressing::Repeat => SamplerAddressingMode::Repeat,
-            Addressing::Mirror => SamplerAddressingMode::RepeatMirrored,
-        };
-        abi::Sampler { addressing, normalized: self.normalized, filter }.bits()
+        let (row_pitch, slice_pitch) = (row_pitch as u64, slice_pitch as u64);
+        Ok(abi::Image { format: self.format_bits(), row_pitch, slice_pitch, ..packed })
     }
 }
 

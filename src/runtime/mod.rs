@@ -40,6 +40,7 @@ mod pool;
 mod printf;
 mod program;
 mod render;
+mod sampler;
 mod schedule;
 mod source;
 mod task;
@@ -53,16 +54,18 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, fmt, thread};
 
+pub use crate::abi::{Member, Target};
 pub use argument::Argument;
 pub use device::{Device, Shader};
 pub use dispatch::Dispatch;
 pub(crate) use dispatch::Order;
 pub use function::{Environment, GroupFunction};
 pub use grid::Grid;
-pub use image::{Addressing, Filter, Image, ImageFormat, Sampler};
+pub use image::{Image, ImageFormat};
 pub use memory::Memory;
 pub use program::{Kernel, Program};
-pub use render::Renderer;
+pub use render::{Attachments, Renderer};
+pub use sampler::{Addressing, Border, Comparison, Filter, Lod, Sampler};
 pub use task::Task;
 
 use crate::codegen::Loader;
@@ -187,7 +190,13 @@ impl Runtime {
         }
         let cache = cache.map(|folder| Cache { folder, max_bytes: cache_bytes });
         Ok(Self(Arc::new(RuntimeState {
-            loader: Loader { compiler: compiler.runnable()?, cache, imports, threads }.into(),
+            loader: Loader {
+                compiler: compiler.runnable(printer.is_some())?,
+                cache,
+                imports,
+                threads,
+            }
+            .into(),
             eager,
             recompiles: recompiles && !eager,
             printer,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::source::KernelSource;
 use super::variants::Variants;
 use super::{Argument, Dispatch, Grid, Order, Runtime, lock};
-use crate::abi::{Facts, Interface, Parameter, Ports, Signature};
+use crate::abi::{Facts, Interface, Member, Parameter, Ports, Signature};
 use crate::llvm::Loaded;
 use crate::model::EntryPoint;
 use crate::{Module, Result};
@@ -104,7 +104,7 @@ impl Program {
         let source = Arc::new(KernelSource {
             module: Arc::clone(self.module()),
             entry: entry.clone(),
-            signature: Signature::with_ports(self.module(), entry, ports)?,
+            signature: Signature::with_ports(self.module(), entry, &ports)?,
             loader: Arc::clone(&self.0.runtime.0.loader),
         });
         let fresh = KernelState { variants: Variants::new(&source), source };
@@ -135,6 +135,32 @@ impl Kernel {
     /// their bindings, and then its push constants.
     pub fn parameters(&self) -> &[Parameter] {
         &self.state.source.signature.parameters
+    }
+
+    /// The contents of a shader's block, or of the struct or the elements that a kernel's parameter stands for.
+    pub fn contents(&self, parameter: &Parameter) -> Option<Member<'_>> {
+        let is_own = self.parameters().contains(parameter) && parameter.port.is_none();
+        is_own.then(|| Member::of(self.program.module(), parameter)).flatten()
+    }
+
+    /// Whether its results may depend on the size of a sub-group.
+    pub fn uses_sub_groups(&self) -> bool {
+        use spirv::Capability::*;
+        let uses = [
+            GroupNonUniform,
+            GroupNonUniformVote,
+            GroupNonUniformArithmetic,
+            GroupNonUniformBallot,
+        ]
+        .into_iter()
+        .chain([GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered])
+        .chain([
+            GroupNonUniformRotateKHR,
+            SubgroupBallotKHR,
+            SubgroupVoteKHR,
+            SubgroupShuffleINTEL,
+        ]);
+        uses.into_iter().any(|capability| self.program.module().has_capability(capability))
     }
 
     /// The group size that the module demands.

@@ -2,7 +2,25 @@
 
 use super::{Argument, Dispatch, Grid, Kernel, Program};
 use crate::Result;
-use crate::abi::Ports;
+use crate::abi::{Picture, Ports, Target};
+
+/// What a [`Renderer`] writes, and which inputs its caller gives. The default is the colour at location 0.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Attachments {
+    /// Each is an image, and all have one size.
+    pub targets: Vec<Target>,
+    /// The names of inputs. Each is a buffer with one [record](crate::Port) for all pixels.
+    pub constants: Vec<String>,
+    /// The same with a record for each pixel, row by row.
+    pub per_pixel: Vec<String>,
+}
+
+impl Default for Attachments {
+    fn default() -> Self {
+        Self { targets: vec![Target::Colour(0)], constants: Vec::new(), per_pixel: Vec::new() }
+    }
+}
 
 /// A fragment shader that covers an image, one invocation for each pixel.
 ///
@@ -29,11 +47,28 @@ pub struct Renderer(Kernel);
 impl Renderer {
     /// The fragment shader of that name, or the only one.
     pub fn new(program: &Program, name: Option<&str>) -> Result<Self> {
-        let entry = program.module().stage(spirv::ExecutionModel::Fragment, name)?;
-        program.kernel_of(entry, Ports::Picture).map(Self)
+        Self::with(program, name, Attachments::default())
     }
 
-    /// The kernel that it runs, whose first parameter is the picture. The shader's resources follow.
+    /// The same with other targets, or with inputs of the caller's.
+    pub fn with(program: &Program, name: Option<&str>, attachments: Attachments) -> Result<Self> {
+        let Attachments { targets, constants, per_pixel } = attachments;
+        let entry = program.module().stage(spirv::ExecutionModel::Fragment, name)?;
+        program
+            .kernel_of(entry, Ports::Picture(Picture { targets, constants, per_pixel }))
+            .map(Self)
+    }
+
+    /// That shader as it runs on records. Its parameters have all the inputs that it reads.
+    pub fn shader(program: &Program, name: Option<&str>) -> Result<Kernel> {
+        program.kernel_of(
+            program.module().stage(spirv::ExecutionModel::Fragment, name)?,
+            Ports::Buffers,
+        )
+    }
+
+    /// The kernel that it runs. Its parameters are those of the [`Attachments`], in the order of that
+    /// struct, and then the shader's resources.
     pub fn kernel(&self) -> &Kernel {
         &self.0
     }

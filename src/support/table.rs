@@ -56,7 +56,7 @@ pub(super) const RUNNING_SHADERS: List = List {
         WorkgroupMemoryExplicitLayout16BitAccessKHR,
         // Images.
         SampledCubeArray, ImageQuery, StorageImageExtendedFormats, StorageImageReadWithoutFormat,
-        StorageImageWriteWithoutFormat,
+        StorageImageWriteWithoutFormat, ImageMSArray, StorageImageMultisample, InputAttachment, MinLod,
     ],
     extensions: "
         KHR_8bit_storage KHR_16bit_storage KHR_physical_storage_buffer
@@ -83,8 +83,7 @@ pub(super) const ONLY_TRANSLATING: List = List {
         TileImageStencilReadAccessEXT, QuadControlKHR, MeshShadingEXT, MeshShadingNV, RayTracingKHR,
         RayTracingNV, RayQueryKHR, RayTraversalPrimitiveCullingKHR, ShaderInvocationReorderNV,
         // Images and arrays of descriptors.
-        ImageGatherExtended, ImageCubeArray, ImageRect, SampledRect, ImageMSArray,
-        StorageImageMultisample, InputAttachment, SparseResidency, MinLod, Int64ImageEXT,
+        ImageGatherExtended, ImageCubeArray, ImageRect, SampledRect, SparseResidency, Int64ImageEXT,
         UniformBufferArrayDynamicIndexing, SampledImageArrayDynamicIndexing,
         StorageBufferArrayDynamicIndexing, StorageImageArrayDynamicIndexing,
         InputAttachmentArrayDynamicIndexing, UniformTexelBufferArrayDynamicIndexing,

@@ -25,6 +25,9 @@ pub struct CpuOptions {
     /// The work-items that run as SIMD lanes, a power of two [default: the compiler's choice]
     #[arg(long, value_name = "N", value_parser = count::<u32>)]
     width: Option<u32>,
+    /// The size of a sub-group, a power of two up to 64 [default: the lanes of the CPU's vectors]
+    #[arg(long, value_name = "N", value_parser = count::<u32>)]
+    pub sub_group_size: Option<u32>,
     /// Choices to make in place of the planner: any part of the last line of --explain
     #[arg(long, value_name = "TEXT")]
     plan: Option<String>,
@@ -40,6 +43,11 @@ impl CompilerOptions {
 }
 
 impl CpuOptions {
+    /// Whether the user has had a say in the size of a sub-group.
+    pub fn chooses_lanes(&self) -> bool {
+        self.sub_group_size.or(self.width).is_some() || self.plan.is_some()
+    }
+
     pub fn compiler(&self) -> Result<Compiler> {
         self.for_target(None)
     }
@@ -54,6 +62,9 @@ impl CpuOptions {
             Some(width) => compiler.and_then(|compiler| compiler.with_width(width)),
             None => compiler,
         };
+        let compiler = compiler.and_then(|it| {
+            self.sub_group_size.into_iter().try_fold(it, Compiler::with_sub_group_size)
+        });
         let compiler = compiler.and_then(|it| it.with_plan(self.plan.as_deref().unwrap_or("")));
         Ok(compiler.map_err(|error| Usage(error.to_string()))?)
     }

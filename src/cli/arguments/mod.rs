@@ -10,6 +10,8 @@ pub mod compiler;
 #[cfg(feature = "llvm")]
 pub mod range;
 #[cfg(feature = "llvm")]
+mod sampler;
+#[cfg(feature = "llvm")]
 pub mod source;
 #[cfg(feature = "llvm")]
 pub mod spelling;

@@ -18,6 +18,14 @@ pub struct RangeOptions {
 }
 
 impl RangeOptions {
+    /// One more than the last global id along x, in groups of this length.
+    pub fn end(&self, group: u64) -> u64 {
+        let first = |size: &Option<Size>| size.as_ref().map(|Size(size)| size[0]);
+        let items =
+            first(&self.global).or(first(&self.groups).map(|count| count.saturating_mul(group)));
+        items.unwrap_or(0).saturating_add(first(&self.offset).unwrap_or(0))
+    }
+
     pub fn grid<'a>(&'a self, local: Option<&'a Size>) -> Option<Grid<'a>> {
         let mut grid = match &self.groups {
             Some(Size(count)) => Grid::groups(count),

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use spirl::runtime::{Addressing, Filter, ImageFormat, Sampler};
+use spirl::runtime::{ImageFormat, Sampler};
 use spirl::{Binding, Scalar};
 
 use super::values::{assignment, count, shape};
@@ -15,6 +15,8 @@ use crate::array::{Array, is_number, parse_numbers, parse_type};
 pub enum Spelling {
     Array(ArraySource),
     Image(Option<ImageFormat>, ArraySource),
+    /// A mip chain: all of its levels, or the first, from which the rest are made.
+    Mips(Option<ImageFormat>, Vec<ArraySource>),
     Numbers(Scalar, Vec<u8>),
     Local(u64),
     Sampler(Sampler),
@@ -24,6 +26,8 @@ pub enum Spelling {
 pub enum ArraySource {
     File(PathBuf),
     Zeros(Scalar, Vec<u64>),
+    /// The bytes of a row of numbers, and how many such rows there are.
+    Rows(Scalar, Vec<u8>, u64),
 }
 
 /// Where an argument goes.
@@ -42,13 +46,15 @@ impl Spelling {
         Ok(match prefix {
             _ if let Some(ty) = parse_type(prefix) => Self::Numbers(ty, parse_numbers(ty, rest)?),
             "local" => Self::Local(count(rest)?),
-            "sampler" => Self::Sampler(sampler(rest)?),
-            "image" => match rest.split_once(':') {
-                Some((format, buffer)) if format != "zeros" && !format.contains(['/', '.']) => {
-                    Self::Image(Some(format.parse()?), source(buffer)?)
-                }
-                _ => Self::Image(None, source(rest)?),
-            },
+            "sampler" => Self::Sampler(super::sampler::parse(rest)?),
+            "image" => {
+                let (format, buffer) = with_format(rest)?;
+                Self::Image(format, source(buffer)?)
+            }
+            "mips" => {
+                let (format, levels) = with_format(rest)?;
+                Self::Mips(format, levels.split('+').map(source).collect::<Result<_>>()?)
+            }
             _ if Path::new(text).exists() => Self::Array(ArraySource::File(text.into())),
             _ if text.split(',').all(is_number) => {
                 bail!("a number needs its type, as in i32:5 or f32:0.5")
@@ -92,23 +98,14 @@ fn source(text: &str) -> Result<ArraySource> {
     Ok(ArraySource::Zeros(ty, shape(lengths)?))
 }
 
-fn sampler(text: &str) -> Result<Sampler> {
-    let mut sampler = Sampler::new(Filter::Nearest, Addressing::ClampToEdge, false);
-    for word in text.split(',').map(str::trim) {
-        match word {
-            "nearest" => sampler.filter = Filter::Nearest,
-            "linear" => sampler.filter = Filter::Linear,
-            "clamp-to-edge" => sampler.addressing = Addressing::ClampToEdge,
-            "clamp" => sampler.addressing = Addressing::Clamp,
-            "repeat" => sampler.addressing = Addressing::Repeat,
-            "mirror" => sampler.addressing = Addressing::Mirror,
-            "normalized" => sampler.normalized = true,
-            _ => {
-                bail!("a sampler is nearest|linear,clamp-to-edge|clamp|repeat|mirror[,normalized]")
-            }
+/// `[FORMAT:]REST`.
+fn with_format(text: &str) -> Result<(Option<ImageFormat>, &str)> {
+    Ok(match text.split_once(':') {
+        Some((format, rest)) if format != "zeros" && !format.contains(['/', '.']) => {
+            (Some(format.parse()?), rest)
         }
-    }
-    Ok(sampler)
+        _ => (None, text),
+    })
 }
 
 impl ArraySource {
@@ -116,6 +113,7 @@ impl ArraySource {
         match self {
             Self::File(path) => Array::load(path),
             Self::Zeros(ty, shape) => Array::zeros(*ty, shape.clone()),
+            Self::Rows(ty, row, count) => Array::rows(*ty, row, *count),
         }
     }
 }

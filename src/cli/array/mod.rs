@@ -3,6 +3,7 @@
 mod npy;
 mod number;
 mod png;
+mod record;
 
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -36,6 +37,20 @@ impl Array {
 
     pub fn zeros(element: Scalar, shape: Vec<u64>) -> Result<Self> {
         Self::zeroed(number::dtype(element), shape)
+    }
+
+    /// `count` copies of a row of numbers.
+    pub fn rows(element: Scalar, row: &[u8], count: u64) -> Result<Self> {
+        let length = row.len() as u64 / u64::from(element.bits() / 8);
+        let mut array =
+            Self::zeros(element, if count == 1 { vec![length] } else { vec![count, length] })?;
+        array.data.chunks_mut(row.len().max(1)).for_each(|to| to.copy_from_slice(row));
+        Ok(array)
+    }
+
+    /// Zeros of this array's type.
+    pub fn like(&self, shape: Vec<u64>) -> Result<Self> {
+        Self::zeroed(self.dtype.clone(), shape)
     }
 
     /// Zeroed records of `bytes`, with a field for each offset, type and count, and padding between.

@@ -7,6 +7,7 @@ use spirl::roundtrip::Input;
 use spirl::runtime::{Addressing, Argument, Filter, Kernel, Sampler};
 use spirl::{Parameter, ParameterKind, Scalar};
 
+use super::named::{NamedValues, Patch};
 use super::texture::Texture;
 use crate::arguments::spelling::{ArgumentPlace, Spelling};
 use crate::array::{Array, stands_for};
@@ -34,8 +35,49 @@ enum Positional {
 }
 
 impl Inputs {
-    pub fn load(kernel: &Kernel, given: &[(ArgumentPlace, Spelling)]) -> Result<Self> {
-        Self::load_for(kernel, given, Positional::Required)
+    /// Named values go on top of what is `given`.
+    pub fn load(
+        kernel: &Kernel,
+        given: &[(ArgumentPlace, Spelling)],
+        named: NamedValues,
+    ) -> Result<Self> {
+        let patches = named.patches(kernel)?;
+        let mut this = Self::load_for(kernel, given, Positional::Required)?;
+        for (index, (place, parameter)) in places(kernel).enumerate() {
+            let own: Vec<_> =
+                patches.iter().filter(|it| it.0 == index).flat_map(|it| &it.1).collect();
+            if !own.is_empty() {
+                this.patch(place, parameter, &own).context(place)?;
+            }
+        }
+        Ok(this)
+    }
+
+    /// A block that was not given starts as zeros.
+    fn patch(
+        &mut self,
+        place: ArgumentPlace,
+        parameter: &Parameter,
+        patches: &[&Patch],
+    ) -> Result<()> {
+        let ends = patches.iter().map(|(offset, bytes)| offset.saturating_add(bytes.len() as u64));
+        let end = ends.fold(parameter.bytes, u64::max);
+        if self.at(place).next().is_none() {
+            let ty = parameter.element.unwrap_or(Scalar::Unsigned(8));
+            let zeros = Array::zeros(ty, vec![end.div_ceil((ty.bits() / 8).into())])?;
+            self.values.push((place, LoadedArgument::Array(zeros)));
+        }
+        let memory = self.values.iter_mut().find_map(|(own, value)| match value {
+            LoadedArgument::Array(array) if *own == place => Some(&mut *array.data),
+            LoadedArgument::Numbers(_, bytes) if *own == place => Some(&mut bytes[..]),
+            _ => None,
+        });
+        let memory = memory.filter(|it| it.len() as u64 >= end);
+        let memory = memory.with_context(|| format!("--set needs it to have {end} bytes"))?;
+        for (offset, bytes) in patches {
+            memory[*offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        }
+        Ok(())
     }
 
     /// As [`Inputs::load`], but the arguments that go by position may all be left out.
@@ -61,6 +103,10 @@ impl Inputs {
         for (place, spelling) in given {
             let parameter = places(kernel).find(|found| found.0 == *place).map(|found| found.1);
             let value = LoadedArgument::load(spelling, parameter).context(*place)?;
+            let contents = parameter.and_then(|parameter| kernel.contents(parameter));
+            if let (LoadedArgument::Array(array), Some(contents)) = (&value, contents) {
+                array.check_fields(contents).context(*place)?;
+            }
             let is_repeat = values
                 .iter()
                 .any(|old| old.0 == *place && old.1.is_sampler() == value.is_sampler());
@@ -141,7 +187,8 @@ impl Inputs {
             }
             (LoadedArgument::Numbers(_, bytes), _) => Argument::Value(bytes),
             (LoadedArgument::Texture(texture), ParameterKind::SampledImage(_)) => {
-                let default = Sampler::new(Filter::Linear, Addressing::Repeat, true);
+                let mut default = Sampler::new(Filter::Linear, Addressing::Repeat, true);
+                default.mip_filter = Filter::Linear;
                 Argument::SampledImage(texture.image, sampler.unwrap_or(default))
             }
             (LoadedArgument::Texture(texture), _) => Argument::Image(texture.image),
@@ -184,10 +231,14 @@ impl Inputs {
     }
 
     pub fn check_savable(&self, place: ArgumentPlace, path: &Path) -> Result<()> {
-        let array = self.arrays().find_map(|(own, array)| (own == place).then_some(array));
-        let outcome = array
-            .context("it is no buffer or image of this launch")
-            .and_then(|array| array.check_savable(path));
+        let outcome = self.at(place).find_map(|value| match value {
+            LoadedArgument::Array(array) => Some(array.check_savable(path)),
+            LoadedArgument::Texture(texture) => {
+                Some(texture.contents().and_then(|it| it.check_savable(path)))
+            }
+            _ => None,
+        });
+        let outcome = outcome.context("it is no buffer or image of this launch").flatten();
         outcome.with_context(|| format!("cannot save {place} as {}", path.display()))
     }
 
@@ -214,7 +265,21 @@ impl LoadedArgument {
             (Spelling::Image(format, source), Some(axes), _) => {
                 Self::Texture(Texture::new(source.load()?, *format, axes, element)?)
             }
-            (Spelling::Image(..), None, Some(parameter)) => bail!("{parameter} was given an image"),
+            (Spelling::Mips(format, sources), Some(axes), _) => {
+                let mut levels =
+                    sources.iter().map(|it| Texture::new(it.load()?, *format, axes, element));
+                let first = levels.next().context("it has no level")??;
+                Self::Texture(first.with_levels(&levels.collect::<Result<Vec<_>>>()?)?)
+            }
+            (Spelling::Image(..) | Spelling::Mips(..), None, Some(parameter)) => {
+                bail!("{parameter} was given an image")
+            }
+            (Spelling::Mips(_, sources), ..) => Self::Array(sources[0].load()?),
+            (
+                Spelling::Numbers(ty, bytes),
+                _,
+                Some(Parameter { kind: ParameterKind::Buffer, binding: Some(_), .. }),
+            ) => Self::Array(Array::rows(*ty, bytes, 1)?),
             (Spelling::Array(source) | Spelling::Image(_, source), ..) => {
                 Self::Array(source.load()?)
             }

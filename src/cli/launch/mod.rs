@@ -3,21 +3,25 @@
 pub mod expect;
 pub mod fault;
 pub mod inputs;
+mod mips;
+pub mod named;
 mod texture;
 pub mod timing;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use spirl::runtime::{Argument, Dispatch, Kernel};
+use anyhow::{Result, anyhow};
+use spirl::runtime::{Argument, Dispatch, Kernel, Program};
 
 use crate::arguments::compiler::{CompilerOptions, code_form};
+use crate::arguments::module::ModuleOptions;
 use crate::arguments::spelling::{self, ArgumentPlace, Spelling};
 use crate::arguments::values::{count, for_clap};
 use crate::output::{self, Outputs};
 use expect::{Answers, ExpectOptions};
 use fault::FaultReport;
 use inputs::Inputs;
+use named::{NamedValue, NamedValues};
 use timing::{Host, RunOptions, explain, timed};
 
 #[derive(clap::Args)]
@@ -47,6 +51,9 @@ impl Resources {
 pub struct LaunchOptions {
     #[command(flatten)]
     pub resources: Resources,
+    /// A shader's uniform, push constant, specialisation constant or input, as in lights[2].colour=1,0,0
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = for_clap(NamedValue::parse))]
+    named: Vec<NamedValue>,
     #[command(flatten)]
     pub compiler: CompilerOptions,
     #[command(flatten)]
@@ -86,7 +93,14 @@ impl LaunchOptions {
         self.checked || self.run.explain || self.emit.is_some()
     }
 
-    fn show(&self, dispatch: &Dispatch) -> Result<()> {
+    fn show(&self, kernel: &Kernel, dispatch: &Dispatch) -> Result<()> {
+        // Shaders are often written for the size of one GPU, and nothing in them says so.
+        if kernel.is_shader() && kernel.uses_sub_groups() && !self.compiler.cpu.chooses_lanes() {
+            let size = dispatch.interface().sub_group_size;
+            output::complain(&anyhow!(
+                "note: sub-groups have {size} invocations; --sub-group-size sets that"
+            ));
+        }
         if let Some(path) = &self.emit {
             output::write(path, &dispatch.lowering(code_form(path)?)?.code)?;
         }
@@ -98,6 +112,15 @@ impl LaunchOptions {
 }
 
 impl LaunchRun<'_> {
+    /// The program, and the named values that its specialisation constants have not taken.
+    pub fn load(&mut self, options: &ModuleOptions) -> Result<(Program, NamedValues)> {
+        let mut named = NamedValues::new(&self.options.named);
+        timed(&mut self.compile_ms, || {
+            let module = named.specialize(options.load()?, options.spec.specialization())?;
+            Ok((Program::new(&self.host.runtime, module)?, named))
+        })
+    }
+
     /// Prepares a launch, runs it, and saves the results.
     #[allow(unsafe_code)]
     pub fn launch(
@@ -110,7 +133,7 @@ impl LaunchRun<'_> {
         let arguments = inputs.arguments(kernel)?;
         let answers = self.answers(inputs, save)?;
         let dispatch = timed(&mut self.compile_ms, || prepare(&arguments))?;
-        self.options.show(&dispatch)?;
+        self.options.show(kernel, &dispatch)?;
 
         // SAFETY: the buffers are live, aligned and ours alone. The user vouches for the module, as for
         // any program that they run.

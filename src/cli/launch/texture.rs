@@ -1,13 +1,17 @@
-//! Makes an image of an array of [layers ×] [depth ×] [height ×] width [× channels].
+//! Makes an image of an array of [layers ×] [samples ×] [depth ×] [height ×] width [× channels].
 
 use anyhow::{Context, Result, bail, ensure};
 use spirl::runtime::{Image, ImageFormat};
 use spirl::{ImageAxes, Scalar};
 
+use super::mips;
 use crate::array::{Array, parse_numbers};
 
 pub struct Texture {
+    /// That of a mip chain has one dimension.
     pub array: Array,
+    /// The shape of the first level.
+    shape: Vec<u64>,
     /// It points into the array.
     pub image: Image,
     /// No format has three channels, so the array was given a fourth, which is not saved.
@@ -22,7 +26,8 @@ impl Texture {
         axes: ImageAxes,
         sampled: Option<Scalar>,
     ) -> Result<Self> {
-        let rank = axes.dimensions as usize + usize::from(axes.layered);
+        let rank =
+            axes.dimensions as usize + usize::from(axes.layered) + usize::from(axes.multisampled);
         let (lengths, channels) = match array.shape.split_at_checked(rank) {
             Some((lengths, [])) => (lengths.to_vec(), 1),
             Some((lengths, &[channels])) => (lengths.to_vec(), channels),
@@ -47,15 +52,50 @@ impl Texture {
         );
         let mut lengths = lengths.into_iter().map(|length| length.try_into().unwrap_or(u32::MAX));
         let layers = if axes.layered { lengths.next() } else { None };
+        let samples = if axes.multisampled { lengths.next() } else { None };
         let extent = std::array::from_fn(|_| lengths.next_back().unwrap_or(1));
         let mut image = Image::new(array.bytes(), format, extent);
-        image.layers = layers.unwrap_or(1);
-        Ok(Self { array, image, has_added_alpha })
+        (image.layers, image.samples) = (layers.unwrap_or(1), samples.unwrap_or(1));
+        Ok(Self { shape: array.shape.clone(), array, image, has_added_alpha })
     }
 
-    /// The texels, with the channels that they came with.
+    /// The mip chain that starts with this image. Without `later` levels, a whole one is made.
+    pub fn with_levels(self, later: &[Self]) -> Result<Self> {
+        let mut image = self.image;
+        let most = image.most_levels();
+        image.levels = if later.is_empty() { most } else { later.len() as u32 + 1 };
+        ensure!(image.levels <= most, "it has {} levels, and its size allows {most}", image.levels);
+        for (level, given) in (1..).zip(later) {
+            let (extent, own) = (image.extent_of(level), &given.image);
+            ensure!(
+                own.extent == extent,
+                "level {level} is {:?}, and must be {extent:?}",
+                own.extent
+            );
+            ensure!(
+                (own.format, own.layers) == (image.format, image.layers),
+                "level {level} has another format or other layers than the first"
+            );
+        }
+        let length = image.bytes_of_levels(image.levels) as u64 / self.array.item_bytes();
+        let mut array = self.array.like(vec![length])?;
+        for (level, given) in (0..).zip([&self].into_iter().chain(later)) {
+            let start = image.bytes_of_levels(level) as usize;
+            array.data[start..][..given.array.data.len()].copy_from_slice(&given.array.data);
+        }
+        if later.is_empty() {
+            mips::fill(&image, mips::Channels::new(&image, array.scalar())?, &mut array.data);
+        }
+        image.texels = array.bytes();
+        Ok(Self { array, image, ..self })
+    }
+
+    /// The texels of the first level, with the channels that they came with.
     pub fn contents(&self) -> Result<Array> {
-        if self.has_added_alpha { self.array.with_channels(3, &[]) } else { self.array.copy() }
+        let mut first = self.array.like(self.shape.clone())?;
+        let bytes = first.data.len();
+        first.data.copy_from_slice(&self.array.data[..bytes]);
+        if self.has_added_alpha { first.with_channels(3, &[]) } else { Ok(first) }
     }
 }
 

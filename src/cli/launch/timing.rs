@@ -67,7 +67,12 @@ impl RunOptions {
 
 impl Host {
     pub fn details(&self, dispatch: &Dispatch) -> serde_json::Value {
-        serde_json::json!({"simd_width": dispatch.interface().width, "threads": self.runtime.threads()})
+        let interface = dispatch.interface();
+        serde_json::json!({
+            "simd_width": interface.width,
+            "sub_group_size": interface.sub_group_size,
+            "threads": self.runtime.threads(),
+        })
     }
 }
 

@@ -27,6 +27,7 @@ impl<'a> ImageAxis<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct ImageFields<'a> {
     texels: Expr<'a>,
     /// SPIR-V's numbers for the two halves of the format.
@@ -38,6 +39,11 @@ pub struct ImageFields<'a> {
     pub dimensions: usize,
     /// Each layer is a face.
     pub is_cube: bool,
+    /// The number of its last mip level.
+    pub last_level: Expr<'a>,
+    pub samples: Expr<'a>,
+    /// The bytes from one sample of a texel to the next.
+    sample_pitch: Expr<'a>,
 }
 
 /// Looks up a number below 8 in a table with keys below 21, which fits in one constant.
@@ -50,9 +56,8 @@ impl<'a> ImageFields<'a> {
     pub fn new(call: Call<'a>, handle: Expr<'a>) -> Result<Self, Refusal> {
         let (body, shape) = (call.body, call.builtin.image.ok_or(Refusal::Types)?);
         let dimensions = match shape.dim {
-            _ if shape.multisampled => return Err(Refusal::Feature("a multisampled image".into())),
             Dim::Dim1D | Dim::DimBuffer => 1,
-            Dim::Dim2D | Dim::DimRect | Dim::DimCube => 2,
+            Dim::Dim2D | Dim::DimRect | Dim::DimCube | Dim::DimSubpassData => 2,
             Dim::Dim3D => 3,
             other => return Err(Refusal::Feature(format!("an image of {other:?}"))),
         };
@@ -64,7 +69,13 @@ impl<'a> ImageFields<'a> {
         let (int, long) = (context.int(32), context.int(64));
 
         let format = field(int, offset_of!(Image, format));
-        let (order, channel) = (format & 0xFF, format >> 8);
+        let (order, channel) = (format & 0xFF, (format >> 8) & 0xFF);
+        let last_level = (format >> i64::from(Image::LEVELS_SHIFT)) & 0xFF;
+        let samples_shift = if shape.multisampled {
+            format >> i64::from(Image::SAMPLES_SHIFT)
+        } else {
+            body.i32(0)
+        };
         let counts = Format::ORDERS.map(|(order, _)| (order as u32, Format::channel_count(order)));
         let sizes = Format::CHANNELS.map(|(channel, bytes)| (channel as u32, bytes));
         let packed = Format::PACKED.map(|(channel, it)| (channel as u32, Format::packed_bytes(it)));
@@ -83,12 +94,72 @@ impl<'a> ImageFields<'a> {
         let is_cube = shape.dim == Dim::DimCube;
         if shape.arrayed || is_cube {
             axes.push(ImageAxis {
-                length: field(int, offset_of!(Image, layers)),
-                pitch: slice_pitch,
+                length: field(int, offset_of!(Image, layers)) >> samples_shift,
+                pitch: slice_pitch << samples_shift.to(long),
             });
         }
         let texels = field(context.pointer(0), offset_of!(Image, texels));
-        Ok(Self { texels, order, channel, texel_bytes, axes, dimensions, is_cube })
+        let (samples, sample_pitch) = (1 << samples_shift, slice_pitch);
+        Ok(Self {
+            texels,
+            order,
+            channel,
+            texel_bytes,
+            axes,
+            dimensions,
+            is_cube,
+            last_level,
+            samples,
+            sample_pitch,
+        })
+    }
+
+    /// The nearest mip level that there is, as an image of its own.
+    pub fn level(&self, level: Expr<'a>) -> Self {
+        let body = self.texels.body;
+        let level =
+            integer::clamp([level.to_int(32).with_sign(true), body.i32(0), self.last_level]);
+        let lengths = |level: Expr<'a>| {
+            let halved = |(index, axis): (usize, &ImageAxis<'a>)| {
+                if index < self.dimensions { (axis.length >> level).max(1) } else { axis.length }
+            };
+            self.axes.iter().enumerate().map(halved).collect::<Vec<_>>()
+        };
+        // The start, and the length and the pitch of each axis. Only an image of one level can have gaps.
+        let fields = body.branch(self.last_level.eq(0), |is_only| {
+            if is_only {
+                let axes = self.axes.iter().flat_map(|axis| [axis.length, axis.pitch]);
+                return [self.sample_pitch.constant(0)].into_iter().chain(axes).collect();
+            }
+            let texel = self.texel_bytes.to_int(64);
+            let bytes = |earlier: i32| {
+                let all = lengths(body.i32(earlier))
+                    .into_iter()
+                    .fold(texel, |all, it| all * it.to_int(64));
+                all.unless(level.le(i64::from(earlier)) | self.last_level.le(i64::from(earlier)), 0)
+            };
+            let start =
+                (1..Image::MAX_LEVELS as i32 - 1).fold(bytes(0), |start, it| start + bytes(it));
+            let (mut fields, mut pitch) = (vec![start], texel);
+            for length in lengths(level) {
+                fields.extend([length, pitch]);
+                pitch = pitch * length.to_int(64);
+            }
+            fields
+        });
+        let axes =
+            fields[1..].chunks(2).map(|it| ImageAxis { length: it[0], pitch: it[1] }).collect();
+        Self { texels: self.texels.step(body.context().int(8), fields[0]), axes, ..self.clone() }
+    }
+
+    /// The nearest sample that there is of each texel, as an image of its own.
+    pub fn sample(&self, sample: Expr<'a>) -> Self {
+        let sample = sample.to_int(32).unsigned().min(self.samples - 1);
+        let byte = self.texels.body.context().int(8);
+        Self {
+            texels: self.texels.step(byte, sample.to_int(64) * self.sample_pitch),
+            ..self.clone()
+        }
     }
 
     /// A point's coordinate on each axis, as `i32`s or as floats.

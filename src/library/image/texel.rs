@@ -170,7 +170,6 @@ impl<'a> Texels<'a> {
         if self.are_floats { int.to_float(32) } else { int }
     }
 
-    /// Each channel of the border.
     pub fn zero(self) -> Expr<'a> {
         self.number(0)
     }
@@ -219,17 +218,27 @@ impl<'a> Texels<'a> {
         })
     }
 
-    pub fn store(self, address: Expr<'a>, colour: Expr<'a>) {
-        let body = self.order.body;
-        let mut components = colour.to(self.zero().ty().shaped_like(colour.ty())).members();
-        components.resize(4, self.zero());
-        let channels = [0, 1, 2, 3].map(|channel| {
+    /// Whether its values lie from 0 to 1.
+    pub fn is_normalized(self) -> Expr<'a> {
+        self.encoding.eq(Channel::UnormInt8 as i64) | self.encoding.eq(Channel::UnormInt16 as i64)
+    }
+
+    /// The channels that hold red, green, blue and alpha.
+    pub fn channels(self, components: &[Expr<'a>]) -> [Expr<'a>; 4] {
+        [0, 1, 2, 3].map(|channel| {
             let component = |from: [Source; 4]| {
                 from.iter().position(|&source| source == Source::Channel(channel)).unwrap_or(0)
             };
             let places = Format::ORDERS.map(|(order, from)| (order as u32, component(from) as u32));
-            choose(look_up(self.order, places), &components)
-        });
+            choose(look_up(self.order, places), components)
+        })
+    }
+
+    pub fn store(self, address: Expr<'a>, colour: Expr<'a>) {
+        let body = self.order.body;
+        let mut components = colour.to(self.zero().ty().shaped_like(colour.ty())).members();
+        components.resize(4, self.zero());
+        let channels = self.channels(&components);
         let words = self.by_encoding(|layout| {
             let mut words = layout.encode(channels, self.rules);
             words.resize(4, body.i32(0));

@@ -63,7 +63,7 @@ enum KeptCalls {
 }
 
 impl Constraints {
-    pub(in crate::lower) fn is_lane_count(lanes: u32) -> bool {
+    pub(crate) fn is_lane_count(lanes: u32) -> bool {
         lanes.is_power_of_two() && lanes <= MOST_LANES
     }
 

@@ -30,7 +30,7 @@ pub(super) fn rebuild<'c>(
         if in_place { field(builder, job.pointer(), argument, 8 * place) } else { argument }
     };
     let known =
-        |bits: u32| builder.cast(Opcode::IntToPtr, job.context.i64(bits.into()), job.pointer());
+        |bits: u64| builder.cast(Opcode::IntToPtr, job.context.i64(bits as i64), job.pointer());
 
     let mut handles =
         Vec::from_iter(texels.map(|texels| descriptor(builder, given(0), texels, format)));

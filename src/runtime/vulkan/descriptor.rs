@@ -106,7 +106,10 @@ impl Descriptor {
         };
         let mut bound = BoundResource::default();
         if let (Some(given), Some(declared)) = (given, self.image) {
-            let is_blended = sampler.is_some_and(|sampler| sampler.filter == Filter::Linear);
+            let is_blended = sampler.is_some_and(|it| {
+                [Some(it.filter), it.min_filter, Some(it.mip_filter)]
+                    .contains(&Some(Filter::Linear))
+            });
             bound.texture = Some(Texture::new(context, declared, &given, is_blended)?);
             bound.slot = transfer.add(given.texels, self)?;
         }

@@ -8,7 +8,7 @@ use spirv::Dim;
 use super::memory::{LaunchBuffer, allocate};
 use super::queue::Commands;
 use super::{DeviceContext, Owned, format};
-use crate::runtime::{Addressing, Filter, Image, ImageFormat, Sampler};
+use crate::runtime::{Addressing, Border, Filter, Image, ImageFormat, Sampler};
 use crate::{Error, Result, Scalar, model};
 
 const COLOUR: vk::ImageAspectFlags = vk::ImageAspectFlags::COLOR;
@@ -25,7 +25,8 @@ pub(super) struct Texture {
     pub view: Owned<vk::ImageView>,
     image: Owned<vk::Image>,
     _memory: Owned<vk::DeviceMemory>,
-    copy: vk::BufferImageCopy,
+    /// For each mip level.
+    copies: Vec<vk::BufferImageCopy>,
 }
 
 impl DeclaredImage {
@@ -73,13 +74,13 @@ impl Texture {
         is_blended: bool,
     ) -> Result<Self> {
         let ((ty, view_type), format) = (declared.view_type()?, declared.format(given.format)?);
-        let copy = whole_copy(given)?;
+        let copies = level_copies(given)?;
         let usage = if declared.is_storage() { Usage::STORAGE } else { Usage::SAMPLED };
         let info = vk::ImageCreateInfo::default()
             .image_type(ty)
             .format(format)
-            .extent(copy.image_extent)
-            .mip_levels(1)
+            .extent(copies[0].image_extent)
+            .mip_levels(given.levels)
             .array_layers(given.layers)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
@@ -95,7 +96,7 @@ impl Texture {
             .format(format)
             .subresource_range(every_layer());
         let view = context.own(call!(context, create_image_view(&info, None))?);
-        Ok(Self { view, image, _memory: memory, copy })
+        Ok(Self { view, image, _memory: memory, copies })
     }
 
     pub fn fill(&self, Commands { device, raw }: Commands, slot: &LaunchBuffer) {
@@ -108,7 +109,7 @@ impl Texture {
         // SAFETY: the buffer is being recorded, and the slot holds every texel.
         unsafe {
             device.cmd_pipeline_barrier(raw, stage, stage, Default::default(), &[], &[], &barrier);
-            device.cmd_copy_buffer_to_image(raw, buffer, self.image.raw, LAYOUT, &[self.copy]);
+            device.cmd_copy_buffer_to_image(raw, buffer, self.image.raw, LAYOUT, &self.copies);
         }
     }
 
@@ -116,17 +117,31 @@ impl Texture {
         let buffer = slot.local.handle.raw;
         // SAFETY: as above.
         unsafe {
-            device.cmd_copy_image_to_buffer(raw, self.image.raw, LAYOUT, buffer, &[self.copy])
+            device.cmd_copy_image_to_buffer(raw, self.image.raw, LAYOUT, buffer, &self.copies)
         }
     }
 }
 
 fn every_layer() -> vk::ImageSubresourceRange {
-    let range = vk::ImageSubresourceRange::default().aspect_mask(COLOUR).level_count(1);
+    let range = vk::ImageSubresourceRange::default()
+        .aspect_mask(COLOUR)
+        .level_count(vk::REMAINING_MIP_LEVELS);
     range.layer_count(vk::REMAINING_ARRAY_LAYERS)
 }
 
-fn whole_copy(image: &Image) -> Result<vk::BufferImageCopy> {
+fn level_copies(image: &Image) -> Result<Vec<vk::BufferImageCopy>> {
+    let first = first_level(image)?;
+    let later = (1..image.levels).map(|level| {
+        let [width, height, depth] = image.extent_of(level);
+        vk::BufferImageCopy::default()
+            .buffer_offset(image.bytes_of_levels(level) as u64)
+            .image_subresource(first.image_subresource.mip_level(level))
+            .image_extent(vk::Extent3D { width, height, depth })
+    });
+    Ok([first].into_iter().chain(later).collect())
+}
+
+fn first_level(image: &Image) -> Result<vk::BufferImageCopy> {
     let laid_out = image.descriptor().map_err(Error::usage)?;
     let [width, height, depth] = image.extent;
     let count = |pitch: u64, unit: u64, least: u32| {
@@ -182,27 +197,41 @@ pub(super) fn sampler(
     if !sampler.normalized {
         return Err(Error::unsupported("a sampler whose coordinates are not normalised"));
     }
-    let filter = match sampler.filter {
+    let filter = |filter| match filter {
         Filter::Nearest => vk::Filter::NEAREST,
         Filter::Linear => vk::Filter::LINEAR,
     };
-    let mode = match sampler.addressing {
+    let mode = |own: Option<Addressing>| match own.unwrap_or(sampler.addressing) {
         Addressing::None | Addressing::ClampToEdge => Mode::CLAMP_TO_EDGE,
         Addressing::Clamp => Mode::CLAMP_TO_BORDER,
         Addressing::Repeat => Mode::REPEAT,
         Addressing::Mirror => Mode::MIRRORED_REPEAT,
     };
-    let border = if numbers.is_none_or(Scalar::is_float) {
-        vk::BorderColor::FLOAT_TRANSPARENT_BLACK
-    } else {
-        vk::BorderColor::INT_TRANSPARENT_BLACK
+    let border = match (sampler.border, numbers.is_none_or(Scalar::is_float)) {
+        (Border::Transparent, true) => vk::BorderColor::FLOAT_TRANSPARENT_BLACK,
+        (Border::Transparent, false) => vk::BorderColor::INT_TRANSPARENT_BLACK,
+        (Border::Black, true) => vk::BorderColor::FLOAT_OPAQUE_BLACK,
+        (Border::Black, false) => vk::BorderColor::INT_OPAQUE_BLACK,
+        (Border::White, true) => vk::BorderColor::FLOAT_OPAQUE_WHITE,
+        (Border::White, false) => vk::BorderColor::INT_OPAQUE_WHITE,
     };
+    let between_levels = match sampler.mip_filter {
+        Filter::Nearest => vk::SamplerMipmapMode::NEAREST,
+        Filter::Linear => vk::SamplerMipmapMode::LINEAR,
+    };
+    if sampler.min_lod > sampler.max_lod {
+        return Err(Error::usage("the sampler's least level of detail is above its greatest"));
+    }
     let info = vk::SamplerCreateInfo::default()
-        .mag_filter(filter)
-        .min_filter(filter)
-        .address_mode_u(mode)
-        .address_mode_v(mode)
-        .address_mode_w(mode)
+        .mag_filter(filter(sampler.filter))
+        .min_filter(filter(sampler.min_filter.unwrap_or(sampler.filter)))
+        .mipmap_mode(between_levels)
+        .mip_lod_bias(sampler.bias.get())
+        .min_lod(sampler.min_lod.get())
+        .max_lod(sampler.max_lod.get())
+        .address_mode_u(mode(None))
+        .address_mode_v(mode(sampler.later_addressing[0]))
+        .address_mode_w(mode(sampler.later_addressing[1]))
         .border_color(border);
     Ok(context.own(call!(context, create_sampler(&info, None))?))
 }

@@ -27,12 +27,14 @@ struct Wrapper<'a, 'c> {
     offset: u32,
 }
 
+/// Without `has_levels`, no sampler depends on the level of detail, so sampling takes no derivatives.
 pub(crate) fn wrap(
     source: &Module,
     native: &mut Native<'_>,
     entry: &EntryPoint,
     parameters: &[Parameter],
     stage: &Stage,
+    has_levels: bool,
 ) -> Result<()> {
     let context = native.module.context;
     for variable in &mut native.variables {
@@ -42,14 +44,13 @@ pub(crate) fn wrap(
     }
     let builder = &Builder::new(context);
     let mut wrapper = Wrapper { source, entry, context, native, builder, offset: entry.offset };
-    let has_quads = wrapper.define_quad_operations();
+    let has_quads = wrapper.define_quad_operations(has_levels);
     let kernel =
         wrapper.native.module.add_function("spirl.stage", context.void().function(&[], false));
     builder.at_end(context.append_block(kernel, ""));
-    if stage.is_picture {
-        wrapper.cover_picture(&stage.parts, &parameters[0], has_quads)?
-    } else {
-        wrapper.run_record(&stage.parts, parameters)
+    match &stage.picture {
+        Some(picture) => wrapper.cover_picture(&stage.parts, picture, parameters, has_quads)?,
+        None => wrapper.run_record(&stage.parts, parameters),
     }
     builder.ret(None);
     native.entry = kernel;

@@ -3,7 +3,7 @@
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
 
 use super::{Wrapper, assemble};
-use crate::abi::{Parameter, Part};
+use crate::abi::{Parameter, Part, Picture, Port, Target};
 use crate::llvm::{IntPredicate, Opcode, Type, Value};
 use crate::{Error, Result};
 
@@ -20,16 +20,16 @@ impl<'c> Wrapper<'_, 'c> {
     pub(super) fn cover_picture(
         &mut self,
         parts: &[Part],
-        picture: &Parameter,
+        picture: &Picture,
+        parameters: &[Parameter],
         has_quads: bool,
     ) -> Result<()> {
         let (b, context, int) = (self.builder, self.context, self.context.int(32));
-        let image = b.load(context.pointer(0), self.parameter(picture));
-        let size = self.call_on_image(Op::ImageQuerySize, int.vector(2), &[image]);
-        let [item, row, one] = [self.global_id(0, int), self.global_id(1, int), context.i32(1)];
-        let half = b.lshr(item, one);
-        let x = b.or(b.and(half, b.not(one)), b.and(item, one));
-        let y = b.or(b.add(row, row), b.and(half, one));
+        let (targets, given) = parameters.split_at(picture.targets.len());
+        let images: Vec<_> =
+            targets.iter().map(|it| b.load(context.pointer(0), self.parameter(it))).collect();
+        let size = self.call_on_image(Op::ImageQuerySize, int.vector(2), &images[..1]);
+        let ([x, y], one) = (self.pixel_position(), context.i32(1));
         let pixel = Pixel { position: [x, y], size: [0, 1].map(|axis| b.extract(size, axis)) };
         let beyond =
             |axis: usize| b.icmp(IntPredicate::UGE, pixel.position[axis], pixel.size[axis]);
@@ -43,10 +43,18 @@ impl<'c> Wrapper<'_, 'c> {
         }
         for &part in parts.iter().filter(|part| part.storage == StorageClass::Input) {
             let Some((variable, ty)) = self.place(part) else { continue };
-            let value = self.input(part, ty, pixel).ok_or_else(|| {
-                let what = format!("rendering with the input {:?}", part.name(self.source));
-                self.source.blame_id(part.variable, Error::unsupported(what))
-            })?;
+            let name = part.name(self.source);
+            let value =
+                match given.iter().find(|it| it.port == Some(Port::Input) && it.name == name) {
+                    Some(parameter) if picture.constants.contains(&name) => {
+                        self.load_record(parameter, context.i64(0), ty)
+                    }
+                    Some(parameter) => self.load_record(parameter, self.index_of(pixel), ty),
+                    None => self.input(part, ty, pixel).ok_or_else(|| {
+                        let problem = format_args!("the input {name:?} has not been given a value");
+                        self.source.blame_id(part.variable, Error::usage(problem))
+                    })?,
+                };
             b.store(value, variable);
         }
         self.leave_if(self.call_shader());
@@ -58,9 +66,31 @@ impl<'c> Wrapper<'_, 'c> {
         if let Some(mask) = mask.filter(|mask| mask.ty() == int) {
             self.leave_if(b.icmp(IntPredicate::EQ, b.and(mask, one), int.zero()));
         }
-        let (position, colour) = (b.compose(int.vector(2), [x, y]), self.colour(parts)?);
-        self.call_on_image(Op::ImageWrite, context.void(), &[image, position, colour]);
+        for (&target, image) in picture.targets.iter().zip(images) {
+            let (position, colour) =
+                (b.compose(int.vector(2), [x, y]), self.colour(parts, target)?);
+            self.call_on_image(Op::ImageWrite, context.void(), &[image, position, colour]);
+        }
         Ok(())
+    }
+
+    /// Four work-items in a row are a quad.
+    pub(super) fn pixel_position(&mut self) -> [Value<'c>; 2] {
+        let (b, int) = (self.builder, self.context.int(32));
+        let [item, row, one] =
+            [self.global_id(0, int), self.global_id(1, int), self.context.i32(1)];
+        let half = b.lshr(item, one);
+        [b.or(b.and(half, b.not(one)), b.and(item, one)), b.or(b.add(row, row), b.and(half, one))]
+    }
+
+    /// The number of a pixel, counted by rows. A helper past the edge takes that of its neighbour.
+    fn index_of(&self, Pixel { position, size }: Pixel<'c>) -> Value<'c> {
+        let (b, long) = (self.builder, self.context.int(64));
+        let [x, y] = [0, 1].map(|axis| {
+            let last = b.sub(size[axis], self.context.i32(1));
+            b.resize(b.apply("llvm.umin", &[position[axis], last]), long, false)
+        });
+        b.add(b.mul(y, b.resize(size[0], long, false)), x)
     }
 
     fn leave_if(&self, condition: Value<'c>) {
@@ -106,21 +136,21 @@ impl<'c> Wrapper<'_, 'c> {
         Some(assemble(b, ty, &mut |ty| values.next().unwrap_or(ty.zero())))
     }
 
-    /// The four channels of the outputs at location 0. Those that are missing make it opaque black.
-    fn colour(&self, parts: &[Part]) -> Result<Value<'c>> {
+    /// The four channels of the outputs for a target. Those that are missing make it opaque black.
+    fn colour(&self, parts: &[Part], target: Target) -> Result<Value<'c>> {
         let (b, source, mut channels) = (self.builder, self.source, [None; 4]);
-        for &part in parts.iter().filter(|part| part.is_colour(source)) {
-            // The later elements of an array have later locations.
-            let element = source.ty(part.ty).part(0).filter(|_| source.components(part.ty).1 == 1);
-            let length = source.components(element.unwrap_or(part.ty)).1 as usize;
+        for &part in parts {
+            let Some(numbers) = part.numbers_for(source, target) else { continue };
             let first = part.decoration(source, Decoration::Component).unwrap_or(0) as usize;
-            let values = self.output(part).into_iter().take(length);
+            let values = self.output(part).into_iter().take(numbers.end).skip(numbers.start);
             channels.iter_mut().skip(first).zip(values).for_each(|(to, value)| *to = Some(value));
         }
         let ty =
             channels.iter().flatten().next().map_or(self.context.float(32), |value| value.ty());
         if ty.bits().is_none() || channels.iter().flatten().any(|value| value.ty() != ty) {
-            return Err(Error::invalid("the outputs at location 0 are not numbers of one type"));
+            return Err(Error::invalid(format_args!(
+                "the outputs for {target} are not numbers of one type"
+            )));
         }
         let one = if ty.is_float() { ty.const_float(1.0) } else { ty.const_int(1) };
         let defaults = [ty.zero(), ty.zero(), ty.zero(), one];

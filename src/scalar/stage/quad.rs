@@ -1,6 +1,6 @@
 //! Derivatives, as differences between the invocations of a quad.
 
-use spirv::{BuiltIn, GlslStd450Op, Op, Scope};
+use spirv::{BuiltIn, Dim, GlslStd450Op, Op, Scope};
 
 use super::Wrapper;
 use crate::builtin::{Builtin, Operation};
@@ -23,12 +23,26 @@ enum QuadRule {
     AtOffset,
     /// `OpGroupNonUniformQuadAllKHR` or `OpGroupNonUniformQuadAnyKHR`, by how it joins the votes.
     Vote(Opcode),
+    /// The same instruction on an image, with the derivatives of its coordinates after its operands.
+    ImplicitLevel,
+    /// A read of an input attachment, whose coordinates count from the fragment.
+    Attachment,
 }
 
 /// Where SPIR-V leaves the choice, a derivative is fine.
-fn rule(operation: Operation) -> Option<QuadRule> {
+fn rule(builtin: &Builtin, has_levels: bool) -> Option<QuadRule> {
     use GlslStd450Op::{InterpolateAtCentroid, InterpolateAtOffset, InterpolateAtSample};
-    Some(match operation {
+    Some(match builtin.operation {
+        Operation::Core(Op::ImageQueryLod) => QuadRule::ImplicitLevel,
+        Operation::Core(
+            Op::ImageSampleImplicitLod
+            | Op::ImageSampleDrefImplicitLod
+            | Op::ImageSampleProjImplicitLod
+            | Op::ImageSampleProjDrefImplicitLod,
+        ) if has_levels => QuadRule::ImplicitLevel,
+        Operation::Core(Op::ImageRead) if builtin.image?.dim == Dim::DimSubpassData => {
+            QuadRule::Attachment
+        }
         Operation::Core(Op::DPdx | Op::DPdxFine) => QuadRule::Derivative(Direction::X, true),
         Operation::Core(Op::DPdy | Op::DPdyFine) => QuadRule::Derivative(Direction::Y, true),
         Operation::Core(Op::DPdxCoarse) => QuadRule::Derivative(Direction::X, false),
@@ -45,12 +59,12 @@ fn rule(operation: Operation) -> Option<QuadRule> {
 
 impl<'c> Wrapper<'_, 'c> {
     /// Gives a fragment shader's derivatives their bodies, and says whether it looks at its neighbours.
-    pub(super) fn define_quad_operations(&mut self) -> bool {
+    pub(super) fn define_quad_operations(&mut self, has_levels: bool) -> bool {
         if self.native.helper.is_none() {
             return false;
         }
         for declared in std::mem::take(&mut self.native.builtins) {
-            let Some(rule) = rule(declared.builtin.operation) else {
+            let Some(rule) = rule(&declared.builtin, has_levels) else {
                 self.native.builtins.push(declared);
                 continue;
             };
@@ -58,7 +72,7 @@ impl<'c> Wrapper<'_, 'c> {
             self.offset = declared.first_use;
             function.remove_attribute(AttributePlace::Function, "memory");
             self.builder.at_end(self.context.append_block(function, ""));
-            let result = self.apply(rule, function);
+            let result = self.apply(rule, function, declared.builtin);
             self.builder.ret(Some(result));
         }
         self.offset = self.entry.offset;
@@ -71,7 +85,7 @@ impl<'c> Wrapper<'_, 'c> {
         })
     }
 
-    fn apply(&mut self, rule: QuadRule, function: Value<'c>) -> Value<'c> {
+    fn apply(&mut self, rule: QuadRule, function: Value<'c>, builtin: Builtin) -> Value<'c> {
         let (b, first, ty) = (self.builder, function.parameter(0), function.value_type().result());
         match rule {
             QuadRule::Derivative(direction, fine) => self.derivative(first, direction, fine),
@@ -80,6 +94,19 @@ impl<'c> Wrapper<'_, 'c> {
                     .map(|direction| self.derivative(first, direction, fine));
                 let [x, y] = slopes.map(|slope| b.apply("llvm.fabs", &[slope]));
                 b.fadd(x, y)
+            }
+            QuadRule::ImplicitLevel => {
+                let gradients = [Direction::X, Direction::Y]
+                    .map(|it| self.derivative(function.parameter(1), it, false));
+                self.call(builtin, ty, &function.parameters().chain(gradients).collect::<Vec<_>>())
+            }
+            QuadRule::Attachment => {
+                let mut arguments: Vec<_> = function.parameters().collect();
+                let pair = self.context.int(32).vector(2);
+                if arguments[1].ty() == pair {
+                    arguments[1] = b.add(arguments[1], b.compose(pair, self.pixel_position()));
+                }
+                self.call(builtin, ty, &arguments)
             }
             QuadRule::AtCentre => b.load(ty, first),
             QuadRule::AtOffset => {

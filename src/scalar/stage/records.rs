@@ -11,15 +11,9 @@ impl<'a, 'c> Wrapper<'a, 'c> {
         let of = |port| parameters.iter().enumerate().filter(move |(_, it)| it.port == Some(port));
         for (at, parameter) in of(Port::Input) {
             let Some((variable, ty)) = self.place(parts[at]) else { continue };
-            let mut next = self.record(parameter, index);
-            let mut load = |ty: Type<'c>| match ty.bits() {
-                Some(1) => {
-                    builder.icmp(IntPredicate::NE, builder.load(byte, next(byte)), byte.zero())
-                }
-                _ => builder.load(ty, next(ty)),
-            };
-            builder.store(assemble(builder, ty, &mut load), variable);
+            builder.store(self.load_record(parameter, index, ty), variable);
         }
+
         let discarded = self.call_shader();
         for (at, parameter) in of(Port::Output).chain(of(Port::Discarded)) {
             let values = parts.get(at).map_or_else(|| vec![discarded], |&part| self.output(part));
@@ -33,6 +27,20 @@ impl<'a, 'c> Wrapper<'a, 'c> {
                 builder.store(if at < parts.len() { kept } else { value }, next(value.ty()));
             }
         }
+    }
+
+    pub(super) fn load_record(
+        &mut self,
+        parameter: &Parameter,
+        index: Value<'c>,
+        ty: Type<'c>,
+    ) -> Value<'c> {
+        let (builder, byte, mut next) =
+            (self.builder, self.context.int(8), self.record(parameter, index));
+        assemble(builder, ty, &mut |ty| match ty.bits() {
+            Some(1) => builder.icmp(IntPredicate::NE, builder.load(byte, next(byte)), byte.zero()),
+            _ => builder.load(ty, next(ty)),
+        })
     }
 
     /// Gives the address of each scalar of a record in turn.

@@ -67,6 +67,9 @@ pub fn decode<'c>(
         call.saturate = source.has_decoration(id, Decoration::SaturatedConversion)
             || matches!(instruction.op, Op::SatConvertSToU | Op::SatConvertUToS);
     }
+    if instruction.op == Op::ImageSampleExplicitLod {
+        call.texels.is_opencl = source.is_kernel();
+    }
     if matches!(instruction.op, Op::ImageRead | Op::ImageWrite) {
         call.texels = TexelRules {
             is_shared: call.shares_texels()

@@ -15,7 +15,7 @@ use super::Body;
 use super::call::decode;
 use super::declaration::variable;
 use super::memory::{access, builtin_variable, pointer, stack};
-use super::shader::{self, glsl, vendor};
+use super::shader::{self, glsl, print, vendor};
 use crate::builtin::Operation;
 use crate::llvm::Value;
 use crate::model::{Extended, Instruction};
@@ -153,6 +153,9 @@ fn extended<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Result<Opt
     let value = match body.source.extended(instruction) {
         Some(Extended::OpenCl(op)) => decode::translate(body, Operation::OpenCl(op), instruction),
         Some(Extended::Glsl(op)) => glsl::translate(body, op, instruction),
+        _ if body.out.mode.is_shader() && print::is_print(body.source, instruction) => {
+            return print::translate(body, instruction).map(|()| None);
+        }
         _ if body.source.is_non_semantic(instruction) => return Ok(None),
         _ => vendor::extended(body, instruction),
     };

@@ -27,6 +27,7 @@ fn has_lasting_effect(source: &Module, instruction: Instruction) -> bool {
     let pointer = match instruction.op {
         ImageWrite | AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => return true,
         Store | CopyMemory | CopyMemorySized => instruction.optional(0),
+        ExtInst if super::print::is_print(source, instruction) => return true,
         // `Modf` and `Frexp` store through their second operand.
         ExtInst if !source.is_non_semantic(instruction) => instruction.optional(3),
         _ => return is_atomic,

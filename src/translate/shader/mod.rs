@@ -5,6 +5,7 @@ pub mod clearing;
 pub mod fragment;
 pub mod glsl;
 pub mod metadata;
+pub mod print;
 pub mod reconvergence;
 #[cfg(test)]
 mod tests;

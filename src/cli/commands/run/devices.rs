@@ -32,6 +32,12 @@ impl DeviceOptions {
         if !self.device.contains(&DeviceKind::Cpu) && launch.needs_cpu() {
             bail!(Usage("--checked, --explain and --emit need the cpu among the devices".into()));
         }
+        if self.device.contains(&DeviceKind::Vulkan)
+            && launch.compiler.cpu.sub_group_size.is_some()
+            && self.device.len() == 1
+        {
+            bail!(Usage("--sub-group-size is for the cpu; a Vulkan device takes its own".into()));
+        }
         Ok(())
     }
 

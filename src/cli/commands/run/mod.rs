@@ -5,7 +5,6 @@ mod devices;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use spirl::runtime::Program;
 
 use crate::arguments::module::ModuleOptions;
 use crate::arguments::range::RangeOptions;
@@ -22,7 +21,9 @@ An argument is one of:
   i32:5, f32:1,2,3,4                      a scalar, or a vector or struct; i8 to u64, f16, f32, f64
   local:BYTES                             local memory
   image:[FORMAT:]BUFFER                   an image; a format is rgba8, srgba8, r32f, rg16ui and so on
+  mips:[FORMAT:]BUFFER[+BUFFER...]        a shader's mip chain: all its levels, or the first alone
   sampler:nearest|linear,clamp-to-edge|clamp|repeat|mirror[,normalized]
+      and for a shader min=, mip=, y=, z=, border=, compare=, bias=, min-lod= and max-lod=
 
 The module runs as native code, and without --checked nothing keeps it inside its buffers.
 
@@ -55,13 +56,22 @@ impl Run {
     pub fn run(self) -> Result<()> {
         self.devices.check(&self.launch)?;
         let mut session = self.launch.start()?;
-        let kernel = timed(&mut session.compile_ms, || -> Result<_> {
-            let program = Program::new(&session.host.runtime, self.module.load()?)?;
-            Ok(program.kernel(self.launch.compiler.entry.as_deref())?)
+        let (program, mut named) = session.load(&self.module)?;
+        let kernel = timed(&mut session.compile_ms, || {
+            program.kernel(self.launch.compiler.entry.as_deref())
         })?;
-        let mut inputs =
-            Inputs::load(&kernel, &self.launch.resources.given(self.arguments.clone()))?;
         let grid = self.range.grid(self.launch.compiler.local.as_ref()).context("no range")?;
+        // An input that is named takes its place among the arguments.
+        let mut arguments = self.arguments.clone();
+        for (index, parameter) in
+            kernel.parameters().iter().enumerate().filter(|it| it.1.port.is_some())
+        {
+            let invocations = self.range.end(kernel.group_size(grid)?[0]);
+            if let Some(source) = named.input(parameter, invocations)? {
+                arguments.insert(index.min(arguments.len()), Spelling::Array(source));
+            }
+        }
+        let mut inputs = Inputs::load(&kernel, &self.launch.resources.given(arguments), named)?;
         self.devices.launch(session, &kernel, grid, &mut inputs, &self.save)
     }
 }
