@@ -28,6 +28,9 @@ impl<'m> Member<'m> {
     pub(crate) fn of(module: &'m Module, parameter: &Parameter) -> Option<Self> {
         let ty = match module.variable(parameter.id) {
             _ if !matches!(parameter.kind, ParameterKind::Buffer | ParameterKind::Value) => None,
+            Some(variable) if parameter.array_index.is_some() => {
+                module.ty(variable.contents?).part(0)
+            }
             Some(variable) => variable.contents,
             None => Some(module.type_of(parameter.id)).map(|ty| module.pointee(ty).unwrap_or(ty)),
         };
@@ -37,6 +40,11 @@ impl<'m> Member<'m> {
     /// Its type, if it is one number.
     pub fn scalar(self) -> Option<Scalar> {
         Scalar::of(self.module, self.ty)
+    }
+
+    /// Whether it holds the address of a buffer, in 8 bytes.
+    pub fn is_address(self) -> bool {
+        self.module.storage(self.ty) == Some(spirv::StorageClass::PhysicalStorageBuffer)
     }
 
     /// The members of a struct, each with its name if the module has that.

@@ -27,7 +27,7 @@ pub(crate) use launch::{
 };
 pub use member::Member;
 pub use parameter::{Binding, ImageAxes, Parameter, ParameterKind, Port, Scalar};
-pub(crate) use signature::{Signature, resource};
+pub(crate) use signature::{DescriptorCounts, Signature, resource};
 pub use stage::Target;
 pub(crate) use stage::{Part, Picture, Ports, Stage, is_computed};
 

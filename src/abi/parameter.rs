@@ -23,6 +23,8 @@ pub struct Parameter {
     pub components: Option<u32>,
     /// Where a shader's resource is bound. Push constants and a kernel's parameters are not.
     pub binding: Option<Binding>,
+    /// Its place in an array of descriptors, each of which is a parameter.
+    pub array_index: Option<u32>,
     /// What it carries, if it stands for the pipeline around a vertex or fragment shader.
     pub port: Option<Port>,
     /// The kernel's parameter, or the shader's variable.

@@ -1,5 +1,7 @@
 //! The layout of the argument block.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Dim, ExecutionModel, FunctionParameterAttribute, StorageClass};
 
@@ -24,13 +26,25 @@ pub(crate) struct Signature {
     pub required_group_size: Option<[u32; 3]>,
 }
 
+/// The lengths of the arrays of descriptors that a shader declares without one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct DescriptorCounts {
+    pub by_binding: BTreeMap<Binding, u32>,
+    pub otherwise: Option<u32>,
+}
+
 impl Signature {
     pub fn new(module: &Module, entry: &EntryPoint) -> Result<Self> {
-        Self::with_ports(module, entry, &Ports::Buffers)
+        Self::with_ports(module, entry, &Ports::Buffers, &DescriptorCounts::default())
     }
 
     /// `ports` matters only for a vertex or fragment shader.
-    pub fn with_ports(module: &Module, entry: &EntryPoint, ports: &Ports) -> Result<Self> {
+    pub fn with_ports(
+        module: &Module,
+        entry: &EntryPoint,
+        ports: &Ports,
+        counts: &DescriptorCounts,
+    ) -> Result<Self> {
         if module.pointer_bytes() != 8 {
             return Err(Error::unsupported("running a module with 32-bit addresses"));
         }
@@ -44,11 +58,11 @@ impl Signature {
                     |&id| argument(module, id).map_err(|error| module.blame_id(id, error));
                 module.function(entry.function).parameters.iter().map(describe).collect()
             }
-            ExecutionModel::GLCompute => resources(module, entry),
+            ExecutionModel::GLCompute => resources(module, entry, counts),
             ExecutionModel::Vertex | ExecutionModel::Fragment => {
                 let (stage, own) = Stage::new(module, entry, ports)?;
                 signature.stage = Some(stage);
-                Ok([own, resources(module, entry)?].concat())
+                Ok([own, resources(module, entry, counts)?].concat())
             }
             model => {
                 Err(Error::unsupported(format_args!("running a {model:?} shader over a grid")))
@@ -109,14 +123,56 @@ fn argument(module: &Module, id: Id) -> Result<Parameter> {
     }
 }
 
-fn resources(module: &Module, entry: &EntryPoint) -> Result<Vec<Parameter>> {
+fn resources(
+    module: &Module,
+    entry: &EntryPoint,
+    counts: &DescriptorCounts,
+) -> Result<Vec<Parameter>> {
     let (mut parameters, sizes) = (Vec::new(), module.explicit_sizes());
     for variable in module.used_variables(entry) {
-        let found = resource(module, variable, &sizes);
+        let found = descriptors(module, variable, &sizes, counts);
         parameters.extend(found.map_err(|error| module.blame_id(variable.id, error))?);
     }
     parameters.sort_by_key(|parameter| (parameter.binding.is_none(), parameter.binding));
     Ok(parameters)
+}
+
+/// The parameters for a variable: none unless it is a resource, and one for each element of an array.
+fn descriptors(
+    module: &Module,
+    variable: &Variable,
+    sizes: &FxHashMap<TypeId, u64>,
+    counts: &DescriptorCounts,
+) -> Result<Vec<Parameter>> {
+    use StorageClass::{StorageBuffer, Uniform, UniformConstant};
+    let array = variable
+        .contents
+        .filter(|_| matches!(variable.storage, StorageBuffer | Uniform | UniformConstant));
+    let (element, length) = match array.map(|ty| module.ty(ty)) {
+        Some(&Type::Array { element, length, .. }) => (element, Some(length)),
+        Some(&Type::RuntimeArray { element }) => (element, None),
+        _ => return Ok(Vec::from_iter(resource(module, variable, sizes)?)),
+    };
+    if module.innermost(element) != element {
+        return Err(Error::unsupported("running with an array of arrays of descriptors"));
+    }
+    let first = resource(module, &Variable { contents: Some(element), ..*variable }, sizes)?;
+    let Some((binding, first)) = first.and_then(|it| Some((it.binding?, it))) else {
+        return Ok(Vec::new());
+    };
+    let given = counts.by_binding.get(&binding).copied().or(counts.otherwise);
+    let length = length.or(given.map(u64::from)).ok_or_else(|| {
+        Error::usage(format_args!(
+            "the array of descriptors at {binding} has not been given a length"
+        ))
+    })?;
+    Limits::check("the number of arguments", length, MAX_PARAMETERS)?;
+    let nth = |index| Parameter {
+        name: format!("{}[{index}]", first.name),
+        array_index: Some(index),
+        ..first.clone()
+    };
+    Ok((0..length as u32).map(nth).collect())
 }
 
 /// The parameter for a variable, if it is a resource. `sizes` is [`Module::explicit_sizes`].
@@ -193,6 +249,7 @@ pub(super) fn describe(
         element: contents.and_then(|ty| common_scalar(module, ty)),
         components: components.map(|ty| module.components(ty).1),
         binding: None,
+        array_index: None,
         port: None,
         id,
     }

@@ -129,6 +129,9 @@ impl Loader {
 impl Compiler {
     /// The same compiler, kept to instructions that this machine has, for a runtime that `prints` or does not.
     pub(crate) fn runnable(mut self, prints: bool) -> Result<Self> {
+        if self.settings.is_robust && self.has_checks() {
+            return Err(Error::usage("a stray access cannot be both checked and ignored"));
+        }
         let is_compared = self.settings.checks.is_some_and(|checks| checks.is_comparable);
         self.settings.keeps_debug_prints = prints && !is_compared;
         let refusal = Error::usage(format_args!(

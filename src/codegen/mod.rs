@@ -12,7 +12,7 @@ mod names;
 mod parallel;
 pub(crate) mod stub;
 
-use crate::abi::{Checks, Facts, Interface, Parameter, Signature};
+use crate::abi::{Binding, Checks, DescriptorCounts, Facts, Interface, Parameter, Signature};
 use crate::cpu::Cpu;
 use crate::llvm::{self, Context, Machine};
 pub(crate) use crate::lower::Cancelled;
@@ -176,6 +176,29 @@ impl Compiler {
         }
         self.settings.sub_group_size = Some(size);
         Ok(self)
+    }
+
+    /// Gives the length of an array of descriptors that a shader declares without one.
+    pub fn with_descriptor_count(mut self, binding: Binding, count: u32) -> Self {
+        self.settings.descriptor_counts.by_binding.insert(binding, count);
+        self
+    }
+
+    /// The same for every other such array.
+    pub(crate) fn with_any_descriptor_count(mut self, count: u32) -> Self {
+        self.settings.descriptor_counts.otherwise = Some(count);
+        self
+    }
+
+    pub(crate) fn descriptor_counts(&self) -> &DescriptorCounts {
+        &self.settings.descriptor_counts
+    }
+
+    /// Makes a read outside a buffer give zeros, and a write there do nothing, as Vulkan's
+    /// `robustBufferAccess2` does. An atomic there does both.
+    pub fn with_robust_buffers(mut self) -> Self {
+        self.settings.is_robust = true;
+        self
     }
 
     /// Makes choices in place of the planner, for tests and tuning. The text is any part of the line `plan:`

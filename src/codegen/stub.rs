@@ -117,7 +117,9 @@ fn function_name(entry: &EntryPoint, options: &StubOptions) -> Result<String> {
 
 fn buffers(module: &Module, entry: &EntryPoint, options: &StubOptions) -> Result<Vec<Buffer>> {
     let mut parameters = Signature::new(module, entry)?.parameters;
-    if let Some(other) = parameters.iter().find(|it| it.kind != ParameterKind::Buffer) {
+    if let Some(other) =
+        parameters.iter().find(|it| it.kind != ParameterKind::Buffer || it.array_index.is_some())
+    {
         let place = other.binding.map_or("push constants".into(), |it| format!("resource {it}"));
         let what = format_args!("a memref for the {place}, {other},");
         return Err(Error::unsupported(what));

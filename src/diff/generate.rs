@@ -152,7 +152,9 @@ impl Generator {
         };
         let modes =
             [Addressing::Clamp, Addressing::Repeat, Addressing::Mirror, Addressing::ClampToEdge];
-        let number = binding.wrapping_add(set.wrapping_mul(5)) as usize + usize::from(self.blends);
+        let number =
+            (binding as usize + 5 * set as usize + parameter.array_index.unwrap_or(0) as usize)
+                + usize::from(self.blends);
         let filter = if self.blends { Filter::Linear } else { Filter::Nearest };
         let mut sampler = Sampler::new(filter, modes[number % 4], true);
         (sampler.mip_filter, sampler.later_addressing[0]) =

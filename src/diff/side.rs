@@ -21,6 +21,7 @@ pub(super) enum ParameterKey {
     /// A binding may have a sampler beside its image.
     Binding {
         binding: Binding,
+        array_index: Option<u32>,
         is_sampler: bool,
     },
     PushConstants,
@@ -114,7 +115,10 @@ impl Side {
         let sink = Arc::clone(&printed);
         let checks = Checks { steps, is_comparable: true };
         let options = Options {
-            compiler: Compiler::default().with_width(width)?.with(checks),
+            compiler: Compiler::default()
+                .with_width(width)?
+                .with(checks)
+                .with_any_descriptor_count(4),
             printer: Some(Arc::new(move |text| {
                 sink.lock().unwrap_or_else(PoisonError::into_inner).push(text.to_vec());
             })),
@@ -171,9 +175,11 @@ fn key(module: &Module, kernel: &Kernel, index: usize) -> ParameterKey {
                 [built_in, location, component, index, part.member.filter(|_| built_in.is_none())];
             ParameterKey::Port { is_output: parameter.port != Some(Port::Input), place }
         }
-        (_, Some(binding)) => {
-            ParameterKey::Binding { binding, is_sampler: parameter.kind == ParameterKind::Sampler }
-        }
+        (_, Some(binding)) => ParameterKey::Binding {
+            binding,
+            array_index: parameter.array_index,
+            is_sampler: parameter.kind == ParameterKind::Sampler,
+        },
         _ if parameter.port.is_some() => ParameterKey::Discarded,
         _ if kernel.is_shader() => ParameterKey::PushConstants,
         _ => ParameterKey::Argument(index),

@@ -108,6 +108,7 @@ fn signature(gpu: &Gpu, source: &Module, entry: &EntryPoint) -> Result<Signature
     let signature = Signature::new(source, entry)?;
     for parameter in &signature.parameters {
         let what = match parameter.kind {
+            _ if parameter.array_index.is_some() => "an array of descriptors",
             ParameterKind::Buffer | ParameterKind::Local | ParameterKind::Value => continue,
             ParameterKind::Sampler => "a sampler",
             _ => "an image",

@@ -66,10 +66,9 @@ pub fn call<const N: usize>(function: LibmFunction, arguments: [Expr<'_>; N]) ->
     first.with(ir.call(callee, &arguments.map(|each| each.value)))
 }
 
-/// The logarithm of |Γ(x)|, and the sign of Γ(x), which is 0 at its poles.
-pub fn lgamma(x: Expr<'_>) -> [Expr<'_>; 2] {
+/// The logarithm of |Γ(x)|, and the sign of Γ(x), which is 0 at its poles. `sign` points at an `i32` to use.
+pub fn lgamma<'a>(x: Expr<'a>, sign: Expr<'a>) -> [Expr<'a>; 2] {
     let int = x.body.context().int(32);
-    let sign = x.with(x.body.ir.alloca(int));
     let logarithm = call(LibmFunction::Lgamma, [x, sign]);
     [logarithm, sign.load(int).unless(x.le(0.0) & x.floor().eq(x), 0)]
 }

@@ -31,6 +31,7 @@ pub(super) struct Job<'c, 'm> {
     pub width: Option<u32>,
     pub constraints: &'m Constraints,
     pub checks: Option<Checks>,
+    pub is_robust: bool,
     pub pragmas: Pragmas,
     pub limits: &'m Limits,
     pub is_shader: bool,

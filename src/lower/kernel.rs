@@ -13,7 +13,7 @@ use crate::library::group::{self, GroupVisibility, Host};
 use crate::llvm::{self, Context, Value};
 use crate::model::Module;
 use crate::primitive::{Axis, Global, Input, Passing, Primitive, Primitives};
-use crate::scalar::{Checker, Subject, large_values, stage};
+use crate::scalar::{Checker, Subject, descriptors, large_values, stage};
 use crate::translate::{self, Native};
 use crate::{Error, Limits, Result};
 
@@ -50,6 +50,7 @@ pub(super) fn with_kernel<'c, T>(
         drop_prints(&mut native);
     }
     watch.done(Step::Translate, &native.module)?;
+    descriptors::make_private(&mut native, &signature.parameters);
     large_values::fit(&native.module, &[native.entry], &native.variables, &source.limits)?;
     watch.done(Step::LargeValues, &native.module)?;
     if let Some(stage) = &signature.stage {
@@ -77,6 +78,7 @@ pub(super) fn with_kernel<'c, T>(
         width: settings.width,
         constraints: &settings.constraints,
         checks: settings.checks,
+        is_robust: settings.is_robust,
         pragmas: settings.pragmas,
         limits: &source.limits,
         is_shader: !source.is_kernel(),
@@ -157,6 +159,7 @@ fn define_builtins<'c>(
     if let Some(checker) = &checker {
         checker.mark(&subject(job), &native.builtins);
     }
+    descriptors::fill(native, job.primitives, job.parameters);
     let is_atomic = |operation: Operation| {
         operation.row().is_some_and(|row| matches!(row.form, Form::Atomic(_)))
     };
@@ -208,7 +211,11 @@ fn locate_variables<'c>(
     };
     let mut located = Vec::new();
     for &translate::Variable { global, id, storage } in &native.variables {
-        let argument = request.signature.parameters.iter().position(|parameter| parameter.id == id);
+        let argument = request
+            .signature
+            .parameters
+            .iter()
+            .position(|it| it.id == id && it.array_index.is_none());
         let input = argument.map(Input::Argument).or(offsets.get(&id).copied().map(Input::Program));
         match storage {
             _ if input.is_some() => {}

@@ -38,7 +38,7 @@ pub(crate) use variables::{VARIABLES_SYMBOL, variables};
 
 use self::job::Job;
 use self::rule::Rule;
-use crate::abi::{Checks, Facts, Interface, Signature};
+use crate::abi::{Checks, DescriptorCounts, Facts, Interface, Signature};
 use crate::cpu::Cpu;
 use crate::llvm::{self, Machine, Pragmas};
 use crate::model::EntryPoint;
@@ -53,6 +53,9 @@ pub(crate) struct Settings {
     pub sub_group_size: Option<u32>,
     /// A shader's `debugPrintfEXT` prints. It has no other effect, so code that nobody listens to leaves it out.
     pub keeps_debug_prints: bool,
+    pub descriptor_counts: DescriptorCounts,
+    /// A read outside a buffer gives zeros, and a write there does nothing.
+    pub is_robust: bool,
     pub constraints: Constraints,
     pub checks: Option<Checks>,
     pub pragmas: Pragmas,
@@ -62,16 +65,17 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub fn new(cpu: Cpu) -> Self {
-        let (constraints, pragmas, imports) = Default::default();
         Self {
             cpu,
             width: None,
             sub_group_size: None,
             keeps_debug_prints: false,
-            constraints,
+            descriptor_counts: DescriptorCounts::default(),
+            is_robust: false,
+            constraints: Constraints::default(),
             checks: None,
-            pragmas,
-            imports,
+            pragmas: Pragmas::default(),
+            imports: Vec::new(),
         }
     }
 }

@@ -72,6 +72,7 @@ pub(super) fn with_item<'c, T>(
         width: settings.width,
         constraints: &settings.constraints,
         checks: None,
+        is_robust: false,
         pragmas: settings.pragmas,
         limits: &Limits::default(),
         is_shader: false,

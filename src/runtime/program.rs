@@ -104,7 +104,12 @@ impl Program {
         let source = Arc::new(KernelSource {
             module: Arc::clone(self.module()),
             entry: entry.clone(),
-            signature: Signature::with_ports(self.module(), entry, &ports)?,
+            signature: Signature::with_ports(
+                self.module(),
+                entry,
+                &ports,
+                self.0.runtime.0.compiler().descriptor_counts(),
+            )?,
             loader: Arc::clone(&self.0.runtime.0.loader),
         });
         let fresh = KernelState { variants: Variants::new(&source), source };

@@ -127,3 +127,37 @@ fn images_reach_each_device() {
 fn options_for_the_cpu_need_it() {
     run(&shader("void main() {}"), "--device vulkan --groups 1 --checked", 2);
 }
+
+/// A device's weights have 8 bits.
+#[test]
+#[cfg(feature = "vulkan")]
+fn levels_filters_and_borders_agree_with_a_device() {
+    let folder = shader(
+        "layout(local_size_x = 64) in;
+        layout(binding = 0) uniform sampler2D picture;
+        layout(binding = 1) buffer Out { vec4 result[]; };
+        void main() {
+            float i = gl_LocalInvocationIndex;
+            vec2 at = vec2(i * 0.0613 - 1.3, 2.1 - i * 0.0471);
+            int level = int(i) % 3;
+            result[int(i)] = vec4(
+                textureLod(picture, at, i * 0.0571 - 0.4).r,
+                textureGrad(picture, at, vec2(exp2(level - 3), 0), vec2(0)).r,
+                texelFetch(picture, ivec2(1, 0), level).r,
+                textureSize(picture, level).y + 10 * textureQueryLevels(picture));
+        }",
+    );
+    let texels: Vec<_> = (0..48).map(|index| (index as f32 * 0.37 % 1.0).to_string()).collect();
+    let words = ["texels.npy".to_owned(), "f32:6x8".to_owned()].into_iter().chain(texels);
+    crate::input::write(&words.collect::<Vec<_>>(), &folder.path("")).unwrap();
+    for sampler in [
+        "linear,repeat",
+        "linear,mirror,y=clamp,border=white",
+        "nearest,clamp-to-edge,min=linear,bias=0.25",
+        "linear,clamp,mip=nearest,min-lod=0.75,max-lod=2",
+    ] {
+        let images = format!("--bind 0.0=mips:texels.npy --bind 0.0=sampler:{sampler}");
+        let rest = "--groups 1 --bind 0.1=zeros:f32:256 --device cpu,vulkan --abs 0.02";
+        assert_eq!(run(&folder, &format!("{images} {rest}"), 0), ["", ""], "{sampler}");
+    }
+}

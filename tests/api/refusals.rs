@@ -23,12 +23,13 @@ fn with_array(declarations: &str) -> Module {
 fn a_built_in_without_a_body() {
     let folder = shader(
         "layout(binding = 0) buffer Out { float lit; };
-        layout(binding = 1) uniform sampler2DShadow shadow;
-        void main() { lit = textureLod(shadow, vec3(0), 0); }",
+        layout(binding = 1) uniform sampler2D picture;
+        #extension GL_ARB_sparse_texture2 : require
+        void main() { vec4 texel; sparseTextureLodARB(picture, vec2(0), 0, texel); lit = texel.r; }",
     );
     let module = Module::parse(&folder.read("module.spv")).unwrap();
     let error =
-        refused(module, ErrorKind::Unsupported, "not supported", "OpImageSampleDrefExplicitLod");
+        refused(module, ErrorKind::Unsupported, "not supported", "OpImageSparseSampleExplicitLod");
     assert_eq!(error.place().unwrap().function.as_deref(), Some("main"));
 }
 

@@ -8,7 +8,7 @@
 // test: run --entry count --global {0|4,0} --arg zeros:u64:2 --save 0=-
 // line: 0 0
 // test: run --entry count --global 4 --arg zeros:u64:2 --json --repeat 2 --threads 3 --width 4
-// line: {"compile_ms":{{[0-9.e-]+}},"run_ms":[{{[0-9.e-]+,[0-9.e-]+}}],"simd_width":4,"threads":3}
+// line: {"compile_ms":{{[0-9.e-]+}},"run_ms":[{{[0-9.e-]+,[0-9.e-]+}}],"simd_width":4,"sub_group_size":4,"threads":3}
 //
 // test: run --entry count --global 0x100000000,0x100000000 --arg zeros:u64:2
 // test: run --entry count --global 2 --offset 0xffffffffffffffff --arg zeros:u64:2

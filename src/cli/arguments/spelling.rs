@@ -35,6 +35,8 @@ pub enum ArraySource {
 pub enum ArgumentPlace {
     Index(usize),
     Binding(Binding),
+    /// In an array of descriptors.
+    Element(Binding, u32),
     PushConstants,
 }
 
@@ -73,20 +75,25 @@ pub fn binding(text: &str) -> Result<Binding> {
     Ok(Binding { set: count(set)?, binding: count(binding)? })
 }
 
+/// `SET.BINDING` or `SET.BINDING[INDEX]`.
+pub fn descriptor(text: &str) -> Result<ArgumentPlace> {
+    Ok(match text.strip_suffix(']').and_then(|it| it.split_once('[')) {
+        Some((array, index)) => ArgumentPlace::Element(binding(array)?, count(index)?),
+        None => ArgumentPlace::Binding(binding(text)?),
+    })
+}
+
 /// `SET.BINDING=ARGUMENT`.
 pub fn bind(text: &str) -> Result<(ArgumentPlace, Spelling)> {
     let (place, argument) = assignment(text, "0.1=in.npy")?;
-    Ok((ArgumentPlace::Binding(binding(place)?), Spelling::parse(argument)?))
+    Ok((descriptor(place)?, Spelling::parse(argument)?))
 }
 
 /// `INDEX=FILE` or `SET.BINDING=FILE`.
 pub fn place_and_file(text: &str) -> Result<(ArgumentPlace, PathBuf)> {
     let (place, file) = assignment(text, "2=y.npy or 0.1=y.npy")?;
-    let slot = if place.contains('.') {
-        ArgumentPlace::Binding(binding(place)?)
-    } else {
-        ArgumentPlace::Index(count(place)?)
-    };
+    let slot =
+        if place.contains('.') { descriptor(place)? } else { ArgumentPlace::Index(count(place)?) };
     Ok((slot, file.into()))
 }
 
@@ -108,6 +115,13 @@ fn with_format(text: &str) -> Result<(Option<ImageFormat>, &str)> {
     })
 }
 
+impl ArgumentPlace {
+    /// Whether what is given here serves an element that has nothing of its own.
+    pub fn is_array_of(self, element: Self) -> bool {
+        matches!(element, Self::Element(binding, _) if self == Self::Binding(binding))
+    }
+}
+
 impl ArraySource {
     pub fn load(&self) -> Result<Array> {
         match self {
@@ -123,6 +137,7 @@ impl fmt::Display for ArgumentPlace {
         match self {
             Self::Index(index) => write!(f, "argument {index}"),
             Self::Binding(binding) => write!(f, "binding {binding}"),
+            Self::Element(binding, index) => write!(f, "binding {binding}[{index}]"),
             Self::PushConstants => f.write_str("--push"),
         }
     }

@@ -7,7 +7,7 @@ use spirl::roundtrip::Input;
 use spirl::runtime::{Addressing, Argument, Filter, Kernel, Sampler};
 use spirl::{Parameter, ParameterKind, Scalar};
 
-use super::named::{NamedValues, Patch};
+use super::named::{NamedValues, Patch, PatchContents};
 use super::texture::Texture;
 use crate::arguments::spelling::{ArgumentPlace, Spelling};
 use crate::array::{Array, stands_for};
@@ -43,6 +43,8 @@ impl Inputs {
     ) -> Result<Self> {
         let patches = named.patches(kernel)?;
         let mut this = Self::load_for(kernel, given, Positional::Required)?;
+        let addressed = patches.iter().flat_map(|it| &it.1).filter_map(Patch::buffer);
+        this.warn_of_unused(kernel, &addressed.collect::<Vec<_>>());
         for (index, (place, parameter)) in places(kernel).enumerate() {
             let own: Vec<_> =
                 patches.iter().filter(|it| it.0 == index).flat_map(|it| &it.1).collect();
@@ -60,9 +62,22 @@ impl Inputs {
         parameter: &Parameter,
         patches: &[&Patch],
     ) -> Result<()> {
+        let resolve = |&&Patch { offset, ref contents }: &&Patch| match contents {
+            PatchContents::Bytes(bytes) => Ok((offset, bytes.clone())),
+            &PatchContents::Address(buffer) => match self.at(buffer).next() {
+                Some(LoadedArgument::Array(array)) => {
+                    Ok((offset, array.bytes().expose_provenance().to_le_bytes().into()))
+                }
+                _ => Err(anyhow!(
+                    "--set takes the address of {buffer}, which has not been given a buffer"
+                )),
+            },
+        };
+        let patches = patches.iter().map(resolve).collect::<Result<Vec<_>>>()?;
         let ends = patches.iter().map(|(offset, bytes)| offset.saturating_add(bytes.len() as u64));
         let end = ends.fold(parameter.bytes, u64::max);
-        if self.at(place).next().is_none() {
+        if self.values.iter().all(|it| it.0 != place) {
+            ensure!(self.at(place).next().is_none(), "--set needs it to have a buffer of its own");
             let ty = parameter.element.unwrap_or(Scalar::Unsigned(8));
             let zeros = Array::zeros(ty, vec![end.div_ceil((ty.bits() / 8).into())])?;
             self.values.push((place, LoadedArgument::Array(zeros)));
@@ -74,7 +89,7 @@ impl Inputs {
         });
         let memory = memory.filter(|it| it.len() as u64 >= end);
         let memory = memory.with_context(|| format!("--set needs it to have {end} bytes"))?;
-        for (offset, bytes) in patches {
+        for (offset, bytes) in &patches {
             memory[*offset as usize..][..bytes.len()].copy_from_slice(bytes);
         }
         Ok(())
@@ -83,6 +98,16 @@ impl Inputs {
     /// As [`Inputs::load`], but the arguments that go by position may all be left out.
     pub fn load_some(kernel: &Kernel, given: &[(ArgumentPlace, Spelling)]) -> Result<Self> {
         Self::load_for(kernel, given, Positional::AllOrNone)
+            .inspect(|it| it.warn_of_unused(kernel, &[]))
+    }
+
+    /// An optimiser may have removed the variable, so this is no error.
+    fn warn_of_unused(&self, kernel: &Kernel, addressed: &[ArgumentPlace]) {
+        for (place, _) in self.values.iter().filter(|it| !addressed.contains(&it.0)) {
+            if !places(kernel).any(|(used, _)| used == *place || place.is_array_of(used)) {
+                complain(&anyhow!("warning: the shader does not use {place}"));
+            }
+        }
     }
 
     fn load_for(
@@ -101,7 +126,9 @@ impl Inputs {
         }
         let mut values: Vec<(ArgumentPlace, LoadedArgument)> = Vec::new();
         for (place, spelling) in given {
-            let parameter = places(kernel).find(|found| found.0 == *place).map(|found| found.1);
+            let parameter = places(kernel)
+                .find(|found| found.0 == *place || place.is_array_of(found.0))
+                .map(|found| found.1);
             let value = LoadedArgument::load(spelling, parameter).context(*place)?;
             let contents = parameter.and_then(|parameter| kernel.contents(parameter));
             if let (LoadedArgument::Array(array), Some(contents)) = (&value, contents) {
@@ -111,10 +138,6 @@ impl Inputs {
                 .iter()
                 .any(|old| old.0 == *place && old.1.is_sampler() == value.is_sampler());
             ensure!(!is_repeat, "{place} is given twice");
-            if parameter.is_none() {
-                // An optimiser may have removed the variable, so this is no error.
-                complain(&anyhow!("warning: the shader does not use {place}"));
-            }
             values.push((*place, value));
         }
         Ok(Self { values })
@@ -198,7 +221,11 @@ impl Inputs {
     }
 
     fn at(&self, place: ArgumentPlace) -> impl Iterator<Item = &LoadedArgument> {
-        self.values.iter().filter(move |value| value.0 == place).map(|value| &value.1)
+        let own = move || self.values.iter().filter(move |it| it.0 == place).map(|it| &it.1);
+        let shared = self.values.iter().filter(move |it| it.0.is_array_of(place)).map(|it| &it.1);
+        own().chain(
+            shared.filter(move |shared| own().all(|it| it.is_sampler() != shared.is_sampler())),
+        )
     }
 
     /// All the memory that a kernel can write.
@@ -283,6 +310,8 @@ impl LoadedArgument {
             (Spelling::Array(source) | Spelling::Image(_, source), ..) => {
                 Self::Array(source.load()?)
             }
+            // A binding that the shader does not use may be there for its address.
+            (Spelling::Numbers(ty, bytes), _, None) => Self::Array(Array::rows(*ty, bytes, 1)?),
             (Spelling::Numbers(ty, bytes), ..) => {
                 // A vector of three takes the room of four.
                 let mut bytes = bytes.clone();
@@ -305,6 +334,9 @@ impl LoadedArgument {
 
 fn places(kernel: &Kernel) -> impl Iterator<Item = (ArgumentPlace, &Parameter)> {
     kernel.parameters().iter().enumerate().map(|(index, parameter)| match parameter.binding {
+        Some(binding) if let Some(index) = parameter.array_index => {
+            (ArgumentPlace::Element(binding, index), parameter)
+        }
         Some(binding) => (ArgumentPlace::Binding(binding), parameter),
         None if kernel.is_shader() && parameter.port.is_none() => {
             (ArgumentPlace::PushConstants, parameter)

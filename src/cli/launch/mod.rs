@@ -8,11 +8,14 @@ pub mod named;
 mod texture;
 pub mod timing;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
+use spirl::Compiler;
 use spirl::runtime::{Argument, Dispatch, Kernel, Program};
 
+use crate::Usage;
 use crate::arguments::compiler::{CompilerOptions, code_form};
 use crate::arguments::module::ModuleOptions;
 use crate::arguments::spelling::{self, ArgumentPlace, Spelling};
@@ -35,6 +38,18 @@ pub struct Resources {
 }
 
 impl Resources {
+    /// An array of descriptors without a length ends with the last element that is bound.
+    fn count_descriptors(&self, compiler: Compiler) -> Compiler {
+        let counts = self.bind.iter().filter_map(|(place, _)| match *place {
+            ArgumentPlace::Element(binding, index) => Some((index.saturating_add(1), binding)),
+            _ => None,
+        });
+        let ascending = counts.collect::<BTreeSet<_>>().into_iter();
+        ascending.fold(compiler, |compiler, (count, binding)| {
+            compiler.with_descriptor_count(binding, count)
+        })
+    }
+
     /// These arguments, which go by position, and the resources.
     pub fn given(&self, arguments: Vec<Spelling>) -> Vec<(ArgumentPlace, Spelling)> {
         let push = self.push.clone().map(|push| (ArgumentPlace::PushConstants, push));
@@ -61,6 +76,9 @@ pub struct LaunchOptions {
     /// Stop with an error at an access outside its object, a divergent barrier or an endless loop
     #[arg(long)]
     checked: bool,
+    /// Let a read outside a buffer give zeros, and a write there do nothing
+    #[arg(long, conflicts_with = "checked")]
+    robust: bool,
     /// How often one work-item may go round its loops in a checked run
     #[arg(long, value_name = "N", default_value_t = 100_000_000, value_parser = count::<u32>, requires = "checked")]
     steps: u32,
@@ -82,7 +100,8 @@ impl LaunchOptions {
     pub fn start(&self) -> Result<LaunchRun<'_>> {
         let mut compile_ms = 0.0;
         let host = timed(&mut compile_ms, || {
-            let compiler = self.compiler.cpu.compiler()?;
+            let compiler = self.resources.count_descriptors(self.compiler.cpu.compiler()?);
+            let compiler = if self.robust { compiler.with_robust_buffers() } else { compiler };
             self.run.start(if self.checked { compiler.with_checks(self.steps) } else { compiler })
         })?;
         Ok(LaunchRun { options: self, host, compile_ms })
@@ -90,7 +109,7 @@ impl LaunchOptions {
 
     /// Whether an option is about the CPU's code.
     pub fn needs_cpu(&self) -> bool {
-        self.checked || self.run.explain || self.emit.is_some()
+        self.checked || self.robust || self.run.explain || self.emit.is_some()
     }
 
     fn show(&self, kernel: &Kernel, dispatch: &Dispatch) -> Result<()> {
@@ -115,6 +134,9 @@ impl LaunchRun<'_> {
     /// The program, and the named values that its specialisation constants have not taken.
     pub fn load(&mut self, options: &ModuleOptions) -> Result<(Program, NamedValues)> {
         let mut named = NamedValues::new(&self.options.named);
+        if self.options.checked && named.has_addresses() {
+            bail!(Usage("a checked run cannot follow the address of a buffer".into()));
+        }
         timed(&mut self.compile_ms, || {
             let module = named.specialize(options.load()?, options.spec.specialization())?;
             Ok((Program::new(&self.host.runtime, module)?, named))

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use spirl::runtime::{Kernel, Member};
 use spirl::{Module, Parameter, Port, Specialization};
 
-use crate::arguments::spelling::{ArraySource, Spelling};
+use crate::arguments::spelling::{self, ArgumentPlace, ArraySource, Spelling};
 use crate::arguments::values::{assignment, count};
 use crate::array::{is_number, parse_numbers};
 
@@ -22,8 +22,23 @@ pub struct NamedValues {
     known: Vec<String>,
 }
 
-/// Bytes for a parameter's memory, with their offset.
-pub type Patch = (u64, Vec<u8>);
+/// A change to a parameter's memory.
+pub struct Patch {
+    pub offset: u64,
+    pub contents: PatchContents,
+}
+
+pub enum PatchContents {
+    Bytes(Vec<u8>),
+    /// That of the buffer which is given at this place.
+    Address(ArgumentPlace),
+}
+
+impl Patch {
+    pub fn buffer(&self) -> Option<ArgumentPlace> {
+        if let PatchContents::Address(place) = self.contents { Some(place) } else { None }
+    }
+}
 
 impl NamedValue {
     pub fn parse(text: &str) -> Result<Self> {
@@ -35,6 +50,10 @@ impl NamedValue {
 impl NamedValues {
     pub fn new(values: &[NamedValue]) -> Self {
         Self { left: values.to_vec(), known: Vec::new() }
+    }
+
+    pub fn has_addresses(&self) -> bool {
+        self.left.iter().any(|it| it.value.contains('@'))
     }
 
     /// The last value of this name.
@@ -98,7 +117,11 @@ impl NamedValues {
             }
         }
         let patch = |NamedValue { name, value }: &NamedValue| {
-            let (root, path) = split_name(name);
+            // An element of an array of buffers has its index in its name.
+            let starts =
+                |block: &&str| name.strip_prefix(block).is_some_and(|it| it.starts_with('.'));
+            let block = blocks.iter().map(|it| it.0).find(starts);
+            let (root, path) = block.map_or(split_name(name), |it| name.split_at(it.len()));
             let named = |all: &[(&str, _, _)]| {
                 all.iter().filter(|it| it.0 == root).map(|it| (it.1, it.2)).collect()
             };
@@ -159,10 +182,16 @@ fn write(member: Member<'_>, value: &str) -> Result<Vec<Patch>> {
     let mut pending = vec![(member, 0)];
     while let Some((member, index)) = pending.pop() {
         let is_open = member.stride().is_some() && member.length().is_none();
-        if let Some(ty) = member.scalar() {
+        if member.scalar().is_some() || member.is_address() {
             let word =
-                words.next().with_context(|| format!("it takes more numbers than {given}"))?;
-            patches.push((member.offset, parse_numbers(ty, word)?));
+                words.next().with_context(|| format!("it takes more numbers than {given}"))?.trim();
+            let contents = match (member.scalar(), word.strip_prefix('@')) {
+                (Some(ty), _) => PatchContents::Bytes(parse_numbers(ty, word)?),
+                (None, Some(buffer)) => PatchContents::Address(spelling::descriptor(buffer)?),
+                (None, None) if word == "0" => PatchContents::Bytes(vec![0; 8]),
+                (None, None) => bail!("an address is 0, or that of a buffer, as in @0.1"),
+            };
+            patches.push(Patch { offset: member.offset, contents });
         } else if member.stride().is_none() {
             let members = member.members();
             ensure!(!members.is_empty(), "it holds something other than numbers");

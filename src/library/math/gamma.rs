@@ -52,7 +52,12 @@ pub fn tgamma(x: Expr<'_>) -> Expr<'_> {
 
 /// The logarithm of |Γ(x)|, and the sign of Γ(x), which is 0 at its poles.
 pub fn lgamma([x]: [Expr<'_>; 1]) -> [Expr<'_>; 2] {
-    let x = promote(x);
+    let (x, ir) = (promote(x), &x.body.ir);
+    // A variable that is made in a branch would be one of variable length.
+    let here = ir.block();
+    ir.at_start(here.function());
+    let cell = x.with(ir.alloca(ir.context.int(32)));
+    ir.at_end(here);
     let is_large = x.ge(f64::from(LARGE));
     let Reduced { logarithm, product, divides } = reduce(x.min(f64::from(LARGE)));
     let log = log(is_large.select(x, product));
@@ -61,7 +66,7 @@ pub fn lgamma([x]: [Expr<'_>; 1]) -> [Expr<'_>; 2] {
     let near = logarithm + log.unless(divides, 0.0 - log) + 0.0;
     let usual = x.body.vector(&[is_large.select(far, near), x.constant(1.0)]);
     let both = x.body.rarely(is_unusual(x), usual, || {
-        let [logarithm, sign] = libm::lgamma(x);
+        let [logarithm, sign] = libm::lgamma(x, cell);
         x.body.vector(&[logarithm, sign.to(x.ty())])
     });
     [both.at(0), both.at(1).to_int(32)]

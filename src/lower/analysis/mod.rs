@@ -3,6 +3,7 @@
 mod address;
 mod calls;
 pub(super) mod contents;
+mod dependence;
 mod divergence;
 mod graph;
 mod guards;
@@ -30,6 +31,7 @@ pub(super) use address::AddressForm;
 pub(super) use calls::{
     callee, callers_first, calls, is_bound_to_kernel, recursive_sets, size_to_compile,
 };
+pub(super) use dependence::has_enclosed_dependence;
 pub(super) use divergence::{Divergence, ShapeScope};
 pub(super) use graph::{BlockId, Graph};
 pub(super) use guards::{Guard, find_guards};

@@ -32,7 +32,7 @@ struct CalleeUsage {
 /// The functions that stay calls, each after its callers.
 pub fn callees_to_keep<'c>(job: &Job<'c, '_>, kernel: &ScalarKernel<'c>) -> Vec<Value<'c>> {
     // The checks follow each pointer to its object, within one function.
-    if !job.uses(Rule::KeepCalls) || job.checks.is_some() {
+    if !job.uses(Rule::KeepCalls) || job.checks.is_some() || job.is_robust {
         return Vec::new();
     }
     let order = callers_first(kernel.entry);

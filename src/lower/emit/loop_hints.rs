@@ -2,7 +2,8 @@
 
 use super::OutputFunction;
 use crate::llvm::{Block, Effect, LoopHints, Value};
-use crate::lower::plan::Region;
+use crate::lower::analysis::{Roots, has_enclosed_dependence};
+use crate::lower::plan::{Region, Version};
 
 impl<'c> OutputFunction<'_, 'c, '_> {
     /// Marks the loops along the lanes and along the rows, given their latches if they exist. The
@@ -44,6 +45,15 @@ impl<'c> OutputFunction<'_, 'c, '_> {
             matches!(it.effect(), Effect::Pure | Effect::Load | Effect::Store)
                 || self.job.primitives.of(it).is_some()
         };
-        !shares_private_memory && !self.plan.scalar.synchronizes && code.all(|(_, it)| is_plain(it))
+        let may_be_reordered = |version: &Version<'c>| {
+            has_enclosed_dependence(
+                &version.graph,
+                &Roots::new(self.job, &version.item, &version.graph),
+            )
+        };
+        !shares_private_memory
+            && !self.plan.scalar.synchronizes
+            && code.all(|(_, it)| is_plain(it))
+            && !region.bodies().any(may_be_reordered)
     }
 }

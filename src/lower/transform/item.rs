@@ -9,7 +9,7 @@ use crate::lower::Job;
 use crate::lower::analysis::{callers_first, calls};
 use crate::lower::kernel::{ScalarKernel, subject};
 use crate::primitive::{Axis, Input, Item, Passing, Primitive};
-use crate::scalar::{own_copy, relocate};
+use crate::scalar::{guard_buffers, own_copy, relocate};
 use crate::{Error, Result};
 
 /// A copy of the kernel's function that takes its ids, its arguments and its variables as parameters.
@@ -41,6 +41,9 @@ pub fn build_item<'c>(job: &Job<'c, '_>, kernel: &ScalarKernel<'c>) -> Result<It
         builder.at_start(item.function);
         inputs.values = item.parameters().collect();
         inputs.replace_stand_ins(item.function);
+    }
+    if job.is_robust {
+        guard_buffers(&subject(job), &item)?;
     }
     replace_sizes(job, &item)?;
     Ok(item)

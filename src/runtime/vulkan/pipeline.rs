@@ -34,6 +34,9 @@ impl Pipeline {
     pub unsafe fn new(vulkan: &Arc<Vulkan>, kernel: &Kernel) -> Result<Self> {
         let (context, module) = (&vulkan.context, kernel.program.module());
         context.support.check(module, &kernel.state.source.entry, vulkan.name())?;
+        if kernel.parameters().iter().any(|parameter| parameter.array_index.is_some()) {
+            return Err(Error::unsupported("an array of descriptors on a Vulkan device"));
+        }
         let descriptors = Descriptor::all(module, kernel.parameters())?;
         let push = kernel.parameters().iter().find(|parameter| parameter.binding.is_none());
         let push_bytes = push.map_or(0, |parameter| {

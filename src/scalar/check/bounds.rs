@@ -200,7 +200,7 @@ impl<'a, 'c, 'm> Bounds<'a, 'c, 'm> {
     }
 
     /// The place of a pointer that is not loose.
-    fn known(&self, mut pointer: Value<'c>) -> Option<Bound<'c>> {
+    pub fn known(&self, mut pointer: Value<'c>) -> Option<Bound<'c>> {
         let mut offset = 0i64;
         while pointer.expression_opcode() == Some(Opcode::GetElementPtr) {
             let step = gep_terms(pointer, self.subject.module.layout());

@@ -9,12 +9,14 @@
 mod bounds;
 mod distrust;
 mod mark;
+mod robust;
 
 use std::iter::successors;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bounds::{Bounds, Starts};
+pub(crate) use self::robust::guard_buffers;
 use crate::abi::{Checks, Offence, Parameter};
 use crate::llvm::{Builder, Context, IntPredicate, Module, Opcode, Type, Value};
 use crate::model::Id;

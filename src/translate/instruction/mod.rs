@@ -153,7 +153,7 @@ fn extended<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Result<Opt
     let value = match body.source.extended(instruction) {
         Some(Extended::OpenCl(op)) => decode::translate(body, Operation::OpenCl(op), instruction),
         Some(Extended::Glsl(op)) => glsl::translate(body, op, instruction),
-        _ if body.out.mode.is_shader() && print::is_print(body.source, instruction) => {
+        _ if !body.source.is_kernel() && print::is_print(body.source, instruction) => {
             return print::translate(body, instruction).map(|()| None);
         }
         _ if body.source.is_non_semantic(instruction) => return Ok(None),

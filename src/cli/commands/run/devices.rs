@@ -30,7 +30,9 @@ pub struct DeviceOptions {
 impl DeviceOptions {
     pub fn check(&self, launch: &LaunchOptions) -> Result<()> {
         if !self.device.contains(&DeviceKind::Cpu) && launch.needs_cpu() {
-            bail!(Usage("--checked, --explain and --emit need the cpu among the devices".into()));
+            bail!(Usage(
+                "--checked, --robust, --explain and --emit need the cpu among the devices".into()
+            ));
         }
         if self.device.contains(&DeviceKind::Vulkan)
             && launch.compiler.cpu.sub_group_size.is_some()
