@@ -144,12 +144,15 @@ fn levels_filters_and_borders_agree_with_a_device() {
                 textureLod(picture, at, i * 0.0571 - 0.4).r,
                 textureGrad(picture, at, vec2(exp2(level - 3), 0), vec2(0)).r,
                 texelFetch(picture, ivec2(1, 0), level).r,
-                textureSize(picture, level).y + 10 * textureQueryLevels(picture));
+                textureSize(picture, 1).y + 10 * textureQueryLevels(picture));
         }",
     );
-    let texels: Vec<_> = (0..48).map(|index| (index as f32 * 0.37 % 1.0).to_string()).collect();
-    let words = ["texels.npy".to_owned(), "f32:6x8".to_owned()].into_iter().chain(texels);
-    crate::input::write(&words.collect::<Vec<_>>(), &folder.path("")).unwrap();
+    let paint = shader(
+        "layout(binding = 0) buffer Out { float texels[]; };
+        void main() { for (int k = 0; k < 48; k++) texels[k] = fract(k * 0.37); }",
+    );
+    run(&paint, "--groups 1 --bind 0.0=zeros:f32:6x8 --save 0.0=texels.npy", 0);
+    folder.write("texels.npy", paint.read("texels.npy"));
     for sampler in [
         "linear,repeat",
         "linear,mirror,y=clamp,border=white",

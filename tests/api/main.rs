@@ -2,9 +2,6 @@
 
 mod assemble;
 mod children;
-#[cfg(feature = "vulkan")]
-#[path = "../runner/input.rs"]
-mod input;
 mod lowerings;
 mod mutate;
 #[path = "../runner/produce.rs"]

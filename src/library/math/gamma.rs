@@ -55,7 +55,9 @@ pub fn lgamma([x]: [Expr<'_>; 1]) -> [Expr<'_>; 2] {
     let (x, ir) = (promote(x), &x.body.ir);
     // A variable that is made in a branch would be one of variable length.
     let here = ir.block();
-    ir.at_start(here.function());
+    if here != here.function().entry_block() {
+        ir.at_start(here.function());
+    }
     let cell = x.with(ir.alloca(ir.context.int(32)));
     ir.at_end(here);
     let is_large = x.ge(f64::from(LARGE));
