@@ -53,8 +53,7 @@ impl<'m> Member<'m> {
         let is_packed = module.has_decoration(self.ty, Decoration::CPacked);
         let member = |(index, &ty): (u32, &TypeId)| {
             let number = |kind| module.member_decoration_value(self.ty, index, kind).map(u64::from);
-            let alignment =
-                module.layout(ty).filter(|_| !is_packed).map_or(1, |it| it.align);
+            let alignment = module.layout(ty).filter(|_| !is_packed).map_or(1, |it| it.align);
             let offset = number(Decoration::Offset).unwrap_or(end.next_multiple_of(alignment));
             end = offset.saturating_add(module.size_of(ty));
             let by_rows = module.member_decoration(self.ty, index, Decoration::RowMajor).is_some();

@@ -14,13 +14,14 @@ use fastrand::Rng;
 use rustc_hash::FxBuildHasher;
 use spirv::ExecutionModel;
 
-use super::DiffOptions;
+use super::comparands::Comparands;
 use super::contents::Contents;
-use super::generate::{Generator, LAST_RESORTS, RECIPES, Recipe};
+use super::generate::{Generator, LAST_RESORTS, RECIPES, Recipe, aimed_recipes};
 use super::input::Input;
 use super::side::{ParameterKey, Results, Side, namesake, width};
 use super::tolerance::{Mismatch, byte_count, read, spell};
 use super::usage::ValueFlow;
+use super::{DiffOptions, draw};
 use crate::model::EntryPoint;
 use crate::runtime::{Grid, Order};
 use crate::{Error, ErrorKind, Module, Parameter, ParameterKind, Result};
@@ -75,6 +76,7 @@ pub(super) struct Comparison<'a> {
     /// A failure here counts as a difference, but only if the first module turns out to run.
     second: Result<Side>,
     parameters: BTreeMap<ParameterKey, SharedParameter>,
+    comparands: Comparands,
     ranges: Vec<TrialRange>,
     width: u32,
 }
@@ -145,13 +147,15 @@ impl<'a> Comparison<'a> {
         if options.grid.is_some() {
             ranges.truncate(1);
         }
-        Ok(Self { options, first, second, parameters, ranges, width })
+        let comparands = Comparands::new(modules.map(|it| &**it));
+        Ok(Self { options, first, second, parameters, comparands, ranges, width })
     }
 
     /// The first difference.
     pub fn run(&self, evidence: &mut Evidence) -> Result<Option<String>> {
         let is_all_given = self.options.inputs.iter().flatten().count() == self.parameters.len();
         let mut recipes = RECIPES.repeat(ROUNDS);
+        recipes.extend(aimed_recipes(&self.comparands));
         let usual_count = recipes.len();
         recipes.extend(LAST_RESORTS);
         if is_all_given {
@@ -258,18 +262,27 @@ impl<'a> Comparison<'a> {
         let (is_shader, blends) = (self.first.kernel.is_shader(), number >= RECIPES.len());
         let mut inputs = BTreeMap::new();
         for (&key, shared) in &self.parameters {
-            let input = match self.given_input(key) {
-                Some(given) => given.clone(),
-                None => {
-                    // Each has its own seed, so that it does not depend on which others there are.
-                    let rng =
-                        Rng::with_seed(FxBuildHasher.hash_one((self.options.seed, number, key)));
-                    let mut generator = Generator { rng, recipe, side, is_shader, blends };
-                    generator.input(&shared.parameter, &shared.contents, shared.least_bytes)?
-                }
-            };
-            inputs.insert(key, input);
+            if self.given_input(key).is_none() {
+                // Each has its own seed, so that it does not depend on which others there are.
+                let rng = Rng::with_seed(FxBuildHasher.hash_one((self.options.seed, number, key)));
+                let mut generator = Generator {
+                    comparands: &self.comparands,
+                    rng,
+                    recipe,
+                    side,
+                    is_shader,
+                    blends,
+                };
+                inputs.insert(
+                    key,
+                    generator.input(&shared.parameter, &shared.contents, shared.least_bytes)?,
+                );
+            }
         }
+        draw::make_possible(&mut inputs);
+        inputs.extend(
+            self.parameters.keys().filter_map(|&key| Some((key, self.given_input(key)?.clone()))),
+        );
         Ok(inputs)
     }
 

@@ -71,7 +71,11 @@ impl Contents {
             _ => Member::of(module, parameter).map(|whole| whole.ty),
         };
         let Some(ty) = ty else { return Ok(Self::array(Scalar::Signed(8), 1)) };
-        let is_element = module.is_kernel() && parameter.kind == ParameterKind::Buffer;
+        Self::of_type(module, ty, module.is_kernel() && parameter.kind == ParameterKind::Buffer)
+    }
+
+    /// With `is_element`, the type repeats to the end.
+    pub fn of_type(module: &Module, ty: TypeId, is_element: bool) -> Result<Self> {
         let mut this =
             Self { stride: if is_element { size(module, ty) } else { 0 }, ..Self::default() };
         let mut pending = vec![PendingPart {

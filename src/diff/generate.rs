@@ -5,6 +5,7 @@
 
 use fastrand::Rng;
 
+use super::comparands::Comparands;
 use super::contents::{Contents, Field};
 use super::input::{Input, InputKind};
 use super::tolerance::byte_count;
@@ -26,6 +27,10 @@ enum Ints {
     Between(i64, i64),
     Any,
     Edges,
+    /// The comparand with this number; with `true`, as often the length of the range.
+    Comparand(usize, bool),
+    /// Any comparand, or a neighbour of one.
+    Comparands,
 }
 
 #[derive(Clone, Copy)]
@@ -36,6 +41,7 @@ enum Floats {
     /// Both signs, and magnitudes from 2⁻²⁰ to 2²⁰.
     Wide,
     Edges,
+    Comparands,
 }
 
 #[derive(Clone, Copy)]
@@ -76,7 +82,21 @@ pub(super) const LAST_RESORTS: [Recipe; 4] = [
     recipe(Ints::Between(0, 1), Ints::Between(-1, 0), Floats::Quarters),
 ];
 
-pub(super) struct Generator {
+/// How many comparands get runs of their own.
+const MOST_AIMED: usize = 16;
+
+/// Recipes that give the settings the value of each comparand in turn.
+pub(super) fn aimed_recipes(comparands: &Comparands) -> Vec<Recipe> {
+    let count = comparands.ints.len().max(comparands.floats.len()).min(MOST_AIMED);
+    let aimed = |number| [false, true].map(|is_mixed| Ints::Comparand(number, is_mixed));
+    (0..count)
+        .flat_map(aimed)
+        .map(|settings| recipe(settings, Ints::Comparands, Floats::Comparands))
+        .collect()
+}
+
+pub(super) struct Generator<'a> {
+    pub comparands: &'a Comparands,
     pub rng: Rng,
     pub recipe: Recipe,
     /// The length of the range along x.
@@ -86,7 +106,7 @@ pub(super) struct Generator {
     pub blends: bool,
 }
 
-impl Generator {
+impl Generator<'_> {
     /// `least_bytes` is the most that either side needs of it.
     pub fn input(
         &mut self,
@@ -178,6 +198,14 @@ impl Generator {
             Ints::UpToSide => rng.u64(self.side.div_ceil(2)..=self.side),
             Ints::Between(low, high) => rng.i64(low..=high) as u64,
             Ints::Any => rng.u64(..),
+            Ints::Comparand(number, is_mixed) => {
+                let aim = self.comparands.ints.get(number).filter(|_| !is_mixed || rng.bool());
+                aim.map_or(self.side, |&it| it as u64)
+            }
+            Ints::Comparands => {
+                let centre = rng.choice(&self.comparands.ints).copied().unwrap_or(0);
+                centre.wrapping_add([0, 0, 1, -1][rng.usize(..4)]) as u64
+            }
             Ints::Edges => {
                 let centres = [0, 0, 1 << (bits - 1), 1 << rng.u32(..bits)];
                 u64::wrapping_add_signed(centres[rng.usize(..4)], rng.i64(-1..=1))
@@ -191,6 +219,12 @@ impl Generator {
         match self.recipe.floats {
             Floats::Between(low, high) => format.encode(low + (high - low) * rng.f64()),
             Floats::Quarters => format.encode(f64::from(rng.i32(-16..=16)) / 4.0),
+            Floats::Comparands => {
+                let centre = rng.choice(&self.comparands.floats).copied().unwrap_or(0.5);
+                format.encode(
+                    centre + [0.0, 0.0, 0.25, -0.25][rng.usize(..4)] * centre.abs().max(1.0),
+                )
+            }
             Floats::Wide => sign | format.encode((40.0 * rng.f64() - 20.0).exp2()),
             Floats::Edges => {
                 let [infinity, nan, half, one] =

@@ -4,9 +4,13 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, LinkageType, StorageClass};
+use spirv::{
+    AddressingModel, Decoration, ExecutionMode, FunctionParameterAttribute, LinkageType,
+    StorageClass,
+};
 
 use super::DiffOptions;
+use super::contents::{Contents, Field};
 use super::side::namesake;
 use crate::model::{EntryPoint, Id, Module, Quirk, Type, TypeId, Variable, spell};
 
@@ -22,6 +26,8 @@ const ESSENTIAL: Matters = Matters { if_changed: true, if_dropped: true, if_adde
 const REMARK: Matters = Matters { if_changed: false, if_dropped: false, if_added: false };
 /// It must agree where both have it.
 const OPTIONAL: Matters = Matters { if_changed: true, ..REMARK };
+
+const MOST_FLATTENED_PARTS: u64 = 1 << 16;
 
 /// What decides how a value gets from one stage to the next.
 const QUALIFIERS: [Decoration; 6] = {
@@ -281,7 +287,7 @@ impl<'m> InterfaceFacts<'m> {
         // Before SPIR-V 1.3, a storage buffer is a kind of uniform one.
         let is_storage = module.has_decoration(ty, Decoration::BufferBlock);
         let storage = if is_storage { StorageClass::StorageBuffer } else { storage };
-        let digest = hash((storage, self.digests[&ty]));
+        let digest = hash((storage, self.layout_of_block(ty).unwrap_or(self.digests[&ty])));
         let matters =
             Matters { if_changed: true, if_dropped: is_used && !self.ran_all, if_added: is_used };
         // Variables that share a binding are matched in order, those that are used first.
@@ -292,6 +298,20 @@ impl<'m> InterfaceFacts<'m> {
         *earlier += 1;
         self.name(&what, id);
         self.add(what, format!("{storage:?} {}", spell(module, ty)), digest, matters);
+    }
+
+    /// A digest of what a pipeline sees of a block: where its numbers lie, however its structs nest them.
+    fn layout_of_block(&self, ty: TypeId) -> Option<u64> {
+        let module = self.module;
+        // Contents have no pointers.
+        let is_plain =
+            module.addressing == AddressingModel::Logical && !module.members(ty).is_empty();
+        let is_small = module.type_record(ty).parts <= MOST_FLATTENED_PARTS;
+        let contents =
+            (is_plain && is_small).then(|| Contents::of_type(module, ty, false))?.ok()?;
+        let places =
+            |fields: &[Field]| fields.iter().map(|it| (it.offset, it.ty)).collect::<Vec<_>>();
+        Some(hash((places(&contents.head), places(&contents.element), contents.stride)))
     }
 
     fn symbols(&mut self) {

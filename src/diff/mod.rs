@@ -4,8 +4,10 @@
 //! of its specialisation constants, a `comparison` runs both on the values that `generate` makes for
 //! the numbers that `contents` finds in each parameter.
 
+mod comparands;
 mod comparison;
 mod contents;
+mod draw;
 mod generate;
 mod input;
 mod interface;

@@ -11,10 +11,13 @@ use super::{DiffOptions, Outcome};
 use crate::model::EntryPoint;
 use crate::model::number::sign_extend;
 use crate::reflect::{ConstantType, SpecConstant};
-use crate::{ErrorKind, Module, Result};
+use crate::{ErrorKind, Module, Result, Specialization};
 
 /// How many other values the specialisation constants get.
 const VARIATIONS: u64 = 2;
+/// Applications mostly give a shader groups as long as this, and its loops may count on that.
+const WIDE_GROUP: u32 = 256;
+const MOST_PROBED: usize = 8;
 const ORDER_MATTERS: &str = "its own results change with the order of work-items, with what \
     local memory held before, or with the addresses of its variables";
 
@@ -42,13 +45,17 @@ impl<'a> Variations<'a> {
         if options.is_specialized || constants.is_empty() {
             return Self { options, pairs };
         }
-        for variation in 0..VARIATIONS {
+        let varied = (0..VARIATIONS).map(|variation| {
             let mut rng = Rng::with_seed(FxBuildHasher.hash_one((options.seed, variation)));
+            constants.iter().map(|it| (it.id, other_value(it, variation == 0, &mut rng))).collect()
+        });
+        let wide = group_length(modules[0], &constants, given)
+            .map(|id| vec![(id, WIDE_GROUP.to_string())]);
+        for values in varied.chain(wide) {
             let (mut specialization, mut words) = (given.clone(), String::new());
-            for constant in &constants {
-                let value = other_value(constant, variation == 0, &mut rng);
-                words += &format!(" --spec {}={value}", constant.id);
-                specialization.set(constant.id, value);
+            for (id, value) in values {
+                words += &format!(" --spec {id}={value}");
+                specialization.set(id, value);
             }
             let specialize = |module: &Module| {
                 module.specialize(&specialization.for_module(module)).map(Arc::new)
@@ -97,6 +104,26 @@ impl<'a> Variations<'a> {
             }
         })
     }
+}
+
+/// The id of the constant that gives a group its length along x, if one does.
+fn group_length(
+    module: &Module,
+    constants: &[SpecConstant],
+    given: &Specialization,
+) -> Option<u32> {
+    let lengths = |module: &Module| {
+        module.entry_points.iter().map(|it| Some(module.group_size(it)?[0])).collect::<Vec<_>>()
+    };
+    let own = lengths(module);
+    let is_suspect = |it: &&SpecConstant| {
+        own.contains(&u32::try_from(it.bits).ok()) && it.bits < WIDE_GROUP.into()
+    };
+    let changes_length = |&id: &u32| {
+        let wide = module.specialize(given.clone().set(id, WIDE_GROUP));
+        wide.is_ok_and(|wide| lengths(&wide) != own)
+    };
+    constants.iter().filter(is_suspect).take(MOST_PROBED).map(|it| it.id).find(changes_length)
 }
 
 /// A value in place of a constant's default. The first variation tries the likeliest other value.

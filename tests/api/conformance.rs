@@ -277,3 +277,28 @@ fn a_race_is_never_the_same() {
     let report = output(&pair("cl", source, ["1", "2"]), "diff a.spv b.spv --require same", 1);
     assert_has(&report, &["not compared", "order of work-items"]);
 }
+
+#[test]
+fn a_change_behind_a_rare_value_a_level_or_a_wide_group_is_found() {
+    const OUT: &str = "layout(binding = 0) buffer Out { int value[]; };\n";
+    for source in [
+        "layout(push_constant) uniform P { int mode; }; void main() { value[0] = mode == 4711 ? X : 0; }",
+        "void main() { value[1] = 9; switch (value[0]) { case 90210: value[2] = X; } }",
+        "layout(binding = 1) uniform isampler2D t; void main() { value[0] = textureLod(t, vec2(0.4), X).x; }",
+        "layout(local_size_x_id = 0) in; void main() { value[gl_LocalInvocationIndex] = int(gl_WorkGroupSize.x / 128) * X + 1; }",
+    ] {
+        let folder = pair("comp", &format!("{OUT}{source}"), ["1", "2"]);
+        assert_has(&folder.fail("diff a.spv b.spv"), &["the modules differ"]);
+    }
+}
+
+#[test]
+fn what_no_pipeline_can_tell_is_no_difference() {
+    let source = "struct Inner { vec4 shift; }; layout(binding = 0) uniform Block { X; };
+        void main() { gl_Position = SHIFT; }";
+    let sides = ["vec4 shift\n#define SHIFT shift", "Inner inner\n#define SHIFT inner.shift"];
+    pair("vert", source, sides).succeed("diff a.spv b.spv --require same");
+    let source = "void main() { gl_Position = vec4(X); }";
+    pair("vert", source, ["gl_InstanceIndex", "abs(gl_InstanceIndex)"])
+        .succeed("diff a.spv b.spv --require same");
+}
