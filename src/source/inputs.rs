@@ -20,6 +20,7 @@ use crate::cache::{open_regular, pack, unpack};
 pub(super) const INCLUDE_VARIABLES: &[&str] = &["CPATH", "C_INCLUDE_PATH"];
 /// The folders that clang searches unasked, beside that of its own headers. The first is the current one.
 const DEFAULT_FOLDERS: [&str; 3] = ["", "/usr/local/include", "/usr/include"];
+const PROBE: &str = "__has_include";
 
 /// What is at a path.
 #[derive(Clone, Copy, PartialEq)]
@@ -171,8 +172,14 @@ fn dependencies(rule: &[u8]) -> Option<Vec<PathBuf>> {
 /// The names that a text gives to `__has_include`, or `None` if one is not spelled out.
 fn probed_names(text: &[u8]) -> Option<Vec<PathBuf>> {
     let text = String::from_utf8_lossy(text).replace("\\\r\n", "").replace("\\\n", "");
+    let is_piece = |word: &str| word.len() > 2 && word != PROBE && PROBE.starts_with(word);
+    let mut words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
+    // The start of the name alone is there to be pasted to the rest.
+    if words.any(is_piece) {
+        return None;
+    }
     let mut names = Vec::new();
-    for (at, word) in text.match_indices("__has_include") {
+    for (at, word) in text.match_indices(PROBE) {
         let before = text[..at].trim_end_matches([' ', '\t', '(']);
         if ["defined", "ifdef", "ifndef"].iter().any(|test| before.ends_with(test)) {
             continue;
@@ -208,6 +215,7 @@ mod tests {
             "#if __has_include(NAME)",
             "#define H __has_include",
             "#define H(x) __has_include(<x>)",
+            "#if __has_include(<a.h>) && PASTE(__has_, include)(<b.h>)",
         ] {
             assert_eq!(probed_names(hidden.as_bytes()), None);
         }

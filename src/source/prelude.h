@@ -1,6 +1,10 @@
 // Read before every program: what clang declares only in its full header, which is slow to parse.
 #pragma clang system_header
 
+// Clang defines these only for OpenCL C 3.0, and the extension declares nothing without them.
+#define __opencl_c_integer_dot_product_input_4x8bit 1
+#define __opencl_c_integer_dot_product_input_4x8bit_packed 1
+
 #define __SPIRL_FUNCTION __attribute__((__overloadable__, __convergent__))
 
 #define __SPIRL_SHUFFLES(T)                                        \

@@ -280,6 +280,13 @@ CASE(float_atomics_dot_products_and_bit_fields_work) {
     END), "-cl-std=CL3.0", 8, 8);
 }
 
+CASE(integer_dot_products_need_no_later_standard) {
+    holds(SOURCE(BEGIN
+        CLAIM(1, dot((uchar4)(id, 2, 3, 255), (char4)(1, 1, 1, -1)) == id - 250)
+        CLAIM(2, dot_4x8packed_uu_uint(0x0200 | id, 0x0301) == id + 6)
+    END), "", 8, 8);
+}
+
 CASE(a_sub_group_may_wait_for_a_later_one) {
     // The turn passes from the last sub-group to the first, twice, while lanes wait at different places.
     holds(SOURCE(__attribute__((intel_reqd_sub_group_size(8))) BEGIN
