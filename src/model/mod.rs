@@ -26,6 +26,7 @@
 
 mod annotation;
 mod constant;
+#[cfg(feature = "llvm")]
 pub(crate) mod debug;
 mod disassemble;
 mod entry;

@@ -86,6 +86,7 @@ cases![
     a_range_is_right_or_refused,
     a_lack_of_memory_or_threads_is_an_error,
     releasing_every_object_ends_the_threads_and_closes_the_files,
+    integer_dot_products_need_no_later_standard,
     a_sub_group_may_wait_for_a_later_one,
     a_variable_sets_the_threads,
     a_kernel_may_have_as_many_parameters_as_the_device_says,

@@ -4,8 +4,12 @@ use super::{callee, unset};
 use crate::Result;
 use crate::llvm::{AttributePlace, Value};
 use crate::lower::Job;
-use crate::lower::kernel::ScalarKernel;
-use crate::scalar::{check_inlined_size, fast_math, inline, is_inlined};
+use crate::lower::analysis::{callers_first, calls};
+use crate::lower::kernel::{ScalarKernel, subject};
+use crate::scalar::{Checker, check_inlined_size, fast_math, inline, is_inlined};
+
+/// Each level of calls takes passes over the whole module.
+const MOST_LEVELS: usize = 8;
 
 /// Promotes each function's variables, and then makes the rewrites that change the bits of floats.
 pub fn apply_fast_math(job: &Job<'_, '_>) -> Result<()> {
@@ -38,6 +42,9 @@ pub fn inline_all_but<'c>(
         root.add_attribute(AttributePlace::Function, job.context.attribute("noinline", 0));
     }
     check_inlined_size(job.limits, &roots)?;
+    if job.checks.is_some() {
+        inline_leaves(job, kernel.entry)?;
+    }
     for callee in job.module.functions().filter(|&it| is_inlined(it)) {
         inline(job.module, callee);
     }
@@ -53,6 +60,26 @@ pub fn inline_all_but<'c>(
         for name in ["noinline", "optnone"] {
             function.add_attribute(AttributePlace::Function, job.context.attribute(name, 0));
         }
+    }
+    Ok(())
+}
+
+/// Inlines the lowest levels of calls one by one. A check's mark keeps a variable in memory until all its
+/// accesses are in one function, and promoting it there costs as much as that function has blocks.
+fn inline_leaves<'c>(job: &Job<'c, '_>, root: Value<'c>) -> Result<()> {
+    for function in job.module.functions() {
+        function.remove_attribute(AttributePlace::Function, "alwaysinline");
+    }
+    for _ in 0..MOST_LEVELS {
+        let is_leaf = |it| is_inlined(it) && !calls(it).any(|(_, callee)| is_inlined(callee));
+        let (leaves, callers): (Vec<_>, Vec<_>) =
+            callers_first(root).into_iter().partition(|&it| is_leaf(it));
+        if callers.len() == 1 {
+            break;
+        }
+        leaves.into_iter().for_each(|leaf| inline(job.module, leaf));
+        job.run_passes("always-inline")?;
+        Checker::promote(&subject(job), &callers_first(root))?;
     }
     Ok(())
 }

@@ -69,13 +69,14 @@ impl<'c> Checker<'c> {
     }
 
     /// Moves into registers the variables whose every access is seen to be inside them.
-    fn promote(subject: &Subject<'c, '_>, function: Value<'c>) -> Result<()> {
+    pub fn promote(subject: &Subject<'c, '_>, functions: &[Value<'c>]) -> Result<()> {
         for _ in 0..PROMOTION_ROUNDS {
             let is_needless = |&it: &Value<'c>| {
                 matches!(subject.primitives.of(it), Some(Primitive::Access(_)))
                     && mark::is_inside_variable(subject, [0, 1, 2].map(|at| it.operand(at)))
             };
-            let needless: Vec<_> = function.instructions().filter(is_needless).collect();
+            let instructions = functions.iter().flat_map(|it| it.instructions());
+            let needless: Vec<_> = instructions.filter(is_needless).collect();
             if needless.is_empty() {
                 break;
             }
@@ -92,7 +93,7 @@ impl<'c> Checker<'c> {
         item: &Item<'c>,
         places: &[(Value<'c>, Option<Input>)],
     ) -> Result<()> {
-        Self::promote(subject, item.function)?;
+        Self::promote(subject, &[item.function])?;
         // Unreachable code may hold `%p = getelementptr %p, 1`, which following a pointer would never get
         // out of.
         subject.run_passes(&format!("function({})", crate::llvm::DROP_UNREACHABLE))?;

@@ -109,7 +109,7 @@ pub(super) fn legalize<'c>(
     STEPS.iter().try_for_each(|(_, step)| step(&it))?;
     // These two also leave facts for the walk.
     let frozen = freeze::remove(&it);
-    let referents = handles::localize(&it);
+    let referents = handles::localize(&it)?;
     Ok(Legal { builtins: it.builtins.take(), referents, frozen })
 }
 
