@@ -61,7 +61,10 @@ mod write;
 /// The options and the findings of [`Module::diff`], which tells whether two modules mean the same.
 #[cfg(feature = "llvm")]
 pub mod roundtrip {
-    pub use crate::diff::{Diff, DiffOptions, Input, Mismatch, Outcome, Tolerance};
+    pub use crate::diff::{
+        Diff, DiffOptions, Discard, Evidence, Input, Mismatch, Outcome, Rounding, Tolerance,
+        Verdict, Witness,
+    };
 }
 
 #[cfg(feature = "llvm")]

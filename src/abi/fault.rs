@@ -5,9 +5,34 @@
 pub(crate) struct Checks {
     /// How often one work-item may go round loops.
     pub steps: u32,
-    /// Makes the results fit to compare with another module's: floats are computed exactly as they
-    /// are written, and the code obeys [`Launch::backwards`](super::Launch::backwards).
-    pub is_comparable: bool,
+    /// The code reports its accesses to shared memory, and its barriers.
+    pub finds_races: bool,
+    pub purpose: Purpose,
+}
+
+/// What checked code runs for.
+///
+/// For any purpose but the first, its results are fit to compare with another module's: floats are computed
+/// as they are written, and it takes its order and its budget of steps from the [`Launch`](super::Launch).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Purpose {
+    Run,
+    /// The first module of a comparison. It reports its blocks and comparisons.
+    Original,
+    /// The second does too, and has other values for what is undefined.
+    Counterpart,
+    /// The first again, with those other values, and with the last bits of its floats moved at random.
+    Disturbed,
+}
+
+impl Checks {
+    pub fn is_comparable(self) -> bool {
+        self.purpose != Purpose::Run
+    }
+
+    pub fn reports_coverage(self) -> bool {
+        matches!(self.purpose, Purpose::Original | Purpose::Counterpart)
+    }
 }
 
 /// What a work-item was about to do.
@@ -29,6 +54,15 @@ pub(crate) enum Offence {
     Barrier,
     /// Take more stack than the limit allows. Code without checks can do this too, and then fills in nothing.
     Stack,
+    /// Have more events than its record has room for. Code without checks can do this too.
+    Events,
+}
+
+impl Offence {
+    /// What a work-group function returns. Without checks, that alone tells the offence.
+    pub fn status(self) -> u32 {
+        if self == Self::Events { 2 } else { 1 }
+    }
 }
 
 /// Filled in before checked code returns a status other than 0.

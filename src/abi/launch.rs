@@ -31,6 +31,13 @@ pub(crate) struct Launch {
     pub fault: *mut super::Fault,
     /// Unless this is 0, code that is made for comparison runs a group's work-items in reverse order.
     pub backwards: u32,
+    /// How often a work-item of that code may go round loops.
+    pub steps: u32,
+    /// The seed by which [disturbed](super::Purpose::Disturbed) code moves its floats. With 0 it moves none.
+    pub disturbance: u32,
+    /// Where checked code sends its events, if it has any.
+    pub report: super::Report,
+    pub monitor: *mut c_void,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,11 +15,12 @@ mod image;
 mod launch;
 mod member;
 mod parameter;
+mod report;
 mod signature;
 mod stage;
 
 pub(crate) use facts::{ArgumentFact, Facts};
-pub(crate) use fault::{Checks, Fault, Offence};
+pub(crate) use fault::{Checks, Fault, Offence, Purpose};
 pub(crate) use image::{Format, Image, Sampler, SamplerField, Source};
 pub use launch::Interface;
 pub(crate) use launch::{
@@ -27,9 +28,13 @@ pub(crate) use launch::{
 };
 pub use member::Member;
 pub use parameter::{Binding, ImageAxes, Parameter, ParameterKind, Port, Scalar};
-pub(crate) use signature::{DescriptorCounts, Signature, resource};
+pub(crate) use report::{Content, Event, Report};
+pub(crate) use signature::{Provisions, Signature, resource};
 pub use stage::Target;
-pub(crate) use stage::{Part, Picture, Ports, Stage, is_computed};
+pub(crate) use stage::{
+    Moment, Part, Picture, Ports, Role, Signal, Stage, is_computed, is_invocation_of_patch,
+    is_shared_with_pipeline,
+};
 
 /// The version of the layouts that lowered code reads: the argument block, the launch record and the
 /// image descriptor. It changes when any of them does, other than by growing at its end.

@@ -25,7 +25,7 @@ pub struct Parameter {
     pub binding: Option<Binding>,
     /// Its place in an array of descriptors, each of which is a parameter.
     pub array_index: Option<u32>,
-    /// What it carries, if it stands for the pipeline around a vertex or fragment shader.
+    /// What it carries, if it stands for the pipeline around a shader.
     pub port: Option<Port>,
     /// The kernel's parameter, or the shader's variable.
     pub(crate) id: Id,
@@ -49,10 +49,18 @@ pub enum ParameterKind {
     SampledImage(ImageAxes),
 }
 
-/// What goes into or comes out of a vertex or fragment shader that runs alone.
+impl ParameterKind {
+    /// The coordinates of an image, with a sampler or without.
+    pub fn image_axes(self) -> Option<ImageAxes> {
+        if let Self::Image(axes) | Self::SampledImage(axes) = self { Some(axes) } else { None }
+    }
+}
+
+/// What goes into or comes out of a stage of a pipeline that runs alone.
 ///
-/// A buffer has [`Parameter::bytes`] for each invocation: its numbers with no gaps, a matrix by
-/// columns, and a `bool` as a byte.
+/// A buffer has [`Parameter::bytes`] for each record: its numbers with no gaps, a matrix by
+/// columns, and a `bool` as a byte. A record is one invocation, but a whole patch or group of a tessellation
+/// control, task or mesh shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Port {
@@ -62,6 +70,15 @@ pub enum Port {
     Output,
     /// 1 for a fragment that was discarded, and otherwise 0.
     Discarded,
+    /// A ray-tracing shader's block in the shader table, which is one for all records.
+    ShaderRecord,
+}
+
+impl Parameter {
+    /// Whether it is a buffer with an element for each record of a stage.
+    pub fn has_records(&self) -> bool {
+        self.port.is_some_and(|port| port != Port::ShaderRecord)
+    }
 }
 
 /// The coordinates of an image.
@@ -158,7 +175,7 @@ impl fmt::Display for Parameter {
             (ParameterKind::Buffer, Some(numbers)) if self.port == Some(Port::Input) => {
                 format!("input of {numbers}")
             }
-            (ParameterKind::Buffer, Some(numbers)) if self.port.is_some() => {
+            (ParameterKind::Buffer, Some(numbers)) if self.has_records() => {
                 format!("output of {numbers}")
             }
             (ParameterKind::Buffer, Some(numbers)) => format!("buffer of {numbers}"),

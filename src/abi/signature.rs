@@ -1,12 +1,12 @@
 //! The layout of the argument block.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Decoration, Dim, ExecutionModel, FunctionParameterAttribute, StorageClass};
+use spirv::{Decoration, Dim, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
 
-use super::stage::{FRAGMENT_GROUP, Ports, Stage};
-use super::{Binding, ImageAxes, Parameter, ParameterKind, SCRATCH_ALIGNMENT, Scalar};
+use super::stage::{self, Ports, Stage};
+use super::{Binding, ImageAxes, Parameter, ParameterKind, Port, SCRATCH_ALIGNMENT, Scalar};
 use crate::model::{EntryPoint, Id, Module, Type, TypeId, Variable};
 use crate::{Error, Limits, Result};
 
@@ -21,36 +21,40 @@ const MAX_PARAMETERS: u64 = 4096;
 pub(crate) struct Signature {
     pub parameters: Vec<Parameter>,
     pub bytes: u64,
-    /// For a vertex or fragment shader, what its first parameters stand for.
+    /// For a stage of a pipeline, what its first parameters stand for.
     pub stage: Option<Stage>,
     pub required_group_size: Option<[u32; 3]>,
 }
 
-/// The lengths of the arrays of descriptors that a shader declares without one.
+/// What a shader's parameters depend on, and the shader does not say.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct DescriptorCounts {
-    pub by_binding: BTreeMap<Binding, u32>,
-    pub otherwise: Option<u32>,
+pub(crate) struct Provisions {
+    /// The lengths of the arrays of descriptors that it declares without one.
+    pub lengths: BTreeMap<Binding, u32>,
+    pub other_length: Option<u32>,
+    /// The buffers that it may reach by their addresses.
+    pub addressed: BTreeSet<Binding>,
+    /// The rays, calls or hits that a record has room for.
+    pub events: Option<u32>,
 }
 
 impl Signature {
     pub fn new(module: &Module, entry: &EntryPoint) -> Result<Self> {
-        Self::with_ports(module, entry, &Ports::Buffers, &DescriptorCounts::default())
+        Self::with_ports(module, entry, &Ports::Buffers, &Provisions::default())
     }
 
-    /// `ports` matters only for a vertex or fragment shader.
+    /// `ports` matters only for a stage of a pipeline.
     pub fn with_ports(
         module: &Module,
         entry: &EntryPoint,
         ports: &Ports,
-        counts: &DescriptorCounts,
+        provisions: &Provisions,
     ) -> Result<Self> {
         if module.pointer_bytes() != 8 {
             return Err(Error::unsupported("running a module with 32-bit addresses"));
         }
-        let is_fragment = entry.model == ExecutionModel::Fragment;
-        let required_group_size =
-            module.group_size(entry).or(is_fragment.then_some(FRAGMENT_GROUP));
+        refuse_ray_queries(module, entry)?;
+        let required_group_size = module.group_size(entry).or(stage::group_size(module, entry)?);
         let mut signature = Self { required_group_size, ..Self::default() };
         let parameters = match entry.model {
             ExecutionModel::Kernel => {
@@ -58,17 +62,13 @@ impl Signature {
                     |&id| argument(module, id).map_err(|error| module.blame_id(id, error));
                 module.function(entry.function).parameters.iter().map(describe).collect()
             }
-            ExecutionModel::GLCompute => resources(module, entry, counts),
-            ExecutionModel::Vertex | ExecutionModel::Fragment => {
-                let (stage, own) = Stage::new(module, entry, ports)?;
+            ExecutionModel::GLCompute => resources(module, entry, provisions),
+            _ => {
+                let (stage, own) = Stage::new(module, entry, ports, provisions.events)?;
                 signature.stage = Some(stage);
-                Ok([own, resources(module, entry, counts)?].concat())
-            }
-            model => {
-                Err(Error::unsupported(format_args!("running a {model:?} shader over a grid")))
+                Ok([own, resources(module, entry, provisions)?].concat())
             }
         };
-
         let parameters: Vec<_> = parameters?;
         Limits::check("the number of arguments", parameters.len() as u64, MAX_PARAMETERS)?;
         for parameter in parameters {
@@ -126,15 +126,36 @@ fn argument(module: &Module, id: Id) -> Result<Parameter> {
 fn resources(
     module: &Module,
     entry: &EntryPoint,
-    counts: &DescriptorCounts,
+    provisions: &Provisions,
 ) -> Result<Vec<Parameter>> {
     let (mut parameters, sizes) = (Vec::new(), module.explicit_sizes());
     for variable in module.used_variables(entry) {
-        let found = descriptors(module, variable, &sizes, counts);
+        let found = descriptors(module, variable, &sizes, provisions);
         parameters.extend(found.map_err(|error| module.blame_id(variable.id, error))?);
     }
-    parameters.sort_by_key(|parameter| (parameter.binding.is_none(), parameter.binding));
+    // These are no variables, so their ids come after those of the module and of any ports.
+    let ids = module.id_count() as u32 + MAX_PARAMETERS as u32..;
+    for (&binding, id) in provisions.addressed.iter().zip(ids) {
+        if parameters.iter().all(|it| it.binding != Some(binding)) {
+            let plain = describe(module, entry.function, ParameterKind::Buffer, None);
+            let (name, binding) = ("addressed".into(), Some(binding));
+            parameters.push(Parameter { name, binding, id: Id(id), ..plain });
+        }
+    }
+    parameters.sort_by_key(|it| (it.port.is_none(), it.binding.is_none(), it.binding));
     Ok(parameters)
+}
+
+/// A query would need an acceleration structure to search.
+fn refuse_ray_queries(module: &Module, entry: &EntryPoint) -> Result<()> {
+    if !module.has_capability(spirv::Capability::RayQueryKHR) {
+        return Ok(());
+    }
+    let mut instructions = module.reached_instructions(entry.function);
+    let query = instructions.find(|it| it.op == Op::RayQueryInitializeKHR);
+    query.map_or(Ok(()), |it| {
+        Err(module.blame(it.offset, Error::unsupported("running a ray query")))
+    })
 }
 
 /// The parameters for a variable: none unless it is a resource, and one for each element of an array.
@@ -142,9 +163,12 @@ fn descriptors(
     module: &Module,
     variable: &Variable,
     sizes: &FxHashMap<TypeId, u64>,
-    counts: &DescriptorCounts,
+    provisions: &Provisions,
 ) -> Result<Vec<Parameter>> {
     use StorageClass::{StorageBuffer, Uniform, UniformConstant};
+    if module.is_acceleration_structure(variable) {
+        return Ok(Vec::new());
+    }
     let array = variable
         .contents
         .filter(|_| matches!(variable.storage, StorageBuffer | Uniform | UniformConstant));
@@ -160,7 +184,7 @@ fn descriptors(
     let Some((binding, first)) = first.and_then(|it| Some((it.binding?, it))) else {
         return Ok(Vec::new());
     };
-    let given = counts.by_binding.get(&binding).copied().or(counts.otherwise);
+    let given = provisions.lengths.get(&binding).copied().or(provisions.other_length);
     let length = length.or(given.map(u64::from)).ok_or_else(|| {
         Error::usage(format_args!(
             "the array of descriptors at {binding} has not been given a length"
@@ -195,6 +219,10 @@ pub(crate) fn resource(
     let parameter = match (storage, contents) {
         (StorageClass::PushConstant, _) if is_block => {
             return Ok(Some(block(ParameterKind::Value)));
+        }
+        (StorageClass::ShaderRecordBufferKHR, _) if is_block => {
+            let port = Some(Port::ShaderRecord);
+            return Ok(Some(Parameter { port, ..block(ParameterKind::Buffer) }));
         }
         (StorageClass::StorageBuffer | StorageClass::Uniform, _) if is_block => {
             block(ParameterKind::Buffer)

@@ -19,6 +19,7 @@ impl Compiled {
         let fields = cache::unpack(entry)?;
         let (&[interface, cost, alternatives], objects) = fields.split_first_chunk()?;
         Some(Self {
+            live_blocks: Vec::new(),
             objects: objects.iter().map(|it| it.to_vec()).collect(),
             interface: Interface::from_words(
                 interface.as_chunks().0.first_chunk()?.map(u64::from_le_bytes),
@@ -54,6 +55,7 @@ mod tests {
     fn every_field_comes_back() {
         let plans = vec!["lanes=8".to_owned(), "region=1 parts=2x1".to_owned()];
         let compiled = Compiled {
+            live_blocks: Vec::new(),
             objects: vec![b"first".to_vec(), b"second".to_vec()],
             interface: Interface::from_words(std::array::from_fn(|index| index as u64 + 1)),
             cost: Duration::from_micros(1234),

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::{Compilation, Compiler, SYMBOL, parallel};
 use crate::abi::Interface;
 use crate::cache::{Cache, CacheEntry};
-use crate::llvm::{Context, Loaded};
+use crate::llvm::{self, Context, Loaded};
 use crate::lower::{Cancelled, Constraints};
 use crate::{Error, Module, Result, lower};
 
@@ -32,6 +32,8 @@ pub(crate) struct Compiled {
     /// How long it took to compile.
     pub cost: Duration,
     pub(super) alternatives: Vec<String>,
+    /// See [`lower::Lowered::live_blocks`]. Code that has any is never cached.
+    pub live_blocks: Vec<u32>,
 }
 
 /// What measuring has found out about the launches with some facts.
@@ -80,6 +82,7 @@ impl Loader {
                 objects: parallel::objects(&lowered.module, &compiler.settings.cpu, self.threads)?,
                 interface: lowered.interface,
                 cost: start.elapsed(),
+                live_blocks: lowered.live_blocks,
                 alternatives: lowered.alternatives.iter().map(Constraints::to_string).collect(),
             })
         })?;
@@ -132,7 +135,7 @@ impl Compiler {
         if self.settings.is_robust && self.has_checks() {
             return Err(Error::usage("a stray access cannot be both checked and ignored"));
         }
-        let is_compared = self.settings.checks.is_some_and(|checks| checks.is_comparable);
+        let is_compared = self.settings.checks.is_some_and(|checks| checks.is_comparable());
         self.settings.keeps_debug_prints = prints && !is_compared;
         let refusal = Error::usage(format_args!(
             "this machine cannot run code for {}",
@@ -142,16 +145,15 @@ impl Compiler {
         Ok(self)
     }
 
-    /// Loads a fresh block of the module's program-scope variables, if it has any.
-    pub(crate) fn load_variables(&self, module: &Module) -> Result<Option<Loaded>> {
+    /// Loads a fresh block of the module's program-scope variables, if it has any, and gives its size too.
+    pub(crate) fn load_variables(&self, module: &Module) -> Result<Option<(Loaded, u64)>> {
         let (context, machine) =
             (Context::new(), self.settings.cpu.machine().map_err(Error::internal)?);
-        let load = |block| {
-            link(
-                &[machine.object(&block).map_err(Error::internal)?],
-                lower::VARIABLES_SYMBOL,
-                &BTreeMap::new(),
-            )
+        let load = |block: llvm::Module<'_>| {
+            let global = block.symbol(lower::VARIABLES_SYMBOL).expect("the module defines it");
+            let bytes = block.layout().size(global.value_type());
+            let object = machine.object(&block).map_err(Error::internal)?;
+            Ok((link(&[object], lower::VARIABLES_SYMBOL, &BTreeMap::new())?, bytes))
         };
         lower::variables(&context, module, &machine)?.map(load).transpose()
     }

@@ -12,7 +12,7 @@ mod names;
 mod parallel;
 pub(crate) mod stub;
 
-use crate::abi::{Binding, Checks, DescriptorCounts, Facts, Interface, Parameter, Signature};
+use crate::abi::{Binding, Checks, Facts, Interface, Parameter, Provisions, Purpose, Signature};
 use crate::cpu::Cpu;
 use crate::llvm::{self, Context, Machine};
 pub(crate) use crate::lower::Cancelled;
@@ -180,18 +180,32 @@ impl Compiler {
 
     /// Gives the length of an array of descriptors that a shader declares without one.
     pub fn with_descriptor_count(mut self, binding: Binding, count: u32) -> Self {
-        self.settings.descriptor_counts.by_binding.insert(binding, count);
+        self.settings.provisions.lengths.insert(binding, count);
         self
     }
 
     /// The same for every other such array.
     pub(crate) fn with_any_descriptor_count(mut self, count: u32) -> Self {
-        self.settings.descriptor_counts.otherwise = Some(count);
+        self.settings.provisions.other_length = Some(count);
         self
     }
 
-    pub(crate) fn descriptor_counts(&self) -> &DescriptorCounts {
-        &self.settings.descriptor_counts
+    /// Gives a shader a buffer at a binding that it need not declare. Checked code may follow an address into
+    /// its parameters alone.
+    pub fn with_addressed_buffer(mut self, binding: Binding) -> Self {
+        self.settings.provisions.addressed.insert(binding);
+        self
+    }
+
+    /// Gives each record of a ray-tracing stage room for this many rays, calls or hits, in place of 16. A
+    /// launch that has more ends with an [`ErrorKind::Fault`](crate::ErrorKind::Fault).
+    pub fn with_event_count(mut self, count: u32) -> Self {
+        self.settings.provisions.events = Some(count);
+        self
+    }
+
+    pub(crate) fn provisions(&self) -> &Provisions {
+        &self.settings.provisions
     }
 
     /// Makes a read outside a buffer give zeros, and a write there do nothing, as Vulkan's
@@ -213,7 +227,18 @@ impl Compiler {
     /// at a divergent barrier, at `OpUnreachable`, or when one work-item has gone round its loops
     /// more than `steps` times. Such code is for a [`Runtime`](crate::runtime::Runtime).
     pub fn with_checks(self, steps: u32) -> Self {
-        self.with(Checks { steps, is_comparable: false })
+        self.with(Checks { steps, finds_races: false, purpose: Purpose::Run })
+    }
+
+    /// The same checks, and one for data races: two work-items access the same bytes of a buffer or of local
+    /// memory, one of them writes, and nothing orders them. Such a launch runs on one thread, and keeps 13 bytes
+    /// for each that it writes.
+    pub fn with_race_checks(self, steps: u32) -> Self {
+        self.with(Checks { steps, finds_races: true, purpose: Purpose::Run })
+    }
+
+    pub(crate) fn finds_races(&self) -> bool {
+        self.settings.checks.is_some_and(|checks| checks.finds_races)
     }
 
     pub(crate) fn with(mut self, checks: Checks) -> Self {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use spirv::Op;
 
 use crate::model::number::{Float, sign_extend};
-use crate::model::{ConstantValue, Id, Instruction, Module, Operand, Type};
+use crate::model::{ConstantValue, Id, Instruction, Module, Type};
 
 #[derive(Default)]
 pub(super) struct Comparands {
@@ -23,7 +23,7 @@ enum Number {
 
 impl Comparands {
     pub fn new(modules: [&Module; 2]) -> Self {
-        let ([first, second], mut this) = (modules.map(numbers), Self::default());
+        let ([first, second], mut this) = (modules.map(|it| numbers(it, None)), Self::default());
         for &number in first.symmetric_difference(&second).chain(first.intersection(&second)) {
             match number {
                 Number::Int(value) => this.ints.push(value),
@@ -32,36 +32,45 @@ impl Comparands {
         }
         this
     }
+
+    /// The integers that a specialisation constant is compared with.
+    pub fn of_constant(module: &Module, spec_id: u32) -> Vec<i64> {
+        let is_it = |id| module.decoration_value(id, spirv::Decoration::SpecId) == Some(spec_id);
+        let Some(constant) = module.constants.iter().find(|it| is_it(it.id)) else {
+            return Vec::new();
+        };
+        let int = |number| if let Number::Int(value) = number { Some(value) } else { None };
+        numbers(module, Some(constant.id)).into_iter().filter_map(int).collect()
+    }
 }
 
-fn numbers(module: &Module) -> BTreeSet<Number> {
+/// What `with` is compared with, or anything.
+fn numbers(module: &Module, with: Option<Id>) -> BTreeSet<Number> {
     let mut found = BTreeSet::new();
     for instruction in module.all_instructions() {
+        let instruction =
+            instruction.result.and_then(|id| module.expression(id)).unwrap_or(instruction);
+        let mut ids = instruction.ids(0).take(if instruction.op == Op::Switch { 1 } else { 2 });
+        if !with.is_none_or(|with| ids.any(|id| id == with)) {
+            continue;
+        }
         if instruction.op == Op::Switch {
             found.extend(cases(module, instruction));
         } else if (Op::IEqual as u32..=Op::FUnordGreaterThanEqual as u32)
             .contains(&(instruction.op as u32))
         {
-            let operands = module.operands(instruction).filter_map(Operand::id);
+            let operands = instruction.ids(0).filter(|&id| Some(id) != with);
             found.extend(operands.filter_map(|id| constant(module, id)));
         }
     }
     found
 }
 
-/// Each case is a literal of the selector's width, and then a label.
 fn cases(module: &Module, switch: Instruction) -> Vec<Number> {
     let &Type::Int { width: width @ ..=64, .. } = module.value_type(switch.id(0)) else {
         return Vec::new();
     };
-    let words = width.div_ceil(32) as usize;
-    let literal = |case: &[u32]| {
-        case[..words].iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
-    };
-    switch.operands[2..]
-        .chunks_exact(words + 1)
-        .map(|case| Number::Int(sign_extend(literal(case), width)))
-        .collect()
+    module.cases(switch).map(|(value, _)| Number::Int(sign_extend(value, width))).collect()
 }
 
 fn constant(module: &Module, id: Id) -> Option<Number> {

@@ -1,5 +1,7 @@
 //! Where the numbers lie in a parameter's memory, and what their types are.
 
+use rustc_hash::FxHashSet;
+
 use super::tolerance::{Mismatch, Tolerance, byte_count, read, spell};
 use super::usage::ValueFlow;
 use crate::abi::Member;
@@ -9,6 +11,8 @@ use crate::{Error, Limits, Parameter, ParameterKind, Result, Scalar};
 
 /// The most parts of one type that inputs are made for.
 const MOST_PARTS: u64 = 1 << 22;
+/// The numbers of a longer record take turns in this many columns.
+const MOST_COMPONENTS: u32 = 48;
 const MOST_MISMATCHES: usize = 5;
 
 #[derive(Clone, Copy)]
@@ -18,9 +22,13 @@ pub(super) struct Field {
     pub ty: Scalar,
     /// It is in no array, so it is more likely a size or a setting than data.
     pub is_single: bool,
+    /// The same in the fields that are one member and component of an array's elements.
+    pub column: u32,
+    /// What it points at, if it is a buffer's address.
+    pub target: Option<TypeId>,
 }
 
-/// Some fields, and then an element that repeats to the end. Padding and pointers are in neither.
+/// Some fields, and then an element that repeats to the end. Padding and a kernel's pointers are in neither.
 #[derive(Clone, Default)]
 pub(super) struct Contents {
     pub head: Vec<Field>,
@@ -37,12 +45,37 @@ struct PendingPart<'m> {
     member: Member<'m>,
     is_single: bool,
     is_element: bool,
+    column: u32,
+}
+
+impl Field {
+    pub fn read(self, bytes: &[u8]) -> u64 {
+        read(&bytes[self.offset..][..byte_count(self.ty)])
+    }
+
+    pub fn write(self, bytes: &mut [u8], bits: u64) {
+        let count = byte_count(self.ty);
+        bytes[self.offset..][..count].copy_from_slice(&bits.to_le_bytes()[..count]);
+    }
+}
+
+fn in_own_columns(mut parts: Vec<PendingPart<'_>>) -> Vec<PendingPart<'_>> {
+    for (index, part) in (1..).zip(&mut parts) {
+        part.column = part.column.wrapping_mul(1021).wrapping_add(index);
+    }
+    parts
 }
 
 impl Contents {
     /// Records of `count` numbers.
     pub fn array(ty: Scalar, count: usize) -> Self {
-        let field = |at| Field { offset: at * byte_count(ty), ty, is_single: false };
+        let field = |at| Field {
+            offset: at * byte_count(ty),
+            ty,
+            is_single: false,
+            column: at as u32 % MOST_COMPONENTS,
+            target: None,
+        };
         Self {
             element: (0..count).map(field).collect(),
             stride: count * byte_count(ty),
@@ -53,7 +86,7 @@ impl Contents {
     pub fn new(module: &Module, usage: &ValueFlow, parameter: &Parameter) -> Result<Self> {
         let numbers = parameter.element.zip(parameter.components);
         let ty = match parameter.kind {
-            _ if let (Some(_), Some((ty, count))) = (parameter.port, numbers) => {
+            _ if let (true, Some((ty, count))) = (parameter.has_records(), numbers) => {
                 return Ok(Self::array(ty, count as usize));
             }
             ParameterKind::Image(_) | ParameterKind::SampledImage(_) => {
@@ -82,6 +115,7 @@ impl Contents {
             member: Member::new(module, ty),
             is_single: !is_element,
             is_element,
+            column: 0,
         }];
         let mut parts = 0u64;
         while let Some(part) = pending.pop() {
@@ -111,8 +145,9 @@ impl Contents {
                 Scalar::Unsigned(width.min(64))
             }
             Type::Float { width, .. } => Scalar::Float(width),
+            Type::Pointer { .. } if member.is_address() => Scalar::Unsigned(64),
             Type::Vector { count, .. } | Type::Matrix { count, .. } => {
-                return elements(count.into(), part);
+                return in_own_columns(elements(count.into(), part));
             }
             Type::Array { length, .. } => {
                 return elements(length, PendingPart { is_single: false, ..part });
@@ -122,16 +157,21 @@ impl Contents {
                 return elements(1, PendingPart { is_single: false, is_element: true, ..part });
             }
             Type::Struct { .. } => {
-                return member
-                    .members()
-                    .into_iter()
-                    .map(|(_, member)| PendingPart { member, ..part })
-                    .collect();
+                let members = member.members().into_iter();
+                return in_own_columns(
+                    members.map(|(_, member)| PendingPart { member, ..part }).collect(),
+                );
             }
             _ => return Vec::new(),
         };
         let list = if part.is_element { &mut self.element } else { &mut self.head };
-        list.push(Field { offset, ty: number, is_single });
+        list.push(Field {
+            offset,
+            ty: number,
+            is_single,
+            column: part.column,
+            target: module.pointee(ty),
+        });
         Vec::new()
     }
 
@@ -149,23 +189,32 @@ impl Contents {
         all.filter(move |it| it.offset.saturating_add(byte_count(it.ty)) <= bytes)
     }
 
-    /// The numbers that do not match, in order.
-    pub fn mismatches(
+    /// The fields whose numbers do not match, in order.
+    pub fn differing(
         &self,
         tolerance: &Tolerance,
         sides: [&[u8]; 2],
-    ) -> impl Iterator<Item = Mismatch> {
+    ) -> impl Iterator<Item = Field> {
         let bytes = if sides[0] == sides[1] { 0 } else { sides[0].len().min(sides[1].len()) };
-        let bits =
-            move |it: &Field| sides.map(|side| read(&side[it.offset..][..byte_count(it.ty)]));
-        self.fields(bytes).filter(move |it| !tolerance.accepts(it.ty, bits(it))).map(move |field| {
-            let place = if self.head.iter().chain(&self.element).all(|it| it.ty == field.ty) {
-                format!("index {}", field.offset / byte_count(field.ty))
-            } else {
-                format!("byte {}", field.offset)
-            };
-            Mismatch { place, values: bits(&field).map(|bits| spell(field.ty, bits)) }
-        })
+        self.fields(bytes)
+            .filter(move |it| !tolerance.accepts(it.ty, sides.map(|side| it.read(side))))
+    }
+
+    pub fn mismatch(&self, field: Field, bits: [u64; 2]) -> Mismatch {
+        let place = if self.head.iter().chain(&self.element).all(|it| it.ty == field.ty) {
+            format!("index {}", field.offset / byte_count(field.ty))
+        } else {
+            format!("byte {}", field.offset)
+        };
+        Mismatch { place, values: bits.map(|bits| spell(field.ty, bits)) }
+    }
+
+    /// Adds the fields that another view of the same block has in this one's gaps or past its end.
+    pub fn extend(&mut self, other: Self) {
+        let known: FxHashSet<_> = self.head.iter().map(|it| it.offset).collect();
+        let end = if self.stride == 0 { usize::MAX } else { self.start };
+        self.head
+            .extend(other.head.iter().filter(|it| it.offset < end && !known.contains(&it.offset)));
     }
 
     /// Whether it says no more than that there are bytes.
@@ -193,7 +242,8 @@ impl Tolerance {
                 Contents::new(module, &ValueFlow::new(module, entry), parameter)?
             }
         };
-        Ok(contents.mismatches(self, sides).take(MOST_MISMATCHES).collect())
+        let differing = contents.differing(self, sides).take(MOST_MISMATCHES);
+        Ok(differing.map(|it| contents.mismatch(it, sides.map(|side| it.read(side)))).collect())
     }
 }
 

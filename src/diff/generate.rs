@@ -5,18 +5,21 @@
 
 use fastrand::Rng;
 
+use super::case::Slot;
 use super::comparands::Comparands;
 use super::contents::{Contents, Field};
 use super::input::{Input, InputKind};
-use super::tolerance::byte_count;
+use super::key::ParameterKey;
+use crate::model::TypeId;
 use crate::model::number::Float;
-use crate::runtime::{Addressing, Filter, Image, Sampler};
-use crate::{Binding, ImageAxes, Limits, Parameter, ParameterKind, Result, Scalar};
+use crate::runtime::{Addressing, Filter, Image, Lod, Sampler};
+use crate::{Binding, ImageAxes, ParameterKind, Port, Result, Scalar};
 
-const LOCAL_BYTES: u64 = 64 << 10;
-const MOST_BYTES: u64 = 1 << 28;
 /// A buffer repeats after this many elements. It is a prime, so that no likely stride hides a wrong index.
 const PERIOD: usize = 1021;
+/// A buffer starts with that many elements, or with as many as fit in this.
+const FIRST_BYTES: usize = 32 << 10;
+const FIRST_LOCAL_BYTES: usize = 4 << 10;
 
 #[derive(Clone, Copy)]
 enum Ints {
@@ -27,8 +30,6 @@ enum Ints {
     Between(i64, i64),
     Any,
     Edges,
-    /// The comparand with this number; with `true`, as often the length of the range.
-    Comparand(usize, bool),
     /// Any comparand, or a neighbour of one.
     Comparands,
 }
@@ -50,15 +51,13 @@ pub(super) struct Recipe {
     settings: Ints,
     data: Ints,
     floats: Floats,
-    /// How many elements a buffer has.
-    elements: usize,
 }
 
 const fn recipe(settings: Ints, data: Ints, floats: Floats) -> Recipe {
-    Recipe { settings, data, floats, elements: 1 << 15 }
+    Recipe { settings, data, floats }
 }
 
-pub(super) const RECIPES: [Recipe; 10] = [
+pub(super) const RECIPES: [Recipe; 14] = [
     recipe(Ints::Side, Ints::Between(0, 15), Floats::Between(-1.0, 1.0)),
     recipe(Ints::UpToSide, Ints::Between(0, 1), Floats::Between(0.0, 1.0)),
     recipe(Ints::Between(0, 4), Ints::Between(0, 255), Floats::Between(-100.0, 100.0)),
@@ -69,78 +68,74 @@ pub(super) const RECIPES: [Recipe; 10] = [
     recipe(Ints::Between(300, 3000), Ints::Any, Floats::Between(0.0, 1.0)),
     recipe(Ints::Edges, Ints::Edges, Floats::Edges),
     recipe(Ints::Any, Ints::Any, Floats::Wide),
-];
-
-/// For a kernel that has faulted or written nothing on all the others.
-pub(super) const LAST_RESORTS: [Recipe; 4] = [
-    Recipe { elements: 1 << 21, ..RECIPES[0] },
-    Recipe {
-        elements: 1 << 21,
-        ..recipe(Ints::Between(1, 1), Ints::Between(1, 1), Floats::Between(0.0, 1.0))
-    },
-    recipe(Ints::Between(0, 0), Ints::Between(0, 0), Floats::Between(0.0, 1.0)),
+    recipe(Ints::Comparands, Ints::Comparands, Floats::Comparands),
+    recipe(Ints::Between(1, 1), Ints::Between(1, 1), Floats::Between(0.0, 1.0)),
+    recipe(Ints::Between(0, 0), Ints::Between(0, 0), Floats::Between(0.0, 0.1)),
     recipe(Ints::Between(0, 1), Ints::Between(-1, 0), Floats::Quarters),
 ];
 
-/// How many comparands get runs of their own.
-const MOST_AIMED: usize = 16;
+/// The size that a slot's buffer or local memory starts with.
+pub(super) fn first_bytes(kind: ParameterKind, contents: &Contents, least: usize) -> usize {
+    if kind == ParameterKind::Local {
+        return FIRST_LOCAL_BYTES;
+    }
+    let count = (FIRST_BYTES / contents.stride.max(1)).clamp(1, 4 * PERIOD);
+    contents.start.saturating_add(count * contents.stride).max(least)
+}
 
-/// Recipes that give the settings the value of each comparand in turn.
-pub(super) fn aimed_recipes(comparands: &Comparands) -> Vec<Recipe> {
-    let count = comparands.ints.len().max(comparands.floats.len()).min(MOST_AIMED);
-    let aimed = |number| [false, true].map(|is_mixed| Ints::Comparand(number, is_mixed));
-    (0..count)
-        .flat_map(aimed)
-        .map(|settings| recipe(settings, Ints::Comparands, Floats::Comparands))
-        .collect()
+/// Makes an input of so many bytes out of a shorter or a longer one, by repeating its elements.
+pub(super) fn resize(bytes: &mut Vec<u8>, start: usize, length: usize) {
+    let repeated = start..bytes.len();
+    while bytes.len() < length && !repeated.is_empty() {
+        bytes.extend_from_within(repeated.clone());
+    }
+    bytes.resize(length, 0);
+}
+
+/// What all the inputs of one comparison are made with.
+pub(super) struct Supplies {
+    pub comparands: Comparands,
+    pub is_shader: bool,
+    /// Whether floats may be infinite, NaN, subnormal or huge. Vulkan promises little for those.
+    pub has_extremes: bool,
+    /// Whether samplers blend texels.
+    pub blends: bool,
+    /// The buffers that addresses lead to, by what they hold.
+    pub addresses: Vec<(TypeId, u64)>,
+    /// Whether the code makes addresses out of integers, so that any of 64 bits may be one.
+    pub converts_integers: bool,
 }
 
 pub(super) struct Generator<'a> {
-    pub comparands: &'a Comparands,
-    pub rng: Rng,
+    pub supplies: &'a Supplies,
+    pub rng: &'a mut Rng,
     pub recipe: Recipe,
     /// The length of the range along x.
     pub side: u64,
-    pub is_shader: bool,
-    /// Whether samplers blend texels.
-    pub blends: bool,
 }
 
 impl Generator<'_> {
-    /// `least_bytes` is the most that either side needs of it.
-    pub fn input(
-        &mut self,
-        parameter: &Parameter,
-        contents: &Contents,
-        least_bytes: u64,
-    ) -> Result<Input> {
-        Limits::check("the size of a generated argument", least_bytes, MOST_BYTES)?;
-        let least = least_bytes as usize;
+    pub fn input(&mut self, slot: &Slot, records: usize) -> Result<Input> {
+        let Slot { parameter, contents, .. } = slot;
         let (kind, bytes) = match parameter.kind {
-            ParameterKind::Value => (InputKind::Value, least),
-            ParameterKind::Local => (InputKind::Local(LOCAL_BYTES), 0),
-            ParameterKind::Sampler => (InputKind::Sampler(self.sampler(parameter)), 0),
+            ParameterKind::Value => (InputKind::Value, slot.least_bytes),
+            ParameterKind::Local => (InputKind::Local(slot.bytes as u64), 0),
+            ParameterKind::Sampler => (InputKind::Sampler(self.sampler(slot.key)), 0),
             ParameterKind::Image(axes) | ParameterKind::SampledImage(axes) => {
-                let has_levels = self.is_shader && parameter.port.is_none();
-                let image = image(axes, contents.element[0].ty, has_levels)?;
+                let image = image(axes, contents.element[0].ty, self.supplies.is_shader)?;
                 let bytes = image.bytes_of_levels(image.levels) as usize * image.samples as usize;
-                (InputKind::Image(image, Some(self.sampler(parameter))), bytes)
+                (InputKind::Image(image, Some(self.sampler(slot.key))), bytes)
             }
-            ParameterKind::Buffer if parameter.port.is_some() => {
-                let bytes = least.saturating_mul(self.side as usize);
-                Limits::check("the size of a generated argument", bytes as u64, MOST_BYTES)?;
-                if parameter.port != Some(crate::Port::Input) {
-                    return Ok(Input { kind: InputKind::Buffer, bytes: vec![0; bytes] });
-                }
-                (InputKind::Buffer, bytes)
+            ParameterKind::Buffer if parameter.port == Some(Port::Input) => {
+                (InputKind::Buffer, slot.least_bytes * records)
             }
-            ParameterKind::Buffer => {
-                // A whole number of elements. Those of more than 16 bytes are fewer, to bound the size.
-                let room = self.recipe.elements * contents.stride.clamp(4, 16);
-                let count = (room / contents.stride.max(1)).max(512);
-                let bytes = contents.start.saturating_add(count.saturating_mul(contents.stride));
-                (InputKind::Buffer, bytes.min(MOST_BYTES as usize).max(least))
+            ParameterKind::Buffer if parameter.has_records() => {
+                return Ok(Input {
+                    kind: InputKind::Buffer,
+                    bytes: vec![0; slot.least_bytes * records],
+                });
             }
+            ParameterKind::Buffer => (InputKind::Buffer, slot.bytes),
         };
         Ok(Input { kind, bytes: self.fill(contents, bytes) })
     }
@@ -151,39 +146,48 @@ impl Generator<'_> {
             if period == 0 { length } else { contents.start.saturating_add(period).min(length) };
         let mut bytes = vec![0; fresh];
         for field in contents.fields(fresh) {
-            let count = byte_count(field.ty);
-            bytes[field.offset..][..count]
-                .copy_from_slice(&self.number(field).to_le_bytes()[..count]);
+            field.write(&mut bytes, self.number(field));
         }
-        while bytes.len() < length {
-            bytes.extend_from_within(contents.start..fresh);
-        }
-        bytes.truncate(length);
+        resize(&mut bytes, contents.start, length);
         bytes
     }
 
-    /// A shader's samplers differ by their binding, so that taking another one shows.
-    fn sampler(&self, parameter: &Parameter) -> Sampler {
-        let Some(Binding { set, binding }) = parameter.binding else {
-            return match self.blends {
-                true => Sampler::new(Filter::Linear, Addressing::ClampToEdge, true),
-                false => Sampler::new(Filter::Nearest, Addressing::Clamp, false),
-            };
+    /// Each sampler differs from its fellows, so that taking another one shows.
+    fn sampler(&self, key: ParameterKey) -> Sampler {
+        let Supplies { is_shader, blends, .. } = *self.supplies;
+        let number = match key {
+            ParameterKey::Binding { binding: Binding { set, binding }, array_index, .. } => {
+                binding as usize + 5 * set as usize + array_index.unwrap_or(0) as usize
+            }
+            ParameterKey::Argument(index) => index,
+            _ => 0,
         };
         let modes =
-            [Addressing::Clamp, Addressing::Repeat, Addressing::Mirror, Addressing::ClampToEdge];
-        let number =
-            (binding as usize + 5 * set as usize + parameter.array_index.unwrap_or(0) as usize)
-                + usize::from(self.blends);
-        let filter = if self.blends { Filter::Linear } else { Filter::Nearest };
-        let mut sampler = Sampler::new(filter, modes[number % 4], true);
+            [Addressing::ClampToEdge, Addressing::Clamp, Addressing::Repeat, Addressing::Mirror];
+        let filter = if blends { Filter::Linear } else { Filter::Nearest };
+        if !is_shader {
+            // Only coordinates from 0 to 1 can repeat.
+            return Sampler::new(filter, modes[number % if blends { 4 } else { 2 }], blends);
+        }
+        let mut sampler = Sampler::new(filter, modes[2 + number % 2], true);
         (sampler.mip_filter, sampler.later_addressing[0]) =
-            (filter, Some(modes[(number + number / 4) % 4]));
+            (filter, Some(modes[[2, 3, 0][number / 2 % 3]]));
+        // Neighbouring records are far apart, which would leave all but the last level unread.
+        sampler.bias = Lod::new(-3.0 - (number / 6 % 8) as f32 / 8.0).unwrap_or_default();
         sampler
     }
 
-    fn number(&mut self, field: Field) -> u64 {
+    pub fn number(&mut self, field: Field) -> u64 {
+        let Supplies { addresses, converts_integers, .. } = self.supplies;
+        if let Some(&(_, address)) = addresses.iter().find(|it| Some(it.0) == field.target) {
+            return address;
+        }
+        let is_address =
+            field.target.is_some() || *converts_integers && field.ty == Scalar::Unsigned(64);
         match field.ty {
+            _ if is_address && !addresses.is_empty() => {
+                addresses[field.column.wrapping_add(self.rng.u32(..2)) as usize % addresses.len()].1
+            }
             Scalar::Float(width) => self.float(width),
             Scalar::Unsigned(1) => self.rng.u64(..2),
             ty if field.is_single => self.int(self.recipe.settings, ty.bits()),
@@ -198,12 +202,8 @@ impl Generator<'_> {
             Ints::UpToSide => rng.u64(self.side.div_ceil(2)..=self.side),
             Ints::Between(low, high) => rng.i64(low..=high) as u64,
             Ints::Any => rng.u64(..),
-            Ints::Comparand(number, is_mixed) => {
-                let aim = self.comparands.ints.get(number).filter(|_| !is_mixed || rng.bool());
-                aim.map_or(self.side, |&it| it as u64)
-            }
             Ints::Comparands => {
-                let centre = rng.choice(&self.comparands.ints).copied().unwrap_or(0);
+                let centre = rng.choice(&self.supplies.comparands.ints).copied().unwrap_or(0);
                 centre.wrapping_add([0, 0, 1, -1][rng.usize(..4)]) as u64
             }
             Ints::Edges => {
@@ -220,7 +220,7 @@ impl Generator<'_> {
             Floats::Between(low, high) => format.encode(low + (high - low) * rng.f64()),
             Floats::Quarters => format.encode(f64::from(rng.i32(-16..=16)) / 4.0),
             Floats::Comparands => {
-                let centre = rng.choice(&self.comparands.floats).copied().unwrap_or(0.5);
+                let centre = rng.choice(&self.supplies.comparands.floats).copied().unwrap_or(0.5);
                 format.encode(
                     centre + [0.0, 0.0, 0.25, -0.25][rng.usize(..4)] * centre.abs().max(1.0),
                 )
@@ -232,6 +232,9 @@ impl Generator<'_> {
                 let least_normal = one - half;
                 let edges =
                     [0, 1, least_normal, half, one - 1, one, one + 1, infinity - 1, infinity, nan];
+                let tame =
+                    [0, half, one - 1, one, one + 1, format.encode(2.0), format.encode(255.0)];
+                let edges = if self.supplies.has_extremes { &edges[..] } else { &tame };
                 sign | edges[rng.usize(..edges.len())]
             }
         }

@@ -1,7 +1,7 @@
 //! Arguments that own their memory, so that every run can start from a copy.
 #![allow(unsafe_code)]
 
-use crate::runtime::{Argument, Image, Memory, Sampler};
+use crate::runtime::{Argument, Image, Sampler};
 use crate::{Error, Parameter, ParameterKind, Result};
 
 /// An argument, with a copy of the memory that it names.
@@ -50,13 +50,19 @@ impl Input {
         Ok(Self { kind, bytes })
     }
 
-    pub(super) fn reserve(&self) -> Result<Memory> {
-        Memory::zeroed(self.bytes.len()).map_err(Error::system)
+    /// What it is a copy of. Its memory is only to be read.
+    pub fn argument(&self, parameter: &Parameter) -> Argument<'_> {
+        self.argument_at(parameter, self.bytes.as_ptr().cast_mut())
     }
 
-    /// The argument for a parameter, in memory from [`Input::reserve`].
-    pub(super) fn argument(&self, parameter: &Parameter, memory: &Memory) -> Argument<'_> {
-        let bytes = std::ptr::slice_from_raw_parts_mut(memory.address(), self.bytes.len());
+    /// The bytes of a buffer, a value or an image.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The argument for a parameter, in memory that holds a copy of the bytes.
+    pub(super) fn argument_at(&self, parameter: &Parameter, memory: *mut u8) -> Argument<'_> {
+        let bytes = std::ptr::slice_from_raw_parts_mut(memory, self.bytes.len());
         match self.kind {
             InputKind::Buffer => Argument::Buffer(bytes),
             // One side's push constants may end earlier.
@@ -77,3 +83,8 @@ impl Input {
         }
     }
 }
+
+// SAFETY: an image's pointer is never followed, since its texels are the input's own bytes.
+unsafe impl Send for Input {}
+// SAFETY: as above.
+unsafe impl Sync for Input {}

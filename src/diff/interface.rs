@@ -9,9 +9,10 @@ use spirv::{
     StorageClass,
 };
 
-use super::DiffOptions;
 use super::contents::{Contents, Field};
-use super::side::namesake;
+use super::key::PartPlace;
+use super::{DiffOptions, namesake};
+use crate::abi::{Part, Stage};
 use crate::model::{EntryPoint, Id, Module, Quirk, Type, TypeId, Variable, spell};
 
 /// Which changes of a fact a client could notice. The others are only remarked on.
@@ -87,6 +88,8 @@ struct InterfaceFacts<'m> {
     /// How many variables have been seen at each binding.
     aliases: FxHashMap<String, u32>,
     ran_all: bool,
+    /// Whether the entry point that is being read is a fragment shader.
+    is_fragment: bool,
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -101,7 +104,7 @@ impl<'m> InterfaceFacts<'m> {
         ran_all: bool,
     ) -> BTreeMap<String, Fact> {
         let (digests, facts, aliases) = Default::default();
-        let mut this = Self { module, digests, facts, aliases, ran_all };
+        let mut this = Self { module, digests, facts, aliases, ran_all, is_fragment: false };
         for record in &module.types {
             this.digests.insert(record.id, this.structure(record.id));
         }
@@ -116,7 +119,7 @@ impl<'m> InterfaceFacts<'m> {
             this.text(what, format!("one with {count} parameters"), ESSENTIAL);
             used.extend(module.used_variables(entry).iter().map(|variable| variable.id));
             if namesake(other, entry).is_some() {
-                this.entry_point(entry, &used);
+                this.entry_point(entry);
             }
         }
         for is_used in [true, false] {
@@ -182,7 +185,7 @@ impl<'m> InterfaceFacts<'m> {
         hash((std::mem::discriminant(whole), parts, LAYOUT.map(|kind| module.decoration(ty, kind))))
     }
 
-    fn entry_point(&mut self, entry: &EntryPoint, used: &FxHashSet<Id>) {
+    fn entry_point(&mut self, entry: &EntryPoint) {
         let (module, name) = (self.module, &entry.name);
         for (index, &id) in module.function(entry.function).parameters.iter().enumerate() {
             self.parameter(format!("parameter {index} of {name}"), id);
@@ -202,8 +205,14 @@ impl<'m> InterfaceFacts<'m> {
             let shown = if values.is_empty() { "set".into() } else { format!("{values:?}") };
             self.text(format!("the mode {:?} of {name}", mode.kind), shown, matters);
         }
+        self.is_fragment = entry.model == spirv::ExecutionModel::Fragment;
+        let key = |part: &Part| (part.variable, part.path.clone());
+        let used: FxHashSet<_> =
+            Stage::parts(module, entry).unwrap_or_default().iter().map(key).collect();
         for variable in entry.interface.iter().filter_map(|&id| module.variable(id)) {
-            self.port(name, variable, used.contains(&variable.id));
+            for part in Part::all_of(module, variable).unwrap_or_default() {
+                self.port(name, &part, used.contains(&key(&part)));
+            }
         }
     }
 
@@ -238,39 +247,48 @@ impl<'m> InterfaceFacts<'m> {
         self.add(what, spell(module, passed), self.digests[&passed], ESSENTIAL);
     }
 
-    /// An input or an output of a stage.
-    fn port(&mut self, entry: &str, variable: &Variable, is_used: bool) {
-        let (module, Variable { id, storage, contents, .. }) = (self.module, *variable);
-        let number = |kind| module.decoration_value(id, kind);
-        let location = number(Decoration::Location)
-            .or_else(|| module.member_decoration_value(contents?, 0, Decoration::Location));
-        let (Some(ty), StorageClass::Input | StorageClass::Output) = (contents, storage) else {
-            return;
-        };
-        let place = match (location, module.built_in(id)) {
-            (Some(location), _) => {
-                let finer = [Decoration::Component, Decoration::Index].into_iter();
-                let finer = finer.filter_map(|kind| {
-                    Some(format!(", {kind:?} {}", number(kind).filter(|&it| it != 0)?))
-                });
-                format!("at location {location}{}", finer.collect::<String>())
+    /// An input or an output of a stage. A member of a block is like a variable of its own.
+    fn port(&mut self, entry: &str, part: &Part, is_used: bool) {
+        let (module, storage) = (self.module, part.storage);
+        let place = match PartPlace::of(module, part) {
+            PartPlace::Location { location, component, index } => {
+                let finer =
+                    [("Component", component), ("Index", index)].into_iter().filter(|it| it.1 != 0);
+                let finer: String =
+                    finer.map(|(kind, number)| format!(", {kind} {number}")).collect();
+                format!("at location {location}{finer}")
             }
-            (_, Some(built_in)) if storage == StorageClass::Output => format!("{built_in:?}"),
             // No client provides a built-in input, and a block of built-ins may list unused ones.
+            PartPlace::BuiltIn(_)
+                if let (Some(built_in), StorageClass::Output, true) =
+                    (part.built_in(module), storage, is_used) =>
+            {
+                format!("{built_in:?}")
+            }
             _ => return,
         };
         let what = format!("{storage:?} {place} of {entry}");
-        let qualifiers = QUALIFIERS.iter().filter(|&&kind| module.has_decoration(id, kind));
+        // Only the stage that reads a value interpolates it.
+        let counts = |kind| {
+            self.is_fragment && storage == StorageClass::Input
+                || matches!(kind, Decoration::Patch | Decoration::Invariant)
+        };
+        let qualifiers =
+            QUALIFIERS.iter().filter(|&&kind| counts(kind) && part.has_decoration(module, kind));
         let qualifiers: String = qualifiers.map(|kind| format!("{kind:?} ")).collect();
+        let numbers = match part.scalar(module) {
+            // A built-in has the same bits with either sign.
+            Some(scalar) if part.location.is_none() && !scalar.is_float() => {
+                format!("{}-bit integer", scalar.bits())
+            }
+            scalar => scalar.map_or_else(|| spell(module, part.ty), |it| it.to_string()),
+        };
         let is_missed = is_used && (storage == StorageClass::Output || !self.ran_all);
-        let digest = hash((&qualifiers, self.digests[&ty]));
-        self.name(&what, id);
-        self.add(
-            what,
-            qualifiers + &spell(module, ty),
-            digest,
-            Matters { if_changed: true, if_dropped: is_missed, if_added: is_used },
-        );
+        if module.name(part.variable).is_some() {
+            self.text(format!("the name of {what}"), part.name(module), REMARK);
+        }
+        let matters = Matters { if_changed: is_used, if_dropped: is_missed, if_added: is_used };
+        self.text(what, format!("{qualifiers}{} × {numbers}", part.numbers), matters);
     }
 
     fn resource(&mut self, variable: &Variable, is_used: bool) {

@@ -1,26 +1,39 @@
 //! Tells whether two modules mean the same: see [`Module::diff`].
 //!
-//! `interface` compares what the modules declare. For each entry point and each of the `variations`
-//! of its specialisation constants, a `comparison` runs both on the values that `generate` makes for
-//! the numbers that `contents` finds in each parameter.
+//! `interface` compares what the modules declare. For each entry point and each of its `variations`, a
+//! `search` looks for inputs that run all of both modules' blocks, which `coverage` counts.
+//!
+//! A `case` is one set of inputs. `generate` makes the first ones, for the numbers that `contents` finds in
+//! each parameter, and `mutate` derives more. A `trial` runs a case on the `rig`, and tells a difference from
+//! rounding and from what the first module leaves open. `witness` then makes that case small.
 
+mod case;
 mod comparands;
-mod comparison;
 mod contents;
+mod coverage;
 mod draw;
 mod generate;
 mod input;
 mod interface;
-mod side;
+mod key;
+mod mutate;
+mod report;
+mod rig;
+mod search;
 mod tolerance;
+mod trial;
 mod usage;
 mod variations;
+mod witness;
 
-use std::fmt;
+use std::num::NonZeroU32;
 
 pub use input::Input;
+pub use report::{Diff, Discard, Evidence, Outcome, Rounding, Verdict};
 pub use tolerance::{Mismatch, Tolerance};
+pub use witness::Witness;
 
+use crate::model::EntryPoint;
 use crate::runtime::Grid;
 use crate::{Module, Result, Specialization};
 
@@ -32,7 +45,9 @@ pub struct DiffOptions<'a> {
     pub entry: Option<&'a str>,
     /// The same seed gives the same inputs.
     pub seed: u64,
-    /// How far floats may be apart.
+    /// How many times the usual number of steps the search may take.
+    pub effort: Option<NonZeroU32>,
+    /// How far floats may be apart. With any tolerance, a larger error differs even if rounding explains it.
     pub tolerance: Tolerance,
     /// Counts every change of the interface as a difference.
     pub strict_interface: bool,
@@ -46,53 +61,14 @@ pub struct DiffOptions<'a> {
     pub inputs: Vec<Option<Input>>,
 }
 
-/// How two modules compare. Its text comes from the modules, and may hold any character.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Diff {
-    /// The changes of the interface that a client could notice.
-    pub changes: Vec<String>,
-    /// What is worth knowing, and no difference.
-    pub notes: Vec<String>,
-    /// The name of each entry point that both have, and what running it showed.
-    pub entry_points: Vec<(String, Outcome)>,
-}
-
-/// What running one entry point of both modules showed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Outcome {
-    /// The results agreed in this many runs, each of which wrote something.
-    Same(u32),
-    /// The first difference, and the launch that shows it.
-    Differs(String),
-    /// Why no run counted.
-    NotRun(String),
-}
-
-impl Diff {
-    /// The first thing that tells the modules apart.
-    pub fn first_difference(&self) -> Option<String> {
-        let mut results = self.entry_points.iter().filter(|it| matches!(it.1, Outcome::Differs(_)));
-        let result = results.next().map(|(name, outcome)| format!("{name}: {outcome}"));
-        self.changes.first().cloned().or(result)
-    }
-
-    /// Whether the results of any entry point were found to agree.
-    pub fn has_evidence(&self) -> bool {
-        self.entry_points.iter().any(|it| matches!(it.1, Outcome::Same(_)))
+impl DiffOptions<'_> {
+    fn effort(&self) -> u64 {
+        self.effort.map_or(1, |it| it.get().into())
     }
 }
 
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Same(1) => f.write_str("the same in 1 run"),
-            Self::Same(runs) => write!(f, "the same in {runs} runs"),
-            Self::Differs(difference) => f.write_str(difference),
-            Self::NotRun(reason) => write!(f, "not compared: {reason}"),
-        }
-    }
+fn namesake<'m>(module: &'m Module, entry: &EntryPoint) -> Option<&'m EntryPoint> {
+    module.entry_points.iter().find(|it| it.name == entry.name && it.model == entry.model)
 }
 
 impl Module {
@@ -104,7 +80,7 @@ impl Module {
     /// ```
     /// let module = spirl::Module::parse(&std::fs::read("spirv-samples/saxpy.spv")?)?;
     /// let diff = module.diff(&module, &Default::default())?;
-    /// assert!(diff.first_difference().is_none() && diff.has_evidence());
+    /// assert_eq!(diff.verdict(), spirl::roundtrip::Verdict::Same);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn diff(&self, other: &Self, options: &DiffOptions) -> Result<Diff> {
@@ -115,10 +91,11 @@ impl Module {
         let (mut diff, mut ran_all) = (Diff::default(), true);
         let variations = variations::Variations::new([self, other], options);
         for entry in self.entry_points.iter().filter(|entry| is_wanted(&entry.name)) {
-            if side::namesake(other, entry).is_some() {
-                let outcome = variations.compare(entry, &mut diff.notes)?;
+            if namesake(other, entry).is_some() {
+                let (outcome, evidence) = variations.compare(entry, &mut diff.notes)?;
                 ran_all &= !matches!(outcome, Outcome::NotRun(_));
                 diff.entry_points.push((entry.name.clone(), outcome));
+                diff.evidence.push(evidence);
             }
         }
         for (matters, change) in interface::compare([self, other], options, ran_all) {

@@ -16,16 +16,7 @@ pub(super) struct ValueFlow<'m> {
 impl<'m> ValueFlow<'m> {
     pub fn new(module: &'m Module, entry: &EntryPoint) -> Self {
         let mut this = Self { module, derived: FxHashMap::default(), users: FxHashMap::default() };
-        let (mut pending, mut seen) = (vec![entry.function], FxHashSet::default());
-        while let Some(id) = pending.pop() {
-            let function = module.function(id);
-            pending.extend(function.callees.iter().filter(|&&callee| seen.insert(callee)));
-            for instruction in function.reachable_blocks().flat_map(|it| module.instructions(it)) {
-                if !module.is_non_semantic(instruction) {
-                    this.record(instruction);
-                }
-            }
-        }
+        module.reached_instructions(entry.function).for_each(|it| this.record(it));
         this
     }
 

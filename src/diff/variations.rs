@@ -1,109 +1,277 @@
-//! Compares an entry point under each of the values that its specialisation constants are given.
+//! Searches an entry point under each of the values that its specialisation constants and its sub-group size
+//! are given. Each takes a compilation, so there are few.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use fastrand::Rng;
 use rustc_hash::{FxBuildHasher, FxHashSet};
+use spirv::{Capability, ExecutionMode, ExecutionModel};
 
-use super::comparison::{Comparison, Evidence};
-use super::{DiffOptions, Outcome};
+use super::comparands::Comparands;
+use super::coverage::Coverage;
+use super::rig::{Rig, Side};
+use super::search::{Search, Tally};
+use super::witness::Shrinker;
+use super::{DiffOptions, Evidence, Outcome, namesake};
 use crate::model::EntryPoint;
 use crate::model::number::sign_extend;
 use crate::reflect::{ConstantType, SpecConstant};
 use crate::{ErrorKind, Module, Result, Specialization};
 
-/// How many other values the specialisation constants get.
-const VARIATIONS: u64 = 2;
+/// The steps of a search, which are about as many instructions. Each later variation gets a quarter.
+const BUDGET: u64 = 200_000_000;
+/// How many variations run even if all is covered, and how many may if it is not.
+const LEAST_VARIATIONS: u64 = 3;
+const MOST_VARIATIONS: u64 = 8;
 /// Applications mostly give a shader groups as long as this, and its loops may count on that.
 const WIDE_GROUP: u32 = 256;
 const MOST_PROBED: usize = 8;
-const ORDER_MATTERS: &str = "its own results change with the order of work-items, with what \
-    local memory held before, or with the addresses of its variables";
+/// The sizes of sub-groups to try in turn. Code that cannot see its neighbours runs one work-item at a time.
+const SUB_GROUP_SIZES: [u32; 4] = [8, 32, 32, 64];
 
-/// The two modules as they were given, and with other values for their specialisation constants.
 pub(super) struct Variations<'a> {
     options: &'a DiffOptions<'a>,
-    pairs: Vec<Pair>,
+    modules: [Arc<Module>; 2],
+    /// Those that both modules have and the caller has left open, each with the integers that it is compared with.
+    constants: Vec<(SpecConstant, Vec<i64>)>,
+    /// The id of the one that gives a group its length.
+    group_length: Option<u32>,
 }
 
-struct Pair {
-    /// The `--spec` options that make it.
-    words: String,
-    first: Arc<Module>,
-    second: Result<Arc<Module>>,
+struct Variation {
+    number: u64,
+    constants: Vec<(u32, String)>,
 }
 
 impl<'a> Variations<'a> {
     pub fn new(modules: [&Module; 2], options: &'a DiffOptions<'a>) -> Self {
-        let [first, second] = modules.map(|module| Arc::new(module.clone()));
-        let mut pairs = vec![Pair { words: String::new(), first, second: Ok(second) }];
         let [mut constants, others] = modules.map(|module| module.reflect().spec_constants);
-        let given = &options.specialization;
-        let shared = FxHashSet::from_iter(others.iter().map(|it| it.id));
-        constants.retain(|it| !given.has(it.id) && shared.contains(&it.id));
-        if options.is_specialized || constants.is_empty() {
-            return Self { options, pairs };
-        }
-        let varied = (0..VARIATIONS).map(|variation| {
-            let mut rng = Rng::with_seed(FxBuildHasher.hash_one((options.seed, variation)));
-            constants.iter().map(|it| (it.id, other_value(it, variation == 0, &mut rng))).collect()
-        });
-        let wide = group_length(modules[0], &constants, given)
-            .map(|id| vec![(id, WIDE_GROUP.to_string())]);
-        for values in varied.chain(wide) {
-            let (mut specialization, mut words) = (given.clone(), String::new());
-            for (id, value) in values {
-                words += &format!(" --spec {id}={value}");
-                specialization.set(id, value);
+        let (given, shared) =
+            (&options.specialization, FxHashSet::from_iter(others.iter().map(|it| it.id)));
+        constants
+            .retain(|it| !options.is_specialized && !given.has(it.id) && shared.contains(&it.id));
+        let group_length = group_length(modules[0], &constants, given);
+        let with_comparands = |it: SpecConstant| (Comparands::of_constant(modules[0], it.id), it);
+        let constants =
+            constants.into_iter().map(with_comparands).map(|(numbers, it)| (it, numbers)).collect();
+        Self { options, modules: modules.map(|it| Arc::new(it.clone())), constants, group_length }
+    }
+
+    /// The defaults, then the likeliest other values, then a wide group, then any values.
+    fn variation(&self, number: u64) -> Variation {
+        let mut rng = Rng::with_seed(FxBuildHasher.hash_one((self.options.seed, number)));
+        let constants = match (number, self.group_length) {
+            (0, _) => Vec::new(),
+            (2, Some(id)) => vec![(id, WIDE_GROUP.to_string())],
+            _ => {
+                let value = |(constant, comparands): &(SpecConstant, Vec<i64>)| {
+                    let aimed = comparands
+                        .iter()
+                        .filter(|&&it| it as u64 != constant.bits)
+                        .cycle()
+                        .nth(number as usize - 1);
+                    let is_kept = number > 2 && aimed.is_none() && rng.bool();
+                    let other = aimed.map_or_else(
+                        || other_value(constant, number == 1, &mut rng),
+                        i64::to_string,
+                    );
+                    (!is_kept).then_some((constant.id, other))
+                };
+                self.constants.iter().filter_map(value).collect()
             }
-            let specialize = |module: &Module| {
-                module.specialize(&specialization.for_module(module)).map(Arc::new)
-            };
-            if let Ok(first) = specialize(modules[0]) {
-                pairs.push(Pair { words, first, second: specialize(modules[1]) });
-            }
-        }
-        Self { options, pairs }
+        };
+        Variation { number, constants }
     }
 
     /// Both modules have the entry point. An error is about this machine, and not about them.
-    pub fn compare(&self, entry: &EntryPoint, notes: &mut Vec<String>) -> Result<Outcome> {
-        let (mut evidence, name) = (Evidence::default(), &entry.name);
-        for Pair { words, first, second } in &self.pairs {
-            let second = match second {
-                Ok(second) => second,
-                Err(error) => {
-                    let problem = error.problem();
-                    return Ok(Outcome::Differs(format!("only the first takes{words}: {problem}")));
-                }
-            };
-            let comparison = Comparison::new([first, second], entry, self.options);
-            match comparison.and_then(|it| it.run(&mut evidence)) {
-                Ok(Some(difference)) => return Ok(Outcome::Differs(difference + words)),
+    pub fn compare(
+        &self,
+        entry: &EntryPoint,
+        notes: &mut Vec<String>,
+    ) -> Result<(Outcome, Evidence)> {
+        let modules = self.modules.each_ref().map(|it| &**it);
+        let entries = modules.map(|it| namesake(it, entry).expect("both have it"));
+        let has_free_size =
+            required_size(modules[0], entry).is_none() && modules.into_iter().any(sees_neighbours);
+        let is_varied = has_free_size || !self.constants.is_empty();
+        let coverage = Coverage::of_both(modules, entries, is_varied);
+        let mut tally =
+            Tally { evidence: Evidence::default(), coverage, has_results: false, obstacle: None };
+        let has_samplers = modules[0].types.iter().any(|it| it.ty == crate::model::Type::Sampler);
+        let (least, most) = match () {
+            () if !self.constants.is_empty() => {
+                (LEAST_VARIATIONS, MOST_VARIATIONS * self.options.effort())
+            }
+            () if has_free_size => (2, SUB_GROUP_SIZES.len() as u64),
+            () => (1, 1 + u64::from(has_samplers && modules[0].is_kernel())),
+        };
+
+        let (mut ending, mut refusal) = (None, None);
+        for variation in (0..most).map(|number| self.variation(number)) {
+            if variation.number >= least
+                && (tally.is_covered() || refusal.is_some() && !tally.has_results)
+            {
+                break;
+            }
+            match self.search(entry, &variation, &mut tally) {
                 Ok(None) => {}
+                Ok(Some(difference)) => {
+                    ending = Some(Outcome::Differs(difference));
+                    break;
+                }
                 Err(error) if error.kind() == ErrorKind::System => return Err(error),
-                Err(error) if words.is_empty() => {
-                    return Ok(Outcome::NotRun(error.problem().into()));
-                }
-                Err(error) => {
-                    notes.push(format!("{name}: not run with{words}: {}", error.problem()))
-                }
+                Err(error) if variation.number == 0 => refusal = Some(error.problem().to_owned()),
+                Err(_) if refusal.is_some() => {}
+                Err(error) => notes.push(format!(
+                    "{}: not run with{}: {}",
+                    entry.name,
+                    variation.words(),
+                    error.problem()
+                )),
             }
         }
-        Ok(match evidence {
-            Evidence { agreed: 0, unordered: 1.., .. } => Outcome::NotRun(ORDER_MATTERS.into()),
-            Evidence { agreed: 0, obstacle, .. } => {
-                Outcome::NotRun(obstacle.unwrap_or_else(|| "it writes nothing".into()))
+        let Tally { mut evidence, mut coverage, has_results, obstacle } = tally;
+        for (at, which) in ["first", "second"].into_iter().enumerate() {
+            if evidence.runs == 0 {
+                coverage[at].revive(None);
             }
-            Evidence { agreed, unordered, .. } => {
-                if unordered != 0 {
-                    notes.push(format!("{name}: {unordered} runs do not count: {ORDER_MATTERS}"));
-                }
-                Outcome::Same(agreed)
+            coverage[at].add_to(&mut evidence, modules[at], which);
+        }
+        let outcome = ending.unwrap_or_else(|| match evidence.rounding {
+            _ if !has_results => {
+                let cause = obstacle
+                    .filter(|it| evidence.runs == 0 || it.0 > super::Discard::Endless)
+                    .map(|it| it.1);
+                Outcome::NotRun(refusal.or(cause).unwrap_or_else(|| "it writes nothing".into()))
             }
-        })
+            Some(_) => Outcome::Rounding(evidence.runs),
+            None => Outcome::Same(evidence.runs),
+        });
+        Ok((outcome, evidence))
     }
+
+    /// The difference that one variation shows, in words.
+    fn search(
+        &self,
+        entry: &EntryPoint,
+        variation: &Variation,
+        tally: &mut Tally,
+    ) -> Result<Option<String>> {
+        let &Variation { number, ref constants } = variation;
+        let mut specialization = self.options.specialization.clone();
+        constants.iter().for_each(|(id, value)| _ = specialization.set(*id, value));
+        let [first, second] = self.modules.each_ref().map(|module| match constants[..] {
+            [] => Ok(Arc::clone(module)),
+            _ => module.specialize(&specialization.for_module(module)).map(Arc::new),
+        });
+        let (first, second) = match (first, second) {
+            (Ok(first), Ok(second)) => (first, second),
+            (Ok(_), Err(error)) => {
+                return Ok(Some(format!(
+                    "only the first takes{}: {}",
+                    variation.words(),
+                    error.problem()
+                )));
+            }
+            // A constant may be the length of an array, which not every value suits.
+            (Err(_), _) => return Ok(None),
+        };
+        let lanes = [&first, &second]
+            .map(|it| lanes(it, namesake(it, entry).expect("both have it"), number));
+        let blends = number.is_multiple_of(2) != first.is_kernel();
+        let mut rig =
+            Rig::new([&first, &second], entry, self.options, lanes[0].max(lanes[1]), blends)?;
+        let budget = BUDGET * self.options.effort() / if number == 0 { 1 } else { 4 };
+        let rng = Rng::with_seed(FxBuildHasher.hash_one((self.options.seed, number)));
+        let Some(difference) = Search::new(&mut rig, self.options, tally, rng).run(budget)? else {
+            return Ok(None);
+        };
+
+        let budget = if rig.probe(Side::Second).is_some() { BUDGET } else { 0 };
+        let mut shrinker = Shrinker {
+            rig: &mut rig,
+            tolerance: self.options.tolerance,
+            difference,
+            budget,
+            trials: 0,
+        };
+        shrinker.shrink()?;
+        let (words, witness) = shrinker.finish(constants.clone());
+        tally.evidence.witness = Some(witness);
+        Ok(Some(words))
+    }
+}
+
+impl Variation {
+    /// The options that make it.
+    fn words(&self) -> String {
+        let words: String =
+            self.constants.iter().map(|(id, value)| format!(" --spec {id}={value}")).collect();
+        if words.is_empty() { " another sub-group size or sampler".into() } else { words }
+    }
+}
+
+fn required_size(module: &Module, entry: &EntryPoint) -> Option<u32> {
+    module.mode(entry.function, ExecutionMode::SubgroupSize)?.first().copied()
+}
+
+/// The work-items that run in step, in the variation of this number.
+fn lanes(module: &Module, entry: &EntryPoint, number: u64) -> u32 {
+    use ExecutionMode::{DerivativeGroupLinearKHR, DerivativeGroupQuadsKHR};
+    let size = SUB_GROUP_SIZES[number as usize % SUB_GROUP_SIZES.len()];
+    let has_quads = [DerivativeGroupLinearKHR, DerivativeGroupQuadsKHR]
+        .iter()
+        .any(|&it| module.mode(entry.function, it).is_some());
+    match (required_size(module, entry), module.group_size(entry)) {
+        (Some(size), _) => size,
+        // Matrices need whole sub-groups, and are mostly written for long ones.
+        (_, Some([length, ..])) if module.has_capability(Capability::CooperativeMatrixKHR) => {
+            size.max(32).min(1 << length.trailing_zeros().min(6))
+        }
+        _ if sees_neighbours(module) => size,
+        _ if entry.model == ExecutionModel::Fragment || has_quads => 4,
+        _ => 1,
+    }
+}
+
+fn sees_neighbours(module: &Module) -> bool {
+    module.capabilities.iter().copied().any(shows_neighbours)
+}
+
+/// Whether the capability lets a work-item see the others of its sub-group.
+fn shows_neighbours(capability: Capability) -> bool {
+    use Capability::*;
+    matches!(
+        capability,
+        Groups
+            | GroupNonUniform
+            | GroupNonUniformVote
+            | GroupNonUniformArithmetic
+            | GroupNonUniformBallot
+            | GroupNonUniformShuffle
+            | GroupNonUniformShuffleRelative
+            | GroupNonUniformClustered
+            | GroupNonUniformQuad
+            | GroupNonUniformPartitionedEXT
+            | GroupNonUniformRotateKHR
+            | GroupUniformArithmeticKHR
+            | SubgroupDispatch
+            | SubgroupBallotKHR
+            | SubgroupVoteKHR
+            | SubgroupShuffleINTEL
+            | SubgroupBufferBlockIOINTEL
+            | SubgroupImageBlockIOINTEL
+            | SubgroupImageMediaBlockIOINTEL
+            | SubgroupAvcMotionEstimationINTEL
+            | SubgroupAvcMotionEstimationIntraINTEL
+            | SubgroupAvcMotionEstimationChromaINTEL
+            | SubgroupBufferPrefetchINTEL
+            | Subgroup2DBlockIOINTEL
+            | Subgroup2DBlockTransformINTEL
+            | Subgroup2DBlockTransposeINTEL
+            | SubgroupMatrixMultiplyAccumulateINTEL
+    )
 }
 
 /// The id of the constant that gives a group its length along x, if one does.

@@ -9,11 +9,11 @@ use super::analysis::Shape;
 use super::choices::Constraints;
 use super::geometry::Geometry;
 use super::step::{Halt, Step, Watch, is_template};
-use crate::abi::{ArgumentFact, Checks, Facts, Parameter};
+use crate::abi::{ArgumentFact, Checks, Facts, Offence, Parameter};
 use crate::cpu::Cpu;
 use crate::library::Features;
 use crate::llvm::{AttributePlace, Builder, Context, Machine, Module, Pragmas, Type, Value};
-use crate::primitive::{Input, Item, Passing, Primitives};
+use crate::primitive::{Axis, Input, Item, Passing, Primitive, Primitives};
 use crate::{Error, Limits, Result};
 
 /// LLVM keeps a copy of a function's attributes for each one that is added, so only this many of its
@@ -95,6 +95,21 @@ impl<'c> Job<'c, '_> {
 
     pub fn builder(&self) -> Builder<'c> {
         Builder::new(self.context)
+    }
+
+    /// Ends the launch unless a condition holds, in code with checks or without. `site` is the offset of the
+    /// instruction to blame.
+    pub fn require(&self, builder: &Builder<'c>, offence: Offence, holds: Value<'c>, site: u32) {
+        let mut operands = vec![holds];
+        if self.checks.is_some() {
+            let id_type = self.geometry.grid_type(self.context);
+            let id = |axis| {
+                self.primitives.call(builder, Primitive::Input(Input::GlobalId(axis)), id_type, &[])
+            };
+            operands.push(self.context.i32(site as i32));
+            operands.extend(Axis::ALL.map(id));
+        }
+        self.primitives.call(builder, Primitive::Require(offence), self.context.void(), &operands);
     }
 
     pub fn pointer(&self) -> Type<'c> {

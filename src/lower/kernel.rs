@@ -5,7 +5,7 @@ use spirv::{ExecutionMode, OpenclStd100Op, StorageClass};
 
 use super::step::{Halt, Step, Watch};
 use super::{Job, Request, choose, variables};
-use crate::abi::{ParameterKind, SCRATCH_ALIGNMENT};
+use crate::abi::{Offence, ParameterKind, Purpose, SCRATCH_ALIGNMENT};
 use crate::builtin::{Form, Operation};
 use crate::cpu::CACHE_LINE;
 use crate::library::Features;
@@ -14,7 +14,7 @@ use crate::llvm::{self, Context, Value};
 use crate::model::Module;
 use crate::primitive::{Axis, Global, Input, Passing, Primitive, Primitives};
 use crate::scalar::{Checker, Subject, descriptors, large_values, stage};
-use crate::translate::{self, Native};
+use crate::translate::{self, CpuOptions, Native};
 use crate::{Error, Limits, Result};
 
 /// A kernel whose built-ins are all defined.
@@ -42,10 +42,21 @@ pub(super) fn with_kernel<'c, T>(
     work: impl FnOnce(Job<'c, '_>, &mut ScalarKernel<'c>) -> Result<T, Halt>,
 ) -> Result<(llvm::Module<'c>, T), Halt> {
     let &Request { entry, signature, facts, settings, machine, .. } = request;
-    let mut native = match settings.checks {
-        Some(_) => translate::traced(context, source, entry, machine)?,
-        None => translate::native(context, source, entry, machine, &settings.imports)?,
+    let required = source.declared_mode(entry.function, ExecutionMode::SubgroupSize);
+    let blame_size = |error| source.blame(required.map_or(entry.offset, |it| it.offset), error);
+    let required_size = required.and_then(|mode| mode.values.first().copied());
+    let sub_group_size =
+        settle_sub_group_size(required_size, settings.sub_group_size).map_err(blame_size)?;
+    let options = CpuOptions {
+        // Nothing can check the host's functions.
+        host_imports: if settings.checks.is_some() { Vec::new() } else { settings.imports.clone() },
+        is_traced: settings.checks.is_some(),
+        sub_group_size: sub_group_size.unwrap_or(choose::usual_sub_group_size(settings)),
+        varies_undefined: settings
+            .checks
+            .is_some_and(|it| matches!(it.purpose, Purpose::Counterpart | Purpose::Disturbed)),
     };
+    let mut native = translate::native(context, source, entry, machine, options)?;
     if !source.is_kernel() && !settings.keeps_debug_prints {
         drop_prints(&mut native);
     }
@@ -53,20 +64,12 @@ pub(super) fn with_kernel<'c, T>(
     descriptors::make_private(&mut native, &signature.parameters);
     large_values::fit(&native.module, &[native.entry], &native.variables, &source.limits)?;
     watch.done(Step::LargeValues, &native.module)?;
-    if let Some(stage) = &signature.stage {
-        let has_levels = facts.may_have_levels(&signature.parameters);
-        stage::wrap(source, &mut native, entry, &signature.parameters, stage, has_levels)?;
-    }
+    let has_levels = facts.may_have_levels(&signature.parameters);
+    stage::wrap(source, &mut native, entry, signature, has_levels)?;
     watch.done(Step::Stage, &native.module)?;
-
-    let required = source.declared_mode(entry.function, ExecutionMode::SubgroupSize);
-    let sub_group_size = required.and_then(|mode| mode.values.first().copied());
-    let visibility = visibility(&native, request, sub_group_size.is_some());
-    let geometry = settle_sub_group_size(sub_group_size, settings.sub_group_size)
-        .and_then(|size| {
-            choose::geometry(settings, facts, visibility, size.filter(|_| visibility.sub_groups))
-        })
-        .map_err(|error| source.blame(required.map_or(entry.offset, |it| it.offset), error))?;
+    let visibility = visibility(&native, request, required_size.is_some());
+    let seen_size = sub_group_size.filter(|_| visibility.sub_groups);
+    let geometry = choose::geometry(settings, facts, visibility, seen_size).map_err(blame_size)?;
     let module = &native.module;
     let job = Job {
         context,
@@ -141,6 +144,12 @@ fn define_builtins<'c>(
             job.primitives.adopt(function, primitive);
         }
     }
+    if let Some(function) = job.module.function(stage::HAS_ROOM) {
+        let builder = job.builder();
+        builder.at_end(job.context.append_block(function, ""));
+        job.require(&builder, Offence::Events, function.parameter(0), 0);
+        builder.ret(None);
+    }
     let host = Host {
         context: job.context,
         module: job.module,
@@ -157,7 +166,7 @@ fn define_builtins<'c>(
             .map_err(|error| source.blame(declared.first_use, error))?;
     }
     if let Some(checker) = &checker {
-        checker.mark(&subject(job), &native.builtins);
+        checker.mark(&subject(job), source, &native.builtins);
     }
     descriptors::fill(native, job.primitives, job.parameters);
     let is_atomic = |operation: Operation| {

@@ -38,7 +38,7 @@ pub(crate) use variables::{VARIABLES_SYMBOL, variables};
 
 use self::job::Job;
 use self::rule::Rule;
-use crate::abi::{Checks, DescriptorCounts, Facts, Interface, Signature};
+use crate::abi::{Checks, Facts, Interface, Provisions, Signature};
 use crate::cpu::Cpu;
 use crate::llvm::{self, Machine, Pragmas};
 use crate::model::EntryPoint;
@@ -53,7 +53,7 @@ pub(crate) struct Settings {
     pub sub_group_size: Option<u32>,
     /// A shader's `debugPrintfEXT` prints. It has no other effect, so code that nobody listens to leaves it out.
     pub keeps_debug_prints: bool,
-    pub descriptor_counts: DescriptorCounts,
+    pub provisions: Provisions,
     /// A read outside a buffer gives zeros, and a write there does nothing.
     pub is_robust: bool,
     pub constraints: Constraints,
@@ -70,7 +70,7 @@ impl Settings {
             width: None,
             sub_group_size: None,
             keeps_debug_prints: false,
-            descriptor_counts: DescriptorCounts::default(),
+            provisions: Provisions::default(),
             is_robust: false,
             constraints: Constraints::default(),
             checks: None,
@@ -105,4 +105,6 @@ pub(crate) struct Lowered<'c> {
     pub alternatives: Vec<Constraints>,
     /// It calls `printf`.
     pub prints: bool,
+    /// In code that reports its blocks, the terminators of those that are not known to be dead.
+    pub live_blocks: Vec<u32>,
 }

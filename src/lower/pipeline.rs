@@ -12,10 +12,10 @@ use super::regions::{RegionId, Regions};
 use super::step::{Halt, Step, Watch};
 use super::transform::{self, SIMPLIFY, Versioned, normalize};
 use super::{Job, Lowered, Request, cost, emit, explain, refusals};
-use crate::abi::Interface;
-use crate::llvm::Context;
+use crate::abi::{Checks, Event, Interface};
+use crate::llvm::{Context, Value};
 use crate::model::Module;
-use crate::primitive::Item;
+use crate::primitive::{Item, Primitive};
 use crate::{Error, Result};
 
 pub(crate) fn lower<'c>(
@@ -68,11 +68,11 @@ fn run<'c>(
     watch: Watch,
     effort: Effort,
 ) -> Result<Lowered<'c>, Halt> {
-    let (module, (Expansion { interface, explanation, alternatives }, prints)) =
+    let (module, (Expansion { interface, explanation, alternatives, live_blocks }, prints)) =
         kernel::with_kernel(context, source, request, watch, |job, kernel| {
             Ok((expand(job, kernel, request, effort)?, kernel.prints))
         })?;
-    Ok(Lowered { module, interface, explanation, alternatives, prints })
+    Ok(Lowered { module, interface, explanation, alternatives, prints, live_blocks })
 }
 
 /// The part of a [`Lowered`] that follows from the plan.
@@ -80,6 +80,7 @@ struct Expansion {
     interface: Interface,
     explanation: String,
     alternatives: Vec<Constraints>,
+    live_blocks: Vec<u32>,
 }
 
 /// From a kernel whose built-ins have bodies to its work-group function, with an account of that.
@@ -116,7 +117,7 @@ fn expand<'c>(
         scalar_reason = candidate.scalar_reason;
     };
 
-    let alternatives = alternatives.of(&job, &plan);
+    let (alternatives, live_blocks) = (alternatives.of(&job, &plan), live_blocks(&job));
     emit::work_group_function(&job, &plan, kernel.local_bytes, request.symbol);
     let interface = plan.interface(&job, kernel.local_bytes);
     let explanation = if request.explains {
@@ -128,7 +129,16 @@ fn expand<'c>(
 
     job.step(Step::Optimize, || finish::optimize(&job, effort))?;
     job.step(Step::Finish, || finish::fit_to_back_end(&job))?;
-    Ok(Expansion { interface, explanation, alternatives })
+    Ok(Expansion { interface, explanation, alternatives, live_blocks })
+}
+
+/// The blocks whose reports the optimiser has left.
+fn live_blocks(job: &Job<'_, '_>) -> Vec<u32> {
+    let functions =
+        job.live_functions().filter(|_| job.checks.is_some_and(Checks::reports_coverage));
+    let is_report = |it: &_| job.primitives.of(*it) == Some(Primitive::Report(Event::Block));
+    let reports = functions.flat_map(Value::instructions).filter(is_report);
+    reports.filter_map(|it| it.operand(0).as_unsigned()).map(|site| site as u32).collect()
 }
 
 /// Simplifies the code of one work-item, and cuts it at its barriers.
@@ -235,6 +245,7 @@ mod tests {
                     explanation,
                     alternatives: Vec::new(),
                     prints: false,
+                    live_blocks: Vec::new(),
                 })
             })
             .map(|lowered| lowered.explanation)

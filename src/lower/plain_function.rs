@@ -19,7 +19,7 @@ pub(crate) fn plain_function<'c>(
     (cpu, machine): (&Cpu, &Machine),
 ) -> Result<llvm::Module<'c>> {
     let entry = EntryPoint { name: symbol.into(), ..source.function_as_entry(function) };
-    let native = translate::native(context, source, &entry, machine, &[])?;
+    let native = translate::native(context, source, &entry, machine, Default::default())?;
     large_values::fit(&native.module, &[native.entry], &native.variables, &source.limits)?;
     let module = native.module;
     for declared in &native.builtins {

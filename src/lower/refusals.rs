@@ -1,6 +1,5 @@
 //! Finds before any launch what lowering would refuse, and gives each refusal a place.
 
-use rustc_hash::FxHashSet;
 use spirv::{Capability, Op, StorageClass};
 
 use crate::abi::SCRATCH_ALIGNMENT;
@@ -27,14 +26,11 @@ fn check_private_variables(source: &Module, entry: &EntryPoint) -> Result<()> {
 
 /// The variables of a function and of all that it calls.
 fn function_variables(source: &Module, root: Id) -> Vec<Id> {
-    let (mut pending, mut seen, mut found) = (vec![root], FxHashSet::from_iter([root]), Vec::new());
-    while let Some(function) = pending.pop().map(|id| source.function(id)) {
-        let start = function.blocks.iter().take(1).flat_map(|block| source.instructions(block));
-        let variables = start.filter(|it| matches!(it.op, Op::Variable | Op::UntypedVariableKHR));
-        found.extend(variables.map(|it| it.result_id()));
-        pending.extend(function.callees.iter().filter(|&&callee| seen.insert(callee)));
-    }
-    found
+    let starts = source.reached_functions(root).into_iter().filter_map(|it| it.blocks.first());
+    let instructions = starts.flat_map(|block| source.instructions(block));
+    let variables =
+        instructions.filter(|it| matches!(it.op, Op::Variable | Op::UntypedVariableKHR));
+    variables.map(|it| it.result_id()).collect()
 }
 
 /// Whether a kernel may use what runs only if the optimiser removes it: a private variable past a limit,

@@ -15,7 +15,36 @@ impl Module {
         self.reached_variables(vec![entry.function])
     }
 
-    /// The same from any functions, constants and variables.
+    /// A function, and all that it calls.
+    #[cfg(feature = "llvm")]
+    pub(crate) fn reached_functions(&self, root: Id) -> Vec<&Function> {
+        let (mut found, mut seen) = (vec![self.function(root)], FxHashSet::from_iter([root]));
+        for at in 0.. {
+            let Some(&caller) = found.get(at) else { break };
+            let new = caller.callees.iter().filter(|&&callee| seen.insert(callee));
+            found.extend(new.map(|&callee| self.function(callee)));
+        }
+        found
+    }
+
+    /// The instructions of those functions that can run and have a meaning.
+    #[cfg(feature = "llvm")]
+    pub(crate) fn reached_instructions(
+        &self,
+        root: Id,
+    ) -> impl Iterator<Item = super::Instruction<'_>> {
+        let blocks = self.reached_functions(root).into_iter().flat_map(Function::reachable_blocks);
+        blocks.flat_map(|block| self.instructions(block)).filter(|&it| !self.is_non_semantic(it))
+    }
+
+    /// Whether a variable is an acceleration structure, or an array of them.
+    #[cfg(feature = "llvm")]
+    pub(crate) fn is_acceleration_structure(&self, variable: &Variable) -> bool {
+        let structure = Type::Handle(spirv::Op::TypeAccelerationStructureKHR);
+        variable.contents.is_some_and(|ty| *self.ty(self.innermost(ty)) == structure)
+    }
+
+    /// The variables that any functions, constants and variables reach.
     pub(crate) fn reached_variables(&self, mut pending: Vec<Id>) -> Vec<&Variable> {
         let (mut seen, mut found) = (FxHashSet::from_iter(pending.iter().copied()), Vec::new());
         while let Some(id) = pending.pop() {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::combiner::{Combiner, Span};
 pub(crate) use self::input::{Axis, Global, Input, Item, Passing, PrivateId, SlotId};
-use crate::abi::Offence;
+use crate::abi::{Event, Offence};
 use crate::llvm::{AttributePlace, Builder, Module, Opcode, Type, Value};
 
 /// One of the places where a region ends at a barrier.
@@ -50,7 +50,7 @@ pub(crate) enum Primitive {
     Combine(Combiner, Span),
     /// `(i32 offset)`: until checks are made, says which SPIR-V instruction the code that follows is.
     Site,
-    /// `(pointer, i64 bytes, i64 alignment)`: until checks are made, stands before a read or a write.
+    /// `(pointer, i64 bytes, i64 alignment, i64 content)`: until checks are made, stands before an access.
     Access(Offence),
     /// `(pointer)`: until checks are made, stands for the `i64` bytes from there to the end of its object.
     BytesLeft,
@@ -58,6 +58,8 @@ pub(crate) enum Primitive {
     Require(Offence),
     /// `(fields of a fault…)`: stands before each barrier of checked code.
     Arrive,
+    /// `(i32 site, i64 operands…)`: tells the runtime of an event.
+    Report(Event),
 }
 
 impl Primitive {
@@ -82,6 +84,8 @@ impl Primitive {
             Self::Site | Self::Access(_) | Self::BytesLeft | Self::Require(_) => {
                 &[("memory", HIDDEN_EFFECT)]
             }
+            // Its site must stay a constant.
+            Self::Report(_) => &[("memory", HIDDEN_EFFECT), ("nomerge", 0), ("willreturn", 0)],
             Self::Never => &[("memory", HIDDEN_EFFECT), ("willreturn", 0)],
             Self::Arrive
             | Self::Reconverge

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
-use super::grid::Extent;
+use super::grid::{Extent, Grid};
 use super::{Image, Kernel, Sampler};
 use crate::abi::{
     self, ArgumentFact, Parameter, ParameterKind, Picture, SCRATCH_ALIGNMENT, Signature,
@@ -112,6 +112,20 @@ impl Argument<'_> {
     }
 }
 
+/// The range of a launch, once it and the arguments are found to suit the kernel.
+pub(super) fn check_launch(kernel: &Kernel, grid: Grid, arguments: &[Argument]) -> Result<Extent> {
+    check(kernel, arguments)?;
+    let signature = kernel.signature();
+    let extent = grid.resolve(signature.required_group_size)?;
+    if kernel.is_shader() {
+        extent.require_narrow_ids()?;
+        if signature.stage.as_ref().is_none_or(|stage| stage.is_grouped) {
+            extent.require_whole_groups()?;
+        }
+    }
+    check_ports(kernel, arguments, &extent).map(|()| extent)
+}
+
 pub(super) fn check(kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
     let (given, wanted) = (arguments.len(), kernel.parameters().len());
     if given != wanted {
@@ -127,14 +141,17 @@ pub(super) fn check(kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
     Ok(())
 }
 
-/// Checks that the buffers of a stage's inputs and outputs have a record for each invocation.
-pub(super) fn check_ports(kernel: &Kernel, arguments: &[Argument], extent: &Extent) -> Result<()> {
-    let picture = kernel.signature().stage.as_ref().and_then(|stage| stage.picture.as_ref());
-    if let Some(picture) = picture {
+/// Checks that the buffers of a stage's inputs and outputs have an element for each record.
+fn check_ports(kernel: &Kernel, arguments: &[Argument], extent: &Extent) -> Result<()> {
+    let Some(stage) = &kernel.signature().stage else { return Ok(()) };
+    if let Some(picture) = &stage.picture {
         return check_picture(kernel, picture, arguments);
     }
+    if stage.is_grouped {
+        return check_records(kernel, arguments, |_| extent.group_count().iter().product());
+    }
     if extent.size[1..] != [1, 1] {
-        return Err(Error::usage("a vertex or fragment shader runs over a range of one dimension"));
+        return Err(Error::usage("a shader of this stage runs over a range of one dimension"));
     }
     check_records(kernel, arguments, |_| extent.offset[0] + extent.size[0])
 }
@@ -159,12 +176,12 @@ fn check_records(
     count: impl Fn(&Parameter) -> u64,
 ) -> Result<()> {
     for (argument, parameter) in arguments.iter().zip(kernel.parameters()) {
-        let (Argument::Buffer(bytes), Some(_)) = (argument, parameter.port) else { continue };
+        let (Argument::Buffer(bytes), true) = (argument, parameter.has_records()) else { continue };
         let count = count(parameter);
         let (needed, given) = (parameter.bytes.saturating_mul(count), bytes.len());
         if (given as u64) < needed {
             return Err(Error::usage(format_args!(
-                "{parameter}: {count} invocations need {needed} bytes, and it was given {given}\n{kernel}"
+                "{parameter}: {count} records need {needed} bytes, and it was given {given}\n{kernel}"
             )));
         }
     }
@@ -277,6 +294,14 @@ impl ArgumentBlock {
         for (at, byte) in (offset as usize..).zip(bytes) {
             self.chunks[at / size_of::<AlignedChunk>()].0[at % size_of::<AlignedChunk>()] = byte;
         }
+    }
+
+    /// The address that a buffer's parameter was given.
+    pub fn buffer_address(&self, parameter: &Parameter) -> u64 {
+        let at = parameter.offset as usize;
+        let chunk =
+            &self.chunks[at / size_of::<AlignedChunk>()].0[at % size_of::<AlignedChunk>()..];
+        chunk.first_chunk().map_or(0, |&bytes| u64::from_ne_bytes(bytes))
     }
 
     pub fn address(&self) -> *const u8 {

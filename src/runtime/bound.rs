@@ -7,8 +7,8 @@ use std::{mem, ptr};
 use super::argument::ArgumentBlock;
 use super::grid::Extent;
 use super::source::Variant;
-use super::{Environment, printf};
-use crate::abi::{Fault, Launch};
+use super::{Environment, monitor, printf};
+use crate::abi::{Fault, Launch, Offence};
 use crate::llvm::StandardFloatMode;
 use crate::{Error, Result};
 
@@ -59,6 +59,10 @@ impl BoundCode {
             sink,
             fault: ptr::null_mut(),
             backwards: 0,
+            steps: u32::MAX,
+            disturbance: 0,
+            report: monitor::report,
+            monitor: ptr::null_mut(),
         };
         Ok(Self { variant, block, launch, scratch_bytes: scratch_bytes as usize })
     }
@@ -70,11 +74,23 @@ impl BoundCode {
     /// # Safety
     /// As for [`Dispatch::run_groups`](super::Dispatch::run_groups), whose checks must hold.
     pub unsafe fn run(&self, groups: Range<u64>, scratch: *mut u8) -> Option<Fault> {
+        // SAFETY: the caller vouches for the launch, and a null monitor is ignored.
+        unsafe { self.run_watched(groups, scratch, ptr::null_mut()) }
+    }
+
+    /// # Safety
+    /// The same, and the monitor must be null or live.
+    pub unsafe fn run_watched(
+        &self,
+        groups: Range<u64>,
+        scratch: *mut u8,
+        monitor: *mut monitor::Monitor,
+    ) -> Option<Fault> {
         if groups.is_empty() {
             return None;
         }
-        let mut fault = Fault::default();
-        let launch = Launch { fault: &raw mut fault, ..self.launch };
+        let mut fault = Fault { offence: Offence::Stack, ..Fault::default() };
+        let launch = Launch { fault: &raw mut fault, monitor: monitor.cast(), ..self.launch };
         let _mode = StandardFloatMode::enter();
         // SAFETY: the variant is a work-group function, compiled for facts that this launch has.
         let status = unsafe {
@@ -82,6 +98,9 @@ impl BoundCode {
                 mem::transmute::<*mut u8, GroupEntry>(self.variant.code.address().as_ptr());
             function(self.block.address(), &launch, scratch, groups.start, groups.end)
         };
+        if status == Offence::Events.status() {
+            fault.offence = Offence::Events;
+        }
         (status != 0).then_some(fault)
     }
 }

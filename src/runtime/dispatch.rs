@@ -1,25 +1,19 @@
 //! A launch that is ready to run.
 
+use std::fmt;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use std::{fmt, ptr};
 
 use super::argument::{self, Argument, ArgumentBlock};
 use super::bound::BoundCode;
 use super::class::{self, Class};
 use super::grid::{Extent, Grid};
+use super::monitor::Monitor;
 use super::{Kernel, Memory, fault, lock, schedule};
 use crate::abi::{Facts, Fault, Interface, SCRATCH_ALIGNMENT};
 use crate::{CodeForm, Error, Lowering, Result};
-
-/// The order in which one thread takes a launch's groups and their work-items.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Order {
-    Forwards,
-    Backwards,
-}
 
 /// Compiled code with its range and arguments. It can run any number of times.
 pub struct Dispatch {
@@ -33,17 +27,8 @@ pub struct Dispatch {
 
 impl Dispatch {
     pub(super) fn new(kernel: &Kernel, grid: Grid, arguments: &[Argument]) -> Result<Self> {
-        argument::check(kernel, arguments)?;
         let (signature, runtime) = (kernel.signature(), kernel.runtime());
-        let extent = grid.resolve(signature.required_group_size)?;
-        if kernel.is_shader() {
-            extent.require_narrow_ids()?;
-        }
-        if signature.stage.is_some() {
-            argument::check_ports(kernel, arguments, &extent)?;
-        } else if kernel.is_shader() {
-            extent.require_whole_groups()?;
-        }
+        let extent = argument::check_launch(kernel, grid, arguments)?;
         let exact = Facts { arguments: argument::facts(signature, arguments), ..extent.facts() };
         let least = if runtime.eager {
             exact.clone()
@@ -82,6 +67,10 @@ impl Dispatch {
         // SAFETY: the caller vouches for the module.
         unsafe { self.kernel.program.initialize()? };
         let runtime = self.kernel.runtime();
+        if runtime.compiler().finds_races() {
+            // SAFETY: the caller vouches for the launch.
+            return unsafe { self.run_in_order() };
+        }
         if !runtime.recompiles {
             // SAFETY: the caller vouches for the launch.
             return unsafe { self.spread(&self.prepared) }.map(drop);
@@ -179,39 +168,21 @@ impl Dispatch {
         }
     }
 
-    /// Runs the groups one by one on this thread, with the program's variables at their first values.
-    /// Local memory starts as zeros, or as other bytes when the order is backwards.
+    /// Runs the groups one by one on this thread, and looks for races if the code reports its accesses.
     ///
     /// # Safety
     /// As for [`Dispatch::run`].
-    pub(crate) unsafe fn run_in_order(self, order: Order) -> Result<()> {
-        let program = self.kernel.program.clone();
-        let block = self.kernel.runtime().compiler().load_variables(program.module())?;
-        let variables = block.as_ref().map_or(ptr::null_mut(), |it| it.address().as_ptr());
-        // SAFETY: the caller vouches for the module, and the block outlives both calls.
-        unsafe {
-            program.construct(variables)?;
-            self.run_on(variables, order)
-        }
-    }
-
-    /// The same on this block of variables, as it is.
-    ///
-    /// # Safety
-    /// As for [`Dispatch::run`], and the block must be live.
-    pub(super) unsafe fn run_on(mut self, variables: *mut u8, order: Order) -> Result<()> {
-        let backwards = order == Order::Backwards;
-        self.prepared.launch.variables = variables;
-        self.prepared.launch.backwards = backwards.into();
-        // A `Memory` ends where its pages do, so a longer one starts at another address. That moves the
-        // local and private variables, and shows up a result that depends on their addresses.
-        let shift = if backwards { SCRATCH_ALIGNMENT as usize } else { 0 };
-        let mut scratch = Memory::zeroed(self.scratch_bytes() + shift).map_err(Error::system)?;
-        for turn in 0..self.groups() {
-            let group = if backwards { self.groups() - 1 - turn } else { turn };
-            scratch.fill(if backwards { 0x3b } else { 0 });
+    pub(super) unsafe fn run_in_order(&self) -> Result<()> {
+        let scratch = Memory::zeroed(self.scratch_bytes()).map_err(Error::system)?;
+        let mut monitor = Monitor::new(&self.kernel);
+        monitor.races.start_launch(&self.kernel, &self.prepared);
+        for group in 0..self.groups() {
             // SAFETY: the caller vouches for the kernel, and the scratch is large enough and aligned.
-            self.outcome(unsafe { self.prepared.run(group..group + 1, scratch.address()) })?;
+            let fault = unsafe { monitor.run_group(&self.prepared, group, scratch.address()) };
+            if let Some(race) = &monitor.races.first {
+                return Err(fault::explain_race(&self.kernel, self.extent.dimensions, race));
+            }
+            self.outcome(fault)?;
         }
         Ok(())
     }

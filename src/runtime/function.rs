@@ -45,7 +45,7 @@ impl Program {
     pub fn environment(&self) -> Environment {
         let variables = self.0.variables.as_ref();
         Environment {
-            variables: variables.map_or(ptr::null_mut(), |block| block.address().as_ptr()),
+            variables: variables.map_or(ptr::null_mut(), |block| block.0.address().as_ptr()),
             print: printf::print as *const c_void,
             sink: ptr::from_ref(&self.0.runtime.0.printer).cast_mut().cast(),
         }

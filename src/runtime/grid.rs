@@ -90,7 +90,7 @@ impl<'a> Grid<'a> {
 impl super::Kernel {
     /// The group size that its work-items see in such a launch.
     pub fn group_size(&self, grid: Grid) -> Result<[u64; 3]> {
-        self.range(grid).map(|[_, group_size]| group_size)
+        self.range(grid).map(|(_, [_, group_size, _])| group_size)
     }
 }
 

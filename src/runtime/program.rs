@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::source::KernelSource;
 use super::variants::Variants;
-use super::{Argument, Dispatch, Grid, Order, Runtime, lock};
+use super::{Argument, Dispatch, Grid, Runtime, lock};
 use crate::abi::{Facts, Interface, Member, Parameter, Ports, Signature};
 use crate::llvm::Loaded;
 use crate::model::EntryPoint;
@@ -20,7 +20,8 @@ pub struct Program(pub(super) Arc<ProgramState>);
 pub(super) struct ProgramState {
     pub runtime: Runtime,
     pub module: Arc<Module>,
-    pub variables: Option<Loaded>,
+    /// With their size.
+    pub variables: Option<(Loaded, u64)>,
     constructors: Vec<EntryPoint>,
     /// How running them has gone.
     initialized: OnceLock<Result<()>>,
@@ -62,27 +63,22 @@ impl Program {
     /// # Safety
     /// It runs the module as native code, as [`Dispatch::run`] does.
     pub unsafe fn initialize(&self) -> Result<()> {
-        // SAFETY: the caller vouches for the module, and the variables are its own.
-        self.0
-            .initialized
-            .get_or_init(|| unsafe { self.construct(self.environment().variables) })
-            .clone()
+        // SAFETY: the caller vouches for the module.
+        self.0.initialized.get_or_init(|| unsafe { self.construct() }).clone()
     }
 
     pub(super) fn is_initialized(&self) -> bool {
         self.0.constructors.is_empty() || self.0.initialized.get().is_some_and(Result::is_ok)
     }
 
-    /// Runs the constructors on a block of this program's variables.
-    ///
     /// # Safety
-    /// As for [`Program::initialize`], and the block must be live.
-    pub(super) unsafe fn construct(&self, variables: *mut u8) -> Result<()> {
+    /// As for [`Program::initialize`].
+    unsafe fn construct(&self) -> Result<()> {
         for constructor in &self.0.constructors {
             let dispatch =
                 self.kernel_of(constructor, Ports::Buffers)?.prepare(Grid::items(&[1]), &[])?;
-            // SAFETY: the caller vouches for both.
-            unsafe { dispatch.run_on(variables, Order::Forwards)? };
+            // SAFETY: the caller vouches for the module.
+            unsafe { dispatch.run_in_order()? };
         }
         Ok(())
     }
@@ -94,8 +90,8 @@ impl Program {
 
     /// The entry point of that name, or the only one.
     ///
-    /// A vertex or fragment shader runs once for each element of its [ports](crate::Port), over a range of
-    /// one dimension. Each four fragments in a row are a quad: two pixels, and then the two below.
+    /// A stage of a pipeline runs once for each record of its [ports](crate::Port). Unless that is a group, the
+    /// range has one dimension. Each four fragments in a row are a quad: two pixels, and then the two below.
     pub fn kernel(&self, name: Option<&str>) -> Result<Kernel> {
         self.kernel_of(self.module().entry_point(name)?, Ports::Buffers)
     }
@@ -108,7 +104,7 @@ impl Program {
                 self.module(),
                 entry,
                 &ports,
-                self.0.runtime.0.compiler().descriptor_counts(),
+                self.0.runtime.0.compiler().provisions(),
             )?,
             loader: Arc::clone(&self.0.runtime.0.loader),
         });
@@ -144,7 +140,7 @@ impl Kernel {
 
     /// The contents of a shader's block, or of the struct or the elements that a kernel's parameter stands for.
     pub fn contents(&self, parameter: &Parameter) -> Option<Member<'_>> {
-        let is_own = self.parameters().contains(parameter) && parameter.port.is_none();
+        let is_own = self.parameters().contains(parameter) && !parameter.has_records();
         is_own.then(|| Member::of(self.program.module(), parameter)).flatten()
     }
 
@@ -164,6 +160,7 @@ impl Kernel {
             SubgroupBallotKHR,
             SubgroupVoteKHR,
             SubgroupShuffleINTEL,
+            CooperativeMatrixKHR,
         ]);
         uses.into_iter().any(|capability| self.program.module().has_capability(capability))
     }
@@ -210,9 +207,10 @@ impl Kernel {
         &self.state.source.signature
     }
 
-    /// The global size of a launch, and its group size.
-    pub(crate) fn range(&self, grid: Grid) -> Result<[[u64; 3]; 2]> {
-        grid.resolve(self.signature().required_group_size).map(|it| [it.size, it.group_size])
+    /// The dimensions of a launch, with its global size, its group size and its offset.
+    pub(crate) fn range(&self, grid: Grid) -> Result<(usize, [[u64; 3]; 3])> {
+        let extent = grid.resolve(self.signature().required_group_size)?;
+        Ok((extent.dimensions as usize, [extent.size, extent.group_size, extent.offset]))
     }
 
     pub(crate) fn source(&self) -> (&Module, &EntryPoint) {

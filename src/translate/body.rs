@@ -16,7 +16,7 @@ use super::memory::sharing::Sharing;
 use super::metadata::alias::AliasScopes;
 use super::metadata::decorations;
 use super::metadata::loops::LoopControls;
-use super::shader::fragment;
+use super::shader::ending;
 use super::shader::reconvergence::{ConvergentFunctions, Reconvergence};
 use super::values::Values;
 use super::{Mode, Origin, Output, Types, instruction, undefined};
@@ -200,13 +200,14 @@ impl<'a, 'c> Body<'a, 'c> {
     /// Translates an instruction, and records its result under its id and name.
     fn translate(&mut self, instruction: Instruction) -> Result<()> {
         self.out.start_instruction(instruction.offset);
-        let value = match self.symbols.shader.fragment_flags {
-            Some(flags) => fragment::translate(self, flags, instruction)?,
+        let value = match self.symbols.shader.ending_flags {
+            Some(flags) => ending::translate(self, flags, instruction)?,
             None => instruction::translate(self, instruction)?,
         };
         let (Some(mut value), Some(id)) = (value, instruction.result) else {
             return Ok(());
         };
+        value = undefined::vary(self, instruction, value)?;
         if value.is_constant() {
             value = self.out.expansion.bound_folding(&self.out.builder, value)?;
         }

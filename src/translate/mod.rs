@@ -53,8 +53,9 @@ pub(crate) use declaration::variable::stated_alignment;
 pub(crate) use instruction::fast_math::FAST_MATH_FLAGS;
 pub(crate) use metadata::kernel::MODE_NAMES;
 pub(crate) use metadata::loops::{CONTROLS as LOOP_CONTROLS, Takes};
+pub(crate) use mode::CpuOptions;
 pub(crate) use native::{
-    Declared, Entries, Native, Variable, native, native_for_gpu, native_variables, traced,
+    Declared, Entries, Native, Variable, native, native_for_gpu, native_variables,
 };
 pub(crate) use origin::Origin;
 pub(crate) use shader::reconvergence::{NEVER, RECONVERGE};

@@ -17,16 +17,23 @@ pub enum Mode {
     /// Shaders for a client, as `docs/shader-ir.md` defines them.
     Shader,
     /// One entry point for our own lowering, to run on a CPU.
-    Cpu {
-        model: ExecutionModel,
-        /// The imports that the embedder defines.
-        host_imports: Vec<String>,
-        /// The code will be checked as it runs, so each instruction is tagged with its
-        /// [`Origin`](super::Origin).
-        is_traced: bool,
-    },
+    Cpu { model: ExecutionModel, options: CpuOptions },
     /// Entry points for our own back end for GPUs.
     Gpu,
+}
+
+/// What the lowering asks of a translation.
+#[derive(Clone, Default)]
+pub(crate) struct CpuOptions {
+    /// The imports that the embedder defines.
+    pub host_imports: Vec<String>,
+    /// The code will be checked as it runs, so each instruction is tagged with its
+    /// [`Origin`](super::Origin).
+    pub is_traced: bool,
+    /// The invocations that share a cooperative matrix.
+    pub sub_group_size: u32,
+    /// What SPIR-V leaves undefined gets other values than it usually does.
+    pub varies_undefined: bool,
 }
 
 impl Mode {
@@ -94,8 +101,12 @@ impl Mode {
         !matches!(self, Self::Kernel { is_optimized: false, .. })
     }
 
+    pub fn cpu_options(&self) -> Option<&CpuOptions> {
+        if let Self::Cpu { options, .. } = self { Some(options) } else { None }
+    }
+
     pub fn is_traced(&self) -> bool {
-        matches!(self, Self::Cpu { is_traced: true, .. })
+        self.cpu_options().is_some_and(|it| it.is_traced)
     }
 
     /// Whether a shader's invocations will be the lanes of vectors, which must reconverge where its
@@ -104,15 +115,13 @@ impl Mode {
         matches!(self, Self::Cpu { model, .. } if *model != ExecutionModel::Kernel)
     }
 
-    /// Whether the code runs as a graphics stage, which is given its built-in inputs as variables.
+    /// Whether the code runs as a stage of a pipeline, which is given its built-in inputs as variables.
     pub fn has_stage_inputs(&self) -> bool {
-        matches!(self, Self::Cpu { model: ExecutionModel::Vertex | ExecutionModel::Fragment, .. })
+        self.runs_shader_in_lanes()
+            && !matches!(self, Self::Cpu { model: ExecutionModel::GLCompute, .. })
     }
 
     pub fn host_imports(&self) -> &[String] {
-        match self {
-            Self::Cpu { host_imports, .. } => host_imports,
-            _ => &[],
-        }
+        self.cpu_options().map_or(&[], |it| &it.host_imports)
     }
 }

@@ -4,8 +4,9 @@ use spirv::{ExecutionMode, ExecutionModel, StorageClass};
 
 use super::declaration::constructors::refuse_constructors;
 use super::declaration::{call_graph, entry, variable};
-use super::shader::{clearing, fragment};
-use super::{Mode, Output, Target, Translator, Types, rejected};
+use super::instruction::cooperative;
+use super::shader::{clearing, ending};
+use super::{CpuOptions, Mode, Output, Target, Translator, Types, rejected};
 use crate::builtin::Builtin;
 use crate::llvm::{self, Context, Machine, Value};
 use crate::model::{EntryPoint, Id, Module};
@@ -40,46 +41,21 @@ pub(crate) struct Variable<'c> {
     pub storage: StorageClass,
 }
 
-/// `host_imports` are those that the embedder defines.
 pub(crate) fn native<'c>(
     context: &'c Context,
     source: &Module,
     entry: &EntryPoint,
     machine: &Machine,
-    host_imports: &[String],
+    options: CpuOptions,
 ) -> Result<Native<'c>> {
-    let mode =
-        Mode::Cpu { model: entry.model, host_imports: host_imports.to_vec(), is_traced: false };
-    of_entry(context, source, entry, machine, mode)
-}
-
-/// As [`native`], with each instruction's [`Origin`](super::Origin). Nothing can check the host's
-/// functions, so it calls none.
-pub(crate) fn traced<'c>(
-    context: &'c Context,
-    source: &Module,
-    entry: &EntryPoint,
-    machine: &Machine,
-) -> Result<Native<'c>> {
-    let mode = Mode::Cpu { model: entry.model, host_imports: Vec::new(), is_traced: true };
-    of_entry(context, source, entry, machine, mode)
-}
-
-fn of_entry<'c>(
-    context: &'c Context,
-    source: &Module,
-    entry: &EntryPoint,
-    machine: &Machine,
-    mode: Mode,
-) -> Result<Native<'c>> {
+    cooperative::refuse_short_sub_groups(source, entry, options.sub_group_size)?;
+    let mode = Mode::Cpu { model: entry.model, options };
     refuse_float_modes(source, entry)?;
     let out = output_for_cpu(context, source, machine, mode)?;
     let types = Types::new(source, &out);
     let mut translator = Translator::new(&types, &[entry]);
     call_graph::check(source, &translator.symbols, &out.mode, entry.function)?;
-    let is_fragment = entry.model == ExecutionModel::Fragment;
-    let flags =
-        is_fragment.then(|| fragment::declare_flags(&types, &mut translator.symbols, entry));
+    let flags = ending::declare_flags(&types, &mut translator.symbols, entry);
     let main = entry::declare_all(&mut translator, &[entry])?[0];
     translator.define_pending()?;
     let variables = translator.symbols.variables;
@@ -89,7 +65,7 @@ fn of_entry<'c>(
         entry: start,
         builtins: out.native_builtins.into_list(),
         variables,
-        helper: flags.map(|flags| flags.helper),
+        helper: flags.and_then(|flags| flags.helper),
     })
 }
 
@@ -133,8 +109,7 @@ pub(crate) fn native_variables<'c>(
     source: &Module,
     machine: &Machine,
 ) -> Result<(llvm::Module<'c>, Vec<Variable<'c>>)> {
-    let mode =
-        Mode::Cpu { model: ExecutionModel::Kernel, host_imports: Vec::new(), is_traced: false };
+    let mode = Mode::Cpu { model: ExecutionModel::Kernel, options: CpuOptions::default() };
     let out = output_for_cpu(context, source, machine, mode)?;
     let types = Types::new(source, &out);
     let mut translator = Translator::new(&types, &[]);

@@ -10,7 +10,7 @@ pub mod compiler;
 #[cfg(feature = "llvm")]
 pub mod range;
 #[cfg(feature = "llvm")]
-mod sampler;
+pub mod sampler;
 #[cfg(feature = "llvm")]
 pub mod source;
 #[cfg(feature = "llvm")]

@@ -45,6 +45,37 @@ pub fn parse(text: &str) -> Result<Sampler> {
     Ok(sampler)
 }
 
+/// The argument that gives this sampler.
+pub fn spell(sampler: Sampler) -> String {
+    fn name<T: PartialEq>(table: &[(&'static str, T)], value: T) -> &'static str {
+        table.iter().find(|row| row.1 == value).unwrap_or(&table[0]).0
+    }
+    let plain = Sampler::new(sampler.filter, sampler.addressing, sampler.normalized);
+    let mut words =
+        vec![name(FILTERS, sampler.filter).to_owned(), name(MODES, sampler.addressing).into()];
+    words.extend(sampler.normalized.then(|| "normalized".into()));
+    words.extend(sampler.min_filter.map(|it| format!("min={}", name(FILTERS, it))));
+    for (axis, mode) in ["y", "z"].into_iter().zip(sampler.later_addressing) {
+        words.extend(mode.map(|it| format!("{axis}={}", name(MODES, it))));
+    }
+    let others = [
+        (
+            sampler.mip_filter != sampler.filter,
+            format!("mip={}", name(FILTERS, sampler.mip_filter)),
+        ),
+        (sampler.border != plain.border, format!("border={}", name(BORDERS, sampler.border))),
+        (
+            sampler.comparison != plain.comparison,
+            format!("compare={}", Comparison::VARIANTS[sampler.comparison as usize]),
+        ),
+        (sampler.bias != plain.bias, format!("bias={}", sampler.bias.get())),
+        (sampler.min_lod != plain.min_lod, format!("min-lod={}", sampler.min_lod.get())),
+        (sampler.max_lod != plain.max_lod, format!("max-lod={}", sampler.max_lod.get())),
+    ];
+    words.extend(others.into_iter().filter(|it| it.0).map(|it| it.1));
+    format!("sampler:{}", words.join(","))
+}
+
 fn named<T: Copy>(table: &[(&str, T)], word: &str) -> Result<T> {
     let found = table.iter().find(|row| row.0 == word).map(|row| row.1);
     found.with_context(|| none_of(word, &table.iter().map(|row| row.0).collect::<Vec<_>>()))

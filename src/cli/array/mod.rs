@@ -181,6 +181,12 @@ impl Array {
         })
     }
 
+    /// The contents of a `.npy` file.
+    pub fn to_npy(&self) -> io::Result<Vec<u8>> {
+        let mut file = Vec::new();
+        npy::write(self, &mut file).map(|()| file)
+    }
+
     /// Prints a line for each run of the last dimension, or for each record.
     fn print(&self, out: &mut dyn Write) -> io::Result<()> {
         let element = self.item_bytes().max(1) as usize;

@@ -280,10 +280,7 @@ impl Inputs {
 
 impl LoadedArgument {
     fn load(spelling: &Spelling, parameter: Option<&Parameter>) -> Result<Self> {
-        let axes = parameter.and_then(|parameter| match parameter.kind {
-            ParameterKind::Image(axes) | ParameterKind::SampledImage(axes) => Some(axes),
-            _ => None,
-        });
+        let axes = parameter.and_then(|parameter| parameter.kind.image_axes());
         let element = parameter.and_then(|parameter| parameter.element);
         Ok(match (spelling, axes, parameter) {
             (Spelling::Array(source), Some(axes), _) => {

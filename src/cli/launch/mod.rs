@@ -11,15 +11,14 @@ pub mod timing;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use spirl::Compiler;
 use spirl::runtime::{Argument, Dispatch, Kernel, Program};
 
-use crate::Usage;
 use crate::arguments::compiler::{CompilerOptions, code_form};
 use crate::arguments::module::ModuleOptions;
 use crate::arguments::spelling::{self, ArgumentPlace, Spelling};
-use crate::arguments::values::{count, for_clap};
+use crate::arguments::values::{count, for_clap, positive};
 use crate::output::{self, Outputs};
 use expect::{Answers, ExpectOptions};
 use fault::FaultReport;
@@ -73,15 +72,21 @@ pub struct LaunchOptions {
     pub compiler: CompilerOptions,
     #[command(flatten)]
     pub run: RunOptions,
-    /// Stop with an error at an access outside its object, a divergent barrier or an endless loop
+    /// Stop with an error at an access outside its object, a data race, a divergent barrier or an endless loop
     #[arg(long)]
     checked: bool,
+    /// Do not look for races in a checked run, which is then much faster and uses all threads
+    #[arg(long, requires = "checked")]
+    allow_races: bool,
     /// Let a read outside a buffer give zeros, and a write there do nothing
     #[arg(long, conflicts_with = "checked")]
     robust: bool,
     /// How often one work-item may go round its loops in a checked run
     #[arg(long, value_name = "N", default_value_t = 100_000_000, value_parser = count::<u32>, requires = "checked")]
     steps: u32,
+    /// The rays, calls or hits that each record of a ray-tracing stage has room for [default: 16]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    events: Option<u32>,
     #[command(flatten)]
     pub expect: ExpectOptions,
     /// Write the code for this launch as LLVM IR (.ll or -), assembly (.s) or an object (.o)
@@ -101,8 +106,16 @@ impl LaunchOptions {
         let mut compile_ms = 0.0;
         let host = timed(&mut compile_ms, || {
             let compiler = self.resources.count_descriptors(self.compiler.cpu.compiler()?);
+            let compiler = self.events.into_iter().fold(compiler, Compiler::with_event_count);
+            let addressed =
+                self.named.iter().flat_map(NamedValue::addressed).filter(|_| self.checked);
+            let compiler = addressed.fold(compiler, Compiler::with_addressed_buffer);
             let compiler = if self.robust { compiler.with_robust_buffers() } else { compiler };
-            self.run.start(if self.checked { compiler.with_checks(self.steps) } else { compiler })
+            self.run.start(match (self.checked, self.allow_races) {
+                (true, true) => compiler.with_checks(self.steps),
+                (true, false) => compiler.with_race_checks(self.steps),
+                _ => compiler,
+            })
         })?;
         Ok(LaunchRun { options: self, host, compile_ms })
     }
@@ -134,9 +147,6 @@ impl LaunchRun<'_> {
     /// The program, and the named values that its specialisation constants have not taken.
     pub fn load(&mut self, options: &ModuleOptions) -> Result<(Program, NamedValues)> {
         let mut named = NamedValues::new(&self.options.named);
-        if self.options.checked && named.has_addresses() {
-            bail!(Usage("a checked run cannot follow the address of a buffer".into()));
-        }
         timed(&mut self.compile_ms, || {
             let module = named.specialize(options.load()?, options.spec.specialization())?;
             Ok((Program::new(&self.host.runtime, module)?, named))

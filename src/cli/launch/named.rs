@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use spirl::runtime::{Kernel, Member};
-use spirl::{Module, Parameter, Port, Specialization};
+use spirl::{Binding, Module, Parameter, Port, Specialization};
 
 use crate::arguments::spelling::{self, ArgumentPlace, ArraySource, Spelling};
 use crate::arguments::values::{assignment, count};
@@ -45,15 +45,18 @@ impl NamedValue {
         let (name, value) = assignment(text, "light.colour=1,0,0")?;
         Ok(Self { name: name.trim().into(), value: value.trim().into() })
     }
+
+    /// The bindings whose addresses it takes.
+    pub fn addressed(&self) -> impl Iterator<Item = Binding> {
+        self.value
+            .split(',')
+            .filter_map(|word| spelling::binding(word.trim().strip_prefix('@')?).ok())
+    }
 }
 
 impl NamedValues {
     pub fn new(values: &[NamedValue]) -> Self {
         Self { left: values.to_vec(), known: Vec::new() }
-    }
-
-    pub fn has_addresses(&self) -> bool {
-        self.left.iter().any(|it| it.value.contains('@'))
     }
 
     /// The last value of this name.
@@ -76,7 +79,7 @@ impl NamedValues {
         if self.left.len() == before { Ok(module) } else { Ok(module.specialize(&given)?) }
     }
 
-    /// The array for an input of a vertex or fragment shader, if that is named. Numbers become `rows` records.
+    /// The array for an input of a stage, if that is named. Numbers become `rows` records.
     pub fn input(&mut self, parameter: &Parameter, rows: u64) -> Result<Option<ArraySource>> {
         let numbers = parameter
             .element

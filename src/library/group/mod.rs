@@ -55,6 +55,7 @@ struct GroupWriter<'a, 'c, 'm> {
 enum GroupFamily {
     Variable(BuiltIn),
     Print,
+    Clock,
     Barrier,
     Copy,
     Space(Op),
@@ -77,6 +78,7 @@ fn family(builtin: &Builtin) -> Option<GroupFamily> {
         GroupAsyncCopy | UntypedGroupAsyncCopyKHR => GroupFamily::Copy,
         GenericCastToPtrExplicit | GenericPtrMemSemantics => GroupFamily::Space(op),
         ArrayLength => GroupFamily::ArrayLength,
+        ReadClockKHR => GroupFamily::Clock,
         GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap => {
             GroupFamily::Collective(op, scope?)
         }
@@ -167,6 +169,7 @@ pub(crate) fn define<'c>(
         }
         GroupFamily::Variable(variable) => writer.variable(variable),
         GroupFamily::Print => writer.print(),
+        GroupFamily::Clock => writer.clock(),
         GroupFamily::Barrier => writer.control_barrier(),
         GroupFamily::Copy => writer.copy(),
         GroupFamily::Space(op) => writer.space(op),
@@ -275,6 +278,15 @@ impl<'c> GroupWriter<'_, 'c, '_> {
         value.ty().lanes().map_or(vec![value], |count| {
             (0..count).map(|at| self.builder.extract(value, at)).collect()
         })
+    }
+
+    /// The processor's counter of cycles, as one integer or as its low and high words.
+    fn clock(&self) -> GroupOutcome<'c> {
+        require(
+            self.result.bits().map(|bits| bits * self.result.lanes().unwrap_or(1)) == Some(64),
+        )?;
+        let cycles = self.builder.intrinsic("llvm.readcyclecounter", &[], &[]);
+        Ok(Some(self.builder.bitcast(cycles, self.result)))
     }
 
     fn new_local(&self, ty: Type<'c>) -> Value<'c> {

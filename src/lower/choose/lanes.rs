@@ -30,11 +30,9 @@ pub fn geometry(
             )));
         }
         (Some(size), _) => Some(size),
-        (None, width) => {
-            let asked = settings.constraints.lanes.or(width.map(|width| width.min(native)));
-            // A kernel that sees its sub-groups must see one size in every launch.
-            asked.or(visibility.sub_groups.then_some(native))
-        }
+        // A kernel that sees its sub-groups must see one size in every launch.
+        (None, None) if settings.constraints.lanes.is_none() && !visibility.sub_groups => None,
+        (None, _) => Some(usual_sub_group_size(settings)),
     };
     let mut geometry = Geometry::new(facts, visibility, fixed.unwrap_or(native));
     fit_to_group(&mut geometry, fixed.is_none());
@@ -44,6 +42,12 @@ pub fn geometry(
         geometry.is_linear = axis == LaneAxis::Linear;
     }
     Ok(geometry)
+}
+
+/// For a kernel that sees its sub-groups, if nobody has asked for a size.
+pub fn usual_sub_group_size(settings: &Settings) -> u32 {
+    let native = settings.cpu.vector_bits / 32;
+    settings.constraints.lanes.unwrap_or(settings.width.map_or(native, |width| width.min(native)))
 }
 
 /// Where a group's rows are short, lets the lanes count through all of it, or makes them fewer.

@@ -29,7 +29,7 @@ use self::call_sites::CallSites;
 pub(super) use self::candidates::{Candidate, candidates};
 pub(super) use self::group_size::group_size;
 pub(super) use self::inlining::callees_to_keep;
-pub(super) use self::lanes::{geometry, reason_for_one_lane};
+pub(super) use self::lanes::{geometry, reason_for_one_lane, usual_sub_group_size};
 pub(super) use self::loops::loop_rewrites;
 pub(super) use self::survey::Survey;
 use super::analysis::{AddressForm, Divergence, Graph, Guard, Shape, WholeVectors};

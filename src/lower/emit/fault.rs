@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use super::frame::StackFrame;
 use super::item_loops::FINISHED;
 use super::{Emitter, OutputFunction};
-use crate::abi::{Fault, Launch, Offence};
+use crate::abi::{Event, Fault, Launch, Offence};
 use crate::llvm::{Builder, IntPredicate, Value};
 
 /// What the checks of one work-group function share.
@@ -16,6 +16,7 @@ pub(super) struct FaultState<'c> {
     arrived: Value<'c>,
     /// [`Launch::backwards`].
     backwards: Value<'c>,
+    launch: Value<'c>,
 }
 
 impl<'c> FaultState<'c> {
@@ -27,7 +28,12 @@ impl<'c> FaultState<'c> {
         let arrived = frame.slot(context.int(32));
         builder.store(context.i32(0), arrived);
         let record = field(launch.ty(), offset_of!(Launch, fault));
-        Self { record, arrived, backwards: field(context.int(32), offset_of!(Launch, backwards)) }
+        Self {
+            record,
+            arrived,
+            launch,
+            backwards: field(context.int(32), offset_of!(Launch, backwards)),
+        }
     }
 }
 
@@ -51,19 +57,19 @@ impl<'c> OutputFunction<'_, 'c, '_> {
         let [stop, go_on] = ["fault", ""].map(|name| builder.new_block(name));
         builder.branch(self.likely(holds), go_on, stop);
         builder.at_end(stop);
-        // Unchecked code has no fault record. Its only check is for an overflow of the stack.
+        // Unchecked code has no fault record. It checks only the room on its stack and for its events.
         if self.faults.is_some() {
             describe();
             self.note(offset_of!(Fault, offence), [context.i64(offence as i64)]);
         }
-        builder.ret(Some(context.i32(1)));
+        builder.ret(Some(context.i32(offence.status() as i32)));
         builder.at_end(go_on);
     }
 
     /// The position of the gang to run, in a loop that has counted to `count`, by `step`, towards `end`.
     /// That is `count` itself, unless a checked launch runs its gangs backwards to expose races.
     pub(super) fn in_order(&self, count: Value<'c>, end: Value<'c>, step: Value<'c>) -> Value<'c> {
-        if !self.job.checks.is_some_and(|checks| checks.is_comparable) {
+        if !self.job.checks.is_some_and(|checks| checks.is_comparable()) {
             return count;
         }
         let (builder, int) = (&self.builder, count.ty());
@@ -114,6 +120,34 @@ impl<'c> Emitter<'_, 'c, '_> {
         let arrived = builder.load(zero.ty(), self.out.faults().arrived);
         let is_first = builder.icmp(IntPredicate::EQ, arrived, zero);
         builder.when(is_first, || self.blame(&self.mask, call.arguments()));
+    }
+
+    /// A [`crate::primitive::Primitive::Report`], as one call for each part.
+    pub(super) fn report(&self, call: Value<'c>, event: Event) {
+        let (out, builder, context) = (self.out, self.builder, self.job.context);
+        let (row, pointer) = (context.int(64).vector(self.job.lanes), self.job.pointer());
+        let field = |offset: usize| {
+            builder.load(pointer, builder.offset(out.faults().launch, context.i64(offset as i64)))
+        };
+        let table = out.frame.spill(row.array(call.arguments().count() as u64), 0);
+        for part in self.parts() {
+            for (index, operand) in (0..).zip(call.arguments().skip(1)) {
+                builder.store(
+                    self.vector(operand, part),
+                    builder.gep(row, table, &[context.i32(index)]),
+                );
+            }
+            let arguments = [
+                field(offset_of!(Launch, monitor)),
+                context.i32(event as i32),
+                self.scalar(call.operand(0), part),
+                builder.resize(out.bits(self.mask[part]), context.int(64), false),
+                context.i32(self.job.lanes as i32),
+                table,
+            ];
+            let ty = context.void().function(&arguments.map(Value::ty), false);
+            builder.call_pointer(ty, field(offset_of!(Launch, report)), &arguments);
+        }
     }
 
     /// Counts the live lanes, unless earlier ones went on to another region than `region`.

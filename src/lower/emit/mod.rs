@@ -94,6 +94,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             (Some(Primitive::Leave(exit)), _) => return self.leave(instruction, exit),
             (Some(Primitive::Require(offence)), _) => return self.require(instruction, offence),
             (Some(Primitive::Arrive), _) => return self.arrive(instruction),
+            (Some(Primitive::Report(event)), _) => return self.report(instruction, event),
             (Some(Primitive::All), _) => vec![self.holds_for_all(instruction.operand(0))],
             (Some(Primitive::Never), _) => vec![self.job.context.bool(false)],
             (Some(Primitive::Ballot), _) => self.ballot(instruction),

@@ -9,7 +9,6 @@ use crate::llvm::{Builder, IntPredicate, Linkage, Opcode, Type, Value};
 use crate::lower::Job;
 use crate::lower::analysis::recursive_sets;
 use crate::lower::kernel::ScalarKernel;
-use crate::primitive::{Axis, Input, Primitive};
 use crate::translate::Origin;
 use crate::{Limits, Result};
 
@@ -107,29 +106,11 @@ impl<'a, 'c, 'm> Stack<'a, 'c, 'm> {
             .apply("llvm.umin", &[builder.resize(count, long, false), long.const_int(too_many)]);
         let bytes = builder.mul(count, long.const_int(job.module.layout().size(ty).min(too_many)));
         let end = builder.add(start, round_up(bytes, STEP));
-        self.require(
-            builder,
-            builder.icmp(IntPredicate::ULT, end, long.const_int(too_many)),
-            cause,
-        );
+        let fits = builder.icmp(IntPredicate::ULT, end, long.const_int(too_many));
+        let site = cause.and_then(|it| Origin::of(job.context, it)).map_or(0, |it| it.offset);
+        job.require(builder, Offence::Stack, fits, site);
         self.set_top(builder, builder.resize(end, job.context.int(32), false));
         self.address(builder, builder.resize(start, job.context.int(32), false))
-    }
-
-    fn require(&self, builder: &Builder<'c>, fits: Value<'c>, cause: Option<Value<'c>>) {
-        let (context, primitives) = (self.job.context, self.job.primitives);
-        let mut operands = vec![fits];
-        if self.job.checks.is_some() {
-            let id_type = self.job.geometry.grid_type(context);
-            let id = |axis| {
-                primitives.call(builder, Primitive::Input(Input::GlobalId(axis)), id_type, &[])
-            };
-            operands.push(context.i32(
-                cause.and_then(|it| Origin::of(context, it)).map_or(0, |it| it.offset as i32),
-            ));
-            operands.extend(Axis::ALL.map(id));
-        }
-        primitives.call(builder, Primitive::Require(Offence::Stack), context.void(), &operands);
     }
 
     /// Moves onto the stack a function's variable-length arrays, or all its variables, until it returns.

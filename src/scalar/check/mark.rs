@@ -2,10 +2,12 @@
 
 use spirv::OpenclStd100Op;
 
-use super::{Checker, Subject, distrust};
-use crate::abi::Offence;
+use super::disturb::Disturber;
+use super::{Checker, Subject, distrust, report};
+use crate::abi::{Content, Offence, Purpose};
 use crate::builtin::{Builtin, Operation};
 use crate::llvm::{AttributePlace, Builder, Opcode, Value, gep_terms};
+use crate::model::Module;
 use crate::primitive::Primitive;
 use crate::translate::{Declared, Origin};
 
@@ -14,12 +16,24 @@ const MOST_STEPS: usize = 32;
 
 impl<'c> Checker<'c> {
     /// To be called once the built-ins are defined, and before any pass has run.
-    pub fn mark(&self, subject: &Subject<'c, '_>, builtins: &[Declared<'c>]) {
-        let marker = Marker { subject, builder: Builder::new(subject.context) };
+    pub fn mark(&self, subject: &Subject<'c, '_>, source: &Module, builtins: &[Declared<'c>]) {
+        let marker = Marker {
+            subject,
+            builder: Builder::new(subject.context),
+            finds_races: self.checks.finds_races,
+        };
+        let disturber = (self.checks.purpose == Purpose::Disturbed)
+            .then(|| Disturber::new(subject, source, builtins));
         for &function in &self.functions {
             marker.function(function);
-            if self.checks.is_comparable {
+            if self.checks.reports_coverage() {
+                report::coverage(subject, source, function);
+            }
+            if self.checks.is_comparable() {
                 marker.builder.clear_fast_math(function);
+            }
+            if let Some(disturber) = &disturber {
+                disturber.function(function);
             }
             distrust::drop_promises(&marker.builder, function);
         }
@@ -58,6 +72,7 @@ pub(super) fn is_inside_variable<'c>(subject: &Subject<'c, '_>, access: [Value<'
 struct Marker<'a, 'c, 'm> {
     subject: &'a Subject<'c, 'm>,
     builder: Builder<'c>,
+    finds_races: bool,
 }
 
 impl<'c> Marker<'_, 'c, '_> {
@@ -80,7 +95,11 @@ impl<'c> Marker<'_, 'c, '_> {
             }
             for (offence, [pointer, bytes, alignment]) in accesses {
                 let bytes = self.builder.resize(bytes, context.int(64), false);
-                self.call(Primitive::Access(offence), &[pointer, bytes, alignment]);
+                let content = match self.finds_races {
+                    true => report::content(&self.builder, instruction),
+                    false => context.i64(Content::UNKNOWN as i64),
+                };
+                self.call(Primitive::Access(offence), &[pointer, bytes, alignment, content]);
             }
         }
     }

@@ -5,19 +5,26 @@
 //! about overflow. Once everything is inlined, [`Checker::enforce`] finds the object of
 //! each marked pointer and turns the mark into [`Primitive::Require`]s. Those are no branches, so they
 //! leave the flow of control as uniform as it was, and the code is vectorised as usual.
+//!
+//! `report` adds what finding races and comparing modules need to know, and `disturb` what tells rounding from
+//! a real difference.
 
 mod bounds;
 mod distrust;
+mod disturb;
 mod mark;
+mod report;
 mod robust;
 
 use std::iter::successors;
+use std::mem::offset_of;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bounds::{Bounds, Starts};
+use self::report::SharedObjects;
 pub(crate) use self::robust::guard_buffers;
-use crate::abi::{Checks, Offence, Parameter};
+use crate::abi::{Checks, Event, Launch, Offence, Parameter};
 use crate::llvm::{Builder, Context, IntPredicate, Module, Opcode, Type, Value};
 use crate::model::Id;
 use crate::primitive::{Axis, Input, Item, Passing, Primitive, Primitives};
@@ -40,7 +47,14 @@ pub(crate) struct Subject<'c, 'm> {
     pub id_type: Type<'c>,
 }
 
-impl Subject<'_, '_> {
+impl<'c> Subject<'c, '_> {
+    /// One of the launch record's numbers.
+    fn launch_field(&self, builder: &Builder<'c>, offset: usize) -> Value<'c> {
+        let launch = Primitive::Input(Input::Launch);
+        let launch = self.primitives.call(builder, launch, self.context.pointer(0), &[]);
+        builder.load(self.context.int(32), builder.offset(launch, self.context.i64(offset as i64)))
+    }
+
     fn run_passes(&self, pipeline: &str) -> Result<()> {
         self.module.run_passes_for_any_target(pipeline).map_err(Error::internal)
     }
@@ -107,11 +121,18 @@ impl<'c> Checker<'c> {
         let blocks = builder.block().reverse_post_order(|_| true);
         let objects = Starts::new(subject, &builder, item, places, &self.ids);
         let steps = builder.alloca(subject.context.int(32));
-        builder.store(subject.context.i32(self.checks.steps as i32), steps);
+        let budget = match self.checks.is_comparable() {
+            true => subject.launch_field(&builder, offset_of!(Launch, steps)),
+            false => subject.context.i32(self.checks.steps as i32),
+        };
+        builder.store(budget, steps);
         let bounds = Bounds::new(subject, objects, &blocks);
         let limit = subject.limits.inlined_instructions;
         Limits::check("the number of instructions that checks take", bounds.search_cost(), limit)?;
-        let mut enforcer = Enforcer { subject, builder, item_id, site: subject.context.i32(0) };
+        let shared =
+            self.checks.finds_races.then(|| SharedObjects::new(subject, places, &self.ids));
+        let mut enforcer =
+            Enforcer { subject, builder, item_id, site: subject.context.i32(0), shared };
 
         // A built-in's code has no site marks, so its faults are blamed on the last site before it.
         let (mut sites, mut passed) = (FxHashMap::default(), FxHashSet::default());
@@ -125,9 +146,12 @@ impl<'c> Checker<'c> {
             let targets: Vec<_> =
                 block.terminator().into_iter().flat_map(Value::successors).collect();
             if targets.iter().any(|target| passed.contains(target)) {
-                enforcer.step(steps, self.checks.steps);
+                enforcer.step(steps, budget);
             }
             sites.extend(targets.into_iter().map(|target| (target, enforcer.site)));
+        }
+        if let Some(shared) = enforcer.shared {
+            shared.drop_reads_of_constants();
         }
         let is_mark = |&it: &Value<'c>| {
             matches!(
@@ -152,6 +176,8 @@ struct Enforcer<'a, 'c, 'm> {
     builder: Builder<'c>,
     item_id: [Value<'c>; 3],
     site: Value<'c>,
+    /// Present if races are to be found.
+    shared: Option<SharedObjects<'c>>,
 }
 
 impl<'c> Enforcer<'_, 'c, '_> {
@@ -164,7 +190,11 @@ impl<'c> Enforcer<'_, 'c, '_> {
                 let room = self.builder.apply("llvm.usub.sat", &[place.size, place.offset]);
                 instruction.replace_uses(room);
             }
-            Some(Primitive::Barrier) => self.call(Primitive::Arrive, None, &[]),
+            Some(Primitive::Barrier) => {
+                self.call(Primitive::Arrive, None, &[]);
+                self.report_barrier(instruction, Event::Barrier);
+            }
+            Some(Primitive::Lockstep) => self.report_barrier(instruction, Event::SubGroupBarrier),
             _ if instruction.opcode() == Some(Opcode::Unreachable) => {
                 self.require(Offence::Unreachable, self.subject.context.bool(false), &[]);
             }
@@ -189,7 +219,7 @@ impl<'c> Enforcer<'_, 'c, '_> {
         }
     }
 
-    fn access(&self, mark: Value<'c>, offence: Offence, bounds: &Bounds<'_, 'c, '_>) {
+    fn access(&mut self, mark: Value<'c>, offence: Offence, bounds: &Bounds<'_, 'c, '_>) {
         let (builder, wide) = (&self.builder, self.subject.context.int(64));
         let [pointer, bytes, alignment] = [0, 1, 2].map(|at| mark.operand(at));
         let place = bounds.of(builder, pointer);
@@ -207,14 +237,15 @@ impl<'c> Enforcer<'_, 'c, '_> {
             let is_aligned = builder.icmp(IntPredicate::EQ, excess, wide.zero());
             self.require(Offence::Misaligned, is_aligned, &details(alignment));
         }
+        self.report_access(mark, offence, place);
     }
 
     /// Takes one from the budget, before a branch that can go back.
-    fn step(&self, counter: Value<'c>, budget: u32) {
+    fn step(&self, counter: Value<'c>, budget: Value<'c>) {
         let (builder, int) = (&self.builder, self.subject.context.int(32));
         let left = builder.load(int, counter);
         let has_any = builder.icmp(IntPredicate::NE, left, int.zero());
-        self.require(Offence::Steps, has_any, &[self.subject.context.i64(budget.into())]);
+        self.require(Offence::Steps, has_any, &[budget]);
         builder.store(builder.sub(left, int.const_int(1)), counter);
     }
 }

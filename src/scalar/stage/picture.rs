@@ -41,20 +41,25 @@ impl<'c> Wrapper<'_, 'c> {
         } else {
             self.leave_if(is_outside);
         }
-        for &part in parts.iter().filter(|part| part.storage == StorageClass::Input) {
+        for part in parts.iter().filter(|part| part.storage == StorageClass::Input) {
             let Some((variable, ty)) = self.place(part) else { continue };
             let name = part.name(self.source);
-            let value =
-                match given.iter().find(|it| it.port == Some(Port::Input) && it.name == name) {
-                    Some(parameter) if picture.constants.contains(&name) => {
-                        self.load_record(parameter, context.i64(0), ty)
-                    }
-                    Some(parameter) => self.load_record(parameter, self.index_of(pixel), ty),
-                    None => self.input(part, ty, pixel).ok_or_else(|| {
-                        let problem = format_args!("the input {name:?} has not been given a value");
-                        self.source.blame_id(part.variable, Error::usage(problem))
-                    })?,
-                };
+            if let Some(parameter) =
+                given.iter().find(|it| it.port == Some(Port::Input) && it.name == name)
+            {
+                let is_constant = picture.constants.contains(&name);
+                let index = if is_constant { context.i64(0) } else { self.index_of(pixel) };
+                let buffer = self.parameter(parameter);
+                self.read_part(
+                    part,
+                    b.offset(buffer, b.mul(index, context.i64(parameter.bytes as i64))),
+                );
+                continue;
+            }
+            let value = self.input(part, ty, pixel).ok_or_else(|| {
+                let problem = format_args!("the input {name:?} has not been given a value");
+                self.source.blame_id(part.variable, Error::usage(problem))
+            })?;
             b.store(value, variable);
         }
         self.leave_if(self.call_shader());
@@ -62,7 +67,7 @@ impl<'c> Wrapper<'_, 'c> {
             part.storage == StorageClass::Output
                 && part.built_in(self.source) == Some(BuiltIn::SampleMask)
         };
-        let mask = parts.iter().find(is_mask).and_then(|&part| self.output(part).first().copied());
+        let mask = parts.iter().find(is_mask).and_then(|part| self.output(part).first().copied());
         if let Some(mask) = mask.filter(|mask| mask.ty() == int) {
             self.leave_if(b.icmp(IntPredicate::EQ, b.and(mask, one), int.zero()));
         }
@@ -103,7 +108,7 @@ impl<'c> Wrapper<'_, 'c> {
     }
 
     /// The value of an input, if a picture has one for it.
-    fn input(&self, part: Part, ty: Type<'c>, pixel: Pixel<'c>) -> Option<Value<'c>> {
+    fn input(&self, part: &Part, ty: Type<'c>, pixel: Pixel<'c>) -> Option<Value<'c>> {
         use BuiltIn::*;
         let (b, source, float) = (self.builder, self.source, self.context.float(32));
         let has = |mode| source.mode(self.entry.function, mode).is_some();
@@ -118,7 +123,7 @@ impl<'c> Wrapper<'_, 'c> {
                 vec![centre(x, shift), centre(y, shift), float.zero(), float.const_float(1.0)]
             }
             None if ty == float.vector(2)
-                && number(Decoration::Location) == Some(0)
+                && part.location == Some(0)
                 && number(Decoration::Component).unwrap_or(0) == 0 =>
             {
                 let fraction = |(n, length)| b.fdiv(centre(n, 0.5), centre(length, 0.0));
@@ -139,7 +144,7 @@ impl<'c> Wrapper<'_, 'c> {
     /// The four channels of the outputs for a target. Those that are missing make it opaque black.
     fn colour(&self, parts: &[Part], target: Target) -> Result<Value<'c>> {
         let (b, source, mut channels) = (self.builder, self.source, [None; 4]);
-        for &part in parts {
+        for part in parts {
             let Some(numbers) = part.numbers_for(source, target) else { continue };
             let first = part.decoration(source, Decoration::Component).unwrap_or(0) as usize;
             let values = self.output(part).into_iter().take(numbers.end).skip(numbers.start);

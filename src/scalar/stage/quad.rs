@@ -1,10 +1,11 @@
 //! Derivatives, as differences between the invocations of a quad.
 
-use spirv::{BuiltIn, Dim, GlslStd450Op, Op, Scope};
+use spirv::{BuiltIn, Dim, ExecutionMode, GlslStd450Op, Op, Scope};
 
 use super::Wrapper;
 use crate::builtin::{Builtin, Operation};
 use crate::llvm::{AttributePlace, Opcode, Value};
+use crate::{Error, Result};
 
 /// The bit of an invocation's place in its quad that says which column it is in, or which row.
 #[derive(Clone, Copy)]
@@ -58,10 +59,13 @@ fn rule(builtin: &Builtin, has_levels: bool) -> Option<QuadRule> {
 }
 
 impl<'c> Wrapper<'_, 'c> {
-    /// Gives a fragment shader's derivatives their bodies, and says whether it looks at its neighbours.
-    pub(super) fn define_quad_operations(&mut self, has_levels: bool) -> bool {
-        if self.native.helper.is_none() {
-            return false;
+    /// Gives a shader's derivatives their bodies, and says whether it looks at its neighbours.
+    pub(super) fn define_quad_operations(&mut self, has_levels: bool) -> Result<bool> {
+        let has = |mode| self.source.mode(self.entry.function, mode).is_some();
+        if has(ExecutionMode::DerivativeGroupQuadsKHR) {
+            self.arrange_in_squares()?;
+        } else if self.native.helper.is_none() && !has(ExecutionMode::DerivativeGroupLinearKHR) {
+            return Ok(false);
         }
         for declared in std::mem::take(&mut self.native.builtins) {
             let Some(rule) = rule(&declared.builtin, has_levels) else {
@@ -76,13 +80,56 @@ impl<'c> Wrapper<'_, 'c> {
             self.builder.ret(Some(result));
         }
         self.offset = self.entry.offset;
-        self.native.builtins.iter().any(|declared| {
+        Ok(self.native.builtins.iter().any(|declared| {
             use Op::{GroupNonUniformQuadBroadcast, GroupNonUniformQuadSwap};
             matches!(
                 declared.builtin.operation,
                 Operation::Core(GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap)
             )
-        })
+        }))
+    }
+
+    /// Renumbers a group's invocations, so that each four in a row have the ids of a square.
+    fn arrange_in_squares(&mut self) -> Result<()> {
+        use BuiltIn::{GlobalInvocationId, LocalInvocationId, LocalInvocationIndex, WorkgroupId};
+        let size = self.source.group_size(self.entry).filter(|[x, y, _]| x % 2 == 0 && y % 2 == 0);
+        let size = size.ok_or_else(|| {
+            Error::invalid("derivatives in quads need a group of even width and height")
+        })?;
+        let (b, context, int) = (self.builder, self.context, self.context.int(32));
+        let ([width, height, _], one) = (size.map(|it| context.i32(it as i32)), context.i32(1));
+        for declared in std::mem::take(&mut self.native.builtins) {
+            let Operation::Variable(
+                variable @ (GlobalInvocationId | LocalInvocationId | LocalInvocationIndex),
+            ) = declared.builtin.operation
+            else {
+                self.native.builtins.push(declared);
+                continue;
+            };
+            let function = declared.function;
+            b.at_end(context.append_block(function, ""));
+            let place = self.local_index();
+            let (quad, per_row) = (b.lshr(place, context.i32(2)), b.lshr(width, one));
+            let x = b.or(b.shl(b.urem(quad, per_row), one), b.and(place, one));
+            let row = b.or(b.shl(b.udiv(quad, per_row), one), b.and(b.lshr(place, one), one));
+            let value = if variable == LocalInvocationIndex {
+                b.add(b.mul(row, width), x)
+            } else {
+                let mut ids = [x, b.urem(row, height), b.udiv(row, height)];
+                for (axis, id) in
+                    ids.iter_mut().enumerate().filter(|_| variable == GlobalInvocationId)
+                {
+                    let group = self.by_axis(WorkgroupId, axis as i32, int);
+                    *id = b.add(b.mul(group, context.i32(size[axis] as i32)), *id);
+                }
+                b.extract_element(
+                    b.compose(int.vector(3), ids),
+                    b.total_index(function.parameter(0), 3),
+                )
+            };
+            b.ret(Some(b.resize(value, function.value_type().result(), false)));
+        }
+        Ok(())
     }
 
     fn apply(&mut self, rule: QuadRule, function: Value<'c>, builtin: Builtin) -> Value<'c> {

@@ -7,7 +7,7 @@ use spirv::{AccessQualifier, Op, StorageClass};
 use crate::builtin::{CType, Sign};
 use crate::model::{Image, Module, Type, TypeId};
 use crate::translate::Types;
-use crate::{Error, Result, llvm};
+use crate::{Result, llvm};
 
 /// The payloads and results of motion estimation.
 const MOTION_TYPES: RangeInclusive<u32> =
@@ -126,9 +126,6 @@ impl Opaque {
     pub fn llvm_type<'c>(self, types: &Types<'_, 'c>) -> Result<llvm::Type<'c>> {
         let (out, context) = (types.out, types.out.context);
         let is_matrix = matches!(self, Self::CooperativeMatrix(..));
-        if is_matrix && out.mode.is_native() {
-            return Err(Error::unsupported("running cooperative matrices"));
-        }
         if is_matrix || out.mode.has_target_types() {
             let (name, element, numbers) = self.spirv_form(types.source);
             let element = element.map(|element| types.get(element)).transpose()?;

@@ -9,6 +9,7 @@ use crate::builtin::CType;
 use crate::llvm;
 use crate::model::{Module, Type, TypeId};
 use crate::translate::Output;
+use crate::translate::instruction::cooperative;
 use crate::translate::memory::layout::{Layouts, Rules, Stored};
 use crate::{Error, Result};
 
@@ -85,6 +86,9 @@ impl<'a, 'c> Types<'a, 'c> {
             Type::Pointer { storage, .. } => self.out.pointer(storage)?,
             Type::Function { result, ref parameters } => {
                 self.get(result)?.function(&self.get_all(parameters)?, false)
+            }
+            Type::CooperativeMatrix { element, .. } if self.out.mode.is_native() => {
+                cooperative::lanes::llvm_type(self, id, element)?
             }
             Type::Image(_)
             | Type::Sampler

@@ -118,7 +118,10 @@ pub fn translate<'c>(
         Family::MaskedAccess => return access::masked(body, instruction),
         Family::Extended => return extended(body, instruction),
         _ if builtin_variable::follow(body, instruction)? => return Ok(None),
-        _ if cooperative::reads_components(body.source, instruction) => {
+        _ if body.out.mode.is_cpu() && cooperative::lanes::takes(body.source, instruction) => {
+            return cooperative::lanes::translate(body, instruction);
+        }
+        _ if !body.out.mode.is_cpu() && cooperative::reads_components(body.source, instruction) => {
             cooperative::call(body, instruction)
         }
         Family::Terminator => control::terminator(body, instruction),

@@ -77,6 +77,9 @@ pub fn access_chain<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Re
     for index in chain.indices.iter().copied().map(Id) {
         let ty = address.stored.ty;
         let index = match *source.ty(ty) {
+            Type::CooperativeMatrix { .. } if out.mode.is_native() => {
+                out.builder.total_index(body.value(index)?, body.types.get(ty)?.member_count())
+            }
             Type::CooperativeMatrix { .. } => {
                 return cooperative::component(
                     body,

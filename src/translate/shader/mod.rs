@@ -2,7 +2,7 @@
 //! `docs/shader-ir.md` defines the result.
 
 pub mod clearing;
-pub mod fragment;
+pub mod ending;
 pub mod glsl;
 pub mod metadata;
 pub mod print;

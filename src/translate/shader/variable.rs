@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{BuiltIn, Decoration, StorageClass};
 
-use super::fragment;
+use super::ending;
 use super::metadata::{self, MemberLists};
 use crate::llvm::{Linkage, Type, Value};
 use crate::model::{Id, Module, Variable};
@@ -21,8 +21,8 @@ pub struct ShaderVariables<'c> {
     aliased: FxHashSet<Id>,
     /// The one global of all the work-group's blocks, once it is declared.
     shared_blocks: Option<Value<'c>>,
-    /// What stands for the pipeline, in a fragment shader that runs here.
-    pub fragment_flags: Option<fragment::Flags<'c>>,
+    /// What stands for the pipeline, in a shader that runs here and can end early.
+    pub ending_flags: Option<ending::Flags<'c>>,
     member_lists: MemberLists<'c>,
 }
 
@@ -41,10 +41,10 @@ impl<'c> ShaderVariables<'c> {
 
     /// The global of a variable, if it has one already.
     pub fn declared(&self, types: &Types<'_, 'c>, variable: &Variable) -> Option<Value<'c>> {
-        if let Some(flags) = self.fragment_flags
+        if let Some(flags) = self.ending_flags
             && types.source.built_in(variable.id) == Some(BuiltIn::HelperInvocation)
         {
-            Some(flags.helper)
+            flags.helper
         } else if is_shared_block(types, variable) {
             self.shared_blocks
         } else {

@@ -14,27 +14,30 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
+use spirl::roundtrip::Verdict;
 
 use super::back_end::Way;
 use super::diff::ComparisonOptions;
 use crate::batch::{self, Found};
 use crate::{Usage, input, output};
-use report::{Baseline, Finding, Requirement, Verdict};
+use report::{Acceptance, Baseline, Finding};
 use trip::{Route, Trip, Via};
 
 const HELP: &str = "\
 The verdicts are:
-  same            the interface, and the results of every entry point that ran
-  interface-only  the interface is the same, and no entry point could be run
-  differs         the interface or a result is not
-  failed          no valid module came back, or one with a new import
+  same            all results agree, and every reachable block of both modules ran
+  rounding        the same, but for errors that reordered or fused arithmetic explains
+  partly          nothing differed, but some code never ran
+  interface-only  the interfaces agree, and no run counted
   unsupported     spirl cannot take the original
-The status is 1 if any module differs or failed.
+  differs         the interfaces or the results do not agree
+  failed          no valid module came back, or one with a new import
+The status is 0 if every verdict is `same`, or one that --accept names.
 
 Examples:
   spirl roundtrip saxpy.spv sum.spv --junit report.xml
   spirl roundtrip saxpy.cl -O
-  spirl roundtrip life.spv scale.spv --via 'spirv-opt -O {in} -o {out}' --ulp 16";
+  spirl roundtrip life.spv scale.spv --via 'spirv-opt -O {in} -o {out}' --accept rounding";
 
 /// Send modules through LLVM IR and back, or through another tool, and tell whether they still mean the same
 #[derive(clap::Args)]
@@ -56,9 +59,11 @@ pub struct Roundtrip {
     /// The time that each stage may take for one module
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
     timeout: Duration,
-    /// Fail unless every module has this verdict
-    #[arg(long, value_name = "VERDICT")]
-    require: Option<Requirement>,
+    #[command(flatten)]
+    acceptance: Acceptance,
+    /// Take only every Nth module from the Ith on, so that N machines can share the work
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<(usize, usize)>,
     /// Fail only on a verdict that is worse than in this earlier output of --json
     #[arg(long, value_name = "REPORT.json")]
     baseline: Option<PathBuf>,
@@ -78,11 +83,27 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     time.filter(|time| !time.is_zero()).ok_or("expected a number of seconds above 0")
 }
 
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers = text
+        .split_once('/')
+        .and_then(|(own, all)| own.trim().parse().ok().zip(all.trim().parse().ok()));
+    numbers
+        .filter(|&(own, all)| (1..=all).contains(&own))
+        .ok_or("expected I/N with I from 1 to N, as in 2/8")
+}
+
 impl Roundtrip {
     pub fn run(self) -> Result<()> {
         let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
-        let modules = self.modules()?;
-        let route = Route::new(self.via.as_ref(), &self.way, &self.comparison, self.timeout)?;
+        let (own, all) = self.shard.unwrap_or((1, 1));
+        let modules: Vec<_> = self.modules()?.into_iter().skip(own - 1).step_by(all).collect();
+        let route = Route::new(
+            self.via.as_ref(),
+            &self.way,
+            &self.comparison,
+            self.timeout,
+            self.keep.is_some(),
+        )?;
         // The bar hides itself unless standard error is a terminal.
         let (progress, findings) = (ProgressBar::new(modules.len() as u64), Mutex::new(Vec::new()));
         batch::in_parallel(modules.iter().enumerate(), |(index, module)| {
@@ -146,11 +167,11 @@ impl Roundtrip {
         let mut trip = Trip::new(route, &module.input)?;
         let (verdict, reason) = trip.make()?;
         let file = module.input.display().to_string();
-        let fails = match baseline.and_then(|baseline| baseline.verdict(&file)) {
-            Some(earlier) => verdict.is_worse_than(earlier),
-            None if self.require.is_some() => verdict != Verdict::Same,
-            None => verdict.is_worse_than(Verdict::Unsupported),
-        };
+        let fails = !self.acceptance.accepts(verdict)
+            && match baseline.and_then(|baseline| baseline.verdict(&file)) {
+                Some(earlier) => verdict.is_worse_than(earlier),
+                None => true,
+            };
         // What a failed tool leaves may be half a module.
         if let Some(path) = self.output_of(module).filter(|_| verdict != Verdict::Failed)
             && let Some(bytes) = trip.result()
@@ -162,6 +183,6 @@ impl Roundtrip {
             let folder = folder.join(module.relative.with_added_extension("failure"));
             trip.keep(&folder, &format!("{file}: {verdict}: {reason}"))?;
         }
-        Ok(Finding { file, verdict, reason, fails })
+        Ok(Finding { file, verdict, reason, evidence: trip.comparison["evidence"].take(), fails })
     }
 }

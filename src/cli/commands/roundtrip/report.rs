@@ -1,58 +1,40 @@
 //! Verdicts, and the forms that they are reported in.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::path::Path;
-use std::str::FromStr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
+use spirl::roundtrip::Verdict;
+use strum::VariantArray;
 
 use crate::input;
 use crate::text::{self, xml};
 
 const NOT_VALIDATED: &str = "spirv-val is not installed, so only spirl has validated the results";
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    Same,
-    InterfaceOnly,
-    Unsupported,
-    Differs,
-    Failed,
+/// Of the JSON report. The first had no number, and its `same` did not say that all code had run.
+const VERSION: u64 = 2;
+
+// The verdicts that give the status 0.
+#[derive(clap::Args)]
+pub struct Acceptance {
+    /// Let these verdicts pass too: rounding, partly, interface-only, unsupported
+    #[arg(long, value_name = "VERDICTS", value_delimiter = ',', value_parser = acceptable)]
+    accept: Vec<Verdict>,
+    /// Let no other verdict pass, which is the default
+    #[arg(long, value_name = "VERDICT", value_parser = ["same"], conflicts_with = "accept")]
+    require: Option<String>,
 }
 
-const NAMES: [(Verdict, &str); 5] = [
-    (Verdict::Same, "same"),
-    (Verdict::InterfaceOnly, "interface-only"),
-    (Verdict::Unsupported, "unsupported"),
-    (Verdict::Differs, "differs"),
-    (Verdict::Failed, "failed"),
-];
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Requirement {
-    Same,
+fn acceptable(word: &str) -> Result<Verdict, &'static str> {
+    let verdict = word.trim().parse().ok().filter(|&it| it < Verdict::Differs);
+    verdict.ok_or("expected same, rounding, partly, interface-only or unsupported")
 }
 
-impl Verdict {
-    /// To differ and to fail are equally bad.
-    pub fn is_worse_than(self, other: Self) -> bool {
-        self.min(Self::Differs) > other
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(NAMES[*self as usize].1)
-    }
-}
-
-impl FromStr for Verdict {
-    type Err = ();
-
-    fn from_str(name: &str) -> Result<Self, ()> {
-        NAMES.iter().find(|row| row.1 == name).map(|row| row.0).ok_or(())
+impl Acceptance {
+    pub fn accepts(&self, verdict: Verdict) -> bool {
+        verdict == Verdict::Same || self.accept.contains(&verdict)
     }
 }
 
@@ -60,8 +42,26 @@ pub struct Finding {
     pub file: String,
     pub verdict: Verdict,
     pub reason: String,
+    /// As `spirl diff --json` gives it, or null if nothing was compared.
+    pub evidence: Value,
     /// Whether it makes the status 1.
     pub fails: bool,
+}
+
+impl Finding {
+    /// The coverage and the runs, in words.
+    fn summary(&self) -> Option<String> {
+        let number = |key| self.evidence[key].as_u64();
+        let discarded = self.evidence["discarded"].as_object()?.iter();
+        let discarded: String =
+            discarded.map(|(why, count)| format!(", {count} thrown away as {why}")).collect();
+        Some(format!(
+            "{} of {} blocks in {} runs{discarded}",
+            number("covered")?,
+            number("blocks")?,
+            number("runs")?
+        ))
+    }
 }
 
 /// The verdicts of an earlier run, by file.
@@ -74,8 +74,15 @@ impl Baseline {
             || format!("{} is no report from `spirl roundtrip --json`", input::name(path));
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let report: Value = serde_json::from_slice(text).with_context(problem)?;
-        let row =
-            |it: &Value| Some((key(it["file"].as_str()?), it["verdict"].as_str()?.parse().ok()?));
+        let version = report["version"].as_u64().unwrap_or(1);
+        ensure!(version <= VERSION, "{} is from a later version of spirl", input::name(path));
+        let row = |it: &Value| {
+            let verdict: Verdict = it["verdict"].as_str()?.parse().ok()?;
+            Some((
+                key(it["file"].as_str()?),
+                if version == 1 { verdict.max(Verdict::Partly) } else { verdict },
+            ))
+        };
         let rows = report["modules"].as_array().and_then(|rows| rows.iter().map(row).collect());
         rows.map(Self).with_context(problem)
     }
@@ -91,27 +98,29 @@ fn key(file: &str) -> String {
 }
 
 pub fn text(findings: &[Finding], validated: bool) -> String {
-    let line = |Finding { file, verdict, reason, .. }: &Finding| {
+    let line = |finding: &Finding| {
+        let Finding { file, verdict, reason, .. } = finding;
         let colon = if reason.is_empty() { "" } else { ": " };
-        format!("{verdict:<14} {file}{colon}{reason}")
+        let summary = finding.summary().map(|it| format!(" ({it})")).unwrap_or_default();
+        format!("{verdict:<14} {file}{summary}{colon}{reason}")
     };
-    let count = |&(verdict, name): &(Verdict, &str)| {
+    let count = |&verdict: &Verdict| {
         let count = findings.iter().filter(|finding| finding.verdict == verdict).count();
-        (count != 0).then(|| format!("{count} {name}"))
+        (count != 0).then(|| format!("{count} {verdict}"))
     };
     let mut lines: Vec<_> = findings.iter().map(line).collect();
     if !validated {
         lines.push(format!("note: {NOT_VALIDATED}"));
     }
-    lines.push(NAMES.iter().filter_map(count).collect::<Vec<_>>().join(", "));
+    lines.push(Verdict::VARIANTS.iter().filter_map(count).collect::<Vec<_>>().join(", "));
     text::lines(lines)
 }
 
 pub fn json(findings: &[Finding], validated: bool) -> String {
-    let module = |it: &Finding| json!({"file": it.file, "verdict": it.verdict.to_string(), "reason": it.reason});
+    let module = |it: &Finding| json!({"file": it.file, "verdict": it.verdict.to_string(), "reason": it.reason, "evidence": it.evidence});
     let notes = if validated { vec![] } else { vec![NOT_VALIDATED] };
     let modules: Vec<_> = findings.iter().map(module).collect();
-    text::indented_json(&json!({"modules": modules, "notes": notes}))
+    text::indented_json(&json!({"version": VERSION, "modules": modules, "notes": notes}))
 }
 
 /// What does not fail and is not the same counts as skipped.
@@ -127,7 +136,11 @@ pub fn junit(findings: &[Finding]) -> String {
         } else {
             String::new()
         };
-        format!("  <testcase classname=\"roundtrip\" name=\"{name}\">{body}</testcase>\n")
+        let summary = finding
+            .summary()
+            .map(|it| format!("<system-out>{}</system-out>", xml(&it)))
+            .unwrap_or_default();
+        format!("  <testcase classname=\"roundtrip\" name=\"{name}\">{body}{summary}</testcase>\n")
     };
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\

@@ -9,10 +9,10 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use spirl::Module;
+use spirl::roundtrip::Verdict;
 use tempfile::TempDir;
 
 use super::child::{self, Ended};
-use super::report::Verdict;
 use crate::arguments::module::for_own_use;
 use crate::commands::back_end::{self, Way};
 use crate::commands::diff::ComparisonOptions;
@@ -22,6 +22,8 @@ use crate::{input, output};
 const ORIGINAL: &str = "original.spv";
 const RESULT: &str = "result.spv";
 const BITCODE: &str = "module.bc";
+/// The folder of the inputs that show a difference.
+const INPUTS: &str = "inputs";
 const VALIDATOR: &str = "spirv-val";
 
 /// The words of someone else's tool.
@@ -45,6 +47,8 @@ pub struct Route<'a> {
     comparison: &'a ComparisonOptions,
     timeout: Duration,
     spirl: PathBuf,
+    /// Whether the inputs that show a difference are saved.
+    keeps: bool,
     /// Whether `spirv-val` is installed.
     pub validates: bool,
 }
@@ -55,11 +59,12 @@ impl<'a> Route<'a> {
         way: &'a Way,
         comparison: &'a ComparisonOptions,
         timeout: Duration,
+        keeps: bool,
     ) -> Result<Self> {
         way.check()?;
         let spirl = env::current_exe().context("cannot find this program's own file")?;
         let validates = child::run(&[VALIDATOR.into(), "--version".into()], timeout).is_ok();
-        Ok(Self { via, way, comparison, timeout, spirl, validates })
+        Ok(Self { via, way, comparison, timeout, spirl, keeps, validates })
     }
 }
 
@@ -73,12 +78,14 @@ pub struct Trip<'a> {
     folder: TempDir,
     /// Each command that has run, with what it complained of.
     log: Vec<(Vec<OsString>, String)>,
+    /// The report of `spirl diff`, once that has run.
+    pub comparison: serde_json::Value,
 }
 
 impl<'a> Trip<'a> {
     pub fn new(route: &'a Route, input: &'a Path) -> Result<Self> {
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-        Ok(Self { route, input, folder, log: Vec::new() })
+        Ok(Self { route, input, folder, log: Vec::new(), comparison: Default::default() })
     }
 
     pub fn make(&mut self) -> Result<Judgement> {
@@ -186,12 +193,13 @@ impl<'a> Trip<'a> {
         if self.route.via.is_none() {
             options.push("--specialized".into());
         }
+        options.extend(self.route.keeps.then(|| format!("--keep={}", self.path(INPUTS).display())));
         options.push("--json".into());
         let ended = self.run(self.spirl("diff", &[ORIGINAL, RESULT], options))?;
-        let report = serde_json::from_slice::<serde_json::Value>(&ended.output).ok();
-        let judgement = report.and_then(|it| {
-            Some((it["verdict"].as_str()?.parse().ok()?, it["reason"].as_str()?.into()))
-        });
+        self.comparison = serde_json::from_slice(&ended.output).unwrap_or_default();
+        let text = |key| self.comparison[key].as_str();
+        let judgement =
+            text("verdict").and_then(|it| it.parse().ok()).zip(text("reason").map(Into::into));
         Ok(judgement.unwrap_or_else(|| {
             (Verdict::Failed, format!("the comparison {}", ended.failure().unwrap_or_default()))
         }))
@@ -207,6 +215,12 @@ impl<'a> Trip<'a> {
                 Err(_) => drop(fs::remove_file(kept)),
             }
         }
+        for file in fs::read_dir(self.path(INPUTS)).into_iter().flatten().flatten() {
+            output::write_in_folder(
+                &folder.join(INPUTS).join(file.file_name()),
+                &fs::read(file.path())?,
+            )?;
+        }
         let comment = |text: &str| {
             text.lines().map(|it| format!("# {}\n", printable(it))).collect::<String>()
         };
@@ -218,6 +232,14 @@ impl<'a> Trip<'a> {
                 words[0] = "spirl".into();
             }
             script += &format!("{}\n{}", shell_line(&words), comment(errors));
+        }
+        let entry_points = self.comparison["entry_points"].as_array().into_iter().flatten();
+        for command in entry_points
+            .filter_map(|it| it["commands"].as_array())
+            .flatten()
+            .filter_map(|it| it.as_str())
+        {
+            script += &format!("{}\n", command.replace(&here, ""));
         }
         output::write_in_folder(&folder.join("repeat.sh"), script.as_bytes())
     }

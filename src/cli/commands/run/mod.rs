@@ -40,7 +40,7 @@ pub struct Run {
     module: ModuleOptions,
     #[command(flatten)]
     range: RangeOptions,
-    /// A kernel's next argument, or the next input or output of a vertex or fragment shader
+    /// A kernel's next argument, or the next input or output of a pipeline's stage
     #[arg(long = "arg", value_name = "ARGUMENT", value_parser = for_clap(Spelling::parse), allow_negative_numbers = true)]
     arguments: Vec<Spelling>,
     /// Save a buffer or image after the run, as .npy or .png; - prints it

@@ -1,7 +1,11 @@
 //! Cooperative matrices. Only the client knows how one is held, so whatever looks inside is a call.
+//! In code that runs here, `lanes` holds them.
+
+pub mod lanes;
 
 use spirv::Op;
 
+pub use self::lanes::refuse_short_sub_groups;
 use crate::builtin::Operation;
 use crate::llvm::Value;
 use crate::model::{Id, Instruction, Module, Type, TypeId};
@@ -63,6 +67,9 @@ pub fn length<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Result<V
 
 /// A constant matrix, all of whose components are `component`.
 pub fn filled<'c>(body: &mut Body<'_, 'c>, component: Id, ty: TypeId) -> Result<Value<'c>> {
+    if body.out.mode.is_cpu() {
+        return lanes::filled(body, component, ty);
+    }
     let component = Operand::of(body, component)?;
     call_with(body.types, Op::CompositeConstruct, vec![component], ty)
 }

@@ -1,23 +1,22 @@
-//! Discarding, in a fragment shader that runs here. Two private flags take the place of the pipeline.
+//! Discarding and the other ways to end an invocation, in a shader that runs here. Two private flags take the place of the pipeline.
 
-use spirv::{Op, StorageClass};
+use spirv::{ExecutionModel, Op, StorageClass};
 
+use super::ends_invocation;
 use crate::Result;
+use crate::builtin::Operation;
 use crate::llvm::{Linkage, Value};
 use crate::model::{EntryPoint, Id, Instruction, Module};
+use crate::translate::call::decode;
 use crate::translate::declaration::symbols::Symbols;
 use crate::translate::{Body, Output, Types, Variable, instruction};
 
 #[derive(Clone, Copy)]
 pub struct Flags<'c> {
-    /// Whether the invocation runs only for its neighbours' derivatives.
-    pub helper: Value<'c>,
+    /// Whether a fragment's invocation runs only for its neighbours' derivatives.
+    pub helper: Option<Value<'c>>,
     /// Whether it has ended, which only a shader that ends it inside a callee needs.
     ended: Option<Value<'c>>,
-}
-
-fn ends(op: Op) -> bool {
-    matches!(op, Op::Kill | Op::TerminateInvocation)
 }
 
 /// Whether an instruction writes to what outlives the invocation.
@@ -43,11 +42,16 @@ pub fn declare_flags<'c>(
     types: &Types<'_, 'c>,
     symbols: &mut Symbols<'c>,
     entry: &EntryPoint,
-) -> Flags<'c> {
+) -> Option<Flags<'c>> {
+    use ExecutionModel::{AnyHitKHR, Fragment, TaskEXT};
+    if !matches!(entry.model, Fragment | AnyHitKHR | TaskEXT) {
+        return None;
+    }
     let (source, out) = (types.source, types.out);
     let callees = source.functions.iter().filter(|function| function.id != entry.function);
     let mut blocks = callees.flat_map(|function| function.reachable_blocks());
-    let ends_in_callee = blocks.any(|block| ends(source.instruction_at(block.terminator).op));
+    let ends_in_callee =
+        blocks.any(|block| ends_invocation(source.instruction_at(block.terminator).op));
     let mut flag = |name| {
         let clear = out.context.bool(false);
         let global = out.module.add_global(name, clear.ty(), 0);
@@ -56,13 +60,13 @@ pub fn declare_flags<'c>(
         symbols.variables.push(Variable { global, id: Id(0), storage: StorageClass::Private });
         global
     };
-    let helper = flag("spirl.helper");
+    let helper = (entry.model == Fragment).then(|| flag("spirl.helper"));
     let flags = Flags { helper, ended: ends_in_callee.then(|| flag("spirl.ended")) };
-    symbols.shader.fragment_flags = Some(flags);
-    flags
+    symbols.shader.ending_flags = Some(flags);
+    Some(flags)
 }
 
-/// Writes an instruction as [`instruction::translate`] does, with what discarding adds to it.
+/// Writes an instruction as [`instruction::translate`] does, with what an early end adds to it.
 pub fn translate<'c>(
     body: &mut Body<'_, 'c>,
     flags: Flags<'c>,
@@ -71,13 +75,21 @@ pub fn translate<'c>(
     let out = body.out;
     let (b, truth) = (&out.builder, out.context.bool(true));
     match instruction.op {
-        Op::IsHelperInvocationEXT => return Ok(Some(b.load(truth.ty(), flags.helper))),
-        Op::DemoteToHelperInvocation => _ = b.store(truth, flags.helper),
-        op if ends(op) => {
+        Op::IsHelperInvocationEXT if let Some(helper) = flags.helper => {
+            return Ok(Some(b.load(truth.ty(), helper)));
+        }
+        Op::DemoteToHelperInvocation if let Some(helper) = flags.helper => {
+            _ = b.store(truth, helper)
+        }
+        op if ends_invocation(op) => {
+            match flags.helper {
+                Some(helper) => b.store(truth, helper),
+                // The stage's wrapper defines it, as a function that notes the operands and returns.
+                None => decode::translate(body, Operation::Core(op), instruction)?,
+            };
             if let Some(ended) = flags.ended {
                 b.store(truth, ended);
             }
-            b.store(truth, flags.helper);
             leave_function(out);
         }
         Op::FunctionCall if let Some(ended) = flags.ended => {
@@ -89,8 +101,10 @@ pub fn translate<'c>(
             b.at_end(go_on);
             return Ok(result);
         }
-        _ if has_lasting_effect(body.source, instruction) => {
-            return unless_helper(body, flags, instruction);
+        _ if let Some(helper) = flags.helper
+            && has_lasting_effect(body.source, instruction) =>
+        {
+            return unless_helper(body, helper, instruction);
         }
         _ => return instruction::translate(body, instruction),
     }
@@ -105,12 +119,12 @@ fn leave_function(out: &Output<'_>) {
 /// Writes an instruction that a helper invocation skips. Its result is then zero.
 fn unless_helper<'c>(
     body: &mut Body<'_, 'c>,
-    flags: Flags<'c>,
+    helper: Value<'c>,
     instruction: Instruction,
 ) -> Result<Option<Value<'c>>> {
     let b = &body.out.builder;
     let [act, end] = [(); 2].map(|()| b.new_block(""));
-    let skipped = b.branch(b.load(b.context.int(1), flags.helper), end, act).block();
+    let skipped = b.branch(b.load(b.context.int(1), helper), end, act).block();
     b.at_end(act);
     let result =
         instruction::translate(body, instruction)?.filter(|_| instruction.result.is_some());

@@ -1,0 +1,102 @@
+//! What makes a parameter of one module the counterpart of one of the other.
+
+use spirv::{Decoration, StorageClass};
+
+use crate::abi::{Moment, Part, Role, Signal};
+use crate::runtime::Kernel;
+use crate::{Binding, Module, Parameter, ParameterKind, Port};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum ParameterKey {
+    Argument(usize),
+    /// A binding may have a sampler beside its image.
+    Binding {
+        binding: Binding,
+        array_index: Option<u32>,
+        is_sampler: bool,
+    },
+    PushConstants,
+    ShaderRecord,
+    /// `ordinal` tells apart those that agree in the rest, as the members of a payload do.
+    Part {
+        moment: Moment,
+        place: PartPlace,
+        ordinal: usize,
+    },
+    Signal(Signal),
+}
+
+/// Where a pipeline finds a part of a stage's variable, whether or not that is in a block.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum PartPlace {
+    BuiltIn(u32),
+    Location {
+        location: u32,
+        component: u32,
+        index: u32,
+    },
+    /// By its storage class.
+    Payload(u32),
+}
+
+impl PartPlace {
+    pub fn of(module: &Module, part: &Part) -> Self {
+        let [component, index] = [Decoration::Component, Decoration::Index]
+            .map(|it| part.decoration(module, it).unwrap_or(0));
+        match (part.built_in(module), part.location) {
+            (Some(built_in), _) => Self::BuiltIn(built_in as u32),
+            (_, Some(location)) if part.is_varying() => {
+                Self::Location { location, component, index }
+            }
+            _ => Self::Payload(part.storage as u32),
+        }
+    }
+}
+
+impl ParameterKey {
+    /// By parameter.
+    pub fn all_of(kernel: &Kernel) -> Vec<Self> {
+        let (module, mut earlier) = (kernel.program().module(), Vec::new());
+        let key = |(index, parameter): (usize, &Parameter)| {
+            let stage = kernel.signature().stage.as_ref();
+            match (stage.and_then(|it| Some((it, *it.roles.get(index)?))), parameter.binding) {
+                (Some((_, Role::Signal(signal))), _) => Self::Signal(signal),
+                (Some((stage, Role::Part(moment, part))), _) => {
+                    let (storage, place) =
+                        (stage.parts[part].storage, PartPlace::of(module, &stage.parts[part]));
+                    let ordinal = earlier.iter().filter(|&&it| it == (moment, place)).count();
+                    earlier.push((moment, place));
+                    // An incoming payload is changed in place, so one that a module leaves alone stays as it was.
+                    let is_incoming = matches!(
+                        storage,
+                        StorageClass::IncomingRayPayloadKHR | StorageClass::IncomingCallableDataKHR
+                    );
+                    let moment =
+                        if is_incoming && moment == Moment::End { Moment::Start } else { moment };
+                    Self::Part { moment, place, ordinal }
+                }
+                (_, Some(binding)) => Self::Binding {
+                    binding,
+                    array_index: parameter.array_index,
+                    is_sampler: parameter.kind == ParameterKind::Sampler,
+                },
+                _ if parameter.port == Some(Port::ShaderRecord) => Self::ShaderRecord,
+                _ if kernel.is_shader() => Self::PushConstants,
+                _ => Self::Argument(index),
+            }
+        };
+        kernel.parameters().iter().enumerate().map(key).collect()
+    }
+
+    pub fn describe(self, parameter: &Parameter) -> String {
+        let name = &parameter.name;
+        match self {
+            Self::Argument(index) => format!("argument {index} ({name})"),
+            Self::Binding { binding, .. } => format!("binding {binding} ({name})"),
+            Self::PushConstants => "the push constants".into(),
+            Self::ShaderRecord => "the shader record".into(),
+            Self::Signal(Signal::Discarded) => "the flags of discarded fragments".into(),
+            Self::Part { .. } | Self::Signal(_) => format!("output {name}"),
+        }
+    }
+}
