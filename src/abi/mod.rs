@@ -28,7 +28,7 @@ pub(crate) use launch::{
 };
 pub use member::Member;
 pub use parameter::{Binding, ImageAxes, Parameter, ParameterKind, Port, Scalar};
-pub(crate) use report::{Content, Event, Report};
+pub(crate) use report::{Comparison, Content, Event, Report};
 pub(crate) use signature::{Provisions, Signature, resource};
 pub use stage::Target;
 pub(crate) use stage::{

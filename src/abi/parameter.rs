@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::error::printable;
+use crate::model::number::{Float, sign_extend};
 use crate::model::{Id, Module, Type, TypeId};
 
 /// Something that a launch must be given.
@@ -131,6 +132,16 @@ impl Scalar {
     pub fn bits(self) -> u32 {
         let (Self::Signed(bits) | Self::Unsigned(bits) | Self::Float(bits)) = self;
         bits
+    }
+
+    /// The double that is nearest to a number with these bits.
+    pub(crate) fn value(self, bits: u64) -> f64 {
+        match self {
+            Self::Float(32) => f32::from_bits(bits as u32).into(),
+            Self::Float(width) => Float::new(width, None).decode(bits),
+            Self::Signed(width @ 1..=64) => sign_extend(bits, width) as f64,
+            _ => bits as f64,
+        }
     }
 
     /// Whether it is not an integer.

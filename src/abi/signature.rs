@@ -257,6 +257,9 @@ fn handle(module: &Module, id: Id, ty: TypeId) -> Result<Parameter> {
         Dim::Dim3D => 3,
         _ => return Err(refusal()),
     };
+    if Scalar::of(module, image.sampled_type).is_some_and(|it| it.bits() == 64) {
+        return Err(Error::unsupported("running with an image of 64-bit texels"));
+    }
     let layered = image.arrayed || image.dim == Dim::DimCube;
     let axes = ImageAxes { dimensions, layered, multisampled: image.multisampled };
     Ok(describe(module, id, kind(axes), Some(image.sampled_type)))

@@ -33,14 +33,17 @@ impl Comparands {
         this
     }
 
-    /// The integers that a specialisation constant is compared with.
-    pub fn of_constant(module: &Module, spec_id: u32) -> Vec<i64> {
+    /// The numbers that a specialisation constant is compared with, or that are subtracted from it.
+    pub fn of_constant(module: &Module, spec_id: u32) -> Vec<String> {
         let is_it = |id| module.decoration_value(id, spirv::Decoration::SpecId) == Some(spec_id);
         let Some(constant) = module.constants.iter().find(|it| is_it(it.id)) else {
             return Vec::new();
         };
-        let int = |number| if let Number::Int(value) = number { Some(value) } else { None };
-        numbers(module, Some(constant.id)).into_iter().filter_map(int).collect()
+        let spell = |number| match number {
+            Number::Int(value) => value.to_string(),
+            Number::Float(bits) => f64::from_bits(bits).to_string(),
+        };
+        numbers(module, Some(constant.id)).into_iter().map(spell).collect()
     }
 }
 
@@ -58,6 +61,7 @@ fn numbers(module: &Module, with: Option<Id>) -> BTreeSet<Number> {
             found.extend(cases(module, instruction));
         } else if (Op::IEqual as u32..=Op::FUnordGreaterThanEqual as u32)
             .contains(&(instruction.op as u32))
+            || with.is_some() && matches!(instruction.op, Op::ISub | Op::FSub)
         {
             let operands = instruction.ids(0).filter(|&id| Some(id) != with);
             found.extend(operands.filter_map(|id| constant(module, id)));

@@ -90,7 +90,12 @@ impl Contents {
                 return Ok(Self::array(ty, count as usize));
             }
             ParameterKind::Image(_) | ParameterKind::SampledImage(_) => {
-                let texel = parameter.element.filter(|it| it.bits() == 32).unwrap_or_else(|| {
+                let widen = |ty| match ty {
+                    Scalar::Float(_) => Scalar::Float(32),
+                    Scalar::Signed(_) => Scalar::Signed(32),
+                    Scalar::Unsigned(_) => Scalar::Unsigned(32),
+                };
+                let texel = parameter.element.map(widen).unwrap_or_else(|| {
                     if usage.has_integer_texels(parameter.id) {
                         Scalar::Signed(32)
                     } else {

@@ -57,6 +57,9 @@ const fn recipe(settings: Ints, data: Ints, floats: Floats) -> Recipe {
     Recipe { settings, data, floats }
 }
 
+/// It hardly ever gives one number twice.
+pub(super) const DISTINCT: Recipe = recipe(Ints::Any, Ints::Any, Floats::Between(-4.0, 4.0));
+
 pub(super) const RECIPES: [Recipe; 14] = [
     recipe(Ints::Side, Ints::Between(0, 15), Floats::Between(-1.0, 1.0)),
     recipe(Ints::UpToSide, Ints::Between(0, 1), Floats::Between(0.0, 1.0)),

@@ -9,11 +9,11 @@ use crate::{Binding, Module, Parameter, ParameterKind, Port};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum ParameterKey {
     Argument(usize),
-    /// A binding may have a sampler beside its image.
+    /// A binding may have a sampler beside its image, or be declared in ways that take different arguments.
     Binding {
         binding: Binding,
         array_index: Option<u32>,
-        is_sampler: bool,
+        form: Form,
     },
     PushConstants,
     ShaderRecord,
@@ -24,6 +24,28 @@ pub(super) enum ParameterKey {
         ordinal: usize,
     },
     Signal(Signal),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Form {
+    Buffer,
+    Sampler,
+    Image { dimensions: u32, is_layered: bool, is_multisampled: bool, has_floats: bool },
+}
+
+impl Form {
+    fn of(parameter: &Parameter) -> Self {
+        match parameter.kind.image_axes() {
+            Some(axes) => Self::Image {
+                dimensions: axes.dimensions,
+                is_layered: axes.layered,
+                is_multisampled: axes.multisampled,
+                has_floats: parameter.element.is_none_or(crate::Scalar::is_float),
+            },
+            None if parameter.kind == ParameterKind::Sampler => Self::Sampler,
+            None => Self::Buffer,
+        }
+    }
 }
 
 /// Where a pipeline finds a part of a stage's variable, whether or not that is in a block.
@@ -78,7 +100,7 @@ impl ParameterKey {
                 (_, Some(binding)) => Self::Binding {
                     binding,
                     array_index: parameter.array_index,
-                    is_sampler: parameter.kind == ParameterKind::Sampler,
+                    form: Form::of(parameter),
                 },
                 _ if parameter.port == Some(Port::ShaderRecord) => Self::ShaderRecord,
                 _ if kernel.is_shader() => Self::PushConstants,

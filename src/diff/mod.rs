@@ -93,7 +93,7 @@ impl Module {
         for entry in self.entry_points.iter().filter(|entry| is_wanted(&entry.name)) {
             if namesake(other, entry).is_some() {
                 let (outcome, evidence) = variations.compare(entry, &mut diff.notes)?;
-                ran_all &= !matches!(outcome, Outcome::NotRun(_));
+                ran_all &= evidence.runs > 0;
                 diff.entry_points.push((entry.name.clone(), outcome));
                 diff.evidence.push(evidence);
             }

@@ -6,15 +6,16 @@
 use std::rc::Rc;
 
 use fastrand::Rng;
+use rustc_hash::FxHashMap;
 
 use super::case::{Case, Range};
 use super::contents::Field;
-use super::generate::{Generator, RECIPES, resize};
+use super::generate::{DISTINCT, Generator, RECIPES, resize};
 use super::input::InputKind;
 use super::rig::{MOST_ADDRESSED_BYTES, Rig};
-use super::tolerance::{nearest, value};
+use super::tolerance::{nearest, read};
 use crate::abi::{Fault, Offence};
-use crate::runtime::Operands;
+use crate::runtime::{Inequality, Operands};
 use crate::{ParameterKind, Port, Result};
 
 const MOST_ITEMS: u64 = 2048;
@@ -92,8 +93,8 @@ impl<'a> Mutator<'a> {
             let is_meant = field.column == like.column
                 && field.target.is_none()
                 && (!is_partial || rng.bool());
-            let new = is_meant.then(|| nearest(field.ty, function(value(field.ty, bits))))?;
-            value(field.ty, new).is_finite().then_some(new)
+            let new = is_meant.then(|| nearest(field.ty, function(field.ty.value(bits))))?;
+            field.ty.value(new).is_finite().then_some(new)
         });
     }
 
@@ -128,10 +129,7 @@ impl<'a> Mutator<'a> {
             12 => self.map_column((slot, like), |_| number.exp2()),
             13 => self.rewrite(slot, |field, bits, _| {
                 field.ty.is_float().then(|| {
-                    nearest(
-                        field.ty,
-                        value(field.ty, bits).clamp(-1e3, 1e3) * (number - 5.0).exp2(),
-                    )
+                    nearest(field.ty, field.ty.value(bits).clamp(-1e3, 1e3) * (number - 5.0).exp2())
                 })
             }),
             _ => self.map_column((slot, like), |_| number.max(0.0)),
@@ -167,6 +165,56 @@ impl<'a> Mutator<'a> {
         }
     }
 
+    /// Makes tests for equality succeed all at once, as a shader that checks its own results needs. Where the
+    /// inputs hold one operand, they get the other in its place. It says whether they held any.
+    pub fn equalize(&mut self, inequalities: &[Inequality]) -> bool {
+        let (slots, prefers_left) = (self.free_slots(), self.rng.bool());
+        let mut places = FxHashMap::<_, Vec<_>>::default();
+        for bytes in
+            [1, 2, 4, 8].into_iter().filter(|&it| inequalities.iter().any(|test| test.bytes == it))
+        {
+            for &slot in &slots {
+                for (index, number) in
+                    self.case.inputs[slot].bytes.chunks_exact(bytes).take(MOST_SEARCHED).enumerate()
+                {
+                    places.entry((bytes, read(number))).or_default().push((slot, index * bytes));
+                    self.cost += 8;
+                }
+            }
+        }
+        let mut has_changed = false;
+        for &Inequality { bytes, bits: [left, right] } in inequalities {
+            let ways = if prefers_left {
+                [(left, right), (right, left)]
+            } else {
+                [(right, left), (left, right)]
+            };
+            // A value that stands in many places is likely none of them.
+            let found =
+                ways.into_iter().filter_map(|(old, new)| Some((places.get(&(bytes, old))?, new)));
+            let Some((places, new)) = found.min_by_key(|it| it.0.len()) else { continue };
+            let (slot, offset) =
+                places[if self.rng.bool() { 0 } else { self.rng.usize(..places.len()) }];
+            Rc::make_mut(&mut self.case.inputs[slot]).bytes[offset..][..bytes]
+                .copy_from_slice(&new.to_le_bytes()[..bytes]);
+            has_changed = true;
+        }
+        has_changed
+    }
+
+    /// Gives some inputs numbers that differ from all others, so that [`Self::equalize`] can tell where an
+    /// operand came from.
+    pub fn distinguish(&mut self) {
+        let (supplies, keeps_integers) = (&self.rig.supplies, self.rng.bool());
+        for slot in self.free_slots() {
+            let is_kept = keeps_integers && self.rng.bool();
+            self.rewrite(slot, |field, _, rng| {
+                let mut generator = Generator { supplies, rng, recipe: DISTINCT, side: 1 };
+                (field.ty.is_float() || !is_kept).then(|| generator.number(field))
+            });
+        }
+    }
+
     /// Any column in which a number has this value.
     fn column_with(&mut self, wanted: f64) -> Option<(usize, Field)> {
         let mut found = Vec::new();
@@ -175,7 +223,7 @@ impl<'a> Mutator<'a> {
             let fields = self.rig.slots[slot].contents.fields(bytes.len()).take(MOST_SEARCHED);
             let equal = fields
                 .inspect(|_| self.cost += 1)
-                .filter(|it| value(it.ty, it.read(bytes)) == wanted);
+                .filter(|it| it.ty.value(it.read(bytes)) == wanted);
             found.extend(self.rng.choice(equal.collect::<Vec<_>>()).map(|field| (slot, field)));
         }
         self.rng.choice(found)

@@ -25,8 +25,6 @@ pub(super) const MOST_ADDRESSED_BYTES: usize = 1 << 20;
 const MOST_ADDRESSED: usize = 8;
 /// The descriptor set of those buffers.
 const ADDRESSED_SET: u32 = 9999;
-/// The length of an array of descriptors that has none.
-const DESCRIPTORS: u32 = 4;
 /// The second module may go round its loops this many times as often.
 const MORE_STEPS: u64 = 32;
 
@@ -37,6 +35,16 @@ pub(super) enum Side {
     Second,
     /// The first, with other undefined values and other rounding.
     Disturbed,
+}
+
+/// What the code is compiled for.
+pub(super) struct Setting {
+    /// The work-items that run in step.
+    pub lanes: u32,
+    /// Whether samplers blend texels.
+    pub blends: bool,
+    /// The length of an array of descriptors that has none.
+    pub descriptors: u32,
 }
 
 /// What a run leaves behind.
@@ -96,14 +104,13 @@ impl Rig {
         modules: [&Arc<Module>; 2],
         entry: &EntryPoint,
         options: &DiffOptions,
-        lanes: u32,
-        blends: bool,
+        Setting { lanes, blends, descriptors }: Setting,
     ) -> Result<Self> {
         let (printed, addressed) = (Printed::default(), addressed_types(modules[0]));
         let mut compiler = Compiler::default()
             .with_width(lanes)?
             .with_sub_group_size(lanes)?
-            .with_any_descriptor_count(DESCRIPTORS);
+            .with_any_descriptor_count(descriptors);
         for binding in 0..addressed.len() as u32 {
             compiler = compiler.with_addressed_buffer(Binding { set: ADDRESSED_SET, binding });
         }

@@ -35,6 +35,7 @@ const OFFSET: [u64; 3] = [5, 3, 1];
 /// Later cases start with a buffer that has grown to this.
 const MOST_KEPT_BYTES: usize = 256 << 10;
 const MOST_REPAIRS: usize = 8;
+const MOST_ROUNDS: usize = 24;
 
 /// What the searches of one entry point have shown so far.
 pub(super) struct Tally {
@@ -80,6 +81,7 @@ pub(super) struct Search<'a> {
     goals: BTreeMap<Site, Goal>,
     /// For each block that has run only in cases that do not count, the last of those.
     near_misses: BTreeMap<Site, Rc<Case>>,
+    budget: u64,
     spent: u64,
     runs_of_changes: u64,
 }
@@ -96,6 +98,7 @@ impl<'a> Search<'a> {
         options: &'a DiffOptions<'a>,
         tally: &'a mut Tally,
         rng: Rng,
+        budget: u64,
     ) -> Self {
         let (corpus, on_changes, goals, near_misses) = Default::default();
         Self {
@@ -107,12 +110,13 @@ impl<'a> Search<'a> {
             on_changes,
             goals,
             near_misses,
+            budget,
             spent: 0,
             runs_of_changes: 0,
         }
     }
 
-    pub fn run(mut self, budget: u64) -> Result<Option<Difference>> {
+    pub fn run(mut self) -> Result<Option<Difference>> {
         let is_all_given = self.rig.slots.iter().all(|it| it.given.is_some());
         let runs_before = self.tally.evidence.runs;
         for range in self.rig.rules.usual() {
@@ -120,7 +124,7 @@ impl<'a> Search<'a> {
                 RECIPES.into_iter().enumerate().take(if is_all_given { 1 } else { usize::MAX })
             {
                 let has_counted = self.tally.evidence.runs > runs_before && self.tally.has_results;
-                if self.spent > budget * if has_counted { 1 } else { 4 } {
+                if self.spent > self.budget * if has_counted { 1 } else { 4 } {
                     return Ok(None);
                 }
                 let case = self.generate(self.vary(range, number), recipe)?;
@@ -137,12 +141,40 @@ impl<'a> Search<'a> {
         let runs_of_changes = if has_changes { RUNS_OF_CHANGES * self.options.effort() } else { 0 };
         let has_choices = !is_all_given || self.rig.rules.given.is_none();
         while has_choices
-            && self.spent < budget
+            && self.spent < self.budget
             && (!self.tally.is_covered() || self.runs_of_changes < runs_of_changes)
         {
-            let case = self.derive();
-            if let Some(difference) = self.attempt(case, false)? {
+            let has_inequalities =
+                self.rig.probe(Side::First).is_some_and(|it| !it.inequalities().is_empty());
+            let difference = if has_inequalities && self.rng.u8(..16) == 0 {
+                self.solve()?
+            } else {
+                let case = self.derive();
+                self.attempt(case, false)?
+            };
+            if difference.is_some() {
+                return Ok(difference);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Makes as many tests for equality succeed as it can, in one case. Each may bring others into reach.
+    fn solve(&mut self) -> Result<Option<Difference>> {
+        let start = Rc::clone(&self.corpus[self.rng.usize(..self.corpus.len())]);
+        let mut mutator = Mutator::new(self.rig, &mut self.rng, &start);
+        mutator.set_range(self.rig.rules.least());
+        mutator.distinguish();
+        for _ in 0..MOST_ROUNDS {
+            let case = mutator.case;
+            self.spent += 4 * mutator.cost;
+            if let Some(difference) = self.attempt(case.clone(), false)? {
                 return Ok(Some(difference));
+            }
+            mutator = Mutator::new(self.rig, &mut self.rng, &case);
+            let inequalities = self.rig.probe(Side::First).map_or(&[][..], |it| it.inequalities());
+            if self.spent > self.budget || !mutator.equalize(inequalities) {
+                break;
             }
         }
         Ok(None)

@@ -61,15 +61,6 @@ pub(super) fn read(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
-/// The nearest double.
-pub(super) fn value(ty: Scalar, bits: u64) -> f64 {
-    match ty {
-        Scalar::Float(width) => Float::new(width, None).decode(bits),
-        Scalar::Signed(width @ 1..=64) => sign_extend(bits, width) as f64,
-        _ => bits as f64,
-    }
-}
-
 /// The bits of the nearest number of that type. An integer wraps.
 pub(super) fn nearest(ty: Scalar, value: f64) -> u64 {
     match ty {

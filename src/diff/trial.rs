@@ -8,7 +8,7 @@
 use super::case::Case;
 use super::contents::Field;
 use super::rig::{Rig, Run, Side};
-use super::tolerance::{Mismatch, value};
+use super::tolerance::Mismatch;
 use super::{Discard, Rounding, Tolerance};
 use crate::abi::{Fault, Offence};
 use crate::runtime::{Order, SiteTrace};
@@ -65,7 +65,7 @@ impl Dispute {
         if Tolerance::default().accepts(self.field.ty, [self.bits[0], bits]) {
             return 0.0;
         }
-        let [expected, other] = [self.bits[0], bits].map(|it| value(self.field.ty, it));
+        let [expected, other] = [self.bits[0], bits].map(|it| self.field.ty.value(it));
         let least = if self.field.ty.is_float() { 0.0 } else { 1.0 };
         if (expected - other).is_nan() {
             f64::INFINITY
@@ -76,7 +76,7 @@ impl Dispute {
 
     fn error(&self) -> f64 {
         let size =
-            self.bits.map(|it| value(self.field.ty, it).abs()).into_iter().fold(1.0, f64::max);
+            self.bits.map(|it| self.field.ty.value(it).abs()).into_iter().fold(1.0, f64::max);
         (self.distance(self.bits[1]) / size).min(1.0)
     }
 }
@@ -147,7 +147,7 @@ impl<'a> Trial<'a> {
             let verb = if found.ending.fault.is_some() { "faults:" } else { "has" };
             let words =
                 format!("only the second module {verb} {}", self.rig.explain(Side::Second, &found));
-            return Ok(if self.could_fail(order)? {
+            return Ok(if self.could_fail(order, found.ending.fault.is_none())? {
                 undefined()
             } else {
                 Finding::Differs(words, None)
@@ -186,9 +186,9 @@ impl<'a> Trial<'a> {
     }
 
     /// Whether the first module faults or races too, with another order, other undefined values or other rounding.
-    fn could_fail(&mut self, order: Order) -> Result<bool> {
+    fn could_fail(&mut self, order: Order, by_race: bool) -> Result<bool> {
         let other = self.run(Side::First, reverse(order), 0)?.ending;
-        let mut fails = other.fault.is_some() || other.has_conflict;
+        let mut fails = other.fault.is_some() || by_race && other.has_conflict;
         for disturbance in 0..MOST_DISTURBANCES / 4 {
             fails = fails || self.run(Side::Disturbed, order, disturbance)?.ending.fault.is_some();
         }

@@ -10,7 +10,7 @@ use spirv::{Capability, ExecutionMode, ExecutionModel};
 
 use super::comparands::Comparands;
 use super::coverage::Coverage;
-use super::rig::{Rig, Side};
+use super::rig::{Rig, Setting, Side};
 use super::search::{Search, Tally};
 use super::witness::Shrinker;
 use super::{DiffOptions, Evidence, Outcome, namesake};
@@ -26,6 +26,9 @@ const LEAST_VARIATIONS: u64 = 3;
 const MOST_VARIATIONS: u64 = 8;
 /// Applications mostly give a shader groups as long as this, and its loops may count on that.
 const WIDE_GROUP: u32 = 256;
+/// The length of an array of descriptors that has none, and that if no run counts with the first.
+const FEW_DESCRIPTORS: u32 = 4;
+const MANY_DESCRIPTORS: u32 = 64;
 const MOST_PROBED: usize = 8;
 /// The sizes of sub-groups to try in turn. Code that cannot see its neighbours runs one work-item at a time.
 const SUB_GROUP_SIZES: [u32; 4] = [8, 32, 32, 64];
@@ -33,8 +36,8 @@ const SUB_GROUP_SIZES: [u32; 4] = [8, 32, 32, 64];
 pub(super) struct Variations<'a> {
     options: &'a DiffOptions<'a>,
     modules: [Arc<Module>; 2],
-    /// Those that both modules have and the caller has left open, each with the integers that it is compared with.
-    constants: Vec<(SpecConstant, Vec<i64>)>,
+    /// Those that both modules have and the caller has left open, each with the numbers that it is compared with.
+    constants: Vec<(SpecConstant, Vec<String>)>,
     /// The id of the one that gives a group its length.
     group_length: Option<u32>,
 }
@@ -65,16 +68,16 @@ impl<'a> Variations<'a> {
             (0, _) => Vec::new(),
             (2, Some(id)) => vec![(id, WIDE_GROUP.to_string())],
             _ => {
-                let value = |(constant, comparands): &(SpecConstant, Vec<i64>)| {
+                let value = |(constant, comparands): &(SpecConstant, Vec<String>)| {
                     let aimed = comparands
                         .iter()
-                        .filter(|&&it| it as u64 != constant.bits)
+                        .filter(|&it| *it != constant.value)
                         .cycle()
                         .nth(number as usize - 1);
-                    let is_kept = number > 2 && aimed.is_none() && rng.bool();
+                    let is_kept = number > 2 && rng.u8(..if aimed.is_some() { 4 } else { 2 }) == 0;
                     let other = aimed.map_or_else(
                         || other_value(constant, number == 1, &mut rng),
-                        i64::to_string,
+                        String::clone,
                     );
                     (!is_kept).then_some((constant.id, other))
                 };
@@ -104,7 +107,8 @@ impl<'a> Variations<'a> {
                 (LEAST_VARIATIONS, MOST_VARIATIONS * self.options.effort())
             }
             () if has_free_size => (2, SUB_GROUP_SIZES.len() as u64),
-            () => (1, 1 + u64::from(has_samplers && modules[0].is_kernel())),
+            () if has_samplers && modules[0].is_kernel() => (1, 2),
+            () => (1, 1 + u64::from(modules[0].has_capability(Capability::RuntimeDescriptorArray))),
         };
 
         let (mut ending, mut refusal) = (None, None);
@@ -180,11 +184,14 @@ impl<'a> Variations<'a> {
         let lanes = [&first, &second]
             .map(|it| lanes(it, namesake(it, entry).expect("both have it"), number));
         let blends = number.is_multiple_of(2) != first.is_kernel();
-        let mut rig =
-            Rig::new([&first, &second], entry, self.options, lanes[0].max(lanes[1]), blends)?;
+        let descriptors =
+            if number == 0 || tally.has_results { FEW_DESCRIPTORS } else { MANY_DESCRIPTORS };
+        let setting = Setting { lanes: lanes[0].max(lanes[1]), blends, descriptors };
+        let mut rig = Rig::new([&first, &second], entry, self.options, setting)?;
         let budget = BUDGET * self.options.effort() / if number == 0 { 1 } else { 4 };
         let rng = Rng::with_seed(FxBuildHasher.hash_one((self.options.seed, number)));
-        let Some(difference) = Search::new(&mut rig, self.options, tally, rng).run(budget)? else {
+        let Some(difference) = Search::new(&mut rig, self.options, tally, rng, budget).run()?
+        else {
             return Ok(None);
         };
 

@@ -65,7 +65,7 @@ pub use function::{Environment, GroupFunction};
 pub use grid::Grid;
 pub use image::{Image, ImageFormat};
 pub use memory::Memory;
-pub(crate) use monitor::{Operands, SiteTrace};
+pub(crate) use monitor::{Inequality, Operands, SiteTrace};
 pub(crate) use probe::{Conditions, Ending, Order, Probe};
 pub use program::{Kernel, Program};
 pub use render::{Attachments, Renderer};

@@ -5,12 +5,16 @@ use std::ffi::c_void;
 use super::Kernel;
 use super::bound::BoundCode;
 use super::races::RaceFinder;
-use crate::abi::{Event, Fault};
+use crate::abi::{Comparison, Event, Fault};
+
+const MOST_INEQUALITIES: usize = 512;
 
 pub(super) struct Monitor {
     pub races: RaceFinder,
     /// What the instructions that have reported did, in the order of their first reports.
     pub trace: Vec<SiteTrace>,
+    /// The first tests for equality that found none.
+    pub inequalities: Vec<Inequality>,
     /// By the offset of an instruction, one more than its index in the trace, or 0.
     places: Vec<u32>,
 }
@@ -32,6 +36,13 @@ pub(crate) struct Operands {
     pub right: f64,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Inequality {
+    pub bytes: usize,
+    /// Of both operands.
+    pub bits: [u64; 2],
+}
+
 impl Operands {
     /// How far a comparison was from its other result. No NaN comes near.
     pub fn gap(self) -> f64 {
@@ -42,10 +53,11 @@ impl Operands {
 impl Monitor {
     pub fn new(kernel: &Kernel) -> Self {
         let places = vec![0; kernel.program.module().words.len()];
-        Self { races: RaceFinder::default(), trace: Vec::new(), places }
+        Self { races: RaceFinder::default(), trace: Vec::new(), inequalities: Vec::new(), places }
     }
 
     pub fn clear_trace(&mut self) {
+        self.inequalities.clear();
         self.trace.drain(..).for_each(|it| self.places[it.site as usize] = 0);
     }
 
@@ -73,15 +85,19 @@ impl Monitor {
 
     /// `operand` gives one of a lane's operands by its index.
     fn take(&mut self, event: Event, site: u32, operand: impl Fn(usize) -> u64) {
-        let (id, number) = (|| [0, 1, 2].map(&operand), |at| f64::from_bits(operand(at)));
+        let id = || [0, 1, 2].map(&operand);
         match event {
             Event::Block => self.site(site).count += 1,
-            Event::Switch => {
-                self.site(site).nearest[0] = Some(Operands { left: number(0), right: 0.0 })
-            }
-            Event::Comparison => {
-                let new = Operands { left: number(0), right: number(1) };
-                let nearest = &mut self.site(site).nearest[usize::from(operand(2) != 0)];
+            Event::Comparison | Event::Switch => {
+                let (bits, Comparison { ty, is_equality, result }) =
+                    ([0, 1].map(&operand), Comparison::from_word(operand(2)));
+                if is_equality && bits[0] != bits[1] && self.inequalities.len() < MOST_INEQUALITIES
+                {
+                    self.inequalities
+                        .push(Inequality { bytes: ty.bits().div_ceil(8) as usize, bits });
+                }
+                let new = Operands { left: ty.value(bits[0]), right: ty.value(bits[1]) };
+                let nearest = &mut self.site(site).nearest[usize::from(result)];
                 if nearest.is_none_or(|old| new.gap() < old.gap()) {
                     *nearest = Some(new);
                 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::argument::{self, ArgumentBlock};
 use super::bound::BoundCode;
-use super::monitor::{Monitor, SiteTrace};
+use super::monitor::{Inequality, Monitor, SiteTrace};
 use super::source::Variant;
 use super::{Argument, Grid, Kernel, Memory, fault};
 use crate::abi::{ArgumentFact, Facts, Fault, SCRATCH_ALIGNMENT};
@@ -136,6 +136,11 @@ impl Probe {
     /// That of the last launch.
     pub fn trace(&self) -> &[SiteTrace] {
         &self.monitor.trace
+    }
+
+    /// Those of the last launch.
+    pub fn inequalities(&self) -> &[Inequality] {
+        &self.monitor.inequalities
     }
 
     /// The fault of the last launch, or else its race, in words.

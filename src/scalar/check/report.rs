@@ -6,14 +6,17 @@ use spirv::Op;
 
 use super::bounds::Bound;
 use super::{Enforcer, Subject};
-use crate::abi::{Content, Event, Offence};
-use crate::llvm::{AtomicOrdering, Builder, IntPredicate, Opcode, Value};
+use crate::abi::{Comparison, Content, Event, Offence, Scalar};
+use crate::llvm::{AtomicOrdering, Builder, Opcode, Type, Value};
 use crate::model::{Id, Module};
 use crate::primitive::{Input, Passing, Primitive};
+use crate::scalar::stage::scalars;
 use crate::translate::Origin;
 
 /// A comparison of longer vectors reports only their first components.
 const MOST_COMPONENTS: u32 = 4;
+/// A stored value of more numbers than this gets no digest.
+const MOST_DIGESTED: u64 = 16;
 
 /// Has one of the module's own functions report its blocks and comparisons.
 pub(super) fn coverage<'c>(subject: &Subject<'c, '_>, source: &Module, function: Value<'c>) {
@@ -36,21 +39,19 @@ pub(super) fn coverage<'c>(subject: &Subject<'c, '_>, source: &Module, function:
                 b.before(instruction);
                 report(Event::Block, &[]);
                 if op == Op::Switch {
-                    report(Event::Switch, &[as_double(b, instruction.operand(0), true)]);
+                    let selector = instruction.operand(0);
+                    report(
+                        Event::Switch,
+                        &operands(b, [selector, selector.ty().zero(), context.bool(false)], op),
+                    );
                 }
             }
-            Some(opcode @ (Opcode::ICmp | Opcode::FCmp)) if is_comparison => {
-                use IntPredicate::{UGE, UGT, ULE, ULT};
-                let is_signed = opcode == Opcode::FCmp
-                    || !matches!(instruction.int_predicate(), UGE | UGT | ULE | ULT);
+            Some(Opcode::ICmp | Opcode::FCmp) if is_comparison => {
                 b.after(instruction);
                 for at in 0..instruction.ty().lanes().unwrap_or(1).min(MOST_COMPONENTS) {
-                    let [left, right, result] =
-                        [instruction.operand(0), instruction.operand(1), instruction].map(|it| {
-                            if it.ty().lanes().is_some() { b.extract(it, at) } else { it }
-                        });
-                    let [left, right] = [left, right].map(|it| as_double(b, it, is_signed));
-                    report(Event::Comparison, &[left, right, b.resize(result, left.ty(), false)]);
+                    let values = [instruction.operand(0), instruction.operand(1), instruction]
+                        .map(|it| if it.ty().lanes().is_some() { b.extract(it, at) } else { it });
+                    report(Event::Comparison, &operands(b, values, op));
                 }
             }
             _ => {}
@@ -58,15 +59,41 @@ pub(super) fn coverage<'c>(subject: &Subject<'c, '_>, source: &Module, function:
     }
 }
 
-/// The bits of the double that is nearest to a number.
-fn as_double<'c>(b: &Builder<'c>, number: Value<'c>, is_signed: bool) -> Value<'c> {
-    let (long, double) = (b.context.int(64), b.context.float(64));
-    let value = match number.ty() {
-        ty if ty.is_float() => b.cast(Opcode::FPExt, number, double),
-        ty if ty.is_int() => b.cast(Opcode::SIToFP, b.resize(number, long, is_signed), double),
-        _ => double.zero(),
+/// Those of an [`Event::Comparison`].
+fn operands<'c>(b: &Builder<'c>, [left, right, result]: [Value<'c>; 3], op: Op) -> [Value<'c>; 3] {
+    use Op::*;
+    let bits = left.ty().bits().unwrap_or(64).min(64);
+    let ty = match op {
+        _ if left.ty().is_float() => Scalar::Float(bits),
+        UGreaterThan | UGreaterThanEqual | ULessThan | ULessThanEqual => Scalar::Unsigned(bits),
+        _ => Scalar::Signed(bits),
     };
-    b.bitcast(value, long)
+    let is_equality =
+        matches!(op, IEqual | INotEqual | FOrdEqual | FUnordEqual | FOrdNotEqual | FUnordNotEqual);
+    let [left, right, result] = [left, right, result].map(|it| word(b, it));
+    [
+        left,
+        right,
+        b.or(result, result.ty().const_int(Comparison { ty, is_equality, result: false }.word())),
+    ]
+}
+
+/// The low 64 bits of a number. Anything else gives 0.
+fn word<'c>(b: &Builder<'c>, number: Value<'c>) -> Value<'c> {
+    let long = b.context.int(64);
+    number
+        .ty()
+        .bits()
+        .map_or(long.zero(), |bits| b.resize(b.bitcast(number, b.context.int(bits)), long, false))
+}
+
+/// How many numbers a type has, unless it has anything else.
+fn count_numbers(ty: Type<'_>) -> Option<u64> {
+    match ty.member_count() {
+        0 => ty.bits().filter(|&bits| bits <= 64).map(|_| 1),
+        count @ ..=MOST_DIGESTED => (0..count as u32).map(|at| count_numbers(ty.member(at))).sum(),
+        _ => None,
+    }
 }
 
 /// The [`Content`] of an access.
@@ -80,13 +107,13 @@ pub(super) fn content<'c>(b: &Builder<'c>, access: Value<'c>) -> Value<'c> {
         Some(Opcode::Store) => Some(access.operand(0)),
         _ => None,
     };
-    let Some((value, bits @ ..=64)) = stored.and_then(|it| Some((it, it.ty().bits()?))) else {
+    let Some(value) =
+        stored.filter(|it| count_numbers(it.ty()).is_some_and(|count| count <= MOST_DIGESTED))
+    else {
         return long.const_int(Content::UNKNOWN);
     };
-    let digest = (0..value.ty().lanes().unwrap_or(1)).fold(long.zero(), |digest, at| {
-        let number = if value.ty().lanes().is_some() { b.extract(value, at) } else { value };
-        let word = b.resize(b.bitcast(number, b.context.int(bits)), long, false);
-        b.mul(b.xor(digest, word), long.const_int(0x9E37_79B9_7F4A_7C15))
+    let digest = scalars(b, value).into_iter().fold(long.zero(), |digest, number| {
+        b.mul(b.xor(digest, word(b, number)), long.const_int(0x9E37_79B9_7F4A_7C15))
     });
     b.or(digest, long.const_int(1))
 }

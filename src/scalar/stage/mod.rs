@@ -81,7 +81,7 @@ fn name_structures<'c>(source: &Module, builder: &Builder<'c>, variable: &Variab
 }
 
 /// The scalars of a value, in order.
-fn scalars<'c>(builder: &Builder<'c>, value: Value<'c>) -> Vec<Value<'c>> {
+pub(super) fn scalars<'c>(builder: &Builder<'c>, value: Value<'c>) -> Vec<Value<'c>> {
     if !value.ty().is_composite() {
         return vec![value];
     }

@@ -9,11 +9,11 @@ use crate::translate::Body;
 use crate::translate::call::Operand;
 use crate::{Error, Result};
 
+const TRINARY: &str = "SPV_AMD_shader_trinary_minmax";
+
 fn instruction_set(name: &str) -> Option<(&'static InstructionTable<ExtInstOp>, Effects)> {
     Some(match name {
-        "SPV_AMD_shader_trinary_minmax" => {
-            (&grammar::SPV_AMD_SHADER_TRINARY_MINMAX_INSTRUCTION_TABLE, Effects::None)
-        }
+        TRINARY => (&grammar::SPV_AMD_SHADER_TRINARY_MINMAX_INSTRUCTION_TABLE, Effects::None),
         // One of its instructions reads a clock.
         "SPV_AMD_gcn_shader" => (&grammar::SPV_AMD_GCN_SHADER_INSTRUCTION_TABLE, Effects::Memory),
         "SPV_AMD_shader_ballot" => {
@@ -30,6 +30,12 @@ fn instruction_set(name: &str) -> Option<(&'static InstructionTable<ExtInstOp>, 
 pub fn extended<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Result<Value<'c>> {
     let (source, number) = (body.source, instruction.word(1));
     let set = source.name(instruction.id(0)).unwrap_or_default();
+    if body.out.mode.is_native()
+        && set == TRINARY
+        && let Some(value) = trinary(body, instruction)?
+    {
+        return Ok(value);
+    }
     let known = instruction_set(set).filter(|_| body.out.mode.is_shader());
     let known = known.and_then(|(table, effects)| Some((table.lookup_opcode(number)?, effects)));
     let Some((form, effects)) = known else {
@@ -42,6 +48,27 @@ pub fn extended<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Result
     let operands = Operand::all_of(body, instruction.ids(2))?;
     let ty = body.types.get(instruction.ty())?;
     Ok(body.out.call_named(form.opname, &operands, ty, effects))
+}
+
+/// The least, the greatest or the middle of three numbers. The set counts through floats, unsigned and signed
+/// integers for each.
+fn trinary<'c>(body: &mut Body<'_, 'c>, instruction: Instruction) -> Result<Option<Value<'c>>> {
+    let (number, b, ty) =
+        (instruction.word(1).wrapping_sub(1), &body.out.builder, body.types.get(instruction.ty())?);
+    let [x, y, z] = body.values_of(instruction.ids(2))?[..] else { return Ok(None) };
+    let fits = if number % 3 == 0 { ty.scalar().is_float() } else { ty.scalar().is_int() };
+    if number >= 9 || !fits || [x, y, z].iter().any(|it| it.ty() != ty) {
+        return Ok(None);
+    }
+    let names =
+        [["llvm.minnum", "llvm.maxnum"], ["llvm.umin", "llvm.umax"], ["llvm.smin", "llvm.smax"]];
+    let [min, max] =
+        names[number as usize % 3].map(|name| move |left, right| b.apply(name, &[left, right]));
+    Ok(Some(match number / 3 {
+        0 => min(min(x, y), z),
+        1 => max(max(x, y), z),
+        _ => max(min(x, y), min(max(x, y), z)),
+    }))
 }
 
 /// The base, plus a stride times an index, plus an offset. All three are unsigned.

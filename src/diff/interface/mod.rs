@@ -1,19 +1,17 @@
 //! Compares what two modules declare, as lists of named facts.
 
+mod resources;
+
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{
-    AddressingModel, Decoration, ExecutionMode, FunctionParameterAttribute, LinkageType,
-    StorageClass,
-};
+use spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, LinkageType, StorageClass};
 
-use super::contents::{Contents, Field};
 use super::key::PartPlace;
 use super::{DiffOptions, namesake};
 use crate::abi::{Part, Stage};
-use crate::model::{EntryPoint, Id, Module, Quirk, Type, TypeId, Variable, spell};
+use crate::model::{EntryPoint, Id, Module, Quirk, Type, TypeId, spell};
 
 /// Which changes of a fact a client could notice. The others are only remarked on.
 #[derive(Clone, Copy)]
@@ -27,8 +25,6 @@ const ESSENTIAL: Matters = Matters { if_changed: true, if_dropped: true, if_adde
 const REMARK: Matters = Matters { if_changed: false, if_dropped: false, if_added: false };
 /// It must agree where both have it.
 const OPTIONAL: Matters = Matters { if_changed: true, ..REMARK };
-
-const MOST_FLATTENED_PARTS: u64 = 1 << 16;
 
 /// What decides how a value gets from one stage to the next.
 const QUALIFIERS: [Decoration; 6] = {
@@ -75,6 +71,7 @@ pub(super) fn compare(
             }
         }
     }
+    changes.extend(resources::compare(modules, options, ran_all));
     for (what, new) in second {
         changes.push((new.matters.if_added, format!("{what} ({}) is added", new.shown)));
     }
@@ -85,8 +82,6 @@ struct InterfaceFacts<'m> {
     module: &'m Module,
     digests: FxHashMap<TypeId, u64>,
     facts: BTreeMap<String, Fact>,
-    /// How many variables have been seen at each binding.
-    aliases: FxHashMap<String, u32>,
     ran_all: bool,
     /// Whether the entry point that is being read is a fragment shader.
     is_fragment: bool,
@@ -103,28 +98,25 @@ impl<'m> InterfaceFacts<'m> {
         options: &DiffOptions,
         ran_all: bool,
     ) -> BTreeMap<String, Fact> {
-        let (digests, facts, aliases) = Default::default();
-        let mut this = Self { module, digests, facts, aliases, ran_all, is_fragment: false };
+        let (digests, facts) = Default::default();
+        let mut this = Self { module, digests, facts, ran_all, is_fragment: false };
         for record in &module.types {
             this.digests.insert(record.id, this.structure(record.id));
         }
-        this.text("the addressing model".into(), format!("{:?}", module.addressing), ESSENTIAL);
+        this.text(
+            "the addressing model".into(),
+            format!("{:?}", module.addressing),
+            if module.is_kernel() { ESSENTIAL } else { REMARK },
+        );
         this.text("the memory model".into(), format!("{:?}", module.memory_model), REMARK);
-        let mut used = FxHashSet::default();
         for entry in
             module.entry_points.iter().filter(|it| options.entry.is_none_or(|name| name == it.name))
         {
             let what = format!("{:?} entry point {}", entry.model, entry.name);
             let count = module.function(entry.function).parameters.len();
             this.text(what, format!("one with {count} parameters"), ESSENTIAL);
-            used.extend(module.used_variables(entry).iter().map(|variable| variable.id));
             if namesake(other, entry).is_some() {
                 this.entry_point(entry);
-            }
-        }
-        for is_used in [true, false] {
-            for variable in module.variables.iter().filter(|it| used.contains(&it.id) == is_used) {
-                this.resource(variable, is_used);
             }
         }
         let matters = Matters { if_dropped: !ran_all, ..OPTIONAL };
@@ -289,47 +281,6 @@ impl<'m> InterfaceFacts<'m> {
         }
         let matters = Matters { if_changed: is_used, if_dropped: is_missed, if_added: is_used };
         self.text(what, format!("{qualifiers}{} × {numbers}", part.numbers), matters);
-    }
-
-    fn resource(&mut self, variable: &Variable, is_used: bool) {
-        let (module, Variable { id, storage, contents, .. }) = (self.module, *variable);
-        let number = |kind| module.decoration_value(id, kind);
-        let mut what = match number(Decoration::Binding) {
-            Some(binding) => {
-                format!("binding {}.{binding}", number(Decoration::DescriptorSet).unwrap_or(0))
-            }
-            None if storage == StorageClass::PushConstant => "the block of push constants".into(),
-            None => return,
-        };
-        let Some(ty) = contents else { return };
-        // Before SPIR-V 1.3, a storage buffer is a kind of uniform one.
-        let is_storage = module.has_decoration(ty, Decoration::BufferBlock);
-        let storage = if is_storage { StorageClass::StorageBuffer } else { storage };
-        let digest = hash((storage, self.layout_of_block(ty).unwrap_or(self.digests[&ty])));
-        let matters =
-            Matters { if_changed: true, if_dropped: is_used && !self.ran_all, if_added: is_used };
-        // Variables that share a binding are matched in order, those that are used first.
-        let earlier = self.aliases.entry(what.clone()).or_default();
-        if *earlier != 0 {
-            what = format!("alias {earlier} of {what}");
-        }
-        *earlier += 1;
-        self.name(&what, id);
-        self.add(what, format!("{storage:?} {}", spell(module, ty)), digest, matters);
-    }
-
-    /// A digest of what a pipeline sees of a block: where its numbers lie, however its structs nest them.
-    fn layout_of_block(&self, ty: TypeId) -> Option<u64> {
-        let module = self.module;
-        // Contents have no pointers.
-        let is_plain =
-            module.addressing == AddressingModel::Logical && !module.members(ty).is_empty();
-        let is_small = module.type_record(ty).parts <= MOST_FLATTENED_PARTS;
-        let contents =
-            (is_plain && is_small).then(|| Contents::of_type(module, ty, false))?.ok()?;
-        let places =
-            |fields: &[Field]| fields.iter().map(|it| (it.offset, it.ty)).collect::<Vec<_>>();
-        Some(hash((places(&contents.head), places(&contents.element), contents.stride)))
     }
 
     fn symbols(&mut self) {
