@@ -30,6 +30,10 @@ impl Checks {
         self.purpose != Purpose::Run
     }
 
+    pub fn varies_undefined(self) -> bool {
+        matches!(self.purpose, Purpose::Counterpart | Purpose::Disturbed)
+    }
+
     pub fn reports_coverage(self) -> bool {
         matches!(self.purpose, Purpose::Original | Purpose::Counterpart)
     }

@@ -36,6 +36,8 @@ pub(crate) struct Provisions {
     pub addressed: BTreeSet<Binding>,
     /// The rays, calls or hits that a record has room for.
     pub events: Option<u32>,
+    /// An input has the room that a pipeline would give it, however little of that the shader declares.
+    pub pads_inputs: bool,
 }
 
 impl Signature {
@@ -64,7 +66,7 @@ impl Signature {
             }
             ExecutionModel::GLCompute => resources(module, entry, provisions),
             _ => {
-                let (stage, own) = Stage::new(module, entry, ports, provisions.events)?;
+                let (stage, own) = Stage::new(module, entry, ports, provisions)?;
                 signature.stage = Some(stage);
                 Ok([own, resources(module, entry, provisions)?].concat())
             }

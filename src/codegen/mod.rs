@@ -184,8 +184,10 @@ impl Compiler {
         self
     }
 
-    /// The same for every other such array.
-    pub(crate) fn with_any_descriptor_count(mut self, count: u32) -> Self {
+    /// Makes the parameters of two shaders alike where one pipeline could serve both. Every other such array
+    /// has this length.
+    pub(crate) fn with_shared_parameters(mut self, count: u32) -> Self {
+        self.settings.provisions.pads_inputs = true;
         self.settings.provisions.other_length = Some(count);
         self
     }

@@ -93,7 +93,7 @@ impl Module {
         for entry in self.entry_points.iter().filter(|entry| is_wanted(&entry.name)) {
             if namesake(other, entry).is_some() {
                 let (outcome, evidence) = variations.compare(entry, &mut diff.notes)?;
-                ran_all &= evidence.runs > 0;
+                ran_all &= evidence.runs > 0 || evidence.witness.is_some();
                 diff.entry_points.push((entry.name.clone(), outcome));
                 diff.evidence.push(evidence);
             }

@@ -25,6 +25,8 @@ pub(super) const MOST_ADDRESSED_BYTES: usize = 1 << 20;
 const MOST_ADDRESSED: usize = 8;
 /// The descriptor set of those buffers.
 const ADDRESSED_SET: u32 = 9999;
+/// What local memory starts with, where that is not zeros.
+const LEFTOVERS: u8 = 0x3b;
 /// The second module may go round its loops this many times as often.
 const MORE_STEPS: u64 = 32;
 
@@ -110,7 +112,7 @@ impl Rig {
         let mut compiler = Compiler::default()
             .with_width(lanes)?
             .with_sub_group_size(lanes)?
-            .with_any_descriptor_count(descriptors);
+            .with_shared_parameters(descriptors);
         for binding in 0..addressed.len() as u32 {
             compiler = compiler.with_addressed_buffer(Binding { set: ADDRESSED_SET, binding });
         }
@@ -145,8 +147,10 @@ impl Rig {
             compiled.slots = add_slots(&mut slots, &compiled.kernel, &usage, &addressed)?;
         }
         let first = sides[0].as_ref().map_err(Error::clone)?;
-        for (&slot, given) in first.slots.iter().zip(&options.inputs) {
-            slots[slot].given = given.clone().map(Rc::new).or(slots[slot].given.take());
+        for (index, (&slot, given)) in first.slots.iter().zip(&options.inputs).enumerate() {
+            if let Some(given) = given {
+                slots[slot].given = Some(Rc::new(padded(given, &first.kernel, index)));
+            }
         }
         let rules = range_rules(&first.kernel, dimensions, options)?;
 
@@ -214,7 +218,7 @@ impl Rig {
         };
         let steps = case.steps.div_ceil(case.range.items().max(1))
             * if side == Side::First { 1 } else { MORE_STEPS };
-        let leftovers = if (side, order) == (Side::First, Order::Forwards) { 0 } else { 0x4b };
+        let leftovers = if (side, order) == (Side::First, Order::Forwards) { 0 } else { LEFTOVERS };
         let conditions = Conditions {
             order,
             steps: steps.try_into().unwrap_or(u32::MAX),
@@ -293,6 +297,16 @@ fn add_slots(
         indices.push(index);
     }
     Ok(indices)
+}
+
+/// The caller's input for a parameter, with the room that its records have here.
+fn padded(given: &Input, kernel: &Kernel, index: usize) -> Input {
+    let Some(own) = kernel.declared_input_bytes(index).filter(|&it| it > 0) else {
+        return given.clone();
+    };
+    let room = kernel.parameters()[index].bytes as usize;
+    let pad = |record: &[u8]| [record, &vec![0; room - record.len()]].concat();
+    Input { bytes: given.bytes.chunks(own as usize).flat_map(pad).collect(), ..*given }
 }
 
 fn range_rules(kernel: &Kernel, dimensions: usize, options: &DiffOptions) -> Result<RangeRules> {

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::case::{Case, Range};
 use super::input::Input;
 use super::mutate::Mutator;
-use super::rig::{Rig, Side};
+use super::rig::{Compiled, Rig, Side};
 use super::search::Difference;
 use super::tolerance::spell;
 use super::trial::{Finding, Trial};
@@ -145,6 +145,7 @@ impl Shrinker<'_> {
     pub fn finish(self, constants: Vec<(u32, String)>) -> (String, Witness) {
         let (rig, Difference { case, words, slot, .. }) = (self.rig, self.difference);
         let Range { dimensions, global, local, offset } = case.range;
+        let mut inputs: Vec<_> = case.inputs.iter().map(|it| Input::clone(it)).collect();
         let parameters = [Side::First, Side::Second].map(|side| {
             let all = rig
                 .side(side)
@@ -162,13 +163,31 @@ impl Shrinker<'_> {
             offset,
             constants,
             sub_group_size: rig.lanes,
-            inputs: case.inputs.into_iter().map(Rc::unwrap_or_clone).collect(),
+            inputs,
             has_addresses: !rig.supplies.addresses.is_empty(),
             parameters,
             differing: slot,
         };
         (words, witness)
     }
+}
+
+/// A side's parameters as any other launch has them, each with the index of its input. That is a new one
+/// where the records had more room here.
+fn plain_parameters(side: &Compiled, inputs: &mut Vec<Input>) -> Vec<(Parameter, usize)> {
+    let plain = |(index, (parameter, &slot)): (usize, (&Parameter, &usize))| {
+        let own = side.kernel.declared_input_bytes(index).filter(|&it| it < parameter.bytes);
+        let Some(own) = own else { return (parameter.clone(), slot) };
+        let records = inputs[slot].bytes.chunks(parameter.bytes as usize);
+        inputs.push(Input {
+            bytes: records.flat_map(|it| &it[..own as usize]).copied().collect(),
+            ..inputs[slot]
+        });
+        let components =
+            parameter.components.map(|room| (u64::from(room) * own / parameter.bytes) as u32);
+        (Parameter { bytes: own, components, ..parameter.clone() }, inputs.len() - 1)
+    };
+    side.kernel.parameters().iter().zip(&side.slots).enumerate().map(plain).collect()
 }
 
 /// The range and the scalar arguments, in words.

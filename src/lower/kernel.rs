@@ -5,7 +5,7 @@ use spirv::{ExecutionMode, OpenclStd100Op, StorageClass};
 
 use super::step::{Halt, Step, Watch};
 use super::{Job, Request, choose, variables};
-use crate::abi::{Offence, ParameterKind, Purpose, SCRATCH_ALIGNMENT};
+use crate::abi::{Checks, Offence, ParameterKind, SCRATCH_ALIGNMENT};
 use crate::builtin::{Form, Operation};
 use crate::cpu::CACHE_LINE;
 use crate::library::Features;
@@ -52,9 +52,7 @@ pub(super) fn with_kernel<'c, T>(
         host_imports: if settings.checks.is_some() { Vec::new() } else { settings.imports.clone() },
         is_traced: settings.checks.is_some(),
         sub_group_size: sub_group_size.unwrap_or(choose::usual_sub_group_size(settings)),
-        varies_undefined: settings
-            .checks
-            .is_some_and(|it| matches!(it.purpose, Purpose::Counterpart | Purpose::Disturbed)),
+        varies_undefined: settings.checks.is_some_and(Checks::varies_undefined),
     };
     let mut native = translate::native(context, source, entry, machine, options)?;
     if !source.is_kernel() && !settings.keeps_debug_prints {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::source::KernelSource;
 use super::variants::Variants;
 use super::{Argument, Dispatch, Grid, Runtime, lock};
-use crate::abi::{Facts, Interface, Member, Parameter, Ports, Signature};
+use crate::abi::{Facts, Interface, Member, Moment, Parameter, Ports, Role, Signature};
 use crate::llvm::Loaded;
 use crate::model::EntryPoint;
 use crate::{Module, Result};
@@ -211,6 +211,13 @@ impl Kernel {
     pub(crate) fn range(&self, grid: Grid) -> Result<(usize, [[u64; 3]; 3])> {
         let extent = grid.resolve(self.signature().required_group_size)?;
         Ok((extent.dimensions as usize, [extent.size, extent.group_size, extent.offset]))
+    }
+
+    /// The bytes that a stage declares for each record of a parameter, if that is one of its input variables.
+    pub(crate) fn declared_input_bytes(&self, index: usize) -> Option<u64> {
+        let stage = self.signature().stage.as_ref()?;
+        let &Role::Part(Moment::Start, part) = stage.roles.get(index)? else { return None };
+        Some(stage.parts[part].bytes(self.program.module()))
     }
 
     pub(crate) fn source(&self) -> (&Module, &EntryPoint) {

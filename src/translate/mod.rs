@@ -60,7 +60,7 @@ pub(crate) use native::{
 pub(crate) use origin::Origin;
 pub(crate) use shader::reconvergence::{NEVER, RECONVERGE};
 pub(crate) use target::{SPIR_KERNEL, spir_layout};
-pub(crate) use undefined::UNSET;
+pub(crate) use undefined::{OTHER_FILLING, UNSET};
 
 use crate::Error;
 use body::Body;

@@ -15,7 +15,7 @@ use crate::model::{self, Flow, Function, Id, Instruction, Module, Operand, TypeI
 pub(crate) const UNSET: &str = "spirl.unset";
 
 /// What each byte of an undefined value is, where that is to differ from zero. It makes a large number of any type.
-const OTHER_FILLING: u8 = 0x4b;
+pub(crate) const OTHER_FILLING: u8 = 0x4b;
 
 impl<'c> Output<'c> {
     fn varies_undefined(&self) -> bool {

@@ -17,7 +17,7 @@ pub use picture::Target;
 pub(crate) use signal::Signal;
 
 use super::signature::describe;
-use super::{Parameter, ParameterKind, Port};
+use super::{Parameter, ParameterKind, Port, Provisions};
 use crate::model::{EntryPoint, Id, Module, Variable};
 use crate::{Error, Result};
 
@@ -73,11 +73,11 @@ impl Stage {
         module: &Module,
         entry: &EntryPoint,
         ports: &Ports,
-        events: Option<u32>,
+        provisions: &Provisions,
     ) -> Result<(Self, Vec<Parameter>)> {
         let events = match entry.model {
             ExecutionModel::Geometry => output_vertices(module, entry)?,
-            _ => events.unwrap_or(USUAL_EVENTS),
+            _ => provisions.events.unwrap_or(USUAL_EVENTS),
         };
         let parts = Self::parts(module, entry)?;
         let is_grouped = is_grouped(entry.model);
@@ -88,6 +88,15 @@ impl Stage {
             }
             Ports::Buffers => this.record_parameters(module, entry)?,
         };
+        for (parameter, role) in
+            parameters.iter_mut().zip(&this.roles).filter(|_| provisions.pads_inputs)
+        {
+            if let (&Role::Part(Moment::Start, part), Some(scalar)) = (role, parameter.element) {
+                let room = this.parts[part].room(module, entry.model);
+                (parameter.components, parameter.bytes) =
+                    (Some(room as u32), room * u64::from(scalar.bits() / 8));
+            }
+        }
         // They are no variables of the module, so their ids come after all of its own.
         for (parameter, id) in parameters.iter_mut().zip(module.id_count() as u32..) {
             parameter.id = Id(id);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{BuiltIn, Decoration, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
 
 use super::Target;
 use crate::abi::signature::{common_scalar, describe};
@@ -86,6 +86,26 @@ impl Part {
         let scalar =
             common_scalar(module, self.ty).filter(|it| matches!(it.bits(), 8 | 16 | 32 | 64));
         scalar.or(is_address.then_some(Scalar::Unsigned(64)))
+    }
+
+    /// The numbers that a pipeline has for it. An input's location has four, and a patch has up to 32 vertices.
+    pub fn room(&self, module: &Module, model: ExecutionModel) -> u64 {
+        let whole =
+            module.variable(self.variable).and_then(|it| it.contents).map(|ty| module.ty(ty));
+        let has_patch = matches!(
+            model,
+            ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation
+        );
+        match whole {
+            _ if self.storage != StorageClass::Input => self.numbers,
+            Some(&Type::Array { length: length @ 1.., .. })
+                if has_patch && !self.has_decoration(module, Decoration::Patch) =>
+            {
+                self.numbers / length * length.max(32)
+            }
+            _ if self.location.is_some() => self.numbers.max(4),
+            _ => self.numbers,
+        }
     }
 
     /// The size of its numbers, with no gaps.

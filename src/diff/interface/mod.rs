@@ -83,8 +83,6 @@ struct InterfaceFacts<'m> {
     digests: FxHashMap<TypeId, u64>,
     facts: BTreeMap<String, Fact>,
     ran_all: bool,
-    /// Whether the entry point that is being read is a fragment shader.
-    is_fragment: bool,
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -99,7 +97,7 @@ impl<'m> InterfaceFacts<'m> {
         ran_all: bool,
     ) -> BTreeMap<String, Fact> {
         let (digests, facts) = Default::default();
-        let mut this = Self { module, digests, facts, ran_all, is_fragment: false };
+        let mut this = Self { module, digests, facts, ran_all };
         for record in &module.types {
             this.digests.insert(record.id, this.structure(record.id));
         }
@@ -197,13 +195,12 @@ impl<'m> InterfaceFacts<'m> {
             let shown = if values.is_empty() { "set".into() } else { format!("{values:?}") };
             self.text(format!("the mode {:?} of {name}", mode.kind), shown, matters);
         }
-        self.is_fragment = entry.model == spirv::ExecutionModel::Fragment;
         let key = |part: &Part| (part.variable, part.path.clone());
         let used: FxHashSet<_> =
             Stage::parts(module, entry).unwrap_or_default().iter().map(key).collect();
         for variable in entry.interface.iter().filter_map(|&id| module.variable(id)) {
             for part in Part::all_of(module, variable).unwrap_or_default() {
-                self.port(name, &part, used.contains(&key(&part)));
+                self.port(entry, &part, used.contains(&key(&part)));
             }
         }
     }
@@ -240,7 +237,7 @@ impl<'m> InterfaceFacts<'m> {
     }
 
     /// An input or an output of a stage. A member of a block is like a variable of its own.
-    fn port(&mut self, entry: &str, part: &Part, is_used: bool) {
+    fn port(&mut self, entry: &EntryPoint, part: &Part, is_used: bool) {
         let (module, storage) = (self.module, part.storage);
         let place = match PartPlace::of(module, part) {
             PartPlace::Location { location, component, index } => {
@@ -259,10 +256,10 @@ impl<'m> InterfaceFacts<'m> {
             }
             _ => return,
         };
-        let what = format!("{storage:?} {place} of {entry}");
+        let what = format!("{storage:?} {place} of {}", entry.name);
         // Only the stage that reads a value interpolates it.
         let counts = |kind| {
-            self.is_fragment && storage == StorageClass::Input
+            entry.model == spirv::ExecutionModel::Fragment && storage == StorageClass::Input
                 || matches!(kind, Decoration::Patch | Decoration::Invariant)
         };
         let qualifiers =
@@ -280,7 +277,8 @@ impl<'m> InterfaceFacts<'m> {
             self.text(format!("the name of {what}"), part.name(module), REMARK);
         }
         let matters = Matters { if_changed: is_used, if_dropped: is_missed, if_added: is_used };
-        self.text(what, format!("{qualifiers}{} × {numbers}", part.numbers), matters);
+        let digest = hash((&qualifiers, &numbers, part.room(module, entry.model)));
+        self.add(what, format!("{qualifiers}{} × {numbers}", part.numbers), digest, matters);
     }
 
     fn symbols(&mut self) {

@@ -5,6 +5,7 @@ use super::shuffle::permute;
 use super::{Emitter, OutputFunction, PerPart};
 use crate::llvm::Value;
 use crate::primitive::{Combiner, Span};
+use crate::translate::OTHER_FILLING;
 
 impl<'c> OutputFunction<'_, 'c, '_> {
     /// Gives each lane the combination of the live lanes in its span, in a logarithmic number of steps.
@@ -83,7 +84,20 @@ impl<'c> Emitter<'_, 'c, '_> {
         let in_range =
             |source: Value<'c>| builder.and(source, source.ty().const_int((lanes - 1).into()));
         let of_part = |part| {
-            let values = builder.freeze(self.vector(call.operand(0), part));
+            let mut values = builder.freeze(self.vector(call.operand(0), part));
+            // What a dead lane holds is undefined, and two modules can be compared only if it is no accident.
+            if let Some(checks) = self.job.checks.filter(|it| it.is_comparable())
+                && let Some(bits) = values.ty().bits()
+            {
+                let word = if checks.varies_undefined() {
+                    u64::from_le_bytes([OTHER_FILLING; 8])
+                } else {
+                    0
+                };
+                let filling = self.job.context.int(bits).shaped_like(values.ty()).const_int(word);
+                values =
+                    self.out.blend(self.mask[part], values, builder.bitcast(filling, values.ty()));
+            }
             if self.shape(call).exact().is_some() {
                 return builder
                     .extract_element(values, in_range(self.scalar(call.operand(1), part)));

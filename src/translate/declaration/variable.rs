@@ -75,7 +75,7 @@ pub fn define_global<'c>(
     global.set_initializer(match (variable.initializer, variable.contents) {
         (Some(initializer), _) => fold_initializer(body, initializer, variable)?,
         _ if out.mode.is_shader() => out.undefined(ty),
-        _ if variable.storage == StorageClass::Private && out.mode.is_cpu() => out.filling(ty),
+        _ if !source.is_kernel() && out.mode.is_cpu() => out.filling(ty),
         (None, Some(contents)) => constant::null(source, contents, ty),
         (None, None) => ty.zero(),
     });

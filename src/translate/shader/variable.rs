@@ -80,8 +80,11 @@ impl<'c> ShaderVariables<'c> {
 
     /// Whether a variable that has just been declared still needs its initial value.
     pub fn needs_definition(types: &Types<'_, 'c>, variable: &Variable) -> bool {
+        use StorageClass::{CallableDataKHR, Output, RayPayloadKHR};
+        let starts_unset = types.out.mode.is_cpu()
+            && matches!(variable.storage, Output | RayPayloadKHR | CallableDataKHR);
         !is_shared_block(types, variable)
-            && (is_own(variable.storage) || variable.initializer.is_some())
+            && (is_own(variable.storage) || starts_unset || variable.initializer.is_some())
     }
 }
 
