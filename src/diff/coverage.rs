@@ -46,11 +46,10 @@ impl Coverage {
     fn new(module: &Module, entry: &EntryPoint, is_live: bool) -> Self {
         let (mut blocks, mut seen) = (BTreeMap::new(), FxHashSet::default());
         let mut pending = vec![(module.function(entry.function), 0)];
-        let pointed_at = module.constants.iter().filter_map(|it| match it.value {
+        let mut pointed_at = module.constants.iter().filter_map(|it| match it.value {
             ConstantValue::FunctionPointer(id) => Some((module.function(id), 0)),
             _ => None,
         });
-        pending.extend(pointed_at);
         while let Some((function, index)) = pending.pop() {
             let Some(block) = function.blocks.get(index).filter(|it| seen.insert(it.terminator))
             else {
@@ -60,6 +59,9 @@ impl Coverage {
                 module.instructions(block).filter(|&it| !module.is_non_semantic(it)).collect();
             let calls = instructions.iter().filter(|it| it.op == Op::FunctionCall);
             pending.extend(calls.map(|call| (module.function(call.id(0)), 0)));
+            if instructions.iter().any(|it| it.op == Op::FunctionPointerCallINTEL) {
+                pending.extend(&mut pointed_at);
+            }
             pending.extend(
                 successors(module, block).into_iter().map(|it| (function, module.block_index(it))),
             );

@@ -103,6 +103,8 @@ pub(super) struct Supplies {
     pub has_extremes: bool,
     /// Whether samplers blend texels.
     pub blends: bool,
+    /// Whether the code samples at a level that derivatives choose.
+    pub has_implicit_levels: bool,
     /// The buffers that addresses lead to, by what they hold.
     pub addresses: Vec<(TypeId, u64)>,
     /// Whether the code makes addresses out of integers, so that any of 64 bits may be one.
@@ -157,7 +159,7 @@ impl Generator<'_> {
 
     /// Each sampler differs from its fellows, so that taking another one shows.
     fn sampler(&self, key: ParameterKey) -> Sampler {
-        let Supplies { is_shader, blends, .. } = *self.supplies;
+        let Supplies { is_shader, blends, has_implicit_levels, .. } = *self.supplies;
         let number = match key {
             ParameterKey::Binding { binding: Binding { set, binding }, array_index, .. } => {
                 binding as usize + 5 * set as usize + array_index.unwrap_or(0) as usize
@@ -176,7 +178,9 @@ impl Generator<'_> {
         (sampler.mip_filter, sampler.later_addressing[0]) =
             (filter, Some(modes[[2, 3, 0][number / 2 % 3]]));
         // Neighbouring records are far apart, which would leave all but the last level unread.
-        sampler.bias = Lod::new(-3.0 - (number / 6 % 8) as f32 / 8.0).unwrap_or_default();
+        // Such a bias hides explicit levels, so the samplers that do not blend are without it.
+        let shift = if has_implicit_levels && blends { 3.0 } else { 0.0 };
+        sampler.bias = Lod::new(-shift - (number / 6 % 8) as f32 / 16.0).unwrap_or_default();
         sampler
     }
 

@@ -28,6 +28,8 @@ mod witness;
 
 use std::num::NonZeroU32;
 
+use spirv::ExecutionMode;
+
 pub use input::Input;
 pub use report::{Diff, Discard, Evidence, Outcome, Rounding, Verdict};
 pub use tolerance::{Mismatch, Tolerance};
@@ -91,7 +93,9 @@ impl Module {
         let (mut diff, mut ran_all) = (Diff::default(), true);
         let variations = variations::Variations::new([self, other], options);
         for entry in self.entry_points.iter().filter(|entry| is_wanted(&entry.name)) {
-            if namesake(other, entry).is_some() {
+            // A constructor runs before each of the others, which show what it did.
+            let is_constructor = self.mode(entry.function, ExecutionMode::Initializer).is_some();
+            if namesake(other, entry).is_some() && !is_constructor {
                 let (outcome, evidence) = variations.compare(entry, &mut diff.notes)?;
                 ran_all &= evidence.runs > 0 || evidence.witness.is_some();
                 diff.entry_points.push((entry.name.clone(), outcome));

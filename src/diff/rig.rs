@@ -39,6 +39,14 @@ pub(super) enum Side {
     Disturbed,
 }
 
+pub(super) const IMPLICIT_LEVELS: [Op; 5] = [
+    Op::ImageSampleImplicitLod,
+    Op::ImageSampleDrefImplicitLod,
+    Op::ImageSampleProjImplicitLod,
+    Op::ImageSampleProjDrefImplicitLod,
+    Op::ImageQueryLod,
+];
+
 /// What the code is compiled for.
 pub(super) struct Setting {
     /// The work-items that run in step.
@@ -171,6 +179,7 @@ impl Rig {
                 || modules[0].has_capability(Capability::SignedZeroInfNanPreserve)
                 || uses(&[Op::IsNan, Op::IsInf]),
             blends,
+            has_implicit_levels: uses(&IMPLICIT_LEVELS),
             addresses: addressed
                 .into_iter()
                 .zip(places.map(|it| it.1.0.address().expose_provenance() as u64))

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use spirv::{Capability, ExecutionMode, ExecutionModel};
+use spirv::{Capability, ExecutionMode, ExecutionModel, Op};
 
 use super::comparands::Comparands;
 use super::coverage::Coverage;
-use super::rig::{Rig, Setting, Side};
+use super::rig::{IMPLICIT_LEVELS, Rig, Setting, Side};
 use super::search::{Search, Tally};
 use super::witness::Shrinker;
 use super::{DiffOptions, Evidence, Outcome, namesake};
@@ -107,6 +107,7 @@ impl<'a> Variations<'a> {
                 (LEAST_VARIATIONS, MOST_VARIATIONS * self.options.effort())
             }
             () if has_free_size => (2, SUB_GROUP_SIZES.len() as u64),
+            () if mixes_levels(modules[0]) => (2, 2),
             () if has_samplers && modules[0].is_kernel() => (1, 2),
             () => (1, 1 + u64::from(modules[0].has_capability(Capability::RuntimeDescriptorArray))),
         };
@@ -217,6 +218,12 @@ impl Variation {
             self.constants.iter().map(|(id, value)| format!(" --spec {id}={value}")).collect();
         if words.is_empty() { " another sub-group size or sampler".into() } else { words }
     }
+}
+
+/// Whether a module samples at both implicit and explicit levels, which no one bias suits.
+fn mixes_levels(module: &Module) -> bool {
+    let uses = |ops: &[Op]| module.all_instructions().any(|it| ops.contains(&it.op));
+    uses(&IMPLICIT_LEVELS) && uses(&[Op::ImageSampleExplicitLod, Op::ImageSampleDrefExplicitLod])
 }
 
 fn required_size(module: &Module, entry: &EntryPoint) -> Option<u32> {

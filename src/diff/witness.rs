@@ -147,11 +147,7 @@ impl Shrinker<'_> {
         let Range { dimensions, global, local, offset } = case.range;
         let mut inputs: Vec<_> = case.inputs.iter().map(|it| Input::clone(it)).collect();
         let parameters = [Side::First, Side::Second].map(|side| {
-            let all = rig
-                .side(side)
-                .into_iter()
-                .flat_map(|it| it.kernel.parameters().iter().cloned().zip(it.slots.clone()));
-            all.collect()
+            rig.side(side).map_or_else(|_| Vec::new(), |it| plain_parameters(it, &mut inputs))
         });
         let spec: String =
             constants.iter().map(|(id, value)| format!(" --spec {id}={value}")).collect();

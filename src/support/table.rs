@@ -53,37 +53,13 @@ pub(super) const RUNNING_SHADERS: List = List {
         VariablePointers, PhysicalStorageBufferAddresses, VulkanMemoryModel,
         VulkanMemoryModelDeviceScope, DemoteToHelperInvocation, RawAccessChainsNV,
         WorkgroupMemoryExplicitLayoutKHR, WorkgroupMemoryExplicitLayout8BitAccessKHR,
-        WorkgroupMemoryExplicitLayout16BitAccessKHR,
+        WorkgroupMemoryExplicitLayout16BitAccessKHR, CooperativeMatrixKHR, ShaderClockKHR,
+        ComputeDerivativeGroupLinearKHR, ComputeDerivativeGroupQuadsKHR,
         // Images.
         SampledCubeArray, ImageQuery, StorageImageExtendedFormats, StorageImageReadWithoutFormat,
         StorageImageWriteWithoutFormat, ImageMSArray, StorageImageMultisample, InputAttachment, MinLod,
-    ],
-    extensions: "
-        KHR_8bit_storage KHR_16bit_storage KHR_physical_storage_buffer
-        KHR_storage_buffer_storage_class KHR_terminate_invocation KHR_variable_pointers
-        KHR_vulkan_memory_model KHR_workgroup_memory_explicit_layout NV_raw_access_chains
-        EXT_demote_to_helper_invocation
-        GOOGLE_decorate_string GOOGLE_hlsl_functionality1 GOOGLE_user_type",
-};
-
-#[rustfmt::skip]
-pub(super) const ONLY_TRANSLATING: List = List {
-    capabilities: &[
-        // Kernels and numbers.
-        Pipes, DeviceEnqueue, NamedBarrier, ImageMipmap, DenormFlushToZero,
-        RoundingModeRTZ, AtomicFloat16AddEXT, AtomicFloat16MinMaxEXT, ShaderClockKHR, BFloat16TypeKHR,
-        CooperativeMatrixKHR,
-        // Stages and their interfaces.
-        Geometry, GeometryPointSize, GeometryStreams, Tessellation, TessellationPointSize, ClipDistance,
-        CullDistance, SampleRateShading, InterpolationFunction, TransformFeedback, MultiViewport,
-        ShaderLayer, ShaderViewportIndex, ShaderViewportIndexLayerEXT, DrawParameters, MultiView,
-        DeviceGroup, StorageInputOutput16, StencilExportEXT, FragmentBarycentricKHR,
-        FragmentShadingRateKHR, FragmentShaderPixelInterlockEXT, FragmentShaderSampleInterlockEXT,
-        FragmentShaderShadingRateInterlockEXT, TileImageColorReadAccessEXT, TileImageDepthReadAccessEXT,
-        TileImageStencilReadAccessEXT, QuadControlKHR, MeshShadingEXT, MeshShadingNV, RayTracingKHR,
-        RayTracingNV, RayQueryKHR, RayTraversalPrimitiveCullingKHR, ShaderInvocationReorderNV,
-        // Images and arrays of descriptors.
-        ImageGatherExtended, ImageCubeArray, ImageRect, SampledRect, SparseResidency, Int64ImageEXT,
+        ImageGatherExtended, ImageCubeArray,
+        // Arrays of descriptors.
         UniformBufferArrayDynamicIndexing, SampledImageArrayDynamicIndexing,
         StorageBufferArrayDynamicIndexing, StorageImageArrayDynamicIndexing,
         InputAttachmentArrayDynamicIndexing, UniformTexelBufferArrayDynamicIndexing,
@@ -92,6 +68,39 @@ pub(super) const ONLY_TRANSLATING: List = List {
         StorageBufferArrayNonUniformIndexing, StorageImageArrayNonUniformIndexing,
         InputAttachmentArrayNonUniformIndexing, UniformTexelBufferArrayNonUniformIndexing,
         StorageTexelBufferArrayNonUniformIndexing,
+        // Stages and their interfaces.
+        Geometry, GeometryPointSize, GeometryStreams, Tessellation, TessellationPointSize, ClipDistance,
+        CullDistance, SampleRateShading, InterpolationFunction, TransformFeedback, MultiViewport,
+        ShaderLayer, ShaderViewportIndex, ShaderViewportIndexLayerEXT, DrawParameters, MultiView,
+        DeviceGroup, StorageInputOutput16, StencilExportEXT, FragmentBarycentricKHR,
+        FragmentShadingRateKHR, MeshShadingEXT, RayTracingKHR, RayTraversalPrimitiveCullingKHR,
+    ],
+    extensions: "
+        KHR_8bit_storage KHR_16bit_storage KHR_physical_storage_buffer
+        KHR_storage_buffer_storage_class KHR_terminate_invocation KHR_variable_pointers
+        KHR_vulkan_memory_model KHR_workgroup_memory_explicit_layout NV_raw_access_chains
+        KHR_compute_shader_derivatives KHR_cooperative_matrix KHR_device_group
+        KHR_fragment_shader_barycentric KHR_fragment_shading_rate KHR_multiview KHR_ray_tracing
+        KHR_shader_clock KHR_shader_draw_parameters
+        EXT_demote_to_helper_invocation EXT_descriptor_indexing EXT_mesh_shader
+        EXT_shader_stencil_export EXT_shader_viewport_index_layer
+        AMD_shader_trinary_minmax NV_compute_shader_derivatives
+        GOOGLE_decorate_string GOOGLE_hlsl_functionality1 GOOGLE_user_type",
+};
+
+#[rustfmt::skip]
+pub(super) const ONLY_TRANSLATING: List = List {
+    capabilities: &[
+        // Kernels and numbers.
+        Pipes, DeviceEnqueue, NamedBarrier, ImageMipmap, DenormFlushToZero,
+        RoundingModeRTZ, AtomicFloat16AddEXT, AtomicFloat16MinMaxEXT, BFloat16TypeKHR,
+        // Stages and their interfaces.
+        FragmentShaderPixelInterlockEXT, FragmentShaderSampleInterlockEXT,
+        FragmentShaderShadingRateInterlockEXT, TileImageColorReadAccessEXT, TileImageDepthReadAccessEXT,
+        TileImageStencilReadAccessEXT, QuadControlKHR, MeshShadingNV, RayTracingNV, RayQueryKHR,
+        ShaderInvocationReorderNV,
+        // Images.
+        ImageRect, SampledRect, SparseResidency, Int64ImageEXT,
         // AMD, NVIDIA and Qualcomm.
         FragmentMaskAMD, BindlessTextureNV, ImageFootprintNV, GroupNonUniformPartitionedEXT,
         TextureSampleWeightedQCOM, TextureBoxFilterQCOM, TextureBlockMatchQCOM,
@@ -108,14 +117,10 @@ pub(super) const ONLY_TRANSLATING: List = List {
         ArbitraryPrecisionFloatingPointALTERA, AsmINTEL, BindlessImagesINTEL, VectorAnyINTEL,
     ],
     extensions: "
-        KHR_bfloat16 KHR_cooperative_matrix KHR_device_group KHR_fragment_shader_barycentric
-        KHR_fragment_shading_rate KHR_multiview KHR_quad_control KHR_ray_query KHR_ray_tracing
-        KHR_shader_clock KHR_shader_draw_parameters
-        EXT_descriptor_indexing EXT_fragment_shader_interlock EXT_mesh_shader
-        EXT_shader_atomic_float16_add EXT_shader_image_int64 EXT_shader_stencil_export
-        EXT_shader_tile_image EXT_shader_viewport_index_layer
+        KHR_bfloat16 KHR_quad_control KHR_ray_query
+        EXT_fragment_shader_interlock EXT_shader_atomic_float16_add EXT_shader_image_int64
+        EXT_shader_tile_image
         AMD_gcn_shader AMD_shader_ballot AMD_shader_explicit_vertex_parameter AMD_shader_fragment_mask
-        AMD_shader_trinary_minmax
         NV_bindless_texture NV_mesh_shader NV_ray_tracing
         NV_shader_image_footprint NV_shader_invocation_reorder NV_shader_subgroup_partitioned
         QCOM_image_processing QCOM_image_processing2

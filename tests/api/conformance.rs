@@ -60,13 +60,13 @@ fn floats_match_within_the_tolerance_even_behind_a_byte_pointer() {
 fn a_race_is_no_difference_and_silence_is_no_evidence() {
     let source = "kernel __attribute__((reqd_work_group_size(8, 1, 1)))
         void k(global int *out) { *out = get_local_id(0) + X; }";
-    let report = pair("cl", source, ["0", "1"]).succeed("diff a.spv b.spv");
+    let report = output(&pair("cl", source, ["0", "1"]), "diff a.spv b.spv", 1);
     assert_has(&report, &["the order of work-items", "interface-only"]);
 
     let folder = pair("cl", "kernel void k(global int *out) { X; }", ["", "*out = 77"]);
-    assert_has(&folder.succeed("diff a.spv a.spv"), &["it writes nothing", "interface-only"]);
-    folder.fail("diff a.spv a.spv --require same");
-    folder.fail("diff a.spv b.spv");
+    assert_has(&folder.succeed("diff a.spv a.spv --accept interface-only"), &["it writes nothing"]);
+    folder.fail("diff a.spv a.spv");
+    folder.fail("diff a.spv b.spv --accept interface-only");
 }
 
 #[test]
@@ -74,7 +74,10 @@ fn a_fault_of_the_second_module_alone_is_a_difference() {
     let source = "kernel void k(global int *a) { a[get_local_id(0) + X] = 1; }";
     let folder = pair("cl", source, ["0", "-1"]);
     assert_has(&folder.fail("diff a.spv b.spv"), &["only the second module faults", "offset -4"]);
-    assert_has(&folder.succeed("diff b.spv a.spv"), &["the first module faults", "interface-only"]);
+    assert_has(
+        &output(&folder, "diff b.spv a.spv", 1),
+        &["the first module faults", "interface-only"],
+    );
 }
 
 #[test]
@@ -87,7 +90,7 @@ fn a_kernel_that_only_the_second_module_cannot_run_is_a_difference() {
         &folder.fail("diff a.spv b.spv"),
         &["only the second module cannot be run", "absent"],
     );
-    assert_has(&folder.succeed("diff b.spv b.spv --require same"), &["other: not compared"]);
+    assert_has(&output(&folder, "diff b.spv b.spv", 1), &["other: not compared", "partly"]);
 }
 
 #[test]
@@ -109,7 +112,7 @@ fn both_modules_see_the_same_addresses() {
 #[test]
 fn the_address_of_a_variable_is_no_result() {
     let source = "kernel void k(global ulong *out) { volatile int own[X]; *out = (ulong)own; }";
-    let report = pair("cl", source, ["1", "999"]).succeed("diff a.spv b.spv");
+    let report = output(&pair("cl", source, ["1", "999"]), "diff a.spv b.spv", 1);
     assert_has(&report, &["addresses of its variables", "interface-only"]);
 }
 
@@ -176,10 +179,14 @@ fn every_kernel_sample_comes_back_the_same() {
     let folder = Folder::new();
     let back_end = cfg!(feature = "llvm22").then_some("--writer llvm");
     for way in ["", "-O"].into_iter().chain(back_end) {
-        let mut command = folder.command(&format!("roundtrip --json {way}"));
+        let mut command = folder.command(&format!("roundtrip --json --accept partly {way}"));
         let output = with_status(command.args(&kernels), 0);
         let verdicts = verdicts(&String::from_utf8(output.stdout).unwrap());
-        assert_eq!(verdicts, vec![("same".into(), String::new()); kernels.len()], "{way}");
+        assert_eq!(verdicts.len(), kernels.len());
+        // Only a range of 2³¹ work-items would take `matmul` past its loop.
+        for (verdict, reason) in verdicts {
+            assert!(verdict == "same" || reason.starts_with("matmul: the same"), "{way}: {reason}");
+        }
     }
     assert!(kernels.len() > 5);
 }
@@ -241,9 +248,16 @@ fn reports_baselines_and_kept_failures() {
     let folder = pair("cl", "kernel void k(global int *out) { *out = X; }", ["77", "78"]);
     folder.write("<junk>.spv", "junk");
     let (copy, spoil) = ("--via 'cp {in} {out}'", "--via \"sh -c 'cp b.spv $1' {in} {out}\"");
-    folder.write("good.json", folder.succeed(&format!("roundtrip . {copy} --json")));
+    folder.write(
+        "good.json",
+        folder.succeed(&format!("roundtrip . {copy} --json --accept unsupported")),
+    );
     folder.fail(&format!("roundtrip . {copy} --require same"));
-    let bad = output(&folder, &format!("roundtrip . {spoil} --json --junit r.xml"), 1);
+    let bad = output(
+        &folder,
+        &format!("roundtrip . {spoil} --json --junit r.xml --accept unsupported"),
+        1,
+    );
     let names: Vec<_> = verdicts(&bad).into_iter().map(|it| it.0).collect();
     assert_eq!(names, ["unsupported", "differs", "same"]);
     let junit = String::from_utf8(folder.read("r.xml")).unwrap();
@@ -261,7 +275,7 @@ fn reports_baselines_and_kept_failures() {
 }
 
 #[test]
-fn a_race_is_never_the_same() {
+fn a_new_race_differs_and_results_of_an_old_one_do_not_count() {
     let source = "kernel void k(global int *out) {
         local int tile[64];
         tile[get_local_id(0)] = out[get_global_id(0)];
@@ -269,13 +283,17 @@ fn a_race_is_never_the_same() {
         out[get_global_id(0)] = tile[0];
     }";
     let folder = pair("cl", source, ["barrier(CLK_LOCAL_MEM_FENCE)", ""]);
-    assert_has(&output(&folder, "diff a.spv b.spv", 1), &["when the work-items run backwards"]);
+    assert_has(
+        &output(&folder, "diff a.spv b.spv", 1),
+        &["only the second module has a data race"],
+    );
 
     let source = "kernel void k(global int *out, global int *last) {
         out[get_global_id(0)] = X * get_local_id(0), *last = get_global_id(0);
     }";
-    let report = output(&pair("cl", source, ["1", "2"]), "diff a.spv b.spv --require same", 1);
-    assert_has(&report, &["not compared", "order of work-items"]);
+    let folder = pair("cl", source, ["1", "2"]);
+    assert_has(&folder.succeed("diff a.spv a.spv"), &["thrown away: its results depend on a race"]);
+    assert_has(&output(&folder, "diff a.spv b.spv", 1), &["argument 0 (out) differs"]);
 }
 
 #[test]
@@ -285,6 +303,7 @@ fn a_change_behind_a_rare_value_a_level_or_a_wide_group_is_found() {
         "layout(push_constant) uniform P { int mode; }; void main() { value[0] = mode == 4711 ? X : 0; }",
         "void main() { value[1] = 9; switch (value[0]) { case 90210: value[2] = X; } }",
         "layout(binding = 1) uniform isampler2D t; void main() { value[0] = textureLod(t, vec2(0.4), X).x; }",
+        "layout(binding = 1) uniform sampler2D t; void main() { value[0] = int(99 * textureLod(t, vec2(0.4), X + 1).x); }",
         "layout(local_size_x_id = 0) in; void main() { value[gl_LocalInvocationIndex] = int(gl_WorkGroupSize.x / 128) * X + 1; }",
     ] {
         let folder = pair("comp", &format!("{OUT}{source}"), ["1", "2"]);
@@ -301,4 +320,63 @@ fn what_no_pipeline_can_tell_is_no_difference() {
     let source = "void main() { gl_Position = vec4(X); }";
     pair("vert", source, ["gl_InstanceIndex", "abs(gl_InstanceIndex)"])
         .succeed("diff a.spv b.spv --require same");
+}
+
+#[test]
+fn code_that_never_ran_is_named_and_is_not_the_same() {
+    // One number in 2³² has this cube, and none near it comes close.
+    let source = "layout(binding = 0) buffer B { uint v; };
+        void main() { if (v * v * v == 0x9E3779B1u) { v = X; } else { v += 1; } }";
+    let folder = pair("comp", source, ["7", "8"]);
+    let report: Value =
+        serde_json::from_str(&output(&folder, "diff a.spv b.spv --json", 1)).unwrap();
+    assert_eq!(report["verdict"], "partly");
+    let count = |key| report["evidence"][key].as_u64().unwrap();
+    assert_eq!((count("blocks"), count("covered")), (8, 6));
+    assert_eq!(report["evidence"]["missed"].as_array().unwrap().len(), 2);
+    folder.succeed("diff a.spv b.spv --accept partly");
+}
+
+#[test]
+fn reordered_arithmetic_is_rounding_and_a_small_error_is_not() {
+    let source = "layout(binding = 0) buffer B { float a, b, c, sum; }; void main() { sum = X; }";
+    let folder = pair("comp", source, ["(a + b) + c", "a + (b + c)"]);
+    assert_has(&output(&folder, "diff a.spv b.spv", 1), &["but for rounding of up to"]);
+    folder.succeed("diff a.spv b.spv --accept rounding");
+    let folder = pair("comp", source, ["(a + b) + c", "(a + b) + c * 1.001"]);
+    assert_has(&folder.fail("diff a.spv b.spv --accept rounding"), &["the modules differ"]);
+}
+
+#[test]
+fn the_kept_commands_show_the_difference() {
+    let source =
+        "kernel void k(global int *out, int n) { out[get_global_id(0)] = n == 4711 ? X : 1; }";
+    let folder = pair("cl", source, ["1234567", "7654321"]);
+    let report = output(&folder, "diff a.spv b.spv --keep kept", 1);
+    let commands = report.lines().filter_map(|line| line.trim().strip_prefix("spirl "));
+    let results: Vec<_> = commands.map(|command| folder.succeed(command)).collect();
+    assert!(results[0].contains("1234567") && results[1].contains("7654321"), "{results:?}");
+}
+
+#[test]
+fn a_baseline_of_the_first_format_still_passes() {
+    let source =
+        "kernel void k(global uint *v) { if (*v * *v * *v == 0x9E3779B1u) v[1] = X; v[2] = 5; }";
+    let folder = pair("cl", source, ["7", "7"]);
+    let old = r#"{"modules": [{"file": "a.spv", "verdict": "same", "reason": ""}]}"#;
+    folder.write("old.json", old);
+    let line = "roundtrip a.spv --via 'cp {in} {out}'";
+    assert_has(&output(&folder, line, 1), &["partly"]);
+    folder.succeed(&format!("{line} --baseline old.json"));
+    folder.write("new.json", old.replacen('{', r#"{"version": 2, "#, 1));
+    folder.fail(&format!("{line} --baseline new.json"));
+}
+
+#[test]
+fn shards_share_the_modules() {
+    let folder = pair("cl", "kernel void k(global int *out) { *out = X; }", ["77", "78"]);
+    let shard = |part| folder.succeed(&format!("roundtrip . --shard {part}/2"));
+    let (first, second) = (shard(1), shard(2));
+    assert!(first.contains("a.spv") && !first.contains("b.spv"), "{first}");
+    assert!(second.contains("b.spv") && !second.contains("a.spv"), "{second}");
 }

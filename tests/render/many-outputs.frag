@@ -1,9 +1,7 @@
 #version 450
-// Each array is below the limit, which holds for them together.
 // build: glslang
-// test: render --size 2x2 -o -
-// error: the number of parts in the inputs and outputs
+// test: render --size 2x2 --set near=zeros:f32:1 -o -
+// error: the numbers in an input or output
 layout(location = 0) out vec4 colour;
-layout(location = 0) in float near[2500];
-layout(location = 2500) in float far[1594];
-void main() { colour = vec4(near[0] + far[0]); }
+layout(location = 0) in float near[1100][1000];
+void main() { colour = vec4(near[0][0]); }

@@ -11,7 +11,7 @@
 // line: 0 5
 // line: 0 9
 // test: run --global 4 --arg index.npy --arg turn.npy --arg zeros:f32:4x4 --arg zeros:f32:4x2
-// error: 4 invocations need 16 bytes, and it was given 12
+// error: 4 records need 16 bytes, and it was given 12
 // test: run --global 3 --arg turn.npy --arg turn.npy --arg zeros:f32:3x4 --arg zeros:f32:3x2
 // error: it takes i32 (int32), and was given f32 (float32)
 #version 450
