@@ -9,9 +9,9 @@ LLVM19 := -p spirl --no-default-features --features llvm19,cli \
 PREFIX := /usr/local
 # Loaders of OpenCL drivers look only in /etc, unless OCL_ICD_VENDORS says otherwise.
 ICD_DIR := $(if $(filter /usr /usr/local,$(PREFIX)),,$(PREFIX))/etc/OpenCL/vendors
-PYTHON_FILES := $(shell find src crates tests -name '*.py')
+PYTHON_FILES := $(shell find src crates tests -name '*.py' -o -name '*.pyi')
 
-.PHONY: build install run test llvm19 test-llvm19 lint fuzz bench bench-stub bench-opencl header samples
+.PHONY: build install run test llvm19 test-llvm19 lint fuzz bench bench-stub bench-python bench-opencl header samples
 
 build:
 	scripts/setup build
@@ -62,7 +62,7 @@ lint:
 	shellcheck .ci/run scripts/*
 	target/venv/bin/ruff check $(PYTHON_FILES)
 	target/venv/bin/ruff format --check $(PYTHON_FILES)
-	target/venv/bin/mypy $(PYTHON_FILES)
+	target/venv/bin/mypy $(filter-out $(wildcard crates/*/tests/test_*.py),$(PYTHON_FILES))
 
 # `make fuzz ONLY=generated FUZZ_SECONDS=600 FUZZ_SEED=7`; docs/limits.md has all the settings.
 fuzz:
@@ -74,6 +74,7 @@ bench:
 	scripts/setup test
 	cargo bench --bench bench -- $(ONLY)
 	$(if $(filter-out stub,$(ONLY)),,$(MAKE) bench-stub)
+	$(if $(filter-out launch,$(ONLY)),,$(MAKE) bench-python)
 
 bench-stub: build
 	scripts/setup test
@@ -81,6 +82,11 @@ bench-stub: build
 	cc -O2 -Wall -Werror -Itarget -Icrates/spirl-launch/include crates/spirl-launch/benches/launch.c \
 		target/scale.o target/release/libspirl_launch.so -o target/bench-stub
 	VK_ICD_FILENAMES=/usr/share/vulkan/icd.d/lvp_icd.$$(uname -m).json target/bench-stub
+
+bench-python:
+	scripts/setup test
+	target/venv/bin/pip --quiet install --no-deps --upgrade --target target/python .
+	PYTHONPATH=target/python target/venv/bin/python crates/spirl-python/benches/launch.py
 
 bench-opencl: build
 	scripts/setup test

@@ -17,7 +17,7 @@ const SHARDS: u128 = 16;
 const SUFFIX: &str = ".spirl";
 
 /// A bounded folder that keeps compiled code between processes. A [`Runtime`](crate::runtime::Runtime) has one.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Cache {
     pub(crate) folder: PathBuf,
     pub(crate) max_bytes: u64,

@@ -21,6 +21,8 @@ pub enum ErrorKind {
     Fault,
     /// The operating system refused something, such as memory or a thread.
     System,
+    /// The caller has stopped a launch before its end.
+    Stopped,
     /// A fault of spirl itself.
     Internal,
 }

@@ -9,6 +9,7 @@
 //! | Get SPIR-V from LLVM IR, or from OpenCL C | [`Ir::write`], [`source`] |
 //! | Get vectorised code, or an object with a C header | [`Compiler`] |
 //! | Run a kernel or a shader, which is running native code | [`runtime`] |
+//! | Give a kernel typed arrays, such as NumPy's | [`mod@array`] |
 //! | Map and reduce arrays with a module's functions | [`element`] |
 //! | Tell whether two modules mean the same | [`Module::diff`] |
 //!
@@ -27,6 +28,8 @@ mod llvm;
 
 #[cfg(feature = "llvm")]
 mod abi;
+#[cfg(feature = "llvm")]
+pub mod array;
 #[cfg(feature = "llvm")]
 mod builtin;
 #[cfg(feature = "llvm")]
@@ -63,7 +66,7 @@ mod write;
 pub mod roundtrip {
     pub use crate::diff::{
         Diff, DiffOptions, Discard, Evidence, Input, Mismatch, Outcome, Rounding, Tolerance,
-        Verdict, Witness,
+        Verdict, Witness, from_bitcode, new_import, to_bitcode,
     };
 }
 
@@ -86,3 +89,7 @@ pub use support::Support;
 pub use translate::{Dialect, TranslateOptions, Translation, llvm_version};
 #[cfg(feature = "llvm")]
 pub use write::{Format, Ir, KernelArgument, WriteOptions};
+
+#[cfg(all(doctest, feature = "llvm"))]
+#[doc = include_str!("../docs/guides/embedding-a-runtime.md")]
+struct Guide;

@@ -37,6 +37,11 @@ impl<'m> Member<'m> {
         Some(Self::new(module, ty?))
     }
 
+    /// The size of its type as OpenCL C lays that out.
+    pub fn bytes(self) -> u64 {
+        self.module.size_of(self.ty)
+    }
+
     /// Its type, if it is one number.
     pub fn scalar(self) -> Option<Scalar> {
         Scalar::of(self.module, self.ty)

@@ -15,6 +15,7 @@ mod image;
 mod launch;
 mod member;
 mod parameter;
+mod path;
 mod report;
 mod signature;
 mod stage;
@@ -28,6 +29,7 @@ pub(crate) use launch::{
 };
 pub use member::Member;
 pub use parameter::{Binding, ImageAxes, Parameter, ParameterKind, Port, Scalar};
+pub(crate) use path::split_name;
 pub(crate) use report::{Comparison, Content, Event, Report};
 pub(crate) use signature::{Provisions, Signature, resource};
 pub use stage::Target;

@@ -134,6 +134,30 @@ impl Scalar {
         bits
     }
 
+    /// Its size.
+    pub fn bytes(self) -> u64 {
+        (self.bits() / 8).into()
+    }
+
+    /// Whether two types have one width, and are both floats or both integers of any sign.
+    pub fn is_like(self, other: Self) -> bool {
+        self.bits() == other.bits() && self.is_float() == other.is_float()
+    }
+
+    /// Whether numbers of this type can stand for the `wanted`. NumPy once kept halves as `uint16`.
+    pub fn stands_for(self, wanted: Self) -> bool {
+        self.is_like(wanted) || (self, wanted) == (Self::Unsigned(16), Self::Float(16))
+    }
+
+    /// As NumPy calls it: `int32`, `uint8`, `float16`.
+    pub fn numpy_name(self) -> String {
+        match self {
+            Self::Signed(bits) => format!("int{bits}"),
+            Self::Unsigned(bits) => format!("uint{bits}"),
+            Self::Float(bits) => format!("float{bits}"),
+        }
+    }
+
     /// The double that is nearest to a number with these bits.
     pub(crate) fn value(self, bits: u64) -> f64 {
         match self {

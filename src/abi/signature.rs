@@ -169,6 +169,11 @@ fn descriptors(
 ) -> Result<Vec<Parameter>> {
     use StorageClass::{StorageBuffer, Uniform, UniformConstant};
     if module.is_acceleration_structure(variable) {
+        if let Some(Type::RuntimeArray { .. }) = variable.contents.map(|ty| module.ty(ty)) {
+            return Err(Error::unsupported(
+                "running with an unsized array of acceleration structures",
+            ));
+        }
         return Ok(Vec::new());
     }
     let array = variable

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Compilation, Compiler, SYMBOL, parallel};
+use super::{Compilation, Compiler, SYMBOL, parallel, perf_map};
 use crate::abi::Interface;
 use crate::cache::{Cache, CacheEntry};
 use crate::llvm::{self, Context, Loaded};
@@ -15,6 +15,7 @@ use crate::lower::{Cancelled, Constraints};
 use crate::{Error, Module, Result, lower};
 
 /// Makes a runtime's code. Where a method takes a plan, that is empty or one of [`Loader::alternatives`].
+#[derive(Clone)]
 pub(crate) struct Loader {
     pub compiler: Compiler,
     pub cache: Option<Cache>,
@@ -77,9 +78,11 @@ impl Loader {
             return Ok(compiled);
         }
         let (start, compiler) = (Instant::now(), self.compiler_for(plan)?);
+        // gdb and perf are told of one object.
+        let threads = if compiler.settings.is_debugged { 1 } else { self.threads };
         let compiled = compiler.with_lowered(job, false, cancelled, |lowered, _| {
             Ok(Compiled {
-                objects: parallel::objects(&lowered.module, &compiler.settings.cpu, self.threads)?,
+                objects: parallel::objects(&lowered.module, &compiler.settings.cpu, threads)?,
                 interface: lowered.interface,
                 cost: start.elapsed(),
                 live_blocks: lowered.live_blocks,
@@ -93,7 +96,13 @@ impl Loader {
     }
 
     pub fn link(&self, compiled: &Compiled) -> Result<Loaded> {
-        link(&compiled.objects, SYMBOL, &self.imports)
+        let is_debugged = self.compiler.settings.is_debugged;
+        let loaded = link(&compiled.objects, SYMBOL, &self.imports, is_debugged)?;
+        if is_debugged {
+            // Without the map, a profile lacks names, and the kernel runs as well.
+            let _ = perf_map::add(&compiled.objects[0], SYMBOL, &loaded);
+        }
+        Ok(loaded)
     }
 
     /// The plans that may give faster code than this. There are none if the user has asked for a certain
@@ -137,6 +146,7 @@ impl Compiler {
         }
         let is_compared = self.settings.checks.is_some_and(|checks| checks.is_comparable());
         self.settings.keeps_debug_prints = prints && !is_compared;
+        self.settings.is_debugged |= Self::is_debugging_asked_for() && !is_compared;
         let refusal = Error::usage(format_args!(
             "this machine cannot run code for {}",
             self.settings.cpu.name
@@ -153,7 +163,7 @@ impl Compiler {
             let global = block.symbol(lower::VARIABLES_SYMBOL).expect("the module defines it");
             let bytes = block.layout().size(global.value_type());
             let object = machine.object(&block).map_err(Error::internal)?;
-            Ok((link(&[object], lower::VARIABLES_SYMBOL, &BTreeMap::new())?, bytes))
+            Ok((link(&[object], lower::VARIABLES_SYMBOL, &BTreeMap::new(), false)?, bytes))
         };
         lower::variables(&context, module, &machine)?.map(load).transpose()
     }
@@ -177,7 +187,12 @@ impl Compiler {
 
 /// Loads objects, which can call the library's helpers, what LLVM turns copies into, and the
 /// embedder's functions.
-fn link(objects: &[Vec<u8>], symbol: &str, host: &BTreeMap<String, usize>) -> Result<Loaded> {
+fn link(
+    objects: &[Vec<u8>],
+    symbol: &str,
+    host: &BTreeMap<String, usize>,
+    is_debugged: bool,
+) -> Result<Loaded> {
     let symbols: Vec<_> = host.keys().map(|name| crate::translate::host_symbol(name)).collect();
     let mut imports = vec![
         ("memcpy", libc::memcpy as *const () as usize),
@@ -188,7 +203,7 @@ fn link(objects: &[Vec<u8>], symbol: &str, host: &BTreeMap<String, usize>) -> Re
     imports.extend(symbols.iter().map(String::as_str).zip(host.values().copied()));
     // ORC gives only the text of an error.
     let no_memory = io::Error::from_raw_os_error(libc::ENOMEM);
-    Loaded::new(objects, symbol, &imports).map_err(|failure| {
+    Loaded::new(objects, symbol, &imports, is_debugged).map_err(|failure| {
         if no_memory.to_string().starts_with(&failure.0) {
             Error::system(format_args!("cannot load code and variables: {failure}"))
         } else {

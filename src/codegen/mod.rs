@@ -10,6 +10,7 @@ mod hints;
 mod load;
 mod names;
 mod parallel;
+mod perf_map;
 pub(crate) mod stub;
 
 use crate::abi::{Binding, Checks, Facts, Interface, Parameter, Provisions, Purpose, Signature};
@@ -197,6 +198,18 @@ impl Compiler {
     pub fn with_addressed_buffer(mut self, binding: Binding) -> Self {
         self.settings.provisions.addressed.insert(binding);
         self
+    }
+
+    /// Keeps the module's source lines as DWARF, and at width 1 the variables that it describes. A runtime
+    /// registers such code with gdb and perf.
+    pub fn with_debug_information(mut self) -> Self {
+        self.settings.is_debugged = true;
+        self
+    }
+
+    /// Whether the variable `SPIRL_DEBUG` asks for [that](Self::with_debug_information), as every runtime then has it.
+    pub fn is_debugging_asked_for() -> bool {
+        std::env::var_os("SPIRL_DEBUG").is_some_and(|it| !it.is_empty() && it != "0" && it != "off")
     }
 
     /// Gives each record of a ray-tracing stage room for this many rays, calls or hits, in place of 16. A

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::tolerance::{Mismatch, Tolerance, byte_count, read, spell};
-use super::usage::ValueFlow;
 use crate::abi::Member;
+use crate::model::ValueFlow;
 use crate::model::{Module, Type, TypeId};
 use crate::runtime::Kernel;
 use crate::{Error, Limits, Parameter, ParameterKind, Result, Scalar};

@@ -15,6 +15,8 @@ mod draw;
 mod generate;
 mod input;
 mod interface;
+#[cfg(feature = "json")]
+mod json;
 mod key;
 mod mutate;
 mod report;
@@ -22,7 +24,7 @@ mod rig;
 mod search;
 mod tolerance;
 mod trial;
-mod usage;
+mod trip;
 mod variations;
 mod witness;
 
@@ -33,6 +35,7 @@ use spirv::ExecutionMode;
 pub use input::Input;
 pub use report::{Diff, Discard, Evidence, Outcome, Rounding, Verdict};
 pub use tolerance::{Mismatch, Tolerance};
+pub use trip::{from_bitcode, new_import, to_bitcode};
 pub use witness::Witness;
 
 use crate::model::EntryPoint;

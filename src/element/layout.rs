@@ -101,6 +101,18 @@ impl Element {
         spans
     }
 
+    /// How many numbers of a type it is, if it is nothing else.
+    pub fn holds(&self, given: Scalar) -> Option<u64> {
+        self.plain().filter(|run| given.stands_for(run.scalar)).map(|run| run.count)
+    }
+
+    /// Whether it can take a number at an offset. A `u8` is a raw byte, and padding takes anything.
+    pub fn takes(&self, offset: u64, given: Scalar) -> bool {
+        let overlaps = |run: &&Run| run.offset < offset + given.bytes() && offset < run.end();
+        let mut met = self.runs.iter().filter(overlaps);
+        given == Scalar::Unsigned(8) || met.all(|run| given.stands_for(run.scalar))
+    }
+
     /// Its only run, if that fills it.
     pub fn plain(&self) -> Option<Run> {
         self.runs.first().copied().filter(|run| run.offset == 0 && run.end() == self.bytes)

@@ -37,7 +37,7 @@ pub(crate) use bind::exported;
 pub(crate) use kernels::{FOLD, Helpers, MAIN, STRANDS, chunks};
 pub use layout::{Element, Run};
 
-use crate::{Module, Result};
+use crate::{Error, Module, Result};
 
 /// What a parameter of an element kernel is given.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,6 +59,20 @@ pub enum Feed {
     Previous,
     /// A pointer through which the function gives its result.
     Output,
+}
+
+impl Feed {
+    /// The feed that one of these words stands for: `_` for the previous result, `out`, `x`, `y`, `z`, `size-x`,
+    /// `size-y` and `size-z`.
+    pub fn named(word: &str) -> Option<Self> {
+        let axis = |name: &str| ["x", "y", "z"].iter().position(|&it| it == name);
+        match (word, word.strip_prefix("size-")) {
+            ("_", _) => Some(Self::Previous),
+            ("out", _) => Some(Self::Output),
+            (_, Some(name)) => axis(name).map(Self::Extent),
+            _ => axis(word).map(Self::Coordinate),
+        }
+    }
 }
 
 /// An exported function, and what each of its parameters is given.
@@ -122,6 +136,25 @@ pub struct Operand {
     pub feed: Feed,
     /// Its type, or for data the type that it points at.
     pub element: Element,
+}
+
+impl Operand {
+    /// The value that the bytes of a uniform are. A vector of three is passed in the room of four.
+    pub fn padded(&self, bytes: &[u8]) -> Vec<u8> {
+        let mut value = bytes.to_vec();
+        if !self.element.is_record {
+            value.resize(bytes.len().next_power_of_two(), 0);
+        }
+        value
+    }
+
+    /// The error for something that it cannot take.
+    pub fn refuse(&self, given: impl std::fmt::Display) -> Error {
+        let Self { parameter, function, element, .. } = self;
+        Error::usage(format_args!(
+            "parameter {parameter} of {function} takes {element}, and was given {given}"
+        ))
+    }
 }
 
 /// A pipeline, checked against a module and written as kernels.

@@ -38,7 +38,7 @@ impl<'c> Builder<'c> {
     pub fn before(&self, instruction: Value<'c>) {
         ffi!(LLVMPositionBuilderBefore(self.raw(), instruction.raw()));
         // LLVM would give that instruction's location to all that is written from now on.
-        ffi!(LLVMSetCurrentDebugLocation2(self.raw(), std::ptr::null_mut()));
+        self.set_location(None);
     }
 
     pub fn block(&self) -> Block<'c> {

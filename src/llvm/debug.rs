@@ -6,7 +6,7 @@ use inkwell::llvm_sys::prelude::LLVMDIBuilderRef;
 use inkwell::llvm_sys::{LLVMModuleFlagBehavior, debuginfo as di};
 use inkwell::memory_buffer::MemoryBuffer;
 
-use super::{Block, Context, Failure, Metadata, Module, Value};
+use super::{Block, Builder, Context, Failure, Metadata, Module, Value};
 
 impl Context {
     /// Parses metadata in LLVM's own notation, and gives the nodes of its list `!nodes`.
@@ -52,6 +52,37 @@ impl<'c> Module<'c> {
     }
 }
 
+impl<'c> Value<'c> {
+    /// The location of an instruction.
+    pub fn location(self) -> Option<Metadata<'c>> {
+        // SAFETY: the value is an instruction.
+        Metadata::maybe(unsafe { di::LLVMInstructionGetDebugLoc(self.raw()) })
+    }
+}
+
+impl<'c> Metadata<'c> {
+    /// What [`Context::location`] made a location of.
+    pub fn location_parts(self) -> ((u32, u32), Self, Option<Self>) {
+        let raw = self.raw();
+        // SAFETY: the node is a `DILocation`.
+        unsafe {
+            let position = (di::LLVMDILocationGetLine(raw), di::LLVMDILocationGetColumn(raw));
+            let site = Self::maybe(di::LLVMDILocationGetInlinedAt(raw));
+            (position, Self::new(di::LLVMDILocationGetScope(raw)), site)
+        }
+    }
+}
+
+impl<'c> Builder<'c> {
+    /// Gives all that is written from now on this location, or none.
+    pub fn set_location(&self, location: Option<Metadata<'c>>) {
+        ffi!(LLVMSetCurrentDebugLocation2(
+            self.raw(),
+            location.map_or(ptr::null_mut(), Metadata::raw)
+        ));
+    }
+}
+
 impl<'c> Block<'c> {
     /// The instructions that follow `last`, or all of them.
     pub fn instructions_after(self, last: Option<Value<'c>>) -> impl Iterator<Item = Value<'c>> {
@@ -85,6 +116,27 @@ impl DebugBuilder {
         // SAFETY: the handles are live.
         Metadata::new(unsafe {
             di::LLVMDIBuilderCreateLexicalBlockFile(self.0, scope.raw(), file.raw(), 0)
+        })
+    }
+
+    /// A variable of a subprogram.
+    pub fn variable<'c>(&self, scope: Metadata<'c>, name: &str, ty: Metadata<'c>) -> Metadata<'c> {
+        let (text, scope) = (name.as_ptr().cast(), scope.raw());
+        // SAFETY: the handles are live, and LLVM copies the name.
+        Metadata::new(unsafe {
+            let file = di::LLVMDIScopeGetFile(scope);
+            di::LLVMDIBuilderCreateAutoVariable(
+                self.0,
+                scope,
+                text,
+                name.len(),
+                file,
+                0,
+                ty.raw(),
+                0,
+                0,
+                0,
+            )
         })
     }
 

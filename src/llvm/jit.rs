@@ -1,11 +1,12 @@
 //! Loads object files into this process, with ORC.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 use std::ptr::{self, NonNull};
 use std::sync::mpsc::{self, Sender};
 
 use inkwell::llvm_sys::error::LLVMErrorRef;
-use inkwell::llvm_sys::orc2::{self as orc, lljit};
+use inkwell::llvm_sys::execution_engine::LLVMCreateGDBRegistrationListener;
+use inkwell::llvm_sys::orc2::{self as orc, ee, lljit};
 
 use super::{Failure, c_name, check, machine};
 
@@ -22,12 +23,14 @@ unsafe impl Sync for Loaded {}
 
 impl Loaded {
     /// Links objects against each other, `imports` and nothing else of this process, and finds `symbol`.
+    /// gdb is told of them if they are `debugged`.
     pub fn new(
         objects: &[Vec<u8>],
         symbol: &str,
         imports: &[(&str, usize)],
+        debugged: bool,
     ) -> Result<Self, Failure> {
-        let session = Session::new()?;
+        let session = Session::new(debugged)?;
         session.define(imports)?;
         objects.iter().try_for_each(|object| session.add(object))?;
         let address = session.find(symbol)?;
@@ -53,12 +56,22 @@ struct Session {
 }
 
 impl Session {
-    fn new() -> Result<Self, Failure> {
+    fn new(debugged: bool) -> Result<Self, Failure> {
         machine::initialise_targets();
         let (reporter, replies) = mpsc::channel();
         let mut jit = ptr::null_mut();
-        // SAFETY: a null builder asks for the defaults.
-        check(unsafe { lljit::LLVMOrcCreateLLJIT(&mut jit, ptr::null_mut()) })?;
+        // SAFETY: the JIT takes over the builder.
+        check(unsafe {
+            let builder = lljit::LLVMOrcCreateLLJITBuilder();
+            if debugged {
+                lljit::LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(
+                    builder,
+                    layer_for_gdb,
+                    ptr::null_mut(),
+                );
+            }
+            lljit::LLVMOrcCreateLLJIT(&mut jit, builder)
+        })?;
         let mut session =
             Self { jit, library: ptr::null_mut(), reporter: reporter.into(), replies };
         // SAFETY: the JIT is live, and is disposed of before the reporter is dropped.
@@ -146,6 +159,23 @@ impl Drop for Session {
     }
 }
 
+/// ORC's older linker. The usual one can tell gdb only through a function that the process must export.
+extern "C" fn layer_for_gdb(
+    _: *mut c_void,
+    session: orc::LLVMOrcExecutionSessionRef,
+    _: *const c_char,
+) -> orc::LLVMOrcObjectLayerRef {
+    // SAFETY: the session is live, and the listener lasts as long as the process.
+    unsafe {
+        let layer = ee::LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(session);
+        ee::LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(
+            layer,
+            LLVMCreateGDBRegistrationListener(),
+        );
+        layer
+    }
+}
+
 extern "C" fn report(sender: *mut c_void, error: LLVMErrorRef) {
     if let Err(failure) = check(error) {
         reply(sender, Err(failure));
@@ -183,14 +213,15 @@ mod tests {
 
     #[test]
     fn a_listed_symbol_resolves() {
-        let loaded = Loaded::new(&[importing("listed")], "table", &[("listed", 0x1234)]).unwrap();
+        let loaded =
+            Loaded::new(&[importing("listed")], "table", &[("listed", 0x1234)], false).unwrap();
         // SAFETY: `table` is one pointer, and is still loaded.
         assert_eq!(unsafe { loaded.address().cast::<usize>().read() }, 0x1234);
     }
 
     #[test]
     fn a_symbol_of_the_process_does_not() {
-        let failure = Loaded::new(&[importing("getpid")], "table", &[]).err().unwrap();
+        let failure = Loaded::new(&[importing("getpid")], "table", &[], false).err().unwrap();
         assert!(failure.0.contains("getpid"), "{failure}");
     }
 }

@@ -54,6 +54,12 @@ impl Context {
         numbers.collect::<Option<Vec<_>>>()?.try_into().ok()
     }
 
+    /// The node of that kind, if an instruction has one.
+    pub fn attached_node<'c>(&'c self, to: Value<'c>, kind: &str) -> Option<Metadata<'c>> {
+        Value::maybe(ffi!(LLVMGetMetadata(to.raw(), self.metadata_kind(kind))))
+            .map(Value::as_metadata)
+    }
+
     /// Attaches a node to an instruction, a function or a global variable.
     pub fn attach<'c>(&'c self, to: Value<'c>, kind: &str, node: Metadata<'c>) {
         let kind = self.metadata_kind(kind);

@@ -2,17 +2,13 @@
 
 use std::ptr;
 
-use inkwell::llvm_sys::debuginfo as di;
-
 use super::{AttributePlace, Block, Builder, Module, Type, Value};
 
 impl<'c> Builder<'c> {
     /// Positions the builder before an instruction, whose source position all that follows gets.
     pub fn in_place_of(&self, instruction: Value<'c>) {
         self.before(instruction);
-        // SAFETY: the value is an instruction.
-        let location = unsafe { di::LLVMInstructionGetDebugLoc(instruction.raw()) };
-        ffi!(LLVMSetCurrentDebugLocation2(self.raw(), location));
+        self.set_location(instruction.location());
     }
 
     /// A select, or only one of its values if the condition is a constant.

@@ -1,6 +1,6 @@
 //! An account of a plan, in words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Job;
 use super::analysis::{Roots, callee, elementwise};
@@ -107,10 +107,26 @@ fn versions<'c>(job: &Job<'c, '_>, region: &Region<'c>) -> Vec<String> {
     lines
 }
 
-fn remarks<'c>(job: &Job<'c, '_>, version: &Version<'c>) -> impl Iterator<Item = String> + use<> {
+fn remarks<'c>(job: &Job<'c, '_>, version: &Version<'c>) -> impl Iterator<Item = String> + use<'c> {
     let roots = Roots::new(job, &version.item, &version.graph);
     let counts = Remarks { job, version, roots }.counted();
-    counts.into_iter().map(|(remark, count)| format!("    {count} {remark}"))
+    counts
+        .into_iter()
+        .map(|(remark, places)| format!("    {} {remark}{}", places.len(), cite(&places)))
+}
+
+/// The first few source lines of some instructions, as in ` (blur.cl:12, 14)`.
+fn cite(instructions: &[Value<'_>]) -> String {
+    const MOST_CITED: usize = 6;
+    let positions = instructions.iter().filter_map(|it| it.position());
+    let lines: BTreeSet<_> = positions.map(|it| (it.file.name(), it.line)).collect();
+    let (mut words, mut last_file) = (Vec::new(), None);
+    for (file, line) in lines.iter().take(MOST_CITED) {
+        let is_new = last_file.replace(file) != Some(file);
+        words.push(if is_new { format!("{}:{line}", printable(file)) } else { line.to_string() });
+    }
+    words.extend((lines.len() > MOST_CITED).then(|| "...".into()));
+    if words.is_empty() { String::new() } else { format!(" ({})", words.join(", ")) }
 }
 
 /// What in one version costs more than a vector instruction.
@@ -121,20 +137,24 @@ struct Remarks<'a, 'c, 'm> {
 }
 
 impl<'c> Remarks<'_, 'c, '_> {
-    fn counted(&self) -> BTreeMap<String, usize> {
+    /// The instructions that each remark is about.
+    fn counted(&self) -> BTreeMap<String, Vec<Value<'c>>> {
         let Version { graph, shapes, .. } = self.version;
-        let mut counts = BTreeMap::new();
-        let mut count = |remark: String| *counts.entry(remark).or_default() += 1;
+        let mut all = BTreeMap::<_, Vec<_>>::new();
+        let mut count = |remark: String, about| all.entry(remark).or_default().push(about);
         for id in graph.ids() {
+            let Some(end) = graph[id].block.terminator() else { continue };
             if shapes.control.is_divergent_loop[id] {
-                count("divergent loop".into());
+                count("divergent loop".into(), end);
             }
             if graph.condition(id).is_some_and(|it| !shapes.shape(it).is_uniform()) {
-                count("divergent branch".into());
+                count("divergent branch".into(), end);
             }
         }
-        graph.instructions().filter_map(|(_, it)| self.of_instruction(it)).for_each(count);
-        counts
+        for (_, instruction) in graph.instructions() {
+            self.of_instruction(instruction).into_iter().for_each(|it| count(it, instruction));
+        }
+        all
     }
 
     fn of_instruction(&self, instruction: Value<'c>) -> Option<String> {

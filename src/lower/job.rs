@@ -32,9 +32,14 @@ pub(super) struct Job<'c, 'm> {
     pub constraints: &'m Constraints,
     pub checks: Option<Checks>,
     pub is_robust: bool,
+    pub is_debugged: bool,
+    /// It is debugged at width 1.
+    pub shows_variables: bool,
     pub pragmas: Pragmas,
     pub limits: &'m Limits,
     pub is_shader: bool,
+    /// A shader may choose among its buffers other than by an index.
+    pub has_variable_pointers: bool,
     pub parameters: &'m [Parameter],
     /// By parameter.
     pub passing: &'m [Passing],

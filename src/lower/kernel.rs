@@ -47,12 +47,15 @@ pub(super) fn with_kernel<'c, T>(
     let required_size = required.and_then(|mode| mode.values.first().copied());
     let sub_group_size =
         settle_sub_group_size(required_size, settings.sub_group_size).map_err(blame_size)?;
+    let shows_variables = settings.is_debugged && settings.width == Some(1);
     let options = CpuOptions {
         // Nothing can check the host's functions.
         host_imports: if settings.checks.is_some() { Vec::new() } else { settings.imports.clone() },
         is_traced: settings.checks.is_some(),
         sub_group_size: sub_group_size.unwrap_or(choose::usual_sub_group_size(settings)),
         varies_undefined: settings.checks.is_some_and(Checks::varies_undefined),
+        keeps_lines: settings.is_debugged || request.explains,
+        shows_variables,
     };
     let mut native = translate::native(context, source, entry, machine, options)?;
     if !source.is_kernel() && !settings.keeps_debug_prints {
@@ -80,9 +83,17 @@ pub(super) fn with_kernel<'c, T>(
         constraints: &settings.constraints,
         checks: settings.checks,
         is_robust: settings.is_robust,
+        is_debugged: settings.is_debugged,
+        shows_variables,
         pragmas: settings.pragmas,
         limits: &source.limits,
         is_shader: !source.is_kernel(),
+        has_variable_pointers: [
+            spirv::Capability::VariablePointers,
+            spirv::Capability::VariablePointersStorageBuffer,
+        ]
+        .into_iter()
+        .any(|it| source.has_capability(it)),
         parameters: &signature.parameters,
         passing: &Passing::of(signature, native.entry, source.is_kernel()),
         facts,
@@ -135,9 +146,11 @@ fn define_builtins<'c>(
 ) -> Result<ScalarKernel<'c>> {
     let mut globals = locate_variables(source, native, request)?;
     let checker = job.checks.map(|checks| Checker::new(native, checks));
-    for (name, primitive) in
-        [(translate::NEVER, Primitive::Never), (translate::RECONVERGE, Primitive::Reconverge)]
-    {
+    for (name, primitive) in [
+        (translate::NEVER, Primitive::Never),
+        (translate::RECONVERGE, Primitive::Reconverge),
+        (translate::SHOW, Primitive::Show),
+    ] {
         if let Some(function) = job.module.function(name) {
             job.primitives.adopt(function, primitive);
         }

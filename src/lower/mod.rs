@@ -56,6 +56,8 @@ pub(crate) struct Settings {
     pub provisions: Provisions,
     /// A read outside a buffer gives zeros, and a write there does nothing.
     pub is_robust: bool,
+    /// The code keeps its source lines, and what variables it can.
+    pub is_debugged: bool,
     pub constraints: Constraints,
     pub checks: Option<Checks>,
     pub pragmas: Pragmas,
@@ -72,6 +74,7 @@ impl Settings {
             keeps_debug_prints: false,
             provisions: Provisions::default(),
             is_robust: false,
+            is_debugged: false,
             constraints: Constraints::default(),
             checks: None,
             pragmas: Pragmas::default(),

@@ -126,6 +126,11 @@ fn expand<'c>(
         String::new()
     };
     job.step(Step::Emit, || finish::drop_scalar_code(&job, request.symbol))?;
+    if job.is_debugged {
+        finish::describe_functions(&job, &request.entry.name, request.symbol)?;
+    } else if request.explains {
+        job.module.strip_debug_info();
+    }
 
     job.step(Step::Optimize, || finish::optimize(&job, effort))?;
     job.step(Step::Finish, || finish::fit_to_back_end(&job))?;

@@ -44,6 +44,8 @@ mod resource;
 mod spelling;
 mod types;
 pub(crate) mod unlisted;
+#[cfg(feature = "llvm")]
+mod usage;
 pub(crate) mod validate;
 
 use std::ops::Range;
@@ -68,6 +70,8 @@ pub(crate) use quirks::Quirk;
 pub(crate) use quirks::Quirks;
 pub(crate) use spelling::spell;
 pub(crate) use types::{Image, Type, TypeRecord};
+#[cfg(feature = "llvm")]
+pub(crate) use usage::ValueFlow;
 
 use crate::Limits;
 

@@ -60,6 +60,8 @@ pub(crate) enum Primitive {
     Arrive,
     /// `(i32 site, i64 operands…)`: tells the runtime of an event.
     Report(Event),
+    /// Keeps a number of a variable for a debugger; see [`crate::translate::SHOW`].
+    Show,
 }
 
 impl Primitive {
@@ -84,8 +86,10 @@ impl Primitive {
             Self::Site | Self::Access(_) | Self::BytesLeft | Self::Require(_) => {
                 &[("memory", HIDDEN_EFFECT)]
             }
-            // Its site must stay a constant.
-            Self::Report(_) => &[("memory", HIDDEN_EFFECT), ("nomerge", 0), ("willreturn", 0)],
+            // Its site or its variable must stay a constant.
+            Self::Report(_) | Self::Show => {
+                &[("memory", HIDDEN_EFFECT), ("nomerge", 0), ("willreturn", 0)]
+            }
             Self::Never => &[("memory", HIDDEN_EFFECT), ("willreturn", 0)],
             Self::Arrive
             | Self::Reconverge

@@ -6,6 +6,8 @@
 
 mod constant;
 mod entry;
+#[cfg(feature = "json")]
+mod json;
 mod resource;
 
 use spirv::{LinkageType, StorageClass};

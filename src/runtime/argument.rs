@@ -138,6 +138,22 @@ pub(super) fn check(kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
             return Err(Error::usage(format_args!("{parameter}: {problem}\n{kernel}")));
         }
     }
+    check_descriptors(kernel, arguments)
+}
+
+/// Code finds the length of a buffer in an array of descriptors by its address.
+fn check_descriptors(kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
+    let mut sizes = rustc_hash::FxHashMap::default();
+    for (argument, parameter) in arguments.iter().zip(kernel.parameters()) {
+        if let (&Argument::Buffer(bytes), Some(_)) = (argument, parameter.array_index)
+            && sizes.insert(bytes.addr(), bytes.len()).is_some_and(|other| other != bytes.len())
+            && kernel.source().0.all_instructions().any(|it| it.op == spirv::Op::ArrayLength)
+        {
+            return Err(Error::usage(format_args!(
+                "{parameter} starts where another descriptor does, and has another length"
+            )));
+        }
+    }
     Ok(())
 }
 

@@ -11,6 +11,7 @@ use super::bound::BoundCode;
 use super::class::{self, Class};
 use super::grid::{Extent, Grid};
 use super::monitor::Monitor;
+use super::watch::Watch;
 use super::{Kernel, Memory, fault, lock, schedule};
 use crate::abi::{Facts, Fault, Interface, SCRATCH_ALIGNMENT};
 use crate::{CodeForm, Error, Lowering, Result};
@@ -64,16 +65,33 @@ impl Dispatch {
     /// After [`Compiler::with_checks`](crate::Compiler::with_checks), a kernel that is about to leave
     /// its buffers gets an [`ErrorKind::Fault`](crate::ErrorKind::Fault) instead.
     pub unsafe fn run(&self) -> Result<()> {
+        // SAFETY: the caller vouches for the launch.
+        unsafe { self.run_with(None) }
+    }
+
+    /// The same, but this thread asks `should_stop` some twenty times a second. Once that says so, no more
+    /// groups start, and the error is [`ErrorKind::Stopped`](crate::ErrorKind::Stopped).
+    ///
+    /// # Safety
+    /// As for [`Dispatch::run`].
+    pub unsafe fn run_until(&self, should_stop: &(dyn Fn() -> bool + Sync)) -> Result<()> {
+        // SAFETY: the caller vouches for the launch.
+        unsafe { self.run_with(Some(&Watch::new(should_stop))) }
+    }
+
+    /// # Safety
+    /// As for [`Dispatch::run`].
+    pub(super) unsafe fn run_with(&self, watch: Option<&Watch>) -> Result<()> {
         // SAFETY: the caller vouches for the module.
         unsafe { self.kernel.program.initialize()? };
         let runtime = self.kernel.runtime();
         if runtime.compiler().finds_races() {
             // SAFETY: the caller vouches for the launch.
-            return unsafe { self.run_in_order() };
+            return unsafe { self.run_in_order(watch) };
         }
         if !runtime.recompiles {
             // SAFETY: the caller vouches for the launch.
-            return unsafe { self.spread(&self.prepared) }.map(drop);
+            return unsafe { self.spread(&self.prepared, watch) }.map(drop);
         }
         let turn = self.class.turn(&self.exact);
         let rebound = (!Arc::ptr_eq(&turn.variant, &self.prepared.variant)).then(|| {
@@ -85,12 +103,12 @@ impl Dispatch {
             Some(Some(code)) => code,
             // It needs more scratch memory than is allowed. The prepared code runs, and the turn is void.
             // SAFETY: the caller vouches for the launch.
-            Some(None) => return unsafe { self.spread(&self.prepared) }.map(drop),
+            Some(None) => return unsafe { self.spread(&self.prepared, watch) }.map(drop),
         };
         let time = {
             let _launching = runtime.background.launching();
             // SAFETY: the caller vouches for the launch, which has the facts of every variant of its turn.
-            unsafe { self.spread(code)? }
+            unsafe { self.spread(code, watch)? }
         };
         self.class.record(&turn, &self.exact, time, &runtime.background);
         Ok(())
@@ -100,7 +118,7 @@ impl Dispatch {
     ///
     /// # Safety
     /// As for [`Dispatch::run`].
-    unsafe fn spread(&self, code: &BoundCode) -> Result<Duration> {
+    unsafe fn spread(&self, code: &BoundCode, watch: Option<&Watch>) -> Result<Duration> {
         let runtime = self.kernel.runtime();
         // The threads' parts lie a little apart, so that one core does not prefetch its neighbour's
         // cache lines.
@@ -115,7 +133,7 @@ impl Dispatch {
         // Earlier groups still run after a fault, so that the one reported is the first.
         let (failed_at, first_fault) = (AtomicU64::new(u64::MAX), Mutex::new(None));
         let start = Instant::now();
-        schedule::spread(&runtime.pool, code.groups(), &code.variant.pace, |thread, groups| {
+        let work = |thread: usize, groups: Range<u64>| {
             let first = groups.start;
             if first > failed_at.load(Relaxed) {
                 return;
@@ -128,9 +146,16 @@ impl Dispatch {
                     *slot = Some(fault);
                 }
             }
+        };
+        schedule::spread(&runtime.pool, code.groups(), &code.variant.pace, |thread, groups| {
+            match watch {
+                Some(watch) => watch.in_pieces(thread, groups, |piece| work(thread, piece)),
+                None => work(thread, groups),
+            }
         });
         let time = start.elapsed() * runtime.pool.threads() as u32;
         lock(&runtime.spare_scratch).push(scratch);
+        watch.map_or(Ok(()), Watch::outcome)?;
         self.outcome(lock(&first_fault).take()).map(|()| time)
     }
 
@@ -172,7 +197,7 @@ impl Dispatch {
     ///
     /// # Safety
     /// As for [`Dispatch::run`].
-    pub(super) unsafe fn run_in_order(&self) -> Result<()> {
+    pub(super) unsafe fn run_in_order(&self, watch: Option<&Watch>) -> Result<()> {
         let scratch = Memory::zeroed(self.scratch_bytes()).map_err(Error::system)?;
         let mut monitor = Monitor::new(&self.kernel);
         monitor.races.start_launch(&self.kernel, &self.prepared);
@@ -183,6 +208,7 @@ impl Dispatch {
                 return Err(fault::explain_race(&self.kernel, self.extent.dimensions, race));
             }
             self.outcome(fault)?;
+            watch.map_or(Ok(()), Watch::ask)?;
         }
         Ok(())
     }

@@ -27,6 +27,7 @@ mod background;
 mod bound;
 mod check;
 mod class;
+mod contents;
 mod contest;
 mod device;
 mod dispatch;
@@ -51,6 +52,7 @@ mod trial;
 mod variants;
 #[cfg(feature = "vulkan")]
 mod vulkan;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::source::KernelSource;
 use super::variants::Variants;
 use super::{Argument, Dispatch, Grid, Runtime, lock};
-use crate::abi::{Facts, Interface, Member, Moment, Parameter, Ports, Role, Signature};
+use crate::abi::{Facts, Interface, Moment, Parameter, Ports, Role, Signature};
+use crate::codegen::Loader;
 use crate::llvm::Loaded;
 use crate::model::EntryPoint;
 use crate::{Module, Result};
@@ -19,6 +20,8 @@ pub struct Program(pub(super) Arc<ProgramState>);
 
 pub(super) struct ProgramState {
     pub runtime: Runtime,
+    /// The runtime's, unless this program is debugged.
+    loader: Arc<Loader>,
     pub module: Arc<Module>,
     /// With their size.
     pub variables: Option<(Loaded, u64)>,
@@ -44,11 +47,25 @@ pub(super) struct KernelState {
 impl Program {
     /// Gives the module's variables their first values. Its constructors run with the first launch.
     pub fn new(runtime: &Runtime, module: impl Into<Arc<Module>>) -> Result<Self> {
-        let module = module.into();
+        Self::with_loader(runtime, module.into(), Arc::clone(&runtime.0.loader))
+    }
+
+    /// The same, but its kernels are compiled [with debug information](crate::Compiler::with_debug_information).
+    pub fn debugged(runtime: &Runtime, module: impl Into<Arc<Module>>) -> Result<Self> {
+        let compiler = runtime.0.compiler().clone().with_debug_information();
+        Self::with_loader(
+            runtime,
+            module.into(),
+            Loader { compiler, ..Loader::clone(&runtime.0.loader) }.into(),
+        )
+    }
+
+    fn with_loader(runtime: &Runtime, module: Arc<Module>, loader: Arc<Loader>) -> Result<Self> {
         let constructors = crate::translate::constructors(&module)?;
         let variables = runtime.0.compiler().load_variables(&module)?;
         Ok(Self(Arc::new(ProgramState {
             runtime: runtime.clone(),
+            loader,
             module,
             variables,
             constructors,
@@ -78,7 +95,7 @@ impl Program {
             let dispatch =
                 self.kernel_of(constructor, Ports::Buffers)?.prepare(Grid::items(&[1]), &[])?;
             // SAFETY: the caller vouches for the module.
-            unsafe { dispatch.run_in_order()? };
+            unsafe { dispatch.run_in_order(None)? };
         }
         Ok(())
     }
@@ -106,7 +123,7 @@ impl Program {
                 &ports,
                 self.0.runtime.0.compiler().provisions(),
             )?,
-            loader: Arc::clone(&self.0.runtime.0.loader),
+            loader: Arc::clone(&self.0.loader),
         });
         let fresh = KernelState { variants: Variants::new(&source), source };
         let state = Arc::clone(
@@ -136,12 +153,6 @@ impl Kernel {
     /// their bindings, and then its push constants.
     pub fn parameters(&self) -> &[Parameter] {
         &self.state.source.signature.parameters
-    }
-
-    /// The contents of a shader's block, or of the struct or the elements that a kernel's parameter stands for.
-    pub fn contents(&self, parameter: &Parameter) -> Option<Member<'_>> {
-        let is_own = self.parameters().contains(parameter) && !parameter.has_records();
-        is_own.then(|| Member::of(self.program.module(), parameter)).flatten()
     }
 
     /// Whether its results may depend on the size of a sub-group.

@@ -89,7 +89,7 @@ impl Variant {
         Self {
             facts: facts.clone(),
             plan: plan.to_owned(),
-            code: Loaded::new(&[machine.object(&module).unwrap()], "byte", &[]).unwrap(),
+            code: Loaded::new(&[machine.object(&module).unwrap()], "byte", &[], false).unwrap(),
             interface: Interface::from_words(Default::default()),
             cost,
             alternatives: alternatives.iter().map(|&it| it.to_owned()).collect(),

@@ -1,5 +1,6 @@
 //! Runs element kernels over dense arrays.
 
+use super::watch::Watch;
 use super::{Argument, Dispatch, Grid, Memory, Program, Runtime};
 use crate::element::{self, Element, Expansion, Feed, STRANDS};
 use crate::{Error, Result};
@@ -171,9 +172,25 @@ impl Task {
     /// # Safety
     /// As for [`Dispatch::run`]. No two threads may run one task at once.
     pub unsafe fn run(&self) -> Result<()> {
+        // SAFETY: the caller vouches for the task.
+        unsafe { self.run_with(None) }
+    }
+
+    /// The same, but it can be stopped as in [`Dispatch::run_until`].
+    ///
+    /// # Safety
+    /// As for [`Task::run`].
+    pub unsafe fn run_until(&self, should_stop: &(dyn Fn() -> bool + Sync)) -> Result<()> {
+        // SAFETY: the caller vouches for the task.
+        unsafe { self.run_with(Some(&Watch::new(should_stop))) }
+    }
+
+    /// # Safety
+    /// As for [`Task::run`].
+    unsafe fn run_with(&self, watch: Option<&Watch>) -> Result<()> {
         for dispatch in &self.dispatches {
             // SAFETY: the caller vouches for the functions and the arrays, and the partial values are ours.
-            unsafe { dispatch.run()? };
+            unsafe { dispatch.run_with(watch)? };
         }
         self.reduction.as_ref().map_or(Ok(()), ReductionMemory::check_initial_value)
     }

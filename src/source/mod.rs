@@ -180,7 +180,9 @@ impl Clang<'_> {
         command.args(["-Xclang", &format!("-cl-ext=-all{offered}")]);
         // Clang has no macro for some of them.
         command.args(EXTENSIONS.iter().map(|name| format!("-D{name}=1")));
-        command.args(self.keeps_lines.then_some("-gline-tables-only"));
+        if self.keeps_lines {
+            command.args(["-gline-tables-only", "-fno-discard-value-names"]);
+        }
         for &(name, contents) in self.headers.iter().rev() {
             let path = folder.join(Job::HEADERS).join(header_path(name)?);
             fs::create_dir_all(path.parent().unwrap_or(&path))?;

@@ -48,6 +48,7 @@ use std::fmt::Display;
 
 pub use api::{Dialect, TranslateOptions, Translation, llvm_version};
 pub(crate) use call::host::host_symbol;
+pub(crate) use debug::{SHOW, SHOWN, quoted};
 pub(crate) use declaration::constructors::{constructors, refuse_constructors};
 pub(crate) use declaration::variable::stated_alignment;
 pub(crate) use instruction::fast_math::FAST_MATH_FLAGS;

@@ -34,6 +34,10 @@ pub(crate) struct CpuOptions {
     pub sub_group_size: u32,
     /// What SPIR-V leaves undefined gets other values than it usually does.
     pub varies_undefined: bool,
+    /// Instructions have their source positions, though no function has a subprogram.
+    pub keeps_lines: bool,
+    /// Variables are shown to a debugger too; see [`SHOW`](super::SHOW).
+    pub shows_variables: bool,
 }
 
 impl Mode {

@@ -2,6 +2,7 @@
 
 use spirv::{ExecutionMode, ExecutionModel, StorageClass};
 
+use super::debug::DebugInfo;
 use super::declaration::constructors::refuse_constructors;
 use super::declaration::{call_graph, entry, variable};
 use super::instruction::cooperative;
@@ -17,8 +18,8 @@ pub(crate) struct Native<'c> {
     pub module: llvm::Module<'c>,
     /// The only function that is defined and not internal.
     pub entry: Value<'c>,
-    /// Every declared function with its meaning, but for intrinsics, the host's, [`NEVER`](super::NEVER)
-    /// and [`RECONVERGE`](super::RECONVERGE).
+    /// Every declared function with its meaning, but for intrinsics, the host's, [`NEVER`](super::NEVER),
+    /// [`SHOW`](super::SHOW) and [`RECONVERGE`](super::RECONVERGE).
     pub builtins: Vec<Declared<'c>>,
     pub variables: Vec<Variable<'c>>,
     /// A fragment shader's private `i1`, which is set once it runs only for its neighbours' sake.
@@ -49,15 +50,19 @@ pub(crate) fn native<'c>(
     options: CpuOptions,
 ) -> Result<Native<'c>> {
     cooperative::refuse_short_sub_groups(source, entry, options.sub_group_size)?;
-    let mode = Mode::Cpu { model: entry.model, options };
+    let (keeps_lines, mode) = (options.keeps_lines, Mode::Cpu { model: entry.model, options });
     refuse_float_modes(source, entry)?;
     let out = output_for_cpu(context, source, machine, mode)?;
     let types = Types::new(source, &out);
     let mut translator = Translator::new(&types, &[entry]);
+    // Debug information that cannot be read must not keep a kernel from running.
+    translator.debug =
+        keeps_lines.then(|| DebugInfo::read(source, &out.module).ok()).flatten().flatten();
     call_graph::check(source, &translator.symbols, &out.mode, entry.function)?;
     let flags = ending::declare_flags(&types, &mut translator.symbols, entry);
     let main = entry::declare_all(&mut translator, &[entry])?[0];
     translator.define_pending()?;
+    drop(translator.debug);
     let variables = translator.symbols.variables;
     let start = clearing::wrap(&types, &variables, entry, main)?;
     Ok(Native {

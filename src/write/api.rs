@@ -29,6 +29,13 @@ impl Default for WriteOptions {
 }
 
 impl WriteOptions {
+    /// For a module that only spirl reads. It may use anything but the type `bfloat`, which runs only as its bits.
+    pub fn for_running() -> Self {
+        let mut options = Self::default().allowing(["all"]);
+        options.extensions.push((false, "SPV_KHR_bfloat16".into()));
+        options
+    }
+
     /// Allows these extensions too.
     pub fn allowing(mut self, extensions: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.extensions.extend(extensions.into_iter().map(|name| (true, name.into())));

@@ -15,11 +15,13 @@ mod command;
 mod compile;
 mod conformance;
 mod debug;
+mod debugger;
 mod devices;
 mod element;
 mod fuzz;
 #[cfg(not(feature = "llvm19"))]
 mod gpu;
+mod guides;
 mod hints;
 mod isolation;
 mod layers;

@@ -63,7 +63,7 @@ pub extern "C" fn with_properties(
             ([CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST], [false; 3]);
         let properties = properties.properties();
         for &[name, value] in properties.as_chunks().0 {
-            let index = names.iter().position(|&known| name == known.into());
+            let index = names.iter().position(|&known| name == u64::from(known));
             let index = index.filter(|&index| !is_given[index]).ok_or(CL_INVALID_VALUE)?;
             modes[index] = value.try_into().or(Err(CL_INVALID_VALUE))?;
             is_given[index] = true;

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use spirl::element::{Call, Element, Feed, Operand, Pipeline, Reducer, Run};
+use spirl::element::{Call, Feed, Operand, Pipeline, Reducer};
 use spirl::{Module, Scalar};
 
 use super::module::ModuleOptions;
 use crate::Usage;
-use crate::array::{is_number, parse_numbers, parse_type, stands_for};
+use crate::array::{is_number, parse_numbers, parse_type};
 
 #[derive(clap::Args)]
 pub struct Calls {
@@ -99,18 +99,12 @@ fn read_call(words: &[String], purpose: Purpose) -> Result<Spelled> {
 
 /// What a parameter is fed, and the operand that it takes, if it takes one.
 fn read_argument(text: &str, purpose: Purpose) -> Result<(Feed, Option<OperandText>)> {
-    let axis = |name: &str| ["x", "y", "z"].iter().position(|&it| it == name);
     let named = |feed, name: &str| (feed, Some(OperandText::Named(name.into())));
-    Ok(match (text, text.split_once(':').unwrap_or_default()) {
-        ("_", _) => (Feed::Previous, None),
-        ("out", _) => (Feed::Output, None),
-        _ if let Some(axis) = axis(text) => (Feed::Coordinate(axis), None),
-        _ if let Some(axis) = text.strip_prefix("size-").and_then(axis) => {
-            (Feed::Extent(axis), None)
-        }
-        (_, ("data", name)) => named(Feed::Data, name),
-        (_, ("uniform", name)) => named(Feed::Uniform, name),
-        (_, (prefix, numbers)) if let Some(ty) = parse_type(prefix) => {
+    Ok(match text.split_once(':').unwrap_or_default() {
+        _ if let Some(feed) = Feed::named(text) => (feed, None),
+        ("data", name) => named(Feed::Data, name),
+        ("uniform", name) => named(Feed::Uniform, name),
+        (prefix, numbers) if let Some(ty) = parse_type(prefix) => {
             let bytes =
                 parse_numbers(ty, numbers).map_err(|error| Usage(format!("{text}: {error:#}")))?;
             let feed = match purpose {
@@ -173,7 +167,7 @@ impl Calls {
                 OperandText::Named(name) if name == "struct" => {
                     ensure!(
                         operand.element.is_record || operand.feed == Feed::Data,
-                        mismatch(operand, "a struct")
+                        operand.refuse("a struct")
                     );
                 }
                 OperandText::Named(name) => {
@@ -185,7 +179,7 @@ impl Calls {
                             "{name} is no element type, such as f32, u8x4 or struct"
                         )));
                     };
-                    ensure!(holds(&operand.element, ty) == Some(count), mismatch(operand, name));
+                    ensure!(operand.element.holds(ty) == Some(count), operand.refuse(name));
                 }
             }
         }
@@ -193,36 +187,14 @@ impl Calls {
     }
 }
 
-/// How many numbers of a type an element is, if it is nothing else.
-pub fn holds(element: &Element, given: Scalar) -> Option<u64> {
-    element.plain().filter(|run| stands_for(given, run.scalar)).map(|run| run.count)
-}
-
-/// Whether an element can take a number at an offset. A `u8` is a raw byte, and padding takes anything.
-pub fn takes(element: &Element, offset: u64, given: Scalar) -> bool {
-    let bytes = |ty: Scalar| u64::from(ty.bits() / 8);
-    let overlaps = |run: &&Run| {
-        run.offset < offset + bytes(given) && offset < run.offset + run.count * bytes(run.scalar)
-    };
-    let mut met = element.runs.iter().filter(overlaps);
-    given == Scalar::Unsigned(8) || met.all(|run| stands_for(given, run.scalar))
-}
-
 pub fn check_numbers(operand: &Operand, ty: Scalar, bytes: &[u8]) -> Result<()> {
     let (element, count) = (&operand.element, bytes.len() * 8 / ty.bits() as usize);
     let fits = element.bytes == bytes.len() as u64
-        && (element.is_record || holds(element, ty).is_some())
-        && (0..element.bytes).step_by(ty.bits() as usize / 8).all(|at| takes(element, at, ty));
+        && (element.is_record || element.holds(ty).is_some())
+        && (0..element.bytes).step_by(ty.bits() as usize / 8).all(|at| element.takes(at, ty));
     ensure!(
         fits,
-        mismatch(operand, &if count == 1 { ty.to_string() } else { format!("{ty}x{count}") })
+        operand.refuse(if count == 1 { ty.to_string() } else { format!("{ty}x{count}") })
     );
     Ok(())
-}
-
-pub fn mismatch(operand: &Operand, given: &str) -> String {
-    format!(
-        "parameter {} of {} takes {}, and was given {given}",
-        operand.parameter, operand.function, operand.element
-    )
 }

@@ -34,6 +34,9 @@ pub struct CpuOptions {
     /// The CPU to compile for, such as x86-64-v3 or znver4 [default: native]
     #[arg(long, value_name = "NAME", env = "SPIRL_CPU")]
     cpu: Option<String>,
+    /// Keep source lines for gdb and perf, and with --width 1 variables too [env: SPIRL_DEBUG=1]
+    #[arg(short = 'g', long)]
+    debug: bool,
 }
 
 impl CompilerOptions {
@@ -66,7 +69,9 @@ impl CpuOptions {
             self.sub_group_size.into_iter().try_fold(it, Compiler::with_sub_group_size)
         });
         let compiler = compiler.and_then(|it| it.with_plan(self.plan.as_deref().unwrap_or("")));
-        Ok(compiler.map_err(|error| Usage(error.to_string()))?)
+        let compiler = compiler.map_err(|error| Usage(error.to_string()))?;
+        let is_debugged = self.debug || Compiler::is_debugging_asked_for();
+        Ok(if is_debugged { compiler.with_debug_information() } else { compiler })
     }
 }
 

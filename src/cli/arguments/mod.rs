@@ -10,8 +10,6 @@ pub mod compiler;
 #[cfg(feature = "llvm")]
 pub mod range;
 #[cfg(feature = "llvm")]
-pub mod sampler;
-#[cfg(feature = "llvm")]
 pub mod source;
 #[cfg(feature = "llvm")]
 pub mod spelling;

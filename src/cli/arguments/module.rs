@@ -59,7 +59,7 @@ impl SpecOptions {
     pub fn load_with(&self, path: &Path, specialization: &Specialization) -> Result<Module> {
         let bytes = input::read(path)?;
         #[cfg(feature = "llvm")]
-        if let Some(module) = self.write(path, &bytes, &for_own_use())? {
+        if let Some(module) = self.write(path, &bytes, &WriteOptions::for_running())? {
             let is_plain = *specialization == Specialization::default();
             let module = if is_plain { Ok(module) } else { module.specialize(specialization) };
             return module.with_context(|| input::name(path));
@@ -97,14 +97,6 @@ impl SpecOptions {
             .and_then(|linked| linked.specialize(&self.specialization()))
             .with_context(|| linked_name(paths))
     }
-}
-
-/// A module that only spirl reads may use anything but the type `bfloat`, which runs only as its bits.
-#[cfg(feature = "llvm")]
-pub fn for_own_use() -> WriteOptions {
-    let mut options = WriteOptions::default().allowing(["all"]);
-    options.extensions.push((false, "SPV_KHR_bfloat16".into()));
-    options
 }
 
 /// What a message calls the modules together.

@@ -48,7 +48,7 @@ impl Spelling {
         Ok(match prefix {
             _ if let Some(ty) = parse_type(prefix) => Self::Numbers(ty, parse_numbers(ty, rest)?),
             "local" => Self::Local(count(rest)?),
-            "sampler" => Self::Sampler(super::sampler::parse(rest)?),
+            "sampler" => Self::Sampler(rest.parse()?),
             "image" => {
                 let (format, buffer) = with_format(rest)?;
                 Self::Image(format, source(buffer)?)

@@ -1,25 +1,27 @@
 //! Arrays: the buffers that the command line reads, makes and saves.
 
+mod item;
 mod npy;
 mod number;
 mod png;
-mod record;
 
 use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use npyz::{DType, Field};
+use npyz::DType;
 use spirl::Scalar;
+use spirl::array::{Item, View};
 use spirl::runtime::Memory;
 
 use crate::input;
 use crate::output::Outputs;
-pub use number::{is_alike, is_number, parse_numbers, parse_type, stands_for};
+pub use number::{is_number, parse_numbers, parse_type};
 
 /// Elements in C order and in this machine's byte order.
 pub struct Array {
     dtype: DType,
+    pub item: Item,
     pub shape: Vec<u64>,
     pub data: Memory,
 }
@@ -32,7 +34,7 @@ impl Array {
         let bytes = bytes.context("its size does not fit in 64 bits")?;
         let data = Memory::zeroed(bytes as usize)
             .with_context(|| format!("cannot allocate {bytes} bytes"))?;
-        Ok(Self { dtype, shape, data })
+        Ok(Self { item: item::of(&dtype), dtype, shape, data })
     }
 
     pub fn zeros(element: Scalar, shape: Vec<u64>) -> Result<Self> {
@@ -48,56 +50,15 @@ impl Array {
         Ok(array)
     }
 
-    /// Zeros of this array's type.
-    pub fn like(&self, shape: Vec<u64>) -> Result<Self> {
-        Self::zeroed(self.dtype.clone(), shape)
+    /// Zeros of any type.
+    pub fn of(item: &Item, shape: Vec<u64>) -> Result<Self> {
+        Self::zeroed(item::dtype(item), shape)
     }
 
-    /// Zeroed records of `bytes`, with a field for each offset, type and count, and padding between.
-    pub fn records(fields: &[(u64, Scalar, u64)], bytes: u64, shape: Vec<u64>) -> Result<Self> {
-        let padding = |bytes: u64| {
-            let ty = format!("|V{bytes}").parse().ok().filter(|_| bytes > 0)?;
-            Some(Field { name: String::new(), dtype: DType::Plain(ty) })
-        };
-        let (mut record, mut end) = (Vec::new(), 0);
-        for (index, &(offset, scalar, count)) in fields.iter().enumerate() {
-            let one = number::dtype(scalar);
-            let dtype = if count == 1 { one } else { DType::Array(count, one.into()) };
-            record.extend(padding(offset - end));
-            record.push(Field { name: format!("f{index}"), dtype });
-            end = offset + count * u64::from(scalar.bits() / 8);
-        }
-        record.extend(padding(bytes - end));
-        Self::zeroed(DType::Record(record), shape)
-    }
-
-    pub fn item_bytes(&self) -> u64 {
-        self.dtype.num_bytes().unwrap_or(0) as u64
-    }
-
-    /// Its type and shape, for a message.
-    pub fn describe(&self) -> String {
-        let elements = match self.scalar() {
-            Some(ty) if u64::from(ty.bits() / 8) < self.item_bytes() => format!("complex {ty}"),
-            Some(ty) => ty.to_string(),
-            None => format!("records of {} bytes", self.item_bytes()),
-        };
-        format!("{elements} of the shape {:?}", self.shape)
-    }
-
-    /// The offset and type of each number in an element. An array with no bytes has none.
-    pub fn fields(&self) -> Vec<(u64, Scalar)> {
-        let mut fields = Vec::new();
-        if !self.data.is_empty() {
-            npy::visit(&self.dtype, 0, &mut |ty, start| {
-                if let Some(number) = number::of_part(ty) {
-                    let bytes = start..start + ty.num_bytes().unwrap_or(0);
-                    let offsets = bytes.step_by(number.bits() as usize / 8);
-                    fields.extend(offsets.map(|offset| (offset as u64, number)));
-                }
-            });
-        }
-        fields
+    #[allow(unsafe_code)]
+    pub fn view(&self) -> View<'_> {
+        // SAFETY: the memory is ours, and only a launch writes it, during which no view is used.
+        unsafe { View::from_raw(self.bytes(), &self.item, &self.shape) }
     }
 
     /// Reads a `.npy` or `.png` file, whatever its name says.
@@ -131,31 +92,9 @@ impl Array {
         Ok(copy)
     }
 
-    /// A copy whose last dimension is cut to `channels`, or filled up to that with the element `fill`.
-    pub fn with_channels(&self, channels: u64, fill: &[u8]) -> Result<Self> {
-        let (&old, outer) = self.shape.split_last().context("it has no dimensions")?;
-        let mut copy = Self::zeroed(self.dtype.clone(), [outer, &[channels]].concat())?;
-        let row = |length: u64| (length * self.item_bytes()).max(1) as usize;
-        for (to, from) in copy.data.chunks_mut(row(channels)).zip(self.data.chunks(row(old))) {
-            for (to, from) in to.iter_mut().zip(from.iter().chain(fill.iter().cycle())) {
-                *to = *from;
-            }
-        }
-        Ok(copy)
-    }
-
     /// The type of its numbers, unless its elements are records or text.
     pub fn scalar(&self) -> Option<Scalar> {
-        number::scalar(&self.dtype)
-    }
-
-    /// Fails for rows of three numbers, which a pointer to vectors of three would misread.
-    pub fn check_room_of_four(&self) -> Result<()> {
-        ensure!(
-            self.scalar().is_none() || self.shape.last() != Some(&3),
-            "behind a pointer, a vector of three takes the room of four; add a fourth column"
-        );
-        Ok(())
+        self.item.scalar()
     }
 
     /// Fails if [`Array::save`] would for the array's form, so that no run is wasted.
@@ -189,7 +128,7 @@ impl Array {
 
     /// Prints a line for each run of the last dimension, or for each record.
     fn print(&self, out: &mut dyn Write) -> io::Result<()> {
-        let element = self.item_bytes().max(1) as usize;
+        let element = self.item.bytes().max(1) as usize;
         let columns = self.shape.last().filter(|_| matches!(self.dtype, DType::Plain(_)));
         for row in self.data.chunks(element.saturating_mul(*columns.unwrap_or(&1) as usize).max(1))
         {

@@ -84,16 +84,6 @@ pub fn is_number(word: &str) -> bool {
     integer(word).is_some() || word.parse::<f64>().is_ok()
 }
 
-/// Whether two types have one width, and are both floats or both integers of any sign.
-pub fn is_alike(one: Scalar, other: Scalar) -> bool {
-    one.bits() == other.bits() && one.is_float() == other.is_float()
-}
-
-/// Whether numbers of one type can stand for another. NumPy once kept halves as `uint16`.
-pub fn stands_for(given: Scalar, wanted: Scalar) -> bool {
-    is_alike(given, wanted) || (given, wanted) == (Scalar::Unsigned(16), Scalar::Float(16))
-}
-
 /// `true` and `false` are integers too.
 fn integer(word: &str) -> Option<i128> {
     values::integer(word).or_else(|| word.to_ascii_lowercase().parse::<bool>().ok().map(i128::from))

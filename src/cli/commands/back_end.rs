@@ -13,7 +13,7 @@ use inkwell::context::Context;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetTriple};
 use spirl::reflect::AddressingModel;
-use spirl::{Dialect, Ir, TranslateOptions, WriteOptions};
+use spirl::{Dialect, roundtrip};
 
 use crate::arguments::module::SpecOptions;
 use crate::{Usage, output};
@@ -102,16 +102,15 @@ impl BackEnd {
             AddressingModel::Physical64 => 64,
             _ => bail!(Usage("this route is for Kernel modules; a shader needs --via".into())),
         };
-        let mut options = TranslateOptions::default();
-        options.dialect = if self.way.is_llvm() { Dialect::BackEnd } else { Dialect::Spirv };
-        (options.optimize, options.source_argument_types) =
-            (self.way.optimize, !self.way.is_llvm());
-        let translation = module.translate(&options).map_err(|error| Usage(error.to_string()))?;
-        let bitcode = translation.bitcode();
+        let dialect = if self.way.is_llvm() { Dialect::BackEnd } else { Dialect::Spirv };
+        let bitcode = roundtrip::to_bitcode(&module, dialect, self.way.optimize);
+        let bitcode = bitcode.map_err(|error| Usage(error.to_string()))?;
         output::write(&self.bitcode, &bitcode)?;
         if !self.way.is_llvm() {
-            let allowed = WriteOptions::default().allowing(reflection.extensions);
-            return output::write(&self.result, &Ir::parse(&bitcode)?.write(&allowed)?.to_bytes());
+            return output::write(
+                &self.result,
+                &roundtrip::from_bitcode(&module, &bitcode)?.to_bytes(),
+            );
         }
 
         let is_known =

@@ -121,7 +121,7 @@ impl Render {
             array.shape.starts_with(&[height, width])
                 && array.data.len() as u64 / (height * width) == input.bytes,
             "--set {input} takes {height} x {width} records, and was given {}",
-            array.describe()
+            array.view()
         );
         Ok(())
     }

@@ -10,7 +10,7 @@ use super::inputs::Inputs;
 use crate::arguments::spelling::{self, ArgumentPlace};
 use crate::arguments::tolerance::ToleranceOptions;
 use crate::arguments::values::for_clap;
-use crate::array::{Array, is_alike};
+use crate::array::Array;
 
 #[derive(clap::Args)]
 pub struct ExpectOptions {
@@ -59,12 +59,13 @@ fn first_mismatch(
     result: &Array,
     answer: &Array,
 ) -> Option<(String, [String; 2])> {
-    let (arrays, fields) = ([&*result.data, &*answer.data], answer.fields());
+    let arrays = [&*result.data, &*answer.data];
+    let fields = if answer.data.is_empty() { Vec::new() } else { answer.item.numbers() };
     if answer.scalar().is_some() || fields.is_empty() {
         let ty = answer.scalar().unwrap_or(Scalar::Unsigned(8));
         return tolerance.first_mismatch(ty, arrays).map(|it| (it.place, it.values));
     }
-    let starts = (0..answer.data.len()).step_by(answer.item_bytes() as usize);
+    let starts = (0..answer.data.len()).step_by(answer.item.bytes() as usize);
     for (record, start) in starts.enumerate() {
         for &(offset, ty) in &fields {
             let field =
@@ -82,7 +83,7 @@ fn first_mismatch(
 fn check_form(result: &Array, answer: &Array) -> Result<()> {
     if let Some((found, expected)) = result.scalar().zip(answer.scalar()) {
         let is_raw = found == Scalar::Unsigned(8);
-        ensure!(is_raw || is_alike(found, expected), "it holds {found}, and the file {expected}");
+        ensure!(is_raw || found.is_like(expected), "it holds {found}, and the file {expected}");
     }
     let (found, expected) = (result.data.len(), answer.data.len());
     ensure!(found == expected, "it has {found} bytes, and the file {expected}");

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use spirl::array::{Levels, Texture};
 use spirl::roundtrip::Input;
-use spirl::runtime::{Addressing, Argument, Filter, Kernel, Sampler};
+use spirl::runtime::{Argument, Kernel, Sampler};
 use spirl::{Parameter, ParameterKind, Scalar};
 
 use super::named::{NamedValues, Patch, PatchContents};
-use super::texture::Texture;
-use crate::arguments::spelling::{ArgumentPlace, Spelling};
-use crate::array::{Array, stands_for};
+use crate::arguments::spelling::{ArgumentPlace, ArraySource, Spelling};
+use crate::array::Array;
 use crate::output::{Outputs, complain};
 
 /// A launch's arguments, loaded.
@@ -21,8 +21,9 @@ pub struct Inputs {
 
 enum LoadedArgument {
     Array(Array),
-    Texture(Texture),
-    Numbers(Scalar, Vec<u8>),
+    /// With the array of its first level.
+    Texture(Texture, Array),
+    Numbers(Array),
     Local(u64),
     Sampler(Sampler),
 }
@@ -83,8 +84,9 @@ impl Inputs {
             self.values.push((place, LoadedArgument::Array(zeros)));
         }
         let memory = self.values.iter_mut().find_map(|(own, value)| match value {
-            LoadedArgument::Array(array) if *own == place => Some(&mut *array.data),
-            LoadedArgument::Numbers(_, bytes) if *own == place => Some(&mut bytes[..]),
+            LoadedArgument::Array(array) | LoadedArgument::Numbers(array) if *own == place => {
+                Some(&mut *array.data)
+            }
             _ => None,
         });
         let memory = memory.filter(|it| it.len() as u64 >= end);
@@ -130,10 +132,6 @@ impl Inputs {
                 .find(|found| found.0 == *place || place.is_array_of(found.0))
                 .map(|found| found.1);
             let value = LoadedArgument::load(spelling, parameter).context(*place)?;
-            let contents = parameter.and_then(|parameter| kernel.contents(parameter));
-            if let (LoadedArgument::Array(array), Some(contents)) = (&value, contents) {
-                array.check_fields(contents).context(*place)?;
-            }
             let is_repeat = values
                 .iter()
                 .any(|old| old.0 == *place && old.1.is_sampler() == value.is_sampler());
@@ -146,7 +144,8 @@ impl Inputs {
     /// An argument for each of the kernel's parameters.
     pub fn arguments(&self, kernel: &Kernel) -> Result<Vec<Argument<'_>>> {
         places(kernel)
-            .map(|(place, parameter)| self.argument_of(kernel, place, parameter))
+            .enumerate()
+            .map(|(index, it)| self.argument_of(kernel, it.0, index))
             .collect()
     }
 
@@ -154,12 +153,12 @@ impl Inputs {
     #[allow(unsafe_code)]
     pub fn copies(&self, kernel: &Kernel) -> Result<Vec<Option<Input>>> {
         let mut copies = Vec::new();
-        for (place, parameter) in places(kernel) {
+        for (index, (place, _)) in places(kernel).enumerate() {
             if self.at(place).next().is_none() {
                 copies.push(None);
                 continue;
             }
-            let argument = self.argument_of(kernel, place, parameter)?;
+            let argument = self.argument_of(kernel, place, index)?;
             // SAFETY: the memory is ours, and nothing is running.
             copies.push(Some(unsafe { Input::copy_of(argument)? }));
         }
@@ -170,53 +169,36 @@ impl Inputs {
         &self,
         kernel: &Kernel,
         place: ArgumentPlace,
-        parameter: &Parameter,
+        index: usize,
     ) -> Result<Argument<'_>> {
-        let found = self.argument(place, parameter, kernel.is_shader() && parameter.port.is_none());
+        let (found, parameter) = (self.argument(kernel, place, index), &kernel.parameters()[index]);
         found.map_err(|error| anyhow!("{place}, {parameter}: {error:#}\n{kernel}"))
     }
 
     fn argument(
         &self,
+        kernel: &Kernel,
         place: ArgumentPlace,
-        parameter: &Parameter,
-        is_shader: bool,
+        index: usize,
     ) -> Result<Argument<'_>> {
-        // A shader's coordinates always run from 0 to 1.
-        let adapt = |mut sampler: Sampler| {
-            sampler.normalized |= is_shader;
-            sampler
-        };
+        let parameter = &kernel.parameters()[index];
         let sampler = self.at(place).find_map(|value| match value {
-            LoadedArgument::Sampler(sampler) => Some(adapt(*sampler)),
+            LoadedArgument::Sampler(sampler) => Some(*sampler),
             _ => None,
         });
         let wants_sampler = parameter.kind == ParameterKind::Sampler;
         // A place may hold both an image and a sampler. Take the one that is wanted, if it is there.
         let value = self.at(place).max_by_key(|value| value.is_sampler() == wants_sampler);
-        Ok(match (value.context("it was not given")?, parameter.kind) {
-            (LoadedArgument::Array(array), ParameterKind::Value) => {
-                Argument::Value(by_value(array.scalar(), &array.data, parameter, is_shader)?)
+        Ok(match value.context("it was not given")? {
+            LoadedArgument::Numbers(array) if parameter.kind != ParameterKind::Value => {
+                Argument::Value(&array.data)
             }
-            (LoadedArgument::Array(array), _) => {
-                check_element(array.scalar(), parameter, is_shader)?;
-                if parameter.components == Some(3) && !is_shader && parameter.port.is_none() {
-                    array.check_room_of_four()?;
-                }
-                Argument::Buffer(array.bytes())
+            LoadedArgument::Array(array) | LoadedArgument::Numbers(array) => {
+                array.view().argument(kernel, index)?
             }
-            (LoadedArgument::Numbers(ty, bytes), ParameterKind::Value) => {
-                Argument::Value(by_value(Some(*ty), bytes, parameter, is_shader)?)
-            }
-            (LoadedArgument::Numbers(_, bytes), _) => Argument::Value(bytes),
-            (LoadedArgument::Texture(texture), ParameterKind::SampledImage(_)) => {
-                let mut default = Sampler::new(Filter::Linear, Addressing::Repeat, true);
-                default.mip_filter = Filter::Linear;
-                Argument::SampledImage(texture.image, sampler.unwrap_or(default))
-            }
-            (LoadedArgument::Texture(texture), _) => Argument::Image(texture.image),
-            (LoadedArgument::Local(bytes), _) => Argument::Local(*bytes),
-            (LoadedArgument::Sampler(sampler), _) => Argument::Sampler(adapt(*sampler)),
+            LoadedArgument::Texture(texture, _) => texture.argument(parameter, sampler),
+            LoadedArgument::Local(bytes) => Argument::Local(*bytes),
+            LoadedArgument::Sampler(sampler) => kernel.sampler(*sampler),
         })
     }
 
@@ -232,7 +214,7 @@ impl Inputs {
     pub fn memories(&mut self) -> impl Iterator<Item = &mut [u8]> {
         self.values.iter_mut().filter_map(|(_, value)| match value {
             LoadedArgument::Array(array) => Some(&mut *array.data),
-            LoadedArgument::Texture(texture) => Some(&mut *texture.array.data),
+            LoadedArgument::Texture(texture, array) => texture.copy().or(Some(&mut array.data)),
             _ => None,
         })
     }
@@ -241,16 +223,16 @@ impl Inputs {
     pub fn result(&self, place: ArgumentPlace) -> Result<Array> {
         let array = self.at(place).find_map(|value| match value {
             LoadedArgument::Array(array) => Some(array.copy()),
-            LoadedArgument::Texture(texture) => Some(texture.contents()),
+            LoadedArgument::Texture(texture, array) => Some(contents(texture, array)),
             _ => None,
         });
         array.context("it is no buffer or image of this launch")?
     }
 
-    /// The arrays that hold [`Inputs::memories`].
+    /// The array that each of [`Inputs::memories`] came from.
     pub fn arrays(&self) -> impl Iterator<Item = (ArgumentPlace, &Array)> {
         self.values.iter().filter_map(|(place, value)| match value {
-            LoadedArgument::Array(array) | LoadedArgument::Texture(Texture { array, .. }) => {
+            LoadedArgument::Array(array) | LoadedArgument::Texture(_, array) => {
                 Some((*place, array))
             }
             _ => None,
@@ -259,9 +241,8 @@ impl Inputs {
 
     pub fn check_savable(&self, place: ArgumentPlace, path: &Path) -> Result<()> {
         let outcome = self.at(place).find_map(|value| match value {
-            LoadedArgument::Array(array) => Some(array.check_savable(path)),
-            LoadedArgument::Texture(texture) => {
-                Some(texture.contents().and_then(|it| it.check_savable(path)))
+            LoadedArgument::Array(array) | LoadedArgument::Texture(_, array) => {
+                Some(array.check_savable(path))
             }
             _ => None,
         });
@@ -272,7 +253,9 @@ impl Inputs {
     pub fn save(&self, place: ArgumentPlace, path: &Path, outputs: &mut Outputs) -> Result<()> {
         self.at(place).try_for_each(|value| match value {
             LoadedArgument::Array(array) => array.save(path, outputs),
-            LoadedArgument::Texture(texture) => texture.contents()?.save(path, outputs),
+            LoadedArgument::Texture(texture, array) => {
+                contents(texture, array)?.save(path, outputs)
+            }
             _ => Ok(()),
         })
     }
@@ -280,35 +263,35 @@ impl Inputs {
 
 impl LoadedArgument {
     fn load(spelling: &Spelling, parameter: Option<&Parameter>) -> Result<Self> {
-        let axes = parameter.and_then(|parameter| parameter.kind.image_axes());
-        let element = parameter.and_then(|parameter| parameter.element);
-        Ok(match (spelling, axes, parameter) {
-            (Spelling::Array(source), Some(axes), _) => {
-                Self::Texture(Texture::new(source.load()?, None, axes, element)?)
+        let is_image = parameter.is_some_and(|parameter| parameter.kind.image_axes().is_some());
+        let texture = |parameter, first: &ArraySource, later: Levels, format| {
+            let array = first.load()?;
+            anyhow::Ok(Self::Texture(Texture::new(parameter, array.view(), later, format)?, array))
+        };
+        Ok(match (spelling, parameter) {
+            (Spelling::Array(source), Some(it)) if is_image => {
+                texture(it, source, Levels::Given(&[]), None)?
             }
-            (Spelling::Image(format, source), Some(axes), _) => {
-                Self::Texture(Texture::new(source.load()?, *format, axes, element)?)
+            (Spelling::Image(format, source), Some(it)) => {
+                texture(it, source, Levels::Given(&[]), *format)?
             }
-            (Spelling::Mips(format, sources), Some(axes), _) => {
-                let mut levels =
-                    sources.iter().map(|it| Texture::new(it.load()?, *format, axes, element));
-                let first = levels.next().context("it has no level")??;
-                Self::Texture(first.with_levels(&levels.collect::<Result<Vec<_>>>()?)?)
-            }
-            (Spelling::Image(..) | Spelling::Mips(..), None, Some(parameter)) => {
-                bail!("{parameter} was given an image")
+            (Spelling::Mips(format, sources), Some(it)) => {
+                let later =
+                    sources[1..].iter().map(ArraySource::load).collect::<Result<Vec<_>>>()?;
+                let later: Vec<_> = later.iter().map(Array::view).collect();
+                let later = if later.is_empty() { Levels::Made } else { Levels::Given(&later) };
+                texture(it, &sources[0], later, *format)?
             }
             (Spelling::Mips(_, sources), ..) => Self::Array(sources[0].load()?),
             (
                 Spelling::Numbers(ty, bytes),
-                _,
                 Some(Parameter { kind: ParameterKind::Buffer, binding: Some(_), .. }),
             ) => Self::Array(Array::rows(*ty, bytes, 1)?),
             (Spelling::Array(source) | Spelling::Image(_, source), ..) => {
                 Self::Array(source.load()?)
             }
             // A binding that the shader does not use may be there for its address.
-            (Spelling::Numbers(ty, bytes), _, None) => Self::Array(Array::rows(*ty, bytes, 1)?),
+            (Spelling::Numbers(ty, bytes), None) => Self::Array(Array::rows(*ty, bytes, 1)?),
             (Spelling::Numbers(ty, bytes), ..) => {
                 // A vector of three takes the room of four.
                 let mut bytes = bytes.clone();
@@ -317,7 +300,7 @@ impl LoadedArgument {
                 {
                     bytes.resize(bytes.len() / 3 * 4, 0);
                 }
-                Self::Numbers(*ty, bytes)
+                Self::Numbers(Array::rows(*ty, &bytes, 1)?)
             }
             (Spelling::Local(bytes), ..) => Self::Local(*bytes),
             (Spelling::Sampler(sampler), ..) => Self::Sampler(*sampler),
@@ -342,39 +325,9 @@ fn places(kernel: &Kernel) -> impl Iterator<Item = (ArgumentPlace, &Parameter)> 
     })
 }
 
-/// The bytes for a value. Push constants may be given with more after them, such as padding.
-fn by_value<'a>(
-    given: Option<Scalar>,
-    bytes: &'a [u8],
-    parameter: &Parameter,
-    is_shader: bool,
-) -> Result<&'a [u8]> {
-    check_element(given, parameter, is_shader)?;
-    Ok(bytes.get(..parameter.bytes as usize).filter(|_| is_shader).unwrap_or(bytes))
-}
-
-/// Fails if numbers of the `given` type cannot be what the parameter means.
-fn check_element(given: Option<Scalar>, parameter: &Parameter, is_shader: bool) -> Result<()> {
-    let Some((given, wanted)) = given.zip(parameter.element) else { return Ok(()) };
-    let fits = match (given, wanted) {
-        // Raw bytes.
-        (Scalar::Unsigned(8), _) => true,
-        // A block is a struct, which takes any bytes; but NumPy's default of 64 bits is a common slip.
-        _ if is_shader => given.bits() < 64 || wanted.bits() == 64,
-        _ if parameter.components.is_none() => true,
-        _ if wanted.bits() == 8 && parameter.kind == ParameterKind::Buffer => true,
-        _ => stands_for(given, wanted),
-    };
-    ensure!(fits, "it takes {}, and was given {}", both_names(wanted), both_names(given));
-    Ok(())
-}
-
-/// A type as the command line and NumPy call it.
-fn both_names(ty: Scalar) -> String {
-    let family = match ty {
-        Scalar::Float(_) => "float",
-        Scalar::Unsigned(_) => "uint",
-        _ => "int",
-    };
-    format!("{ty} ({family}{})", ty.bits())
+/// The texels of the first level, with the channels that they came with.
+fn contents(texture: &Texture, first: &Array) -> Result<Array> {
+    let mut copy = first.copy()?;
+    texture.copy_back(&mut copy.data);
+    Ok(copy)
 }

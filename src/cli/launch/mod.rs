@@ -3,9 +3,7 @@
 pub mod expect;
 pub mod fault;
 pub mod inputs;
-mod mips;
 pub mod named;
-mod texture;
 pub mod timing;
 
 use std::collections::BTreeSet;

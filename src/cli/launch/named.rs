@@ -5,7 +5,7 @@ use spirl::runtime::{Kernel, Member};
 use spirl::{Binding, Module, Parameter, Port, Specialization};
 
 use crate::arguments::spelling::{self, ArgumentPlace, ArraySource, Spelling};
-use crate::arguments::values::{assignment, count};
+use crate::arguments::values::assignment;
 use crate::array::{is_number, parse_numbers};
 
 /// `NAME=VALUE`.
@@ -106,105 +106,26 @@ impl NamedValues {
     }
 
     /// What all the values that are left write, each with the index of its parameter.
-    pub fn patches(mut self, kernel: &Kernel) -> Result<Vec<(usize, Vec<Patch>)>> {
-        // A block goes by its own name, and its members by theirs, as those of a block without a name do.
-        let (mut blocks, mut members) = (Vec::new(), Vec::new());
-        for (index, parameter) in
-            kernel.parameters().iter().enumerate().filter(|_| kernel.is_shader())
-        {
-            let Some(block) = kernel.contents(parameter) else { continue };
-            blocks.push((parameter.name.as_str(), index, block));
-            for (name, member) in block.members().into_iter().filter_map(|it| Some((it.0?, it.1))) {
-                members.push((name, index, member));
-                self.known.push(format!("{}.{name}", parameter.name));
-            }
-        }
+    pub fn patches(self, kernel: &Kernel) -> Result<Vec<(usize, Vec<Patch>)>> {
         let patch = |NamedValue { name, value }: &NamedValue| {
-            // An element of an array of buffers has its index in its name.
-            let starts =
-                |block: &&str| name.strip_prefix(block).is_some_and(|it| it.starts_with('.'));
-            let block = blocks.iter().map(|it| it.0).find(starts);
-            let (root, path) = block.map_or(split_name(name), |it| name.split_at(it.len()));
-            let named = |all: &[(&str, _, _)]| {
-                all.iter().filter(|it| it.0 == root).map(|it| (it.1, it.2)).collect()
-            };
-            let found: [Vec<_>; 2] = [named(&blocks), named(&members)];
-            let (index, member) = match found.iter().find(|it| !it.is_empty()).map(Vec::as_slice) {
-                Some(&[only]) => only,
-                Some(_) => {
-                    bail!("several blocks have that name or member; put the block's name before it")
-                }
-                None if self.known.is_empty() => bail!("the module names nothing that can be set"),
-                None => bail!("nothing has that name; the names are {}", self.known.join(", ")),
-            };
-            Ok((index, write(follow(member, path)?, value)?))
+            let (index, member) = kernel.member(name, &self.known)?;
+            anyhow::Ok((index, write(member, value)?))
         };
         self.left.iter().map(|it| patch(it).with_context(|| format!("--set {}", it.name))).collect()
     }
 }
 
-/// A name, and what follows it.
-fn split_name(text: &str) -> (&str, &str) {
-    text.split_at(text.find(['.', '[']).unwrap_or(text.len()))
-}
-
-/// The part that a path such as `[2].colour` leads to.
-fn follow<'m>(mut member: Member<'m>, mut path: &str) -> Result<Member<'m>> {
-    while !path.is_empty() {
-        if let Some((index, rest)) = path.strip_prefix('[').and_then(|it| it.split_once(']')) {
-            let element = member.element(count(index)?);
-            member = element.with_context(|| match member.length() {
-                Some(length) => format!("the index {index} is past its {length} elements"),
-                None => format!("what stands before [{index}] is no array"),
-            })?;
-            path = rest;
-            continue;
-        }
-        let (name, rest) =
-            split_name(path.strip_prefix('.').context("expected .MEMBER or [INDEX]")?);
-        let members = member.members();
-        let found = members.iter().find(|it| it.0 == Some(name)).map(|it| it.1);
-        let axis = ["x", "y", "z", "w", "r", "g", "b", "a"].iter().position(|&it| it == name);
-        let component = axis
-            .and_then(|axis| member.element(axis as u64 % 4))
-            .filter(|it| it.scalar().is_some());
-        member = found.or(component).with_context(|| {
-            let names: Vec<_> = members.iter().filter_map(|it| it.0).collect();
-            format!("no member is called {name:?}; the names are {}", names.join(", "))
-        })?;
-        path = rest;
-    }
-    Ok(member)
-}
-
-/// Takes a number for each of a member's, in order and a matrix by columns.
+/// Takes a number for each of a member's.
 fn write(member: Member<'_>, value: &str) -> Result<Vec<Patch>> {
-    let (mut words, mut patches) = (value.split(',').peekable(), Vec::new());
-    let given = value.split(',').count();
-    // Each with the index of its next element.
-    let mut pending = vec![(member, 0)];
-    while let Some((member, index)) = pending.pop() {
-        let is_open = member.stride().is_some() && member.length().is_none();
-        if member.scalar().is_some() || member.is_address() {
-            let word =
-                words.next().with_context(|| format!("it takes more numbers than {given}"))?.trim();
-            let contents = match (member.scalar(), word.strip_prefix('@')) {
-                (Some(ty), _) => PatchContents::Bytes(parse_numbers(ty, word)?),
-                (None, Some(buffer)) => PatchContents::Address(spelling::descriptor(buffer)?),
-                (None, None) if word == "0" => PatchContents::Bytes(vec![0; 8]),
-                (None, None) => bail!("an address is 0, or that of a buffer, as in @0.1"),
-            };
-            patches.push(Patch { offset: member.offset, contents });
-        } else if member.stride().is_none() {
-            let members = member.members();
-            ensure!(!members.is_empty(), "it holds something other than numbers");
-            pending.extend(members.into_iter().rev().map(|it| (it.1, 0)));
-        } else if let Some(element) =
-            member.element(index).filter(|_| !is_open || words.peek().is_some())
-        {
-            pending.extend([(member, index + 1), (element, 0)]);
-        }
-    }
-    ensure!(words.next().is_none(), "it takes {} numbers, and was given {given}", patches.len());
-    Ok(patches)
+    let patch = |(number, word): (Member, &str)| {
+        let contents = match (number.scalar(), word.strip_prefix('@')) {
+            (Some(ty), _) => PatchContents::Bytes(parse_numbers(ty, word)?),
+            (None, Some(buffer)) => PatchContents::Address(spelling::descriptor(buffer)?),
+            (None, None) if word == "0" => PatchContents::Bytes(vec![0; 8]),
+            (None, None) => bail!("an address is 0, or that of a buffer, as in @0.1"),
+        };
+        Ok(Patch { offset: number.offset, contents })
+    };
+    let words = value.split(',').map(str::trim);
+    member.numbers(words.clone().count())?.into_iter().zip(words).map(patch).collect()
 }

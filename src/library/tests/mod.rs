@@ -143,7 +143,8 @@ impl Compiled {
 
         finish(&module, cpu);
         module.verify().unwrap();
-        let code = Loaded::new(&[machine.object(&module).unwrap()], "run", &symbols()).unwrap();
+        let code =
+            Loaded::new(&[machine.object(&module).unwrap()], "run", &symbols(), false).unwrap();
         Ok(Self { code, inputs, outputs: results.len() })
     }
 

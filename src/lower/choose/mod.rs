@@ -146,11 +146,11 @@ fn whole_vectors<'c>(
 }
 
 /// Whether each region's work-item loops become a function. The calls cost little beside the regions' own
-/// work. Code that can fail is not outlined, since a fault ends the launch by returning from the function
+/// work, and a profile names each function. Code that can fail is not outlined, since a fault ends the launch by returning from the function
 /// that it is in.
 pub(super) fn outlines_regions(job: &Job<'_, '_>, regions: &Regions<'_>) -> bool {
     job.uses(Rule::OutlineRegions)
-        && regions.items.len() > MOST_REGIONS_TOGETHER
+        && (regions.items.len() > MOST_REGIONS_TOGETHER || job.is_debugged)
         && job.checks.is_none()
         && !regions.can_fail
 }

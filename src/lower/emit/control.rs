@@ -32,6 +32,9 @@ impl<'c> Emitter<'_, 'c, '_> {
             self.builder.at_end(blocks.starts[id]);
             self.enter(&mut blocks, id);
             for instruction in node.block.instructions().skip_while(|it| it.is_phi()) {
+                if self.job.is_debugged {
+                    self.builder.set_location(instruction.location());
+                }
                 if instruction.next().is_some() {
                     self.instruction(instruction);
                 } else if let (Some(Opcode::Return), Some(slot)) =
@@ -41,6 +44,7 @@ impl<'c> Emitter<'_, 'c, '_> {
                 }
             }
             self.exit(&blocks, id);
+            self.builder.set_location(None);
         }
         self.builder.at_end(blocks.starts[self.version.graph.end()]);
     }

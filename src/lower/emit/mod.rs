@@ -32,6 +32,7 @@ use super::analysis::callee;
 use super::plan::{Plan, Version};
 use crate::llvm::{Builder, Effect, Value};
 use crate::primitive::Primitive;
+use crate::translate::SHOWN;
 
 /// One value for each part of a gang.
 type PerPart<'c> = Vec<Value<'c>>;
@@ -95,6 +96,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             (Some(Primitive::Require(offence)), _) => return self.require(instruction, offence),
             (Some(Primitive::Arrive), _) => return self.arrive(instruction),
             (Some(Primitive::Report(event)), _) => return self.report(instruction, event),
+            (Some(Primitive::Show), _) => return self.show(instruction),
             (Some(Primitive::All), _) => vec![self.holds_for_all(instruction.operand(0))],
             (Some(Primitive::Never), _) => vec![self.job.context.bool(false)],
             (Some(Primitive::Ballot), _) => self.ballot(instruction),
@@ -116,5 +118,24 @@ impl<'c> Emitter<'_, 'c, '_> {
             (_, Effect::Unknown) => self.lane_by_lane(instruction),
         };
         self.values.insert(instruction, parts);
+    }
+
+    /// A [`Primitive::Show`], for the first lane.
+    fn show(&self, call: Value<'c>) {
+        let (builder, context) = (self.builder, self.job.context);
+        let Some((variable, location)) = context.attached_node(call, SHOWN).zip(call.location())
+        else {
+            return;
+        };
+        let number = |at| call.operand(at).as_unsigned().unwrap_or(0);
+        let copy = self.out.frame.shown(variable, location, number(0));
+        let mut bits = self.vector(call.operand(3), 0);
+        if bits.ty().lanes().is_some() {
+            bits = builder.extract(bits, 0);
+        }
+        let value = builder.resize_unsigned(bits, context.int(8 * number(2) as u32));
+        let store = builder.store(value, builder.offset(copy, context.i64(number(1) as i64)));
+        store.set_alignment(1);
+        store.set_volatile(true);
     }
 }

@@ -1,9 +1,11 @@
 //! The steps after `emit`: LLVM's passes on the vector code, and what its back end must not be given.
 
+mod debug;
 mod permutes;
 mod single_lane;
 mod wide_masks;
 
+pub(super) use self::debug::describe_functions;
 use super::{Job, Rule};
 use crate::llvm::{Linkage, Opcode, Value};
 use crate::{Error, Result, library};

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{callee, images};
 use crate::abi::{ArgumentFact, ParameterKind, SCRATCH_ALIGNMENT};
-use crate::llvm::{AttributePlace, Builder, Type, Value};
+use crate::llvm::{AttributePlace, Builder, IntPredicate, Type, Value};
 use crate::lower::Job;
 use crate::lower::analysis::{callers_first, calls};
 use crate::lower::kernel::{ScalarKernel, subject};
@@ -110,19 +110,34 @@ fn replace_sizes<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<()> {
         .function
         .instructions()
         .filter(|&it| job.primitives.of(it) == Some(Primitive::BytesOf));
+    let (inputs, builder) = (FxHashMap::from_iter(item.parameters()), job.builder());
+    let size = |index| match job.fact(index) {
+        &ArgumentFact::Buffer { bytes: Some(bytes), .. } => job.context.i64(bytes as i64),
+        _ => inputs[&Input::ArgumentBytes(index)],
+    };
+    let buffers = (0..job.parameters.len()).filter(|&it| job.passing[it] == Passing::Buffer);
+    let address = |index| inputs[&Input::Argument(index)];
     for call in calls.collect::<Vec<_>>() {
-        let Some((Input::Argument(index), _)) =
-            item.parameters().find(|it| it.1 == call.operand(0))
-        else {
+        let pointer = call.operand(0);
+        if let Some(index) = buffers.clone().find(|&index| address(index) == pointer) {
+            call.replace_by(size(index));
+            continue;
+        }
+        // It comes from an array of descriptors, where a launch gives each address one size.
+        let elements = buffers.clone().filter(|&it| job.parameters[it].array_index.is_some());
+        if job.has_variable_pointers || elements.clone().next().is_none() {
             return Err(Error::unsupported(
-                "the length of an array in a buffer that is chosen at run time",
+                "the length of an array behind a pointer that is chosen at run time",
             ));
-        };
-        let parameter = item.parameters().find(|it| it.0 == Input::ArgumentBytes(index));
-        call.replace_by(match job.fact(index) {
-            &ArgumentFact::Buffer { bytes: Some(bytes), .. } => job.context.i64(bytes as i64),
-            _ => parameter.expect("every argument has a size").1,
-        });
+        }
+        builder.before(call);
+        call.replace_by(elements.fold(job.context.i64(0), |other, index| {
+            builder.select(
+                builder.icmp(IntPredicate::EQ, pointer, address(index)),
+                size(index),
+                other,
+            )
+        }));
     }
     Ok(())
 }

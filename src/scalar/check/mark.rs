@@ -1,12 +1,13 @@
 //! Marks accesses and sites, while the code is still as the module wrote it.
 
+use rustc_hash::FxHashSet;
 use spirv::OpenclStd100Op;
 
 use super::disturb::Disturber;
 use super::{Checker, Subject, distrust, report};
 use crate::abi::{Content, Offence, Purpose};
 use crate::builtin::{Builtin, Operation};
-use crate::llvm::{AttributePlace, Builder, Opcode, Value, gep_terms};
+use crate::llvm::{AttributePlace, Builder, IntPredicate, Opcode, Value, gep_terms};
 use crate::model::Module;
 use crate::primitive::Primitive;
 use crate::translate::{Declared, Origin};
@@ -21,6 +22,11 @@ impl<'c> Checker<'c> {
             subject,
             builder: Builder::new(subject.context),
             finds_races: self.checks.finds_races,
+            on_images: builtins
+                .iter()
+                .filter(|it| it.builtin.image.is_some())
+                .map(|it| it.function)
+                .collect(),
         };
         let disturber = (self.checks.purpose == Purpose::Disturbed)
             .then(|| Disturber::new(subject, source, builtins));
@@ -73,6 +79,8 @@ struct Marker<'a, 'c, 'm> {
     subject: &'a Subject<'c, 'm>,
     builder: Builder<'c>,
     finds_races: bool,
+    /// The built-ins whose first operand is an image.
+    on_images: FxHashSet<Value<'c>>,
 }
 
 impl<'c> Marker<'_, 'c, '_> {
@@ -83,13 +91,13 @@ impl<'c> Marker<'_, 'c, '_> {
         // attached.
         for instruction in function.instructions().collect::<Vec<_>>().into_iter().rev() {
             origin = Origin::of(context, instruction).or(origin);
+            self.builder.before(instruction);
             let mut accesses = self.accesses(instruction);
             accesses.retain(|&(_, access)| !is_inside_variable(self.subject, access));
             let is_impure_call = instruction.opcode() == Some(Opcode::Call)
                 && !instruction.callee().is_pure_function();
             let is_site = !accesses.is_empty() || is_impure_call || instruction.next().is_none();
 
-            self.builder.before(instruction);
             if let Some(origin) = origin.filter(|_| is_site) {
                 self.call(Primitive::Site, &[context.i32(origin.offset as i32)]);
             }
@@ -126,6 +134,16 @@ impl<'c> Marker<'_, 'c, '_> {
         }
         if instruction.opcode() != Some(Opcode::Call) || !instruction.callee().is_function() {
             return Vec::new();
+        }
+        // An undefined image is null, and reading its descriptor is then a fault.
+        if self.on_images.contains(&instruction.callee()) {
+            let (b, mut image) = (&self.builder, instruction.operand(0));
+            while image.ty().is_aggregate() {
+                image = b.extract(image, 0);
+            }
+            let is_null = b.icmp(IntPredicate::EQ, image, image.ty().zero());
+            let null = self.subject.context.pointer(0).zero();
+            return vec![(Offence::Read, [null, is_null, number(1)])];
         }
         let through = |offence, index, bytes| {
             let alignment = number(instruction.argument_alignment(index));

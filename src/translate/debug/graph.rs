@@ -79,7 +79,7 @@ pub(super) fn list(items: impl IntoIterator<Item: ToString>) -> String {
 }
 
 /// A string in LLVM's notation.
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     let mut quoted = String::from('"');
     for byte in text.bytes() {
         match byte {

@@ -7,6 +7,7 @@
 mod depth;
 mod graph;
 mod scopes;
+mod shown;
 mod track;
 mod types;
 
@@ -15,6 +16,8 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
+pub(crate) use graph::quoted;
+pub(crate) use shown::{SHOW, SHOWN};
 pub use track::Track;
 
 use super::{Output, Variable};

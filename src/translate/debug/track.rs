@@ -5,6 +5,7 @@ use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use super::DebugInfo;
 use super::graph::{LOCAL_SCOPES, MetadataNode, NodeKind};
+use super::shown::{Shown, Watched, type_text};
 use crate::llvm::{Context, Metadata, Opcode, Value, VariableRecord};
 use crate::model::debug::DebugInstruction;
 use crate::model::{Definition, Id, Instruction};
@@ -47,6 +48,8 @@ pub struct Track<'a, 'c> {
     records: Vec<VariableRecord<'c>>,
     /// The variable of each of the function's own parameters.
     arguments: FxHashMap<u32, Id>,
+    /// Present if the code is to be lowered, and to show its variables.
+    watched: Option<Watched<'c>>,
 }
 
 impl<'c> DebugInfo<'c> {
@@ -58,7 +61,9 @@ impl<'c> DebugInfo<'c> {
         declared: Value<'c>,
     ) -> Option<Track<'_, 'c>> {
         let (node, metadata) = self.nodes[self.subprograms.get(&function)?];
-        out.context.attach(declared, "dbg", metadata);
+        if out.mode.cpu_options().is_none() {
+            out.context.attach(declared, "dbg", metadata);
+        }
         let subprogram = Scope { node, metadata, inlined_at: None };
         Some(Track {
             info: self,
@@ -69,6 +74,11 @@ impl<'c> DebugInfo<'c> {
             last: None,
             records: Vec::new(),
             arguments: FxHashMap::default(),
+            watched: out
+                .mode
+                .cpu_options()
+                .filter(|it| it.shows_variables)
+                .map(|_| Watched::default()),
         })
     }
 
@@ -88,7 +98,10 @@ impl<'c> Track<'_, 'c> {
             }
             (Op::NoLine, ..) => self.position = None,
             (.., Some(of)) => self.follow_debug(body, of),
-            _ => self.mark(out),
+            _ => {
+                self.mark(out);
+                self.watch(body, instruction);
+            }
         }
         // Lines and scopes end with their block.
         if out.builder.block().terminator().is_some() {
@@ -103,12 +116,62 @@ impl<'c> Track<'_, 'c> {
             DebugOp::DebugScope => self.scope = self.entered(of).unwrap_or(self.subprogram),
             DebugOp::DebugNoScope => self.scope = self.subprogram,
             _ => {
-                if let Some(record) = self.variable_record(body, of) {
-                    self.records.push(record);
+                match self.variable_record(body, of) {
+                    Some(record) if body.out.mode.cpu_options().is_none() => {
+                        self.records.push(record)
+                    }
+                    Some(record) => self.show(body, of, &record),
+                    None => {}
                 }
                 self.mark(body.out);
             }
         }
+    }
+
+    fn line(&self) -> u32 {
+        self.position.map_or(0, |it| it.line)
+    }
+
+    fn shown(&self, variable: Metadata<'c>) -> Shown<'c> {
+        Shown { variable, scope: self.scope.metadata, inlined_at: self.scope.inlined_at }
+    }
+
+    fn show(&mut self, body: &Body<'_, 'c>, of: DebugInstruction, record: &VariableRecord<'c>) {
+        let (shown, line) = (self.shown(record.variable), self.line());
+        let expression = of.id(2).ok().and_then(|it| DebugInstruction::defining(body.source, it));
+        let is_whole = expression.is_some_and(|it| it.count() == 0);
+        match (self.watched.as_mut().filter(|_| is_whole), of.id(1)) {
+            (Some(watched), Ok(pointer)) if record.is_address => watched.add(body, pointer, shown),
+            // It may stand among the phis of its block.
+            (Some(_), _) if !record.value.is_phi() => shown.show(body.out, record.value, line),
+            _ => {}
+        }
+    }
+
+    /// A function that has only lines shows the variables that have names.
+    fn watch(&mut self, body: &Body<'_, 'c>, instruction: Instruction) {
+        let (source, out, line) = (body.source, body.out, self.line());
+        if self.watched.is_none()
+            || out.builder.block().terminator().is_some()
+            || instruction.op == Op::Phi
+        {
+            return;
+        }
+        let is_plain = self.subprogram.node.id == self.function;
+        let named = || {
+            let id = instruction.result.filter(|_| is_plain && instruction.op == Op::Variable)?;
+            let (name, ty) =
+                (source.name(id)?, type_text(source, source.pointee(instruction.ty())?)?);
+            let ty = out.context.parse_metadata(&format!("!nodes = !{{!0}}\n!0 = {ty}")).ok()?[0];
+            // Clang keeps a parameter in a variable with this suffix.
+            let name = name.trim_end_matches(".addr");
+            Some((id, self.shown(self.info.builder.variable(self.scope.metadata, name, ty))))
+        };
+        if let (named, Some(watched)) = (named(), &mut self.watched) {
+            named.into_iter().for_each(|(id, shown)| watched.add(body, id, shown));
+            watched.follow(body, instruction, line);
+        }
+        self.mark(out);
     }
 
     /// The scope that a `DebugScope` enters, unless it belongs to another function. Optimisers leave
@@ -139,7 +202,8 @@ impl<'c> Track<'_, 'c> {
         for instruction in out.builder.block().instructions_after(self.last) {
             self.last = Some(instruction);
             // LLVM wants a location on a call that it might inline, if only line 0.
-            if self.position.is_some() || instruction.opcode() == Some(Opcode::Call) {
+            let wants_one = self.position.is_some() || instruction.opcode() == Some(Opcode::Call);
+            if wants_one && (self.watched.is_none() || instruction.location().is_none()) {
                 out.context.attach(instruction, "dbg", self.location(out.context));
             }
             if !instruction.is_phi() {

@@ -57,7 +57,7 @@ fn skinning_matches_a_plain_loop() {
             ("gl_PerVertex", address(&mut per_vertex)),
             ("brightness", address(&mut brightness)),
         ];
-        let code = Loaded::new(&[object], "main", &interface).unwrap();
+        let code = Loaded::new(&[object], "main", &interface, false).unwrap();
         // SAFETY: `main` takes nothing, and stays within the variables above.
         unsafe { std::mem::transmute::<std::ptr::NonNull<u8>, extern "C" fn()>(code.address())() };
         assert_eq!((&per_vertex.0[..4], brightness.0[0]), (&projected[..], lit));

@@ -91,7 +91,7 @@ pub extern "C" fn info(
             CL_MEM_ALLOC_SIZE_INTEL => size(bytes),
             CL_MEM_ALLOC_DEVICE_INTEL if unified.has_device => handle(&DEVICE),
             CL_MEM_ALLOC_DEVICE_INTEL => null(),
-            _ if CL_MEM_ALLOC_FLAGS_INTEL == name.into() => ulong(unified.flags),
+            _ if CL_MEM_ALLOC_FLAGS_INTEL == u64::from(name) => ulong(unified.flags),
             _ => return Err(CL_INVALID_VALUE),
         })
     })

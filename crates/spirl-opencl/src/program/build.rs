@@ -25,8 +25,9 @@ pub struct Executable {
 }
 
 impl Executable {
-    fn new(context: &Context, binary: &Binary) -> spirl::Result<Self> {
-        let program = runtime::Program::new(&context.runtime, Arc::clone(&binary.module))?;
+    fn new(context: &Context, binary: &Binary, is_debugged: bool) -> spirl::Result<Self> {
+        let create = if is_debugged { runtime::Program::debugged } else { runtime::Program::new };
+        let program = create(&context.runtime, Arc::clone(&binary.module))?;
         program.check()?;
         let load = |entry: reflect::EntryPoint| Ok((program.kernel(Some(&entry.name))?, entry));
         Ok(Self {
@@ -73,7 +74,8 @@ impl Program {
         let mut log = String::new();
         let outcome = contain(|| {
             let parsed = parse(options).map_err(|problem| note(&mut log, &problem, bad_options))?;
-            let made = make(parsed, &mut log).and_then(|binary| self.load(binary));
+            let is_debugged = options.split(u8::is_ascii_whitespace).any(|word| word == b"-g");
+            let made = make(parsed, &mut log).and_then(|binary| self.load(binary, is_debugged));
             made.map_err(|problem| note(&mut log, &problem, failure))
         });
         let outcome = outcome.map_err(|code| self.context.explain(code, &log));
@@ -88,12 +90,16 @@ impl Program {
         Ok(())
     }
 
-    fn load(&self, binary: Binary) -> Result<(Binary, Option<Arc<Executable>>), String> {
+    fn load(
+        &self,
+        binary: Binary,
+        is_debugged: bool,
+    ) -> Result<(Binary, Option<Arc<Executable>>), String> {
         if binary.kind != CL_PROGRAM_BINARY_TYPE_EXECUTABLE {
             return Ok((binary, None));
         }
-        let executable =
-            Executable::new(&self.context, &binary).map_err(|error| error.to_string())?;
+        let executable = Executable::new(&self.context, &binary, is_debugged)
+            .map_err(|error| error.to_string())?;
         if let Some((shader, _)) = executable.kernels.iter().find(|(kernel, _)| kernel.is_shader())
         {
             return Err(format!(

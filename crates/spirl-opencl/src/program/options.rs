@@ -38,7 +38,7 @@ impl Options {
             for_clang: Vec::new(),
             standard: "CL1.2",
             wants_argument_info: false,
-            wants_lines: false,
+            wants_lines: spirl::Compiler::is_debugging_asked_for(),
             wants_whole_groups: false,
         };
         let mut words = split(text)?.into_iter();

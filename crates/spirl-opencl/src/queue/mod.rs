@@ -146,7 +146,7 @@ pub extern "C" fn with_properties(
         let properties = properties.properties();
         let flags = match *properties {
             [] | [_] => 0,
-            [name, flags, _] if name == CL_QUEUE_PROPERTIES.into() => flags,
+            [name, flags, _] if name == u64::from(CL_QUEUE_PROPERTIES) => flags,
             _ => return Err(CL_INVALID_VALUE),
         };
         Queue::new(context, device, flags, properties)

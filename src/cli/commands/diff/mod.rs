@@ -7,7 +7,6 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
 use spirl::Module;
 use spirl::roundtrip::{self, DiffOptions, Evidence, Input, Verdict};
 use spirl::runtime::{Options, Program, Runtime};
@@ -200,41 +199,10 @@ impl Diff {
     }
 }
 
-/// What some entry points rest on, together.
-fn totals(all: &[Evidence]) -> Value {
-    let sum = |of: fn(&Evidence) -> u32| all.iter().map(|it| u64::from(of(it))).sum::<u64>();
-    let mut discarded = std::collections::BTreeMap::<_, u64>::new();
-    for (why, &count) in all.iter().flat_map(|it| &it.discarded) {
-        *discarded.entry(why.to_string()).or_default() += u64::from(count);
-    }
-    let errors = all.iter().filter_map(|it| Some(it.rounding.as_ref()?.error));
-    json!({
-        "runs": sum(|it| it.runs),
-        "discarded": discarded,
-        "blocks": sum(|it| it.blocks),
-        "covered": sum(|it| it.covered),
-        "missed": all.iter().flat_map(|it| &it.missed).collect::<Vec<_>>(),
-        "largest_error": errors.reduce(f64::max),
-    })
-}
-
 fn json(diff: &roundtrip::Diff, commands: &[Vec<String>]) -> String {
-    let entry_points = diff.findings().zip(diff.evidence.chunks(1)).zip(commands);
-    let entry_points = entry_points.map(|(((name, verdict, reason), evidence), commands)| {
-        json!({
-            "name": name,
-            "verdict": verdict.to_string(),
-            "reason": reason,
-            "evidence": totals(evidence),
-            "commands": commands,
-        })
-    });
-    text::json(&json!({
-        "verdict": diff.verdict().to_string(),
-        "reason": diff.reason(),
-        "interface": diff.changes,
-        "notes": diff.notes,
-        "evidence": totals(&diff.evidence),
-        "entry_points": entry_points.collect::<Vec<_>>(),
-    }))
+    let mut report = diff.to_json();
+    for (index, commands) in commands.iter().enumerate() {
+        report["entry_points"][index]["commands"] = commands.as_slice().into();
+    }
+    text::json(&report)
 }

@@ -7,7 +7,6 @@ use spirl::roundtrip::{Input, Witness};
 use spirl::runtime::{Argument, Image};
 use spirl::{Parameter, Scalar};
 
-use crate::arguments::sampler;
 use crate::array::Array;
 use crate::{output, text};
 
@@ -65,10 +64,10 @@ pub fn keep(
 fn spell(input: &Input, parameter: &Parameter, stem: &str) -> Result<Vec<String>> {
     Ok(match input.argument(parameter) {
         Argument::Local(bytes) => vec![format!("local:{bytes}")],
-        Argument::Sampler(it) => vec![sampler::spell(it)],
+        Argument::Sampler(it) => vec![format!("sampler:{it}")],
         Argument::Image(image) => vec![levels(input, parameter, &image, stem)?],
         Argument::SampledImage(image, it) => {
-            vec![levels(input, parameter, &image, stem)?, sampler::spell(it)]
+            vec![levels(input, parameter, &image, stem)?, format!("sampler:{it}")]
         }
         argument => {
             let bytes = if let Argument::Value(bytes) = argument { bytes } else { input.bytes() };

@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use spirl::array::{Extent, Results};
 use spirl::element::{Expansion, Feed};
 use spirl::runtime::{Argument, Runtime, Task};
 use spirl::{Module, Scalar};
 
-use super::arrays::{ItemShape, LoadedOperand};
-use super::results::Results;
+use super::arrays::LoadedOperand;
 use crate::Usage;
 use crate::arguments::calls::{Calls, Purpose, Spelled};
 use crate::arguments::compiler::CpuOptions;
 use crate::arguments::module::ModuleOptions;
 use crate::arguments::values;
-use crate::array::parse_type;
+use crate::array::{Array, parse_type};
 use crate::input::has_suffix;
 use crate::launch::fault::FaultReport;
 use crate::launch::timing::{RunOptions, explain, timed};
@@ -123,16 +123,10 @@ impl Apply {
         } else {
             vec![Pass { expansion: whole, operands: (0..given.len()).map(Some).collect() }]
         };
-        let (tasks, arrays) = prepare(
-            &host.runtime,
-            &passes,
-            &given,
-            shape.lengths()?,
-            self.result_type,
-            &mut compile_ms,
-        )?;
-        let result = arrays.last().context("there is nothing to call")?;
-        result.array.check_savable(&self.output)?;
+        let (tasks, arrays) =
+            prepare(&host.runtime, &passes, &given, &shape, self.result_type, &mut compile_ms)?;
+        let (results, result) = arrays.last().context("there is nothing to call")?;
+        result.check_savable(&self.output)?;
         if self.run.explain {
             for task in &tasks {
                 explain(task.dispatch())?;
@@ -142,7 +136,7 @@ impl Apply {
         let run_ms = repeat(&tasks, self.run.repeat)?;
         // A picture has no signs.
         if !has_suffix(&self.output, "png")
-            && let Some(guess) = result.doubtful_type()
+            && let Some(guess) = results.doubtful_type(&result.data)
         {
             complain(&anyhow!(
                 "warning: the module does not tell the result's sign, and {guess} is a guess; \
@@ -150,17 +144,19 @@ impl Apply {
             ));
         }
         let mut outputs = Outputs::default();
-        result.array.save(&self.output, &mut outputs)?;
+        result.save(&self.output, &mut outputs)?;
         outputs.finish()?;
         let details = host.details(tasks[0].dispatch());
         self.run.finish(host, compile_ms, &run_ms, details)
     }
 
-    fn shape(&self) -> Result<ItemShape> {
-        let Some(text) = &self.shape else { return Ok(ItemShape::default()) };
+    fn shape(&self) -> Result<Extent> {
+        let Some(text) = &self.shape else { return Ok(Extent::default()) };
         let lengths = values::shape(text)
             .map_err(|_| Usage(format!("the shape {text} is not like 480x640")))?;
-        Ok(ItemShape(Some((lengths, "--shape".into()))))
+        let mut extent = Extent::default();
+        extent.agree(&lengths, "--shape".into())?;
+        Ok(extent)
     }
 
     fn unfused(&self, module: &Module, spelled: &[Spelled]) -> Result<Vec<Pass>> {
@@ -186,29 +182,39 @@ fn prepare(
     runtime: &Runtime,
     passes: &[Pass],
     given: &[LoadedOperand],
-    lengths: &[u64],
+    extent: &Extent,
     result_type: Option<Scalar>,
     compile_ms: &mut f64,
-) -> Result<(Vec<Task>, Vec<Results>)> {
-    let extent = [0, 1, 2].map(|axis| lengths.iter().rev().nth(axis).copied().unwrap_or(1));
+) -> Result<(Vec<Task>, Vec<(Results, Array)>)> {
+    let lengths =
+        extent.shape().context("no argument is an array, so --shape must give the items")?;
     let types: Vec<Scalar> = given
         .iter()
         .filter_map(|it| if let LoadedOperand::Array(array) = it { array.scalar() } else { None })
         .collect();
-    let (mut tasks, mut arrays) = (Vec::new(), Vec::<Results>::new());
+    let (mut tasks, mut arrays) = (Vec::new(), Vec::<(_, Array)>::new());
     for (index, Pass { expansion, operands }) in passes.iter().enumerate() {
         let lengths = if expansion.reduces() { &[] } else { lengths };
         let stated = result_type.filter(|_| index + 1 == passes.len());
-        let result = Results::new(expansion.result(), lengths, stated, &types)?;
-        let previous = arrays.last().map(|it| Argument::Buffer(it.array.bytes()));
+        let results = Results::new(expansion.result(), stated, &types);
+        let results = results.map_err(|error| Usage(error.to_string()))?;
+        let result =
+            Array::of(&results.item, lengths.iter().copied().chain(results.last_axis).collect())?;
+        let previous = arrays.last().map(|it| Argument::Buffer(it.1.bytes()));
         let operands: Vec<_> = operands
             .iter()
             .filter_map(|it| it.map(|at| given[at].argument()).or(previous))
             .collect();
         tasks.push(timed(compile_ms, || {
-            Task::new(runtime, expansion, extent, &operands, Argument::Buffer(result.array.bytes()))
+            Task::new(
+                runtime,
+                expansion,
+                extent.along_axes(),
+                &operands,
+                Argument::Buffer(result.bytes()),
+            )
         })?);
-        arrays.push(result);
+        arrays.push((results, result));
     }
     Ok((tasks, arrays))
 }

@@ -2,6 +2,5 @@
 
 mod apply;
 mod arrays;
-mod results;
 
 pub use apply::{Map, Reduce};

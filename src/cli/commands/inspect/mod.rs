@@ -1,6 +1,5 @@
 //! `spirl inspect`: what a module offers and needs.
 
-mod json;
 mod text;
 
 use anyhow::Result;
@@ -23,13 +22,10 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(self) -> Result<()> {
         let module = self.module.load()?;
-        let ((major, minor), reflection) = (module.version(), module.reflect());
-        let version = format!("{major}.{minor}");
-        let report = if self.json {
-            indented_json(&json::report(&version, &reflection))
-        } else {
-            text::report(&version, &reflection)
-        };
-        output::print(report)
+        if self.json {
+            return output::print(indented_json(&module.reflect_json()));
+        }
+        let (major, minor) = module.version();
+        output::print(text::report(&format!("{major}.{minor}"), &module.reflect()))
     }
 }

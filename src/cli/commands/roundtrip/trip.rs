@@ -1,6 +1,5 @@
 //! One module's way there and back.
 
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -8,12 +7,11 @@ use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use spirl::Module;
-use spirl::roundtrip::Verdict;
+use spirl::roundtrip::{Verdict, new_import};
+use spirl::{Module, WriteOptions};
 use tempfile::TempDir;
 
 use super::child::{self, Ended};
-use crate::arguments::module::for_own_use;
 use crate::commands::back_end::{self, Way};
 use crate::commands::diff::ComparisonOptions;
 use crate::text::{printable, shell_line};
@@ -90,7 +88,11 @@ impl<'a> Trip<'a> {
 
     pub fn make(&mut self) -> Result<Judgement> {
         let bytes = input::read(self.input)?;
-        let bytes = match self.route.comparison.spec.write(self.input, &bytes, &for_own_use()) {
+        let bytes = match self.route.comparison.spec.write(
+            self.input,
+            &bytes,
+            &WriteOptions::for_running(),
+        ) {
             Ok(written) => written.map_or(bytes, |module| module.to_bytes()),
             Err(error) => {
                 return Ok((Verdict::Unsupported, one_line(&error.root_cause().to_string())));
@@ -183,9 +185,7 @@ impl<'a> Trip<'a> {
                 )));
             }
         };
-        let known: HashSet<_> = original.reflect().imports.into_iter().map(|it| it.name).collect();
-        let new = result.reflect().imports.into_iter().find(|it| !known.contains(&it.name));
-        Ok(new.map(|import| format!("the result has a new import, {}", import.name)))
+        Ok(new_import(original, &result).map(|name| format!("the result has a new import, {name}")))
     }
 
     fn compare(&mut self) -> Result<Judgement> {

@@ -213,8 +213,8 @@ impl Cases {
         let (context, machine) = (Context::new(), Machine::host().unwrap());
         let copy = context.parse(&module.bitcode()).unwrap();
         copy.retarget(&machine.triple(), &machine.layout());
-        let code =
-            Loaded::new(&[machine.object(&copy).unwrap()], "all", &runtime_symbols()).unwrap();
+        let code = Loaded::new(&[machine.object(&copy).unwrap()], "all", &runtime_symbols(), false)
+            .unwrap();
         // SAFETY: `@all` has this signature.
         let all: extern "C" fn(*const u8, *mut u8) = unsafe { std::mem::transmute(code.address()) };
         let mut results = vec![0; RUNS * self.titles.len() * SLOT];

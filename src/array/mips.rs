@@ -1,9 +1,9 @@
 //! Makes a mip chain from its first level, as a series of linear blits does.
 
-use anyhow::{Result, bail};
 use half::f16;
-use spirl::Scalar;
-use spirl::runtime::Image;
+
+use crate::runtime::Image;
+use crate::{Error, Result, Scalar};
 
 /// How the channels of a texel are averaged.
 #[derive(Clone, Copy)]
@@ -22,9 +22,11 @@ impl Channels {
         let ty = match (ty, suffix) {
             (Some(ty @ Scalar::Unsigned(8)), "8") | (Some(ty @ Scalar::Unsigned(16)), "16") => ty,
             (Some(ty @ Scalar::Float(16)), "16f") | (Some(ty @ Scalar::Float(32)), "32f") => ty,
-            _ => bail!(
-                "levels are made only of floats and of unsigned normalised numbers; give each level of {name}"
-            ),
+            _ => {
+                return Err(Error::usage(format_args!(
+                    "levels are made only of floats and of unsigned normalised numbers; give each level of {name}"
+                )));
+            }
         };
         let count = (image.format.texel_bytes() * 8 / ty.bits()) as usize;
         Ok(Self { ty, count, is_srgb: name.starts_with('s') })

@@ -3,11 +3,18 @@
 use std::fmt::Debug;
 
 use serde_json::{Value, json};
-use spirl::reflect::{
-    EntryPoint, InterfaceVariable, Member, Reflection, Resource, SpecConstant, Symbol,
-};
 
-pub fn report(version: &str, module: &Reflection) -> Value {
+use super::{EntryPoint, InterfaceVariable, Member, Reflection, Resource, SpecConstant, Symbol};
+
+impl crate::Module {
+    /// Its [reflection](Self::reflect), as `spirl inspect --json` prints it.
+    pub fn reflect_json(&self) -> Value {
+        let (major, minor) = self.version();
+        report(&format!("{major}.{minor}"), &self.reflect())
+    }
+}
+
+fn report(version: &str, module: &Reflection) -> Value {
     json!({
         "version": version,
         "producer": module.producer,

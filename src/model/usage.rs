@@ -1,12 +1,12 @@
 //! What an entry point's code says of its parameters and its range, beyond their declarations.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{BuiltIn, Op};
+use spirv::{BuiltIn, Op, OpenclStd100Op, StorageClass};
 
-use crate::model::{EntryPoint, Id, Instruction, Module, Operand, Type, TypeId};
+use super::{EntryPoint, Extended, Id, Instruction, Module, Operand, Type, TypeId};
 
 /// Where the pointers, images and ids of one entry point go.
-pub(super) struct ValueFlow<'m> {
+pub(crate) struct ValueFlow<'m> {
     module: &'m Module,
     /// The values that are a copy, a cast or an element of each value, and the variables that hold it.
     derived: FxHashMap<Id, Vec<Id>>,
@@ -30,7 +30,7 @@ impl<'m> ValueFlow<'m> {
         match (instruction.op, instruction.result) {
             (Store, _)
                 if self.module.storage(self.module.type_of(ids[0]))
-                    == Some(spirv::StorageClass::Function) =>
+                    == Some(StorageClass::Function) =>
             {
                 pass(ids[1], ids[0]);
             }
@@ -92,16 +92,59 @@ impl<'m> ValueFlow<'m> {
 
     /// Whether an image's texels are read or written as integers.
     pub fn has_integer_texels(&self, image: Id) -> bool {
-        let goes_on = |ty: &Type| {
-            matches!(ty, Type::Pointer { .. } | Type::Image(_) | Type::SampledImage { .. })
-        };
-        let closure = self.closure(image, goes_on);
+        let closure = self.closure(image, is_handle);
         let mut texels = self.users_of(&closure).filter_map(|it| match it.op {
             Op::ImageRead | Op::ImageSampleExplicitLod => it.result_type,
             Op::ImageWrite => Some(self.module.type_of(it.id(2))),
             _ => None,
         });
         texels.any(|ty| matches!(self.module.scalar(ty), Type::Int { .. }))
+    }
+
+    /// Whether the memory behind a pointer or an image may be written. Any use that is not known to only read
+    /// counts, so a pointer that is kept in a struct or made an integer does.
+    pub fn may_write(&self, start: Id) -> bool {
+        use Op::*;
+        let (module, closure) = (self.module, self.closure(start, is_handle));
+        let own: FxHashSet<_> = closure.iter().copied().collect();
+        let is_private = |id| module.storage(module.type_of(id)) == Some(StorageClass::Function);
+        let only_reads = |it: Instruction| match it.op {
+            // The closure has the variable, and so all that is loaded from it.
+            Store => {
+                is_private(it.id(0))
+                    && module.defining(it.id(0)).is_some_and(|it| it.op == Variable)
+            }
+            CopyMemory | CopyMemorySized => !own.contains(&it.id(0)) && !is_private(it.id(1)),
+            GroupAsyncCopy => !own.contains(&it.id(1)),
+            FunctionCall => !module.function(it.id(0)).blocks.is_empty(),
+            Bitcast => is_handle(module.ty(it.ty())),
+            ExtInst => matches!(
+                module.extended(it),
+                Some(Extended::OpenCl(
+                    OpenclStd100Op::vloadn
+                        | OpenclStd100Op::vload_half
+                        | OpenclStd100Op::vload_halfn
+                        | OpenclStd100Op::vloada_halfn
+                        | OpenclStd100Op::prefetch
+                ))
+            ),
+            Load
+            | AtomicLoad
+            | CooperativeMatrixLoadKHR
+            | ArrayLength
+            | LifetimeStart
+            | LifetimeStop => true,
+            CopyObject | Phi | Select | PtrCastToGeneric | GenericCastToPtr | SampledImage
+            | Image => true,
+            AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => true,
+            PtrEqual | PtrNotEqual | PtrDiff => true,
+            ImageWrite | ImageTexelPointer => false,
+            _ => it
+                .ids(0)
+                .next()
+                .is_some_and(|image| is_image(module.value_type(image)) && it.result.is_some()),
+        };
+        !self.users_of(&closure).all(only_reads)
     }
 
     /// How many axes of the range the code tells apart, which may be none.
@@ -145,4 +188,12 @@ impl<'m> ValueFlow<'m> {
             .max()
             .map_or(0, |axis| axis.min(2) as usize + 1)
     }
+}
+
+fn is_image(ty: &Type) -> bool {
+    matches!(ty, Type::Image(_) | Type::SampledImage { .. })
+}
+
+fn is_handle(ty: &Type) -> bool {
+    is_image(ty) || matches!(ty, Type::Pointer { .. })
 }

@@ -1,5 +1,7 @@
 //! Samplers, as a caller describes them.
 
+mod text;
+
 use spirv::{SamplerAddressingMode, SamplerFilterMode};
 
 use crate::abi::{self, SamplerField};
