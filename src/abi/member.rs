@@ -26,6 +26,10 @@ impl<'m> Member<'m> {
     }
 
     pub(crate) fn of(module: &'m Module, parameter: &Parameter) -> Option<Self> {
+        // A buffer that is only reached by its address is no variable.
+        if parameter.id.0 as usize >= module.id_count() {
+            return None;
+        }
         let ty = match module.variable(parameter.id) {
             _ if !matches!(parameter.kind, ParameterKind::Buffer | ParameterKind::Value) => None,
             Some(variable) if parameter.array_index.is_some() => {

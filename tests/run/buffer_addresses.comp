@@ -1,5 +1,5 @@
 // Push constants hold the address of a buffer, and a bound buffer that of another.
-// test: run --groups 1 --bind 1.0=i32:40 --bind 1.1=zeros:i32:1 --set from=@1.0 --set to=@1.1 --save 1.1=-
+// test: run --groups 1 --bind 1.0=i32:40 --bind 1.1=zeros:i32:1 --set from=@1.0 --set to=@1.1 --save 1.1=- {--threads=1|--checked}
 // line: 42
 // test: run --groups 1 --set from=@1.0 --set to=0
 // error: binding 1.0, which has not been given a buffer

@@ -5,7 +5,6 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
-
 import spirl
 
 saxpy = spirl.load("spirv-samples/saxpy.spv").kernel(None, spirl.Options(checked=False))

@@ -3,7 +3,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-
 import spirl
 
 ROOT = Path(__file__).parents[3]

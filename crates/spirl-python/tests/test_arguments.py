@@ -5,7 +5,6 @@ import threading
 
 import numpy as np
 import pytest
-
 import spirl
 
 
@@ -134,7 +133,7 @@ def test_dicts_and_names_fill_blocks(glsl):
     assert out.tolist() == [6, 3]
     k(1, **{"lights[0]": (1, 5, 1, 2), "lights[2].power": 7, "which": 0, "0.1": out})
     assert out.tolist() == [10, 7]
-    with pytest.raises(spirl.UsageError, match="scene .* no member is called \"light\""):
+    with pytest.raises(spirl.UsageError, match='scene .* no member is called "light"'):
         k(1, scene={"light": 1}, which=0, Out=out)
     with pytest.raises(spirl.UsageError, match="result: the kernel may write it"):
         k(1, scene={}, which=0, result=[0, 0])

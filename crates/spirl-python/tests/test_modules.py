@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 import spirl
 from spirl.testing import assert_same
 
@@ -71,7 +70,9 @@ def test_render_takes_inputs_and_mip_levels(glsl):
         "frag",
         """layout(location = 1) in vec2 tint; layout(location = 2) in float level;
         layout(binding = 0) uniform sampler2D picture; layout(location = 0) out vec4 colour;
-        void main() { colour = vec4(tint, textureLod(picture, vec2(0.25), level).r, gl_FragCoord.x); }""",
+        void main() {
+            colour = vec4(tint, textureLod(picture, vec2(0.25), level).r, gl_FragCoord.x);
+        }""",
     )
     picture = spirl.Image(np.float32([[8, 0], [0, 0]]), mips=True, sampler="nearest,repeat")
     values = {"tint": (1, 2), "level": [[0, 1]], "picture": picture}
@@ -81,7 +82,8 @@ def test_render_takes_inputs_and_mip_levels(glsl):
 def test_map_and_reduce():
     module, x = spirl.load("elements.spv"), np.float32([3, 1, 2])
     assert module.map(("square", x[::-1]), ("scale", "_", 2)).tolist() == [8, 2, 18]
-    assert module.map(("gradient", "x", "y", "size-x", "size-y"), shape=(2, 3)).shape == (2, 3, 4)
+    gradient = ("gradient", "x", "y", "size-x", "size-y")
+    assert module.map(gradient, shape=(2, 3), dtype=np.uint8).shape == (2, 3, 4)
     assert module.reduce(("square", x), ("add", "_"), combine="add") == 14
     least = {"combine": "least_combine", "init": "least_init"}
     assert module.reduce(("least_add", x, "x"), **least).tolist() == (1, 1)
@@ -92,7 +94,9 @@ def test_map_and_reduce():
         module.map(("smooth", spirl.Data(x), "x", 9), shape=[9])
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/guides/gating-a-compiler.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/guides/gating-a-compiler.md"]
+)
 def test_the_manual_runs(page):
     blocks = re.findall("```python\n(.*?)```", Path("..", page).read_text(), re.DOTALL)
     names = {"__name__": "__main__"}

@@ -177,7 +177,10 @@ class Module:
         for it in program.fragment(entry).parameters:
             if it.is_input and it.name in rest:
                 array = np.asarray(rest.pop(it.name)).astype(it.dtype, copy=False)
-                if array.shape[:2] == (height, width) and math.prod(array.shape[2:]) == it.components:
+                if (
+                    array.shape[:2] == (height, width)
+                    and math.prod(array.shape[2:]) == it.components
+                ):
                     per_pixel[it.name] = array
                 elif array.size == it.components:
                     constants[it.name] = array
@@ -279,7 +282,9 @@ def _feed(argument: Any) -> tuple[str, Any]:
         return type(argument).__name__.lower(), argument.value
     if isinstance(argument, str):
         return "word", argument
-    return "uniform" if isinstance(argument, int | float | tuple | np.generic) else "array", argument
+    return "uniform" if isinstance(
+        argument, int | float | tuple | np.generic
+    ) else "array", argument
 
 
 def _padded(local: Sequence[int] | None) -> list[int] | None:
