@@ -28,7 +28,7 @@ const MOST_VARIATIONS: u64 = 8;
 const WIDE_GROUP: u32 = 256;
 /// The length of an array of descriptors that has none, and that if no run counts with the first.
 const FEW_DESCRIPTORS: u32 = 4;
-const MANY_DESCRIPTORS: u32 = 64;
+const MANY_DESCRIPTORS: u32 = 128;
 const MOST_PROBED: usize = 8;
 /// The sizes of sub-groups to try in turn. Code that cannot see its neighbours runs one work-item at a time.
 const SUB_GROUP_SIZES: [u32; 4] = [8, 32, 32, 64];

@@ -40,8 +40,10 @@ pub fn number(ty: Scalar, object: &Bound<PyAny>) -> Result<[u8; 8]> {
     (is_finite == value.is_finite()).then_some(bits.to_le_bytes()).ok_or_else(does_not_fit)
 }
 
+type Fields<'py> = Vec<(String, Bound<'py, PyAny>)>;
+
 /// The named parts of a dict, or of one of NumPy's records.
-fn fields<'py>(object: &Bound<'py, PyAny>) -> PyResult<Option<Vec<(String, Bound<'py, PyAny>)>>> {
+fn fields<'py>(object: &Bound<'py, PyAny>) -> PyResult<Option<Fields<'py>>> {
     let names = match object.cast::<PyDict>() {
         Ok(dict) => dict.keys().extract()?,
         Err(_) if object.hasattr("dtype")? && object.getattr("ndim")?.eq(0)? => {

@@ -37,6 +37,10 @@ pub fn build_item<'c>(job: &Job<'c, '_>, kernel: &ScalarKernel<'c>) -> Result<It
     job.run_passes("function(sroa,instsimplify)")?;
 
     if let Some(checker) = &kernel.checker {
+        // An image's descriptor is free of its test for null only now.
+        if !kernel.image_functions.is_empty() {
+            job.run_passes("function(sroa)")?;
+        }
         checker.enforce(&subject(job), &item, &kernel.variables)?;
         builder.at_start(item.function);
         inputs.values = item.parameters().collect();

@@ -50,7 +50,6 @@ impl<'c> Bound<'c> {
 pub(super) struct Starts<'c> {
     /// Those that a loose pointer can point into.
     reachable: Vec<(Value<'c>, Bound<'c>)>,
-    texels: Vec<(Value<'c>, Bound<'c>)>,
 }
 
 impl<'c> Starts<'c> {
@@ -68,7 +67,7 @@ impl<'c> Starts<'c> {
             let id = ids.get(&global).map_or(Fault::UNNAMED, |id| id.0);
             Bound::fixed(subject, id, size, !global.is_read_only())
         };
-        let (mut reachable, mut texels) = (Vec::new(), Vec::new());
+        let mut reachable = Vec::new();
         for (index, parameter) in subject.parameters.iter().enumerate() {
             let pointer = inputs[&Input::Argument(index)];
             let fixed =
@@ -86,9 +85,6 @@ impl<'c> Starts<'c> {
                 Passing::Value => None,
             };
             reachable.extend(place.map(|place| (pointer, place)));
-            // The library keeps a texel's address inside its image.
-            let image = inputs.get(&Input::Texels(index));
-            texels.extend(image.map(|&start| (start, fixed(i64::MAX as u64, true))));
         }
         for &(global, input) in places {
             if let Some(input @ (Input::Local(_) | Input::Program(_))) = input {
@@ -111,7 +107,7 @@ impl<'c> Starts<'c> {
             // dominate all accesses.
             builder.take(variable);
         }
-        Self { reachable, texels }
+        Self { reachable }
     }
 }
 
@@ -136,8 +132,8 @@ fn sources(pointer: Value<'_>) -> Option<std::ops::Range<u32>> {
 impl<'a, 'c, 'm> Bounds<'a, 'c, 'm> {
     /// The blocks are in reverse post-order.
     pub fn new(subject: &'a Subject<'c, 'm>, objects: Starts<'c>, blocks: &[Block<'c>]) -> Self {
-        let Starts { reachable, texels } = objects;
-        let places = reachable.iter().copied().chain(texels).collect();
+        let Starts { reachable } = objects;
+        let places = reachable.iter().copied().collect();
         let mut this = Self { subject, reachable, places, loose_accesses: 0 };
         let instructions = || blocks.iter().flat_map(|block| block.instructions());
         let derived = instructions().filter(|&it| it.ty().is_pointer() && sources(it).is_some());

@@ -84,7 +84,7 @@ impl<'a, 'c, 'm> Disturber<'a, 'c, 'm> {
         let bits = b.bitcast(value, b.context.int(width).shaped_like(ty));
         let seed = ty.lanes().map_or(seed, |length| b.splat(seed, length));
         let mixed =
-            b.xor(b.resize(bits, int, false), b.mul(seed, int.const_int(salt * 0x9E37_79B9 | 1)));
+            b.xor(b.resize(bits, int, false), b.mul(seed, int.const_int((salt * 0x9E37_79B9) | 1)));
         let hash =
             b.mul(b.xor(mixed, b.lshr(mixed, int.const_int(15))), int.const_int(0x85EB_CA6B));
         let units = b.sub(

@@ -43,9 +43,10 @@ impl<'c> Checker<'c> {
             }
             distrust::drop_promises(&marker.builder, function);
         }
-        // Images check their own coordinates, and `printf` hands its pointers on with their bounds.
+        // Images check their own coordinates, for atomics too, and `printf` hands its pointers on with their bounds.
         let is_safe = |builtin: &Builtin| {
             builtin.image.is_some()
+                || builtin.storage == Some(spirv::StorageClass::Image)
                 || builtin.operation == Operation::OpenCl(OpenclStd100Op::printf)
         };
         for Declared { function, .. } in builtins.iter().filter(|it| !is_safe(&it.builtin)) {

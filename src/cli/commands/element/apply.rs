@@ -177,6 +177,9 @@ impl Apply {
     }
 }
 
+/// An array of results, with what is known of their type.
+type Filled = (Results, Array);
+
 /// A task for each pass, and the array that it fills.
 fn prepare(
     runtime: &Runtime,
@@ -185,14 +188,14 @@ fn prepare(
     extent: &Extent,
     result_type: Option<Scalar>,
     compile_ms: &mut f64,
-) -> Result<(Vec<Task>, Vec<(Results, Array)>)> {
+) -> Result<(Vec<Task>, Vec<Filled>)> {
     let lengths =
         extent.shape().context("no argument is an array, so --shape must give the items")?;
     let types: Vec<Scalar> = given
         .iter()
         .filter_map(|it| if let LoadedOperand::Array(array) = it { array.scalar() } else { None })
         .collect();
-    let (mut tasks, mut arrays) = (Vec::new(), Vec::<(_, Array)>::new());
+    let (mut tasks, mut arrays) = (Vec::new(), Vec::<Filled>::new());
     for (index, Pass { expansion, operands }) in passes.iter().enumerate() {
         let lengths = if expansion.reduces() { &[] } else { lengths };
         let stated = result_type.filter(|_| index + 1 == passes.len());
