@@ -190,6 +190,8 @@ def test_another_thread_runs_and_can_interrupt_a_launch(threads):
             pass
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A job in the background of a shell starts with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     k = kernel(source, threads=threads)
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
