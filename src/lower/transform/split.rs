@@ -37,6 +37,16 @@ pub fn split_large_functions(job: &Job<'_, '_>) -> Result<()> {
     }
     normalize(job, "adce")?;
     for function in large {
+        // Only the function that has a variable may say when that lives.
+        let is_marker = |it: &Value<'_>| {
+            it.called_intrinsic().is_some_and(|name| name.starts_with("llvm.lifetime"))
+        };
+        function
+            .instructions()
+            .filter(is_marker)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(Value::erase);
         let builder = job.builder();
         cut_blocks(&builder, function, LONGEST_BLOCK / scale as usize);
         let graph = Graph::new(function);

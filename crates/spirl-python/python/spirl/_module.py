@@ -176,7 +176,10 @@ class Module:
         constants, per_pixel = {}, {}
         for it in program.fragment(entry).parameters:
             if it.is_input and it.name in rest:
-                array = np.asarray(rest.pop(it.name)).astype(it.dtype, copy=False)
+                given = np.asarray(rest.pop(it.name))
+                array = given.astype(it.dtype, copy=False)
+                if array.dtype.kind != "f" and (array != given).any():
+                    raise UsageError(f"{it.description} was given a number that does not fit")
                 if (
                     array.shape[:2] == (height, width)
                     and math.prod(array.shape[2:]) == it.components
