@@ -14,8 +14,8 @@ use super::rig::{IMPLICIT_LEVELS, Rig, Setting, Side};
 use super::search::{Search, Tally};
 use super::witness::Shrinker;
 use super::{DiffOptions, Evidence, Outcome, namesake};
-use crate::model::EntryPoint;
 use crate::model::number::sign_extend;
+use crate::model::{EntryPoint, Type};
 use crate::reflect::{ConstantType, SpecConstant};
 use crate::{ErrorKind, Module, Result, Specialization};
 
@@ -26,9 +26,10 @@ const LEAST_VARIATIONS: u64 = 3;
 const MOST_VARIATIONS: u64 = 8;
 /// Applications mostly give a shader groups as long as this, and its loops may count on that.
 const WIDE_GROUP: u32 = 256;
-/// The length of an array of descriptors that has none, and that if no run counts with the first.
+/// The length of an array of descriptors that has none, and that if no run counts with the first. A module with
+/// only one such array gets twice as many; with several, that would take too long to compile.
 const FEW_DESCRIPTORS: u32 = 4;
-const MANY_DESCRIPTORS: u32 = 128;
+const MANY_DESCRIPTORS: u32 = 64;
 const MOST_PROBED: usize = 8;
 /// The sizes of sub-groups to try in turn. Code that cannot see its neighbours runs one work-item at a time.
 const SUB_GROUP_SIZES: [u32; 4] = [8, 32, 32, 64];
@@ -101,7 +102,7 @@ impl<'a> Variations<'a> {
         let coverage = Coverage::of_both(modules, entries, is_varied);
         let mut tally =
             Tally { evidence: Evidence::default(), coverage, has_results: false, obstacle: None };
-        let has_samplers = modules[0].types.iter().any(|it| it.ty == crate::model::Type::Sampler);
+        let has_samplers = modules[0].types.iter().any(|it| it.ty == Type::Sampler);
         let (least, most) = match () {
             () if !self.constants.is_empty() => {
                 (LEAST_VARIATIONS, MOST_VARIATIONS * self.options.effort())
@@ -185,8 +186,11 @@ impl<'a> Variations<'a> {
         let lanes = [&first, &second]
             .map(|it| lanes(it, namesake(it, entry).expect("both have it"), number));
         let blends = number.is_multiple_of(2) != first.is_kernel();
-        let descriptors =
-            if number == 0 || tally.has_results { FEW_DESCRIPTORS } else { MANY_DESCRIPTORS };
+        let descriptors = if number == 0 || tally.has_results {
+            FEW_DESCRIPTORS
+        } else {
+            many_descriptors(&first)
+        };
         let setting = Setting { lanes: lanes[0].max(lanes[1]), blends, descriptors };
         let mut rig = Rig::new([&first, &second], entry, self.options, setting)?;
         let budget = BUDGET * self.options.effort() / if number == 0 { 1 } else { 4 };
@@ -224,6 +228,12 @@ impl Variation {
 fn mixes_levels(module: &Module) -> bool {
     let uses = |ops: &[Op]| module.all_instructions().any(|it| ops.contains(&it.op));
     uses(&IMPLICIT_LEVELS) && uses(&[Op::ImageSampleExplicitLod, Op::ImageSampleDrefExplicitLod])
+}
+
+fn many_descriptors(module: &Module) -> u32 {
+    let contents = module.variables.iter().filter_map(|it| it.contents);
+    let arrays = contents.filter(|&ty| matches!(module.ty(ty), Type::RuntimeArray { .. }));
+    if arrays.count() == 1 { 2 * MANY_DESCRIPTORS } else { MANY_DESCRIPTORS }
 }
 
 fn required_size(module: &Module, entry: &EntryPoint) -> Option<u32> {
