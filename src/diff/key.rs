@@ -1,6 +1,6 @@
 //! What makes a parameter of one module the counterpart of one of the other.
 
-use spirv::{Decoration, StorageClass};
+use spirv::Decoration;
 
 use crate::abi::{Moment, Part, Role, Signal};
 use crate::runtime::Kernel;
@@ -84,17 +84,16 @@ impl ParameterKey {
             match (stage.and_then(|it| Some((it, *it.roles.get(index)?))), parameter.binding) {
                 (Some((_, Role::Signal(signal))), _) => Self::Signal(signal),
                 (Some((stage, Role::Part(moment, part))), _) => {
-                    let (storage, place) =
-                        (stage.parts[part].storage, PartPlace::of(module, &stage.parts[part]));
+                    let part = &stage.parts[part];
+                    let place = PartPlace::of(module, part);
                     let ordinal = earlier.iter().filter(|&&it| it == (moment, place)).count();
                     earlier.push((moment, place));
                     // An incoming payload is changed in place, so one that a module leaves alone stays as it was.
-                    let is_incoming = matches!(
-                        storage,
-                        StorageClass::IncomingRayPayloadKHR | StorageClass::IncomingCallableDataKHR
-                    );
-                    let moment =
-                        if is_incoming && moment == Moment::End { Moment::Start } else { moment };
+                    let moment = if part.is_incoming() && moment == Moment::End {
+                        Moment::Start
+                    } else {
+                        moment
+                    };
                     Self::Part { moment, place, ordinal }
                 }
                 (_, Some(binding)) => Self::Binding {

@@ -169,9 +169,7 @@ impl Rig {
             slots.iter().map(|it| Ok((Memory::zeroed(room(it)).map_err(Error::system)?, None)));
         let memories = memories.collect::<Result<Vec<_>>>()?;
         let places = slots.iter().zip(&memories).filter(|it| it.0.is_addressed());
-        let uses = |ops: &[Op]| {
-            modules.iter().any(|module| module.all_instructions().any(|it| ops.contains(&it.op)))
-        };
+        let uses = |ops: &[Op]| modules.iter().any(|module| module.uses_any(ops));
         let supplies = Supplies {
             comparands: Comparands::new(modules.map(|it| &**it)),
             is_shader: first.kernel.is_shader(),

@@ -95,10 +95,11 @@ impl<'a> Trial<'a> {
     fn run(&mut self, side: Side, order: Order, disturbance: u32) -> Result<Run> {
         self.runs += 1;
         let run = self.rig.run(side, self.case, order, disturbance)?;
-        if let (Some(trace @ []), Some(probe)) =
-            (self.traces.get(side as usize).map(Vec::as_slice), self.rig.probe(side))
+        if let Some(trace) = self.traces.get_mut(side as usize)
+            && trace.is_empty()
+            && let Some(probe) = self.rig.probe(side)
         {
-            self.traces[side as usize] = [trace, probe.trace()].concat();
+            trace.extend_from_slice(probe.trace());
         }
         Ok(run)
     }

@@ -226,8 +226,8 @@ impl Variation {
 
 /// Whether a module samples at both implicit and explicit levels, which no one bias suits.
 fn mixes_levels(module: &Module) -> bool {
-    let uses = |ops: &[Op]| module.all_instructions().any(|it| ops.contains(&it.op));
-    uses(&IMPLICIT_LEVELS) && uses(&[Op::ImageSampleExplicitLod, Op::ImageSampleDrefExplicitLod])
+    module.uses_any(&IMPLICIT_LEVELS)
+        && module.uses_any(&[Op::ImageSampleExplicitLod, Op::ImageSampleDrefExplicitLod])
 }
 
 fn many_descriptors(module: &Module) -> u32 {

@@ -47,11 +47,11 @@ pub struct Run {
 impl Run {
     /// The offset of each of its numbers.
     pub fn offsets(self) -> impl Iterator<Item = u64> {
-        (0..self.count).map(move |index| self.offset + index * u64::from(self.scalar.bits() / 8))
+        (0..self.count).map(move |index| self.offset + index * self.scalar.bytes())
     }
 
     fn end(self) -> u64 {
-        self.offset + self.count * u64::from(self.scalar.bits() / 8)
+        self.offset + self.count * self.scalar.bytes()
     }
 }
 

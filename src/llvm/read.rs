@@ -172,16 +172,9 @@ impl<'c> Value<'c> {
 
     /// The source position of an instruction. Line 0, which optimisers give to merged code, is none.
     pub fn position(self) -> Option<Position<'c>> {
-        // SAFETY: the value is an instruction, its location a `DILocation`, and that has a scope.
-        unsafe {
-            let location = Metadata::maybe(di::LLVMInstructionGetDebugLoc(self.raw()))?.raw();
-            let file = di::LLVMDIScopeGetFile(di::LLVMDILocationGetScope(location));
-            let position = Position {
-                file: SourceFile(Metadata::maybe(file)?),
-                line: di::LLVMDILocationGetLine(location),
-                column: di::LLVMDILocationGetColumn(location),
-            };
-            (position.line != 0).then_some(position)
-        }
+        let ((line, column), scope, _) = self.location()?.location_parts();
+        // SAFETY: a location's scope is a `DIScope`.
+        let file = SourceFile(Metadata::maybe(unsafe { di::LLVMDIScopeGetFile(scope.raw()) })?);
+        (line != 0).then_some(Position { file, line, column })
     }
 }

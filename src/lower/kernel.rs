@@ -88,12 +88,7 @@ pub(super) fn with_kernel<'c, T>(
         pragmas: settings.pragmas,
         limits: &source.limits,
         is_shader: !source.is_kernel(),
-        has_variable_pointers: [
-            spirv::Capability::VariablePointers,
-            spirv::Capability::VariablePointersStorageBuffer,
-        ]
-        .into_iter()
-        .any(|it| source.has_capability(it)),
+        has_variable_pointers: source.has_variable_pointers(),
         parameters: &signature.parameters,
         passing: &Passing::of(signature, native.entry, source.is_kernel()),
         facts,

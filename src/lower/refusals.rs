@@ -1,6 +1,6 @@
 //! Finds before any launch what lowering would refuse, and gives each refusal a place.
 
-use spirv::{Capability, Op, StorageClass};
+use spirv::{Op, StorageClass};
 
 use crate::abi::SCRATCH_ALIGNMENT;
 use crate::model::{self, EntryPoint, Id, Module};
@@ -36,12 +36,10 @@ fn function_variables(source: &Module, root: Id) -> Vec<Id> {
 /// Whether a kernel may use what runs only if the optimiser removes it: a private variable past a limit,
 /// the length of a buffer that is chosen at run time, or a constant that holds a variable's address.
 pub(super) fn depends_on_optimizer(source: &Module, entry: &EntryPoint) -> bool {
-    use Capability::*;
-    let capabilities = [VariablePointers, VariablePointersStorageBuffer];
     let is_constant = |it: &&model::Variable| it.storage == StorageClass::UniformConstant;
     let constants = source.used_variables(entry).into_iter().filter(is_constant);
     let reached = source.reached_variables(constants.map(|it| it.id).collect());
-    capabilities.into_iter().any(|it| source.has_capability(it))
+    source.has_variable_pointers()
         || !reached.iter().all(is_constant)
         || check_private_variables(source, entry).is_err()
 }

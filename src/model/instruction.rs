@@ -162,6 +162,12 @@ impl Module {
         self.instructions_in(Self::HEADER_WORDS..self.words.len() as u32)
     }
 
+    /// Whether the module has one of these instructions. This reads all of it.
+    #[cfg(feature = "llvm")]
+    pub(crate) fn uses_any(&self, ops: &[Op]) -> bool {
+        self.all_instructions().any(|it| ops.contains(&it.op))
+    }
+
     /// What `instruction` does, if it is an extended one.
     pub(crate) fn extended(&self, instruction: Instruction) -> Option<Extended> {
         let (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, &[set, number, ..]) =

@@ -148,6 +148,13 @@ impl Module {
         self.capabilities.contains(&capability)
     }
 
+    /// Whether a shader may choose between pointers at run time.
+    #[cfg(feature = "llvm")]
+    pub(crate) fn has_variable_pointers(&self) -> bool {
+        self.has_capability(Capability::VariablePointers)
+            || self.has_capability(Capability::VariablePointersStorageBuffer)
+    }
+
     /// Whether this is an OpenCL module, and so not a shader.
     pub(crate) fn is_kernel(&self) -> bool {
         self.memory_model == MemoryModel::OpenCL

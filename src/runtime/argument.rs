@@ -147,7 +147,7 @@ fn check_descriptors(kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
     for (argument, parameter) in arguments.iter().zip(kernel.parameters()) {
         if let (&Argument::Buffer(bytes), Some(_)) = (argument, parameter.array_index)
             && sizes.insert(bytes.addr(), bytes.len()).is_some_and(|other| other != bytes.len())
-            && kernel.source().0.all_instructions().any(|it| it.op == spirv::Op::ArrayLength)
+            && kernel.source().0.uses_any(&[spirv::Op::ArrayLength])
         {
             return Err(Error::usage(format_args!(
                 "{parameter} starts where another descriptor does, and has another length"

@@ -94,7 +94,7 @@ impl Stage {
             if let (&Role::Part(Moment::Start, part), Some(scalar)) = (role, parameter.element) {
                 let room = this.parts[part].room(module, entry.model);
                 (parameter.components, parameter.bytes) =
-                    (Some(room as u32), room * u64::from(scalar.bits() / 8));
+                    (Some(room as u32), room * scalar.bytes());
             }
         }
         // They are no variables of the module, so their ids come after all of its own.
@@ -138,7 +138,7 @@ impl Stage {
             let count = count.saturating_mul(if signal.is_per_event() { self.events } else { 1 });
             let parameter = Parameter {
                 name: name.into(),
-                bytes: u64::from(count) * u64::from(scalar.bits() / 8),
+                bytes: u64::from(count) * scalar.bytes(),
                 element: Some(scalar),
                 components: Some(count),
                 port: Some(signal.port()),
@@ -153,13 +153,9 @@ impl Stage {
     }
 
     fn part_parameter(&self, module: &Module, part: &Part, moment: Moment) -> Result<Parameter> {
-        let is_incoming = matches!(
-            part.storage,
-            StorageClass::IncomingRayPayloadKHR | StorageClass::IncomingCallableDataKHR
-        );
         let (port, copies, suffix) = match moment {
             Moment::Start => (Port::Input, 1, ""),
-            Moment::End => (Port::Output, 1, if is_incoming { ".out" } else { "" }),
+            Moment::End => (Port::Output, 1, if part.is_incoming() { ".out" } else { "" }),
             Moment::Sent => {
                 (Port::Output, self.events, if part.is_varying() { "" } else { ".sent" })
             }

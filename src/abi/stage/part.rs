@@ -41,6 +41,14 @@ impl Part {
             || self.path.iter().any(|&(ty, at)| module.member_decoration(ty, at, kind).is_some())
     }
 
+    /// Whether it belongs to a caller's payload, which the shader changes in place.
+    pub fn is_incoming(&self) -> bool {
+        matches!(
+            self.storage,
+            StorageClass::IncomingRayPayloadKHR | StorageClass::IncomingCallableDataKHR
+        )
+    }
+
     pub fn built_in(&self, module: &Module) -> Option<BuiltIn> {
         BuiltIn::from_u32(self.decoration(module, Decoration::BuiltIn)?)
     }
@@ -110,7 +118,7 @@ impl Part {
 
     /// The size of its numbers, with no gaps.
     pub fn bytes(&self, module: &Module) -> u64 {
-        self.numbers * self.scalar(module).map_or(0, |it| u64::from(it.bits() / 8))
+        self.numbers * self.scalar(module).map_or(0, Scalar::bytes)
     }
 
     /// A buffer that has so many `copies` of its numbers for each record.
@@ -124,7 +132,7 @@ impl Part {
         Limits::check("the numbers in an input or output", count, MOST_NUMBERS).map_err(blame)?;
         Ok(Parameter {
             name: self.name(module),
-            bytes: count * u64::from(scalar.bits() / 8),
+            bytes: count * scalar.bytes(),
             element: Some(scalar),
             components: Some(count as u32),
             port: Some(port),

@@ -43,7 +43,7 @@ impl Array {
 
     /// `count` copies of a row of numbers.
     pub fn rows(element: Scalar, row: &[u8], count: u64) -> Result<Self> {
-        let length = row.len() as u64 / u64::from(element.bits() / 8);
+        let length = row.len() as u64 / element.bytes();
         let mut array =
             Self::zeros(element, if count == 1 { vec![length] } else { vec![count, length] })?;
         array.data.chunks_mut(row.len().max(1)).for_each(|to| to.copy_from_slice(row));

@@ -22,7 +22,7 @@ pub fn dtype(scalar: Scalar) -> DType {
         Scalar::Unsigned(_) => 'u',
         _ => 'i',
     };
-    let name = format!("<{letter}{}", scalar.bits() / 8);
+    let name = format!("<{letter}{}", scalar.bytes());
     DType::Plain(name.parse().expect("NumPy has every scalar type"))
 }
 

@@ -80,7 +80,7 @@ impl Inputs {
         if self.values.iter().all(|it| it.0 != place) {
             ensure!(self.at(place).next().is_none(), "--set needs it to have a buffer of its own");
             let ty = parameter.element.unwrap_or(Scalar::Unsigned(8));
-            let zeros = Array::zeros(ty, vec![end.div_ceil((ty.bits() / 8).into())])?;
+            let zeros = Array::zeros(ty, vec![end.div_ceil(ty.bytes())])?;
             self.values.push((place, LoadedArgument::Array(zeros)));
         }
         let memory = self.values.iter_mut().find_map(|(own, value)| match value {

@@ -152,8 +152,7 @@ fn difference(modules: [&Module; 2], [old, new]: [&Resource; 2]) -> Option<Strin
         let end = |it: &Field| it.offset + it.ty.bits().div_ceil(8) as usize;
         let was = old.range(..end(is)).next_back()?.1;
         // A flag or a count is the same with either sign, and the runs show where it is not.
-        let is_alike = (was.offset, was.ty.bits(), was.ty.is_float())
-            == (is.offset, is.ty.bits(), is.ty.is_float());
+        let is_alike = was.offset == is.offset && was.ty.is_like(is.ty);
         (end(was) > is.offset && !is_alike).then(|| {
             format!(
                 "is laid out differently: it had {} at byte {}, and has {} at byte {}",
