@@ -21,7 +21,9 @@ pub fn apply_fast_math(job: &Job<'_, '_>) -> Result<()> {
     if job.checks.is_none() {
         job.module.functions().for_each(|function| unset::hide_fills(job, function));
     }
-    job.run_passes("function(sroa,early-cse,simplifycfg)")?;
+    // `early-cse` would hand a load the value of a store that a robust buffer is yet to drop.
+    let passes = if job.is_robust { "sroa,simplifycfg" } else { "sroa,early-cse,simplifycfg" };
+    job.run_passes(&format!("function({passes})"))?;
     let builder = job.builder();
     for function in job.module.functions() {
         fast_math::apply(&builder, function, job.cpu.has_fma);

@@ -47,7 +47,7 @@ pub fn build_item<'c>(job: &Job<'c, '_>, kernel: &ScalarKernel<'c>) -> Result<It
         inputs.replace_stand_ins(item.function);
     }
     if job.is_robust {
-        guard_buffers(&subject(job), &item)?;
+        guard_buffers(&subject(job), &item, |index| known_size(job, index))?;
     }
     replace_sizes(job, &item)?;
     Ok(item)
@@ -108,6 +108,13 @@ fn copy_kernel<'c>(job: &Job<'c, '_>, entry: Value<'c>, item: Value<'c>) -> Resu
     Ok(())
 }
 
+fn known_size(job: &Job<'_, '_>, parameter: usize) -> Option<u64> {
+    match *job.fact(parameter) {
+        ArgumentFact::Buffer { bytes, .. } => bytes,
+        _ => None,
+    }
+}
+
 /// Finds the buffer of each [`Primitive::BytesOf`], once its pointer is no longer passed around.
 fn replace_sizes<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<()> {
     let calls = item
@@ -115,9 +122,9 @@ fn replace_sizes<'c>(job: &Job<'c, '_>, item: &Item<'c>) -> Result<()> {
         .instructions()
         .filter(|&it| job.primitives.of(it) == Some(Primitive::BytesOf));
     let (inputs, builder) = (FxHashMap::from_iter(item.parameters()), job.builder());
-    let size = |index| match job.fact(index) {
-        &ArgumentFact::Buffer { bytes: Some(bytes), .. } => job.context.i64(bytes as i64),
-        _ => inputs[&Input::ArgumentBytes(index)],
+    let size = |index| match known_size(job, index) {
+        Some(bytes) => job.context.i64(bytes as i64),
+        None => inputs[&Input::ArgumentBytes(index)],
     };
     let buffers = (0..job.parameters.len()).filter(|&it| job.passing[it] == Passing::Buffer);
     let address = |index| inputs[&Input::Argument(index)];
