@@ -13,6 +13,13 @@ pub(crate) struct ValueFlow<'m> {
     users: FxHashMap<Id, Vec<Instruction<'m>>>,
 }
 
+#[cfg(feature = "vulkan")]
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct SamplingKinds {
+    pub compares: bool,
+    pub reads: bool,
+}
+
 impl<'m> ValueFlow<'m> {
     pub fn new(module: &'m Module, entry: &EntryPoint) -> Self {
         let mut this = Self { module, derived: FxHashMap::default(), users: FxHashMap::default() };
@@ -40,14 +47,15 @@ impl<'m> ValueFlow<'m> {
                     pass(argument, parameter);
                 }
             }
-            (Phi | Select, Some(result)) => ids.iter().for_each(|&from| pass(from, result)),
+            (Phi | Select | SampledImage, Some(result)) => {
+                ids.iter().for_each(|&from| pass(from, result))
+            }
             (
                 Load
                 | CopyObject
                 | Bitcast
                 | PtrCastToGeneric
                 | GenericCastToPtr
-                | SampledImage
                 | Image
                 | AccessChain
                 | InBoundsAccessChain
@@ -99,6 +107,30 @@ impl<'m> ValueFlow<'m> {
             _ => None,
         });
         texels.any(|ty| matches!(self.module.scalar(ty), Type::Int { .. }))
+    }
+
+    /// Whether an image or a sampler is sampled with a depth comparison, and whether without one.
+    #[cfg(feature = "vulkan")]
+    pub fn sampling(&self, start: Id) -> SamplingKinds {
+        use Op::*;
+        let closure = self.closure(start, |ty| is_handle(ty) || *ty == Type::Sampler);
+        let uses = |ops: &[Op]| self.users_of(&closure).any(|it| ops.contains(&it.op));
+        SamplingKinds {
+            compares: uses(&[
+                ImageSampleDrefExplicitLod,
+                ImageSampleDrefImplicitLod,
+                ImageSampleProjDrefExplicitLod,
+                ImageSampleProjDrefImplicitLod,
+                ImageDrefGather,
+            ]),
+            reads: uses(&[
+                ImageSampleExplicitLod,
+                ImageSampleImplicitLod,
+                ImageSampleProjExplicitLod,
+                ImageSampleProjImplicitLod,
+                ImageGather,
+            ]),
+        }
     }
 
     /// Whether the memory behind a pointer or an image may be written. Any use that is not known to only read

@@ -147,12 +147,7 @@ fn levels_filters_and_borders_agree_with_a_device() {
                 textureSize(picture, 1).y + 10 * textureQueryLevels(picture));
         }",
     );
-    let paint = shader(
-        "layout(binding = 0) buffer Out { float texels[]; };
-        void main() { for (int k = 0; k < 48; k++) texels[k] = fract(k * 0.37); }",
-    );
-    run(&paint, "--groups 1 --bind 0.0=zeros:f32:6x8 --save 0.0=texels.npy", 0);
-    folder.write("texels.npy", paint.read("texels.npy"));
+    folder.write("texels.npy", texels("6x8"));
     for sampler in [
         "linear,repeat",
         "linear,mirror,y=clamp,border=white",
@@ -163,4 +158,69 @@ fn levels_filters_and_borders_agree_with_a_device() {
         let rest = "--groups 1 --bind 0.1=zeros:f32:256 --device cpu,vulkan --abs 0.02";
         assert_eq!(run(&folder, &format!("{images} {rest}"), 0), ["", ""], "{sampler}");
     }
+}
+
+/// A `.npy` file of floats from 0 to 1, in this shape.
+#[cfg(feature = "vulkan")]
+fn texels(shape: &str) -> Vec<u8> {
+    let paint = shader(
+        "layout(binding = 0) buffer Out { float texels[]; };
+        void main() { for (int k = 0; k < texels.length(); k++) texels[k] = fract(k * 0.37); }",
+    );
+    run(&paint, &format!("--groups 1 --bind 0.0=zeros:f32:{shape} --save 0.0=texels.npy"), 0);
+    paint.read("texels.npy")
+}
+
+/// Samples `picture` in 256 invocations, on both devices. `towards` runs over a sphere.
+#[cfg(feature = "vulkan")]
+fn agrees(declaration: &str, shape: &str, samplers: &[&str], samples: &str) {
+    let folder = shader(&format!(
+        "layout(local_size_x = 64) in;
+        {declaration};
+        layout(binding = 1) buffer Out {{ vec4 result[]; }};
+        void main() {{
+            float i = gl_GlobalInvocationID.x, z = (i + 0.37) / 128 - 1, depth = fract(i * 0.1173 + 0.003);
+            vec3 towards = vec3(sqrt(1 - z * z) * vec2(cos(i * 2.4), sin(i * 2.4)), z);
+            result[int(i)] = {samples};
+        }}"
+    ));
+    folder.write("texels.npy", texels(shape));
+    let binding = if declaration.contains("binding = 2") { 2 } else { 0 };
+    for sampler in samplers {
+        let images = format!("--bind 0.0=mips:texels.npy --bind 0.{binding}=sampler:{sampler}");
+        let rest = "--groups 4 --bind 0.1=zeros:f32:1024 --device cpu,vulkan --abs 0.02";
+        assert_eq!(run(&folder, &format!("{images} {rest}"), 0), ["", ""], "{samples} {sampler}");
+    }
+}
+
+#[test]
+#[cfg(feature = "vulkan")]
+fn cubes_agree_with_a_device() {
+    let (declare, samplers) = ("layout(binding = 0) uniform", ["nearest,repeat", "linear,clamp"]);
+    let levels = "vec4(textureLod(picture, towards, 0).r, textureLod(picture, towards, depth * 3).r, \
+        textureSize(picture, 1))";
+    agrees(&format!("{declare} samplerCube picture"), "6x8x8", &samplers, levels);
+    let gather = "textureGather(picture, vec4(towards, int(i) % 3))";
+    agrees(&format!("{declare} samplerCubeArray picture"), "12x4x4", &samplers[..1], gather);
+}
+
+#[test]
+#[cfg(feature = "vulkan")]
+fn depth_comparisons_agree_with_a_device() {
+    let samplers = [
+        "linear,repeat",
+        "nearest,clamp,border=white,compare=greater",
+        "linear,mirror,compare=not-equal",
+    ];
+    let declare = "layout(binding = 0) uniform";
+    let plain = "vec4(textureLod(picture, vec3(towards.xy * 1.3, depth), z + 1), \
+        textureProjLod(picture, vec4(towards.xy, depth, 1.7), 0), \
+        textureLodOffset(picture, vec3(towards.xy, depth), 0, ivec2(1, -2)), 0)";
+    agrees(&format!("{declare} sampler2DShadow picture"), "6x8", &samplers, plain);
+    let gather = "textureGather(picture, towards, depth)";
+    agrees(&format!("{declare} samplerCubeShadow picture"), "6x4x4", &samplers[..2], gather);
+    let apart =
+        format!("{declare} texture2DArray picture; layout(binding = 2) uniform samplerShadow how");
+    let layers = "textureGather(sampler2DArrayShadow(picture, how), towards + 1, depth)";
+    agrees(&apart, "3x4x5", &samplers, layers);
 }

@@ -140,7 +140,33 @@ impl<'a> Sampling<'a> {
             }
             channels
         };
-        self.texels.load(&addresses).chunks(4).zip(borders).map(finish).collect()
+        let texels = self.texels.load(&addresses).chunks(4).zip(borders).map(finish).collect();
+        if self.face.is_some() && taps.len() == 4 && self.texels.are_floats {
+            return self.average_corner(taps, texels);
+        }
+        texels
+    }
+
+    /// No texel lies over the corner of a cube. The mean of the three that meet there stands for it, and those
+    /// are the other three taps.
+    fn average_corner(
+        &self,
+        taps: &[(Vec<Expr<'a>>, Expr<'a>)],
+        texels: Vec<Vec<Expr<'a>>>,
+    ) -> Vec<Vec<Expr<'a>>> {
+        let mend = |(tap, (indices, _)): (usize, &(Vec<Expr<'a>>, Expr<'a>))| {
+            let [is_beside, is_above] =
+                [0, 1].map(|axis| !self.image.axes[axis].contains(indices[axis]));
+            let channel = |at: usize| {
+                let [first, second, third] = [1, 2, 3].map(|other| texels[(tap + other) % 4][at]);
+                let mean = (first + second + third) * (1.0 / 3.0);
+                // Vulkan requires an exact result here.
+                let are_equal = first.eq(second) & first.eq(third);
+                texels[tap][at].unless(is_beside & is_above, mean.unless(are_equal, first))
+            };
+            (0..4).map(channel).collect()
+        };
+        taps.iter().enumerate().map(mend).collect()
     }
 
     fn passes(&self, reference: Expr<'a>, depth: Expr<'a>) -> Expr<'a> {

@@ -9,7 +9,7 @@ use super::image::{self, DeclaredImage, Texture};
 use super::memory::LaunchBuffer;
 use super::transfer::Transfer;
 use super::{DeviceContext, Owned};
-use crate::model::Type;
+use crate::model::{EntryPoint, Type, ValueFlow};
 use crate::runtime::{Argument, Filter};
 use crate::{Binding, Error, Module, Parameter, ParameterKind, Result};
 
@@ -21,6 +21,8 @@ pub(super) struct Descriptor {
     /// The index of its first parameter.
     pub parameter: usize,
     image: Option<DeclaredImage>,
+    /// It is sampled with a depth comparison.
+    compares: bool,
 }
 
 /// What a descriptor points at during one launch.
@@ -36,12 +38,26 @@ pub(super) struct BoundResource {
 
 impl Descriptor {
     /// In the order of their bindings, as the parameters are.
-    pub fn all(module: &Module, parameters: &[Parameter]) -> Result<Vec<Self>> {
-        let mut all: Vec<Self> = Vec::new();
+    pub fn all(module: &Module, entry: &EntryPoint, parameters: &[Parameter]) -> Result<Vec<Self>> {
+        let (flow, mut all) = (ValueFlow::new(module, entry), Vec::<Self>::new());
         for (index, parameter) in parameters.iter().enumerate() {
-            let Some(new) = Self::new(module, parameter, index) else { continue };
+            let sampling = flow.sampling(parameter.id);
+            let Some(new) = Self::new(module, parameter, index, sampling.compares) else {
+                continue;
+            };
+            let has_sampler =
+                matches!(new.ty, DescriptorType::SAMPLER | DescriptorType::COMBINED_IMAGE_SAMPLER);
+            if has_sampler && sampling.compares && sampling.reads {
+                return Err(Error::unsupported(format_args!(
+                    "on a Vulkan device, using the sampler at {} both with and without a depth comparison",
+                    new.binding
+                )));
+            }
             match all.last_mut().filter(|last| last.binding == new.binding) {
-                Some(last) if (last.ty, last.image) == (new.ty, new.image) => {
+                Some(last)
+                    if (last.ty, last.image, last.compares)
+                        == (new.ty, new.image, new.compares) =>
+                {
                     last.is_writable |= new.is_writable;
                 }
                 Some(_) => {
@@ -57,14 +73,14 @@ impl Descriptor {
         Ok(all)
     }
 
-    fn new(module: &Module, parameter: &Parameter, index: usize) -> Option<Self> {
+    fn new(module: &Module, parameter: &Parameter, index: usize, compares: bool) -> Option<Self> {
         let (binding, variable) = (parameter.binding?, module.variable(parameter.id)?);
         let inner = variable.contents.map(|ty| match *module.ty(ty) {
             Type::SampledImage { image } => image,
             _ => ty,
         });
         let image = inner.and_then(|ty| match *module.ty(ty) {
-            Type::Image(ty) => Some(DeclaredImage { ty, numbers: parameter.element }),
+            Type::Image(ty) => Some(DeclaredImage { ty, numbers: parameter.element, compares }),
             _ => None,
         });
         let is_storage = variable.storage == StorageClass::StorageBuffer
@@ -79,7 +95,7 @@ impl Descriptor {
             (_, false) => DescriptorType::UNIFORM_BUFFER,
         };
         let is_writable = is_storage && !module.is_read_only(variable);
-        Some(Self { binding, ty, is_writable, parameter: index, image })
+        Some(Self { binding, ty, is_writable, parameter: index, image, compares })
     }
 
     /// Makes what a checked argument needs on the device.
@@ -114,7 +130,8 @@ impl Descriptor {
             bound.slot = transfer.add(given.texels, self)?;
         }
         if let Some(sampler) = sampler {
-            bound.sampler = Some(image::sampler(context, sampler, parameter.element)?);
+            bound.sampler =
+                Some(image::sampler(context, sampler, parameter.element, self.compares)?);
         }
         Ok(bound)
     }

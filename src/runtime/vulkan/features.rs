@@ -29,6 +29,7 @@ const FEATURES: &[(Flag, &[C])] = &[
     (|it| &mut it.core.shader_int64, &[C::Int64]),
     (|it| &mut it.core.shader_int16, &[C::Int16]),
     (|it| &mut it.core.shader_image_gather_extended, &[C::ImageGatherExtended]),
+    (|it| &mut it.core.image_cube_array, &[C::SampledCubeArray, C::ImageCubeArray]),
     (|it| &mut it.core.shader_storage_image_extended_formats, &[]),
     (
         |it| &mut it.core.shader_storage_image_read_without_format,

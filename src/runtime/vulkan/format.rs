@@ -22,6 +22,15 @@ pub(super) fn equivalents(format: ImageFormat) -> Option<(F, spirv::ImageFormat)
     })
 }
 
+/// Vulkan's format for an image that holds depths.
+pub(super) fn of_depths(format: ImageFormat) -> Option<F> {
+    match (format.order(), format.channel()) {
+        (Order::R | Order::Depth, Channel::UnormInt16) => Some(F::D16_UNORM),
+        (Order::R | Order::Depth, Channel::Float) => Some(F::D32_SFLOAT),
+        _ => None,
+    }
+}
+
 /// The formats of one, two and four such channels.
 #[rustfmt::skip]
 fn by_channel_count(channel: Channel) -> Option<[(F, spirv::ImageFormat); 3]> {

@@ -11,7 +11,6 @@ use super::{DeviceContext, Owned, format};
 use crate::runtime::{Addressing, Border, Filter, Image, ImageFormat, Sampler};
 use crate::{Error, Result, Scalar, model};
 
-const COLOUR: vk::ImageAspectFlags = vk::ImageAspectFlags::COLOR;
 pub(super) const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
 /// An image as a shader declares it.
@@ -19,6 +18,8 @@ pub(super) const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
 pub(super) struct DeclaredImage {
     pub ty: model::Image,
     pub numbers: Option<Scalar>,
+    /// It is sampled with a depth comparison, which takes a format of depths.
+    pub compares: bool,
 }
 
 pub(super) struct Texture {
@@ -38,18 +39,30 @@ impl DeclaredImage {
         use vk::{ImageType as Type, ImageViewType as View};
         Ok(match (self.ty.dim, self.ty.arrayed) {
             _ if self.ty.multisampled => return Err(Error::unsupported("a multisampled image")),
-            _ if self.ty.depth == 1 => return Err(Error::unsupported("a depth image")),
             (Dim::Dim1D, false) => (Type::TYPE_1D, View::TYPE_1D),
             (Dim::Dim1D, true) => (Type::TYPE_1D, View::TYPE_1D_ARRAY),
             (Dim::Dim2D, false) => (Type::TYPE_2D, View::TYPE_2D),
             (Dim::Dim2D, true) => (Type::TYPE_2D, View::TYPE_2D_ARRAY),
             (Dim::Dim3D, false) => (Type::TYPE_3D, View::TYPE_3D),
+            (Dim::DimCube, false) => (Type::TYPE_2D, View::CUBE),
+            (Dim::DimCube, true) => (Type::TYPE_2D, View::CUBE_ARRAY),
             (dim, _) => return Err(Error::unsupported(format_args!("an image of {dim:?}"))),
         })
     }
 
+    fn aspect(&self) -> vk::ImageAspectFlags {
+        if self.compares { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR }
+    }
+
     /// Vulkan converts nothing: the format must be the declared one, and hold the shader's kind of number.
     fn format(&self, given: ImageFormat) -> Result<vk::Format> {
+        if self.compares {
+            return format::of_depths(given).ok_or_else(|| {
+                Error::unsupported(format_args!(
+                    "a depth comparison with {given}, which is not r16 or r32f,"
+                ))
+            });
+        }
         let (format, declarable) = format::equivalents(given)
             .ok_or_else(|| Error::unsupported("that order of channels"))?;
         let declared = self.ty.format;
@@ -74,9 +87,14 @@ impl Texture {
         is_blended: bool,
     ) -> Result<Self> {
         let ((ty, view_type), format) = (declared.view_type()?, declared.format(given.format)?);
-        let copies = level_copies(given)?;
+        let copies = level_copies(given, declared.aspect())?;
         let usage = if declared.is_storage() { Usage::STORAGE } else { Usage::SAMPLED };
+        let flags = match declared.ty.dim {
+            Dim::DimCube => vk::ImageCreateFlags::CUBE_COMPATIBLE,
+            _ => vk::ImageCreateFlags::empty(),
+        };
         let info = vk::ImageCreateInfo::default()
+            .flags(flags)
             .image_type(ty)
             .format(format)
             .extent(copies[0].image_extent)
@@ -84,7 +102,8 @@ impl Texture {
             .array_layers(given.layers)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
-        check_support(context, &info, is_blended)?;
+        // Any format of depths can be filtered after a comparison.
+        check_support(context, &info, is_blended && !declared.compares)?;
         let image = context.own(call!(context, create_image(&info, None))?);
         // SAFETY: the image is live.
         let needs = unsafe { context.device.get_image_memory_requirements(image.raw) };
@@ -94,7 +113,7 @@ impl Texture {
             .image(image.raw)
             .view_type(view_type)
             .format(format)
-            .subresource_range(every_layer());
+            .subresource_range(every_layer(declared.aspect()));
         let view = context.own(call!(context, create_image_view(&info, None))?);
         Ok(Self { view, image, _memory: memory, copies })
     }
@@ -104,7 +123,7 @@ impl Texture {
             .image(self.image.raw)
             .new_layout(LAYOUT)
             .dst_access_mask(vk::AccessFlags::TRANSFER_WRITE)
-            .subresource_range(every_layer())];
+            .subresource_range(every_layer(self.copies[0].image_subresource.aspect_mask))];
         let (stage, buffer) = (vk::PipelineStageFlags::TRANSFER, slot.local.handle.raw);
         // SAFETY: the buffer is being recorded, and the slot holds every texel.
         unsafe {
@@ -122,15 +141,15 @@ impl Texture {
     }
 }
 
-fn every_layer() -> vk::ImageSubresourceRange {
+fn every_layer(aspect: vk::ImageAspectFlags) -> vk::ImageSubresourceRange {
     let range = vk::ImageSubresourceRange::default()
-        .aspect_mask(COLOUR)
+        .aspect_mask(aspect)
         .level_count(vk::REMAINING_MIP_LEVELS);
     range.layer_count(vk::REMAINING_ARRAY_LAYERS)
 }
 
-fn level_copies(image: &Image) -> Result<Vec<vk::BufferImageCopy>> {
-    let first = first_level(image)?;
+fn level_copies(image: &Image, aspect: vk::ImageAspectFlags) -> Result<Vec<vk::BufferImageCopy>> {
+    let first = first_level(image, aspect)?;
     let later = (1..image.levels).map(|level| {
         let [width, height, depth] = image.extent_of(level);
         vk::BufferImageCopy::default()
@@ -141,7 +160,7 @@ fn level_copies(image: &Image) -> Result<Vec<vk::BufferImageCopy>> {
     Ok([first].into_iter().chain(later).collect())
 }
 
-fn first_level(image: &Image) -> Result<vk::BufferImageCopy> {
+fn first_level(image: &Image, aspect: vk::ImageAspectFlags) -> Result<vk::BufferImageCopy> {
     let laid_out = image.descriptor().map_err(Error::usage)?;
     let [width, height, depth] = image.extent;
     let count = |pitch: u64, unit: u64, least: u32| {
@@ -150,7 +169,7 @@ fn first_level(image: &Image) -> Result<vk::BufferImageCopy> {
             .ok_or_else(|| Error::unsupported("a pitch that is not of whole texels and rows"))
     };
     let layers =
-        vk::ImageSubresourceLayers::default().aspect_mask(COLOUR).layer_count(image.layers);
+        vk::ImageSubresourceLayers::default().aspect_mask(aspect).layer_count(image.layers);
     Ok(vk::BufferImageCopy::default()
         .buffer_row_length(count(laid_out.row_pitch, image.format.texel_bytes().into(), width)?)
         .buffer_image_height(count(laid_out.slice_pitch, laid_out.row_pitch, height)?)
@@ -192,6 +211,7 @@ pub(super) fn sampler(
     context: &Arc<DeviceContext>,
     sampler: Sampler,
     numbers: Option<Scalar>,
+    compares: bool,
 ) -> Result<Owned<vk::Sampler>> {
     use vk::SamplerAddressMode as Mode;
     if !sampler.normalized {
@@ -232,6 +252,8 @@ pub(super) fn sampler(
         .address_mode_u(mode(None))
         .address_mode_v(mode(sampler.later_addressing[0]))
         .address_mode_w(mode(sampler.later_addressing[1]))
+        .compare_enable(compares)
+        .compare_op(vk::CompareOp::from_raw(sampler.comparison as i32))
         .border_color(border);
     Ok(context.own(call!(context, create_sampler(&info, None))?))
 }

@@ -37,7 +37,7 @@ impl Pipeline {
         if kernel.parameters().iter().any(|parameter| parameter.array_index.is_some()) {
             return Err(Error::unsupported("an array of descriptors on a Vulkan device"));
         }
-        let descriptors = Descriptor::all(module, kernel.parameters())?;
+        let descriptors = Descriptor::all(module, &kernel.state.source.entry, kernel.parameters())?;
         let push = kernel.parameters().iter().find(|parameter| parameter.binding.is_none());
         let push_bytes = push.map_or(0, |parameter| {
             let block = module.variable(parameter.id).and_then(|variable| variable.contents);
