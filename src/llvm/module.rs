@@ -9,7 +9,9 @@ use inkwell::llvm_sys::{linker, target};
 use inkwell::passes::PassBuilderOptions;
 
 use super::diagnostics::Diagnostics;
-use super::{Failure, Machine, Type, Value, c_name};
+use rustc_hash::FxHashSet;
+
+use super::{AttributePlace, Failure, Machine, Type, Value, c_name};
 
 /// Owns types, constants and metadata. One thread uses it at a time.
 pub struct Context {
@@ -139,7 +141,7 @@ impl<'c> Module<'c> {
     pub fn run_passes(&self, pipeline: &str, machine: &Machine) -> Result<(), Failure> {
         let _mode = super::StandardFloatMode::enter();
         self.with_stack(|| {
-            self.inner.run_passes(pipeline, &machine.0, PassBuilderOptions::create())
+            self.inner.run_passes(pipeline, machine.inner(), PassBuilderOptions::create())
         })?;
         self.context.diagnostics.check()
     }
@@ -168,6 +170,18 @@ impl<'c> Module<'c> {
             super::check(failure)?;
         }
         self.context.diagnostics.check()
+    }
+
+    /// Has the function passes of `run` skip all other functions.
+    pub fn only_for<T>(&self, functions: &[Value<'c>], run: impl FnOnce() -> T) -> T {
+        let (place, wanted) = (AttributePlace::Function, FxHashSet::from_iter(functions));
+        let is_other =
+            |it: &Value<'c>| !wanted.contains(it) && it.attribute(place, "optnone").is_none();
+        let others: Vec<_> = self.functions().filter(is_other).collect();
+        others.iter().for_each(|it| it.add_attribute(place, self.context.attribute("optnone", 0)));
+        let result = run();
+        others.iter().for_each(|it| it.remove_attribute(place, "optnone"));
+        result
     }
 
     /// Runs passes on a stack that suits this module, since some recurse along chains of instructions.

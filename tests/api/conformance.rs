@@ -57,6 +57,20 @@ fn floats_match_within_the_tolerance_even_behind_a_byte_pointer() {
 }
 
 #[test]
+fn a_signed_overflow_of_the_first_module_is_no_difference() {
+    let source = "kernel void k(global int *out, int n) { *out = X; }";
+    let folder = Folder::new();
+    let forms = [("a", "n + 1 > n"), ("b", "1"), ("c", "(int)(n + 1u) > n")];
+    for (name, x) in forms {
+        folder.write(&format!("{name}.cl"), source.replace('X', x));
+    }
+    folder.succeed("diff a.cl b.cl --require same");
+    let inputs = "--global 1 --arg zeros:i32:1 --arg i32:2147483647";
+    assert_has(&folder.fail(&format!("diff a.cl b.cl {inputs}")), &["undefined"]);
+    assert_has(&folder.fail(&format!("diff c.cl b.cl {inputs}")), &["0 in the first module"]);
+}
+
+#[test]
 fn a_race_is_no_difference_and_silence_is_no_evidence() {
     let source = "kernel __attribute__((reqd_work_group_size(8, 1, 1)))
         void k(global int *out) { *out = get_local_id(0) + X; }";

@@ -7,11 +7,14 @@ mod wide_masks;
 
 pub(super) use self::debug::describe_functions;
 use super::{Job, Rule};
-use crate::llvm::{Linkage, Opcode, Value};
+use crate::llvm::{AttributePlace, Linkage, Opcode, Value};
 use crate::{Error, Result, library};
 
 /// `instcombine` follows each `freeze` back through all that it depends on, so many take it long.
 const MOST_FREEZES_TO_COMBINE: usize = 256;
+
+/// Checked code is never split, and several of the back end's passes take quadratic time on its many checks.
+const LARGEST_OPTIMIZED_IF_CHECKED: usize = 30_000;
 
 /// For code of one lane: LLVM may still vectorise a work-item's own loops.
 const VECTORIZE_LOOPS: &str =
@@ -93,5 +96,19 @@ pub(super) fn fit_to_back_end(job: &Job<'_, '_>) -> Result<()> {
         run_passes(job, "function(adce)")?;
     }
     library::finish(job.module, job.cpu);
+    if job.checks.is_some() {
+        defined_functions(job).for_each(|function| hurry_if_large(job, function));
+    }
     Ok(())
+}
+
+/// Has the back end skip its optional passes.
+fn hurry_if_large<'c>(job: &Job<'c, '_>, function: Value<'c>) {
+    // Tests do this to what is far too small for it.
+    let largest = if job.constraints.keeps_all_calls { 0 } else { LARGEST_OPTIMIZED_IF_CHECKED };
+    if function.instructions().nth(largest).is_some() {
+        for name in ["noinline", "optnone"] {
+            function.add_attribute(AttributePlace::Function, job.context.attribute(name, 0));
+        }
+    }
 }

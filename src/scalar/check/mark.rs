@@ -22,6 +22,7 @@ impl<'c> Checker<'c> {
             subject,
             builder: Builder::new(subject.context),
             finds_races: self.checks.finds_races,
+            finds_overflows: self.checks.purpose == Purpose::Disturbed,
             on_images: builtins
                 .iter()
                 .filter(|it| it.builtin.image.is_some())
@@ -80,6 +81,8 @@ struct Marker<'a, 'c, 'm> {
     subject: &'a Subject<'c, 'm>,
     builder: Builder<'c>,
     finds_races: bool,
+    /// An integer that breaks a promise not to wrap is a fault. Such a run excuses any difference.
+    finds_overflows: bool,
     /// The built-ins whose first operand is an image.
     on_images: FxHashSet<Value<'c>>,
 }
@@ -133,6 +136,15 @@ impl<'c> Marker<'_, 'c, '_> {
             let offence = if is_load { Offence::Read } else { Offence::Write };
             return vec![(offence, [instruction.operand(operand), bytes, alignment])];
         }
+        // Reading a byte at null fails, and reading none does not.
+        let fault_if = |fails| {
+            vec![(Offence::Read, [self.subject.context.pointer(0).zero(), fails, number(1)])]
+        };
+        if self.finds_overflows
+            && let Some(overflows) = distrust::overflows(&self.builder, instruction)
+        {
+            return fault_if(overflows);
+        }
         if instruction.opcode() != Some(Opcode::Call) || !instruction.callee().is_function() {
             return Vec::new();
         }
@@ -142,9 +154,7 @@ impl<'c> Marker<'_, 'c, '_> {
             while image.ty().is_aggregate() {
                 image = b.extract(image, 0);
             }
-            let is_null = b.icmp(IntPredicate::EQ, image, image.ty().zero());
-            let null = self.subject.context.pointer(0).zero();
-            return vec![(Offence::Read, [null, is_null, number(1)])];
+            return fault_if(b.icmp(IntPredicate::EQ, image, image.ty().zero()));
         }
         let through = |offence, index, bytes| {
             let alignment = number(instruction.argument_alignment(index));

@@ -84,18 +84,22 @@ impl<'c> Checker<'c> {
 
     /// Moves into registers the variables whose every access is seen to be inside them.
     pub fn promote(subject: &Subject<'c, '_>, functions: &[Value<'c>]) -> Result<()> {
+        let is_needless = |&it: &Value<'c>| {
+            matches!(subject.primitives.of(it), Some(Primitive::Access(_)))
+                && mark::is_inside_variable(subject, [0, 1, 2].map(|at| it.operand(at)))
+        };
+        let mut changed = functions.to_vec();
         for _ in 0..PROMOTION_ROUNDS {
-            let is_needless = |&it: &Value<'c>| {
-                matches!(subject.primitives.of(it), Some(Primitive::Access(_)))
-                    && mark::is_inside_variable(subject, [0, 1, 2].map(|at| it.operand(at)))
-            };
-            let instructions = functions.iter().flat_map(|it| it.instructions());
-            let needless: Vec<_> = instructions.filter(is_needless).collect();
-            if needless.is_empty() {
+            changed.retain(|function| {
+                let needless: Vec<_> = function.instructions().filter(is_needless).collect();
+                needless.iter().for_each(|mark| mark.erase());
+                !needless.is_empty()
+            });
+            if changed.is_empty() {
                 break;
             }
-            needless.into_iter().for_each(Value::erase);
-            subject.run_passes("function(sroa,instsimplify)")?;
+            let passes = "function(sroa,instsimplify)";
+            subject.module.only_for(&changed, || subject.run_passes(passes))?;
         }
         Ok(())
     }
