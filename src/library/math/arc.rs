@@ -32,22 +32,24 @@ pub fn acos(x: Expr<'_>) -> Expr<'_> {
     far.select(from_end, less(1.0, angle.copysign(x)))
 }
 
-/// The angle in the first quadrant whose tangent is `ratio`, or its reciprocal if `steep`.
-fn first_quadrant<'a>(ratio: Expr<'a>, steep: Expr<'a>) -> Expr<'a> {
-    let angle = ATAN.odd(ratio, ratio * ratio);
-    angle.unless(steep, less(1.0, angle))
+/// The arc tangent of a ratio from 0 to 1.
+fn shallow(ratio: Expr<'_>) -> Expr<'_> {
+    ATAN.odd(ratio, ratio * ratio)
 }
 
 pub fn atan(x: Expr<'_>) -> Expr<'_> {
     let (size, steep) = (x.abs(), x.abs().gt(1.0));
-    first_quadrant(size.unless(steep, 1.0 / size), steep).copysign(x)
+    let angle = shallow(size.unless(steep, 1.0 / size));
+    angle.unless(steep, less(1.0, angle)).copysign(x)
 }
 
 pub fn atan2([y, x]: [Expr<'_>; 2]) -> Expr<'_> {
     let (rise, run) = (y.abs(), x.abs());
     let steep = rise.gt(run);
-    let angle = first_quadrant(steep.select(run, rise) / steep.select(rise, run), steep);
+    let angle = shallow(steep.select(run, rise) / steep.select(rise, run));
     // Two zeros or two infinities have no ratio.
     let angle = angle.unless(rise.eq(run), rise.unless(rise.gt(0.0), PI / 4.0));
-    angle.unless(x.is_sign_negative(), less(2.0, angle)).copysign(y)
+    // Each angle is rounded once, from the nearest axis, so that those on an axis are exact.
+    let from_x_axis = angle.unless(x.is_sign_negative(), less(2.0, angle));
+    steep.select(less(1.0, angle.flip_by(x)), from_x_axis).copysign(y)
 }

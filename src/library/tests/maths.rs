@@ -206,6 +206,8 @@ fn results_that_programs_count_on_are_exact() {
         (atanpi, &[f64::INFINITY], 0.5),
         (atan2pi, &[f64::INFINITY, f64::NEG_INFINITY], 0.75),
         (atan2pi, &[0.0, -0.0], 1.0),
+        (atan2pi, &[1.0, -0.0], 0.5),
+        (atan2pi, &[f64::NEG_INFINITY, -3.0], -0.5),
         (cbrt, &[-27.0], -3.0),
         (hypot, &[3.0, 4.0], 5.0),
         (pow, &[2.0, 10.0], 1024.0),
