@@ -80,9 +80,9 @@ impl Loader {
         let (start, compiler) = (Instant::now(), self.compiler_for(plan)?);
         // gdb and perf are told of one object.
         let threads = if compiler.settings.is_debugged { 1 } else { self.threads };
-        let compiled = compiler.with_lowered(job, false, cancelled, |lowered, _| {
+        let compiled = compiler.with_lowered(job, false, cancelled, |lowered, machine| {
             Ok(Compiled {
-                objects: parallel::objects(&lowered.module, &compiler.settings.cpu, threads)?,
+                objects: parallel::objects(&lowered.module, machine, threads)?,
                 interface: lowered.interface,
                 cost: start.elapsed(),
                 live_blocks: lowered.live_blocks,
@@ -157,6 +157,9 @@ impl Compiler {
 
     /// Loads a fresh block of the module's program-scope variables, if it has any, and gives its size too.
     pub(crate) fn load_variables(&self, module: &Module) -> Result<Option<(Loaded, u64)>> {
+        if !lower::has_variables(module) {
+            return Ok(None);
+        }
         let (context, machine) =
             (Context::new(), self.settings.cpu.machine().map_err(Error::internal)?);
         let load = |block: llvm::Module<'_>| {

@@ -3,39 +3,43 @@
 use std::cmp::Reverse;
 use std::thread;
 
-use crate::cpu::Cpu;
-use crate::llvm::{Context, Linkage, Module, StandardFloatMode, Value};
+use crate::llvm::{Context, Linkage, Machine, Module, StandardFloatMode, Value};
 use crate::{Error, Result};
 
 /// A thread reads the whole module before it starts, so it must have this many instructions to gain by.
 const LEAST_SHARE: usize = 3000;
 
 /// The module's code, as objects that are to be linked together.
-pub(super) fn objects(module: &Module<'_>, cpu: &Cpu, threads: usize) -> Result<Vec<Vec<u8>>> {
-    let generate = |module: &Module<'_>| cpu.machine()?.object(module);
+pub(super) fn objects(
+    module: &Module<'_>,
+    machine: &Machine,
+    threads: usize,
+) -> Result<Vec<Vec<u8>>> {
     let shares = divide(&sizes(module), threads);
     if shares.len() < 2 {
-        return Ok(vec![generate(module).map_err(Error::internal)?]);
+        return Ok(vec![machine.object(module).map_err(Error::internal)?]);
     }
     export_all(module);
     let bitcode = module.bitcode();
-    let generate_copy = |share| {
+    let generate_copy = |share, machine: &Machine| {
         let (_mode, context) = (StandardFloatMode::enter(), Context::new());
         let copy = context.parse(&bitcode)?;
         import_variables(&copy);
         keep_functions(&copy, share);
-        generate(&copy)
+        machine.object(&copy)
     };
     thread::scope(|scope| {
-        let spawn =
-            |share| thread::Builder::new().spawn_scoped(scope, move || generate_copy(share));
+        let spawn = |share| {
+            let own = machine.another();
+            thread::Builder::new().spawn_scoped(scope, move || generate_copy(share, &own?))
+        };
         let others: Vec<_> = shares[1..].iter().map(|share| (share, spawn(share))).collect();
         keep_functions(module, &shares[0]);
-        let mut objects = vec![generate(module)];
+        let mut objects = vec![machine.object(module)];
         for (share, thread) in others {
             objects.push(match thread {
                 Ok(thread) => thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it)),
-                Err(_) => generate_copy(share),
+                Err(_) => generate_copy(share, machine),
             });
         }
         objects.into_iter().collect::<Result<_, _>>().map_err(Error::internal)

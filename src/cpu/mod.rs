@@ -107,12 +107,12 @@ impl Cpu {
     /// The CPU that runs this process.
     pub fn host() -> Self {
         let (name, features) = Machine::host_cpu();
-        let level = Level::of(&features);
-        let row = NAMED.iter().find(|row| row.0 == name && row.1 == level);
+        let level = Level::of(features);
+        let row = NAMED.iter().find(|row| row.0 == *name && row.1 == level);
         let row = row.or_else(|| NAMED.iter().find(|row| row.1 == level));
         let class = row.expect("each level has a row").2;
         let class = if microcode_slows_gathers() { class.with_slow_gathers() } else { class };
-        Self::new(name, level, class, features)
+        Self::new(name.clone(), level, class, features.clone())
     }
 
     /// One of [`Cpu::names`]. LLVM ends the process on some names that it does not know.
@@ -160,7 +160,7 @@ impl Cpu {
             let lacking: Vec<_> = host.split(',').filter(|name| name.starts_with('-')).collect();
             self.features = lacking.join(",");
         }
-        self.level.runs_on(Level::of(&host)).then_some(self)
+        self.level.runs_on(Level::of(host)).then_some(self)
     }
 
     /// Whether loads and stores of elements of this size take a mask.

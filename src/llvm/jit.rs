@@ -8,7 +8,7 @@ use inkwell::llvm_sys::error::LLVMErrorRef;
 use inkwell::llvm_sys::execution_engine::LLVMCreateGDBRegistrationListener;
 use inkwell::llvm_sys::orc2::{self as orc, ee, lljit};
 
-use super::{Failure, c_name, check, machine};
+use super::{Failure, Machine, c_name, check};
 
 /// Object files in memory, ready to run. Dropping this unloads their code and data.
 pub struct Loaded {
@@ -57,12 +57,13 @@ struct Session {
 
 impl Session {
     fn new(debugged: bool) -> Result<Self, Failure> {
-        machine::initialise_targets();
         let (reporter, replies) = mpsc::channel();
         let mut jit = ptr::null_mut();
-        // SAFETY: the JIT takes over the builder.
+        let target = any_cpu()?;
+        // SAFETY: the JIT takes over the builder, and that the target.
         check(unsafe {
             let builder = lljit::LLVMOrcCreateLLJITBuilder();
+            lljit::LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(builder, target);
             if debugged {
                 lljit::LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(
                     builder,
@@ -157,6 +158,13 @@ impl Drop for Session {
         // SAFETY: the JIT is live, and nothing uses it after this. A failure has no remedy.
         let _ = check(unsafe { lljit::LLVMOrcDisposeLLJIT(self.jit) });
     }
+}
+
+/// The JIT only links. Left to itself, it would examine the CPU and build the tables for that.
+fn any_cpu() -> Result<orc::LLVMOrcJITTargetMachineBuilderRef, Failure> {
+    let machine = Machine::baseline()?.into_raw();
+    // SAFETY: the call takes over the machine.
+    Ok(unsafe { orc::LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(machine) })
 }
 
 /// ORC's older linker. The usual one can tell gdb only through a function that the process must export.

@@ -34,7 +34,7 @@ pub(crate) use pipeline::{check, dump, lower};
 pub(crate) use plain_function::plain_function;
 pub(crate) use step::Step;
 pub(crate) use text::dump_item;
-pub(crate) use variables::{VARIABLES_SYMBOL, variables};
+pub(crate) use variables::{VARIABLES_SYMBOL, has_variables, variables};
 
 use self::job::Job;
 use self::rule::Rule;

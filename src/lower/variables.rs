@@ -39,13 +39,17 @@ pub(super) fn offsets(
         .collect())
 }
 
+pub(crate) fn has_variables(source: &Module) -> bool {
+    source.variables.iter().any(|variable| variable.storage == StorageClass::CrossWorkgroup)
+}
+
 /// A module that defines the block as [`VARIABLES_SYMBOL`], if the program has any such variable.
 pub(crate) fn variables<'c>(
     context: &'c Context,
     source: &Module,
     machine: &Machine,
 ) -> Result<Option<llvm::Module<'c>>> {
-    if !source.variables.iter().any(|variable| variable.storage == StorageClass::CrossWorkgroup) {
+    if !has_variables(source) {
         return Ok(None);
     }
     let (module, variables) = native_variables(context, source, machine)?;
