@@ -349,7 +349,8 @@ impl Compiler {
 
     pub(crate) fn check(&self, job: &Compilation) -> Result<()> {
         let machine = self.settings.cpu.machine().map_err(Error::internal)?;
-        lower::check(job.module, &self.request(job, &machine, SYMBOL))
+        let request = lower::Request { explains: false, ..self.request(job, &machine, SYMBOL) };
+        lower::check(job.module, &request)
     }
 
     pub(crate) fn has_checks(&self) -> bool {

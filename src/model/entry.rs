@@ -45,12 +45,12 @@ impl Module {
     /// The entry point called `name`, or the only one.
     #[cfg(feature = "llvm")]
     pub(crate) fn entry_point(&self, name: Option<&str>) -> Result<&EntryPoint> {
-        let is_meant = |entry: &&EntryPoint| match name {
-            Some(name) => entry.name == name,
-            None => !self.is_initializer(entry) || self.entry_points.len() == 1,
+        let is_usual = |entry: &&EntryPoint| !self.is_initializer(entry) || self.entry_points.len() == 1;
+        let matching: Vec<_> = match name {
+            Some(name) => self.entry_points_named(name).collect(),
+            None => self.entry_points.iter().filter(is_usual).collect(),
         };
-        let mut matching = self.entry_points.iter().filter(is_meant);
-        let problem = match (matching.next(), matching.next(), name) {
+        let problem = match (matching.first(), matching.get(1), name) {
             (Some(entry), None, _) => return Ok(entry),
             _ if self.entry_points.is_empty() => {
                 return Err(Error::usage("the module has no entry point"));
@@ -58,10 +58,7 @@ impl Module {
             (None, _, Some(name)) => format!("no entry point is called {name:?}"),
             (_, _, Some(name)) => {
                 // Stages may share a name; a compute shader is the one that can run.
-                let is_compute = |entry: &&EntryPoint| {
-                    entry.name == name && entry.model == ExecutionModel::GLCompute
-                };
-                match self.entry_points.iter().find(is_compute) {
+                match matching.iter().find(|entry| entry.model == ExecutionModel::GLCompute) {
                     Some(entry) => return Ok(entry),
                     None => format!("several entry points are called {name:?}"),
                 }
@@ -72,10 +69,16 @@ impl Module {
         Err(Error::usage(format_args!("{problem}; it has: {}", names.join(", "))))
     }
 
+    #[cfg(feature = "llvm")]
+    fn entry_points_named(&self, name: &str) -> impl Iterator<Item = &EntryPoint> {
+        let indices = self.names().entry_points.get(name).into_iter().flatten();
+        indices.map(|&index| &self.entry_points[index])
+    }
+
     /// The entry points of this name, which stages may share.
     #[cfg(feature = "llvm")]
     pub(crate) fn entry_points_called(&self, name: &str) -> Result<Vec<&EntryPoint>> {
-        let all: Vec<_> = self.entry_points.iter().filter(|entry| entry.name == name).collect();
+        let all: Vec<_> = self.entry_points_named(name).collect();
         if all.is_empty() { self.entry_point(Some(name)).map(|entry| vec![entry]) } else { Ok(all) }
     }
 

@@ -36,6 +36,8 @@ mod function;
 pub(crate) mod grammar;
 mod id;
 mod instruction;
+#[cfg(feature = "llvm")]
+mod names;
 pub(crate) mod number;
 mod operand;
 mod place;
@@ -89,6 +91,8 @@ pub struct Module {
     /// The language and version of the first `OpSource`.
     pub(crate) source: Option<(SourceLanguage, u32)>,
     pub(crate) entry_points: Vec<EntryPoint>,
+    #[cfg(feature = "llvm")]
+    pub(crate) names: std::sync::OnceLock<names::Names>,
     /// Sorted by function and kind.
     pub(crate) modes: Vec<DeclaredMode>,
     /// The value of the constant decorated `WorkgroupSize`.

@@ -122,7 +122,7 @@ impl Built {
         Inputs::decode(inputs).filter(Inputs::are_unchanged)?;
         let kernels =
             unpack(kernels)?.into_iter().map(Declaration::decode).collect::<Option<_>>()?;
-        Some((Self { module: Module::parse(module).ok()?, kernels }, text(messages)))
+        Some((Self { module: crate::parse::validated(module).ok()?, kernels }, text(messages)))
     }
 }
 

@@ -5,7 +5,7 @@ use spirv::LinkageType;
 
 use super::debug::DebugInfo;
 use super::declaration::specialization::Symbolic;
-use super::declaration::{constructors, entry, symbols, variable};
+use super::declaration::{constructors, entry, variable};
 use super::metadata::{self, auxiliary};
 use super::{Mode, Output, Target, TranslateOptions, Translator, Types};
 use super::{back_end, optimize, rejected, shader};
@@ -92,7 +92,7 @@ fn write(
 fn declare_rest(translator: &mut Translator<'_, '_>, entries: &[&EntryPoint]) -> Result<()> {
     let (types, source) = (translator.types, translator.types.source);
     let entries: FxHashSet<_> = entries.iter().map(|entry| entry.function).collect();
-    for id in symbols::all(source).filter(|id| !entries.contains(id)) {
+    for id in source.symbols().filter(|id| !entries.contains(id)) {
         match source.variable(id) {
             Some(global) if !source.is_kernel() => {
                 translator.symbols.shader_global(types, global)?

@@ -58,7 +58,7 @@ pub(crate) fn native<'c>(
     // Debug information that cannot be read must not keep a kernel from running.
     translator.debug =
         keeps_lines.then(|| DebugInfo::read(source, &out.module).ok()).flatten().flatten();
-    call_graph::check(source, &translator.symbols, &out.mode, entry.function)?;
+    call_graph::check(source, &out.mode, entry.function)?;
     let flags = ending::declare_flags(&types, &mut translator.symbols, entry);
     let main = entry::declare_all(&mut translator, &[entry])?[0];
     translator.define_pending()?;
@@ -95,7 +95,7 @@ pub(crate) fn native_for_gpu<'c>(
     let mut translator = Translator::new(&types, entries);
     for entry in entries {
         refuse_float_modes(source, entry)?;
-        call_graph::check(source, &translator.symbols, &out.mode, entry.function)?;
+        call_graph::check(source, &out.mode, entry.function)?;
     }
     let functions = entry::declare_all(&mut translator, entries)?;
     translator.define_pending()?;

@@ -21,7 +21,7 @@ mod pattern;
 
 use spirv::Op;
 
-use super::{Extended, Id, Module, Quirk};
+use super::{Extended, Function, Id, Module, Quirk};
 use crate::{Error, Result};
 #[cfg(feature = "llvm")]
 pub(crate) use function::passed_object;
@@ -36,13 +36,27 @@ pub(crate) fn module(module: &mut Module) -> Result<()> {
     }
     for index in 0..module.functions.len() {
         let order = function::check_body(module, &module.functions[index])?;
-        let function = &mut module.functions[index];
-        for &block in &order {
-            function.blocks[block as usize].reachable = true;
-        }
-        function.order = order;
+        record_order(&mut module.functions[index], order);
     }
     Ok(())
+}
+
+/// Only records which blocks are reachable.
+#[cfg(feature = "llvm")]
+pub(crate) fn assume_valid(module: &mut Module) {
+    for index in 0..module.functions.len() {
+        if !module.functions[index].blocks.is_empty() {
+            let order = super::flow::Flow::of(module, &module.functions[index]).order;
+            record_order(&mut module.functions[index], order);
+        }
+    }
+}
+
+fn record_order(function: &mut Function, order: Vec<u32>) {
+    for &block in &order {
+        function.blocks[block as usize].reachable = true;
+    }
+    function.order = order;
 }
 
 /// Checks the `OpSpecConstantOp` that defines `id`.

@@ -24,7 +24,7 @@ pub fn call<'c>(
         return Ok(None);
     }
     let Some((name, _)) = source.linkage(callee.id) else { return Ok(None) };
-    if !host_imports.contains(&name) || body.symbols.export(&name).is_some() {
+    if !host_imports.contains(&name) || body.source.export(&name).is_some() {
         return Ok(None);
     }
     let is_plain = |&id| {

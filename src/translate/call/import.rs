@@ -27,7 +27,7 @@ pub fn call<'c>(
         return Ok(None);
     }
     let name = source.linkage(callee.id).map(|(name, _)| name);
-    let Some(name) = name.filter(|name| body.symbols.export(name).is_none()) else {
+    let Some(name) = name.filter(|name| body.source.export(name).is_none()) else {
         return Ok(None);
     };
     let symbol = Symbol::new(&name);

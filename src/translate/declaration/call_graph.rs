@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::symbols::Symbols;
 use crate::model::{Id, Module};
 use crate::translate::Mode;
 use crate::{Error, Limits, Result};
@@ -16,9 +15,9 @@ enum Visit {
 }
 
 /// Walks the calls of `entry`, depth first.
-pub fn check(source: &Module, symbols: &Symbols<'_>, mode: &Mode, entry: Id) -> Result<()> {
+pub fn check(source: &Module, mode: &Mode, entry: Id) -> Result<()> {
     let definition = |id| {
-        let export = source.linkage(id).and_then(|(symbol, _)| symbols.export(&symbol));
+        let export = source.linkage(id).and_then(|(symbol, _)| source.export(&symbol));
         export.and_then(|export| source.as_function(export)).unwrap_or(source.function(id))
     };
     let callees = |id| definition(id).callees.iter().map(|&callee| definition(callee).id);

@@ -16,8 +16,6 @@ use crate::translate::{Types, Variable};
 use crate::{Error, Result};
 
 pub struct Symbols<'c> {
-    /// What the module exports, by symbol.
-    exports: FxHashMap<String, Id>,
     /// The functions and variables that are declared and not yet defined.
     pending: VecDeque<Id>,
     /// The variables that are declared.
@@ -26,12 +24,6 @@ pub struct Symbols<'c> {
     pub dispatchers: FxHashMap<Type<'c>, Value<'c>>,
     pub shader: ShaderVariables<'c>,
     pub denormals: DenormalAttributes,
-}
-
-/// The ids of a module's variables and functions.
-pub fn all(source: &Module) -> impl Iterator<Item = Id> {
-    let variables = source.variables.iter().map(|variable| variable.id);
-    variables.chain(source.functions.iter().map(|function| function.id))
 }
 
 pub fn is_import(source: &Module, id: Id) -> bool {
@@ -44,23 +36,13 @@ pub fn imported_twice() -> Error {
 
 impl<'c> Symbols<'c> {
     pub fn new(source: &Module, denormals: DenormalAttributes) -> Self {
-        let exported = |id| match source.linkage(id)? {
-            (_, LinkageType::Import) => None,
-            (symbol, _) => Some((symbol, id)),
-        };
         Self {
-            exports: all(source).filter_map(exported).collect(),
             pending: VecDeque::new(),
             variables: Vec::new(),
             dispatchers: FxHashMap::default(),
             shader: ShaderVariables::new(source),
             denormals,
         }
-    }
-
-    /// What the module exports under this symbol.
-    pub fn export(&self, symbol: &str) -> Option<Id> {
-        self.exports.get(symbol).copied()
     }
 
     pub fn define_later(&mut self, id: Id) {
@@ -116,7 +98,7 @@ impl<'c> Symbols<'c> {
         let source = types.source;
         let Some((symbol, LinkageType::Import)) = source.linkage(id) else { return Ok(None) };
         let ty = |id| source.as_function(id).map_or(source.type_of(id), |function| function.ty);
-        match self.export(&symbol) {
+        match source.export(&symbol) {
             Some(export) if !source.same_type(ty(id), ty(export)) => Err(Error::invalid(
                 format_args!("{symbol:?} is imported and exported with different types"),
             )),

@@ -41,6 +41,9 @@ fn makes_shared(decoration: Decoration) -> bool {
 impl Sharing {
     pub fn new(source: &Module) -> Self {
         let (mut this, mut pending) = (Self::default(), Vec::new());
+        if !source.annotations.iter().any(|it| makes_shared(it.kind)) {
+            return this;
+        }
         for variable in &source.variables {
             if is_shared(source.decorations(variable.id)) && source.built_in(variable.id).is_none()
             {
