@@ -37,6 +37,9 @@ fn is_defined(order: cl_channel_order, channel: cl_channel_type) -> bool {
 impl Format {
     pub fn new(order: cl_channel_order, channel: cl_channel_type) -> Result<Self> {
         require(is_defined(order, channel), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
+        // The specification gives its border an alpha of 0, and the conformance suite one of 1. It is
+        // optional, and `CL_RGB` has the same texels.
+        require(order != CL_RGBX, CL_IMAGE_FORMAT_NOT_SUPPORTED)?;
         let runtime = ImageFormat::from_spirv(order - CL_R, channel - CL_SNORM_INT8);
         Ok(Self { order, channel, runtime: runtime.ok_or(CL_IMAGE_FORMAT_NOT_SUPPORTED)? })
     }
