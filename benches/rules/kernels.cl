@@ -73,6 +73,12 @@ KERNEL(split_functions) {
     EIGHTFOLD(EIGHTFOLD(EIGHTFOLD(TWICE(TWICE(if (value > in[n++]) out[X + n] = value *= 0.9f;)))))
 }
 
+KERNEL(table) {
+    int value = index[X];
+    for (int k = 0; k < 8; k++) value = value >> 3 ^ index[value & 31];
+    out[X] = value;
+}
+
 KERNEL(read_in_place) {
     struct Row { float values[64]; } copy;
 #define EIGHT(at) COPY(at) COPY(at + 1) COPY(at + 2) COPY(at + 3) COPY(at + 4) COPY(at + 5) COPY(at + 6) COPY(at + 7)

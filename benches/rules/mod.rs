@@ -36,6 +36,7 @@ const CASES: &[Case] = &[
     ("tested_stride", "prefer=gather", &[65536], &[], 1000, Gain::Running),
     ("scattered_form", "scattered=gather", &[16384], &[], 0, Gain::RunningWithAvx2),
     ("windows", "prefer=gather", &[65536], &[64], 0, Gain::Running),
+    ("table", "prefer=gather", &[65536], &[], 0, Gain::Running),
     ("keep_calls", "without=keep-calls", &[64], &[], 0, Gain::Compiling),
     ("split_functions", "without=split-functions", &[64], &[], 0, Gain::Compiling),
     ("read_in_place", "without=read-in-place", &[4096], &[], 0, Gain::Running),

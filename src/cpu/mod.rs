@@ -168,6 +168,11 @@ impl Cpu {
         self.has_masks || self.has_masked_memory && bytes >= 4
     }
 
+    /// Whether one instruction permutes the words of a register by a vector of indices.
+    pub fn has_permutes(&self) -> bool {
+        matches!(self.level, Level::Avx2 | Level::Avx512)
+    }
+
     pub fn machine(&self) -> Result<Machine, Failure> {
         let triple = match self.level {
             Level::Neon => "aarch64-unknown-linux-gnu",

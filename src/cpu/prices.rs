@@ -141,7 +141,10 @@ impl Class {
             Self::Avx2SlowGather => &Prices { gather_lane: Some(SLOW_GATHER), ..AVX2 },
             Self::Avx512FastGather => &AVX512,
             Self::Avx512SlowGather => &Prices { gather_lane: Some(SLOW_GATHER), ..AVX512 },
-            Self::Avx512Zen => &Prices { gather_lane: AVX2.gather_lane, ..AVX512 },
+            // A scatter takes twice as long as a gather on a Zen 5.
+            Self::Avx512Zen => {
+                &Prices { gather_lane: Some(1.4), scatter_lane: Some(2.8), ..AVX512 }
+            }
         }
     }
 

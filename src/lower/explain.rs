@@ -204,6 +204,7 @@ impl<'c> Remarks<'_, 'c, '_> {
             AccessForm::Scattered(form) => {
                 let means = match form {
                     Scattered::Gather | Scattered::GatherWords | Scattered::GatherAround => "",
+                    Scattered::Table => ", as permutes of a table",
                     Scattered::Lanes => ", lane by lane",
                     Scattered::Loop => ", in a loop over the lanes",
                 };

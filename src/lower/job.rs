@@ -1,5 +1,9 @@
 //! What every step of one lowering shares.
 
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
 use std::collections::BTreeSet;
 
 use strum::VariantArray;
@@ -45,6 +49,8 @@ pub(super) struct Job<'c, 'm> {
     pub passing: &'m [Passing],
     pub facts: &'m Facts,
     pub geometry: Geometry,
+    /// The size of each local variable by its offset, once they are laid out.
+    pub local_sizes: OnceCell<FxHashMap<u64, u64>>,
     /// The lanes of one vector, which is also the size of a sub-group.
     pub lanes: u32,
     pub watch: Watch<'m>,
@@ -57,11 +63,13 @@ pub(super) struct Object {
     pub is_small: bool,
     /// It overlaps no other object.
     pub is_distinct: bool,
+    /// Its size, if that is known and all work-items share the object.
+    pub bytes: Option<u64>,
 }
 
 impl Object {
     /// A variable that the kernel declares.
-    pub const OWN: Self = Self { is_small: true, is_distinct: true };
+    pub const OWN: Self = Self { is_small: true, is_distinct: true, bytes: None };
 }
 
 impl<'c> Job<'c, '_> {
@@ -148,7 +156,11 @@ impl<'c> Job<'c, '_> {
 
     pub fn object(&self, input: Input) -> Option<Object> {
         let (is_small, is_distinct) = match input {
-            Input::Local(_) | Input::Private(_) => return Some(Object::OWN),
+            Input::Local(offset) => {
+                let bytes = self.local_sizes.get().and_then(|sizes| sizes.get(&offset)).copied();
+                return Some(Object { bytes, ..Object::OWN });
+            }
+            Input::Private(_) => return Some(Object::OWN),
             Input::Program(_) => (false, true),
             Input::Object(_) => (true, false),
             Input::Texels(index) => match *self.fact(index) {
@@ -156,8 +168,8 @@ impl<'c> Job<'c, '_> {
                 _ => (false, false),
             },
             Input::Argument(index) => match (self.passing[index], self.fact(index)) {
-                (Passing::Buffer, &ArgumentFact::Buffer { small, disjoint, .. }) => {
-                    (small, disjoint)
+                (Passing::Buffer, &ArgumentFact::Buffer { small, disjoint, bytes }) => {
+                    return Some(Object { is_small: small, is_distinct: disjoint, bytes });
                 }
                 (Passing::Buffer, _) => (false, false),
                 (Passing::Local | Passing::InPlace, _) => return Some(Object::OWN),
@@ -165,7 +177,7 @@ impl<'c> Job<'c, '_> {
             },
             _ => return None,
         };
-        Some(Object { is_small, is_distinct })
+        Some(Object { is_small, is_distinct, bytes: None })
     }
 
     /// Whether nothing writes the memory that an input points at while the kernel runs.

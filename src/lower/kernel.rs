@@ -1,6 +1,6 @@
 //! The first steps: from SPIR-V to scalar IR in which every built-in has a body.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{ExecutionMode, OpenclStd100Op, StorageClass};
 
 use super::step::{Halt, Step, Watch};
@@ -94,6 +94,7 @@ pub(super) fn with_kernel<'c, T>(
         facts,
         lanes: geometry.lanes,
         geometry,
+        local_sizes: Default::default(),
         watch,
     };
     let mut kernel = define_builtins(&job, source, &native, request)?;
@@ -255,6 +256,7 @@ fn lay_out_local_variables<'c>(
     blame: impl Fn(Value<'c>, Error) -> Error,
 ) -> Result<u64> {
     let (layout, mut end) = (job.module.layout(), 0u64);
+    let mut sizes = FxHashMap::default();
     for Global { global, input, .. } in
         globals.iter_mut().filter(|it| it.storage == StorageClass::Workgroup)
     {
@@ -268,6 +270,8 @@ fn lay_out_local_variables<'c>(
         Limits::check("the local memory in bytes", end, job.limits.local_bytes.min(1 << 30))
             .map_err(|error| blame(*global, error))?;
         *input = Some(Input::Local(offset));
+        sizes.insert(offset, bytes);
     }
+    job.local_sizes.get_or_init(|| sizes);
     Ok(end)
 }

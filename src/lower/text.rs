@@ -84,6 +84,7 @@ pub(super) fn with_item<'c, T>(
         facts,
         lanes: geometry.lanes,
         geometry,
+        local_sizes: Default::default(),
         watch,
     };
     transform::normalize(&job, "no-op-function")?;

@@ -45,7 +45,8 @@ impl Module {
     /// The entry point called `name`, or the only one.
     #[cfg(feature = "llvm")]
     pub(crate) fn entry_point(&self, name: Option<&str>) -> Result<&EntryPoint> {
-        let is_usual = |entry: &&EntryPoint| !self.is_initializer(entry) || self.entry_points.len() == 1;
+        let is_usual =
+            |entry: &&EntryPoint| !self.is_initializer(entry) || self.entry_points.len() == 1;
         let matching: Vec<_> = match name {
             Some(name) => self.entry_points_named(name).collect(),
             None => self.entry_points.iter().filter(is_usual).collect(),

@@ -10,6 +10,23 @@
 // check: width 1, because it was asked for
 // test: lower --entry reverse --explain --local 1
 // check: width 1, because a group has one work-item
+// A compare-and-swap that is only retried waits for nobody, and nor does one that leaves the loop's end alone.
+// test: lower --entry retry --explain --width 8
+// check: width 8
+// test: run --entry retry --global 100 --arg zeros:f32:3 --arg zeros:i32:4 --save 0=- --save 1=- {--width=8|--width=1}
+// line: 17 16.5 16.5
+// line: 1 1 1 3
+kernel void retry(global float *sums, global int *claims) {
+    volatile global int *sum = (global int *)&sums[get_global_id(0) % 3];
+    int seen = *sum, before;
+    do {
+        before = seen;
+        seen = atomic_cmpxchg(sum, before, as_int(as_float(before) + 0.5f));
+    } while (seen != before);
+    for (int at = 0; at < get_global_id(0) % 4; at++)
+        if (atomic_cmpxchg(&claims[at], 0, 1) == 0) atomic_inc(&claims[3]);
+}
+
 kernel void lock(global int *cells) {
     while (atomic_cmpxchg(&cells[0], 0, 1) != 0) {}
     ((volatile global int *)cells)[1]++;

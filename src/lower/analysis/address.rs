@@ -87,6 +87,14 @@ impl<'c> SplitAddress<'c> {
         Some(Self { base, terms: offset.terms, displacement, stride: shape.wrapped(32).stride })
     }
 
+    pub fn base(&self) -> Value<'c> {
+        self.base
+    }
+
+    pub fn terms(&self) -> &[(Value<'c>, i64)] {
+        &self.terms
+    }
+
     /// Whether only the displacements of the two differ.
     pub fn has_known_distance(&self, other: &Self) -> bool {
         self.base == other.base

@@ -5,7 +5,7 @@
 //! neighbour is a group of one.
 
 use super::address::SplitAddress;
-use super::{AddressForm, BlockId, Divergence, Graph, Roots, Stride};
+use super::{AddressForm, BlockId, Divergence, Graph, Roots, Stride, Table};
 use crate::llvm::{Effect, Value};
 use crate::lower::{Job, Rule};
 use crate::primitive::Item;
@@ -35,6 +35,8 @@ pub struct InterleaveGroup<'c> {
     pub field_bytes: u64,
     /// For each field of one lane's data, whether it is accessed. The first and the last are.
     pub is_used: Vec<bool>,
+    /// For loads at no constant stride, if the size of their object is known.
+    pub table: Option<Table>,
 }
 
 impl<'c> InterleaveGroup<'c> {
@@ -105,6 +107,7 @@ pub fn interleave_groups<'c>(
             is_groupable: is_number && address.stride != Stride::Exact(0),
             size: job.module.layout().stored_size(ty),
             object: roots.distinct_object(pointer),
+            object_bytes: roots.small_object_bytes(job, address.base()),
             address,
         })
     };
@@ -136,6 +139,8 @@ struct Location<'c> {
     size: u64,
     /// The object, if it overlaps no other.
     object: Option<Value<'c>>,
+    /// The size of a small object that starts at the address's base.
+    object_bytes: Option<u64>,
     is_groupable: bool,
 }
 
@@ -265,7 +270,12 @@ impl<'c> BlockGrouper<'_, 'c, '_> {
             is_used[(member.offset / field_bytes) as usize] = true;
         }
         let (block, is_store) = (self.block, self.effects[leader].writes);
+        let Location { address, object_bytes, .. } = self.location(leader);
+        let table = object_bytes
+            .filter(|_| !is_store && !matches!(stride, Stride::Exact(_)))
+            .and_then(|whole| Table::of(address, start, [bytes, field_bytes], whole));
         InterleaveGroup {
+            table,
             members,
             leader: member(leader),
             block,

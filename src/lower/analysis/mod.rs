@@ -22,6 +22,7 @@ mod row_walk;
 mod shape;
 mod shape_rules;
 mod synchronization;
+mod table;
 #[cfg(test)]
 mod testing;
 mod waiting;
@@ -47,5 +48,6 @@ pub(super) use roots::Roots;
 pub(super) use row_walk::row_walks;
 pub(super) use shape::{Shape, Stride};
 pub(super) use synchronization::synchronizes;
+pub(super) use table::Table;
 pub(super) use waiting::{spins, waits_for_others};
 pub(super) use whole_vectors::WholeVectors;

@@ -71,6 +71,14 @@ impl<'c> Roots<'c> {
         self.root(pointer).filter(|&root| self.object(root).is_some_and(|it| it.is_distinct))
     }
 
+    /// The size of the small object that all lanes' pointer is the start of, if that is known.
+    pub fn small_object_bytes(&self, job: &Job<'c, '_>, pointer: Value<'c>) -> Option<u64> {
+        if pointer.is_global_variable() {
+            return Some(job.module.layout().size(pointer.value_type()));
+        }
+        self.parameters.get(&pointer).filter(|it| it.is_small)?.bytes
+    }
+
     /// The object that a pointer is the start of. A variable is always small, since the limits bound its size.
     fn object(&self, pointer: Value<'c>) -> Option<Object> {
         if pointer.opcode() == Some(Opcode::Alloca) || pointer.is_global_variable() {

@@ -4,29 +4,24 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BlockId, Graph, Roots};
-use crate::llvm::{AtomicRMWBinOp, Effect, Opcode, Value};
+use crate::llvm::{AtomicRMWBinOp, Effect, IntPredicate, Opcode, Value};
 
-/// Whether a branch in a loop depends on what a loop reads of other work-items' progress.
+/// Whether any loop [`spins`].
 pub fn waits_for_others<'c>(graph: &Graph<'c>, roots: &Roots<'c>) -> bool {
-    let in_loops = graph.instructions().filter(|&(id, _)| graph[id].depth > 0);
-    Dependents::of_polls(in_loops.map(|(_, it)| it), roots)
-        .any(|value| value.opcode() == Some(Opcode::Br))
+    let in_loops = || graph.instructions().filter(|&(id, _)| graph[id].depth > 0);
+    in_loops().any(|(_, it)| polls(it))
+        && graph.loops().any(|(header, _)| spins(graph, roots, header))
 }
 
-/// Whether this loop may go round until another work-item acts. One that retries a compare-and-swap with
-/// the value that it last saw ends by itself.
+/// Whether this loop may go round until another work-item acts.
 pub fn spins<'c>(graph: &Graph<'c>, roots: &Roots<'c>, header: BlockId) -> bool {
     let latch = graph[header].latch.unwrap_or(header);
     let place = |it: Value<'c>| graph.id(it.block()).filter(|id| (header..=latch).contains(id));
-    let is_retry = |it: Value<'c>| {
-        it.opcode() == Some(Opcode::AtomicCmpXchg)
-            && place(it).is_some_and(|id| graph[id].header == Some(header))
-            && it.operand(1).opcode().is_some_and(|_| place(it.operand(1)).is_some())
-    };
-    if graph.loop_instructions(header).any(is_retry) {
+    if retries(graph, header, latch) {
         return false;
     }
     let mut dependents = Dependents::of_polls(graph.loop_instructions(header), roots);
+    let mut decided_from = latch.next();
     while let Some(value) = dependents.next() {
         let Some(id) = place(value).filter(|_| value.opcode() == Some(Opcode::Br)) else {
             continue;
@@ -35,14 +30,73 @@ pub fn spins<'c>(graph: &Graph<'c>, roots: &Roots<'c>, header: BlockId) -> bool 
             return true;
         }
         // The way taken decides the later phis and stores, and which branches before the latch are reached.
-        for later in id.next().through(latch) {
+        for later in id.next().through(latch).take_while(|&later| later < decided_from) {
             let block = graph[later].block;
             dependents.pending.extend(block.phis());
             dependents.pending.extend(block.instructions().filter(|&it| writes(it)));
             dependents.pending.extend(block.terminator().filter(|_| later != latch));
         }
+        decided_from = decided_from.min(id.next());
     }
     false
+}
+
+/// Whether each round tries one compare-and-swap with the value that was last seen there, and the loop ends when
+/// that succeeds. It fails only if another work-item's has succeeded, so it waits for nobody.
+fn retries<'c>(graph: &Graph<'c>, header: BlockId, latch: BlockId) -> bool {
+    let only_reads = |it: &Value<'c>| {
+        matches!(it.effect(), Effect::Pure | Effect::Hint | Effect::Load | Effect::OrderedLoad)
+    };
+    let mut others = graph.loop_instructions(header).filter(|it| !only_reads(it));
+    let (Some(swap), None) = (others.next(), others.next()) else { return false };
+    let is_in_each_round = |it: Value<'c>| {
+        let id = it.opcode().and_then(|_| graph.id(it.block()));
+        id.is_some_and(|id| id >= header && graph.dominates(id, latch))
+    };
+    let has_inner_loop = graph.loop_blocks(header).any(|id| graph[id].header != Some(header));
+    if swap.opcode() != Some(Opcode::AtomicCmpXchg) || !is_in_each_round(swap) || has_inner_loop {
+        return false;
+    }
+    let is_result = |it: Value<'c>, member| {
+        let it = without_casts(it);
+        it.opcode() == Some(Opcode::ExtractValue)
+            && it.operand(0) == swap
+            && it.member_path() == [member]
+    };
+    let expected = without_casts(swap.operand(1));
+    let is_fresh = |it: Value<'c>| {
+        let reads_again = it.opcode() == Some(Opcode::Load) && it.operand(0) == swap.operand(0);
+        is_result(it, 0) || reads_again && is_in_each_round(it)
+    };
+    let is_carried = expected.is_phi() && expected.block() == graph[header].block;
+    let mut carried = is_carried.then(|| expected.incoming()).into_iter().flatten();
+    let last_seen =
+        carried.find(|edge| edge.1 == graph[latch].block).map_or(expected, |edge| edge.0);
+    // Whether a condition is true on success, if it tells that at all.
+    let on_success = |condition: Value<'c>| {
+        if condition.opcode() != Some(Opcode::ICmp) {
+            return is_result(condition, 1).then_some(true);
+        }
+        let [left, right] = [0, 1].map(|at| without_casts(condition.operand(at)));
+        let compares = |old, other| is_result(old, 0) && other == expected;
+        let is_equal = condition.int_predicate() == IntPredicate::EQ;
+        let tells = is_equal || condition.int_predicate() == IntPredicate::NE;
+        (tells && (compares(left, right) || compares(right, left))).then_some(is_equal)
+    };
+    let ends_on_success = |id: BlockId| {
+        let Some(holds) = graph.condition(id).and_then(on_success) else { return false };
+        let branch = graph[id].block.terminator().expect("it has a condition");
+        let target = branch.successors().nth((!holds).into()).and_then(|block| graph.id(block));
+        graph.dominates(id, latch) && target.is_some_and(|to| to > latch)
+    };
+    is_fresh(without_casts(last_seen)) && graph.loop_blocks(header).any(ends_on_success)
+}
+
+fn without_casts(mut value: Value<'_>) -> Value<'_> {
+    while matches!(value.opcode(), Some(Opcode::BitCast | Opcode::Freeze)) {
+        value = value.operand(0);
+    }
+    value
 }
 
 /// The polls among some instructions, and those that depend on one through values or through memory.
@@ -123,24 +177,23 @@ fn polls(instruction: Value<'_>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{Roots, spins, waits_for_others};
+    use super::{Roots, waits_for_others};
     use crate::lower::analysis::testing::{analyse, counted_loop};
 
-    /// Whether a loop that counts up to `end` waits, and whether it spins.
-    fn check(end: &str, body: &str, expected: [bool; 2]) {
+    /// Whether a loop that counts up to `end` waits.
+    fn check(end: &str, body: &str, expected: bool) {
         analyse(&counted_loop("0", end, body), |it| {
             let roots = Roots::new(it.job, it.item, &it.graph);
-            let spins = spins(&it.graph, &roots, it.block_of("i"));
-            assert_eq!([waits_for_others(&it.graph, &roots), spins], expected, "{body}");
+            assert_eq!(waits_for_others(&it.graph, &roots), expected, "{body}");
         });
     }
 
     #[test]
     fn a_loop_waits_if_its_exit_follows_a_poll() {
-        check("%seen", "%seen = load atomic i32, ptr %a acquire, align 4", [true; 2]);
-        check("%seen", "%seen = atomicrmw xchg ptr %a, i32 1 monotonic", [true; 2]);
-        check("%seen", "%seen = atomicrmw add ptr %a, i32 1 monotonic", [false; 2]);
-        check("%n", "%seen = load atomic i32, ptr %a acquire, align 4", [false; 2]);
+        check("%seen", "%seen = load atomic i32, ptr %a acquire, align 4", true);
+        check("%seen", "%seen = atomicrmw xchg ptr %a, i32 1 monotonic", true);
+        check("%seen", "%seen = atomicrmw add ptr %a, i32 1 monotonic", false);
+        check("%n", "%seen = load atomic i32, ptr %a acquire, align 4", false);
     }
 
     #[test]
@@ -152,18 +205,33 @@ mod tests {
                 store i32 %polled, ptr %place
                 %seen = load i32, ptr {source}"
             );
-            check("%seen", &body, [waits; 2]);
+            check("%seen", &body, waits);
         }
     }
 
     #[test]
-    fn a_lock_spins_and_a_retry_does_not() {
-        for (expected, is_lock) in [("0", true), ("%i", false)] {
+    fn a_lock_waits_and_a_retry_does_not() {
+        for (expected, ends, waits) in [
+            ("%last", "extractvalue {i32, i1} %pair, 1", false),
+            ("%loaded", "icmp eq i32 %seen, %loaded", false),
+            ("0", "extractvalue {i32, i1} %pair, 1", true),
+            ("%loaded", "icmp eq i32 %seen, 0", true),
+            ("%last", "icmp ne i32 %seen, %last", true),
+        ] {
             let body = format!(
-                "%pair = cmpxchg ptr %a, i32 {expected}, i32 1 acquire monotonic
-                %seen = extractvalue {{i32, i1}} %pair, 0"
+                "entry: br label %loop
+                loop: %last = phi i32 [0, %entry], [%seen, %loop]
+                %loaded = load volatile i32, ptr %a
+                %pair = cmpxchg ptr %a, i32 {expected}, i32 1 acquire monotonic
+                %seen = extractvalue {{i32, i1}} %pair, 0
+                %ends = {ends}
+                br i1 %ends, label %exit, label %loop
+                exit: ret void"
             );
-            check("%seen", &body, [true, is_lock]);
+            analyse(&body, |it| {
+                let roots = Roots::new(it.job, it.item, &it.graph);
+                assert_eq!(waits_for_others(&it.graph, &roots), waits, "{body}");
+            });
         }
     }
 }

@@ -35,6 +35,8 @@ pub enum Scattered {
     GatherWords,
     /// For less than a word: a gather of the aligned word around each field.
     GatherAround,
+    /// For a small table: loads of all of it, and permutes.
+    Table,
     /// An access for each lane, of all its fields at once.
     Lanes,
     /// A loop over the live lanes, which takes the least code.
@@ -51,6 +53,7 @@ pub enum FormKind {
     Tested,
     Windows,
     Gather,
+    Table,
     Lanes,
     Loop,
 }
@@ -71,9 +74,10 @@ impl AccessForm {
         match *self {
             Self::Run(_) | Self::Windows(_) => None,
             Self::Tested { otherwise: form, .. } | Self::Scattered(form) => Some(match form {
-                Scattered::Gather | Scattered::GatherWords | Scattered::GatherAround => {
-                    ScatteredBy::Gather
-                }
+                Scattered::Gather
+                | Scattered::GatherWords
+                | Scattered::GatherAround
+                | Scattered::Table => ScatteredBy::Gather,
                 Scattered::Lanes | Scattered::Loop => ScatteredBy::Lanes,
             }),
         }
@@ -86,6 +90,7 @@ impl AccessForm {
             Self::Tested { .. } => FormKind::Tested,
             Self::Windows(_) => FormKind::Windows,
             Self::Scattered(Gather | GatherWords | GatherAround) => FormKind::Gather,
+            Self::Scattered(Table) => FormKind::Table,
             Self::Scattered(Lanes) => FormKind::Lanes,
             Self::Scattered(Loop) => FormKind::Loop,
         }

@@ -14,6 +14,8 @@ use crate::primitive::{Combiner, Item};
 /// With more lanes, updates in straight code would take too long to compile.
 const MOST_UNROLLED_UPDATES: u32 = 16;
 
+const MOST_TABLE_REGISTERS: u64 = 16;
+
 pub(super) struct FormChooser<'a, 'c, 'm> {
     pub job: &'a Job<'c, 'm>,
     pub graph: &'a Graph<'c>,
@@ -68,7 +70,7 @@ impl<'c> FormChooser<'_, 'c, '_> {
     fn possible_forms(&self, site: AccessSite<'_, 'c>) -> Vec<AccessForm> {
         use Scattered::*;
         let group = site.group;
-        let scattered = [Gather, GatherWords, GatherAround, Lanes, Loop].into_iter();
+        let scattered = [Gather, GatherWords, GatherAround, Table, Lanes, Loop].into_iter();
         let scattered = scattered.filter(|&form| self.can_scatter(site, form));
         let mut forms: Vec<_> = scattered.clone().map(AccessForm::Scattered).collect();
         match group.stride {
@@ -116,9 +118,14 @@ impl<'c> FormChooser<'_, 'c, '_> {
             Scattered::Gather => has_instruction && group.field_bytes >= 4,
             Scattered::GatherWords => gathers_narrow && group.bytes() >= 4,
             Scattered::GatherAround => gathers_narrow && group.bytes() < 4 && group.is_aligned(),
-            // This form has no mask. A dead lane's load is pointed at valid memory, which a store must
-            // not write.
-            Scattered::Lanes => !group.is_store || site.has_all_lanes && !group.has_gaps(),
+            Scattered::Table => {
+                let cpu = self.job.cpu;
+                let most = MOST_TABLE_REGISTERS * u64::from(cpu.vector_bits / 8);
+                cpu.has_permutes()
+                    && self.job.lanes * 32 == cpu.vector_bits
+                    && group.table.is_some_and(|table| table.bytes <= most)
+            }
+            Scattered::Lanes => !group.is_store || !group.has_gaps(),
             Scattered::Loop => true,
         }
     }

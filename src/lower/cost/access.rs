@@ -141,10 +141,17 @@ impl Pricer<'_, '_, '_> {
                     + arithmetic(2.0 * self.used_fields())
             }
             Scattered::GatherAround => (self.gather() + arithmetic(6.0)) * self.used_fields(),
+            Scattered::Table => self.table(),
             Scattered::Lanes => {
                 let spared = if self.site.has_constant_offsets() { prices.lane_move } else { 0.0 };
-                let lane =
-                    Price { cycles: prices.lane_access() - spared, latency: 0.0, size: LANE_SIZE };
+                // A dead lane's store is diverted, so each lane needs a whole address.
+                let diverts = group.is_store && !self.site.has_all_lanes;
+                let added = if diverts { prices.lane_move } else { 0.0 };
+                let lane = Price {
+                    cycles: prices.lane_access() - spared + added,
+                    latency: 0.0,
+                    size: LANE_SIZE,
+                };
                 lane * self.lanes
                     + self.transposition(group.is_used.len().next_power_of_two() as f64)
             }
@@ -153,7 +160,7 @@ impl Pricer<'_, '_, '_> {
                 Price { cycles, latency: 0.0, size: LOOP_SIZE + 4.0 * fields }
             }
         };
-        let is_predictable = group.stride.expected().is_some();
+        let is_predictable = group.stride.expected().is_some() || form == Scattered::Table;
         let is_far = group.stride.expected().is_some_and(|it| it.unsigned_abs() >= CACHE_LINE);
         let lines = Price {
             cycles: if is_far { prices.cache_line * self.lanes } else { 0.0 },
@@ -163,6 +170,18 @@ impl Pricer<'_, '_, '_> {
             latency: if is_predictable { prices.load.latency } else { prices.scattered_latency },
             ..price + lines
         }
+    }
+
+    /// The loads of the table run beside the permutes, so they only add to the size.
+    fn table(&self) -> Price {
+        let (group, cpu, prices) = (self.site.group, self.job.cpu, self.prices);
+        let registers = group.table.map_or(0, |it| it.bytes).div_ceil((cpu.vector_bits / 8).into());
+        let permutes = registers.div_ceil(if cpu.has_avx512 { 2 } else { 1 }) as f64;
+        let choice = Price::from(prices.integer) * (permutes - 1.0 + 2.0 * permutes.log2().ceil());
+        let shifts = Price::from(prices.integer) * if group.field_bytes == 4 { 1.0 } else { 4.0 };
+        let word = Price::from(prices.shuffle) * permutes + choice + shifts;
+        let loads = Price { size: registers as f64, ..Price::default() };
+        loads + word * (self.used_fields() * group.field_bytes.div_ceil(4) as f64)
     }
 
     /// One gather or scatter, with its offsets and its mask.

@@ -58,7 +58,7 @@ fn plan(rng: &mut Rng, may_set_lanes: bool, least_lanes: u32) -> [String; 2] {
         maybe("without", RULES),
         maybe("calls", if splits { "all" } else { "" }),
         maybe("scattered", "gather lanes"),
-        maybe("prefer", "run tested windows gather lanes loop"),
+        maybe("prefer", "run tested windows gather table table lanes loop"),
     ];
     let bold = [
         maybe("lanes", if may_set_lanes { &lanes } else { "" }),

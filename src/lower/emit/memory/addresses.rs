@@ -43,6 +43,20 @@ impl<'c> Addresses<'c> {
         Self { base: self.base, offsets: builder.select(mask, offsets, harmless), displacement: 0 }
     }
 
+    /// Points the dead lanes at memory that can be written.
+    pub(super) fn diverted(&self, out: &OutputFunction<'_, 'c, '_>, mask: Value<'c>) -> Self {
+        if is_full(mask) {
+            return Self { ..*self };
+        }
+        let (builder, long) = (&out.builder, out.job.context.int(64));
+        let number = |pointer| builder.cast(Opcode::PtrToInt, pointer, long);
+        let start = self.base.map_or(long.zero(), number);
+        let start = out.broadcast(builder.add(start, long.const_int(self.displacement as u64)));
+        let whole = builder.add(start, builder.resize_signed(self.offsets, start.ty()));
+        let offsets = builder.select(mask, whole, out.broadcast(number(out.frame.dummy)));
+        Self { base: None, offsets, displacement: 0 }
+    }
+
     pub fn of_lane(&self, out: &OutputFunction<'_, 'c, '_>, lane: u32) -> Value<'c> {
         self.pointer(out, out.builder.extract(self.offsets, lane))
     }

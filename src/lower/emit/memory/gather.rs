@@ -21,13 +21,14 @@ impl<'c> PartTransfer<'_, 'c, '_> {
             Scattered::GatherAround => {
                 self.each_field(|offset| self.gather_word_around(addresses, offset))
             }
+            Scattered::Table => self.look_up_fields(addresses),
             Scattered::Lanes => self.load_rows(&addresses.made_safe(self.out, self.mask)),
             Scattered::Loop => self.load_each(addresses),
         }
     }
 
     /// What `load` gives for the offset of each field that is used.
-    fn each_field(&self, mut load: impl FnMut(i64) -> Value<'c>) -> Vec<Value<'c>> {
+    pub(super) fn each_field(&self, mut load: impl FnMut(i64) -> Value<'c>) -> Vec<Value<'c>> {
         let field = |(field, &used): (i64, &bool)| {
             if used {
                 load(field * self.group.field_bytes as i64)

@@ -6,6 +6,7 @@ mod gather;
 mod run;
 mod scatter;
 mod single;
+mod table;
 mod window;
 
 use self::addresses::Addresses;

@@ -17,10 +17,11 @@ impl<'c> PartTransfer<'_, 'c, '_> {
         match form {
             Scattered::Gather => self.scatter(addresses, fields),
             Scattered::Lanes => {
-                self.store_rows(addresses, &fields.iter().flatten().copied().collect::<Vec<_>>())
+                let fields: Vec<_> = fields.iter().flatten().copied().collect();
+                self.store_rows(&addresses.diverted(self.out, self.mask), &fields)
             }
             Scattered::Loop => self.store_each(addresses, fields),
-            Scattered::GatherWords | Scattered::GatherAround => {
+            Scattered::GatherWords | Scattered::GatherAround | Scattered::Table => {
                 unreachable!("a store writes only its own bytes")
             }
         }
@@ -43,7 +44,7 @@ impl<'c> PartTransfer<'_, 'c, '_> {
         }
     }
 
-    /// A transposition, and a store of each lane's fields. No lane is dead, and no field a gap.
+    /// A transposition, and a store of each lane's fields. No field is a gap.
     fn store_rows(&self, addresses: &Addresses<'c>, fields: &[Value<'c>]) {
         let (out, builder, lanes) = (self.out, &self.out.builder, self.out.job.lanes);
         let (chunks, count) = (interleave(builder, fields), fields.len() as u32);
