@@ -28,6 +28,12 @@ impl<'m> Instruction<'m> {
         self.result.expect("the instruction has a result")
     }
 
+    /// Whether it compares two integers or two floats.
+    #[cfg(feature = "llvm")]
+    pub fn is_comparison(&self) -> bool {
+        (Op::IEqual as u32..=Op::FUnordGreaterThanEqual as u32).contains(&(self.op as u32))
+    }
+
     pub fn word(&self, index: usize) -> u32 {
         self.operands[index]
     }

@@ -44,6 +44,8 @@ mod place;
 mod quirks;
 mod resource;
 mod spelling;
+#[cfg(feature = "llvm")]
+mod sub_groups;
 mod types;
 pub(crate) mod unlisted;
 #[cfg(feature = "llvm")]

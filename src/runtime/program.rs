@@ -12,7 +12,7 @@ use crate::abi::{Facts, Interface, Moment, Parameter, Ports, Role, Signature};
 use crate::codegen::Loader;
 use crate::llvm::Loaded;
 use crate::model::EntryPoint;
-use crate::{Module, Result};
+use crate::{Compiler, Module, Result};
 
 /// A module with one copy of its program-scope variables, which all of its kernels share.
 #[derive(Clone)]
@@ -53,11 +53,26 @@ impl Program {
     /// The same, but its kernels are compiled [with debug information](crate::Compiler::with_debug_information).
     pub fn debugged(runtime: &Runtime, module: impl Into<Arc<Module>>) -> Result<Self> {
         let compiler = runtime.0.compiler().clone().with_debug_information();
-        Self::with_loader(
-            runtime,
-            module.into(),
-            Loader { compiler, ..Loader::clone(&runtime.0.loader) }.into(),
-        )
+        Self::with_compiler(runtime, module.into(), compiler)
+    }
+
+    /// The same again, but work-items run one at a time, so that a debugger can show their variables. A module
+    /// that requires a size of sub-groups keeps its lanes, and shows only its lines.
+    pub fn debugged_at_width_one(
+        runtime: &Runtime,
+        module: impl Into<Arc<Module>>,
+    ) -> Result<Self> {
+        let module = module.into();
+        if module.modes.iter().any(|mode| mode.kind == spirv::ExecutionMode::SubgroupSize) {
+            return Self::debugged(runtime, module);
+        }
+        let compiler = runtime.0.compiler().clone().with_debug_information().with_width(1)?;
+        Self::with_compiler(runtime, module, compiler)
+    }
+
+    fn with_compiler(runtime: &Runtime, module: Arc<Module>, compiler: Compiler) -> Result<Self> {
+        let loader = Loader { compiler, ..Loader::clone(&runtime.0.loader) };
+        Self::with_loader(runtime, module, loader.into())
     }
 
     fn with_loader(runtime: &Runtime, module: Arc<Module>, loader: Arc<Loader>) -> Result<Self> {
@@ -157,23 +172,7 @@ impl Kernel {
 
     /// Whether its results may depend on the size of a sub-group.
     pub fn uses_sub_groups(&self) -> bool {
-        use spirv::Capability::*;
-        let uses = [
-            GroupNonUniform,
-            GroupNonUniformVote,
-            GroupNonUniformArithmetic,
-            GroupNonUniformBallot,
-        ]
-        .into_iter()
-        .chain([GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered])
-        .chain([
-            GroupNonUniformRotateKHR,
-            SubgroupBallotKHR,
-            SubgroupVoteKHR,
-            SubgroupShuffleINTEL,
-            CooperativeMatrixKHR,
-        ]);
-        uses.into_iter().any(|capability| self.program.module().has_capability(capability))
+        self.program.module().uses_sub_groups()
     }
 
     /// The group size that the module demands.

@@ -120,3 +120,16 @@ fn pyopencl_agrees_with_numpy() {
     assert!(Path::new(python).exists(), "`scripts/setup test` installs PyOpenCL");
     run(Command::new(python).arg(format!("{TESTS}/against_numpy.py")));
 }
+
+#[test]
+fn gdb_stops_at_a_line_and_prints_a_variable() {
+    let mut gdb = Command::new("gdb");
+    gdb.args(["-nx", "-batch"]).env("SPIRL_THREADS", "1");
+    for command in
+        ["set breakpoint pending on", "break k.cl:3", "ignore 1 2", "run", "print square"]
+    {
+        gdb.args(["-ex", command]);
+    }
+    let said = run(gdb.arg("--args").arg(&*CLIENT).arg("debugging"));
+    assert!(said.contains("at k.cl:3") && said.contains("$1 = 4"), "{said}");
+}

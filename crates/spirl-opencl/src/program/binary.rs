@@ -24,6 +24,8 @@ pub struct Binary {
     pub needs_whole_groups: bool,
     /// These come only from source, and are not stored.
     pub declarations: Declarations,
+    /// It is not stored.
+    pub debugging: super::options::Debugging,
 }
 
 impl Binary {
@@ -57,6 +59,7 @@ impl Binary {
             module: Module::parse(module).map_err(|error| error.to_string())?.into(),
             needs_whole_groups: flags & WHOLE_GROUPS != 0,
             declarations: Declarations::new(),
+            debugging: Default::default(),
         })
     }
 }

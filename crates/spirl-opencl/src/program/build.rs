@@ -10,7 +10,7 @@ use spirl::source::Clang;
 use spirl::{Module, Support, WriteOptions, reflect, runtime};
 
 use super::binary::{Binary, Declarations};
-use super::options::{self, Options};
+use super::options::{self, Debugging, Options};
 use super::{Origin, Program};
 use crate::context::Context;
 use crate::device::{self, Device};
@@ -25,8 +25,12 @@ pub struct Executable {
 }
 
 impl Executable {
-    fn new(context: &Context, binary: &Binary, is_debugged: bool) -> spirl::Result<Self> {
-        let create = if is_debugged { runtime::Program::debugged } else { runtime::Program::new };
+    fn new(context: &Context, binary: &Binary) -> spirl::Result<Self> {
+        let create = match binary.debugging {
+            Debugging::Nothing => runtime::Program::new,
+            Debugging::Lines => runtime::Program::debugged,
+            Debugging::Variables => runtime::Program::debugged_at_width_one,
+        };
         let program = create(&context.runtime, Arc::clone(&binary.module))?;
         program.check()?;
         let load = |entry: reflect::EntryPoint| Ok((program.kernel(Some(&entry.name))?, entry));
@@ -74,8 +78,7 @@ impl Program {
         let mut log = String::new();
         let outcome = contain(|| {
             let parsed = parse(options).map_err(|problem| note(&mut log, &problem, bad_options))?;
-            let is_debugged = options.split(u8::is_ascii_whitespace).any(|word| word == b"-g");
-            let made = make(parsed, &mut log).and_then(|binary| self.load(binary, is_debugged));
+            let made = make(parsed, &mut log).and_then(|binary| self.load(binary));
             made.map_err(|problem| note(&mut log, &problem, failure))
         });
         let outcome = outcome.map_err(|code| self.context.explain(code, &log));
@@ -90,16 +93,12 @@ impl Program {
         Ok(())
     }
 
-    fn load(
-        &self,
-        binary: Binary,
-        is_debugged: bool,
-    ) -> Result<(Binary, Option<Arc<Executable>>), String> {
+    fn load(&self, binary: Binary) -> Result<(Binary, Option<Arc<Executable>>), String> {
         if binary.kind != CL_PROGRAM_BINARY_TYPE_EXECUTABLE {
             return Ok((binary, None));
         }
-        let executable = Executable::new(&self.context, &binary, is_debugged)
-            .map_err(|error| error.to_string())?;
+        let executable =
+            Executable::new(&self.context, &binary).map_err(|error| error.to_string())?;
         if let Some((shader, _)) = executable.kernels.iter().find(|(kernel, _)| kernel.is_shader())
         {
             return Err(format!(
@@ -119,12 +118,13 @@ impl Program {
     ) -> Result<Binary, String> {
         let (mut declarations, mut needs_whole_groups) =
             (Declarations::new(), options.wants_whole_groups);
+        let debugging = options.debugging();
         let module = match &self.origin {
             Origin::Source(source) => {
                 let mut clang = Clang::default();
                 (clang.standard, clang.arguments) =
                     (Some(options.standard), options.for_clang.clone());
-                (clang.headers, clang.keeps_lines) = (headers, options.wants_lines);
+                (clang.headers, clang.keeps_lines) = (headers, debugging != Debugging::Nothing);
                 let allowed = WriteOptions::default().allowing(Support::running().extensions);
                 let built = clang.build(source, &allowed, self.context.runtime.cache(), log);
                 let built = built.map_err(|error| error.to_string())?;
@@ -146,10 +146,10 @@ impl Program {
                     .map_err(|error| error.to_string())?
                     .into(),
             },
-            Origin::Binary(binary) => return Ok(Binary { kind, ..binary.clone() }),
+            Origin::Binary(binary) => return Ok(Binary { kind, debugging, ..binary.clone() }),
             Origin::Link => return Err("a linked program cannot be built again".to_owned()),
         };
-        Ok(Binary { kind, module, needs_whole_groups, declarations })
+        Ok(Binary { kind, module, needs_whole_groups, declarations, debugging })
     }
 
     fn check_compiler(&self) -> Result {
@@ -268,6 +268,7 @@ fn join(parts: Vec<Binary>, is_library: bool) -> Result<Binary, String> {
         },
         module: Module::link(&modules).map_err(|error| error.to_string())?.into(),
         needs_whole_groups: parts.iter().any(|part| part.needs_whole_groups),
+        debugging: parts.iter().map(|part| part.debugging).max().unwrap_or_default(),
         declarations: parts.into_iter().flat_map(|part| part.declarations).collect(),
     })
 }

@@ -15,12 +15,8 @@ const MATHS: &[&str] = &[
 ];
 const FOR_CLANG: &[&str] = &["-cl-mad-enable", "-cl-single-precision-constant", "-w"];
 /// What these ask for always holds, or is a permission that is not used.
-const NEEDLESS: &[&str] = &[
-    "-cl-fp32-correctly-rounded-divide-sqrt",
-    "-cl-no-subgroup-ifp",
-    "-cl-opt-disable",
-    "-cl-strict-aliasing",
-];
+const NEEDLESS: &[&str] =
+    &["-cl-fp32-correctly-rounded-divide-sqrt", "-cl-no-subgroup-ifp", "-cl-strict-aliasing"];
 
 /// The options of `clBuildProgram` and `clCompileProgram`.
 pub struct Options {
@@ -28,8 +24,19 @@ pub struct Options {
     pub for_clang: Vec<OsString>,
     pub standard: &'static str,
     pub wants_argument_info: bool,
-    pub wants_lines: bool,
+    wants_lines: bool,
+    wants_no_optimization: bool,
     pub wants_whole_groups: bool,
+}
+
+/// What a debugger is shown of a program's kernels.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Debugging {
+    #[default]
+    Nothing,
+    Lines,
+    /// For that, work-items run one at a time.
+    Variables,
 }
 
 impl Options {
@@ -39,6 +46,7 @@ impl Options {
             standard: "CL1.2",
             wants_argument_info: false,
             wants_lines: spirl::Compiler::is_debugging_asked_for(),
+            wants_no_optimization: false,
             wants_whole_groups: false,
         };
         let mut words = split(text)?.into_iter();
@@ -51,6 +59,7 @@ impl Options {
             match name.as_str() {
                 "-cl-kernel-arg-info" => options.wants_argument_info = true,
                 "-g" => options.wants_lines = true,
+                "-cl-opt-disable" => options.wants_no_optimization = true,
                 "-cl-uniform-work-group-size" => options.wants_whole_groups = true,
                 name if let Some(standard) = name.strip_prefix("-cl-std=") => {
                     let known = STANDARDS.iter().find(|&&known| known == standard);
@@ -73,6 +82,14 @@ impl Options {
             }
         }
         Ok(options)
+    }
+
+    pub fn debugging(&self) -> Debugging {
+        match (self.wants_lines, self.wants_no_optimization) {
+            (false, _) => Debugging::Nothing,
+            (true, false) => Debugging::Lines,
+            (true, true) => Debugging::Variables,
+        }
     }
 
     /// Before OpenCL C 2.0, the group size must divide the range.

@@ -213,6 +213,16 @@ CASE(printing) {
     printf("after\n");
 }
 
+// For gdb.
+CASE(debugging) {
+    const char *source = "#line 1 \"k.cl\"\n"
+                         "kernel void k(global int *a) {\n"
+                         "    int id = get_global_id(0), square = id * id;\n"
+                         "    a[id] = square;\n"
+                         "}";
+    EQUAL(read_int(launch(build(from_source(source), "-g -cl-opt-disable"), 4, NULL), 3), 9);
+}
+
 CASE(an_initialiser_may_hold_an_address_with_an_offset) {
     cl_kernel kernel = build(from_source(SOURCE(
         constant int table[4] = {1, 2, 3, 4};
