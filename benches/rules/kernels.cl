@@ -156,6 +156,16 @@ KERNEL(long_vectors) {
     vstore16(abs_diff(sum, vload16(0, bytes + 2)), X, (global uchar *)out);
 }
 
+KERNEL(jam_items) {
+    float8 sum = 0, product = 1;
+    for (int k = 0; k < n; k++) {
+        float8 row = vload8(X, in + k * n);
+        sum = sum * row + 0.5f;
+        product = product * row + row;
+    }
+    vstore8(sum + product, X, out + Y * n);
+}
+
 KERNEL(halve_lanes) {
     ulong state[24];
     for (int k = 0; k < 24; k++) state[k] = index[X + k];

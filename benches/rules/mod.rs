@@ -49,6 +49,7 @@ const CASES: &[Case] = &[
     ("interleave_groups", "lanes=8 without=interleave-groups", &[16384], &[], 0, Gain::RunningWithAvx2),
     ("whole_vectors", "without=whole-vectors", &[8192], &[], 0, Gain::Running),
     ("long_vectors", "without=long-vectors", &[4000], &[], 0, Gain::Running),
+    ("jam_items", "without=jam-items", &[32, 256], &[], 256, Gain::RunningWithAvx2),
     ("halve_lanes", "without=halve-lanes", &[1024], &[], 64, Gain::Running),
     ("combine_atomics", "without=combine-atomics", &[65536], &[], 0, Gain::Running),
     ("unroll_atomics", "without=unroll-atomics", &[65536], &[1024], 0, Gain::Running),

@@ -177,8 +177,8 @@ pub(super) fn plan<'c>(
     let mut choices =
         Choices::new(job.lanes, candidate.axis, job.rules_left_out(), job.constraints);
     let mut versioned = PrimaryMap::<RegionId, Versioned<'c>>::new();
-    for (id, item) in &regions.items {
-        let (chosen, guards) = choose::region(job, survey, &inputs, candidate, id, item);
+    for id in regions.items.keys() {
+        let (chosen, guards) = choose::region(job, survey, &inputs, candidate, &regions, id);
         versioned.push(transform::version(job, &regions, id, chosen.versions, &guards));
         choices.regions.push(chosen);
     }
@@ -199,13 +199,13 @@ pub(super) fn plan<'c>(
 
     let mut planned = PrimaryMap::new();
     for (id, Versioned { full, masked, test }) in versioned {
-        let gang = choices.regions[id].gang;
         let mut chooser = choose::VersionPlanner::new(job, &inputs, id);
-        let full = full.map(|item| chooser.version(item, gang, true));
+        let full = full.map(|item| chooser.version(item, choices.regions[id].gang, true));
+        let gang = full.as_ref().map_or(Gang::SINGLE, |version| version.gang);
         let has_all_lanes = survey.has_only_full_parts(job, candidate, id);
         let masked = masked.map(|item| chooser.version(item, Gang::SINGLE, has_all_lanes));
         let test = test.map(|(item, guards)| (chooser.version(item, gang, true), guards));
-        choices.regions[id].forms = chooser.forms;
+        (choices.regions[id].gang, choices.regions[id].forms) = (gang, chooser.forms);
         planned.push(Region::new(job, &regions, full, masked, test));
     }
     job.constraints.check(&choices)?;

@@ -29,6 +29,7 @@ pub(super) enum Rule {
     InterleaveGroups,
     WholeVectors,
     LongVectors,
+    JamItems,
     HalveLanes,
     CombineAtomics,
     UnrollAtomics,

@@ -87,11 +87,14 @@ pub fn shape_in_gang(
     input: Input,
 ) -> Shape {
     let step = |count: u32, by: u32| if count > 1 { i64::from(by) } else { 0 };
+    let next_lane = step(geometry.lanes, 1);
     let (stride, steps) = match (input, geometry.axis_of(input)) {
-        _ if geometry.lanes == 1 => return Shape::UNIFORM,
+        _ if geometry.lanes == 1 && gang == Gang::SINGLE => return Shape::UNIFORM,
         (Input::Private(id), _) => return in_each_part(gang, privates[id].stride as i64),
-        (Input::Lane, _) => (1, [0, 0]),
-        (_, Some(axis)) if axis == axes.lanes => (1, [step(gang.columns, geometry.lanes), 0]),
+        (Input::Lane, _) => (next_lane, [0, 0]),
+        (_, Some(axis)) if axis == axes.lanes => {
+            (next_lane, [step(gang.columns, geometry.lanes), 0])
+        }
         (_, Some(axis)) if axis == axes.rows => (0, [0, step(gang.rows, 1)]),
         _ => (0, [0, 0]),
     };

@@ -53,7 +53,7 @@ fn fit(wanted: u32, most: u32) -> u32 {
 impl<'c> GangChooser<'_, 'c, '_> {
     pub fn choose(&self, id: RegionId) -> Gang {
         let job = self.job;
-        if job.lanes == 1 || self.has_ordered_access() {
+        if self.has_ordered_access() {
             return Gang::SINGLE;
         }
         let most = (LARGEST_ASKED_CODE / self.size.max(1.0)) as u32;

@@ -5,7 +5,7 @@
 //! 1. `lanes`: how many, from the grid alone.
 //! 2. `inlining`: which functions stay calls.
 //! 3. `candidates`: the axis of the lanes, or one lane after all, by price.
-//! 4. `gang` and `versions`, for each region.
+//! 4. `gang` (or `jam`, with one lane) and `versions`, for each region.
 //! 5. `loops`, and then `forms` and `bypass`, for each version, and last for each callee.
 //! 6. `group_size`, where the kernel leaves that to us.
 //!
@@ -19,6 +19,7 @@ mod forms;
 mod gang;
 mod group_size;
 mod inlining;
+mod jam;
 mod lanes;
 mod loops;
 mod survey;
@@ -49,14 +50,19 @@ pub(super) fn region<'c>(
     survey: &Survey<'c>,
     inputs: &InputShapes,
     candidate: &Candidate,
+    regions: &Regions<'c>,
     id: RegionId,
-    item: &Item<'c>,
 ) -> (RegionChoices, Vec<Guard<'c>>) {
+    let item = &regions.items[id];
     let code = survey.widened(candidate.loop_order, id);
     let size = cost::size(job, code);
     let interchanged =
         survey.interchanged(candidate.loop_order).map(|other| survey.widened(other, id).shapes);
-    let gang = gang::GangChooser { job, code, interchanged, axes: inputs.axes, size }.choose(id);
+    let gang = if job.lanes == 1 {
+        jam::JamChooser { job, regions, inputs, item, graph: code.graph }.choose(id)
+    } else {
+        gang::GangChooser { job, code, interchanged, axes: inputs.axes, size }.choose(id)
+    };
     let (versions, guards) =
         versions::VersioningChooser { job, inputs, item, graph: code.graph, gang, size }
             .choose(id, survey.loses_lanes);
@@ -81,7 +87,11 @@ impl<'a, 'c, 'm> VersionPlanner<'a, 'c, 'm> {
     pub fn version(&mut self, item: Item<'c>, gang: Gang, has_all_lanes: bool) -> Version<'c> {
         let parameters = self.inputs.in_gang(&item, gang);
         let asked = |group| self.job.constraints.form(self.region, self.forms.len() + group);
-        let version = version(self.job, item, &parameters, gang, has_all_lanes, asked);
+        let version = version(self.job, item.clone(), &parameters, gang, has_all_lanes, asked);
+        // One lane has no masks, so a branch that the interior has not lost rules out several parts.
+        if self.job.lanes == 1 && version.shapes.control.has_divergent_branch() {
+            return self.version(item, Gang::SINGLE, has_all_lanes);
+        }
         self.forms.extend(version.accesses.iter().map(|access| access.form.kind()));
         version
     }

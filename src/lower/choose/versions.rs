@@ -30,7 +30,8 @@ impl<'c> VersioningChooser<'_, 'c, '_> {
         let asked = self.job.constraints.versions(id);
         let wants_guards =
             asked.map_or(self.size <= LARGEST_INTERIOR, |it| it == Versions::Interior);
-        let guards = if wants_guards && self.job.lanes > 1 { self.guards() } else { Vec::new() };
+        let is_wide = self.job.lanes > 1 || self.gang != Gang::SINGLE;
+        let guards = if wants_guards && is_wide { self.guards() } else { Vec::new() };
         if !guards.is_empty() && (asked.is_some() || self.interior_pays(&guards)) {
             return (Versions::Interior, guards);
         }
@@ -87,7 +88,7 @@ impl<'c> VersioningChooser<'_, 'c, '_> {
         // A gang of several parts that does not tile the group needs a masked copy anyway. And rows can
         // share a load only in the interior, where they have no masks of their own.
         let suits_gang = self.gang != Gang::SINGLE && (!self.tiles_group() || self.gang.rows > 1);
-        self.is_small() || suits_gang || guards.iter().any(clamps_an_index)
+        self.job.lanes == 1 || self.is_small() || suits_gang || guards.iter().any(clamps_an_index)
     }
 }
 

@@ -23,6 +23,8 @@ use crate::llvm::Value;
 const TRIPS: f64 = 8.0;
 /// How much longer a loop runs when it waits for the slowest of its lanes.
 const WAITING: f64 = 3.0;
+/// How much longer a loop runs whose accumulators leave no register for its operands.
+const SPILLING: f64 = 2.5;
 /// How much faster a walk along rows gets by moving whole vectors of each row.
 const ROW_VECTORS: f64 = 4.0;
 /// Scalar code stalls on a loop's recurrence too. For each work-item, it is charged this share of the
@@ -98,6 +100,13 @@ pub(super) fn vector_cycles<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>) -> f64
         graph.loops().filter(|&(header, _)| shapes.is_data_dependent_loop(graph, header))
     {
         graph.loop_blocks(header).for_each(|id| slowdown[id] = WAITING);
+    }
+    for header in graph.innermost_loops() {
+        let is_float = |it: &Value<'c>| shapes.is_varying(*it) && it.ty().is_float();
+        let bits = graph[header].block.phis().filter(is_float).filter_map(|it| it.ty().bits());
+        if bits.sum::<u32>() * job.lanes >= job.cpu.registers * job.cpu.vector_bits {
+            graph.loop_blocks(header).for_each(|id| slowdown[id] *= SPILLING);
+        }
     }
     // Only the walks that all lanes make together become transpositions.
     let mut access_gain = SecondaryMap::with_default(1.0);

@@ -1,0 +1,22 @@
+// Work-items of one lane run side by side if they carry vectors round a loop, and all take the same branches.
+// test: lower --entry product --explain --plan lanes=1 --local 4,4
+// check: parts=2x2 versions=interior
+// test: lower --entry ragged --explain --plan lanes=1 --local 4,4
+// check: parts=1x1
+// test: run --entry product --global 5,3 --arg zeros:i32:3x10 --arg i32:4 --save 0=- --plan {lanes=1|'lanes=1 parts=2x2'|'lanes=1 parts=3x1'|lanes=8}
+// line: 6 10 14 18 22 26 30 34 0 0
+// line: 12 20 28 36 44 52 60 68 0 0
+// line: 18 30 42 54 66 78 90 102 0 0
+kernel void product(global int2 *out, int n) {
+    int x = get_global_id(0), y = get_global_id(1);
+    if (x >= n) return;
+    int2 sum = 0;
+    for (int k = 0; k < n + out[4].x; k++) sum += (k + 2 * x + (int2)(0, 1)) * (y + 1);
+    out[y * 5 + x] = sum;
+}
+
+kernel void ragged(global int2 *out) {
+    int2 sum = 0;
+    for (int k = 0; k < out[get_global_id(0)].x; k++) sum += out[k];
+    out[get_global_id(0)] = sum;
+}
