@@ -59,8 +59,7 @@ fn numbers(module: &Module, with: Option<Id>) -> BTreeSet<Number> {
         }
         if instruction.op == Op::Switch {
             found.extend(cases(module, instruction));
-        } else if (Op::IEqual as u32..=Op::FUnordGreaterThanEqual as u32)
-            .contains(&(instruction.op as u32))
+        } else if instruction.is_comparison()
             || with.is_some() && matches!(instruction.op, Op::ISub | Op::FSub)
         {
             let operands = instruction.ids(0).filter(|&id| Some(id) != with);

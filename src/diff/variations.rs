@@ -96,8 +96,8 @@ impl<'a> Variations<'a> {
     ) -> Result<(Outcome, Evidence)> {
         let modules = self.modules.each_ref().map(|it| &**it);
         let entries = modules.map(|it| namesake(it, entry).expect("both have it"));
-        let has_free_size =
-            required_size(modules[0], entry).is_none() && modules.into_iter().any(sees_neighbours);
+        let has_free_size = required_size(modules[0], entry).is_none()
+            && modules.into_iter().any(Module::uses_sub_groups);
         let is_varied = has_free_size || !self.constants.is_empty();
         let coverage = Coverage::of_both(modules, entries, is_varied);
         let mut tally =
@@ -253,49 +253,10 @@ fn lanes(module: &Module, entry: &EntryPoint, number: u64) -> u32 {
         (_, Some([length, ..])) if module.has_capability(Capability::CooperativeMatrixKHR) => {
             size.max(32).min(1 << length.trailing_zeros().min(6))
         }
-        _ if sees_neighbours(module) => size,
+        _ if module.uses_sub_groups() => size,
         _ if entry.model == ExecutionModel::Fragment || has_quads => 4,
         _ => 1,
     }
-}
-
-fn sees_neighbours(module: &Module) -> bool {
-    module.capabilities.iter().copied().any(shows_neighbours)
-}
-
-/// Whether the capability lets a work-item see the others of its sub-group.
-fn shows_neighbours(capability: Capability) -> bool {
-    use Capability::*;
-    matches!(
-        capability,
-        Groups
-            | GroupNonUniform
-            | GroupNonUniformVote
-            | GroupNonUniformArithmetic
-            | GroupNonUniformBallot
-            | GroupNonUniformShuffle
-            | GroupNonUniformShuffleRelative
-            | GroupNonUniformClustered
-            | GroupNonUniformQuad
-            | GroupNonUniformPartitionedEXT
-            | GroupNonUniformRotateKHR
-            | GroupUniformArithmeticKHR
-            | SubgroupDispatch
-            | SubgroupBallotKHR
-            | SubgroupVoteKHR
-            | SubgroupShuffleINTEL
-            | SubgroupBufferBlockIOINTEL
-            | SubgroupImageBlockIOINTEL
-            | SubgroupImageMediaBlockIOINTEL
-            | SubgroupAvcMotionEstimationINTEL
-            | SubgroupAvcMotionEstimationIntraINTEL
-            | SubgroupAvcMotionEstimationChromaINTEL
-            | SubgroupBufferPrefetchINTEL
-            | Subgroup2DBlockIOINTEL
-            | Subgroup2DBlockTransformINTEL
-            | Subgroup2DBlockTransposeINTEL
-            | SubgroupMatrixMultiplyAccumulateINTEL
-    )
 }
 
 /// The id of the constant that gives a group its length along x, if one does.

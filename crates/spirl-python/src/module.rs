@@ -137,8 +137,7 @@ impl Module {
         let form = match form {
             "ir" => CodeForm::Ir,
             "assembly" => CodeForm::Assembly,
-            "object" => CodeForm::Object,
-            _ => return Err(usage(format_args!("`{form}` is not ir, assembly or object"))),
+            _ => return Err(usage(format_args!("`{form}` is not ir or assembly"))),
         };
         let compiler = options.unchecked_compiler()?;
         let lowering = py.detach(|| compiler.lower(&self.0, entry, local, form))?;

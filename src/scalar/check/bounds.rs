@@ -46,11 +46,8 @@ impl<'c> Bound<'c> {
     }
 }
 
-/// The start of each object.
-pub(super) struct Starts<'c> {
-    /// Those that a loose pointer can point into.
-    reachable: Vec<(Value<'c>, Bound<'c>)>,
-}
+/// The start of each object that a loose pointer can point into.
+pub(super) struct Starts<'c>(Vec<(Value<'c>, Bound<'c>)>);
 
 impl<'c> Starts<'c> {
     /// The builder stands before the first instruction of the item's function that is no variable.
@@ -107,7 +104,7 @@ impl<'c> Starts<'c> {
             // dominate all accesses.
             builder.take(variable);
         }
-        Self { reachable }
+        Self(reachable)
     }
 }
 
@@ -132,7 +129,7 @@ fn sources(pointer: Value<'_>) -> Option<std::ops::Range<u32>> {
 impl<'a, 'c, 'm> Bounds<'a, 'c, 'm> {
     /// The blocks are in reverse post-order.
     pub fn new(subject: &'a Subject<'c, 'm>, objects: Starts<'c>, blocks: &[Block<'c>]) -> Self {
-        let Starts { reachable } = objects;
+        let Starts(reachable) = objects;
         let places = reachable.iter().copied().collect();
         let mut this = Self { subject, reachable, places, loose_accesses: 0 };
         let instructions = || blocks.iter().flat_map(|block| block.instructions());

@@ -29,9 +29,8 @@ pub(super) fn coverage<'c>(subject: &Subject<'c, '_>, source: &Module, function:
             let operands = [&[context.i32(site as i32)], operands].concat();
             subject.primitives.call(b, Primitive::Report(event), context.void(), &operands);
         };
-        let op = source.instruction_at(site).op;
-        let is_comparison =
-            (Op::IEqual as u32..=Op::FUnordGreaterThanEqual as u32).contains(&(op as u32));
+        let original = source.instruction_at(site);
+        let op = original.op;
         match instruction.opcode() {
             _ if instruction.next().is_none()
                 && rspirv::grammar::reflect::is_block_terminator(op) =>
@@ -46,7 +45,7 @@ pub(super) fn coverage<'c>(subject: &Subject<'c, '_>, source: &Module, function:
                     );
                 }
             }
-            Some(Opcode::ICmp | Opcode::FCmp) if is_comparison => {
+            Some(Opcode::ICmp | Opcode::FCmp) if original.is_comparison() => {
                 b.after(instruction);
                 for at in 0..instruction.ty().lanes().unwrap_or(1).min(MOST_COMPONENTS) {
                     let values = [instruction.operand(0), instruction.operand(1), instruction]
