@@ -2,9 +2,9 @@
 
 use super::{Item, View};
 use crate::runtime::Member;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Scalar};
 
-/// Fails if a field has the name of one of the members, and another place. Where no names agree, a record
+/// Fails if a field has the name of one of the members, and another place or type. Where no names agree, a record
 /// is only bytes.
 pub(super) fn check_fields(view: &View, contents: Member<'_>) -> Result<()> {
     let Some(record) = find_struct(view.item, contents) else { return Ok(()) };
@@ -70,6 +70,12 @@ fn check(item: &Item, start: u64, member: Member<'_>) -> Result<()> {
             Some((first, _)) => check(element, start, first),
             None => Ok(()),
         },
-        _ => Ok(()),
+        _ => match item.scalar().zip(member.scalar()) {
+            // Bytes stand for any type.
+            Some((given, wanted)) if given != Scalar::Unsigned(8) && !given.stands_for(wanted) => {
+                Err(Error::usage(format_args!("it is {given}, and the member is {wanted}")))
+            }
+            _ => Ok(()),
+        },
     }
 }

@@ -9,6 +9,7 @@ use super::finish::Effort;
 use super::plan::{Plan, Region, ScalarReason, Version};
 use super::record::Storage;
 use crate::error::printable;
+use crate::library;
 use crate::llvm::{Effect, Opcode, Value};
 use crate::primitive::Input;
 
@@ -118,7 +119,8 @@ fn remarks<'c>(job: &Job<'c, '_>, version: &Version<'c>) -> impl Iterator<Item =
 /// The first few source lines of some instructions, as in ` (blur.cl:12, 14)`.
 fn cite(instructions: &[Value<'_>]) -> String {
     const MOST_CITED: usize = 6;
-    let positions = instructions.iter().filter_map(|it| it.position());
+    let positions =
+        instructions.iter().filter(|it| it.opcode().is_some()).filter_map(|it| it.position());
     let lines: BTreeSet<_> = positions.map(|it| (it.file.name(), it.line)).collect();
     let (mut words, mut last_file) = (Vec::new(), None);
     for (file, line) in lines.iter().take(MOST_CITED) {
@@ -143,12 +145,15 @@ impl<'c> Remarks<'_, 'c, '_> {
         let mut all = BTreeMap::<_, Vec<_>>::new();
         let mut count = |remark: String, about| all.entry(remark).or_default().push(about);
         for id in graph.ids() {
-            let Some(end) = graph[id].block.terminator() else { continue };
-            if shapes.control.is_divergent_loop[id] {
-                count("divergent loop".into(), end);
+            // A branch that has been copied has no source line, but its condition has.
+            let divergent = |id| graph.condition(id).filter(|&it| !shapes.shape(it).is_uniform());
+            if shapes.control.is_divergent_loop[id]
+                && let Some(condition) = graph.loop_blocks(id).filter_map(divergent).last()
+            {
+                count("divergent loop".into(), condition);
             }
-            if graph.condition(id).is_some_and(|it| !shapes.shape(it).is_uniform()) {
-                count("divergent branch".into(), end);
+            if let Some(condition) = divergent(id) {
+                count("divergent branch".into(), condition);
             }
         }
         for (_, instruction) in graph.instructions() {
@@ -231,6 +236,11 @@ impl<'c> Remarks<'_, 'c, '_> {
         }
         // The only function that is called through a pointer is the runtime's.
         let name = if call.callee().has_name() { call.callee().name() } else { "printf".into() };
+        if library::symbols().iter().any(|&(symbol, _)| symbol == name) {
+            return Some(format!(
+                "call of {name}, only for lanes that the vector code does not cover"
+            ));
+        }
         Some(format!("call of {name} for each lane: it has no vector form"))
     }
 

@@ -66,7 +66,7 @@ impl<'a> Grid<'a> {
         let mut size: [u64; 3] = pad(self.size, "range", 1)?;
         let too_large = || Error::usage("the range does not fit in 64 bits");
         if self.counts_groups {
-            let group = own.ok_or_else(|| Error::usage("a count of groups needs a group size"))?;
+            let group = own.ok_or_else(|| Error::usage("a count of groups needs a group size, and the module has none: give one, or the count of work-items"))?;
             for (size, group) in size.iter_mut().zip(group) {
                 *size = size.checked_mul(group).ok_or_else(too_large)?;
             }

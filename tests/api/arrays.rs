@@ -126,6 +126,27 @@ fn a_bad_file_is_refused_with_its_cause() {
 }
 
 #[test]
+fn a_records_fields_must_be_the_members_of_their_names() {
+    let shader = "#version 450
+        struct Pair { int tag; float weight; };
+        layout(binding = 0) buffer Pairs { Pair pairs[]; };
+        void main() { pairs[0].weight += pairs[0].tag; }";
+    let folder = Folder::with_module("comp", shader);
+    let line = |descr| {
+        folder.write("in.npy", npy(1, descr, false, "(2,)", &[0; 16]));
+        "run module.spv --groups 1 --bind 0.0=in.npy"
+    };
+    folder.succeed(line("[('tag', '<u4'), ('weight', '<f4')]"));
+    for (descr, problem) in [
+        ("[('weight', '<f4'), ('tag', '<i4')]", "\"weight\" is at byte 0, and the member at 4"),
+        ("[('tag', '<i4'), ('weight', '<i4')]", "it is i32, and the member is f32"),
+    ] {
+        let error = folder.fail(line(descr));
+        assert!(error.contains(problem), "{error}");
+    }
+}
+
+#[test]
 fn records_are_expected_by_their_numbers_and_not_their_padding() {
     let folder = folder();
     let write = |name, padding: u8, value: f32| {

@@ -65,6 +65,28 @@ fn a_breakpoint_in_a_shader_stops_with_lines_alone_and_with_full_information() {
 }
 
 #[test]
+fn a_shaders_structs_matrices_and_booleans_print() {
+    let source = "#version 450
+struct Light { bool is_on; vec3 colour; float range; };
+layout(binding = 0) buffer Out { float value; };
+void main() {
+    Light light = Light(true, vec3(1, 2, 3), 4); mat2x3 turn = mat2x3(1, 2, 3, 4, 5, 6); bvec2 both = bvec2(false, true);
+    value = light.range + turn[1][2] + float(both.y);
+}";
+    let light = "$3 = {is_on = true, colour = {1, 2, 3}, range = 4}";
+    for (flag, more) in [("-g", &[][..]), ("-gVS", &[light])] {
+        let folder = Folder::new();
+        folder.write("s.comp", source);
+        folder.tool(&format!("glslangValidator -V {flag} s.comp -o s.spv"));
+        let options = "s.spv -g --width=1 --groups=1 --bind=0.0=zeros:f32:1";
+        let commands = ["break s.comp:6", "run", "print turn", "print both", "print light"];
+        let said = debug(&folder, options, &commands);
+        assert_has(&said, &["$1 = {{1, 2, 3}, {4, 5, 6}}", "$2 = {false, true}"]);
+        assert_has(&said, more);
+    }
+}
+
+#[test]
 fn a_crash_of_vector_code_has_names_and_lines() {
     let folder = Folder::new();
     folder.write("k.cl", KERNEL);
@@ -93,5 +115,10 @@ fn an_object_has_dwarf_and_a_plan_cites_lines() {
     folder.tool("llvm-dwarfdump-22 --verify k.o");
     assert_has(&folder.tool("llvm-dwarfdump-22 k.o"), &["DW_TAG_inlined_subroutine", "\"twice\""]);
     assert_has(&folder.succeed("lower k.cl --explain --width 8"), &["argument 0", "(k.cl:8)"]);
+    folder.write("loop.cl", "kernel void k(global int *a) {\n    for (int at = get_global_id(0); a[at]; at = a[at]) a[at + 1]++;\n}");
+    assert_has(
+        &folder.succeed("lower loop.cl --explain --width 8"),
+        &["divergent loop (loop.cl:2)"],
+    );
     assert!(!folder.succeed("lower k.cl").contains("!dbg"));
 }

@@ -31,7 +31,7 @@ use anyhow::Result;
 #[cfg(feature = "llvm")]
 pub use llvm_spirv::LlvmSpirv;
 
-/// Translates SPIR-V to LLVM IR, and runs kernels and compute shaders on the CPU.
+/// Translates SPIR-V to LLVM IR and back, and runs kernels and shaders on the CPU.
 #[derive(clap::Parser)]
 #[command(name = "spirl", version)]
 #[command(after_help = "Each command's --help has an example, for the files in spirv-samples.")]

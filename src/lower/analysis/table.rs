@@ -26,9 +26,9 @@ impl Table {
         let mut offset = Linear { terms: Vec::new(), constant: displacement };
         address.terms().iter().for_each(|&(term, factor)| offset.add_low_word(term, factor));
         let (constant, field) = (i64::from(offset.constant as i32), field_bytes as i64);
-        let low_zeros =
+        let zeros_of =
             |&(term, factor): &(Value<'_>, i64)| factor.trailing_zeros() + low_zeros(term);
-        if offset.terms.iter().any(|term| low_zeros(term) < field.trailing_zeros()) {
+        if offset.terms.iter().any(|term| zeros_of(term) < field.trailing_zeros()) {
             return None;
         }
         let reach = offset.terms.iter().try_fold(span, |sum, &(term, factor)| {

@@ -8,8 +8,7 @@ use crate::llvm::{AtomicRMWBinOp, Effect, IntPredicate, Opcode, Value};
 
 /// Whether any loop [`spins`].
 pub fn waits_for_others<'c>(graph: &Graph<'c>, roots: &Roots<'c>) -> bool {
-    let in_loops = || graph.instructions().filter(|&(id, _)| graph[id].depth > 0);
-    in_loops().any(|(_, it)| polls(it))
+    graph.instructions().any(|(id, it)| graph[id].depth > 0 && sees_others(it))
         && graph.loops().any(|(header, _)| spins(graph, roots, header))
 }
 
@@ -103,7 +102,7 @@ fn without_casts(mut value: Value<'_>) -> Value<'_> {
 struct Dependents<'a, 'c> {
     roots: &'a Roots<'c>,
     unseen: FxHashSet<Value<'c>>,
-    /// What may read memory and has not been reached through it, by the root that it reads from.
+    /// What may read memory and has not been reached through it, by the distinct object that it reads.
     readers: FxHashMap<Option<Value<'c>>, Vec<Value<'c>>>,
     pending: Vec<Value<'c>>,
 }
@@ -116,15 +115,15 @@ impl<'a, 'c> Dependents<'a, 'c> {
             unseen.iter().filter(|it| matches!(it.effect(), Effect::Load | Effect::Unknown))
         {
             for pointer in pointers(reader) {
-                readers.entry(roots.root(pointer)).or_default().push(reader);
+                readers.entry(roots.distinct_object(pointer)).or_default().push(reader);
             }
         }
-        let pending = unseen.iter().copied().filter(|&it| polls(it)).collect();
+        let pending = polls(&unseen, roots);
         Self { roots, unseen, readers, pending }
     }
 
     fn follow_write(&mut self, pointer: Value<'c>) {
-        match self.roots.root(pointer) {
+        match self.roots.distinct_object(pointer) {
             None => self.pending.extend(self.readers.drain().flat_map(|(_, readers)| readers)),
             root => {
                 let readers = [root, None].map(|root| self.readers.remove(&root));
@@ -149,9 +148,9 @@ impl<'c> Iterator for Dependents<'_, 'c> {
     }
 }
 
-/// Whether this is a plain store, or a call such as `memcpy`. What reads an atomic one is a poll itself.
 fn writes(instruction: Value<'_>) -> bool {
-    matches!(instruction.effect(), Effect::Store | Effect::Unknown)
+    use Effect::{OrderedStore, Store, Unknown, Update};
+    matches!(instruction.effect(), Store | OrderedStore | Update | Unknown)
 }
 
 /// The pointers through which an access or a call reaches memory.
@@ -164,15 +163,39 @@ fn pointers(instruction: Value<'_>) -> Vec<Value<'_>> {
     }
 }
 
-/// Whether an instruction may give the same in every round until another work-item acts. A counter that
-/// every call advances does not.
-fn polls(instruction: Value<'_>) -> bool {
-    let counts = || {
-        instruction.opcode() == Some(Opcode::AtomicRMW)
-            && matches!(instruction.atomic_operation(), AtomicRMWBinOp::Add | AtomicRMWBinOp::Sub)
-            && instruction.operand(1).as_unsigned().is_some_and(|step| step != 0)
+fn sees_others(instruction: Value<'_>) -> bool {
+    matches!(instruction.effect(), Effect::OrderedLoad | Effect::Update)
+}
+
+/// Those of a loop's instructions that may give the same in every round until another work-item acts. A
+/// counter that the loop only advances does not, but a semaphore, which it also sets back, does.
+fn polls<'c>(instructions: &FxHashSet<Value<'c>>, roots: &Roots<'c>) -> Vec<Value<'c>> {
+    let root = |it: Value<'c>| roots.root(it.accessed_pointer()?);
+    let changes: FxHashSet<_> = instructions
+        .iter()
+        .filter(|it| matches!(it.effect(), Effect::OrderedStore | Effect::Update))
+        .map(|&it| (root(it), counts_up(it)))
+        .collect();
+    let only_advances = |it: Value<'c>| {
+        let Some(up) = counts_up(it) else { return false };
+        let mut to_it =
+            changes.iter().filter(|(other, _)| other.zip(root(it)).is_none_or(|(a, b)| a == b));
+        to_it.all(|&(_, way)| way == Some(up))
     };
-    matches!(instruction.effect(), Effect::OrderedLoad | Effect::Update) && !counts()
+    instructions.iter().copied().filter(|&it| sees_others(it) && !only_advances(it)).collect()
+}
+
+/// The direction of an atomic operation that adds or subtracts a constant.
+fn counts_up(instruction: Value<'_>) -> Option<bool> {
+    if instruction.opcode() != Some(Opcode::AtomicRMW) {
+        return None;
+    }
+    let step = instruction.operand(1).as_signed().filter(|&step| step != 0)?;
+    match instruction.atomic_operation() {
+        AtomicRMWBinOp::Add => Some(step > 0),
+        AtomicRMWBinOp::Sub => Some(step < 0),
+        _ => None,
+    }
 }
 
 #[cfg(test)]
@@ -204,6 +227,28 @@ mod tests {
                 %place = getelementptr i32, ptr %b, i32 %n
                 store i32 %polled, ptr %place
                 %seen = load i32, ptr {source}"
+            );
+            check("%seen", &body, waits);
+        }
+    }
+
+    #[test]
+    fn a_poll_is_followed_through_atomic_and_volatile_writes() {
+        for write in
+            ["store volatile i32 %polled, ptr %b", "atomicrmw xchg ptr %b, i32 %polled monotonic"]
+        {
+            let body =
+                format!("%polled = load volatile i32, ptr %a\n{write}\n%seen = load i32, ptr %b");
+            check("%seen", &body, true);
+        }
+    }
+
+    #[test]
+    fn a_counter_that_is_set_back_is_a_semaphore() {
+        for (second, waits) in [("sub ptr %a", true), ("add ptr %a", false), ("sub ptr %b", false)]
+        {
+            let body = format!(
+                "%seen = atomicrmw add ptr %a, i32 1 monotonic\natomicrmw {second}, i32 1 monotonic"
             );
             check("%seen", &body, waits);
         }

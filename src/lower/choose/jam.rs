@@ -13,6 +13,8 @@ use crate::primitive::Item;
 
 /// The most instructions that more parts may grow a region to.
 const LARGEST_CODE: usize = 2000;
+/// How many parts of branches' conditions are looked at.
+const MOST_CONDITIONS: usize = 2000;
 const TILES: [Gang; 4] = [
     Gang { columns: 2, rows: 2 },
     Gang { columns: 4, rows: 1 },
@@ -83,7 +85,7 @@ impl<'c> JamChooser<'_, 'c, '_> {
         let guards = find_guards(job, graph, &shapes);
         // In the interior, the guards and what is made of them are constants.
         let mut pending: Vec<_> = graph.ids().filter_map(|id| graph.condition(id)).collect();
-        for _ in 0..LARGEST_CODE {
+        for _ in 0..MOST_CONDITIONS {
             let Some(condition) = pending.pop() else { return true };
             if shapes.shape(condition).is_uniform()
                 || guards.iter().any(|it| it.instruction == condition)

@@ -5,9 +5,11 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use crate::llvm::{Builder, Metadata, Type, Value};
+use crate::lower::analysis::InterleaveGroup;
 use crate::translate::SHOWN;
 
-pub(super) const DUMMY_BYTES: u64 = 128;
+/// Room for the widest record that a dead lane may store there.
+pub(super) const DUMMY_BYTES: u64 = 8 * InterleaveGroup::MOST_FIELDS;
 
 pub(super) struct StackFrame<'c> {
     builder: Builder<'c>,

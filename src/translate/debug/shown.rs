@@ -68,7 +68,7 @@ impl<'c> Watched<'c> {
         };
         for (shown, address, ty) in changed.into_iter().map(|it| self.all[it]) {
             if fits(body.out, ty) {
-                shown.show(body.out, body.out.builder.load(ty, address), line);
+                shown.show(body, body.out.builder.load(ty, address), line);
             }
         }
     }
@@ -78,9 +78,32 @@ fn fits(out: &Output, ty: llvm::Type) -> bool {
     ty.is_sized() && out.module.layout().size(ty) <= MOST_BYTES
 }
 
+/// The size of a shader's variable as its debug information has it: with no gaps, and 32 bits for a `bool`.
+fn packed_bytes(ty: llvm::Type) -> u64 {
+    match ty.kind() {
+        TypeKind::Struct => ty.members().map(packed_bytes).sum(),
+        _ if ty.is_composite() => ty.member_count() * packed_bytes(ty.element()),
+        TypeKind::Int { bits: 1 } => 4,
+        _ => u64::from(ty.bits().unwrap_or(64) / 8),
+    }
+}
+
+/// The same for a variable that has only a name, in a kernel or a shader.
+fn shown_bytes(source: &Module, ty: TypeId) -> u64 {
+    let whole = source.ty(ty);
+    match (whole, whole.part(0).zip(whole.part_count())) {
+        _ if source.is_kernel() => source.size_of(ty),
+        (Type::Bool, _) => 4,
+        (_, Some((part, count))) => count.saturating_mul(shown_bytes(source, part)),
+        _ => source.size_of(ty),
+    }
+}
+
 impl<'c> Shown<'c> {
-    pub fn show(self, out: &Output<'c>, value: Value<'c>, line: u32) {
+    pub fn show(self, body: &Body<'_, 'c>, value: Value<'c>, line: u32) {
+        let (out, is_packed) = (body.out, !body.source.is_kernel());
         let (b, context, layout) = (&out.builder, out.context, out.module.layout());
+        let size = |ty| if is_packed { packed_bytes(ty) } else { layout.size(ty) };
         let (int, long) = (context.int(32), context.int(64));
         let ty = context.void().function(&[int, int, int, long], false);
         let function =
@@ -89,9 +112,12 @@ impl<'c> Shown<'c> {
         while let Some((offset, part)) = pending.pop() {
             let own = part.ty();
             if own.is_composite() {
-                let start = |at: u32| match own.kind() == TypeKind::Struct {
-                    true => layout.member_offset(own, at),
-                    false => u64::from(at) * layout.size(own.element()),
+                let start = |at: u32| match own.kind() {
+                    TypeKind::Struct if is_packed => {
+                        own.members().take(at as usize).map(size).sum()
+                    }
+                    TypeKind::Struct => layout.member_offset(own, at),
+                    _ => u64::from(at) * size(own.element()),
                 };
                 pending.extend(
                     (0..own.member_count() as u32)
@@ -104,9 +130,9 @@ impl<'c> Shown<'c> {
                 Some(bits @ ..=64) => b.resize_unsigned(b.bitcast(part, context.int(bits)), long),
                 _ => continue,
             };
-            let [size, offset, bytes] = [layout.size(value.ty()), offset, layout.stored_size(own)]
-                .map(|it| int.const_int(it));
-            let call = out.call(ty, function, &[size, offset, bytes, bits]);
+            let [whole, offset, bytes] =
+                [size(value.ty()), offset, size(own)].map(|it| int.const_int(it));
+            let call = out.call(ty, function, &[whole, offset, bytes, bits]);
             context.attach(call, SHOWN, self.variable);
             context.attach(call, "dbg", context.location((line, 0), self.scope, self.inlined_at));
         }
@@ -115,7 +141,7 @@ impl<'c> Shown<'c> {
 
 /// A type of numbers, or a pointer to such, in LLVM's notation. It serves a variable that has only a name.
 pub(super) fn type_text(source: &Module, ty: TypeId) -> Option<String> {
-    let (name, bits) = (quoted(&spell(source, ty)), 8 * source.size_of(ty));
+    let (name, bits) = (quoted(&spell(source, ty)), 8 * shown_bytes(source, ty));
     let basic = |encoding| {
         Some(format!(
             "!DIBasicType(name: {name}, size: {}, encoding: DW_ATE_{encoding})",

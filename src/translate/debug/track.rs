@@ -143,7 +143,7 @@ impl<'c> Track<'_, 'c> {
         match (self.watched.as_mut().filter(|_| is_whole), of.id(1)) {
             (Some(watched), Ok(pointer)) if record.is_address => watched.add(body, pointer, shown),
             // It may stand among the phis of its block.
-            (Some(_), _) if !record.value.is_phi() => shown.show(body.out, record.value, line),
+            (Some(_), _) if !record.value.is_phi() => shown.show(body, record.value, line),
             _ => {}
         }
     }

@@ -158,6 +158,9 @@ impl MetadataGraph<'_> {
         if self.nodes.insert(of.id, node).is_some() {
             return Ok(Some(node));
         }
+        if node.bits == 0 && of.count() > 9 && !self.source.is_kernel() {
+            return self.packed_struct(of, &declaration);
+        }
         let mut members = Vec::new();
         for index in 9..of.count() {
             let member = self.node(of.id(index)?)?;
@@ -175,6 +178,35 @@ impl MetadataGraph<'_> {
         );
         self.write_known(node, text);
         Ok(Some(node))
+    }
+
+    /// A shader's own variables have no layout, so glslang gives every size and offset as 0. The members then
+    /// follow each other with no gaps, as they do in the copy that a debugger is shown.
+    fn packed_struct(
+        &mut self,
+        of: DebugInstruction,
+        declaration: &str,
+    ) -> Result<Option<MetadataNode>> {
+        let (mut members, mut bits) = (Vec::new(), 0_u64);
+        for index in 9..of.count() {
+            let member = of.operand(index).filter(|it| it.op == DebugOp::DebugTypeMember);
+            let Some(member) = member else { continue };
+            let Some(base) = self.optional(member, 1, TYPES)? else { continue };
+            members.push(format!(
+                "!DIDerivedType(tag: DW_TAG_member, name: {}, {}, baseType: {base}, size: {}, offset: {bits})",
+                quoted(member.string(0)?),
+                self.position(member, 2)?,
+                base.bits
+            ));
+            bits = bits.saturating_add(base.bits);
+        }
+        let text = format!(
+            "distinct !DICompositeType(tag: DW_TAG_structure_type, {declaration}, size: {bits}, elements: {})",
+            list(members)
+        );
+        self.nodes.insert(of.id, sized(of, bits));
+        self.write_known(sized(of, bits), text);
+        Ok(Some(sized(of, bits)))
     }
 
     pub(super) fn member(&mut self, of: DebugInstruction) -> Result<Option<MetadataNode>> {
