@@ -102,7 +102,7 @@ fn without_casts(mut value: Value<'_>) -> Value<'_> {
 struct Dependents<'a, 'c> {
     roots: &'a Roots<'c>,
     unseen: FxHashSet<Value<'c>>,
-    /// What may read memory and has not been reached through it, by the distinct object that it reads.
+    /// What may read memory and has not been reached through it, by the root that it reads from.
     readers: FxHashMap<Option<Value<'c>>, Vec<Value<'c>>>,
     pending: Vec<Value<'c>>,
 }
@@ -115,7 +115,7 @@ impl<'a, 'c> Dependents<'a, 'c> {
             unseen.iter().filter(|it| matches!(it.effect(), Effect::Load | Effect::Unknown))
         {
             for pointer in pointers(reader) {
-                readers.entry(roots.distinct_object(pointer)).or_default().push(reader);
+                readers.entry(roots.root(pointer)).or_default().push(reader);
             }
         }
         let pending = polls(&unseen, roots);
@@ -123,7 +123,7 @@ impl<'a, 'c> Dependents<'a, 'c> {
     }
 
     fn follow_write(&mut self, pointer: Value<'c>) {
-        match self.roots.distinct_object(pointer) {
+        match self.roots.root(pointer) {
             None => self.pending.extend(self.readers.drain().flat_map(|(_, readers)| readers)),
             root => {
                 let readers = [root, None].map(|root| self.readers.remove(&root));
