@@ -3,6 +3,7 @@
 use spirv::{GlslStd450Op, Op};
 
 use super::row::{Effects, Row, Sign};
+use crate::model::grammar;
 
 pub(super) fn glsl(op: GlslStd450Op) -> Row {
     use GlslStd450Op::*;
@@ -61,8 +62,8 @@ pub(super) fn image(op: Op) -> Option<Row> {
 #[rustfmt::skip]
 pub(super) fn ray(op: Op) -> Option<Row> {
     use Op::*;
-    let name = || rspirv::grammar::INSTRUCTION_TABLE.get(op).opname;
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name().starts_with(prefix));
+    let name = grammar::form(op as u32)?.name;
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     Some(Row::spirv_only(match op {
         ConvertUToAccelerationStructureKHR => Effects::None,
         FetchMicroTriangleVertexPositionNV | FetchMicroTriangleVertexBarycentricNV => Effects::Reads,
@@ -71,7 +72,6 @@ pub(super) fn ray(op: Op) -> Option<Row> {
         // A call of another shader may regroup the invocations.
         TraceRayKHR | ExecuteCallableKHR | TraceNV | TraceMotionNV | TraceRayMotionNV | ExecuteCallableNV =>
             Effects::Convergent,
-        _ if (op as u32) < RayQueryInitializeKHR as u32 => return None,
         _ if starts(&["RayQueryGet", "RayQueryIs"]) => Effects::Reads,
         _ if starts(&["RayQuery"]) => Effects::Memory,
         _ if starts(&["HitObject", "ReorderThread"]) => Effects::Convergent,

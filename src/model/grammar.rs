@@ -12,6 +12,9 @@ use spirv::{ImageOperands, LoopControl, MemoryAccess, Op};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Form {
     pub op: Op,
+    /// Without `Op`.
+    #[cfg_attr(not(feature = "llvm"), expect(dead_code))]
+    pub name: &'static str,
     pub has_type: bool,
     pub has_result: bool,
     /// What follows the result type and the result.
@@ -24,6 +27,16 @@ pub(crate) struct Form {
 }
 
 impl Form {
+    fn of(entry: &'static grammar::Instruction<'static>) -> Self {
+        let has = |kind| entry.operands.iter().any(|operand| operand.kind == kind);
+        let (has_type, has_result) = (has(OperandKind::IdResultType), has(OperandKind::IdResult));
+        let operands = &entry.operands[usize::from(has_type) + usize::from(has_result)..];
+        let id = LogicalOperand { kind: OperandKind::IdRef, quantifier: OperandQuantifier::One };
+        let leading_ids = operands.iter().take_while(|&operand| *operand == id).count();
+        let (op, name, capabilities) = (entry.opcode, entry.opname, entry.capabilities);
+        Self { op, name, has_type, has_result, operands, leading_ids, capabilities }
+    }
+
     /// The number of words before the first operand.
     pub fn head_words(&self) -> usize {
         1 + usize::from(self.has_type) + usize::from(self.has_result)
@@ -41,20 +54,14 @@ fn index<T: Clone>(entries: impl Iterator<Item = (u32, T)>) -> Vec<Option<T>> {
 
 /// The form of the instruction with this opcode.
 pub(crate) fn form(opcode: u32) -> Option<&'static Form> {
-    static FORMS: LazyLock<Vec<Option<Form>>> = LazyLock::new(|| {
-        index(grammar::INSTRUCTION_TABLE.iter().map(|entry| {
-            let has = |kind| entry.operands.iter().any(|operand| operand.kind == kind);
-            let (has_type, has_result) =
-                (has(OperandKind::IdResultType), has(OperandKind::IdResult));
-            let operands = &entry.operands[usize::from(has_type) + usize::from(has_result)..];
-            let id =
-                LogicalOperand { kind: OperandKind::IdRef, quantifier: OperandQuantifier::One };
-            let leading_ids = operands.iter().take_while(|&operand| *operand == id).count();
-            let (op, capabilities) = (entry.opcode, entry.capabilities);
-            (op as u32, Form { op, has_type, has_result, operands, leading_ids, capabilities })
-        }))
+    // Opcodes are sparse, and a table of whole forms would cost each process a hundred page faults.
+    static FORMS: LazyLock<(Vec<Option<u16>>, Vec<Form>)> = LazyLock::new(|| {
+        let entries = || grammar::INSTRUCTION_TABLE.iter();
+        let places = index(entries().map(|entry| entry.opcode as u32).zip(0..));
+        (places, entries().map(Form::of).collect())
     });
-    FORMS.get(opcode as usize)?.as_ref()
+    let (places, forms) = &*FORMS;
+    Some(&forms[usize::from((*places.get(opcode as usize)?)?)])
 }
 
 type ExtendedForms = LazyLock<Vec<Option<&'static [LogicalOperand]>>>;

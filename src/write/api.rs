@@ -20,11 +20,18 @@ pub struct WriteOptions {
     pub extensions: Vec<(bool, String)>,
     /// Gives every kernel the mode `ContractionOff`, whatever its IR allows.
     pub contraction_off: bool,
+    /// Leaves the IR's memory unfreed, which saves a process that is about to end a twentieth of the time.
+    pub leaks_ir: bool,
 }
 
 impl Default for WriteOptions {
     fn default() -> Self {
-        Self { max_version: (1, 6), extensions: Vec::new(), contraction_off: false }
+        Self {
+            max_version: (1, 6),
+            extensions: Vec::new(),
+            contraction_off: false,
+            leaks_ir: false,
+        }
     }
 }
 
@@ -126,11 +133,15 @@ impl Ir {
             return Err(Error::usage(format_args!("there is no SPIR-V {major}.{minor}")));
         }
         let Self { module, target, limits } = self;
-        module.read(|module| {
+        let written = module.read(|module| {
             check::check(module, target, &limits)?;
             let legal = legalize::legalize(module, target, options, &limits)?;
             emit::emit(module, &legal, target, options, &limits)
-        })
+        });
+        if options.leaks_ir {
+            std::mem::forget(module);
+        }
+        written
     }
 }
 

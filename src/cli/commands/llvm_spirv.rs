@@ -122,6 +122,7 @@ impl LlvmSpirv {
         if !self.reverse && !self.spec_const_info {
             let mut options = self.allowed.options()?;
             options.contraction_off = self.spirv_fp_contract == "off";
+            options.leaks_ir = true;
             let module = bitcode::parse(&self.input, &bytes)
                 .and_then(|ir| ir.write(&options))
                 .context(name)?;

@@ -151,7 +151,8 @@ impl Translate {
 
     /// The inputs as one module of SPIR-V.
     fn spirv(&self, inputs: &[PathBuf]) -> Result<Vec<u8>> {
-        let (options, mut modules) = (self.allowed.options()?, Vec::new());
+        let (mut options, mut modules) = (self.allowed.options()?, Vec::new());
+        options.leaks_ir = self.out_dir.is_none() && inputs.len() == 1;
         for path in inputs {
             let bytes = input::read(path)?;
             modules.push(match self.spec.write(path, &bytes, &options)? {
