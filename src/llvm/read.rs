@@ -95,7 +95,7 @@ impl Context {
             let kind = self.metadata_kind(kind);
             to.attachments().into_iter().find(|&(found, _)| found == kind)?.1
         } else if ffi!(LLVMHasMetadata(to.raw())) != 0 {
-            Value::maybe(ffi!(LLVMGetMetadata(to.raw(), self.metadata_kind(kind))))?.as_metadata()
+            self.attached_node(to, kind)?
         } else {
             return None;
         };

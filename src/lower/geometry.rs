@@ -155,6 +155,11 @@ impl Geometry {
         self.along(axis, if self.visibility.groups { Input::GroupSize } else { Input::GlobalSize })
     }
 
+    /// Whether a loop along this axis may have so many work-items.
+    pub fn may_hold(&self, axis: Axis, items: u32) -> bool {
+        self.max_extent(axis).is_none_or(|most| u64::from(items) <= most)
+    }
+
     /// Whether one of the loops over a group always ends on a multiple of `step`.
     pub fn is_multiple(&self, axis: Axis, step: u32) -> bool {
         let items = self

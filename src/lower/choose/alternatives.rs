@@ -75,16 +75,14 @@ fn other_gangs<'c>(job: &Job<'c, '_>, plan: &Plan<'c>) -> Vec<Constraints> {
     let priced = bodies.map(|(id, body)| (cost::vector_cycles(job, widened(body)), id, body));
     let Some((_, id, body)) = priced.max_by(|a, b| a.0.total_cmp(&b.0)) else { return Vec::new() };
     let Gang { columns, rows } = body.gang;
-    let fits = |axis, items: u32| {
-        job.geometry.max_extent(axis).is_none_or(|most| u64::from(items) <= most)
-    };
     let size = cost::size(job, widened(body));
     let is_possible = |gang: &Gang| {
         (1..=MOST_PARTS).contains(&gang.parts())
             && *gang != body.gang
             && (gang.parts() <= body.gang.parts() || size * gang.parts() as f64 <= LARGEST_CODE)
-            && fits(plan.axes.lanes, gang.columns * job.lanes)
-            && (gang.rows == 1 || !job.geometry.is_linear && fits(plan.axes.rows, gang.rows))
+            && job.geometry.may_hold(plan.axes.lanes, gang.columns * job.lanes)
+            && (gang.rows == 1
+                || !job.geometry.is_linear && job.geometry.may_hold(plan.axes.rows, gang.rows))
     };
     [
         (2 * columns, rows),

@@ -56,10 +56,8 @@ impl<'c> JamChooser<'_, 'c, '_> {
         let reads_id = |axis| {
             self.item.used_parameters().any(|(input, _)| job.geometry.axis_of(input) == Some(axis))
         };
-        let fits = |axis, count: u32| {
-            let is_long = job.geometry.max_extent(axis).is_none_or(|items| items >= count.into());
-            count == 1 || is_long && reads_id(axis)
-        };
+        let fits =
+            |axis, count: u32| count == 1 || job.geometry.may_hold(axis, count) && reads_id(axis);
         (1..=job.cpu.registers / 2).contains(&(carried * tile.parts() as u32))
             && graph.instructions().count() * tile.parts() <= LARGEST_CODE
             && fits(self.inputs.axes.lanes, tile.columns)

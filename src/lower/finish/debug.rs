@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::defined_functions;
-use crate::llvm::{AttributePlace, Context, DebugBuilder, Metadata, Opcode, VariableRecord};
+use super::{defined_functions, leave_unoptimized};
+use crate::llvm::{Context, DebugBuilder, Metadata, Opcode, VariableRecord};
 use crate::lower::Job;
 use crate::translate::{SHOWN, quoted};
 use crate::{Error, Result};
@@ -75,8 +75,8 @@ pub(in crate::lower) fn describe_functions(
             }
         }
         // The instructions of a line must stay together for its variables to be right at a breakpoint.
-        for name in ["noinline", "optnone"].into_iter().filter(|_| job.shows_variables) {
-            function.add_attribute(AttributePlace::Function, context.attribute(name, 0));
+        if job.shows_variables {
+            leave_unoptimized(job, function);
         }
     }
     Ok(())

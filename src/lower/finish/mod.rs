@@ -107,8 +107,13 @@ fn hurry_if_large<'c>(job: &Job<'c, '_>, function: Value<'c>) {
     // Tests do this to what is far too small for it.
     let largest = if job.constraints.keeps_all_calls { 0 } else { LARGEST_OPTIMIZED_IF_CHECKED };
     if function.instructions().nth(largest).is_some() {
-        for name in ["noinline", "optnone"] {
-            function.add_attribute(AttributePlace::Function, job.context.attribute(name, 0));
-        }
+        leave_unoptimized(job, function);
+    }
+}
+
+/// LLVM accepts `optnone` only with `noinline`.
+fn leave_unoptimized<'c>(job: &Job<'c, '_>, function: Value<'c>) {
+    for name in ["noinline", "optnone"] {
+        function.add_attribute(AttributePlace::Function, job.context.attribute(name, 0));
     }
 }
