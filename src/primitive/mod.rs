@@ -38,7 +38,7 @@ pub(crate) enum Primitive {
     Address,
     /// `(i1)`: true only if it is so for every live work-item of the gang, and then nearly always.
     All,
-    /// `()`: false, which no pass may know; see [`crate::translate::NEVER`].
+    /// `()`: false or 0, which no pass may know; see [`crate::translate::NEVER`].
     Never,
     /// `()`: nothing, which no pass may copy into the arms of a branch; see [`crate::translate::RECONVERGE`].
     Reconverge,

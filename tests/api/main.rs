@@ -45,4 +45,5 @@ mod specialize;
 mod stub;
 mod sweep;
 mod validate;
+mod waiting;
 mod write;

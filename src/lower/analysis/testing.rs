@@ -7,7 +7,7 @@ use crate::lower::step::Watch;
 use crate::lower::{Job, Settings, text};
 use crate::primitive::{Axis, Input, Item};
 
-const PARAMETERS: &str = "i32 %global_id.x, i32 %lane, ptr noalias %argument.0, ptr noalias %argument.1, ptr %argument.2, i32 %argument.3";
+const PARAMETERS: &str = "i32 %global_id.x, i32 %lane, ptr noalias %argument.0, ptr noalias %argument.1, ptr %argument.2, i32 %argument.3, ptr %argument.4";
 
 pub struct Sample<'a, 'c, 'm> {
     pub job: &'a Job<'c, 'm>,
@@ -17,7 +17,7 @@ pub struct Sample<'a, 'c, 'm> {
 }
 
 /// `body` is that of a function, in which `%x` is the global id and `%n` a uniform integer. `%a` and `%b`
-/// are buffers that overlap nothing, and `%c` is one that may.
+/// are buffers that overlap nothing, and `%c` and `%d` are two that may.
 pub fn analyse(body: &str, check: impl FnOnce(&Sample<'_, '_, '_>)) {
     let names = [
         ("x", "global_id.x"),
@@ -25,6 +25,7 @@ pub fn analyse(body: &str, check: impl FnOnce(&Sample<'_, '_, '_>)) {
         ("b", "argument.1"),
         ("c", "argument.2"),
         ("n", "argument.3"),
+        ("d", "argument.4"),
     ];
     let mut body = body.to_owned();
     for (short, long) in names {

@@ -98,12 +98,29 @@ fn without_casts(mut value: Value<'_>) -> Value<'_> {
     value
 }
 
+/// The memory that a pointer may reach.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum AliasClass<'c> {
+    /// The object with this root, which overlaps no other.
+    Distinct(Value<'c>),
+    /// All the objects that may overlap each other, such as buffers of which no launch has told.
+    Overlapping,
+}
+
+impl<'c> AliasClass<'c> {
+    /// `None` if it may be of any class.
+    fn of(pointer: Value<'c>, roots: &Roots<'c>) -> Option<Self> {
+        let root = roots.root(pointer)?;
+        Some(roots.distinct_object(root).map_or(Self::Overlapping, Self::Distinct))
+    }
+}
+
 /// The polls among some instructions, and those that depend on one through values or through memory.
 struct Dependents<'a, 'c> {
     roots: &'a Roots<'c>,
     unseen: FxHashSet<Value<'c>>,
-    /// What may read memory and has not been reached through it, by the root that it reads from.
-    readers: FxHashMap<Option<Value<'c>>, Vec<Value<'c>>>,
+    /// What may read memory and has not been reached through it, by the class that it reads from.
+    readers: FxHashMap<Option<AliasClass<'c>>, Vec<Value<'c>>>,
     pending: Vec<Value<'c>>,
 }
 
@@ -115,7 +132,7 @@ impl<'a, 'c> Dependents<'a, 'c> {
             unseen.iter().filter(|it| matches!(it.effect(), Effect::Load | Effect::Unknown))
         {
             for pointer in pointers(reader) {
-                readers.entry(roots.root(pointer)).or_default().push(reader);
+                readers.entry(AliasClass::of(pointer, roots)).or_default().push(reader);
             }
         }
         let pending = polls(&unseen, roots);
@@ -123,10 +140,10 @@ impl<'a, 'c> Dependents<'a, 'c> {
     }
 
     fn follow_write(&mut self, pointer: Value<'c>) {
-        match self.roots.root(pointer) {
+        match AliasClass::of(pointer, self.roots) {
             None => self.pending.extend(self.readers.drain().flat_map(|(_, readers)| readers)),
-            root => {
-                let readers = [root, None].map(|root| self.readers.remove(&root));
+            class => {
+                let readers = [class, None].map(|class| self.readers.remove(&class));
                 self.pending.extend(readers.into_iter().flatten().flatten());
             }
         }
@@ -170,16 +187,16 @@ fn sees_others(instruction: Value<'_>) -> bool {
 /// Those of a loop's instructions that may give the same in every round until another work-item acts. A
 /// counter that the loop only advances does not, but a semaphore, which it also sets back, does.
 fn polls<'c>(instructions: &FxHashSet<Value<'c>>, roots: &Roots<'c>) -> Vec<Value<'c>> {
-    let root = |it: Value<'c>| roots.root(it.accessed_pointer()?);
+    let class = |it: Value<'c>| AliasClass::of(it.accessed_pointer()?, roots);
     let changes: FxHashSet<_> = instructions
         .iter()
         .filter(|it| matches!(it.effect(), Effect::OrderedStore | Effect::Update))
-        .map(|&it| (root(it), counts_up(it)))
+        .map(|&it| (class(it), counts_up(it)))
         .collect();
     let only_advances = |it: Value<'c>| {
         let Some(up) = counts_up(it) else { return false };
         let mut to_it =
-            changes.iter().filter(|(other, _)| other.zip(root(it)).is_none_or(|(a, b)| a == b));
+            changes.iter().filter(|(other, _)| other.zip(class(it)).is_none_or(|(a, b)| a == b));
         to_it.all(|&(_, way)| way == Some(up))
     };
     instructions.iter().copied().filter(|&it| sees_others(it) && !only_advances(it)).collect()
@@ -252,6 +269,17 @@ mod tests {
             );
             check("%seen", &body, waits);
         }
+    }
+
+    #[test]
+    fn buffers_that_may_overlap_count_as_one() {
+        let relay = "%polled = load volatile i32, ptr %a
+            store i32 %polled, ptr %c
+            %seen = load i32, ptr %d";
+        check("%seen", relay, true);
+        let semaphore = "%seen = atomicrmw add ptr %c, i32 1 monotonic
+            atomicrmw sub ptr %d, i32 1 monotonic";
+        check("%seen", semaphore, true);
     }
 
     #[test]

@@ -98,7 +98,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             (Some(Primitive::Report(event)), _) => return self.report(instruction, event),
             (Some(Primitive::Show), _) => return self.show(instruction),
             (Some(Primitive::All), _) => vec![self.holds_for_all(instruction.operand(0))],
-            (Some(Primitive::Never), _) => vec![self.job.context.bool(false)],
+            (Some(Primitive::Never), _) => vec![instruction.ty().zero()],
             (Some(Primitive::Ballot), _) => self.ballot(instruction),
             (Some(Primitive::Shuffle), _) => self.shuffle(instruction),
             (Some(Primitive::Combine(combiner, span)), _) => {

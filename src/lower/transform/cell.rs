@@ -7,6 +7,13 @@ use crate::llvm::{Builder, Value};
 
 /// Stores an instruction's result to a variable, from which each use then loads it. `sroa` undoes this.
 pub(super) fn demote_to_memory<'c>(builder: &Builder<'c>, value: Value<'c>, cell: Value<'c>) {
+    load_at_uses(builder, value, cell);
+    builder.after(value);
+    builder.store(value, cell);
+}
+
+/// Has each use of a value load it from a cell. A phi does so at the end of the block that it comes from.
+pub(super) fn load_at_uses<'c>(builder: &Builder<'c>, value: Value<'c>, cell: Value<'c>) {
     let load_before = |instruction| {
         builder.before(instruction);
         builder.load(value.ty(), cell)
@@ -22,6 +29,4 @@ pub(super) fn demote_to_memory<'c>(builder: &Builder<'c>, value: Value<'c>, cell
             user.set_operand(index, *loads.entry(from).or_insert_with(|| load_before(end)));
         }
     }
-    builder.after(value);
-    builder.store(value, cell);
 }

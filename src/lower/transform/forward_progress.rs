@@ -3,13 +3,16 @@
 //! Sub-groups run one after the other up to a barrier, so one that polls for a later one would poll for
 //! ever. In such a kernel the control flow is flattened, from the first loop that polls on. Each work-item
 //! has a *state*, the number of the block that it runs next, and a sub-group runs its lanes with the least.
-//! In the order of [`Graph`] that joins lanes where they would have reconverged.
+//! In the order of [`Graph`] that joins lanes where they would have reconverged. The values that pass from
+//! one state to another are [in memory](super::spill).
 //!
 //! A sub-group *stops* when it has polled once, has reached a barrier, or has returned. When all have
 //! stopped, those with the least [`Stop`] go on. So a barrier is passed only when none polls any more.
 
-use rustc_hash::FxHashSet;
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::spill::spill_live_values;
 use super::{SIMPLIFY, normalize};
 use crate::Result;
 use crate::llvm::{AtomicOrdering, AtomicRMWBinOp, Block, Builder, IntPredicate, Opcode, Value};
@@ -50,7 +53,7 @@ pub fn ensure_forward_progress<'c>(job: &Job<'c, '_>, item: &Item<'c>, vote: Inp
     let first = first_flattened(&graph, &latches);
     let flattened = graph.instructions().filter(|&(id, it)| id >= first && is_barrier(&it));
     let barriers: Vec<_> = flattened.map(|(_, it)| it).collect();
-    let mut stops: Vec<_> = latches.iter().map(|&latch| (latch, Stop::Poll)).collect();
+    let mut stops: FxHashMap<_, _> = latches.iter().map(|&latch| (latch, Stop::Poll)).collect();
     for barrier in barriers {
         // The second half keeps the block's identity, so a latch is still known.
         for start in [barrier, barrier.next().expect("a block ends in a terminator")] {
@@ -58,14 +61,19 @@ pub fn ensure_forward_progress<'c>(job: &Job<'c, '_>, item: &Item<'c>, vote: Inp
             builder.split_before(start);
             builder.jump(tail);
         }
-        stops.push((barrier.block(), Stop::Barrier));
+        stops.insert(barrier.block(), Stop::Barrier);
         barrier.erase();
     }
-    // Any block may now be entered from the dispatcher, so no value may live from one to another.
-    job.run_passes("function(reg2mem)")?;
 
     let graph = Graph::new(item.function);
-    let states = states(&graph, first_flattened(&graph, &latches), &stops);
+    let first = first_flattened(&graph, &latches);
+    let states = states(&graph, first, &stops);
+    let targets: Vec<_> = states.iter().map(|it| it.0).collect();
+    let returns = graph.ids().filter(|&id| graph[id].successors == [graph.end()]);
+    let ways_in: Vec<_> = targets.iter().copied().chain(returns).collect();
+    spill_live_values(job, &graph, &targets, |id| {
+        id < first && ways_in.iter().all(|&later| graph.dominates(id, later))
+    });
     let vote = item.parameters().find(|it| it.0 == vote).expect("each variable is a parameter").1;
     flatten(job, &builder, &graph, &states, vote);
     Ok(())
@@ -79,34 +87,40 @@ fn first_flattened<'c>(graph: &Graph<'c>, latches: &[Block<'c>]) -> BlockId {
     graph.loops().find(holds_one).map_or(graph.end(), |(header, _)| header)
 }
 
-/// The blocks at which lanes stop or reconverge, each with its state. A loop without a stop stays whole.
+/// The blocks at which lanes stop, or wait for others that may have stopped, each with its state. A loop or
+/// a branch without a stop stays whole.
 fn states<'c>(
     graph: &Graph<'c>,
     first: BlockId,
-    stops: &[(Block<'c>, Stop)],
-) -> Vec<(Block<'c>, u32)> {
-    let stop = |id: BlockId| stops.iter().find(|it| it.0 == graph[id].block).map(|it| it.1);
+    stops: &FxHashMap<Block<'c>, Stop>,
+) -> Vec<(BlockId, u32)> {
+    let stop = |id: BlockId| stops.get(&graph[id].block).copied();
     let headers = graph.loops().map(|(header, _)| header);
     let opened: FxHashSet<_> =
         headers.filter(|&header| graph.loop_blocks(header).any(|id| stop(id).is_some())).collect();
-    let is_state = |&id: &BlockId| {
-        let node = &graph[id];
-        let is_latch = node.header.is_some_and(|header| graph[header].latch == Some(id));
+    let mut states: Vec<(BlockId, u32)> = Vec::new();
+    for (id, node) in graph.nodes().filter(|&(id, _)| id >= first) {
+        if node.header.is_some_and(|header| !opened.contains(&header)) {
+            continue;
+        }
+        let bounds_loop =
+            node.header.is_some_and(|header| header == id || graph[header].latch == Some(id));
         let is_exit = node.predecessors.iter().any(|&from| graph[from].depth > node.depth);
-        let is_open = id >= first && node.header.is_none_or(|header| opened.contains(&header));
-        is_open && (node.predecessors.len() > 1 || is_latch || is_exit || stop(id).is_some())
-    };
-    let state = |(id, place): (BlockId, u32)| {
-        (graph[id].block, place << 2 | stop(id).unwrap_or(Stop::None) as u32)
-    };
-    graph.ids().filter(is_state).zip(0..).map(state).collect()
+        // Lanes that pass no state on their ways from the dominator arrive together by themselves.
+        let follows_state = states.last().is_some_and(|&(last, _)| last > node.dominator);
+        let reconverges = (node.predecessors.len() > 1 || is_exit) && follows_state;
+        if bounds_loop || reconverges || stop(id).is_some() {
+            states.push((id, (states.len() as u32) << 2 | stop(id).unwrap_or(Stop::None) as u32));
+        }
+    }
+    states
 }
 
 fn flatten<'c>(
     job: &Job<'c, '_>,
     builder: &Builder<'c>,
     graph: &Graph<'c>,
-    states: &[(Block<'c>, u32)],
+    states: &[(BlockId, u32)],
     vote: Value<'c>,
 ) {
     let (function, int) = (graph.function(), job.context.int(32));
@@ -116,31 +130,41 @@ fn flatten<'c>(
     builder.at_start(function);
     let (own, won) = (builder.alloca(int), builder.alloca(int));
     builder.store(number(Stop::None as u32), won);
-    let [dispatch, stopped, waits, resume, run, exit] =
-        ["dispatch", "stopped", "waits", "resume", "run", "exit"].map(new_block);
+    let [round, dispatch, stopped, waits, resume, run, exit] =
+        ["round", "dispatch", "stopped", "waits", "resume", "run", "exit"].map(new_block);
 
-    // Each edge gets its own block. One that an edge from before the machine shared would head a second loop,
-    // and lanes that left for that one would no longer meet the others here.
-    let enter = |state: u32| {
+    // The blocks that run within the machine, and not ahead of it.
+    let mut is_inside = SecondaryMap::new();
+    states.iter().for_each(|&(id, _)| is_inside[id] = true);
+    for id in graph.ids() {
+        is_inside[id] |= graph.forward_predecessors(id).any(|from| is_inside[from]);
+    }
+    let enter = |state: u32, from: BlockId| {
         let block = new_block("");
         builder.at_end(block);
         builder.store(number(state), own);
-        builder.jump(dispatch);
+        builder.jump(if is_inside[from] { dispatch } else { round });
         block
     };
-    for &(block, state) in states {
-        for &from in &graph[graph.id(block).expect("it is in the graph")].predecessors {
+    for &(id, state) in states {
+        for &from in &graph[id].predecessors {
             let branch = graph[from].block.terminator().expect("the function is complete");
-            branch.replace_successor(block, enter(state));
+            branch.replace_successor(graph[id].block, enter(state, from));
         }
     }
     let returns = graph.instructions().filter(|(_, it)| it.opcode() == Some(Opcode::Return));
     for (id, instruction) in returns.collect::<Vec<_>>() {
         instruction.erase();
-        let returned = enter((states.len() as u32) << 2 | Stop::Return as u32);
+        let returned = enter((states.len() as u32) << 2 | Stop::Return as u32, id);
         builder.at_end(graph[id].block);
         builder.jump(returned);
     }
+
+    // Every way in leads through this barrier, so only one region has a copy of the machine. It also keeps a
+    // vote from starting before all have read the last one.
+    builder.at_end(round);
+    barrier(job, builder);
+    builder.jump(dispatch);
 
     builder.at_end(dispatch);
     let state = builder.load(int, own);
@@ -154,16 +178,16 @@ fn flatten<'c>(
     builder.at_end(stopped);
     let winner = least_in_group(job, builder, stop, vote);
     builder.branch(equal(winner, number(Stop::Return as u32)), exit, waits);
-    // The region after the vote must enter the loop at one place only, so that its lanes stay together.
     builder.at_end(waits);
     builder.store(winner, won);
-    builder.jump(dispatch);
+    builder.jump(round);
 
     builder.at_end(resume);
     builder.store(number(Stop::None as u32), won);
     builder.branch(equal(state, least), run, dispatch);
     builder.at_end(run);
-    let cases: Vec<_> = states.iter().map(|&(block, state)| (number(state), block)).collect();
+    let cases: Vec<_> =
+        states.iter().map(|&(id, state)| (number(state), graph[id].block)).collect();
     builder.switch(least, dispatch, &cases);
     builder.at_end(exit);
     builder.ret(None);
@@ -175,14 +199,15 @@ fn least_in_group<'c>(
     value: Value<'c>,
     cell: Value<'c>,
 ) -> Value<'c> {
-    let barrier = || job.primitives.call(builder, Primitive::Barrier, job.context.void(), &[]);
     builder.store(job.context.i32(Stop::None as i32), cell);
-    barrier();
+    barrier(job, builder);
     let update =
         builder.atomic_update(AtomicRMWBinOp::UMin, cell, value, AtomicOrdering::Monotonic);
     update.set_single_thread();
-    barrier();
-    let least = builder.load(value.ty(), cell);
-    barrier();
-    least
+    barrier(job, builder);
+    builder.load(value.ty(), cell)
+}
+
+fn barrier<'c>(job: &Job<'c, '_>, builder: &Builder<'c>) {
+    job.primitives.call(builder, Primitive::Barrier, job.context.void(), &[]);
 }

@@ -22,6 +22,7 @@ mod recursion;
 mod regions;
 mod scalarize;
 mod select_stores;
+mod spill;
 mod split;
 mod stack;
 mod unroll;

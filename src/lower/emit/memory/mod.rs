@@ -15,7 +15,7 @@ use super::{Emitter, OutputFunction, PerPart};
 use crate::llvm::{IntPredicate, Opcode, Type, Value};
 use crate::lower::analysis::{GroupMember, InterleaveGroup};
 use crate::lower::choices::{AccessForm, GroupAccess};
-use crate::primitive::Primitive;
+use crate::primitive::{Input, Primitive};
 
 /// A vector for each field of a lane's data, or `None` for a gap.
 type StoredFields<'c> = Vec<Option<Value<'c>>>;
@@ -78,6 +78,26 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
     fn start(&self, group: &InterleaveGroup<'c>, part: usize) -> Value<'c> {
         let back = self.job.context.i64(-(group.leader.offset as i64));
         self.builder.offset(self.scalar(group.pointer(), part), back)
+    }
+
+    /// Whether a run lies at a constant place within a private variable. Its dead lanes then have memory
+    /// there too, which no other thread can reach.
+    fn is_fixed_private(&self, group: &InterleaveGroup<'c>, stride: i64) -> bool {
+        let pointer = group.pointer();
+        if self.job.primitives.of(pointer) != Some(Primitive::Address) {
+            return false;
+        }
+        let input = self.version.item.parameters().find(|it| it.1 == pointer.operand(0));
+        let Some((Input::Private(variable), _)) = input else { return false };
+        let [Some(offset), Some(displacement)] = [1, 2].map(|at| pointer.operand(at).as_signed())
+        else {
+            return false;
+        };
+        let lanes = i64::from(self.job.lanes);
+        let start = offset + displacement - group.leader.offset as i64;
+        let end =
+            start + (lanes - 1) * stride + group.is_used.len() as i64 * group.field_bytes as i64;
+        start >= 0 && end <= self.out.plan.scalar.privates[variable].bytes as i64 * lanes
     }
 
     fn addresses(&self, group: &InterleaveGroup<'c>, part: usize) -> Addresses<'c> {
@@ -147,6 +167,9 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
     ) -> Vec<Value<'c>> {
         let transfer = self.transfer(group, part);
         match *form {
+            AccessForm::Run(stride) if self.is_fixed_private(group, stride) => {
+                transfer.unmasked().load_run(self.start(group, part), stride)
+            }
             AccessForm::Run(stride) => transfer.load_run(self.start(group, part), stride),
             AccessForm::Windows(ref windows) => {
                 transfer.load_windows(&self.addresses(group, part), windows)
@@ -172,6 +195,9 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
                 self.packed_fields(&transfer, part)
             };
             match *form {
+                AccessForm::Run(stride) if self.is_fixed_private(group, stride) => {
+                    transfer.store_own_run(self.start(group, part), stride, fields)
+                }
                 AccessForm::Run(stride) => {
                     transfer.store_run(self.start(group, part), stride, fields)
                 }
@@ -195,6 +221,10 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
 }
 
 impl<'c> PartTransfer<'_, 'c, '_> {
+    fn unmasked(&self) -> Self {
+        Self { mask: self.out.full_mask(), ..*self }
+    }
+
     fn vector_type(&self) -> Type<'c> {
         self.out.job.widen(self.ty)
     }

@@ -36,6 +36,18 @@ impl<'c> PartTransfer<'_, 'c, '_> {
         });
     }
 
+    /// For memory that the dead lanes own too. Where the CPU has no masked store, they get their old data back.
+    pub(super) fn store_own_run(&self, start: Value<'c>, stride: i64, fields: &StoredFields<'c>) {
+        let (out, whole) = (self.out, self.unmasked());
+        let has_masked_store = out.job.cpu.masks_memory(self.group.field_bytes);
+        if is_full(self.mask) || has_masked_store || self.keeps_order {
+            return self.store_run(start, stride, fields);
+        }
+        let blend = |(new, old): (&Option<_>, _)| new.map(|new| out.blend(self.mask, new, old));
+        let blended = fields.iter().zip(whole.load_run(start, stride)).map(blend);
+        whole.store_run(start, stride, &blended.collect());
+    }
+
     fn ramp(&self, start: Value<'c>, stride: i64) -> Addresses<'c> {
         let offsets = self.out.ramp(self.out.job.context.int(32), 0, stride);
         Addresses { base: Some(start), offsets, displacement: 0 }
