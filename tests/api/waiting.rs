@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use spirl::runtime::{Argument, Grid};
-use spirl::{CodeForm, Compiler};
+use spirl::{CodeForm, Compiler, Lowering};
 
 use crate::children::{alone, limit_time};
 use crate::support::{launch, opencl, program};
@@ -34,8 +34,8 @@ fn a_wait_may_pass_through_overlapping_buffers() {
     });
 }
 
-/// The bytes of IR for a kernel with so many waits, and as many values that are live across them all.
-fn size_with_waits(count: usize) -> usize {
+/// Lowers a kernel with so many waits, and as many values that are live across them all.
+fn with_waits(count: usize, plan: &str) -> Lowering {
     let each =
         |text: &str| -> String { (0..count).map(|n| text.replace('#', &n.to_string())).collect() };
     let module = opencl(&format!(
@@ -47,14 +47,30 @@ fn size_with_waits(count: usize) -> usize {
         each("while (atomic_load(turn) != v#) v# = v# * 3 + get_sub_group_id();"),
         each("data[64 * #] = v#;"),
     ));
-    let compiler = Compiler::for_cpu("x86-64-v3").unwrap();
+    let compiler = Compiler::for_cpu("x86-64-v3").unwrap().with_plan(plan).unwrap();
     let lowered = compiler.lower(&module, None, Some([32, 1, 1]), CodeForm::Ir).unwrap();
     assert!(lowered.explanation.contains("region 1"), "its sub-groups do not take turns");
-    lowered.code.len()
+    lowered
 }
 
 #[test]
 fn the_code_of_sub_groups_that_take_turns_grows_linearly() {
-    let [small, large] = [10, 40].map(size_with_waits);
+    let [small, large] = [20, 80].map(|count| with_waits(count, "").code.len());
     assert!(large < 5 * small, "{small} bytes became {large}");
+}
+
+#[test]
+fn the_jump_to_a_state_is_uniform() {
+    let [few, many] = [10, 40].map(|count| {
+        let explanation = with_waits(count, "").explanation;
+        explanation.lines().filter(|it| it.contains("divergent")).collect::<String>()
+    });
+    assert_eq!(few, many);
+}
+
+#[test]
+fn the_values_of_a_kernel_that_is_split_stay_interleaved() {
+    let explanation = with_waits(40, "calls=all").explanation;
+    assert!(explanation.contains("spirl.piece"), "{explanation}");
+    assert!(!explanation.contains("a copy for each lane"), "{explanation}");
 }

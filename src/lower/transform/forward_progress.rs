@@ -184,7 +184,8 @@ fn flatten<'c>(
 
     builder.at_end(resume);
     builder.store(number(Stop::None as u32), won);
-    builder.branch(equal(state, least), run, dispatch);
+    // After a test for equality, `gvn` would switch on the lane's state, which is not uniform.
+    builder.branch(builder.icmp(IntPredicate::ULE, state, least), run, dispatch);
     builder.at_end(run);
     let cases: Vec<_> =
         states.iter().map(|&(id, state)| (number(state), graph[id].block)).collect();

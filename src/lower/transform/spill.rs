@@ -52,6 +52,21 @@ pub(super) fn spill_live_values<'c>(
         }
         phi.erase();
     }
+    values
+        .iter()
+        .map(|it| cells[it])
+        .filter(|it| it.is_gep())
+        .for_each(|it| sink_to_uses(&builder, it));
+}
+
+/// A piece that is [split](super::split) off then takes a few arrays, and not the address of each cell.
+fn sink_to_uses<'c>(builder: &Builder<'c>, address: Value<'c>) {
+    let operands: Vec<_> = address.operands().collect();
+    for access in address.users().collect::<Vec<_>>() {
+        builder.before(access);
+        access.replace_operand(address, builder.copy_instruction(address, &operands));
+    }
+    address.erase();
 }
 
 /// Each type has an array of its own, which can then be interleaved in words of that type.

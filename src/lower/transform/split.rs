@@ -204,7 +204,21 @@ impl<'a, 'c, 'm> Outliner<'a, 'c, 'm> {
                     .into_iter()
                     .filter(|&it| self.is_inside(it))
                     .for_each(|it| self.builder.take(it));
+                if self.is_inside(value) && value.is_gep() {
+                    self.repeat_address(value);
+                }
             }
+        }
+    }
+
+    /// Gives the caller its own copy of an address that it has the operands of. A private variable whose
+    /// address is returned could not be interleaved.
+    fn repeat_address(&self, address: Value<'c>) {
+        let operands: Vec<_> = address.operands().collect();
+        if operands.iter().all(|&it| !self.is_inside(it)) {
+            let copy = self.builder.copy_instruction(address, &operands);
+            let users: Vec<_> = address.users().filter(|&it| !self.is_inside(it)).collect();
+            users.into_iter().for_each(|user| user.replace_operand(address, copy));
         }
     }
 }
