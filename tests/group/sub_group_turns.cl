@@ -1,8 +1,8 @@
 // Sub-groups wait for later ones, and each work-item's values outlast the wait.
 // build: clang+writer -O0
 // build: clang+writer -O2
-// test: run --entry {values|recursion} --global 70 --local 35 --arg zeros:u32:2 --save 0=- --cpu {cpus}
-// test: run --entry {values|recursion} --global 70 --local 35 --arg zeros:u32:2 --save 0=- --width {1|4}
+// test: run --entry {values|recursion|early_return} --global 70 --local 35 --arg zeros:u32:2 --save 0=- --cpu {cpus}
+// test: run --entry {values|recursion|early_return} --global 70 --local 35 --arg zeros:u32:2 --save 0=- --width {1|4}
 // line: 0 70
 #include "check.h"
 
@@ -55,5 +55,23 @@ kernel void recursion(global uint *report) {
     local atomic_uint turn;
     start(&turn);
     CHECK(descend(&turn, 0, own_item()) == 10101 * own_item() + 20100);
+    DONE;
+}
+
+// Some work-items return ahead of a barrier, which is itself ahead of the wait.
+kernel void early_return(global uint *report) {
+    local atomic_uint turn;
+    local uint shared[35];
+    start(&turn);
+    uint item = own_item();
+    if (item % 4 == 1 && get_sub_group_local_id() > 0) {
+        DONE;
+        return;
+    }
+    shared[item] = item + 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint last = shared[34];
+    take_turn(&turn, 0);
+    CHECK(last == 35);
     DONE;
 }

@@ -17,7 +17,7 @@ use super::{SIMPLIFY, normalize};
 use crate::Result;
 use crate::llvm::{AtomicOrdering, AtomicRMWBinOp, Block, Builder, IntPredicate, Opcode, Value};
 use crate::lower::Job;
-use crate::lower::analysis::{BlockId, Graph, Roots, spins};
+use crate::lower::analysis::{BlockId, Divergence, Graph, Roots, ShapeScope, spins};
 use crate::primitive::{Combiner, Input, Item, Primitive, Span};
 
 /// The low two bits of a state.
@@ -40,9 +40,15 @@ pub fn ensure_forward_progress<'c>(job: &Job<'c, '_>, item: &Item<'c>, vote: Inp
         headers.filter(|&header| spins(graph, &roots, header) && !has_barrier(header)).collect()
     };
     normalize(job, &format!("sroa,{SIMPLIFY}"))?;
-    if polling_loops(&Graph::new(item.function)).is_empty() {
+    let graph = Graph::new(item.function);
+    if polling_loops(&graph).is_empty() {
         return Ok(());
     }
+    // Work-items that return ahead of a barrier go to the dispatcher, so the others must meet them there.
+    let shapes = Divergence::new(job, &graph, &job.shapes_in_group(item), ShapeScope::Group);
+    let mut partial = graph.instructions().filter(|&(id, _)| !shapes.control.has_all_lanes(id));
+    let partial_barrier = partial.find(|(_, it)| is_barrier(it)).map(|(id, _)| graph[id].block);
+
     job.run_passes("function(break-crit-edges)")?;
     let graph = Graph::new(item.function);
     let polling = polling_loops(&graph);
@@ -50,7 +56,8 @@ pub fn ensure_forward_progress<'c>(job: &Job<'c, '_>, item: &Item<'c>, vote: Inp
         polling.iter().filter_map(|&it| Some(graph[graph[it].latch?].block)).collect();
 
     let builder = job.builder();
-    let first = first_flattened(&graph, &latches);
+    let needed: Vec<_> = latches.iter().copied().chain(partial_barrier).collect();
+    let first = first_flattened(&graph, &needed);
     let flattened = graph.instructions().filter(|&(id, it)| id >= first && is_barrier(&it));
     let barriers: Vec<_> = flattened.map(|(_, it)| it).collect();
     let mut stops: FxHashMap<_, _> = latches.iter().map(|&latch| (latch, Stop::Poll)).collect();
@@ -66,7 +73,7 @@ pub fn ensure_forward_progress<'c>(job: &Job<'c, '_>, item: &Item<'c>, vote: Inp
     }
 
     let graph = Graph::new(item.function);
-    let first = first_flattened(&graph, &latches);
+    let first = first_flattened(&graph, &stops.keys().copied().collect::<Vec<_>>());
     let states = states(&graph, first, &stops);
     let targets: Vec<_> = states.iter().map(|it| it.0).collect();
     let returns = graph.ids().filter(|&id| graph[id].successors == [graph.end()]);
@@ -79,12 +86,13 @@ pub fn ensure_forward_progress<'c>(job: &Job<'c, '_>, item: &Item<'c>, vote: Inp
     Ok(())
 }
 
-/// The header of the outermost loop around the first that polls.
-fn first_flattened<'c>(graph: &Graph<'c>, latches: &[Block<'c>]) -> BlockId {
-    let holds_one = |&(header, _): &(BlockId, BlockId)| {
-        graph.loop_blocks(header).any(|id| latches.contains(&graph[id].block))
+/// The first of some blocks, or the header of the outermost loop around it.
+fn first_flattened<'c>(graph: &Graph<'c>, blocks: &[Block<'c>]) -> BlockId {
+    let Some(first) = blocks.iter().filter_map(|&it| graph.id(it)).min() else {
+        return graph.end();
     };
-    graph.loops().find(holds_one).map_or(graph.end(), |(header, _)| header)
+    let around = graph.loops().find(|&(header, latch)| (header..=latch).contains(&first));
+    around.map_or(first, |(header, _)| header)
 }
 
 /// The blocks at which lanes stop, or wait for others that may have stopped, each with its state. A loop or
