@@ -102,7 +102,14 @@ impl Features {
             Language::OpenCl if one_in(3) => &[Flow::Finish, Flow::Return],
             // All of a shader's invocations must reach a barrier.
             Language::Glsl if !barriers && one_in(2) => &[Flow::Finish],
-            Language::Glsl if !barriers && one_in(2) => &[Flow::Return],
+            // Beside callees the body is a function too, whose `return` leads to the ending.
+            Language::Glsl if !barriers && one_in(2) => {
+                if has_callees {
+                    &[Flow::Finish]
+                } else {
+                    &[Flow::Return]
+                }
+            }
             _ => &[],
         };
         let is_used = |array: &&Array| match array.space {
