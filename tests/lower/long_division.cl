@@ -1,6 +1,6 @@
 // Vectors of 64-bit integers are divided by way of doubles. A quotient is right if its remainder is
 // below the divisor and gives back the dividend without an overflow. `wrong` counts those that are not.
-// test: run --global 65536 --arg zeros:u32:1 --arg u64:0 --save 0=- --cpu {cpus}
+// test: run --entry {divide|shared_divisor} --global 65536 --local 64 --arg zeros:u32:1 --arg u64:0 --save 0=- --cpu {cpus}
 // line: 0
 ulong scramble(ulong x) { x = (x ^ x >> 31) * 0x9e3779b97f4a7c15; return x ^ x >> 29; }
 
@@ -24,5 +24,19 @@ kernel void divide(global uint *wrong, ulong zero) {
   long a = above, b = below;
   if (a != LONG_MIN || b != -1) is_right &= divides_signed(a, b, a / b, (a + (long)zero) % b);
   is_right &= divides_signed(a, -7, a / -7, (a + (long)zero) % -7);
+  atomic_add(wrong, !is_right);
+}
+
+// A divisor that the lanes share is inverted once, which must give whole quotients exactly.
+kernel void shared_divisor(global uint *wrong, ulong zero) {
+  ulong id = get_global_id(0), group = get_group_id(0);
+  ulong below = max(scramble(group + 1) >> (16 + group % 48), 1ul);
+  ulong above = (scramble(id) >> (16 + (group >> 6))) / (below + zero) * below + id % 3;
+  above -= above != 0;
+  bool is_right = divides(above, below, above / below, (above + zero) % below);
+  int a = above, b = max((int)below >> group % 32 & INT_MAX, 1);
+  a = a / (b + (int)zero) * b + (a < 0 ? 1 : -1) * (int)(id & 1);
+  is_right &= divides_signed(a, b, a / b, (a + (int)zero) % b);
+  is_right &= divides((uint)a, b, (uint)a / b, ((uint)a + (uint)zero) % b);
   atomic_add(wrong, !is_right);
 }

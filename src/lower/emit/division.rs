@@ -9,6 +9,10 @@ use crate::llvm::{IntPredicate, Opcode, Value};
 const SHORTFALL: f64 = 1.0 - 8.0 * f64::EPSILON;
 /// A double holds integers below 2⁵² in the low bits of its sum with that number.
 const EXACT_BITS: u64 = 52;
+/// Scales the reciprocal in `short_quotient` up, by more than its roundings can take off a whole quotient. Any
+/// other lies further below the next whole number, as long as the dividend has at most `SHORT_BITS`.
+const EXCESS: f64 = 1.0 + 4.0 * f64::EPSILON;
+const SHORT_BITS: u64 = 48;
 
 impl<'c> Emitter<'_, 'c, '_> {
     /// A quotient or a remainder of vectors. In floats nothing traps, so a dead lane needs no guard.
@@ -23,14 +27,17 @@ impl<'c> Emitter<'_, 'c, '_> {
         let is_shift = division.operand(1).as_unsigned().is_some_and(u64::is_power_of_two);
         let quotient = match division.ty().bits() {
             Some(..=32) if !divisor.is_constant() => {
-                self.short_quotient(dividend, divisor, is_signed(division))
+                self.short_quotient(division, dividend, divisor)
             }
             Some(64) if self.job.cpu.has_avx512 && !is_shift => {
-                if is_signed(division) {
-                    self.signed_long_quotient(dividend, divisor)
-                } else {
-                    self.long_quotient(dividend, divisor)
-                }
+                // Most such numbers are indices.
+                let operands = [dividend, divisor].map(|it| builder.freeze(it));
+                let short = || vec![self.short_quotient(division, operands[0], operands[1])];
+                let long = || match is_signed(division) {
+                    true => vec![self.signed_long_quotient(operands[0], operands[1])],
+                    false => vec![self.long_quotient(operands[0], operands[1])],
+                };
+                builder.either(self.all_fit(operands, SHORT_BITS, mask), short, long)[0]
             }
             Some(64) if self.job.cpu.vector_bits >= 256 && !is_shift => {
                 return self.divide_if_small(division, dividend, divisor, mask);
@@ -43,21 +50,39 @@ impl<'c> Emitter<'_, 'c, '_> {
         }
     }
 
-    /// Doubles divide integers of up to 32 bits exactly.
+    /// Whether no live lane has an operand that is negative, or has more than so many bits.
+    fn all_fit(&self, [left, right]: [Value<'c>; 2], bits: u64, mask: Value<'c>) -> Value<'c> {
+        let (out, builder) = (self.out, self.builder);
+        let is_large = builder.icmp(
+            IntPredicate::UGE,
+            builder.or(left, right),
+            left.ty().const_int(1 << bits),
+        );
+        builder.not(out.any(&[out.restrict(mask, is_large)]))
+    }
+
+    /// Doubles divide integers of up to [`SHORT_BITS`] exactly. A divisor that the lanes share is inverted once.
     fn short_quotient(
         &self,
+        division: Value<'c>,
         dividend: Value<'c>,
         divisor: Value<'c>,
-        is_signed: bool,
     ) -> Value<'c> {
-        let (builder, doubles) = (self.builder, self.job.widen(self.job.context.float(64)));
-        let (to_float, to_int) = if is_signed {
+        let (builder, double) = (self.builder, self.job.context.float(64));
+        let (to_float, to_int) = if is_signed(division) {
             (Opcode::SIToFP, Opcode::FPToSI)
         } else {
             (Opcode::UIToFP, Opcode::FPToUI)
         };
-        let [above, below] = [dividend, divisor].map(|it| builder.cast(to_float, it, doubles));
-        builder.cast(to_int, builder.fdiv(above, below), dividend.ty())
+        let float = |it: Value<'c>| builder.cast(to_float, it, double.shaped_like(it.ty()));
+        let quotient = if self.shape(division.operand(1)).exact() == Some(0) {
+            let inverse =
+                builder.fdiv(double.const_float(EXCESS), float(builder.extract(divisor, 0)));
+            builder.fmul(float(dividend), self.out.broadcast(inverse))
+        } else {
+            builder.fdiv(float(dividend), float(divisor))
+        };
+        builder.cast(to_int, quotient, dividend.ty())
     }
 
     /// For a CPU that cannot convert vectors of 64-bit integers. Most such numbers are indices, which doubles
@@ -71,10 +96,6 @@ impl<'c> Emitter<'_, 'c, '_> {
     ) -> Value<'c> {
         let (out, builder, ty) = (self.out, self.builder, dividend.ty());
         let operands = [dividend, divisor].map(|it| builder.freeze(it));
-        let high_bits =
-            builder.lshr(builder.or(operands[0], operands[1]), ty.const_int(EXACT_BITS));
-        let is_large = out.restrict(mask, builder.icmp(IntPredicate::NE, high_bits, ty.zero()));
-
         let in_doubles = || {
             let doubles = self.job.widen(self.job.context.float(64));
             let bias = doubles.const_float((1_u64 << EXACT_BITS) as f64);
@@ -106,7 +127,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             });
             vec![spiller.read(&above, None)]
         };
-        builder.either(builder.not(out.any(&[is_large])), in_doubles, lane_by_lane)[0]
+        builder.either(self.all_fit(operands, EXACT_BITS, mask), in_doubles, lane_by_lane)[0]
     }
 
     /// Divides 64-bit integers in doubles, which give about 47 correct bits at a time. Each of two steps adds
