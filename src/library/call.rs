@@ -99,6 +99,19 @@ impl<'a> Call<'a> {
         self.floats(|operands| routine(operands.map(promote)))
     }
 
+    /// [`Call::reals`] for a routine that can take whole vectors, which code of one lane then keeps.
+    pub fn real_vectors<const N: usize>(
+        self,
+        routine: impl Fn([Expr<'a>; N]) -> Expr<'a>,
+    ) -> Outcome<'a> {
+        match self.expect(true, 0..N)?.take()? {
+            all if all.iter().all(|each| each.ty() == self.result) => {
+                Ok(routine(all.map(promote)).to(self.result))
+            }
+            _ => self.reals(routine),
+        }
+    }
+
     /// [`Call::reals`] of one operand.
     pub fn real(self, routine: impl Fn(Expr<'a>) -> Expr<'a>) -> Outcome<'a> {
         self.reals(|[x]| routine(x))

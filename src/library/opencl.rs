@@ -37,6 +37,9 @@ pub fn define(call: Call<'_>, op: OpenclStd100Op) -> Outcome<'_> {
         fabs => call.floats(|[x]| x.abs()),
         fdim => call.reals(|[x, y]| (x - y).unless(x.le(y), 0.0)),
         floor => call.real(Expr::floor),
+        fma if call.body.features.has_fma && call.result.bits() > Some(16) => {
+            call.real_vectors(|[x, y, z]| x.mad(y, z))
+        }
         fma => call.floats(float::fma),
         fmax => call.reals(|[x, y]| x.fmax(y)),
         fmin => call.reals(|[x, y]| x.fmin(y)),
@@ -53,7 +56,7 @@ pub fn define(call: Call<'_>, op: OpenclStd100Op) -> Outcome<'_> {
         log10 | half_log10 | native_log10 => call.real(math::log10),
         log1p => call.real(math::log1p),
         logb => call.real(float::logb),
-        mad => call.reals(|[x, y, z]| x.mad(y, z)),
+        mad => call.real_vectors(|[x, y, z]| x.mad(y, z)),
         maxmag => call.reals(|[x, y]| float::by_magnitude([x, y], Expr::gt, x.fmax(y))),
         minmag => call.reals(|[x, y]| float::by_magnitude([x, y], Expr::lt, x.fmin(y))),
         modf => call.with_output(float::modf),
@@ -94,7 +97,7 @@ pub fn define(call: Call<'_>, op: OpenclStd100Op) -> Outcome<'_> {
         degrees => call.real(|x| x * (180.0 / PI)),
         fmax_common => call.reals(|[x, y]| x.max(y)),
         fmin_common => call.reals(|[x, y]| x.min(y)),
-        mix => call.reals(|[x, y, t]| (y - x).mad(t, x)),
+        mix => call.real_vectors(|[x, y, t]| (y - x).mad(t, x)),
         radians => call.real(|x| x * (PI / 180.0)),
         sign => call.real(float::sign),
         smoothstep => call.reals(float::smoothstep),

@@ -45,12 +45,15 @@ pub fn powr([x, y]: [Expr<'_>; 2]) -> Expr<'_> {
 
 /// The square is a case of its own, so that nothing else is left where the exponent is that constant.
 pub fn pow([x, y]: [Expr<'_>; 2]) -> Expr<'_> {
-    let (whole, half) = (y.trunc().eq(y), y * 0.5);
-    let size = power(x.abs(), y, None).unless(x.abs().eq(1.0) & y.is_infinite(), 1.0);
-    size.unless(whole & half.trunc().ne(half), size.copysign(x))
-        .unless(x.lt(0.0) & x.is_finite() & !whole, f64::NAN)
-        .unless(x.eq(1.0) | y.eq(0.0), 1.0)
-        .unless(y.eq(2.0), x * x)
+    let size = power(x.abs(), y, None);
+    let signed_or_special = || {
+        let (whole, half) = (y.trunc().eq(y), y * 0.5);
+        let size = size.unless(x.abs().eq(1.0) & y.is_infinite(), 1.0);
+        size.unless(whole & half.trunc().ne(half), size.copysign(x))
+            .unless(x.lt(0.0) & x.is_finite() & !whole, f64::NAN)
+            .unless(x.eq(1.0) | y.eq(0.0), 1.0)
+    };
+    x.body.rarely(!x.gt(0.0) | size.is_nan(), size, signed_or_special).unless(y.eq(2.0), x * x)
 }
 
 pub fn pown<'a>(x: Expr<'a>, n: Expr<'a>) -> Expr<'a> {
