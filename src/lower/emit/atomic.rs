@@ -1,5 +1,7 @@
 //! Atomic updates.
 
+use std::ops::Range;
+
 use super::{Emitter, PerPart};
 use crate::llvm::{AtomicRMWBinOp, IntPredicate, Value};
 use crate::lower::choices::UpdateForm;
@@ -8,8 +10,15 @@ use crate::primitive::{Combiner, Span};
 impl<'c> Emitter<'_, 'c, '_> {
     pub(super) fn update(&self, update: Value<'c>) -> PerPart<'c> {
         match self.version.accesses.update(update) {
+            UpdateForm::Combined(combiner) if self.shape(update.operand(0)).is_uniform() => {
+                self.update_once(update, combiner, self.scalar(update.operand(0), 0), self.parts())
+            }
             UpdateForm::Combined(combiner) => {
-                self.parts().map(|part| self.update_once(update, combiner, part)).collect()
+                let of_part = |part| {
+                    let address = self.shared_address(update.operand(0), part);
+                    self.update_once(update, combiner, address, part..part + 1)
+                };
+                self.parts().flat_map(of_part).collect()
             }
             UpdateForm::Unrolled => {
                 self.parts().map(|part| self.update_unrolled(update, part)).collect()
@@ -32,15 +41,29 @@ impl<'c> Emitter<'_, 'c, '_> {
         self.out.assemble(update.ty(), &results)
     }
 
-    fn update_once(&self, update: Value<'c>, combiner: Combiner, part: usize) -> Value<'c> {
-        let values = self.vector(update.operand(1), part);
-        let across = |span| self.out.across_lanes(values, self.mask[part], combiner, span);
-        let operands = [
-            self.shared_address(update.operand(0), part),
-            self.builder.extract(across(Span::All), 0),
-        ];
-        let old = self.out.broadcast(self.scalar_update(update, &operands));
-        self.updated(update, combiner, old, across(Span::Exclusive))
+    /// One update for all the lanes of some parts.
+    fn update_once(
+        &self,
+        update: Value<'c>,
+        combiner: Combiner,
+        address: Value<'c>,
+        parts: Range<usize>,
+    ) -> PerPart<'c> {
+        let builder = self.builder;
+        let across = |part, span| {
+            let values = self.vector(update.operand(1), part);
+            self.out.across_lanes(values, self.mask[part], combiner, span)
+        };
+        let totals: Vec<_> =
+            parts.clone().map(|part| builder.extract(across(part, Span::All), 0)).collect();
+        let all = totals[1..].iter().fold(totals[0], |all, &it| combiner.apply(builder, all, it));
+        let mut old = self.scalar_update(update, &[address, all]);
+        let results = |(part, &total)| {
+            let before = self.out.broadcast(old);
+            old = self.updated(update, combiner, old, total);
+            self.updated(update, combiner, before, across(part, Span::Exclusive))
+        };
+        parts.zip(&totals).map(results).collect()
     }
 
     fn updated(
