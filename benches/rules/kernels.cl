@@ -222,3 +222,10 @@ KERNEL(widen_masks) {
     }
     out[X] = steps + value;
 }
+
+KERNEL(near) { out[X] = in[(int)(X * (n / 4.0f))]; }
+
+KERNEL(promote_narrow) {
+    uchar4 packed = ((global const uchar4 *)index)[X];
+    out[X] = dot(convert_float4(packed & (uchar)15) - 8, convert_float4(packed >> (uchar)4) - 8);
+}

@@ -115,6 +115,12 @@ impl<'c> Value<'c> {
         self.is_small_int().then(|| ffi!(LLVMConstIntGetSExtValue(self.raw())))
     }
 
+    /// A constant float, as the nearest double.
+    pub fn as_float(self) -> Option<f64> {
+        let constant = Self::maybe(ffi!(LLVMIsAConstantFP(self.raw())))?;
+        self.ty().is_float().then(|| ffi!(LLVMConstRealGetDouble(constant.raw(), &mut 0)))
+    }
+
     /// The operation of a constant expression.
     pub fn expression_opcode(self) -> Option<Opcode> {
         let expression = Self::maybe(ffi!(LLVMIsAConstantExpr(self.raw())))?;

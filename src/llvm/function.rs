@@ -5,6 +5,9 @@ use std::ops::Range;
 
 use super::{Context, Type, Value, c_name};
 
+/// `memory(inaccessiblemem: readwrite)`, in LLVM's encoding.
+pub const HIDDEN_EFFECT: u64 = 0b11 << 2;
+
 handle! {
     /// A basic block.
     Block(LLVMBasicBlock)

@@ -84,7 +84,7 @@ pub use builder::Builder;
 pub use debug::{DebugBuilder, VariableRecord};
 pub use effects::Effect;
 pub use float_mode::StandardFloatMode;
-pub use function::{Attribute, AttributePlace, Block};
+pub use function::{Attribute, AttributePlace, Block, HIDDEN_EFFECT};
 pub use inkwell::module::Linkage;
 pub use inkwell::support::get_llvm_version as version;
 pub use inkwell::values::InstructionOpcode as Opcode;

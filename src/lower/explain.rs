@@ -206,6 +206,9 @@ impl<'c> Remarks<'_, 'c, '_> {
             AccessForm::Windows(windows) => {
                 format!("patterned {plain} {object}, in {} pieces", windows.starts.len())
             }
+            AccessForm::Near { registers, .. } => {
+                format!("near {plain} {object}, as permutes of {registers} registers")
+            }
             AccessForm::Scattered(form) => {
                 let means = match form {
                     Scattered::Gather | Scattered::GatherWords | Scattered::GatherAround => "",

@@ -65,11 +65,13 @@ pub(super) struct Object {
     pub is_distinct: bool,
     /// Its size, if that is known and all work-items share the object.
     pub bytes: Option<u64>,
+    /// The launch gave it: it is a buffer, or the texels of an image.
+    pub is_buffer: bool,
 }
 
 impl Object {
     /// A variable that the kernel declares.
-    pub const OWN: Self = Self { is_small: true, is_distinct: true, bytes: None };
+    pub const OWN: Self = Self { is_small: true, is_distinct: true, bytes: None, is_buffer: false };
 }
 
 impl<'c> Job<'c, '_> {
@@ -169,7 +171,12 @@ impl<'c> Job<'c, '_> {
             },
             Input::Argument(index) => match (self.passing[index], self.fact(index)) {
                 (Passing::Buffer, &ArgumentFact::Buffer { small, disjoint, bytes }) => {
-                    return Some(Object { is_small: small, is_distinct: disjoint, bytes });
+                    return Some(Object {
+                        is_small: small,
+                        is_distinct: disjoint,
+                        bytes,
+                        is_buffer: true,
+                    });
                 }
                 (Passing::Buffer, _) => (false, false),
                 (Passing::Local | Passing::InPlace, _) => return Some(Object::OWN),
@@ -177,7 +184,8 @@ impl<'c> Job<'c, '_> {
             },
             _ => return None,
         };
-        Some(Object { is_small, is_distinct, bytes: None })
+        let is_buffer = matches!(input, Input::Argument(_) | Input::Texels(_));
+        Some(Object { is_small, is_distinct, bytes: None, is_buffer })
     }
 
     /// Whether nothing writes the memory that an input points at while the kernel runs.

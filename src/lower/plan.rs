@@ -1,6 +1,7 @@
 //! All that `emit` needs: the choices, and the scalar code that has been rewritten to suit them.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
 
 use super::Job;
 use super::analysis::{BlockId, Divergence, Graph, WholeVectors, can_finish, exits};
@@ -8,6 +9,7 @@ use super::choices::{Accesses, Axes, Choices, Gang};
 use super::record::Record;
 use super::regions::{RegionId, Regions};
 use crate::abi::Interface;
+use crate::llvm::Value;
 use crate::primitive::Item;
 
 pub(super) struct Plan<'c> {
@@ -61,6 +63,8 @@ pub(super) struct Version<'c> {
     /// has a live lane, or is cheap and safe to run without one. So the code for any other instruction
     /// may assume a live lane.
     pub bypasses: SecondaryMap<BlockId, Option<BlockId>>,
+    /// For some accesses, what is fetched ahead: offsets from the address in lane 0.
+    pub prefetches: FxHashMap<Value<'c>, Vec<i64>>,
 }
 
 impl<'c> Region<'c> {

@@ -27,6 +27,7 @@ pub(super) enum Rule {
     SplitLoops,
     UnrollRows,
     InterleaveGroups,
+    Prefetch,
     WholeVectors,
     LongVectors,
     JamItems,
@@ -37,5 +38,6 @@ pub(super) enum Rule {
     OutlineRegions,
     OptimizeVectors,
     VectorizeLoops,
+    PromoteNarrow,
     WidenMasks,
 }

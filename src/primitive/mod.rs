@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::combiner::{Combiner, Span};
 pub(crate) use self::input::{Axis, Global, Input, Item, Passing, PrivateId, SlotId};
 use crate::abi::{Event, Offence};
-use crate::llvm::{AttributePlace, Builder, Module, Opcode, Type, Value};
+use crate::llvm::{AttributePlace, Builder, HIDDEN_EFFECT, Module, Opcode, Type, Value};
 
 /// One of the places where a region ends at a barrier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -75,8 +75,6 @@ impl Primitive {
     }
 
     fn attributes(self) -> &'static [(&'static str, u64)] {
-        /// `memory(inaccessiblemem: readwrite)`, in LLVM's encoding.
-        const HIDDEN_EFFECT: u64 = 0b11 << 2;
         match self {
             Self::Input(_) | Self::BytesOf | Self::Unset | Self::Address => {
                 &[("memory", 0), ("speculatable", 0), ("willreturn", 0)]

@@ -20,3 +20,16 @@ kernel void ragged(global int2 *out) {
     for (int k = 0; k < out[get_global_id(0)].x; k++) sum += out[k];
     out[get_global_id(0)] = sum;
 }
+
+// Neighbours share a register.
+// test: lower --entry joined --plan lanes=1 --cpu znver4 --dump-after finish
+// check: phi <16 x float>
+// test: run --entry joined --global 5,2 --arg zeros:f32:2x20 --arg i32:3 --save 0=- --plan {lanes=1|'lanes=1 parts=2x1'|'lanes=1 parts=4x2'|lanes=8} --cpu {cpus}
+// line: 0 7 14 21 28 35 42 49 56 63 70 77 84 91 98 105 112 119 126 133
+// line: 0 14 28 42 56 70 84 98 112 126 140 154 168 182 196 210 224 238 252 266
+kernel void joined(global float4 *out, int n) {
+    int x = get_global_id(0), y = get_global_id(1);
+    float4 sum = 0, own = (4 * x + (float4)(0, 1, 2, 3)) * (y + 1);
+    for (int k = 0; k < n; k++) sum = mad(sum, 2, own);
+    out[y * 5 + x] = sum;
+}

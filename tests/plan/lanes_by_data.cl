@@ -12,6 +12,28 @@
 // check: plan: lanes=4
 // test: lower --entry words --cpu x86-64-v3 --explain --plan without=halve-lanes
 // check: plan: lanes=8
+// So does a long formula of doubles, unless it is one chain.
+// test: lower --entry formula --cpu x86-64-v3 --explain --plan without=keep-calls
+// check: plan: lanes=4
+// test: lower --entry chain --cpu x86-64-v3 --explain --plan without=keep-calls
+// check: plan: lanes=8
+#define TEN(step) step(0) step(1) step(2) step(3) step(4) step(5) step(6) step(7) step(8) step(9)
+#define FORTY(step) TEN(step) TEN(step) TEN(step) TEN(step)
+
+kernel void formula(global double *data) {
+    double x = data[get_global_id(0)], sum = 0;
+#define TERM(k) sum += exp(x * (__COUNTER__ + 0.5));
+    FORTY(TERM)
+    data[get_global_id(0)] = sum;
+}
+
+kernel void chain(global double *data) {
+    double x = data[get_global_id(0)];
+#define LINK(k) x = exp(-x);
+    FORTY(LINK)
+    data[get_global_id(0)] = x;
+}
+
 kernel void bytes(global const uchar *in, global uchar16 *out) {
     in += 16 * get_global_id(0);
     out[get_global_id(0)] = add_sat(vload16(0, in), vload16(0, in + 1)) ^ vload16(0, in + 2);

@@ -5,6 +5,7 @@
 //! neighbour is a group of one.
 
 use super::address::SplitAddress;
+use super::drift::Drifts;
 use super::{AddressForm, BlockId, Divergence, Graph, Roots, Stride, Table};
 use crate::llvm::{Effect, Value};
 use crate::lower::{Job, Rule};
@@ -37,6 +38,8 @@ pub struct InterleaveGroup<'c> {
     pub is_used: Vec<bool>,
     /// For loads at no constant stride, if the size of their object is known.
     pub table: Option<Table>,
+    /// For loads with no stride: the likely distance in bytes between the data of neighbouring lanes.
+    pub drift: Option<f64>,
 }
 
 impl<'c> InterleaveGroup<'c> {
@@ -69,6 +72,12 @@ impl<'c> InterleaveGroup<'c> {
         })
     }
 
+    /// Whether a lane's data are read as words that each span two of memory: its fields are not aligned, or
+    /// are narrow and several.
+    pub fn straddles_words(&self, is_aligned: bool) -> bool {
+        !is_aligned || self.field_bytes < 4 && self.is_used.len() > 1
+    }
+
     /// The fields that each gather or scatter moves. A gather costs by the lane and hardly by the size of
     /// an element, so two neighbouring 32-bit fields move as one 64-bit element.
     pub fn gathered_pieces(&self) -> Vec<std::ops::Range<usize>> {
@@ -96,14 +105,22 @@ pub fn interleave_groups<'c>(
         return groups;
     }
     let roots = Roots::new(job, item, graph);
-    let place = |access: Value<'c>| {
+    let mut drifts = Drifts::new(shapes);
+    let mut place = |access: Value<'c>| {
         let is_plain = matches!(access.effect(), Effect::Load | Effect::Store);
         let (operand, ty) = access.accessed().filter(|_| is_plain)?;
         let pointer = access.operand(operand);
         let address = SplitAddress::of(job, &roots, shapes, addressing, pointer);
         let is_number =
             ty.is_pointer() || !ty.is_composite() && matches!(ty.bits(), Some(8 | 16 | 32 | 64));
+        let may_drift =
+            address.stride == Stride::Unknown && shapes.shape(address.base()).exact() == Some(0);
+        let drift = may_drift.then(|| {
+            let terms = address.terms().iter();
+            terms.map(|&(term, factor)| Some(drifts.of(term)? * (factor as f64).abs())).sum()
+        });
         Some(Location {
+            drift: drift.flatten(),
             is_groupable: is_number && address.stride != Stride::Exact(0),
             size: job.module.layout().stored_size(ty),
             object: roots.distinct_object(pointer),
@@ -141,6 +158,7 @@ struct Location<'c> {
     object: Option<Value<'c>>,
     /// The size of a small object that starts at the address's base.
     object_bytes: Option<u64>,
+    drift: Option<f64>,
     is_groupable: bool,
 }
 
@@ -270,12 +288,13 @@ impl<'c> BlockGrouper<'_, 'c, '_> {
             is_used[(member.offset / field_bytes) as usize] = true;
         }
         let (block, is_store) = (self.block, self.effects[leader].writes);
-        let Location { address, object_bytes, .. } = self.location(leader);
+        let Location { address, object_bytes, drift, .. } = self.location(leader);
         let table = object_bytes
             .filter(|_| !is_store && !matches!(stride, Stride::Exact(_)))
             .and_then(|whole| Table::of(address, start, [bytes, field_bytes], whole));
         InterleaveGroup {
             table,
+            drift: drift.filter(|_| !is_store),
             members,
             leader: member(leader),
             block,

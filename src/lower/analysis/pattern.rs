@@ -4,7 +4,7 @@
 //! of the lane's number adds a constant to them, and so to the addresses that are made of them.
 
 use super::Shape;
-use crate::llvm::{Opcode, Value};
+use crate::llvm::{IntPredicate, Opcode, Value};
 
 /// Enough for 64 lanes.
 const MOST_BITS: usize = 6;
@@ -41,6 +41,11 @@ impl Pattern {
             .filter(|&it| Self::new(self.lanes, |bit| Some(it << bit)) == Some(self))
     }
 
+    /// The least offset of any lane.
+    pub fn lowest(self) -> i64 {
+        self.weights.iter().map(|&weight| i64::from(weight.min(0))).sum()
+    }
+
     /// The largest difference between the values of two lanes.
     pub fn reach(self) -> u64 {
         self.weights.iter().map(|weight| u64::from(weight.unsigned_abs())).sum()
@@ -60,11 +65,8 @@ pub(super) fn bit_field<'c>(
     let all_bits = |bits: u32| u64::MAX >> (64 - bits);
     let place = |bit| Some(shape(field).stride.weight(bit)? as u64 & all_bits(field.ty().bits()?));
     let shift = || other().as_unsigned().filter(|&by| side == 0 && by < bits.into());
-    let leaves_field_alone = || {
-        let mut places = (0..lanes.ilog2() as usize).map(place);
-        shape(other()).exact() == Some(0)
-            && places.all(|it| it.is_some_and(|it| it >> low_zeros(other()) == 0))
-    };
+    let leaves_field_alone =
+        || shape(other()).exact() == Some(0) && lies_below(shape(field), lanes, low_zeros(other()));
     let (left, right, mask) = match opcode {
         Opcode::Trunc | Opcode::ZExt | Opcode::SExt => (0, 0, u64::MAX),
         Opcode::Add | Opcode::Or if leaves_field_alone() => (0, 0, u64::MAX),
@@ -76,6 +78,31 @@ pub(super) fn bit_field<'c>(
     };
     let moved = |bit| Some(place(bit)? << left >> right & mask & all_bits(bits));
     Pattern::new(lanes as u8, |bit| moved(bit).filter(|&it| it != 1 << (bits - 1))?.try_into().ok())
+}
+
+/// Whether a comparison ignores the bits in which the lanes differ, as `id < 256` does.
+pub(super) fn compares_alike<'c>(
+    value: Value<'c>,
+    lanes: u32,
+    shape: impl Fn(Value<'c>) -> Shape,
+) -> bool {
+    use IntPredicate::{SGE, SGT, SLE, SLT, UGE, UGT, ULE, ULT};
+    if value.opcode() != Some(Opcode::ICmp) {
+        return false;
+    }
+    let [field, bound] = [0, 1].map(|index| value.operand(index));
+    let ignored = match value.int_predicate() {
+        ULT | SLT | UGE | SGE => low_zeros(bound),
+        UGT | SGT | ULE | SLE => bound.as_unsigned().map_or(0, |it| it.trailing_ones().min(63)),
+        _ => 0,
+    };
+    shape(bound).exact() == Some(0) && lies_below(shape(field), lanes, ignored)
+}
+
+/// Whether a value is a bit field whose lanes differ only in the lowest `bits`.
+fn lies_below(field: Shape, lanes: u32, bits: u32) -> bool {
+    let mut places = (0..lanes.ilog2() as usize).map(|bit| field.stride.weight(bit));
+    field.is_bit_field && places.all(|it| it.is_some_and(|it| it as u64 >> bits == 0))
 }
 
 /// How many of an integer's lowest bits are plainly zero, up to 63.
@@ -109,6 +136,23 @@ mod tests {
                 [0, 1, 2, 3, 4, 5, 6, 7].map(|lane| pattern.offset(lane)),
                 [0, 1, 2, 3, 17, 18, 19, 20]
             );
+        });
+    }
+
+    #[test]
+    fn a_bound_between_two_parts_divides_no_lanes() {
+        let body = "%start = shl i32 %n, 3
+    %id = add i32 %lane, %start
+    %below = icmp slt i32 %id, 24
+    %above = icmp ugt i32 %id, 23
+    %within = icmp slt i32 %id, 20
+    %past = icmp ugt i32 %id, 24
+    %same = icmp eq i32 %id, 24
+    ret void";
+        analyse(body, |it| {
+            let agree = ["below", "above", "within", "past", "same"]
+                .map(|name| it.stride(name) == Stride::Exact(0));
+            assert_eq!(agree, [true, true, false, false, false]);
         });
     }
 

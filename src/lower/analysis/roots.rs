@@ -71,6 +71,11 @@ impl<'c> Roots<'c> {
         self.root(pointer).filter(|&root| self.object(root).is_some_and(|it| it.is_distinct))
     }
 
+    /// The buffer or the image that a pointer points into.
+    pub fn buffer(&self, pointer: Value<'c>) -> Option<Object> {
+        self.object(self.root(pointer)?).filter(|it| it.is_buffer)
+    }
+
     /// The size of the small object that all lanes' pointer is the start of, if that is known.
     pub fn small_object_bytes(&self, job: &Job<'c, '_>, pointer: Value<'c>) -> Option<u64> {
         if pointer.is_global_variable() {

@@ -7,6 +7,7 @@
 use super::{BlockId, Divergence, Graph, InterleaveGroup};
 use crate::llvm::{Block, Effect, Linear, Opcode, Value, gep_terms};
 use crate::lower::Job;
+use crate::primitive::Primitive;
 
 const LARGEST_BODY: usize = 48;
 
@@ -62,7 +63,11 @@ fn row_walk<'c>(
 }
 
 /// The bytes by which a pointer moves in each round of a loop of one block.
-fn step_per_round<'c>(job: &Job<'c, '_>, block: Block<'c>, mut pointer: Value<'c>) -> Option<i64> {
+pub(super) fn step_per_round<'c>(
+    job: &Job<'c, '_>,
+    block: Block<'c>,
+    mut pointer: Value<'c>,
+) -> Option<i64> {
     let is_inside = |value: Value<'c>| value.opcode().is_some() && value.block() == block;
     let mut offset = Linear::default();
     while let Some(base) = pointer.gep_base().filter(|_| is_inside(pointer)) {
@@ -72,6 +77,10 @@ fn step_per_round<'c>(job: &Job<'c, '_>, block: Block<'c>, mut pointer: Value<'c
         pointer = base;
     }
     let mut step = 0i64;
+    if job.primitives.of(pointer) == Some(Primitive::Address) {
+        offset.add_low_word(pointer.operand(1), 1);
+        pointer = pointer.operand(0);
+    }
     for (term, factor) in offset.terms.into_iter().chain([(pointer, 1)]) {
         if is_inside(term) {
             step = step.wrapping_add(induction_step(job, term)?.wrapping_mul(factor));

@@ -1,7 +1,7 @@
 //! The shape of an instruction's result, from those of its operands.
 
 use super::likely_stride::likely_stride;
-use super::pattern::bit_field;
+use super::pattern::{bit_field, compares_alike};
 use super::{Divergence, Shape, ShapeScope, Stride};
 use crate::llvm::{Effect, Opcode, TypeKind, Value, gep_terms};
 use crate::lower::Job;
@@ -32,6 +32,12 @@ impl<'c> ShapeRules<'_, 'c, '_> {
             Effect::OrderedLoad if self.scope != ShapeScope::Group => general,
             Effect::Pure if general.exact().is_some() => {
                 self.of_linear(value).filter(|it| it.steps.is_some()).unwrap_or(general)
+            }
+            Effect::Pure
+                if self.scope != ShapeScope::Group
+                    && compares_alike(value, self.job.lanes, |it| self.known.shape(it)) =>
+            {
+                Shape::per_part(0)
             }
             Effect::Pure => match (self.of_linear(value), self.of_bit_field(value)) {
                 (Some(linear), Some(field)) if linear.stride == field.stride => {

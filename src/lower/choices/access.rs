@@ -23,6 +23,12 @@ pub enum AccessForm {
     },
     /// The lanes' data lie in a known pattern, which a few vectors cover.
     Windows(Windows),
+    /// The lanes' data lie within so many registers, which are loaded and permuted. Where that is only
+    /// likely, or lanes may be dead, a test at run time picks between this and `otherwise`.
+    Near {
+        registers: u32,
+        otherwise: Option<Scattered>,
+    },
     Scattered(Scattered),
 }
 
@@ -52,6 +58,7 @@ pub enum FormKind {
     Run,
     Tested,
     Windows,
+    Near,
     Gather,
     Table,
     Lanes,
@@ -72,8 +79,10 @@ impl AccessForm {
     /// How it moves scattered data, if it ever does.
     pub fn scattered_by(&self) -> Option<ScatteredBy> {
         match *self {
-            Self::Run(_) | Self::Windows(_) => None,
-            Self::Tested { otherwise: form, .. } | Self::Scattered(form) => Some(match form {
+            Self::Run(_) | Self::Windows(_) | Self::Near { otherwise: None, .. } => None,
+            Self::Tested { otherwise: form, .. }
+            | Self::Near { otherwise: Some(form), .. }
+            | Self::Scattered(form) => Some(match form {
                 Scattered::Gather
                 | Scattered::GatherWords
                 | Scattered::GatherAround
@@ -89,6 +98,7 @@ impl AccessForm {
             Self::Run(_) => FormKind::Run,
             Self::Tested { .. } => FormKind::Tested,
             Self::Windows(_) => FormKind::Windows,
+            Self::Near { .. } => FormKind::Near,
             Self::Scattered(Gather | GatherWords | GatherAround) => FormKind::Gather,
             Self::Scattered(Table) => FormKind::Table,
             Self::Scattered(Lanes) => FormKind::Lanes,
@@ -100,7 +110,7 @@ impl AccessForm {
 /// How the lanes make an atomic update. They may collide, so they go in order unless they are combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UpdateForm {
-    /// One update for a whole part, by the combination of its lanes' operands. Each lane's result is the
+    /// One update for a whole part, or for a gang whose parts agree on the address, by the combination of its lanes' operands. Each lane's result is the
     /// old value combined with an exclusive scan of the operands.
     Combined(Combiner),
     /// One for each lane, in straight code.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::llvm::Type;
 use crate::lower::analysis::ShapeScope;
 use crate::primitive::Axis;
 
@@ -23,6 +24,16 @@ impl Gang {
     /// The column and the row of a part.
     pub fn place(self, part: usize) -> [u32; 2] {
         [part as u32 % self.columns, part as u32 / self.columns]
+    }
+
+    /// In code of one lane: how many neighbouring parts keep their vectors of this type in one register.
+    pub fn parts_in_register(self, ty: Type<'_>, register_bits: u32) -> u32 {
+        match ty.lanes().zip(ty.bits()).map(|(count, bits)| count * bits) {
+            Some(bits @ (128 | 256)) => {
+                (register_bits / bits).clamp(1, 1 << self.columns.trailing_zeros())
+            }
+            _ => 1,
+        }
     }
 
     pub fn scope(self) -> ShapeScope {

@@ -76,13 +76,16 @@ fn vector<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, loop_order: usize) -> Cand
 }
 
 /// Half the lanes of `whole`, if a loop over 64-bit integers would else spill most of what it carries. Floats
-/// gain more from a second register than they lose, as it hides their latency.
+/// gain more from a second register than they lose, as it hides their latency, except in a long formula.
 fn half_lanes<'c>(job: &Job<'c, '_>, survey: &Survey<'c>, whole: Candidate) -> Option<Candidate> {
     let is_native = job.lanes * 32 == job.cpu.vector_bits;
     if !job.uses(Rule::HalveLanes) || !is_native || job.geometry.is_linear {
         return None;
     }
-    let spills = survey.total(0, |code| cost::spill_cycles_of_long_integers(job, code));
+    let spills = survey.total(0, |code| {
+        cost::spill_cycles_of_long_integers(job, code)
+            + cost::spill_cycles_of_long_formulas(job, code)
+    });
     let cycles = whole.cycles - spills / f64::from(job.lanes);
     (spills > 0.0).then_some(Candidate { lanes: job.lanes / 2, cycles, ..whole })
 }

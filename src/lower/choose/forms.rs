@@ -15,6 +15,11 @@ use crate::primitive::{Combiner, Item};
 const MOST_UNROLLED_UPDATES: u32 = 16;
 
 const MOST_TABLE_REGISTERS: u64 = 16;
+const MOST_NEAR_REGISTERS: u64 = 8;
+/// Data count as near if they fill one part in so many of memory, as one channel of four does.
+const SPARSEST_NEAR: f64 = 4.0;
+/// Room for a scale that is not known, such as that of a picture which is halved.
+const NEAR_HEADROOM: f64 = 2.0;
 
 pub(super) struct FormChooser<'a, 'c, 'm> {
     pub job: &'a Job<'c, 'm>,
@@ -80,7 +85,9 @@ impl<'c> FormChooser<'_, 'c, '_> {
             Stride::Likely(stride)
                 if self.can_run(group, stride) || stride == 0 && !group.is_store =>
             {
-                forms.extend(scattered.map(|otherwise| AccessForm::Tested { stride, otherwise }));
+                forms.extend(
+                    scattered.clone().map(|otherwise| AccessForm::Tested { stride, otherwise }),
+                );
             }
             Stride::Pattern(pattern) => {
                 let windows =
@@ -89,7 +96,34 @@ impl<'c> FormChooser<'_, 'c, '_> {
             }
             _ => {}
         }
+        if let Some(registers) = self.near_registers(group) {
+            let near = |otherwise| AccessForm::Near { registers, otherwise };
+            match site.has_constant_offsets() {
+                true => forms.push(near(None)),
+                false => forms.extend(scattered.map(Some).map(near)),
+            }
+        }
         forms
+    }
+
+    /// How many registers hold the data of all lanes, if that is few.
+    fn near_registers(&self, group: &InterleaveGroup<'c>) -> Option<u32> {
+        let bytes = match group.stride {
+            Stride::Pattern(pattern) => pattern.reach() + group.bytes(),
+            _ => {
+                let bytes = group.bytes() as f64;
+                let drift = group.drift.filter(|&drift| drift <= SPARSEST_NEAR * bytes)?;
+                (drift.max(bytes) * f64::from(self.job.lanes) * NEAR_HEADROOM) as u64
+            }
+        };
+        let registers = bytes.div_ceil((self.job.cpu.vector_bits / 8).into());
+        (self.can_permute() && !group.is_store && registers <= MOST_NEAR_REGISTERS)
+            .then_some(registers as u32)
+    }
+
+    /// Whether one instruction picks a word of a register for each lane.
+    fn can_permute(&self) -> bool {
+        self.job.cpu.has_permutes() && self.job.lanes * 32 == self.job.cpu.vector_bits
     }
 
     /// A store that leaves gaps needs a mask, as those may be another work-item's.
@@ -119,11 +153,8 @@ impl<'c> FormChooser<'_, 'c, '_> {
             Scattered::GatherWords => gathers_narrow && group.bytes() >= 4,
             Scattered::GatherAround => gathers_narrow && group.bytes() < 4 && group.is_aligned(),
             Scattered::Table => {
-                let cpu = self.job.cpu;
-                let most = MOST_TABLE_REGISTERS * u64::from(cpu.vector_bits / 8);
-                cpu.has_permutes()
-                    && self.job.lanes * 32 == cpu.vector_bits
-                    && group.table.is_some_and(|table| table.bytes <= most)
+                let most = MOST_TABLE_REGISTERS * u64::from(self.job.cpu.vector_bits / 8);
+                self.can_permute() && group.table.is_some_and(|table| table.bytes <= most)
             }
             Scattered::Lanes => !group.is_store || !group.has_gaps(),
             Scattered::Loop => true,

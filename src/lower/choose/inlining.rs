@@ -13,6 +13,8 @@ const LEAST_SIZE: u64 = 24;
 /// they stand in a loop or keep a variable out of registers.
 const LEAST_SAVING: u64 = 1000;
 const LEAST_SAVING_IF_DEAR: u64 = 6000;
+/// In a large kernel, they must also add up to a third of it, or to this.
+const LEAST_SAVING_IF_LARGE: u64 = 3000;
 
 /// What a function would be with all its calls inlined.
 #[derive(Clone, Copy, Default)]
@@ -44,7 +46,8 @@ pub fn callees_to_keep<'c>(job: &Job<'c, '_>, kernel: &ScalarKernel<'c>) -> Vec<
         // A function that only dead code calls has no usage.
         let Some(mut usage) = usages.get(&function).copied() else { continue };
         let form = inlined[&function];
-        let is_worth_it = job.constraints.keeps_all_calls || pays_to_keep(form, usage);
+        let is_worth_it = job.constraints.keeps_all_calls
+            || pays_to_keep(form, usage, inlined[&kernel.entry].size);
         if function != kernel.entry && !form.must_be_inlined && is_worth_it {
             kept.push(function);
             usage.copies = 1;
@@ -59,9 +62,13 @@ pub fn callees_to_keep<'c>(job: &Job<'c, '_>, kernel: &ScalarKernel<'c>) -> Vec<
     kept
 }
 
-fn pays_to_keep(Inlined { size, .. }: Inlined, usage: CalleeUsage) -> bool {
+fn pays_to_keep(Inlined { size, .. }: Inlined, usage: CalleeUsage, kernel_size: u64) -> bool {
     let is_dear = usage.is_in_loop || usage.takes_variable;
-    let least = if is_dear { LEAST_SAVING_IF_DEAR } else { LEAST_SAVING };
+    let least = if is_dear {
+        LEAST_SAVING_IF_DEAR
+    } else {
+        (kernel_size / 3).clamp(LEAST_SAVING, LEAST_SAVING_IF_LARGE)
+    };
     size >= LEAST_SIZE && (usage.copies - 1).saturating_mul(size) >= least
 }
 

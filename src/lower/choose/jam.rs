@@ -15,7 +15,10 @@ use crate::primitive::Item;
 const LARGEST_CODE: usize = 2000;
 /// How many parts of branches' conditions are looked at.
 const MOST_CONDITIONS: usize = 2000;
-const TILES: [Gang; 4] = [
+/// More parts pay only if they share registers.
+const MOST_PARTS_APART: usize = 4;
+const TILES: [Gang; 5] = [
+    Gang { columns: 4, rows: 2 },
     Gang { columns: 2, rows: 2 },
     Gang { columns: 4, rows: 1 },
     Gang { columns: 1, rows: 2 },
@@ -48,7 +51,8 @@ impl<'c> JamChooser<'_, 'c, '_> {
     fn pays(&self, tile: Gang) -> bool {
         let (job, graph) = (self.job, self.graph);
         let registers = |it: Value<'c>| {
-            Some((it.ty().lanes()? * it.ty().bits()?).div_ceil(job.cpu.vector_bits))
+            let each = (it.ty().lanes()? * it.ty().bits()?).div_ceil(job.cpu.vector_bits);
+            Some(each * tile.parts() as u32 / tile.parts_in_register(it.ty(), job.cpu.vector_bits))
         };
         let carried =
             graph.loops().map(|(header, _)| graph[header].block.phis().filter_map(registers).sum());
@@ -58,7 +62,11 @@ impl<'c> JamChooser<'_, 'c, '_> {
         };
         let fits =
             |axis, count: u32| count == 1 || job.geometry.may_hold(axis, count) && reads_id(axis);
-        (1..=job.cpu.registers / 2).contains(&(carried * tile.parts() as u32))
+        let mut phis = graph.loops().flat_map(|(header, _)| graph[header].block.phis());
+        let shares_registers =
+            phis.any(|it| tile.parts_in_register(it.ty(), job.cpu.vector_bits) > 1);
+        (1..=job.cpu.registers / 2).contains(&carried)
+            && (tile.parts() <= MOST_PARTS_APART || shares_registers)
             && graph.instructions().count() * tile.parts() <= LARGEST_CODE
             && fits(self.inputs.axes.lanes, tile.columns)
             && fits(self.inputs.axes.rows, tile.rows)

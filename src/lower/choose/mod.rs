@@ -6,7 +6,7 @@
 //! 2. `inlining`: which functions stay calls.
 //! 3. `candidates`: the axis of the lanes, or one lane after all, by price.
 //! 4. `gang` (or `jam`, with one lane) and `versions`, for each region.
-//! 5. `loops`, and then `forms` and `bypass`, for each version, and last for each callee.
+//! 5. `loops`, and then `forms`, `bypass` and `prefetch`, for each version, and last for each callee.
 //! 6. `group_size`, where the kernel leaves that to us.
 //!
 //! `alternatives` then lists the plans near the chosen one, which a runtime may measure against it.
@@ -22,6 +22,7 @@ mod inlining;
 mod jam;
 mod lanes;
 mod loops;
+mod prefetch;
 mod survey;
 mod versions;
 
@@ -136,7 +137,18 @@ fn version<'c>(
     let accesses = chooser.accesses(&item, AddressForm::Final, asked);
     let whole_vectors = whole_vectors(job, &shapes, &accesses);
     let bypasses = bypass::bypasses(job, &graph, &shapes, &accesses);
-    Version { item, gang, has_all_lanes, graph, shapes, accesses, whole_vectors, bypasses }
+    let prefetches = prefetch::prefetches(job, &item, &graph, &shapes, &accesses);
+    Version {
+        item,
+        gang,
+        has_all_lanes,
+        graph,
+        shapes,
+        accesses,
+        whole_vectors,
+        bypasses,
+        prefetches,
+    }
 }
 
 fn whole_vectors<'c>(

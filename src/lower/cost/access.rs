@@ -29,7 +29,7 @@ pub struct AccessSite<'a, 'c> {
 impl AccessSite<'_, '_> {
     /// Whether each lane's address is that of lane 0 and a constant.
     pub fn has_constant_offsets(self) -> bool {
-        self.has_all_lanes && matches!(self.group.stride, Stride::Exact(_))
+        self.has_all_lanes && matches!(self.group.stride, Stride::Exact(_) | Stride::Pattern(_))
     }
 }
 
@@ -39,6 +39,7 @@ pub fn form_price<'c>(job: &Job<'c, '_>, site: AccessSite<'_, 'c>, form: &Access
         &AccessForm::Run(stride) => pricer.run(stride),
         &AccessForm::Tested { stride, otherwise } => pricer.tested(stride, otherwise),
         AccessForm::Windows(windows) => pricer.windows(windows),
+        &AccessForm::Near { registers, otherwise } => pricer.near(registers, otherwise),
         &AccessForm::Scattered(form) => pricer.scattered(form),
     };
     moving + pricer.packing()
@@ -174,14 +175,36 @@ impl Pricer<'_, '_, '_> {
 
     /// The loads of the table run beside the permutes, so they only add to the size.
     fn table(&self) -> Price {
-        let (group, cpu, prices) = (self.site.group, self.job.cpu, self.prices);
-        let registers = group.table.map_or(0, |it| it.bytes).div_ceil((cpu.vector_bits / 8).into());
-        let permutes = registers.div_ceil(if cpu.has_avx512 { 2 } else { 1 }) as f64;
+        let bytes = self.site.group.table.map_or(0, |it| it.bytes);
+        let registers = bytes.div_ceil((self.job.cpu.vector_bits / 8).into()) as u32;
+        Price { size: registers.into(), ..Price::default() } + self.look_up(registers, true)
+    }
+
+    fn near(&self, registers: u32, otherwise: Option<Scattered>) -> Price {
+        let loads = Price::from(self.prices.load) * registers.into();
+        let test = |otherwise| {
+            let bounds = Price::from(self.prices.shuffle) * 4.0;
+            let masks = Price::from(self.prices.compare) * (registers + 1).into();
+            bounds + masks + self.unless_seldom(otherwise)
+        };
+        let all = loads
+            + self.look_up(registers, self.site.group.is_aligned())
+            + otherwise.map(test).unwrap_or_default();
+        Price { latency: self.prices.load.latency + self.prices.shuffle.latency, ..all }
+    }
+
+    /// Picks each lane's fields from registers.
+    fn look_up(&self, registers: u32, is_aligned: bool) -> Price {
+        let (group, prices) = (self.site.group, self.prices);
+        let permutes = f64::from(registers.div_ceil(if self.job.cpu.has_avx512 { 2 } else { 1 }));
         let choice = Price::from(prices.integer) * (permutes - 1.0 + 2.0 * permutes.log2().ceil());
-        let shifts = Price::from(prices.integer) * if group.field_bytes == 4 { 1.0 } else { 4.0 };
-        let word = Price::from(prices.shuffle) * permutes + choice + shifts;
-        let loads = Price { size: registers as f64, ..Price::default() };
-        loads + word * (self.used_fields() * group.field_bytes.div_ceil(4) as f64)
+        let is_whole = is_aligned && group.field_bytes >= 4;
+        let shifts = Price::from(prices.integer) * if is_whole { 1.0 } else { 4.0 };
+        let words = match group.straddles_words(is_aligned) {
+            true => (group.bytes().div_ceil(4) + 1) as f64,
+            false => self.used_fields() * group.field_bytes.div_ceil(4) as f64,
+        };
+        (Price::from(prices.shuffle) * permutes + choice + shifts) * words
     }
 
     /// One gather or scatter, with its offsets and its mask.

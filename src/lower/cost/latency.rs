@@ -1,4 +1,4 @@
-//! How long one round of a loop waits on its own results.
+//! How long code waits on its own results.
 
 use rustc_hash::FxHashMap;
 
@@ -20,17 +20,34 @@ pub struct Round {
 
 pub fn round<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>, header: BlockId) -> Round {
     let Widened { graph, shapes, .. } = code;
-    let mut body = Vec::new();
-    for id in graph.loop_blocks(header) {
-        let vector_code =
-            graph[id].block.instructions().filter(|&it| it.ty().is_void() || shapes.is_varying(it));
-        body.extend(vector_code.map(|it| (it, vector_price(job, code, id, it))));
-    }
+    let body: Vec<_> = graph.loop_blocks(header).flat_map(|id| priced(job, code, id)).collect();
     let phis = graph[header].block.phis().filter(|&phi| shapes.is_varying(phi));
     Round {
         recurrence: phis.take(MOST_PHIS).map(|phi| recurrence(&body, phi)).fold(0.0, f64::max),
         busy: body.iter().map(|(_, price)| price.cycles).sum::<f64>().max(1.0),
     }
+}
+
+/// Whether a block has enough independent operations to keep the CPU busy with half the lanes.
+pub fn hides_its_latency<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>, id: BlockId) -> bool {
+    let (mut ready, mut busy) = (FxHashMap::<_, f64>::default(), 0.0);
+    for (instruction, price) in priced(job, code, id) {
+        let start =
+            instruction.operands().filter_map(|it| ready.get(&it)).fold(0.0, |a, b| b.max(a));
+        ready.insert(instruction, start + price.latency);
+        busy += price.cycles;
+    }
+    ready.into_values().all(|end| end <= busy / 2.0)
+}
+
+fn priced<'c>(
+    job: &Job<'c, '_>,
+    code: Widened<'_, 'c>,
+    id: BlockId,
+) -> impl Iterator<Item = (Value<'c>, Price)> {
+    let is_vector_code = move |&it: &Value<'c>| it.ty().is_void() || code.shapes.is_varying(it);
+    let instructions = code.graph[id].block.instructions().filter(is_vector_code);
+    instructions.map(move |it| (it, vector_price(job, code, id, it)))
 }
 
 fn recurrence<'c>(body: &[(Value<'c>, Price)], phi: Value<'c>) -> f64 {

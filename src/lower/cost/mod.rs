@@ -30,6 +30,9 @@ const ROW_VECTORS: f64 = 4.0;
 /// Scalar code stalls on a loop's recurrence too. For each work-item, it is charged this share of the
 /// vector loop's.
 const SCALAR_STALL: f64 = 0.15;
+/// A block with so many operations on doubles is taken to spill this share of their results.
+const LONG_FORMULA: usize = 500;
+const SPILLED_SHARE: f64 = 0.1;
 /// Weighs compile time against run time: one more instruction to compile counts as this many cycles.
 const COMPILING: f64 = 0.25;
 
@@ -153,6 +156,21 @@ pub(super) fn spill_cycles_of_long_integers<'c>(job: &Job<'c, '_>, code: Widened
         spilled * (prices.store.cycles + prices.load.cycles) * frequency(graph, header)
     };
     graph.innermost_loops().map(of_loop).sum()
+}
+
+/// The cycles that a part loses to spills in long formulas of doubles, where one register for each value would
+/// keep the CPU as busy.
+pub(super) fn spill_cycles_of_long_formulas<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>) -> f64 {
+    let Widened { graph, shapes, .. } = code;
+    let is_double =
+        |&it: &Value<'c>| it.ty().is_float() && it.ty().bits() == Some(64) && shapes.is_varying(it);
+    let of_block = |id: BlockId| {
+        let count = graph[id].block.instructions().filter(is_double).count();
+        (count >= LONG_FORMULA && latency::hides_its_latency(job, code, id)).then(|| {
+            count as f64 * SPILLED_SHARE * job.cpu.prices().store.cycles * frequency(graph, id)
+        })
+    };
+    graph.ids().filter_map(of_block).sum()
 }
 
 /// How much faster one lane is for keeping the source's long vectors, in code that is not scalarised yet.

@@ -53,8 +53,12 @@ impl<'c> Emitter<'_, 'c, '_> {
         self.version.graph[id].block.phis()
     }
 
-    fn held_type(&self, value: Value<'c>) -> Type<'c> {
-        if self.shape(value).exact().is_some() { value.ty() } else { self.job.widen(value.ty()) }
+    fn slot_type(&self, phi: Value<'c>) -> Type<'c> {
+        match (self.parts_joined(phi), phi.ty().lanes()) {
+            (count @ 2.., Some(length)) => phi.ty().scalar().vector(count * length),
+            _ if self.shape(phi).exact().is_some() => phi.ty(),
+            _ => self.job.widen(phi.ty()),
+        }
     }
 
     fn allocate(&self) -> RegionBlocks<'c> {
@@ -76,8 +80,10 @@ impl<'c> Emitter<'_, 'c, '_> {
                     self.mask.iter().map(|mask| frame.slot(mask.ty())).collect();
             }
             for phi in self.phis(id) {
-                let slots =
-                    self.held_parts(self.shape(phi)).map(|_| frame.slot(self.held_type(phi)));
+                let parts = self.held_parts(self.shape(phi));
+                let slots = parts
+                    .step_by(self.parts_joined(phi) as usize)
+                    .map(|_| frame.slot(self.slot_type(phi)));
                 blocks.phi_slots.insert(phi, slots.collect());
             }
             blocks.clears[graph.outer_dominator(id)].push(id);
@@ -99,8 +105,8 @@ impl<'c> Emitter<'_, 'c, '_> {
         }
         for phi in self.phis(id) {
             let parts =
-                blocks.phi_slots[&phi].iter().map(|&slot| builder.load(self.held_type(phi), slot));
-            self.values.insert(phi, parts.collect());
+                blocks.phi_slots[&phi].iter().map(|&slot| builder.load(self.slot_type(phi), slot));
+            self.values.insert(phi, self.split(self.parts_joined(phi), parts));
         }
         for &later in &blocks.clears[id] {
             for &slot in &blocks.mask_slots[later] {
@@ -108,7 +114,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             }
             // Without this store of poison, LLVM would keep the values of the last round alive around the loop.
             for phi in self.phis(later) {
-                let nothing = self.held_type(phi).poison();
+                let nothing = self.slot_type(phi).poison();
                 for &slot in &blocks.phi_slots[&phi] {
                     builder.store(nothing, slot);
                 }
@@ -180,7 +186,7 @@ impl<'c> Emitter<'_, 'c, '_> {
             // some bits of that, as in `x & 0xff00 | 1`, gives poison again.
             let is_poison = |value: Value<'c>| value == value.ty().poison();
             let Some((value, _)) = incoming.filter(|edge| !is_poison(edge.0)) else { continue };
-            let new = self.held_as(value, self.shape(phi));
+            let new = self.join(self.parts_joined(phi), &self.held_as(value, self.shape(phi)));
             for ((&slot, new), &mask) in blocks.phi_slots[&phi].iter().zip(new).zip(&self.mask) {
                 // This blends by the mask of the whole block, not of the edge. A lane that takes the other edge
                 // gets a wrong value here, but overwrites it with its own if it ever reaches `to`.

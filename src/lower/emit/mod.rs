@@ -11,6 +11,7 @@ mod entry;
 mod fault;
 mod frame;
 mod item_loops;
+mod joined;
 mod lanes;
 mod loop_hints;
 mod mask;

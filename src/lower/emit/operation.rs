@@ -7,6 +7,9 @@ use crate::lower::analysis::{Elementwise, elementwise};
 impl<'c> Emitter<'_, 'c, '_> {
     pub(super) fn operation(&self, instruction: Value<'c>) -> PerPart<'c> {
         let shape = self.shape(instruction);
+        if let Some(parts) = self.joined_operation(instruction) {
+            return parts;
+        }
         if shape.exact().is_some() {
             return self
                 .held_parts(shape)

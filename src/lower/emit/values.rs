@@ -21,9 +21,14 @@ impl<'c> OutputFunction<'_, 'c, '_> {
 
     /// The constant `start + stride * lane`.
     pub(super) fn ramp(&self, ty: Type<'c>, start: i64, stride: i64) -> Value<'c> {
-        let at =
-            |lane: u32| ty.const_int(start.wrapping_add(stride.wrapping_mul(lane.into())) as u64);
-        ty.vector(self.job.lanes).const_composite(&(0..self.job.lanes).map(at).collect::<Vec<_>>())
+        self.by_lane(ty, |lane| start.wrapping_add(stride.wrapping_mul(lane.into())))
+    }
+
+    /// The constant that has `number(lane)` in each lane.
+    pub(super) fn by_lane(&self, ty: Type<'c>, number: impl Fn(u32) -> i64) -> Value<'c> {
+        let numbers: Vec<_> =
+            (0..self.job.lanes).map(|it| ty.const_int(number(it) as u64)).collect();
+        ty.vector(self.job.lanes).const_composite(&numbers)
     }
 
     /// Builds a composite from a function of each member's index.

@@ -2,6 +2,7 @@
 
 mod debug;
 mod permutes;
+mod promote;
 mod single_lane;
 mod wide_masks;
 
@@ -86,6 +87,9 @@ fn has_few_freezes(function: Value<'_>) -> bool {
 
 /// The rewrites that a later pass would undo.
 pub(super) fn fit_to_back_end(job: &Job<'_, '_>) -> Result<()> {
+    if job.lanes > 1 && job.uses(Rule::PromoteNarrow) {
+        defined_functions(job).for_each(|function| promote::promote_narrow_lanes(job, function));
+    }
     if job.cpu.has_masks {
         for function in defined_functions(job) {
             single_lane::unmask_single_lanes(job, function);

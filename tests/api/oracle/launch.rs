@@ -45,7 +45,7 @@ fn cpus() -> Vec<&'static str> {
 fn plan(rng: &mut Rng, may_set_lanes: bool, least_lanes: u32) -> [String; 2] {
     const RULES: &str = "read-in-place unroll-arrays select-stores interleave-private split-loops unroll-rows \
         interleave-groups whole-vectors combine-atomics unroll-atomics speculate-blocks vectorize-loops widen-masks \
-        long-vectors jam-items optimize-vectors";
+        long-vectors jam-items prefetch promote-narrow optimize-vectors";
     let lanes = format!("{}", least_lanes.max(1 << rng.u32(0..6)));
     let splits = rng.bool();
     let mut maybe =
@@ -58,7 +58,7 @@ fn plan(rng: &mut Rng, may_set_lanes: bool, least_lanes: u32) -> [String; 2] {
         maybe("without", RULES),
         maybe("calls", if splits { "all" } else { "" }),
         maybe("scattered", "gather lanes"),
-        maybe("prefer", "run tested windows gather table table lanes loop"),
+        maybe("prefer", "run tested windows near near gather table table lanes loop"),
     ];
     let bold = [
         maybe("lanes", if may_set_lanes { &lanes } else { "" }),

@@ -21,8 +21,10 @@ impl<'c> PartTransfer<'_, 'c, '_> {
             Scattered::GatherAround => {
                 self.each_field(|offset| self.gather_word_around(addresses, offset))
             }
-            Scattered::Table => self.look_up_fields(addresses),
-            Scattered::Lanes => self.load_rows(&addresses.made_safe(self.out, self.mask)),
+            Scattered::Table => self.load_from_table(addresses),
+            Scattered::Lanes => {
+                self.load_rows(&self.spelt_out(addresses).made_safe(self.out, self.mask))
+            }
             Scattered::Loop => self.load_each(addresses),
         }
     }

@@ -3,6 +3,8 @@
 mod addresses;
 mod fields;
 mod gather;
+mod near;
+mod prefetch;
 mod run;
 mod scatter;
 mod single;
@@ -13,7 +15,7 @@ use self::addresses::Addresses;
 use super::mask::is_full;
 use super::{Emitter, OutputFunction, PerPart};
 use crate::llvm::{IntPredicate, Opcode, Type, Value};
-use crate::lower::analysis::{GroupMember, InterleaveGroup};
+use crate::lower::analysis::{GroupMember, InterleaveGroup, Stride};
 use crate::lower::choices::{AccessForm, GroupAccess};
 use crate::primitive::{Input, Primitive};
 
@@ -49,6 +51,7 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
     pub(super) fn access(&mut self, access: Value<'c>) {
         let loads = access.opcode() == Some(Opcode::Load);
         let pointer = access.operand((!loads).into());
+        self.prefetch(access, pointer);
         let parts = match self.version.accesses.of(access) {
             Some(grouped) if !grouped.is_led_by(access) => return,
             Some(grouped) if loads => return self.load(grouped),
@@ -174,6 +177,9 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
             AccessForm::Windows(ref windows) => {
                 transfer.load_windows(&self.addresses(group, part), windows)
             }
+            AccessForm::Near { registers, otherwise } => {
+                transfer.load_near(&self.addresses(group, part), registers, otherwise)
+            }
             AccessForm::Scattered(form) => {
                 transfer.load_scattered(&self.addresses(group, part), form)
             }
@@ -204,6 +210,7 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
                 AccessForm::Windows(ref windows) => {
                     transfer.store_windows(&self.addresses(group, part), windows, fields)
                 }
+                AccessForm::Near { .. } => unreachable!("only a load has this form"),
                 AccessForm::Scattered(form) => {
                     transfer.store_scattered(&self.addresses(group, part), fields, form)
                 }
@@ -237,6 +244,18 @@ impl<'c> PartTransfer<'_, 'c, '_> {
     /// Of one lane, with the gaps.
     fn field_count(&self) -> u32 {
         self.group.is_used.len() as u32
+    }
+
+    /// The addresses with constant offsets, if they have a pattern and no lane is dead.
+    fn spelt_out(&self, addresses: &Addresses<'c>) -> Addresses<'c> {
+        match self.group.stride {
+            Stride::Pattern(pattern) if is_full(self.mask) => Addresses {
+                base: Some(addresses.of_lane(self.out, 0)),
+                offsets: self.out.by_lane(self.out.job.context.int(64), |it| pattern.offset(it)),
+                displacement: 0,
+            },
+            _ => Addresses { ..*addresses },
+        }
     }
 
     /// A pointer moved by a count of fields.
