@@ -3,10 +3,12 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::lock;
+use spirv::{ImageChannelDataType as Channel, ImageChannelOrder as Order};
+
 use super::source::{KernelSource, Variant};
+use super::{Addressing, Filter, Sampler, lock};
 use crate::Result;
-use crate::abi::{ArgumentFact, Facts, Interface, ParameterKind};
+use crate::abi::{ArgumentFact, Facts, Format, Interface, Parameter, ParameterKind};
 use crate::codegen::{Cancelled, Compiled};
 
 /// Code for any group size is slower than code for one. Up to this many work-items, a launch seldom loses as
@@ -24,28 +26,16 @@ pub(super) struct Guess {
 
 impl Guess {
     pub fn new(source: &KernelSource) -> Self {
-        let argument = |kind| match kind {
-            ParameterKind::Buffer => {
-                ArgumentFact::Buffer { bytes: None, small: true, disjoint: true }
-            }
-            _ => ArgumentFact::Unknown,
-        };
         let group_size = source.signature.required_group_size.map(|size| size.map(u64::from));
         let facts = Facts {
             global_offset: Some([0; 3]),
             small_grid: true,
             group_size,
             whole_groups: group_size.is_some(),
-            arguments: source.signature.parameters.iter().map(|it| argument(it.kind)).collect(),
+            arguments: source.signature.parameters.iter().map(likely_argument).collect(),
             ..Facts::default()
         };
         Self { facts, code: Mutex::default(), is_abandoned: AtomicBool::default() }
-    }
-
-    /// Code for any format and any sampler is too slow to be of use.
-    pub fn is_worth_making(source: &KernelSource) -> bool {
-        use ParameterKind::{Buffer, Local, Value};
-        source.signature.parameters.iter().all(|it| matches!(it.kind, Buffer | Local | Value))
     }
 
     /// Compiles it, unless that is done or of no more use. A launch will report any error.
@@ -74,12 +64,10 @@ impl Guess {
     }
 
     /// Whether a launch of this class does better with the guess than by compiling.
-    pub fn suits(&self, source: &KernelSource, exact: &Facts, class: &Facts) -> bool {
+    pub fn suits(&self, exact: &Facts, class: &Facts) -> bool {
         let is_short =
             exact.global_size.is_none_or(|size| size.iter().product::<u64>() <= MOST_ITEMS);
-        Self::is_worth_making(source)
-            && exact.implies(&self.facts)
-            && (is_short || class.group_size == self.facts.group_size)
+        exact.implies(&self.facts) && (is_short || class.group_size == self.facts.group_size)
     }
 
     pub fn facts(&self) -> &Facts {
@@ -96,5 +84,24 @@ impl Guess {
 
     pub fn abandon(&self) {
         self.is_abandoned.store(true, Relaxed);
+    }
+}
+
+/// Code for any format and any sampler would be slow to compile and to run, so those are guessed too.
+fn likely_argument(parameter: &Parameter) -> ArgumentFact {
+    let sampler = Sampler::new(Filter::Nearest, Addressing::ClampToEdge, false).bits();
+    let image = |sampler| {
+        let has_integers = parameter.element.is_some_and(|it| !it.is_float());
+        let channel = if has_integers { Channel::UnsignedInt32 } else { Channel::Float };
+        let format =
+            Format::new(Order::RGBA, channel).expect("every device has this format").bits();
+        ArgumentFact::Image { format, sampler, small: true, disjoint: true }
+    };
+    match parameter.kind {
+        ParameterKind::Buffer => ArgumentFact::Buffer { bytes: None, small: true, disjoint: true },
+        ParameterKind::Image(_) => image(None),
+        ParameterKind::SampledImage(_) => image(Some(sampler)),
+        ParameterKind::Sampler => ArgumentFact::Sampler(sampler),
+        ParameterKind::Local | ParameterKind::Value => ArgumentFact::Unknown,
     }
 }

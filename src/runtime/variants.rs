@@ -44,7 +44,7 @@ impl Variants {
         if let Some(class) = best {
             return Ok(Arc::clone(class));
         }
-        let may_guess = improves && self.guess.suits(source, exact, &wanted);
+        let may_guess = improves && self.guess.suits(exact, &wanted);
         let guessed = classes.iter().find(|it| may_guess && it.facts == *self.guess.facts());
         if let Some(class) = guessed {
             return Ok(Arc::clone(class));
@@ -72,9 +72,6 @@ impl Variants {
     }
 
     pub fn precompile(&self, background: &Background) {
-        if !Guess::is_worth_making(&self.source) {
-            return;
-        }
         let (source, guess) = (Arc::downgrade(&self.source), Arc::downgrade(&self.guess));
         background.run_when_idle(move |cancelled| {
             if let Some((source, guess)) = source.upgrade().zip(guess.upgrade()) {

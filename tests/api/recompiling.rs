@@ -4,7 +4,7 @@
 use std::thread;
 use std::time::Duration;
 
-use spirl::runtime::{Argument, Grid, Kernel};
+use spirl::runtime::{Argument, Grid, Image, Kernel};
 
 use crate::support::{Folder, cache_entries, launch, opencl, program};
 
@@ -107,6 +107,23 @@ fn a_precompiled_kernel_needs_no_compiler_for_a_likely_launch() {
         &[both, both, Argument::Local(256), Argument::Value(&count)],
     );
     assert_eq!(cache_entries(&cache), 2);
+}
+
+#[test]
+fn a_question_about_a_kernel_with_an_image_compiles_what_a_likely_launch_runs() {
+    let cache = Folder::new();
+    let module = opencl(
+        "kernel void k(read_only image2d_t image, global float *out) { *out = read_imagef(image, (int2)0).x; }",
+    );
+    let kernel = program(module, |it| it.cache = Some(cache.path(""))).kernel(None).unwrap();
+    kernel.interface().unwrap();
+    for (format, entries) in [("rgba32f", 1), ("r32f", 2)] {
+        let (mut texels, mut out) = ([2.5_f32; 4], [0.0_f32]);
+        let bytes = std::ptr::slice_from_raw_parts_mut(texels.as_mut_ptr().cast(), 16);
+        let image = Image::new(bytes, format.parse().unwrap(), [1; 3]);
+        launch(&kernel, Grid::items(&[1]), &[Argument::Image(image), Argument::buffer(&mut out)]);
+        assert_eq!((out, cache_entries(&cache)), ([2.5], entries));
+    }
 }
 
 #[test]
