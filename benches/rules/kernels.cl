@@ -229,3 +229,15 @@ KERNEL(promote_narrow) {
     uchar4 packed = ((global const uchar4 *)index)[X];
     out[X] = dot(convert_float4(packed & (uchar)15) - 8, convert_float4(packed >> (uchar)4) - 8);
 }
+
+// Barriers part each group's loads from the next's.
+KERNEL(prefetch) {
+    local float sums[256];
+    int id = get_local_id(0);
+    sums[id] = in[X];
+    for (int step = 128; step > 0; step /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (id < step) sums[id] += sums[id + step];
+    }
+    if (id == 0) out[get_group_id(0)] = sums[0];
+}

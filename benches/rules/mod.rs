@@ -15,6 +15,8 @@ enum Gain {
     Running,
     /// The rule is for CPUs without mask registers.
     RunningWithAvx2,
+    /// The buffers outgrow the caches.
+    Streaming,
     Compiling,
 }
 
@@ -39,6 +41,7 @@ const CASES: &[Case] = &[
     ("table", "prefer=gather", &[65536], &[], 0, Gain::Running),
     ("near", "prefer=lanes", &[16384], &[], 3, Gain::Running),
     ("promote_narrow", "without=promote-narrow", &[65536], &[], 0, Gain::Running),
+    ("prefetch", "without=prefetch", &[1 << 24], &[256], 0, Gain::Streaming),
     ("keep_calls", "without=keep-calls", &[64], &[], 0, Gain::Compiling),
     ("split_functions", "without=split-functions", &[64], &[], 0, Gain::Compiling),
     ("read_in_place", "without=read-in-place", &[4096], &[], 0, Gain::Running),
@@ -83,6 +86,8 @@ pub fn run(bench: &Bench) {
         let grid = Grid::items(size);
         let grid = if group_size.is_empty() { grid } else { grid.with_group_size(group_size) };
         let n = n.to_ne_bytes();
+        let mut large = matches!(gain, Gain::Streaming).then(|| vec![1.0_f32; size[0] as usize]);
+        let floats = large.as_deref_mut().map_or(floats, Argument::buffer);
         let arguments = [out, floats, indices, Argument::Value(&n)];
         let time = |side: &str, plan: &str| {
             let (case, kernel) =
@@ -91,7 +96,7 @@ pub fn run(bench: &Bench) {
                 Gain::Compiling => {
                     bench.time(&case, || drop(kernel().prepare(grid, &arguments).unwrap()))
                 }
-                Gain::Running | Gain::RunningWithAvx2 => {
+                Gain::Running | Gain::RunningWithAvx2 | Gain::Streaming => {
                     let kernel = kernel();
                     bench.time(&case, || launch(&kernel, grid, &arguments))
                 }

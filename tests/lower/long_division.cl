@@ -37,6 +37,8 @@ kernel void shared_divisor(global uint *wrong, ulong zero) {
   int a = above, b = max((int)below >> group % 32 & INT_MAX, 1);
   a = a / (b + (int)zero) * b + (a < 0 ? 1 : -1) * (int)(id & 1);
   is_right &= divides_signed(a, b, a / b, (a + (int)zero) % b);
+  int negative = group % 5 == 0 ? INT_MIN : -b;
+  if (a != INT_MIN) is_right &= divides_signed(a, negative, a / negative, (a + (int)zero) % negative);
   is_right &= divides((uint)a, b, (uint)a / b, ((uint)a + (uint)zero) % b);
   atomic_add(wrong, !is_right);
 }

@@ -34,8 +34,6 @@ impl<'a, 'c> Drifts<'a, 'c> {
                 if let Some(&drift) = self.known.get(&value) {
                     return drift;
                 }
-                // A value that depends on itself finds this.
-                self.known.insert(value, None);
                 let drift = self.of_operation(value, depth.checked_sub(1)?);
                 self.known.insert(value, drift);
                 drift
@@ -61,16 +59,16 @@ impl<'a, 'c> Drifts<'a, 'c> {
             Trunc | ZExt | SExt | FPTrunc | FPExt | Freeze | FNeg => drift(0)?,
             SIToFP | UIToFP | FPToSI | FPToUI => drift(0)?,
             Add | Sub | FAdd | FSub => drift(0)? + drift(1)?,
+            And | Or if value.ty().bits() == Some(1) => drift(0).and(drift(1))?,
             Or if value.is_disjoint() => drift(0)? + drift(1)?,
             Mul | FMul => drift(moving())? * factor(1 - moving())?,
             Shl => drift(0)? * shift()?,
             LShr | AShr if is_by_uniform() => drift(0)? / shift().unwrap_or(1.0),
             UDiv | SDiv | FDiv if is_by_uniform() => drift(0)? / factor(1).unwrap_or(1.0),
             And | URem | SRem if is_by_uniform() => drift(0)?,
-            Select => drift(1)?.max(drift(2)?),
-            Phi => {
-                (0..value.operand_count()).try_fold(0.0, |most, it| Some(drift(it)?.max(most)))?
-            }
+            // A choice that follows the lanes' places goes one way in most parts.
+            ICmp | FCmp => drift(0).and(drift(1)).map(|_| 0.0)?,
+            Select => drift(0).and(drift(1))?.max(drift(2)?),
             Call => match value.called_intrinsic()?.strip_prefix("llvm.")? {
                 "abs" | "fabs" | "fptosi.sat" | "fptoui.sat" | "lrint" => drift(0)?,
                 "ceil" | "floor" | "rint" | "round" | "roundeven" | "trunc" => drift(0)?,
@@ -99,11 +97,13 @@ mod tests {
     %row = mul i32 %cell, %n
     %place = getelementptr i32, ptr %a, i32 %x
     %loaded = load i32, ptr %place
+    %is_odd = trunc i32 %loaded to i1
+    %chosen = select i1 %is_odd, i32 5, i32 900
     ret void";
         analyse(body, |it| {
             let mut drifts = Drifts::new(&it.shapes);
-            let found = ["column", "row", "loaded"].map(|name| drifts.of(it.value(name)));
-            assert_eq!(found, [Some(3.0), None, None]);
+            let found = ["column", "row", "loaded", "chosen"].map(|name| drifts.of(it.value(name)));
+            assert_eq!(found, [Some(3.0), None, None, None]);
         });
     }
 }

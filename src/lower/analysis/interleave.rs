@@ -6,7 +6,7 @@
 
 use super::address::SplitAddress;
 use super::drift::Drifts;
-use super::{AddressForm, BlockId, Divergence, Graph, Roots, Stride, Table};
+use super::{AddressForm, BlockId, Divergence, Graph, Pattern, Roots, Stride, Table};
 use crate::llvm::{Effect, Value};
 use crate::lower::{Job, Rule};
 use crate::primitive::Item;
@@ -54,6 +54,11 @@ impl<'c> InterleaveGroup<'c> {
     /// The span of one lane's data.
     pub fn bytes(&self) -> u64 {
         self.is_used.len() as u64 * self.field_bytes
+    }
+
+    /// The bytes that the data of all lanes cover, if they lie in a pattern.
+    pub fn span(&self, pattern: Pattern) -> u64 {
+        pattern.reach() + self.bytes()
     }
 
     pub fn used_fields(&self) -> impl Iterator<Item = usize> {

@@ -33,7 +33,7 @@ impl<'c> Stream<'c> {
         let (pointer, block) = (group.pointer(), group.block);
         let buffer_bytes = roots.buffer(pointer)?.bytes;
         let span = match group.stride {
-            Stride::Pattern(pattern) => (pattern.reach() + group.bytes()) as i64,
+            Stride::Pattern(pattern) => group.span(pattern) as i64,
             stride => stride.expected()?.checked_mul(job.lanes.into())?,
         };
         (1..=WIDEST_SPAN).contains(&span.unsigned_abs()).then(|| {

@@ -110,8 +110,8 @@ impl AccessForm {
 /// How the lanes make an atomic update. They may collide, so they go in order unless they are combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UpdateForm {
-    /// One update for a whole part, or for a gang whose parts agree on the address, by the combination of its lanes' operands. Each lane's result is the
-    /// old value combined with an exclusive scan of the operands.
+    /// One update for a whole part, or for a gang whose parts agree on the address, by the combination of its
+    /// lanes' operands. Each lane's result is the old value combined with an exclusive scan of the operands.
     Combined(Combiner),
     /// One for each lane, in straight code.
     Unrolled,

@@ -62,7 +62,7 @@ impl Alternatives {
 fn other_scattered_form(job: &Job<'_, '_>, plan: &Plan<'_>) -> Option<Constraints> {
     let has = |kind| plan.choices.regions.values().any(|region| region.forms.contains(&kind));
     let other = match job.constraints.scattered {
-        None if has(FormKind::Gather) => ScatteredBy::Lanes,
+        None if has(FormKind::Gather) || has(FormKind::Near) => ScatteredBy::Lanes,
         None if has(FormKind::Lanes) => ScatteredBy::Gather,
         _ => return None,
     };

@@ -100,16 +100,28 @@ impl<'c> FormChooser<'_, 'c, '_> {
             let near = |otherwise| AccessForm::Near { registers, otherwise };
             match site.has_constant_offsets() {
                 true => forms.push(near(None)),
-                false => forms.extend(scattered.map(Some).map(near)),
+                false if self.may_test_nearness(group.block) => {
+                    forms.extend(scattered.map(Some).map(near))
+                }
+                false => {}
             }
         }
         forms
     }
 
+    /// That test needs all lanes, which a branch on data seldom leaves. And a plan may have asked for another form.
+    fn may_test_nearness(&self, block: BlockId) -> bool {
+        let masked = std::iter::successors(Some(block), |&id| Some(self.graph[id].dominator))
+            .take_while(|&id| !self.shapes.control.has_all_lanes(id));
+        let mut conditions = masked.filter_map(|id| self.graph.condition(self.graph[id].dominator));
+        self.job.constraints.scattered.is_none()
+            && conditions.all(|it| self.shapes.shape(it).expected().is_some())
+    }
+
     /// How many registers hold the data of all lanes, if that is few.
     fn near_registers(&self, group: &InterleaveGroup<'c>) -> Option<u32> {
         let bytes = match group.stride {
-            Stride::Pattern(pattern) => pattern.reach() + group.bytes(),
+            Stride::Pattern(pattern) => group.span(pattern),
             _ => {
                 let bytes = group.bytes() as f64;
                 let drift = group.drift.filter(|&drift| drift <= SPARSEST_NEAR * bytes)?;

@@ -65,7 +65,7 @@ impl<'c> Promoter<'c> {
         }
         let words = match value.opcode() {
             None => self.builder.resize_signed(value, self.words),
-            Some(Trunc) => value.operand(0),
+            Some(Trunc) => return value.operand(0),
             Some(Phi) => self.promoted_phi(value),
             Some(opcode) => {
                 let [left, right] = [0, 1].map(|index| value.operand(index));

@@ -51,7 +51,7 @@ impl<'c> PartTransfer<'_, 'c, '_> {
     fn load_pattern(&self, addresses: &Addresses<'c>, pattern: Pattern) -> Vec<Value<'c>> {
         let (out, lowest) = (self.out, pattern.lowest());
         let start = out.builder.offset(addresses.of_lane(out, 0), out.job.context.i64(lowest));
-        let registers = self.load_words(start, pattern.reach() + self.group.bytes());
+        let registers = self.load_words(start, self.group.span(pattern));
         let places = out.by_lane(out.job.context.int(32), |lane| pattern.offset(lane) - lowest);
         self.look_up_fields(&registers, places, self.group.is_aligned())
     }

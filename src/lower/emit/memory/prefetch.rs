@@ -1,4 +1,4 @@
-//! Asks for memory that a later gang, or a later round of a loop, will use.
+//! Asks for memory that a later gang will use.
 
 use crate::llvm::{AttributePlace, HIDDEN_EFFECT, Value};
 use crate::lower::emit::Emitter;

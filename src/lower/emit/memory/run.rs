@@ -1,6 +1,6 @@
 //! Accesses whose lanes lie at a short, constant distance: whole vectors, and shuffles.
 //!
-//! Nothing is read outside the span of the live lanes' data, and no gap is written.
+//! Nothing is read outside the span of the live lanes' data, and no gap is written, but in a private variable.
 
 use super::addresses::Addresses;
 use super::{PartTransfer, StoredFields};
