@@ -99,13 +99,16 @@ impl<'a> Call<'a> {
         self.floats(|operands| routine(operands.map(promote)))
     }
 
-    /// [`Call::reals`] for a routine that can take whole vectors, which code of one lane then keeps.
+    /// [`Call::reals`] for a routine that can take whole vectors, which code of one lane then keeps. Short ones are
+    /// still taken apart: they end across the lanes, and LLVM would take their loops for small enough to unroll.
     pub fn real_vectors<const N: usize>(
         self,
         routine: impl Fn([Expr<'a>; N]) -> Expr<'a>,
     ) -> Outcome<'a> {
         match self.expect(true, 0..N)?.take()? {
-            all if all.iter().all(|each| each.ty() == self.result) => {
+            all if self.result.lanes() >= Some(8)
+                && all.iter().all(|each| each.ty() == self.result) =>
+            {
                 Ok(routine(all.map(promote)).to(self.result))
             }
             _ => self.reals(routine),

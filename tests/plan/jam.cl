@@ -24,12 +24,13 @@ kernel void ragged(global int2 *out) {
 // Neighbours share a register.
 // test: lower --entry joined --plan lanes=1 --cpu znver4 --dump-after finish
 // check: phi <16 x float>
-// test: run --entry joined --global 5,2 --arg zeros:f32:2x20 --arg i32:3 --save 0=- --plan {lanes=1|'lanes=1 parts=2x1'|'lanes=1 parts=4x2'|lanes=8} --cpu {cpus}
-// line: 0 7 14 21 28 35 42 49 56 63 70 77 84 91 98 105 112 119 126 133
-// line: 0 14 28 42 56 70 84 98 112 126 140 154 168 182 196 210 224 238 252 266
-kernel void joined(global float4 *out, int n) {
+// check: @llvm.fma.v16f32
+// test: run --entry joined --global 5,2 --arg zeros:f32:2x40 --arg i32:3 --save 0=- --plan {lanes=1|'lanes=1 parts=2x1'|'lanes=1 parts=4x2'|lanes=8} --cpu {cpus}
+// line: 0 7 14 21 28 35 42 49 56 63 70 77 84 91 98 105 112 119 126 133 140 147 154 161 168 175 182 189 196 203 210 217 224 231 238 245 252 259 266 273
+// line: 0 14 28 42 56 70 84 98 112 126 140 154 168 182 196 210 224 238 252 266 280 294 308 322 336 350 364 378 392 406 420 434 448 462 476 490 504 518 532 546
+kernel void joined(global float8 *out, int n) {
     int x = get_global_id(0), y = get_global_id(1);
-    float4 sum = 0, own = (4 * x + (float4)(0, 1, 2, 3)) * (y + 1);
+    float8 sum = 0, own = (8 * x + (float8)(0, 1, 2, 3, 4, 5, 6, 7)) * (y + 1);
     for (int k = 0; k < n; k++) sum = mad(sum, 2, own);
     out[y * 5 + x] = sum;
 }
