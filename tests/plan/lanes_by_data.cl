@@ -12,7 +12,10 @@
 // check: plan: lanes=4
 // test: lower --entry words --cpu x86-64-v3 --explain --plan without=halve-lanes
 // check: plan: lanes=8
-// So does a long formula of doubles, unless it is one chain.
+// What is spilt lies in aligned slots.
+// test: lower --entry words --cpu x86-64-v3 --plan without=halve-lanes --dump-after finish
+// check: "frame-pointer"="all"
+// Half the lanes also go to a long formula of doubles, unless it is one chain.
 // test: lower --entry formula --cpu x86-64-v3 --explain --plan without=keep-calls
 // check: plan: lanes=4
 // test: lower --entry chain --cpu x86-64-v3 --explain --plan without=keep-calls

@@ -99,6 +99,12 @@ pub(super) fn fit_to_back_end(job: &Job<'_, '_>) -> Result<()> {
         defined_functions(job).for_each(|function| wide_masks::widen_masks(job, function));
         run_passes(job, "function(adce)")?;
     }
+    if job.cpu.vector_bits > 128 {
+        // LLVM aligns the stack for its spills only if it has a frame pointer. Most would else span two lines.
+        let keeps_frame = job.context.text_attribute("frame-pointer", "all");
+        defined_functions(job)
+            .for_each(|it| it.add_attribute(AttributePlace::Function, keeps_frame));
+    }
     library::finish(job.module, job.cpu);
     if job.checks.is_some() {
         defined_functions(job).for_each(|function| hurry_if_large(job, function));
