@@ -8,11 +8,13 @@ use crate::llvm::{Effect, Value};
 use crate::lower::Job;
 use crate::lower::analysis::{Divergence, live_values, row_walks};
 use crate::lower::choices::{Axes, Gang};
-use crate::lower::cost::{self, Round, Widened};
+use crate::lower::cost::{self, BlockTime, Round, Widened};
 use crate::lower::regions::RegionId;
 
 /// The most vector instructions that more parts may grow a region to.
 const LARGEST_CODE: f64 = 640.0;
+/// The same for a second part, where one would leave the CPU idle for most of the time.
+const LARGEST_CODE_IF_IDLE: f64 = 1000.0;
 /// The same for parts that were asked for. LLVM would take minutes over more, and spill megabytes to the stack.
 const LARGEST_ASKED_CODE: f64 = 20_000.0;
 /// The most parts that hide latency, and the most rows that share loads.
@@ -109,7 +111,9 @@ impl<'c> GangChooser<'_, 'c, '_> {
         // A transposition takes as many registers as there are lanes.
         let transposes = row_walks(job, graph, shapes).iter().any(|walk| walk.element_bytes >= 4);
         let Pressure { carried, held } = self.pressure();
-        let most = self.affordable_parts().min(job.cpu.registers / (carried + held / 2 + 1));
+        let is_worth_two = wanted >= MOST_CHAINS && 2.0 * self.size <= LARGEST_CODE_IF_IDLE;
+        let affordable = self.affordable_parts().max(if is_worth_two { 2 } else { 1 });
+        let most = affordable.min(job.cpu.registers / (carried + held / 2 + 1));
         let parts = fit(wanted.min(if transposes { 1 } else { MOST_CHAINS }), most);
         // Lanes idle until the last of their gang leaves a data-dependent loop. Trip counts tend to be
         // closer within a square of the grid than along a line, as in a Mandelbrot set. Rows would spread
@@ -124,6 +128,9 @@ impl<'c> GangChooser<'_, 'c, '_> {
     fn parts_to_hide_latency(&self) -> u32 {
         let graph = self.code.graph;
         let deepest = graph.nodes().map(|(_, node)| node.depth).max();
+        if deepest == Some(0) {
+            return if self.has_long_chain() { 2 } else { 1 };
+        }
         let mut wanted: f64 = 1.0;
         for header in graph.innermost_loops().filter(|&id| Some(graph[id].depth) == deepest) {
             let Round { recurrence, busy } = cost::round(self.job, self.code, header);
@@ -132,6 +139,14 @@ impl<'c> GangChooser<'_, 'c, '_> {
                 wanted.max(2.0 * recurrence / busy).max(2.0 * busy.min(LONG_ROUND) / LONG_ROUND);
         }
         (wanted.round() as u32).next_power_of_two()
+    }
+
+    /// Whether code without loops fills the window while it waits, so that the next gang cannot start. A second
+    /// part is not worth a masked version for the rest of a row.
+    fn has_long_chain(&self) -> bool {
+        let waits = |it: BlockTime| it.busy >= LONG_ROUND && it.chain >= it.busy;
+        self.job.geometry.is_multiple(self.axes.lanes, 2 * self.job.lanes)
+            && self.code.graph.ids().any(|id| waits(cost::block_time(self.job, self.code, id)))
     }
 
     /// Enough parts for the loads in a loop to use a whole cache line before the next round moves on to

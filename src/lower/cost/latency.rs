@@ -28,16 +28,21 @@ pub fn round<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>, header: BlockId) -> R
     }
 }
 
-/// Whether a block has enough independent operations to keep the CPU busy with half the lanes.
-pub fn hides_its_latency<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>, id: BlockId) -> bool {
+/// The cycles that one block takes in vector code.
+pub struct BlockTime {
+    /// The latency of its longest chain of dependences.
+    pub chain: f64,
+    pub busy: f64,
+}
+
+pub fn block_time<'c>(job: &Job<'c, '_>, code: Widened<'_, 'c>, id: BlockId) -> BlockTime {
     let (mut ready, mut busy) = (FxHashMap::<_, f64>::default(), 0.0);
     for (instruction, price) in priced(job, code, id) {
-        let start =
-            instruction.operands().filter_map(|it| ready.get(&it)).fold(0.0, |a, b| b.max(a));
-        ready.insert(instruction, start + price.latency);
+        let operands = instruction.operands().filter_map(|it| ready.get(&it).copied());
+        ready.insert(instruction, operands.fold(0.0, f64::max) + price.latency);
         busy += price.cycles;
     }
-    ready.into_values().all(|end| end <= busy / 2.0)
+    BlockTime { chain: ready.into_values().fold(0.0, f64::max), busy }
 }
 
 fn priced<'c>(

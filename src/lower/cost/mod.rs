@@ -13,7 +13,7 @@ use cranelift_entity::SecondaryMap;
 
 pub(super) use self::access::{AccessSite, form_price};
 use self::instruction::{scalar_cycles, vector_price};
-pub(super) use self::latency::{Round, round};
+pub(super) use self::latency::{BlockTime, Round, block_time, round};
 use super::analysis::{BlockId, Divergence, Graph, LongVectors, row_walks};
 use super::choices::Accesses;
 use super::{Job, Rule};
@@ -164,9 +164,10 @@ pub(super) fn spill_cycles_of_long_formulas<'c>(job: &Job<'c, '_>, code: Widened
     let Widened { graph, shapes, .. } = code;
     let is_double =
         |&it: &Value<'c>| it.ty().is_float() && it.ty().bits() == Some(64) && shapes.is_varying(it);
+    let hides_its_latency = |it: BlockTime| it.chain <= it.busy / 2.0;
     let of_block = |id: BlockId| {
         let count = graph[id].block.instructions().filter(is_double).count();
-        (count >= LONG_FORMULA && latency::hides_its_latency(job, code, id)).then(|| {
+        (count >= LONG_FORMULA && hides_its_latency(block_time(job, code, id))).then(|| {
             count as f64 * SPILLED_SHARE * job.cpu.prices().store.cycles * frequency(graph, id)
         })
     };
