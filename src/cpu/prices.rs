@@ -67,6 +67,8 @@ pub(crate) struct Prices {
     pub scalar_divide: f64,
     /// A call or an atomic, which costs the same for each work-item in vector code.
     pub serial: f64,
+    /// What an atomic adds to that if all cores update one place, whose line then moves between them.
+    pub contention: f64,
     /// What scalar code loses to misprediction, on average, at a branch that depends on data.
     pub misprediction: f64,
 }
@@ -104,6 +106,7 @@ const AVX2: Prices = Prices {
     scalar_access: 0.5,
     scalar_divide: 4.0,
     serial: 10.0,
+    contention: 50.0,
     misprediction: 1.0,
 };
 

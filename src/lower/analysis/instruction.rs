@@ -1,5 +1,6 @@
 //! Questions about single instructions.
 
+use super::Divergence;
 use crate::library::Avx512;
 use crate::llvm::{Opcode, Value};
 use crate::lower::Job;
@@ -39,6 +40,15 @@ pub fn elementwise<'c>(job: &Job<'c, '_>, instruction: Value<'c>) -> Option<Elem
         }
         _ => return None,
     })
+}
+
+/// Whether work-items draw numbers from one counter in global memory, as those of a queue's slots.
+pub fn takes_tickets<'c>(shapes: &Divergence<'c>, instruction: Value<'c>) -> bool {
+    instruction.opcode() == Some(Opcode::AtomicRMW)
+        && instruction.ty().is_int()
+        && !instruction.is_thread_local_atomic()
+        && shapes.shape(instruction.operand(0)).is_uniform()
+        && instruction.users().next().is_some()
 }
 
 /// Whether two instructions would give the same for the same operands, once their flags are dropped.

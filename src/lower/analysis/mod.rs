@@ -38,7 +38,9 @@ pub(super) use dependence::has_enclosed_dependence;
 pub(super) use divergence::{Divergence, ShapeScope};
 pub(super) use graph::{BlockId, Graph};
 pub(super) use guards::{Guard, find_guards};
-pub(super) use instruction::{Elementwise, elementwise, is_same_operation, rematerialization};
+pub(super) use instruction::{
+    Elementwise, elementwise, is_same_operation, rematerialization, takes_tickets,
+};
 pub(super) use interleave::{GroupMember, InterleaveGroup, interleave_groups};
 pub(super) use linearization::{Exit, Linearization};
 pub(super) use liveness::live_values;

@@ -6,7 +6,7 @@
 use crate::cpu::CACHE_LINE;
 use crate::llvm::{Effect, Value};
 use crate::lower::Job;
-use crate::lower::analysis::{Divergence, live_values, row_walks};
+use crate::lower::analysis::{Divergence, live_values, row_walks, takes_tickets};
 use crate::lower::choices::{Axes, Gang};
 use crate::lower::cost::{self, BlockTime, Round, Widened};
 use crate::lower::regions::RegionId;
@@ -15,6 +15,8 @@ use crate::lower::regions::RegionId;
 const LARGEST_CODE: f64 = 640.0;
 /// The same for a second part, where one would leave the CPU idle for most of the time.
 const LARGEST_CODE_IF_IDLE: f64 = 1000.0;
+/// The same for parts that share an atomic on which all cores wait.
+const LARGEST_CODE_FOR_QUEUE: f64 = 1300.0;
 /// The same for parts that were asked for. LLVM would take minutes over more, and spill megabytes to the stack.
 const LARGEST_ASKED_CODE: f64 = 20_000.0;
 /// The most parts that hide latency, and the most rows that share loads.
@@ -65,6 +67,10 @@ impl<'c> GangChooser<'_, 'c, '_> {
             Some(gang) if gang.parts() > most as usize => Gang::SINGLE,
             Some(gang) => gang,
             None if job.constraints.asks_for_masked_alone(id) => Gang::SINGLE,
+            None if self.fills_queue() => {
+                let most = (LARGEST_CODE_FOR_QUEUE / self.size.max(1.0)) as u32;
+                Gang { columns: fit(MOST_CHAINS, most.min(self.most_columns())), rows: 1 }
+            }
             None if self.shares_loads_between_rows() => self.tile(),
             None => self.chains(),
         }
@@ -75,6 +81,12 @@ impl<'c> GangChooser<'_, 'c, '_> {
     fn has_ordered_access(&self) -> bool {
         let mut effects = self.code.graph.instructions().map(|(_, it)| it.effect());
         effects.any(|effect| matches!(effect, Effect::OrderedLoad | Effect::OrderedStore))
+    }
+
+    /// Whether a loop takes tickets, which a gang does for all its parts at once.
+    fn fills_queue(&self) -> bool {
+        let Widened { graph, shapes, .. } = self.code;
+        graph.instructions().any(|(id, it)| graph[id].depth > 0 && takes_tickets(shapes, it))
     }
 
     fn affordable_parts(&self) -> u32 {

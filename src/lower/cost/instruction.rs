@@ -5,7 +5,7 @@ use super::{Price, Widened};
 use crate::cpu::Timing;
 use crate::llvm::{Effect, Opcode, Value};
 use crate::lower::Job;
-use crate::lower::analysis::{BlockId, Divergence, callee};
+use crate::lower::analysis::{BlockId, Divergence, callee, takes_tickets};
 use crate::lower::choices::UpdateForm;
 
 /// How many registers a call is taken to save and restore.
@@ -66,7 +66,10 @@ pub(super) fn vector_price<'c>(
         Effect::Load if is_shared(instruction.operand(0)) => prices.load.into(),
         Effect::Store if is_shared(instruction.operand(1)) => prices.store.into(),
         Effect::Update if matches!(code.accesses.update(instruction), UpdateForm::Combined(_)) => {
-            serial + (Price::from(prices.shuffle) + prices.integer.into()) * lanes.log2()
+            let waits =
+                if takes_tickets(code.shapes, instruction) { prices.contention } else { 0.0 };
+            Price { cycles: serial.cycles + waits, ..serial }
+                + (Price::from(prices.shuffle) + prices.integer.into()) * lanes.log2()
         }
         Effect::Pure
             if instruction.ty().is_void() && branches_on_data(code.shapes, instruction) =>
@@ -128,6 +131,7 @@ pub(super) fn scalar_cycles<'c>(
         Effect::Pure if is_free(instruction) => 0.0,
         Effect::Pure if uses_divider => prices.scalar_divide,
         Effect::Pure => prices.scalar_operation,
+        _ if takes_tickets(shapes, instruction) => prices.serial + prices.contention,
         _ => prices.serial,
     }
 }
