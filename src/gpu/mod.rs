@@ -21,7 +21,7 @@ use self::kernel::{Kernel, Kernels};
 use self::memory::Unplaced;
 use self::target::Vendor;
 use crate::abi::{ParameterKind, Signature};
-use crate::llvm::{self, AttributePlace, Context, Opcode, OwnedModule, Value};
+use crate::llvm::{self, AttributePlace, Context, OwnedModule, Value};
 use crate::model::{EntryPoint, Module};
 use crate::scalar::{check_inlined_size, inline, large_values};
 use crate::translate::{self, Declared, Entries};
@@ -91,8 +91,9 @@ fn build<'c>(
     kernels.iter().try_for_each(|kernel| unplaced.place(&module, kernel))?;
     run(&module, TIDY)?;
     memory::answer_size_queries(&size_queries)?;
+    // LLVM's NVPTX back end ends the process on these, for want of a runtime to call.
     if gpu.vendor() == Vendor::Nvidia
-        && defined(&module).flat_map(Value::instructions).any(converts_wide_integer)
+        && defined(&module).flat_map(Value::instructions).any(Value::converts_wide_integer)
     {
         return Err(gpu.refuse("a conversion between a float and an integer of over 64 bits"));
     }
@@ -126,16 +127,6 @@ fn signature(gpu: &Gpu, source: &Module, entry: &EntryPoint) -> Result<Signature
 
 fn defined<'c>(module: &llvm::Module<'c>) -> impl Iterator<Item = Value<'c>> + use<'c> {
     module.functions().filter(|function| !function.is_declaration())
-}
-
-/// LLVM's NVPTX back end ends the process on these, for want of a runtime to call.
-fn converts_wide_integer(it: Value<'_>) -> bool {
-    let integer = match it.opcode() {
-        Some(Opcode::UIToFP | Opcode::SIToFP) => it.operand(0),
-        Some(Opcode::FPToUI | Opcode::FPToSI) => it,
-        _ => return false,
-    };
-    integer.ty().bits() > Some(64)
 }
 
 /// Readies any function for the GPU.

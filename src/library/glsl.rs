@@ -68,7 +68,7 @@ pub fn define(call: Call<'_>, op: GlslStd450Op) -> Outcome<'_> {
         FMix => call.reals(|[x, y, t]| y.mad(t, x * (1.0 - t))),
         Step => call.reals(float::step),
         SmoothStep => call.reals(float::smoothstep),
-        Fma => call.real_vectors(|[x, y, z]| x.mad(y, z)),
+        Fma => call.reals(|[x, y, z]| x.mad(y, z)),
 
         PackSnorm4x8 => pack(call, |x| Normalized::signed(8).encode(x)),
         PackUnorm4x8 => pack(call, |x| Normalized::unsigned(8).encode(x)),

@@ -175,6 +175,16 @@ impl<'c> Value<'c> {
         ffi!(LLVMIsInBounds(self.raw())) != 0
     }
 
+    /// Whether it converts between a float and an integer of over 64 bits.
+    pub fn converts_wide_integer(self) -> bool {
+        let integer = match self.opcode() {
+            Some(Opcode::UIToFP | Opcode::SIToFP) => self.operand(0),
+            Some(Opcode::FPToUI | Opcode::FPToSI) => self,
+            _ => return false,
+        };
+        integer.ty().bits() > Some(64)
+    }
+
     /// Whether an instruction is `ptrtoint`, or its sibling `ptrtoaddr` of LLVM 22.
     pub fn takes_address(self) -> bool {
         match self.opcode() {

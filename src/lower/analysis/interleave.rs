@@ -118,8 +118,9 @@ pub fn interleave_groups<'c>(
         let address = SplitAddress::of(job, &roots, shapes, addressing, pointer);
         let is_number =
             ty.is_pointer() || !ty.is_composite() && matches!(ty.bits(), Some(8 | 16 | 32 | 64));
-        let may_drift =
-            address.stride == Stride::Unknown && shapes.shape(address.base()).exact() == Some(0);
+        let may_drift = access.effect() == Effect::Load
+            && address.stride == Stride::Unknown
+            && shapes.shape(address.base()).exact() == Some(0);
         let drift = may_drift.then(|| {
             let terms = address.terms().iter();
             terms.map(|&(term, factor)| Some(drifts.of(term)? * (factor as f64).abs())).sum()
@@ -299,7 +300,7 @@ impl<'c> BlockGrouper<'_, 'c, '_> {
             .and_then(|whole| Table::of(address, start, [bytes, field_bytes], whole));
         InterleaveGroup {
             table,
-            drift: drift.filter(|_| !is_store),
+            drift: *drift,
             members,
             leader: member(leader),
             block,

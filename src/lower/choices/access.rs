@@ -79,10 +79,8 @@ impl AccessForm {
     /// How it moves scattered data, if it ever does.
     pub fn scattered_by(&self) -> Option<ScatteredBy> {
         match *self {
-            Self::Run(_) | Self::Windows(_) | Self::Near { otherwise: None, .. } => None,
-            Self::Tested { otherwise: form, .. }
-            | Self::Near { otherwise: Some(form), .. }
-            | Self::Scattered(form) => Some(match form {
+            Self::Run(_) | Self::Windows(_) | Self::Near { .. } => None,
+            Self::Tested { otherwise: form, .. } | Self::Scattered(form) => Some(match form {
                 Scattered::Gather
                 | Scattered::GatherWords
                 | Scattered::GatherAround

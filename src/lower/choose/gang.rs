@@ -60,7 +60,7 @@ impl<'c> GangChooser<'_, 'c, '_> {
         if self.has_ordered_access() {
             return Gang::SINGLE;
         }
-        let most = (LARGEST_ASKED_CODE / self.size.max(1.0)) as u32;
+        let most = self.parts_within(LARGEST_ASKED_CODE);
         let of_width =
             job.width.map(|width| Gang { columns: fit(width / job.lanes, most), rows: 1 });
         match job.constraints.gang(id).or(of_width) {
@@ -68,7 +68,7 @@ impl<'c> GangChooser<'_, 'c, '_> {
             Some(gang) => gang,
             None if job.constraints.asks_for_masked_alone(id) => Gang::SINGLE,
             None if self.fills_queue() => {
-                let most = (LARGEST_CODE_FOR_QUEUE / self.size.max(1.0)) as u32;
+                let most = self.parts_within(LARGEST_CODE_FOR_QUEUE);
                 Gang { columns: fit(MOST_CHAINS, most.min(self.most_columns())), rows: 1 }
             }
             None if self.shares_loads_between_rows() => self.tile(),
@@ -89,8 +89,9 @@ impl<'c> GangChooser<'_, 'c, '_> {
         graph.instructions().any(|(id, it)| graph[id].depth > 0 && takes_tickets(shapes, it))
     }
 
-    fn affordable_parts(&self) -> u32 {
-        (LARGEST_CODE / self.size.max(1.0)) as u32
+    /// The most parts that fit so many instructions.
+    fn parts_within(&self, instructions: f64) -> u32 {
+        (instructions / self.size.max(1.0)) as u32
     }
 
     /// The most parts that fit side by side in a group, along the lanes' axis.
@@ -111,7 +112,7 @@ impl<'c> GangChooser<'_, 'c, '_> {
     /// A register tile, whose accumulators take half of the registers.
     fn tile(&self) -> Gang {
         let accumulators = self.job.cpu.registers / 2 / self.pressure().carried.max(1);
-        let parts = fit(accumulators, self.affordable_parts());
+        let parts = fit(accumulators, self.parts_within(LARGEST_CODE));
         let columns = fit(parts.min(2), self.most_columns());
         Gang { columns, rows: fit((parts / columns).min(MOST_ROWS), self.most_rows()) }
     }
@@ -124,7 +125,7 @@ impl<'c> GangChooser<'_, 'c, '_> {
         let transposes = row_walks(job, graph, shapes).iter().any(|walk| walk.element_bytes >= 4);
         let Pressure { carried, held } = self.pressure();
         let is_worth_two = wanted >= MOST_CHAINS && 2.0 * self.size <= LARGEST_CODE_IF_IDLE;
-        let affordable = self.affordable_parts().max(if is_worth_two { 2 } else { 1 });
+        let affordable = self.parts_within(LARGEST_CODE).max(if is_worth_two { 2 } else { 1 });
         let most = affordable.min(job.cpu.registers / (carried + held / 2 + 1));
         let parts = fit(wanted.min(if transposes { 1 } else { MOST_CHAINS }), most);
         // Lanes idle until the last of their gang leaves a data-dependent loop. Trip counts tend to be

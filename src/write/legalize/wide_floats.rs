@@ -5,12 +5,8 @@ use crate::Result;
 use crate::llvm::{IntPredicate, Opcode, Type, Value};
 
 pub(super) fn expand(it: &Legalizer) -> Result<()> {
-    use Opcode::{FPToSI, FPToUI, SIToFP, UIToFP};
-    let is_wanted = |opcode, cast: Value<'_>| match opcode {
-        UIToFP | SIToFP => width(cast.operand(0)) > 64,
-        FPToUI | FPToSI => width(cast) > 64,
-        _ => false,
-    };
+    use Opcode::{SIToFP, UIToFP};
+    let is_wanted = |_, cast: Value<'_>| cast.converts_wide_integer();
     it.rewrite(is_wanted, |cast| {
         let (b, value, to) = (&it.builder, cast.operand(0), cast.ty());
         match cast.opcode() {

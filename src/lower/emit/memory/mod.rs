@@ -98,8 +98,7 @@ impl<'a, 'c, 'm> Emitter<'a, 'c, 'm> {
         };
         let lanes = i64::from(self.job.lanes);
         let start = offset + displacement - group.leader.offset as i64;
-        let end =
-            start + (lanes - 1) * stride + group.is_used.len() as i64 * group.field_bytes as i64;
+        let end = start + (lanes - 1) * stride + group.bytes() as i64;
         start >= 0 && end <= self.out.plan.scalar.privates[variable].bytes as i64 * lanes
     }
 
